@@ -1,0 +1,5 @@
+/** Properties and wiring. */
+@NullMarked
+package dev.weir.autoconfigure;
+
+import org.jspecify.annotations.NullMarked;
