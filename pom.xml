@@ -54,6 +54,12 @@
   </dependencyManagement>
 
   <profiles>
+    <profile>
+      <id>benchmarks</id>
+      <modules>
+        <module>benchmarks</module>
+      </modules>
+    </profile>
     <!-- Spotless and Error Prone on all code, NullAway on the source. Needs JDK 17. -->
     <profile>
       <id>lint</id>
