@@ -1,0 +1,14 @@
+package dev.weir.autoconfigure;
+
+import dev.weir.internal.aop.MisconfigurationException;
+import org.springframework.boot.diagnostics.AbstractFailureAnalyzer;
+import org.springframework.boot.diagnostics.FailureAnalysis;
+
+/** Shows the mistakes that stopped start-up, in place of a stack trace. */
+final class MisconfigurationFailureAnalyzer extends AbstractFailureAnalyzer<MisconfigurationException> {
+
+    @Override
+    protected FailureAnalysis analyze(Throwable rootFailure, MisconfigurationException cause) {
+        return new FailureAnalysis(cause.getMessage(), "Correct each annotation or property named above.", cause);
+    }
+}

@@ -1,0 +1,71 @@
+package dev.weir.autoconfigure;
+
+import dev.weir.KeyConverter;
+import dev.weir.internal.aop.Caller;
+import dev.weir.internal.aop.Continuations;
+import dev.weir.internal.aop.Expressions;
+import dev.weir.internal.aop.StartupChecks;
+import dev.weir.internal.redis.KeyEncoder;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.config.AopConfigUtils;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
+import org.springframework.core.env.Environment;
+import org.springframework.core.task.TaskDecorator;
+import org.springframework.core.type.AnnotationMetadata;
+
+/** Sets up what all of Weir's features share: settings, keys, expressions and the start-up checks. */
+@AutoConfiguration
+@Import(WeirAutoConfiguration.ProxyCreatorRegistrar.class)
+public final class WeirAutoConfiguration {
+
+    WeirAutoConfiguration() {}
+
+    @Bean
+    WeirSettings weirSettings(Environment environment) {
+        return WeirSettings.bind(environment);
+    }
+
+    @Bean
+    KeyEncoder weirKeyEncoder(WeirSettings settings, ObjectProvider<KeyConverter<?>> converters) {
+        Map<Class<?>, Function<Object, @Nullable Object>> byType = new LinkedHashMap<>();
+        converters.orderedStream().forEach(converter -> byType.putIfAbsent(converter.type(), untyped(converter)));
+        return new KeyEncoder(settings.keyPrefix(), settings.properties().hashKeys(), byType);
+    }
+
+    @Bean
+    Expressions weirExpressions(
+            ConfigurableListableBeanFactory beans, Environment environment, ObjectProvider<Caller.Source> callers) {
+        return new Expressions(beans, environment, callers.getIfAvailable(() -> () -> null));
+    }
+
+    @Bean
+    Continuations weirContinuations(ObjectProvider<TaskDecorator> decorator) {
+        return new Continuations(decorator.getIfUnique());
+    }
+
+    @Bean
+    StartupChecks weirStartupChecks(ConfigurableListableBeanFactory beans, WeirSettings settings) {
+        return new StartupChecks(beans, settings.problems());
+    }
+
+    private static <T> Function<Object, @Nullable Object> untyped(KeyConverter<T> converter) {
+        return value -> converter.convert(converter.type().cast(value));
+    }
+
+    /** With {@code spring.aop.auto=false}, Boot registers nothing that would apply the aspects. */
+    static final class ProxyCreatorRegistrar implements ImportBeanDefinitionRegistrar {
+        @Override
+        public void registerBeanDefinitions(AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
+            AopConfigUtils.registerAutoProxyCreatorIfNecessary(registry);
+        }
+    }
+}

@@ -1,0 +1,14 @@
+package dev.weir.autoconfigure;
+
+import org.springframework.context.annotation.Condition;
+import org.springframework.context.annotation.ConditionContext;
+import org.springframework.core.type.AnnotatedTypeMetadata;
+
+/** Matches unless {@code weir.enabled} is false, read as leniently as every other property. */
+final class WeirEnabled implements Condition {
+
+    @Override
+    public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+        return WeirSettings.bind(context.getEnvironment()).properties().enabled();
+    }
+}

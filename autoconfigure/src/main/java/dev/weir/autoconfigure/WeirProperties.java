@@ -1,0 +1,55 @@
+package dev.weir.autoconfigure;
+
+import dev.weir.cache.internal.CacheSettings;
+import dev.weir.geo.internal.GeoSettings;
+import dev.weir.limit.internal.LimitSettings;
+import java.time.Duration;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.NestedConfigurationProperty;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * Everything under {@code weir}. {@link WeirSettings} binds it; the annotation is for IDE metadata.
+ *
+ * @param enabled Whether Weir acts. When false, its annotations are inert and it opens no connection.
+ * @param keyPrefix What every Redis key starts with. Defaults to weir:${spring.application.name}.
+ * @param hashKeys Whether to hash every key, so that no user's text shows in Redis. Long keys are always hashed.
+ * @param limits Settings of each limit, by name. They win over its annotation.
+ * @param caches Settings of each cache, by name. They win over its annotation.
+ */
+@ConfigurationProperties("weir")
+record WeirProperties(
+        @DefaultValue("true") boolean enabled,
+        @Nullable String keyPrefix,
+        @DefaultValue("false") boolean hashKeys,
+        @DefaultValue Redis redis,
+        @DefaultValue Embedded embedded,
+        @DefaultValue Defaults defaults,
+        @DefaultValue Map<String, LimitSettings> limits,
+        @DefaultValue Map<String, CacheSettings> caches,
+        @DefaultValue @NestedConfigurationProperty GeoSettings geo) {
+
+    /**
+     * Weir's own connection.
+     *
+     * @param timeout The most that a limit or cache spends of one call on a dead or frozen Redis.
+     */
+    record Redis(@DefaultValue("250ms") Duration timeout) {}
+
+    /**
+     * A Redis for tests and trials.
+     *
+     * @param enabled Whether to start a Redis on a free loopback port. Needs embedded-redis on the classpath.
+     * @param executable Path of a redis-server binary to start in place of the bundled one.
+     */
+    record Embedded(
+            @DefaultValue("false") boolean enabled,
+            @Nullable String executable) {}
+
+    /** What applies where neither a name's properties nor its annotation say otherwise. */
+    record Defaults(
+            @DefaultValue @NestedConfigurationProperty LimitSettings limit,
+            @DefaultValue @NestedConfigurationProperty CacheSettings cache) {}
+}

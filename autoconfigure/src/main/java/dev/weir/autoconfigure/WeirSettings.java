@@ -1,0 +1,42 @@
+package dev.weir.autoconfigure;
+
+import dev.weir.internal.aop.Problems;
+import java.util.List;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
+import org.springframework.core.env.Environment;
+
+/**
+ * The bound properties, and the mistakes in them. A mistake leaves its property unset and waits for the start-up
+ * checks, so that it is reported in one message with all the others.
+ */
+record WeirSettings(WeirProperties properties, String keyPrefix, Problems problems) {
+
+    private static final int MAX_PREFIX_LENGTH = 200;
+
+    static WeirSettings bind(Environment environment) {
+        Problems problems = new Problems();
+        var source = new MapConfigurationPropertySource(new PropertyCollector(environment, problems).collect());
+        WeirProperties properties = new Binder(List.of(source)).bindOrCreate("weir", WeirProperties.class);
+        if (properties.redis().timeout().toMillis() < 1) {
+            problems.add("weir.redis.timeout", "must be 1ms or more");
+        }
+        return new WeirSettings(properties, keyPrefix(properties, environment, problems), problems);
+    }
+
+    private static String keyPrefix(WeirProperties properties, Environment environment, Problems problems) {
+        String prefix = properties.keyPrefix();
+        if (prefix == null) {
+            String application =
+                    environment.getProperty("spring.application.name", "").strip();
+            prefix = "weir:" + (application.isEmpty() ? "application" : application);
+        }
+        if (prefix.length() > MAX_PREFIX_LENGTH || !prefix.matches("[^{}\\p{Cntrl}]*[^{}:\\p{Cntrl}]:*")) {
+            problems.add(
+                    "weir.key-prefix",
+                    "'" + prefix + "' cannot start a key. Set it to at most " + MAX_PREFIX_LENGTH
+                            + " characters with no braces, which would put every key in one Cluster slot");
+        }
+        return prefix.replaceFirst(":+$", "");
+    }
+}

@@ -1,0 +1,23 @@
+package dev.weir.internal.aop;
+
+import java.lang.annotation.Annotation;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Works out, once per method, all that a feature needs at call time. {@link Plans} calls it from one thread at a time.
+ *
+ * @param <P> the feature's plan
+ */
+public interface Planner<P> {
+
+    /** Returns the annotations that ask for a plan. */
+    List<Class<? extends Annotation>> annotations();
+
+    /** Returns the plan, or null to leave the method alone. A plan is never used if a problem was noted. */
+    @Nullable
+    P plan(Site site, Problems problems);
+
+    /** Checks what can be checked only when every bean's methods have been planned. */
+    default void finish(Problems problems) {}
+}

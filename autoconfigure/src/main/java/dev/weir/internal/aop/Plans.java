@@ -1,0 +1,90 @@
+package dev.weir.internal.aop;
+
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * One feature's plans, one for each annotated method in the application. {@link StartupChecks} fills every bean of
+ * this type.
+ *
+ * @param <P> the feature's plan
+ */
+public final class Plans<P> {
+
+    private record Planned<P>(@Nullable P plan, Problems problems) {}
+
+    private final Planner<P> planner;
+    private final Map<Site, Planned<P>> bySite = new HashMap<>();
+    private final Map<Class<?>, Map<Method, Planned<P>>> byInvocation = new ConcurrentHashMap<>();
+
+    public Plans(Planner<P> planner) {
+        this.planner = planner;
+    }
+
+    /** Returns the plan for a call, or null if the method is to be left alone. */
+    public @Nullable P get(MethodInvocation invocation) {
+        Method method = invocation.getMethod();
+        Object target = invocation.getThis();
+        Class<?> beanClass = target != null ? target.getClass() : method.getDeclaringClass();
+        Map<Method, Planned<P>> ofClass = byInvocation.get(beanClass);
+        Planned<P> planned = ofClass != null ? ofClass.get(method) : null;
+        if (planned == null) {
+            planned = plan(Site.of(method, beanClass));
+            planned.problems().throwIfAny();
+            byInvocation
+                    .computeIfAbsent(beanClass, c -> new ConcurrentHashMap<>())
+                    .put(method, planned);
+        }
+        return planned.plan();
+    }
+
+    void check(Class<?> beanClass, Problems problems) {
+        if (!AnnotationUtils.isCandidateClass(beanClass, planner.annotations())) {
+            return;
+        }
+        for (Method method : methodsOf(ClassUtils.getUserClass(beanClass))) {
+            Site site = Site.of(method, beanClass);
+            if (site.hasAny(planner.annotations())) {
+                problems.addAll(plan(site).problems());
+            }
+        }
+    }
+
+    synchronized void finish(Problems problems) {
+        planner.finish(problems);
+    }
+
+    private static Method[] methodsOf(Class<?> type) {
+        if (Proxy.isProxyClass(type) || ClassUtils.isLambdaClass(type)) {
+            return Arrays.stream(type.getInterfaces())
+                    .flatMap(implemented -> Arrays.stream(implemented.getMethods()))
+                    .toArray(Method[]::new);
+        }
+        return type.isInterface()
+                ? type.getMethods()
+                : ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS);
+    }
+
+    private synchronized Planned<P> plan(Site site) {
+        Planned<P> planned = bySite.get(site);
+        if (planned == null) {
+            Problems problems = new Problems();
+            String obstacle = site.whyNotAdvisable();
+            if (obstacle != null) {
+                problems.add(site, obstacle);
+            }
+            planned = new Planned<>(planner.plan(site, problems), problems);
+            bySite.put(site, planned);
+        }
+        return planned;
+    }
+}
