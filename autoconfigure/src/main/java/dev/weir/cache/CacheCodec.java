@@ -1,0 +1,37 @@
+package dev.weir.cache;
+
+/**
+ * A bean that tells the cache how to store a type that it cannot store field by field: an interface, a class of the
+ * JDK or of a library, or one with a wire format of its own. It applies wherever exactly {@link #type()} is declared,
+ * as a method's value or anywhere inside one, and takes precedence over the built-in handling.
+ *
+ * <pre>{@code
+ * class PatternCodec implements CacheCodec<Pattern> {
+ *     public Class<Pattern> type() { return Pattern.class; }
+ *     public byte[] encode(Pattern value) { return value.pattern().getBytes(UTF_8); }
+ *     public Pattern decode(byte[] bytes) { return Pattern.compile(new String(bytes, UTF_8)); }
+ * }
+ * }</pre>
+ *
+ * <p>A value is stored only if its decoded copy {@code equals} it or, for a class with no {@code equals}, encodes to
+ * the same bytes. Each local hit decodes a copy, unless {@link Cached#copy} is false. A codec must be thread-safe, and
+ * never sees null. If it throws, the value is returned uncached or the entry counts as a miss.
+ *
+ * @param <T> the type it stores
+ */
+public interface CacheCodec<T> {
+
+    /** The declared type that this codec stores. */
+    Class<T> type();
+
+    /** Turns a value into bytes. */
+    byte[] encode(T value);
+
+    /** Makes a new value from bytes that {@link #encode} gave, on this node or another. */
+    T decode(byte[] bytes);
+
+    /** Change this when the bytes change meaning: nodes with different versions never read each other's entries. */
+    default int version() {
+        return 1;
+    }
+}
