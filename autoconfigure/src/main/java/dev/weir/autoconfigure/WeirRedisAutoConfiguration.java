@@ -1,0 +1,51 @@
+package dev.weir.autoconfigure;
+
+import dev.weir.internal.redis.BootRedisSettings;
+import dev.weir.internal.redis.EmbeddedRedis;
+import dev.weir.internal.redis.LettuceGateway;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
+import org.springframework.boot.data.redis.autoconfigure.DataRedisConnectionDetails;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Condition;
+import org.springframework.context.annotation.ConditionContext;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.core.env.Environment;
+import org.springframework.core.type.AnnotatedTypeMetadata;
+
+/** Connects Weir to the application's Redis, and starts the embedded one if it is asked for. */
+@AutoConfiguration(after = WeirAutoConfiguration.class, before = DataRedisAutoConfiguration.class)
+public final class WeirRedisAutoConfiguration {
+
+    WeirRedisAutoConfiguration() {}
+
+    @Bean
+    @Conditional(EmbeddedWanted.class)
+    @ConditionalOnMissingBean(DataRedisConnectionDetails.class)
+    EmbeddedRedis weirEmbeddedRedis(WeirSettings settings) {
+        return new EmbeddedRedis(settings.properties().embedded().executable());
+    }
+
+    /** Never lazy, or the first caller would do the connecting. */
+    @Bean
+    @Lazy(false)
+    @Conditional(WeirEnabled.class)
+    LettuceGateway weirRedisGateway(
+            WeirSettings settings, ConfigurableListableBeanFactory beans, Environment environment) {
+        return LettuceGateway.open(
+                BootRedisSettings.find(beans, environment),
+                settings.properties().redis().timeout());
+    }
+
+    static final class EmbeddedWanted implements Condition {
+        @Override
+        public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+            Environment environment = context.getEnvironment();
+            return WeirSettings.bind(environment).properties().embedded().enabled()
+                    && !BootRedisSettings.namesAServer(environment);
+        }
+    }
+}

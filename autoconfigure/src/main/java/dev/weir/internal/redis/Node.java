@@ -1,0 +1,268 @@
+package dev.weir.internal.redis;
+
+import static dev.weir.internal.redis.Monitor.LOG;
+
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.protocol.CommandType;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One server: a connection and its breaker. It is in one of three states, which change only on the monitor.
+ *
+ * <ul>
+ *   <li><b>Connected.</b> Requests are sent. A call that times out only prompts a fresh PING; if that fails too, the
+ *       breaker opens.
+ *   <li><b>Connecting</b>, at first and after losing the connection. Requests wait for this one attempt. If it fails, or
+ *       outlasts a call, the breaker opens.
+ *   <li><b>Open.</b> Requests fail at once, while new connections are tried until one answers a PING in time.
+ * </ul>
+ */
+final class Node {
+
+    /** What a node is for. Only a primary runs scripts and logs its state; the others are asked where primaries are. */
+    enum Role {
+        PRIMARY,
+        GUIDE,
+        SENTINEL
+    }
+
+    static final int MOST_UNANSWERED = 50_000;
+    private static final Duration RETRY = Duration.ofMillis(200);
+    private static final Duration RECONNECT = Duration.ofMillis(5);
+
+    final Address address;
+    private final Role role;
+    private final Connector connector;
+    private final Monitor monitor;
+    private final Runnable onRecovery;
+    private final AtomicInteger unanswered = new AtomicInteger();
+    private final AtomicBoolean suspected = new AtomicBoolean();
+
+    private volatile @Nullable StatefulRedisConnection<byte[], byte[]> connection;
+    private volatile @Nullable RuntimeException problem;
+    private volatile CompletableFuture<@Nullable Void> connecting = new CompletableFuture<>();
+    private volatile boolean failedACall;
+    private volatile int failedAttempts;
+    private boolean pinging;
+    private boolean retired;
+
+    Node(Address address, Role role, Connector connector, Runnable onRecovery) {
+        this.address = address;
+        this.role = role;
+        this.connector = connector;
+        this.monitor = connector.monitor;
+        this.onRecovery = onRecovery;
+        monitor.execute(this::connect);
+    }
+
+    /** Returns why the breaker is open, or null. */
+    @Nullable
+    RuntimeException problem() {
+        return problem;
+    }
+
+    boolean isConnected() {
+        return connection != null;
+    }
+
+    /** Whether start-up has waited enough. A first attempt can time out merely because the JVM is cold. */
+    boolean hasBeenTried() {
+        return isConnected() || failedAttempts >= 2;
+    }
+
+    /** Sends a request, right after {@code ASKING} if a migrating slot sent it here. The caller sets the deadline. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    CompletableFuture<List<Object>> send(Request request, boolean asking) {
+        if (unanswered.incrementAndGet() > MOST_UNANSWERED) {
+            request.completeExceptionally(overloaded());
+        } else if (isConnected()) {
+            write(request, asking);
+        } else {
+            connecting.thenRun(() -> write(request, asking));
+        }
+        request.whenComplete((reply, failure) -> unanswered.decrementAndGet());
+        return request;
+    }
+
+    static RedisUnavailableException overloaded() {
+        return new RedisUnavailableException(MOST_UNANSWERED + " requests are already waiting for Redis");
+    }
+
+    private void write(Request request, boolean asking) {
+        StatefulRedisConnection<byte[], byte[]> current = connection;
+        RuntimeException open = problem;
+        try {
+            if (current == null) {
+                request.completeExceptionally(open != null ? open : unavailable("the connection was lost"));
+            } else if (asking) {
+                // If another thread's command comes between the two, Redis redirects this one again.
+                current.dispatch(List.of(Request.of(CommandType.ASKING), request));
+            } else {
+                current.dispatch(request);
+            }
+        } catch (RuntimeException e) {
+            request.completeExceptionally(e);
+        }
+    }
+
+    /** Sends a background request, with a deadline. */
+    CompletableFuture<List<Object>> ask(CommandType type, String... words) {
+        return connector.deadlines.within(connector.timeout, send(Request.of(type, words), false));
+    }
+
+    /** Takes note of a call that this node did not serve. */
+    void failed(RedisUnavailableException failure) {
+        failedACall = true;
+        String reason = String.valueOf(failure.getMessage());
+        StatefulRedisConnection<byte[], byte[]> current = connection;
+        if (current != null && reason.contains("READONLY ")) {
+            // A new connection looks the host up again, which is how hosted services announce a new primary.
+            monitor.execute(() -> lost(current));
+        } else if (connector.deadlines.isTimeout(failure) && suspected.compareAndSet(false, true)) {
+            monitor.execute(this::confirm);
+        }
+    }
+
+    /** Finds a frozen server while there are no calls, and reports recovery from failures that opened no breaker. */
+    void heartbeat() {
+        StatefulRedisConnection<byte[], byte[]> current = connection;
+        if (current == null || pinging) {
+            return;
+        }
+        pinging = true;
+        monitor.when(ping(current), (pong, failure) -> {
+            pinging = false;
+            if (failure != null && suspected.compareAndSet(false, true)) {
+                confirm();
+            } else if (failure == null && failedACall) {
+                failedACall = false;
+                onRecovery.run();
+            }
+        });
+    }
+
+    private void confirm() {
+        StatefulRedisConnection<byte[], byte[]> current = connection;
+        if (current == null) {
+            suspected.set(false);
+            if (problem == null) {
+                open(unavailable("connecting takes too long"));
+            }
+            return;
+        }
+        monitor.when(ping(current), (pong, failure) -> {
+            suspected.set(false);
+            if (failure != null && connection == current) {
+                open(explain(failure));
+                monitor.after(RETRY, this::connect);
+            }
+        });
+    }
+
+    private CompletableFuture<List<Object>> ping(StatefulRedisConnection<byte[], byte[]> on) {
+        return probe(on, CommandType.PING);
+    }
+
+    /** Fails only on an outage: a server that refuses the command is alive. */
+    private CompletableFuture<List<Object>> probe(StatefulRedisConnection<byte[], byte[]> on, CommandType type) {
+        Request request = Request.of(type);
+        on.dispatch(request);
+        return connector.deadlines.within(connector.timeout, request).exceptionally(failure -> {
+            if (RedisErrors.translate(failure, type) instanceof RedisUnavailableException outage) {
+                throw outage;
+            }
+            return List.of();
+        });
+    }
+
+    private void connect() {
+        if (retired) {
+            return;
+        }
+        monitor.when(connector.connect(address, role == Role.SENTINEL), (fresh, refusal) -> {
+            if (refusal != null) {
+                retry(explain(refusal));
+                return;
+            }
+            monitor.when(ping(fresh).thenCompose(pong -> probe(fresh, CommandType.HELLO)), (hello, failure) -> {
+                if (failure == null && !retired && (role != Role.PRIMARY || !isReplica(hello))) {
+                    adopt(fresh);
+                } else {
+                    Connector.discard(fresh);
+                    retry(failure != null ? explain(failure) : unavailable("it is a replica"));
+                }
+            });
+        });
+    }
+
+    /** Reads the reply to {@code HELLO}, which, unlike {@code ROLE}, every user may send. */
+    static boolean isReplica(List<Object> hello) {
+        return Request.field(hello, "role").equals("replica");
+    }
+
+    private void adopt(StatefulRedisConnection<byte[], byte[]> fresh) {
+        if (problem != null && role == Role.PRIMARY) {
+            LOG.info("Redis at " + address + " is available again");
+        }
+        connection = fresh;
+        problem = null;
+        connector.onLoss(fresh, () -> lost(fresh));
+        connecting.complete(null);
+        onRecovery.run();
+    }
+
+    private void retry(RuntimeException reason) {
+        open(reason);
+        failedAttempts = Math.min(2, failedAttempts + 1);
+        monitor.after(RETRY, this::connect);
+    }
+
+    private void lost(StatefulRedisConnection<byte[], byte[]> broken) {
+        if (connection == broken) {
+            connecting = new CompletableFuture<>();
+            connection = null;
+            Connector.discard(broken);
+            monitor.after(RECONNECT, this::connect);
+        }
+    }
+
+    private void open(RuntimeException reason) {
+        RuntimeException before = problem;
+        if (role == Role.PRIMARY && !retired && (before == null || before.getClass() != reason.getClass())) {
+            if (reason instanceof RedisRejectedException) {
+                LOG.error(reason.getMessage());
+            } else {
+                LOG.warn(reason.getMessage() + ". Limits and caches go on without it until it returns.");
+            }
+        }
+        StatefulRedisConnection<byte[], byte[]> current = connection;
+        problem = reason;
+        connection = null;
+        connecting.complete(null);
+        if (current != null) {
+            Connector.discard(current);
+        }
+    }
+
+    /** Closes the node for good, once the calls that it has been sent have had their time. */
+    void retire() {
+        monitor.after(isConnected() ? connector.timeout : Duration.ZERO, () -> {
+            retired = true;
+            open(unavailable("it is no longer a primary"));
+        });
+    }
+
+    private RuntimeException explain(Throwable failure) {
+        RuntimeException known = RedisErrors.translate(failure, "a connection to " + address);
+        return known instanceof RedisRejectedException ? known : unavailable(String.valueOf(known.getMessage()));
+    }
+
+    private RedisUnavailableException unavailable(String reason) {
+        return new RedisUnavailableException("Redis at " + address + " is unavailable: " + reason);
+    }
+}

@@ -1,0 +1,12 @@
+package dev.weir.internal.redis;
+
+/** Redis works, but refused a call: a script error, a key of the wrong type, or missing rights. Never an outage. */
+public final class RedisRejectedException extends RuntimeException {
+
+    private static final long serialVersionUID = 1L;
+
+    /** Creates an exception that says what Redis refused. */
+    public RedisRejectedException(String message) {
+        super(message);
+    }
+}

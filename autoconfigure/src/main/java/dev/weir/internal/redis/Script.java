@@ -1,0 +1,54 @@
+package dev.weir.internal.redis;
+
+import io.lettuce.core.codec.Base16;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import org.springframework.core.io.ClassPathResource;
+
+/** The text of a Lua script and its digest. Keep one in a constant. */
+public final class Script {
+
+    private final String name;
+    private final String text;
+    private final byte[] body;
+    private final byte[] digest;
+
+    Script(String name, String text) {
+        this.name = name;
+        this.text = text;
+        this.body = Args.of(text);
+        this.digest = Args.of(Base16.digest(body));
+    }
+
+    /** Reads the resources that lie beside {@code owner} and joins them in order. The last one names the script. */
+    public static Script of(Class<?> owner, String... luaResources) {
+        StringBuilder text = new StringBuilder();
+        for (String resource : luaResources) {
+            try {
+                text.append(new ClassPathResource(resource, owner).getContentAsString(StandardCharsets.UTF_8));
+                text.append('\n');
+            } catch (IOException e) {
+                throw new UncheckedIOException("Cannot read " + resource + " beside " + owner.getName(), e);
+            }
+        }
+        return new Script(luaResources[luaResources.length - 1], text.toString());
+    }
+
+    Script followedBy(Script ending) {
+        return new Script(name, text + ending.text);
+    }
+
+    byte[] body() {
+        return body;
+    }
+
+    byte[] digest() {
+        return digest;
+    }
+
+    @Override
+    public String toString() {
+        return name;
+    }
+}

@@ -1,0 +1,2 @@
+-- Ends a shared script that serves one call.
+return handle(KEYS, ARGV)
