@@ -1,0 +1,23 @@
+package dev.weir.autoconfigure;
+
+import dev.weir.internal.redis.ApplicationRedis;
+import dev.weir.keyspace.Keyspace;
+import dev.weir.keyspace.internal.RedisKeyspace;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.annotation.Bean;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+
+/** Provides {@link Keyspace}, which connects on first use. */
+@AutoConfiguration
+public final class WeirKeyspaceAutoConfiguration {
+
+    WeirKeyspaceAutoConfiguration() {}
+
+    @Bean
+    @ConditionalOnMissingBean(Keyspace.class)
+    RedisKeyspace weirKeyspace(ObjectProvider<RedisConnectionFactory> factories) {
+        return new RedisKeyspace(new ApplicationRedis(factories::getIfUnique));
+    }
+}

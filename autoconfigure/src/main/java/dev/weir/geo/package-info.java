@@ -1,0 +1,5 @@
+/** Radius search over named places: {@link dev.weir.geo.GeoIndexes}. */
+@NullMarked
+package dev.weir.geo;
+
+import org.jspecify.annotations.NullMarked;
