@@ -45,7 +45,11 @@ public final class Relay implements AutoCloseable {
 
     /** Returns the {@code name=value} pairs that point Boot at this relay. */
     public String[] properties() {
-        return TestRedis.properties(listener.getLocalPort());
+        return TestRedis.properties(port());
+    }
+
+    public int port() {
+        return listener.getLocalPort();
     }
 
     /** Holds all bytes, in both directions, until {@link #restore()}. Connections stay open. */

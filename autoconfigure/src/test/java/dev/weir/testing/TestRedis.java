@@ -9,6 +9,8 @@ import io.lettuce.core.ScanIterator;
 import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.cluster.SlotHash;
 import io.lettuce.core.cluster.api.sync.RedisClusterCommands;
+import io.lettuce.core.cluster.models.partitions.ClusterPartitionParser;
+import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -170,6 +172,35 @@ public final class TestRedis implements AutoCloseable {
             clusterCommands = clusterClient.connect().sync();
         }
         return clusterCommands;
+    }
+
+    /** Returns the running primary that believes it owns the key's slot. */
+    public Server ownerOf(String key) {
+        int slot = SlotHash.getSlot(key);
+        return servers.stream()
+                .filter(Server::isRunning)
+                .filter(server -> ClusterPartitionParser.parse(server.commands().clusterNodes()).stream()
+                        .anyMatch(node -> node.is(RedisClusterNode.NodeFlag.MYSELF) && node.hasSlot(slot)))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    /** Moves the key's slot to another primary as a resharding does, and runs {@code midway} between the steps. */
+    public void moveSlotOf(String key, Server to, Runnable midway) {
+        int slot = SlotHash.getSlot(key);
+        Server from = ownerOf(key);
+        String toId = to.commands().clusterMyId();
+        to.commands().clusterSetSlotImporting(slot, from.commands().clusterMyId());
+        from.commands().clusterSetSlotMigrating(slot, toId);
+        midway.run();
+        while (from.commands().clusterCountKeysInSlot(slot) > 0) {
+            for (String moving : from.commands().clusterGetKeysInSlot(slot, 100)) {
+                from.commands().migrate(RedisProcess.HOST, to.port(), moving, 0, 30_000);
+            }
+            midway.run();
+        }
+        to.commands().clusterSetSlotNode(slot, toId);
+        from.commands().clusterSetSlotNode(slot, toId);
     }
 
     /** Returns the keys that match a pattern, sorted. */

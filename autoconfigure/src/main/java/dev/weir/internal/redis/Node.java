@@ -75,7 +75,7 @@ final class Node {
         return isConnected() || failedAttempts >= 2;
     }
 
-    /** Sends a request, right after {@code ASKING} if a migrating slot sent it here. The caller sets the deadline. */
+    /** Sends a request. The caller sets the deadline. */
     @SuppressWarnings("FutureReturnValueIgnored")
     CompletableFuture<List<Object>> send(Request request, boolean asking) {
         if (unanswered.incrementAndGet() > MOST_UNANSWERED) {
@@ -96,17 +96,10 @@ final class Node {
     private void write(Request request, boolean asking) {
         StatefulRedisConnection<byte[], byte[]> current = connection;
         RuntimeException open = problem;
-        try {
-            if (current == null) {
-                request.completeExceptionally(open != null ? open : unavailable("the connection was lost"));
-            } else if (asking) {
-                // If another thread's command comes between the two, Redis redirects this one again.
-                current.dispatch(List.of(Request.of(CommandType.ASKING), request));
-            } else {
-                current.dispatch(request);
-            }
-        } catch (RuntimeException e) {
-            request.completeExceptionally(e);
+        if (current == null) {
+            request.completeExceptionally(open != null ? open : unavailable("the connection was lost"));
+        } else {
+            request.sendOn(current, asking);
         }
     }
 
@@ -171,7 +164,7 @@ final class Node {
     /** Fails only on an outage: a server that refuses the command is alive. */
     private CompletableFuture<List<Object>> probe(StatefulRedisConnection<byte[], byte[]> on, CommandType type) {
         Request request = Request.of(type);
-        on.dispatch(request);
+        request.sendOn(on, false);
         return connector.deadlines.within(connector.timeout, request).exceptionally(failure -> {
             if (RedisErrors.translate(failure, type) instanceof RedisUnavailableException outage) {
                 throw outage;
@@ -190,14 +183,23 @@ final class Node {
                 return;
             }
             monitor.when(ping(fresh).thenCompose(pong -> probe(fresh, CommandType.HELLO)), (hello, failure) -> {
-                if (failure == null && !retired && (role != Role.PRIMARY || !isReplica(hello))) {
+                RuntimeException unfit = failure != null ? explain(failure) : whyUnfit(hello);
+                if (unfit == null) {
                     adopt(fresh);
                 } else {
                     Connector.discard(fresh);
-                    retry(failure != null ? explain(failure) : unavailable("it is a replica"));
+                    retry(unfit);
                 }
             });
         });
+    }
+
+    private @Nullable RuntimeException whyUnfit(List<Object> hello) {
+        if (Request.field(hello, "mode").equals("cluster") && connector.setup.mode() != RedisSetup.Mode.CLUSTER) {
+            return new RedisRejectedException(
+                    "Redis at " + address + " is part of a Cluster: name it in spring.data.redis.cluster.nodes");
+        }
+        return retired || (role == Role.PRIMARY && isReplica(hello)) ? unavailable("it is a replica") : null;
     }
 
     /** Reads the reply to {@code HELLO}, which, unlike {@code ROLE}, every user may send. */
@@ -251,7 +253,7 @@ final class Node {
 
     /** Closes the node for good, once the calls that it has been sent have had their time. */
     void retire() {
-        monitor.after(isConnected() ? connector.timeout : Duration.ZERO, () -> {
+        monitor.after(problem == null ? connector.timeout : Duration.ZERO, () -> {
             retired = true;
             open(unavailable("it is no longer a primary"));
         });

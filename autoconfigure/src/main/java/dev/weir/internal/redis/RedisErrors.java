@@ -14,7 +14,7 @@ final class RedisErrors {
             "\\b(OOM|LOADING|BUSY|READONLY|MASTERDOWN|CLUSTERDOWN|TRYAGAIN|MISCONF|NOREPLICAS|REDIRECT) "
                     + "|max number of clients|non local key|cluster is down|being migrated|[Ss]cript killed");
 
-    private static final Pattern SERVER_STILL_ANSWERS = Pattern.compile("\\b(OOM|CLUSTERDOWN|MISCONF|NOREPLICAS) ");
+    private static final Pattern SERVER_STILL_ANSWERS = Pattern.compile("\\b(OOM|CLUSTERDOWN|NOREPLICAS) ");
 
     private static final Pattern RIGHTS =
             Pattern.compile("NOPERM|NOAUTH|WRONGPASS|ACL failure|user executing the script|AUTH .*called without");
@@ -60,9 +60,6 @@ final class RedisErrors {
     private static String advice(String reply) {
         if (RIGHTS.matcher(reply).find()) {
             return " (check spring.data.redis.username and password, and that user's ACL rights)";
-        }
-        if (reply.startsWith("MOVED ") || reply.startsWith("ASK ")) {
-            return " (this server is part of a Cluster: name it in spring.data.redis.cluster.nodes)";
         }
         if (reply.contains("cluster support disabled")) {
             return " (this server is no Cluster: name it in spring.data.redis.host and port)";

@@ -1,5 +1,6 @@
 package dev.weir.internal.redis;
 
+import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.output.CommandOutput;
 import io.lettuce.core.protocol.AsyncCommand;
@@ -37,6 +38,28 @@ final class Request extends AsyncCommand<byte[], byte[], List<Object>> {
             args.add(value);
         }
         return new Request(inFull ? CommandType.EVAL : CommandType.EVALSHA, args);
+    }
+
+    /** Writes the command, right after {@code ASKING} if a migrating slot sent it to this server. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    void sendOn(StatefulConnection<byte[], byte[]> connection, boolean asking) {
+        // After an exception in its pipeline, Lettuce fails the oldest command and carries on. That command's reply
+        // would then go to the next one, so a failure that is no reply from Redis ends the connection.
+        whenComplete((reply, failure) -> {
+            if (failure != null && RedisErrors.reply(failure) == null) {
+                Connector.discard(connection);
+            }
+        });
+        try {
+            if (asking) {
+                // If another thread's command comes between the two, Redis redirects this one again.
+                connection.dispatch(List.of(of(CommandType.ASKING), this));
+            } else {
+                connection.dispatch(this);
+            }
+        } catch (RuntimeException e) {
+            completeExceptionally(e);
+        }
     }
 
     /** Returns an element of a reply as text, which is empty unless the element is a string. */

@@ -169,6 +169,7 @@ final class Topology {
         List<Node> now = addresses.stream().map(this::primary).toList();
         if (!new HashSet<>(before).equals(new HashSet<>(now)) && (!before.isEmpty() || failedPolls > 1)) {
             LOG.info("Redis is now served by " + addresses);
+            onRecovery.run();
         }
         shards = found;
         serving = now;

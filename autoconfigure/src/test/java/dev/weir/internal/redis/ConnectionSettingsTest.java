@@ -1,0 +1,183 @@
+package dev.weir.internal.redis;
+
+import static dev.weir.internal.redis.Scripts.failureOfIncrement;
+import static dev.weir.internal.redis.Scripts.increment;
+import static dev.weir.testing.TestRedis.until;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.weir.testing.App;
+import dev.weir.testing.Relay;
+import dev.weir.testing.Server;
+import dev.weir.testing.TestRedis;
+import io.lettuce.core.protocol.ProtocolVersion;
+import java.nio.file.Path;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
+import org.springframework.boot.data.redis.autoconfigure.LettuceClientOptionsBuilderCustomizer;
+import org.springframework.data.redis.connection.RedisConfiguration;
+import org.springframework.data.redis.connection.RedisSocketConfiguration;
+import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+
+@Tag("redis")
+class ConnectionSettingsTest {
+
+    private static TestRedis redis;
+    private static Certificate certificate;
+    private static int tlsPort;
+
+    @BeforeAll
+    static void start(@TempDir Path directory) throws Exception {
+        certificate = Certificate.createIn(directory);
+        tlsPort = TestRedis.freePort();
+        redis = TestRedis.start(
+                "requirepass admin-secret",
+                "user shop on >shop-secret ~* &* +@all",
+                "tls-port " + tlsPort,
+                "tls-cert-file " + certificate.pem(),
+                "tls-key-file " + certificate.key(),
+                "tls-ca-cert-file " + certificate.pem());
+    }
+
+    @AfterAll
+    static void stop() {
+        redis.close();
+    }
+
+    private static App.Builder asShop() {
+        return App.on(redis).properties("spring.data.redis.username=shop", "spring.data.redis.password=shop-secret");
+    }
+
+    private static void assertWorks(App.Builder builder, Server server, int database) {
+        try (App app = builder.start()) {
+            Heard heard = new Heard();
+            app.gateway().subscribe(app.prefix(), heard);
+            assertThat(heard.events).containsExactly("up");
+            increment(app.gateway(), app.prefix());
+            server.commands().select(database);
+            assertThat(server.commands().get(app.prefix())).isEqualTo("1");
+        }
+    }
+
+    private static App.Builder withFactory(App.Builder builder, String name, RedisConfiguration servers) {
+        return builder.customize(context -> context.registerBean(
+                name, LettuceConnectionFactory.class, () -> new LettuceConnectionFactory(servers)));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"lettuce", "jedis"})
+    void mutualTlsAUserAndADatabaseComeFromBootsProperties(String client) {
+        App.Builder secure = asShop().autoConfigure(SslAutoConfiguration.class)
+                .properties(
+                        "spring.data.redis.client-type=" + client,
+                        "spring.data.redis.port=" + tlsPort,
+                        "spring.data.redis.database=3",
+                        "spring.data.redis.ssl.bundle=redis",
+                        "spring.ssl.bundle.pem.redis.truststore.certificate=" + certificate.pem(),
+                        "spring.ssl.bundle.pem.redis.keystore.certificate=" + certificate.pem(),
+                        "spring.ssl.bundle.pem.redis.keystore.private-key=" + certificate.key());
+
+        assertWorks(secure, redis.server(), 3);
+    }
+
+    @Test
+    void anUntrustedCertificateIsNeverAccepted() {
+        String url = "spring.data.redis.url=rediss://shop:shop-secret@127.0.0.1:" + tlsPort;
+        try (App app = App.builder().properties(url).start()) {
+            assertThat(failureOfIncrement(app.gateway(), "k")).hasMessageContaining("certif");
+        }
+    }
+
+    @Test
+    void aUrlCarriesTheUserAndTheDatabase() {
+        String url = "redis://shop:shop-secret@" + redis.server().address() + "/5";
+
+        assertWorks(App.builder().properties("spring.data.redis.url=" + url), redis.server(), 5);
+    }
+
+    @Test
+    void aCustomizerOfTheApplicationsClientApplies() {
+        App.Builder resp2 = asShop().properties("spring.data.redis.client-name=old")
+                .bean(
+                        "resp2",
+                        LettuceClientOptionsBuilderCustomizer.class,
+                        options -> options.protocolVersion(ProtocolVersion.RESP2));
+
+        try (App app = resp2.start()) {
+            Heard heard = new Heard();
+            app.gateway().subscribe("news", heard);
+            until(() -> redis.commands()
+                    .clientList()
+                    .lines()
+                    .anyMatch(
+                            line -> line.contains("name=old") && line.contains("sub=1") && line.contains("cmd=ping")));
+            redis.commands().publish("news", "hello");
+
+            until(() -> heard.last().equals("hello"));
+            assertThat(heard.events).containsExactly("up", "hello");
+            assertThat(increment(app.gateway(), app.prefix())).isEqualTo(1);
+        }
+    }
+
+    @Test
+    void staticReplicasAreAskedWhichIsThePrimary() {
+        Server primary = TestRedis.single().server();
+        try (TestRedis replica = TestRedis.start("replicaof 127.0.0.1 " + TestRedis.freePort())) {
+            String nodes = replica.server().address() + "," + primary.address();
+            RedisStaticMasterReplicaConfiguration own = new RedisStaticMasterReplicaConfiguration(
+                    RedisProcess.HOST, replica.server().port());
+            own.addNode(RedisProcess.HOST, primary.port());
+
+            assertWorks(App.builder().properties("spring.data.redis.masterreplica.nodes=" + nodes), primary, 0);
+            assertWorks(withFactory(App.builder(), "own", own), primary, 0);
+        }
+    }
+
+    @Test
+    void aServerThatRefusesTheSettingsStopsStartUp() {
+        assertThatThrownBy(asShop().properties("spring.data.redis.password=wrong")::start)
+                .hasMessageContainingAll("WRONGPASS", "spring.data.redis.username and password");
+        assertThatThrownBy(App.on(redis)::start).hasMessageContaining("NOAUTH");
+        assertThatThrownBy(asShop().properties("spring.data.redis.database=99")::start)
+                .hasMessageContaining("spring.data.redis.database");
+        assertThatThrownBy(asShop().properties("spring.data.redis.cluster.nodes="
+                        + redis.server().address())::start)
+                .hasMessageContaining("this server is no Cluster");
+    }
+
+    @Test
+    void aClusterNamedAsOneServerStopsStartUp() {
+        App.Builder mistaken = App.builder()
+                .properties(TestRedis.properties(TestRedis.cluster().server().port()));
+
+        assertThatThrownBy(mistaken::start).hasMessageContaining("spring.data.redis.cluster.nodes");
+    }
+
+    @Test
+    void aSetUpThatCannotBeCopiedStopsStartUp(@TempDir Path directory) {
+        RedisConfiguration socket =
+                new RedisSocketConfiguration(directory.resolve("redis.sock").toString());
+        RedisConfiguration tcp = new RedisStaticMasterReplicaConfiguration(
+                RedisProcess.HOST, redis.server().port());
+
+        assertThatThrownBy(withFactory(App.builder(), "own", socket)::start).hasMessageContaining("over TCP");
+        assertThatThrownBy(withFactory(withFactory(App.builder(), "one", tcp), "two", tcp)::start)
+                .hasMessageContainingAll("[one, two]", "@Primary");
+    }
+
+    @Test
+    void nothingConnectsWhenWeirIsOff() {
+        try (Relay relay = Relay.to(redis);
+                App app = App.on(relay).properties("weir.enabled=false").start()) {
+            assertThat(app.context().getBeansOfType(RedisGateway.class)).isEmpty();
+            assertThat(relay.connections()).isZero();
+        }
+    }
+}

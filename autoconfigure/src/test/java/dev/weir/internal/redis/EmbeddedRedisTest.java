@@ -1,0 +1,82 @@
+package dev.weir.internal.redis;
+
+import static dev.weir.internal.redis.Scripts.increment;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.weir.testing.App;
+import dev.weir.testing.Server;
+import dev.weir.testing.TestRedis;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.nio.file.Path;
+import java.util.Properties;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.springframework.boot.data.redis.autoconfigure.DataRedisConnectionDetails;
+import org.springframework.data.redis.core.StringRedisTemplate;
+
+@Tag("redis")
+class EmbeddedRedisTest {
+
+    private final App.Builder embedded = App.builder().properties("weir.embedded.enabled=true");
+
+    @Test
+    void itIsTheApplicationsRedisAndStopsWithIt() {
+        int port;
+        try (App app = embedded.properties("spring.data.redis.host=").start()) {
+            StringRedisTemplate template = app.get(StringRedisTemplate.class);
+            port = app.get(DataRedisConnectionDetails.class).getStandalone().getPort();
+
+            increment(app.gateway(), "k");
+
+            assertThat(template.opsForValue().get("k")).isEqualTo("1");
+            Properties bind =
+                    template.execute(connection -> connection.serverCommands().getConfig("bind"), true);
+            assertThat(bind).containsEntry("bind", "127.0.0.1");
+        }
+        assertThatThrownBy(() -> new Socket(InetAddress.getLoopbackAddress(), port).close())
+                .isInstanceOf(IOException.class);
+    }
+
+    @Test
+    void aNamedServerWins() {
+        TestRedis.both().forEach(redis -> {
+            try (App app = embedded.properties(redis.properties()).start()) {
+                increment(app.gateway(), app.prefix());
+
+                assertThat(redis.commands().get(app.prefix())).isEqualTo("1");
+                assertThat(app.context().getBeansOfType(EmbeddedRedis.class)).isEmpty();
+            }
+        });
+    }
+
+    @Test
+    void aServerNamedInAYamlListWins() {
+        String node = TestRedis.cluster().server().address();
+        try (App app = embedded.properties("spring.data.redis.cluster.nodes[0]=" + node)
+                .start()) {
+            assertThat(app.gateway().isCluster()).isTrue();
+        }
+    }
+
+    @Test
+    void anotherBinaryCanBeNamed() {
+        try (App app = embedded.properties("weir.embedded.executable=" + Server.executable())
+                .start()) {
+            assertThat(increment(app.gateway(), "k")).isEqualTo(1);
+        }
+    }
+
+    @Test
+    void aBinaryThatDoesNotStartStopsStartUp(@TempDir Path directory) {
+        Path java = Path.of(System.getProperty("java.home"), "bin", "java");
+
+        assertThatThrownBy(embedded.properties("weir.embedded.executable=" + directory.resolve("missing"))::start)
+                .hasMessageContainingAll("missing", "weir.embedded.executable");
+        assertThatThrownBy(embedded.properties("weir.embedded.executable=" + java)::start)
+                .hasMessageContainingAll("did not start", "redis.conf");
+    }
+}
