@@ -172,7 +172,7 @@ class ScanTest {
         fill("hay", 1000);
         long start = System.nanoTime();
 
-        assertThat(keyspace.withPageSize(100).withPause(Duration.ofMillis(20)).scan("needle"))
+        assertThat(keyspace.withPageSize(100).withPause(Duration.ofMillis(20)).scan("needle*"))
                 .isEmpty();
 
         assertThat(calls("scan")).isGreaterThan(5);
