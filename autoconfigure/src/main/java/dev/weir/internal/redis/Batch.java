@@ -52,11 +52,14 @@ final class Batch extends ScriptCall {
                 calls.forEach(call -> call.completeExceptionally(failure));
                 return;
             }
-            for (int i = 0; i < replies.size(); i++) {
-                if (replies.get(i) instanceof List<?> reply) {
-                    calls.get(i).complete(Request.list(reply));
+            for (int call = 0, at = 0; at < replies.size(); call++) {
+                Object head = replies.get(at++);
+                if (head instanceof Long length) {
+                    int end = at + length.intValue();
+                    calls.get(call).complete(replies.subList(at, end));
+                    at = end;
                 } else {
-                    calls.get(i).completeExceptionally(RedisErrors.ofReply(Request.text(replies.get(i)), script));
+                    calls.get(call).completeExceptionally(RedisErrors.ofReply(Request.text(head), script));
                 }
             }
         });
