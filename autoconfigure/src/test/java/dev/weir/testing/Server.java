@@ -41,9 +41,9 @@ public final class Server implements AutoCloseable {
         restart();
     }
 
-    /** Returns the binary named by {@code -Dweir.test.redis}, or else the one that embedded-redis ships. */
+    /** Returns the binary named by {@code -Dtest.redis}, or else the one that embedded-redis ships. */
     public static String executable() {
-        String chosen = System.getProperty("weir.test.redis", "");
+        String chosen = System.getProperty("test.redis", "");
         return chosen.isBlank() ? RedisProcess.bundledExecutable() : chosen;
     }
 
