@@ -20,6 +20,11 @@ public interface Caller {
     @Nullable
     String param(String name);
 
+    /** Returns a caller whose name is known on any thread. */
+    default Caller withName() {
+        return this;
+    }
+
     /** Returns the caller that a reactive web server put in a subscriber's context. */
     static @Nullable Caller from(ContextView context) {
         return context.getOrDefault(Caller.class, null);

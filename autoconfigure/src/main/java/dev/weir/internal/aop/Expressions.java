@@ -113,7 +113,8 @@ public final class Expressions {
 
     /** Returns the caller of the request that this thread serves, for a {@link Call} that moves to another thread. */
     public @Nullable Caller currentCaller() {
-        return callers.current();
+        Caller caller = callers.current();
+        return caller != null && callerNameUsed ? caller.withName() : caller;
     }
 
     /** Returns whether any expression needs the caller's name, which a reactive server must fetch beforehand. */

@@ -1,0 +1,114 @@
+package dev.weir.autoconfigure;
+
+import dev.weir.internal.aop.Caller;
+import dev.weir.internal.aop.Expressions;
+import dev.weir.internal.redis.KeyEncoder;
+import dev.weir.limit.internal.Admissions;
+import dev.weir.limit.internal.LimitRegistry;
+import dev.weir.limit.internal.PathLimit;
+import dev.weir.web.internal.ApplicationHandlers;
+import dev.weir.web.internal.PathRules;
+import dev.weir.web.internal.ReactiveLimitFilter;
+import dev.weir.web.internal.ReactiveRefusalAdapter;
+import dev.weir.web.internal.ReactiveRefusalAdvice;
+import dev.weir.web.internal.ServletCaller;
+import dev.weir.web.internal.ServletLimitFilter;
+import dev.weir.web.internal.ServletRefusalResolver;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.core.env.Environment;
+import org.springframework.web.reactive.DispatcherHandler;
+import org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerAdapter;
+import org.springframework.web.servlet.DispatcherServlet;
+
+/** Brings limits to Spring MVC or WebFlux: {@code caller}, headers, refusals and path rules. */
+@AutoConfiguration(after = WeirLimitAutoConfiguration.class)
+@Conditional(WeirEnabled.class)
+@ConditionalOnWebApplication
+public final class WeirWebAutoConfiguration {
+
+    private static final int SECURITY_ORDER = -100;
+
+    WeirWebAutoConfiguration() {}
+
+    /** Gives the path rules for each side of Spring Security. */
+    record Paths(PathRules beforeSecurity, PathRules afterSecurity) {}
+
+    /** Never lazy, so that the start-up checks see its mistakes. */
+    @Bean
+    @Lazy(false)
+    Paths weirPaths(LimitRegistry registry, Expressions expressions, KeyEncoder keys, WeirSettings settings) {
+        var limits = PathLimit.all(registry, expressions, keys, settings.problems());
+        return new Paths(
+                new PathRules(limits, false, settings.problems()), new PathRules(limits, true, settings.problems()));
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+    static class Servlet {
+
+        @Bean
+        Caller.Source weirCallerSource() {
+            return ServletCaller::current;
+        }
+
+        @Bean
+        ServletLimitFilter weirFilterBeforeSecurity(Paths paths, Admissions admissions, Environment environment) {
+            return new ServletLimitFilter(paths.beforeSecurity(), admissions, securityOrder(environment) - 1);
+        }
+
+        @Bean
+        ServletLimitFilter weirFilterAfterSecurity(Paths paths, Admissions admissions, Environment environment) {
+            return new ServletLimitFilter(paths.afterSecurity(), admissions, securityOrder(environment) + 1);
+        }
+
+        private static int securityOrder(Environment environment) {
+            return environment.getProperty("spring.security.filter.order", Integer.class, SECURITY_ORDER);
+        }
+
+        @Configuration(proxyBeanMethods = false)
+        @ConditionalOnClass(DispatcherServlet.class)
+        static class Mvc {
+
+            @Bean
+            ServletRefusalResolver weirRefusalResolver(ApplicationContext context) {
+                return new ServletRefusalResolver(new ApplicationHandlers(context));
+            }
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    @ConditionalOnClass(DispatcherHandler.class)
+    static class Reactive {
+
+        @Bean
+        ReactiveLimitFilter weirFilterBeforeSecurity(Paths paths, Admissions admissions) {
+            return new ReactiveLimitFilter(paths.beforeSecurity(), admissions, () -> false, SECURITY_ORDER - 1);
+        }
+
+        @Bean
+        ReactiveLimitFilter weirFilterAfterSecurity(Paths paths, Admissions admissions, Expressions expressions) {
+            return new ReactiveLimitFilter(
+                    paths.afterSecurity(), admissions, expressions::isCallerNameUsed, SECURITY_ORDER + 1);
+        }
+
+        @Bean
+        ReactiveRefusalAdapter weirRefusalAdapter(
+                ObjectProvider<RequestMappingHandlerAdapter> controllers, ApplicationContext context) {
+            return new ReactiveRefusalAdapter(controllers, new ApplicationHandlers(context));
+        }
+
+        @Bean
+        ReactiveRefusalAdvice weirRefusalAdvice(ApplicationContext context) {
+            return new ReactiveRefusalAdvice(context, new ApplicationHandlers(context));
+        }
+    }
+}

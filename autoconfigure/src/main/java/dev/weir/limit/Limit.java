@@ -1,0 +1,55 @@
+package dev.weir.limit;
+
+import dev.weir.limit.internal.LimitSpec;
+import java.time.Duration;
+import java.time.ZoneId;
+
+/**
+ * A rate and the way it is counted. It is immutable and cheap, so it can be built for each request, from a plan in a
+ * database for example. Give it to {@link RateLimiters#of}, or return it from a {@link RateLimited#tier() tier}
+ * expression. This interface is not for applications to implement.
+ *
+ * <pre>{@code
+ * Limit.of("30/60s").withCapacity(15)
+ * Limit.of("10000/month").withZone(ZoneId.of("Europe/Berlin"))
+ * }</pre>
+ */
+public interface Limit {
+
+    /**
+     * Returns a limit from text: {@code 100/1m}, {@code 100/m}, {@code 5/10s}, {@code 0.5/s}, {@code 100 per minute},
+     * {@code 1000/day}, {@code 10000/month} or {@code unlimited}. The count is at most 10^9, and the period is from a
+     * millisecond to a year.
+     *
+     * @throws IllegalArgumentException if the text is not a rate
+     */
+    static Limit of(String rate) {
+        return LimitSpec.parse(rate);
+    }
+
+    /**
+     * Returns a limit of {@code count} permits in each {@code period}.
+     *
+     * @throws IllegalArgumentException if either is out of range, or the period is not whole milliseconds
+     */
+    static Limit of(long count, Duration period) {
+        return LimitSpec.of(count, period);
+    }
+
+    /**
+     * Returns this limit with another bucket size, which is the largest burst. The default is the rate's count.
+     *
+     * @throws IllegalArgumentException if it is not from 1 to 10^9, or the algorithm is not a bucket
+     */
+    Limit withCapacity(long capacity);
+
+    /**
+     * Returns this limit with another algorithm.
+     *
+     * @throws IllegalArgumentException if the algorithm cannot count this rate or capacity
+     */
+    Limit withAlgorithm(Algorithm algorithm);
+
+    /** Returns this limit with the zone whose days, weeks and months a fixed window follows. The default is UTC. */
+    Limit withZone(ZoneId zone);
+}

@@ -1,0 +1,115 @@
+package dev.weir.limit;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Repeatable;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+import org.springframework.core.annotation.AliasFor;
+
+/**
+ * Limits how often a bean's method is called, across every node that shares the Redis.
+ *
+ * <pre>{@code
+ * @RateLimited(rate = "100/1m", key = "caller.ip")
+ * @GetMapping("/search")
+ * List<Hit> search(String q)
+ * }</pre>
+ *
+ * <p>A refused call throws {@link RateLimitExceededException}, which is a 429 over HTTP. A method that returns a
+ * {@code CompletableFuture}, {@code Mono} or {@code Flux} fails with it instead, and never blocks. Like every Spring
+ * proxy, this does not see a call on {@code this}.
+ *
+ * <p>It goes on a method, an interface's method, a class, or an annotation of your own. With several, on the method or
+ * its class, a call is charged to all or to none. An unnamed limit on a class gives each method its own budget.
+ *
+ * <p>{@code weir.limits.<name>.*} overrides each attribute, and {@code weir.defaults.limit.*} fills in unset ones.
+ * Strings take {@code ${placeholders}}. Expressions are SpEL over {@code #parameter}, {@code #p0}, {@code @bean} and,
+ * within an HTTP request, {@code caller.ip}, {@code caller.name}, {@code caller.header('X-Api-Key')} and
+ * {@code caller.param('token')}. A mistake stops start-up.
+ */
+@Documented
+@Target({ElementType.METHOD, ElementType.TYPE})
+@Retention(RetentionPolicy.RUNTIME)
+@Repeatable(RateLimited.List.class)
+public @interface RateLimited {
+
+    /** The same as {@link #name()}. */
+    @AliasFor("name")
+    String value() default "";
+
+    /**
+     * The name in properties, headers and meters. Methods that give one name share its budgets, and its rate needs
+     * stating only once. The default is the class and the method, as in {@code product-service-find}.
+     */
+    @AliasFor("value")
+    String name() default "";
+
+    /**
+     * Permits per period: {@code 100/1m}, {@code 5/10s}, {@code 0.5/s}, {@code 100 per minute}, {@code 1000/day},
+     * {@code 10000/month} or {@code unlimited}.
+     */
+    String rate() default "";
+
+    /** A bucket's size, which is the largest burst. The default is the rate's count. */
+    String capacity() default "";
+
+    /** How to count. The default is a token bucket, or a fixed window for a period of a day or more. */
+    Algorithm[] algorithm() default {};
+
+    /**
+     * An expression that tells budgets apart, such as {@code caller.ip} or {@code #user.id}. With no key all callers
+     * share one budget, as do all calls whose key is null.
+     */
+    String key() default "";
+
+    /** An expression for the permits that a call takes, such as {@code #items.size()}. The default is 1. */
+    String cost() default "";
+
+    /** An expression that says whether this limit applies to a call. By default it always does. */
+    String condition() default "";
+
+    /**
+     * An expression that gives a {@link Limit}, or the name of a tier under {@code weir.limits.<name>.tiers}. Null or
+     * an unknown name gets {@link #rate()}. A change applies on the next call, and keeps what was used.
+     */
+    String tier() default "";
+
+    /**
+     * How long a call may wait for its permits, such as {@code 3s}. One that would wait longer is refused at once. By
+     * default no call waits. With {@link Algorithm#LEAKY_BUCKET}, waiting calls leave evenly spaced.
+     */
+    String maxWait() default "";
+
+    /**
+     * An expression over {@code #result} and {@code #error}, evaluated after the call, that replaces the cost.
+     * {@code #error == null ? 0 : 1} counts only failures, and {@code #result.tokens} meters usage. An excess becomes
+     * debt. If the expression fails or the call is cancelled, the first cost stands.
+     */
+    String finalCost() default "";
+
+    /**
+     * Whether this limit guards someone else's API. Then it is not the HTTP caller's fault: a refusal is a 503, and no
+     * reply carries this limit's headers. The default is false.
+     */
+    boolean[] outbound() default {};
+
+    /**
+     * A method of the same bean to call on a refusal, in place of throwing. It has this method's return type and
+     * parameters, and may take a {@link Decision} after them.
+     */
+    String fallbackMethod() default "";
+
+    /** What to do while Redis cannot be reached. The default is {@link OnRedisFailure#LOCAL}. */
+    OnRedisFailure[] onRedisFailure() default {};
+
+    /** Holds repeated {@link RateLimited} annotations. The compiler writes it for you. */
+    @Documented
+    @Target({ElementType.METHOD, ElementType.TYPE})
+    @Retention(RetentionPolicy.RUNTIME)
+    @interface List {
+        /** The limits. */
+        RateLimited[] value();
+    }
+}

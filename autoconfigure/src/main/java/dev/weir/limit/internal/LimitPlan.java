@@ -1,0 +1,79 @@
+package dev.weir.limit.internal;
+
+import dev.weir.internal.aop.Call;
+import dev.weir.internal.aop.Site;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** The limits of one method. */
+public final class LimitPlan {
+
+    private final Site site;
+    private final List<LimitRule> rules;
+    private final Map<NamedLimit, Fallback> fallbacks;
+    private final boolean settles;
+
+    LimitPlan(Site site, List<LimitRule> rules, Map<NamedLimit, Fallback> fallbacks) {
+        this.site = site;
+        this.rules = rules;
+        this.fallbacks = fallbacks;
+        this.settles = rules.stream().anyMatch(LimitRule::settles);
+    }
+
+    Site site() {
+        return site;
+    }
+
+    List<Charge> charges(Call call) {
+        return LimitRule.charges(rules, call);
+    }
+
+    /**
+     * Tells an HTTP caller of the verdict. Returns null if the call goes ahead, and its fallback if it was refused.
+     *
+     * @throws RuntimeException the refusal, unless each limit that refused has a fallback
+     */
+    @Nullable
+    Fallback answer(Verdict verdict, Call call) {
+        if (call.caller() instanceof Verdict.Recipient recipient) {
+            recipient.receive(verdict);
+        }
+        Fallback first = null;
+        for (Ruling ruling : verdict.allowed() ? List.<Ruling>of() : verdict.rulings()) {
+            if (ruling.refuses()) {
+                Fallback fallback = fallbacks.get(ruling.charge().limit());
+                if (fallback == null) {
+                    throw verdict.toException();
+                }
+                first = first != null ? first : fallback;
+            }
+        }
+        return first;
+    }
+
+    boolean settles() {
+        return settles;
+    }
+
+    /** Applies each {@code finalCost}. It never fails, as the method has run and its outcome must get through. */
+    CompletableFuture<Void> settle(LimitEngine engine, Verdict verdict, Call finished) {
+        List<CompletableFuture<?>> settlements = new ArrayList<>();
+        for (Ruling ruling : verdict.rulings()) {
+            for (LimitRule rule : rules) {
+                if (rule.settles() && rule.limit() == ruling.charge().limit()) {
+                    settlements.add(engine.settle(
+                            ruling, rule.finalCost(finished, ruling.charge().cost())));
+                }
+            }
+        }
+        return CompletableFuture.allOf(settlements.toArray(CompletableFuture<?>[]::new))
+                .exceptionally(failure -> {
+                    LogFactory.getLog(LimitPlan.class).error("Redis rejected the finalCost of " + site, failure);
+                    return null;
+                });
+    }
+}

@@ -1,0 +1,72 @@
+package dev.weir.limit.internal;
+
+import dev.weir.internal.aop.Call;
+import dev.weir.internal.aop.Caller;
+import dev.weir.internal.aop.Continuations;
+import dev.weir.internal.aop.Expressions;
+import dev.weir.internal.aop.Plans;
+import java.util.List;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+
+/** Applies {@link dev.weir.limit.RateLimited} to a call. */
+public final class RateLimitAspect implements MethodInterceptor {
+
+    private final Plans<LimitPlan> plans;
+    private final Admissions admissions;
+    private final Expressions expressions;
+    private final Continuations continuations;
+
+    public RateLimitAspect(
+            Plans<LimitPlan> plans, Admissions admissions, Expressions expressions, Continuations continuations) {
+        this.plans = plans;
+        this.admissions = admissions;
+        this.expressions = expressions;
+        this.continuations = continuations;
+    }
+
+    @Override
+    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        LimitPlan plan = plans.get(invocation);
+        if (plan == null) {
+            return invocation.proceed();
+        }
+        Caller caller = expressions.currentCaller();
+        return switch (plan.site().returnKind()) {
+            case PLAIN -> blocking(plan, invocation, new Call(invocation.getArguments(), caller));
+            case FUTURE -> async(plan, invocation).future(caller);
+            case MONO -> async(plan, invocation).mono(caller);
+            case FLUX -> async(plan, invocation).flux(caller);
+        };
+    }
+
+    private AsyncCall async(LimitPlan plan, MethodInvocation invocation) {
+        return new AsyncCall(plan, invocation, admissions, continuations);
+    }
+
+    private @Nullable Object blocking(LimitPlan plan, MethodInvocation invocation, Call call) throws Throwable {
+        List<Charge> charges = plan.charges(call);
+        if (charges.isEmpty()) {
+            return invocation.proceed();
+        }
+        Futures.requireBlockingThread(plan.site());
+        Verdict verdict = admissions.admitBlocking(charges);
+        Fallback fallback = plan.answer(verdict, call);
+        if (fallback != null) {
+            return fallback.invoke(invocation, verdict);
+        }
+        if (!plan.settles()) {
+            return invocation.proceed();
+        }
+        Object result;
+        try {
+            result = invocation.proceed();
+        } catch (Throwable error) {
+            Futures.join(plan.settle(admissions.engine(), verdict, call.finished(null, error)));
+            throw error;
+        }
+        Futures.join(plan.settle(admissions.engine(), verdict, call.finished(result, null)));
+        return result;
+    }
+}

@@ -1,0 +1,58 @@
+package dev.weir.web.internal;
+
+import dev.weir.limit.internal.LimitSpec;
+import dev.weir.limit.internal.Ruling;
+import dev.weir.limit.internal.Verdict;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.function.BiConsumer;
+
+/** The {@code RateLimit} and {@code RateLimit-Policy} headers of one reply: the last word of each limit that it met. */
+final class LimitHeaders {
+
+    private static final long MICROS_PER_SECOND = 1_000_000;
+
+    private final Map<String, Ruling> byName = new LinkedHashMap<>();
+    private boolean unwritten;
+
+    synchronized void add(Verdict verdict) {
+        for (Ruling ruling : verdict.rulings()) {
+            // Of several limits under one name, as RateLimiters.of allows, one that refused speaks for all.
+            boolean outranked = !ruling.refuses()
+                    && verdict.rulings().stream()
+                            .anyMatch(other -> other.refuses()
+                                    && other.charge().limit() == ruling.charge().limit());
+            if (ruling.isAdvertised() && !outranked) {
+                byName.put(ruling.charge().limit().name(), ruling);
+                unwritten = true;
+            }
+        }
+    }
+
+    /** Sets the headers, if they have changed. A limit's name needs no escaping. */
+    synchronized void write(BiConsumer<String, String> setHeader) {
+        if (!unwritten) {
+            return;
+        }
+        unwritten = false;
+        StringJoiner policies = new StringJoiner(",");
+        StringJoiner states = new StringJoiner(",");
+        byName.forEach((name, ruling) -> {
+            LimitSpec spec = ruling.charge().spec();
+            long window = seconds(spec.periodMicros());
+            long quota = spec.periodMicros() % MICROS_PER_SECOND == 0
+                    ? spec.count()
+                    : spec.count() * window * 1000 / (spec.periodMicros() / 1000);
+            long more = ruling.retry() > 0 ? Math.min(ruling.untilMore(), ruling.retry()) : ruling.untilMore();
+            policies.add("\"" + name + "\";q=" + quota + ";w=" + window);
+            states.add("\"" + name + "\";r=" + ruling.remaining() + ";t=" + seconds(more));
+        });
+        setHeader.accept("RateLimit-Policy", policies.toString());
+        setHeader.accept("RateLimit", states.toString());
+    }
+
+    static long seconds(long micros) {
+        return (micros + MICROS_PER_SECOND - 1) / MICROS_PER_SECOND;
+    }
+}

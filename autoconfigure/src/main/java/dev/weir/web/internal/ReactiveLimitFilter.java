@@ -1,0 +1,72 @@
+package dev.weir.web.internal;
+
+import dev.weir.internal.aop.Caller;
+import dev.weir.limit.internal.Admissions;
+import dev.weir.limit.internal.Charge;
+import java.security.Principal;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import org.springframework.core.Ordered;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.server.WebFilter;
+import org.springframework.web.server.WebFilterChain;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * Puts the caller in the subscriber's context, applies path rules and answers refusals. One runs ahead of Spring
+ * Security, and one behind it.
+ */
+public final class ReactiveLimitFilter implements WebFilter, Ordered {
+
+    private final PathRules rules;
+    private final Admissions admissions;
+    private final BooleanSupplier needsName;
+    private final int order;
+
+    /** The name is fetched only if {@code needsName} says so, as that can load a session. */
+    public ReactiveLimitFilter(PathRules rules, Admissions admissions, BooleanSupplier needsName, int order) {
+        this.rules = rules;
+        this.admissions = admissions;
+        this.needsName = needsName;
+        this.order = order;
+    }
+
+    @Override
+    public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
+        ReactiveCaller anonymous = new ReactiveCaller(exchange, null);
+        Mono<ReactiveCaller> identified = needsName.getAsBoolean()
+                ? exchange.<Principal>getPrincipal()
+                        .map(principal -> new ReactiveCaller(exchange, principal.getName()))
+                        .defaultIfEmpty(anonymous)
+                : Mono.just(anonymous);
+        return identified
+                .flatMap(caller -> applyRules(exchange.getRequest(), caller)
+                        .then(Mono.defer(() -> chain.filter(exchange)))
+                        .contextWrite(context -> context.put(Caller.class, caller)))
+                .onErrorResume(failure -> {
+                    Refusal refusal = Refusal.of(failure);
+                    return refusal == null || exchange.getResponse().isCommitted()
+                            ? Mono.error(failure)
+                            : anonymous.refuse(refusal);
+                });
+    }
+
+    private Mono<Void> applyRules(ServerHttpRequest request, ReactiveCaller caller) {
+        List<Charge> charges =
+                rules.charges(request.getMethod().name(), request.getPath().pathWithinApplication(), caller);
+        if (charges.isEmpty()) {
+            return Mono.empty();
+        }
+        return Mono.fromFuture(admissions.admit(charges))
+                .publishOn(Schedulers.parallel())
+                .doOnNext(caller::receive)
+                .flatMap(verdict -> verdict.allowed() ? Mono.empty() : Mono.error(verdict.toException()));
+    }
+
+    @Override
+    public int getOrder() {
+        return order;
+    }
+}

@@ -1,0 +1,81 @@
+package dev.weir.web.internal;
+
+import dev.weir.limit.internal.Admissions;
+import dev.weir.limit.internal.Charge;
+import dev.weir.limit.internal.Verdict;
+import jakarta.servlet.DispatcherType;
+import jakarta.servlet.FilterChain;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.List;
+import org.springframework.core.Ordered;
+import org.springframework.http.server.RequestPath;
+import org.springframework.web.filter.OncePerRequestFilter;
+
+/**
+ * Applies path rules, and answers a refusal that no controller did, such as one from a login filter. One runs ahead of
+ * Spring Security, and one behind it.
+ */
+public final class ServletLimitFilter extends OncePerRequestFilter implements Ordered {
+
+    private final PathRules rules;
+    private final Admissions admissions;
+    private final int order;
+
+    public ServletLimitFilter(PathRules rules, Admissions admissions, int order) {
+        this.rules = rules;
+        this.admissions = admissions;
+        this.order = order;
+    }
+
+    @Override
+    protected void doFilterInternal(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
+            throws ServletException, IOException {
+        ServletReply reply = ServletReply.of(request, response);
+        HttpServletResponse passedOn = reply.enter(response);
+        try {
+            if (!rules.isEmpty() && request.getDispatcherType() == DispatcherType.REQUEST) {
+                applyRules(request, reply);
+            }
+            chain.doFilter(request, passedOn);
+        } catch (ServletException | RuntimeException ex) {
+            Refusal refusal = Refusal.of(ex instanceof ServletException && ex.getCause() != null ? ex.getCause() : ex);
+            if (refusal == null || response.isCommitted()) {
+                throw ex;
+            }
+            reply.refuse(refusal, response);
+        } finally {
+            reply.leave();
+        }
+    }
+
+    private void applyRules(HttpServletRequest request, ServletReply reply) {
+        RequestPath path = RequestPath.parse(request.getRequestURI(), request.getContextPath());
+        List<Charge> charges =
+                rules.charges(request.getMethod(), path.pathWithinApplication(), new ServletCaller(request, reply));
+        if (!charges.isEmpty()) {
+            Verdict verdict = admissions.admitBlocking(charges);
+            reply.add(verdict);
+            if (!verdict.allowed()) {
+                throw verdict.toException();
+            }
+        }
+    }
+
+    @Override
+    protected boolean shouldNotFilterAsyncDispatch() {
+        return false;
+    }
+
+    @Override
+    protected String getAlreadyFilteredAttributeName() {
+        return getClass().getName() + order;
+    }
+
+    @Override
+    public int getOrder() {
+        return order;
+    }
+}
