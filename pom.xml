@@ -63,6 +63,10 @@
     <!-- Spotless and Error Prone on all code, NullAway on the source. Needs JDK 17. -->
     <profile>
       <id>lint</id>
+      <properties>
+        <!-- The first warning ends the compilation. Set this to false to see them all. -->
+        <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
+      </properties>
       <build>
         <plugins>
           <plugin>
@@ -88,7 +92,6 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <failOnWarning>true</failOnWarning>
               <compilerArgs>
                 <arg>-Xlint:unchecked,rawtypes,deprecation</arg>
                 <arg>-XDcompilePolicy=simple</arg>

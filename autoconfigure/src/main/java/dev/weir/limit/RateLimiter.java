@@ -50,7 +50,7 @@ public interface RateLimiter {
      */
     boolean reset(@Nullable Object key);
 
-    /** Returns this limiter at the rate of one of its {@code tiers}, or at its base rate if there is no such tier. */
+    /** Returns this limiter at the rate of one of its tiers, or at its base rate if there is no such tier. */
     RateLimiter withTier(String tier);
 
     /** The twin of {@link #tryAcquire(Object)}. */

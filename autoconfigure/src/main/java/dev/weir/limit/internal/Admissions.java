@@ -2,7 +2,7 @@ package dev.weir.limit.internal;
 
 import dev.weir.limit.internal.NamedLimit.Outcome;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
@@ -27,7 +27,7 @@ public final class Admissions implements AutoCloseable {
 
     private final SingletonSupplier<LimitEngine> engine;
     private final ScheduledThreadPoolExecutor timer;
-    private final Set<CompletableFuture<Verdict>> waiting = ConcurrentHashMap.newKeySet();
+    private final Map<Object, CompletableFuture<Verdict>> waiting = new ConcurrentHashMap<>();
 
     /** With Weir turned off there is no engine, and no charge to ask for it. */
     public Admissions(Supplier<LimitEngine> engine) {
@@ -59,9 +59,10 @@ public final class Admissions implements AutoCloseable {
             return engine().take(after(charges, Long.MAX_VALUE)).thenApply(Admissions::count);
         }
         CompletableFuture<Verdict> result = new CompletableFuture<>();
-        waiting.add(result);
+        Object ticket = new Object();
+        waiting.put(ticket, result);
         result.whenComplete((verdict, failure) -> {
-            waiting.remove(result);
+            waiting.remove(ticket);
             room.release();
         });
         attempt(charges, charges, System.nanoTime(), result);
@@ -158,6 +159,6 @@ public final class Admissions implements AutoCloseable {
     @Override
     public void close() {
         timer.shutdownNow();
-        waiting.forEach(result -> result.cancel(false));
+        waiting.values().forEach(result -> result.cancel(false));
     }
 }

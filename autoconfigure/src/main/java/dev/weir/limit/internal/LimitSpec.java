@@ -80,7 +80,7 @@ public final class LimitSpec implements Limit {
         if (size() < 1 || size() > Rate.MAX_COUNT) {
             throw new IllegalArgumentException("capacity must be from 1 to 1000000000, but is " + size());
         }
-        if (microsFor(size()) > LONGEST_REFILL_MICROS) {
+        if (microsFor((double) size()) > LONGEST_REFILL_MICROS) {
             throw new IllegalArgumentException(
                     "a capacity of " + size() + " takes over ten years to refill at " + rate + ". Lower it");
         }

@@ -31,6 +31,7 @@ public final class ReactiveRefusalAdvice implements Ordered {
 
     /** Passes the refusal on to {@link ReactiveLimitFilter}. */
     @ExceptionHandler({RateLimitExceededException.class, RateLimiterUnavailableException.class})
+    @SuppressWarnings("DoNotCallSuggester") // Throwing is how a handler declines.
     Mono<Void> passOn(Exception failure) throws Exception {
         throw failure;
     }
