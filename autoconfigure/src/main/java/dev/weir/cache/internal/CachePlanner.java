@@ -1,0 +1,166 @@
+package dev.weir.cache.internal;
+
+import dev.weir.cache.Cached;
+import dev.weir.cache.Invalidates;
+import dev.weir.cache.internal.codec.ValueCodec;
+import dev.weir.internal.aop.Expr;
+import dev.weir.internal.aop.Expressions;
+import dev.weir.internal.aop.Expressions.Stage;
+import dev.weir.internal.aop.Planner;
+import dev.weir.internal.aop.Problems;
+import dev.weir.internal.aop.ReturnKind;
+import dev.weir.internal.aop.Site;
+import java.lang.annotation.Annotation;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
+import org.springframework.transaction.interceptor.TransactionAttribute;
+import org.springframework.util.ClassUtils;
+
+/** Reads a method's cache annotations into its plan, and notes their mistakes. */
+public final class CachePlanner implements Planner<CachePlan> {
+
+    public static final List<Class<? extends Annotation>> ANNOTATIONS =
+            List.of(Cached.class, Invalidates.class, Invalidates.List.class);
+
+    private final CacheRegistry registry;
+    private final Expressions expressions;
+    private final Declarations declarations;
+
+    public CachePlanner(CacheRegistry registry, Expressions expressions) {
+        this.registry = registry;
+        this.expressions = expressions;
+        this.declarations = new Declarations(registry);
+    }
+
+    @Override
+    public List<Class<? extends Annotation>> annotations() {
+        return ANNOTATIONS;
+    }
+
+    @Override
+    public @Nullable CachePlan plan(Site site, Problems problems) {
+        boolean isPublic = Modifier.isPublic(site.method().getModifiers());
+        List<Invalidates> invalidates = new ArrayList<>(site.onMethod(Invalidates.class));
+        List<Cached> cached = site.onMethod(Cached.class);
+        if (cached.isEmpty() && isPublic) {
+            if (invalidates.isEmpty() && !returnsNothing(site)) {
+                cached = site.onClass(Cached.class);
+            }
+            if (cached.isEmpty()) {
+                invalidates.addAll(site.onClass(Invalidates.class));
+            }
+        }
+        if (cached.isEmpty() && invalidates.isEmpty()) {
+            return null;
+        }
+        if (site.returnKind() == ReturnKind.FLUX) {
+            problems.add(site, "the cache annotations do not take a Flux. Return a Mono, with collectList() or then()");
+            return null;
+        }
+        Attributes attributes = new Attributes(site, expressions, registry.engine.keys, problems);
+        List<InvalidationRule> rules = invalidates.stream()
+                .map(one -> rule(site, one, attributes, problems))
+                .toList();
+        CachedPlan plan = cached.isEmpty() ? null : cached(site, cached.get(0), attributes, problems);
+        return new CachePlan(
+                registry.engine, site.returnKind(), plan, rules, !rules.isEmpty() && leavesTransaction(site));
+    }
+
+    @Override
+    public void finish(Problems problems) {
+        declarations.finish(problems);
+    }
+
+    private @Nullable CachedPlan cached(Site site, Cached cached, Attributes attributes, Problems problems) {
+        NamedCache cache =
+                declarations.cached(site, attributes.name(cached.name()), attributes.lifetimes(cached), problems);
+        Expr key = attributes.key(cached.key(), Stage.BEFORE);
+        Expr condition = attributes.condition("condition", cached.condition(), Stage.BEFORE);
+        List<Expr> tags = attributes.tags(cached.tags(), Stage.BEFORE);
+        Expr ids = attributes.expression("each", cached.each(), Stage.BEFORE);
+        if (returnsNothing(site)) {
+            problems.add(site, "@Cached needs a method that returns a value. To remove entries, use @Invalidates");
+            return null;
+        }
+        Class<?> returnType = site.valueType().toClass();
+        ResolvableType valueType =
+                returnType == Optional.class ? site.valueType().getGeneric() : site.valueType();
+        Each each = ids == null ? null : each(site, ids, key, problems);
+        if (cached.key().isBlank() && (each != null || cached.each().isBlank())) {
+            attributes.checkArgumentsAsKey();
+        }
+        if (ids != null && each == null) {
+            return null;
+        }
+        ResolvableType stored = each == null ? valueType : valueType.asMap().getGeneric(1);
+        Expr unless = attributes.condition("unless", cached.unless(), Stage.AFTER_RETURN);
+        ValueCodec codec = problems.attempt(site, () -> registry.codecs.of(stored));
+        return codec == null
+                ? null
+                : new CachedPlan(cache.view(codec, cached.copy()), returnType, key, condition, unless, tags, each);
+    }
+
+    private static @Nullable Each each(Site site, Expr ids, @Nullable Expr key, Problems problems) {
+        ResolvableType element = Each.elementType(ids.type());
+        ResolvableType map = site.valueType();
+        Class<?> keyType = map.asMap().getGeneric(0).toClass();
+        if (ids.parameterIndex() < 0 || element.equals(ResolvableType.NONE)) {
+            problems.add(site, "each \"" + ids.text() + "\" must name a collection or array parameter, such as #ids");
+        } else if (key != null) {
+            problems.add(
+                    site,
+                    "each and key exclude one another: an id's key is the arguments, with that id in place of the collection. Remove key");
+        } else if (!Map.class.isAssignableFrom(map.toClass()) || !ClassUtils.isAssignable(keyType, element.toClass())) {
+            problems.add(
+                    site,
+                    "with each, the method must return a Map from its ids (" + element + ") to values, not " + map);
+        } else {
+            Each each = new Each(ids.parameterIndex(), ids.type().toClass(), map.toClass(), keyType);
+            return problems.attempt(site, () -> each.newMap(0)) == null ? null : each;
+        }
+        return null;
+    }
+
+    private InvalidationRule rule(Site site, Invalidates invalidates, Attributes attributes, Problems problems) {
+        String name = attributes.name(invalidates.name());
+        boolean byKey = !invalidates.key().isBlank() || !invalidates.each().isBlank();
+        boolean byArguments = !byKey && !invalidates.all() && invalidates.tags().length == 0;
+        if (invalidates.name().isBlank() && (byKey || byArguments || invalidates.all())) {
+            problems.add(site, "@Invalidates needs the name of the cache, unless it has only tags");
+        }
+        if (byKey && invalidates.all()) {
+            problems.add(site, "@Invalidates has all = true and also key or each. Keep one of them");
+        }
+        if (byArguments) {
+            attributes.checkArgumentsAsKey();
+        }
+        return new InvalidationRule(
+                registry,
+                name == null ? null : declarations.invalidated(site, name),
+                attributes.key(invalidates.key(), Stage.AFTER_RETURN),
+                attributes.keys(invalidates.each()),
+                invalidates.all(),
+                attributes.tags(invalidates.tags(), Stage.AFTER_RETURN),
+                attributes.condition("condition", invalidates.condition(), Stage.AFTER_RETURN));
+    }
+
+    private static boolean returnsNothing(Site site) {
+        return ClassUtils.isVoidType(site.valueType().toClass());
+    }
+
+    /** The cache is outside the method's own transaction, and would otherwise wait for its caller's. */
+    private static boolean leavesTransaction(Site site) {
+        TransactionAttribute attribute =
+                new AnnotationTransactionAttributeSource(false).getTransactionAttribute(site.method(), site.type());
+        return attribute != null
+                && (attribute.getPropagationBehavior() == TransactionDefinition.PROPAGATION_REQUIRES_NEW
+                        || attribute.getPropagationBehavior() == TransactionDefinition.PROPAGATION_NOT_SUPPORTED);
+    }
+}
