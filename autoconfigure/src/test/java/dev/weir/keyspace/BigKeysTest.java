@@ -72,7 +72,7 @@ class BigKeysTest {
     @Test
     void findsTheSameBiggestKeysAsRedisCli() throws IOException {
         Optional<Path> cli = findCli();
-        assumeTrue(cli.isPresent(), "There is no redis-cli on PATH or beside -Dweir.test.redis");
+        assumeTrue(cli.isPresent(), "There is no redis-cli on PATH or beside -Dtest.redis");
         try (TestRedis redis = TestRedis.start();
                 App app = App.on(redis).start()) {
             fill(redis, "k");
@@ -182,7 +182,7 @@ class BigKeysTest {
     }
 
     private static Optional<Path> findCli() {
-        Stream<Path> besideServer = Optional.ofNullable(System.getProperty("weir.test.redis"))
+        Stream<Path> besideServer = Optional.ofNullable(System.getProperty("test.redis"))
                 .map(server -> Path.of(server).toAbsolutePath().getParent())
                 .stream();
         Stream<Path> onPath = Pattern.compile(File.pathSeparator)
