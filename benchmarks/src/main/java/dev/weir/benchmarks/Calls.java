@@ -1,0 +1,144 @@
+package dev.weir.benchmarks;
+
+import static dev.weir.benchmarks.Workload.check;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.LongAdder;
+import org.HdrHistogram.Histogram;
+import org.HdrHistogram.SynchronizedHistogram;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Level;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.TearDown;
+import org.openjdk.jmh.infra.IterationParams;
+import org.openjdk.jmh.runner.IterationType;
+
+/**
+ * The JMH benchmark: one library on one row, in a JVM of its own. JMH measures throughput. Latency is sampled from the
+ * same calls, which spares a second run, and goes back to {@link Timings} in a file.
+ */
+@State(Scope.Benchmark)
+@SuppressWarnings("NullAway.Init") // JMH fills the parameters and calls the set-up methods.
+public class Calls {
+
+    @Param("limit-1")
+    public String row;
+
+    @Param("WEIR")
+    public String library;
+
+    private Row spec;
+    private Workload workload;
+    private PlainRedis redis;
+    private final Histogram latencyNanos = new SynchronizedHistogram(3);
+    private final LongAdder calls = new LongAdder();
+    private final LongAdder passed = new LongAdder();
+    private boolean measuring;
+    private long startNanos;
+    private long scriptsBefore;
+    private long hitsBefore;
+
+    @Setup(Level.Trial)
+    public void open() {
+        spec = Row.withId(row);
+        redis = new PlainRedis(Integer.getInteger(Timings.PORT));
+        workload = Workload.open(spec.work(), Library.valueOf(library), Integer.getInteger(Timings.PORT));
+        Crowd.callEach(workload, 0, spec.work().keys());
+    }
+
+    @Setup(Level.Iteration)
+    public void begin(IterationParams iteration) {
+        if (!measuring && iteration.getType() == IterationType.MEASUREMENT) {
+            measuring = true;
+            workload.begin();
+            scriptsBefore = redis.scriptsRun();
+            hitsBefore = redis.hits();
+            startNanos = System.nanoTime();
+        }
+    }
+
+    @Benchmark
+    public boolean call(Caller caller) {
+        int key = caller.keys == 1 ? 0 : ThreadLocalRandom.current().nextInt(caller.keys);
+        boolean result;
+        if (--caller.untilSample > 0) {
+            result = workload.call(key);
+        } else {
+            caller.untilSample = caller.callsPerSample;
+            long start = System.nanoTime();
+            result = workload.call(key);
+            caller.latencyNanos.recordValue(System.nanoTime() - start);
+        }
+        caller.calls++;
+        caller.passed += result ? 1 : 0;
+        return result;
+    }
+
+    @TearDown(Level.Trial)
+    public void close() throws IOException {
+        double seconds = (System.nanoTime() - startNanos) / 1e9;
+        double scriptsPerSecond = (redis.scriptsRun() - scriptsBefore) / seconds;
+        String failure = "";
+        try {
+            verify(new Workload.Window(calls.sum(), passed.sum(), seconds, redis.hits() - hitsBefore));
+        } catch (RuntimeException e) {
+            failure = String.valueOf(e.getMessage());
+        }
+        new Observed(
+                        latencyNanos.getValueAtPercentile(50),
+                        latencyNanos.getValueAtPercentile(99),
+                        scriptsPerSecond,
+                        workload.note(),
+                        failure)
+                .write(Path.of(System.getProperty(Timings.OBSERVED)));
+        workload.close();
+        redis.close();
+    }
+
+    private void verify(Workload.Window window) {
+        String share = window.passed() + " of " + window.calls() + " calls passed";
+        if (spec.work() instanceof Work.Limiting limit && limit.isFlooded()) {
+            check(window.passed() <= limit.capacity() + limit.refillIn(window.seconds()), share);
+            check(window.passed() < window.calls(), share);
+        } else {
+            check(window.passed() == window.calls(), share);
+        }
+        workload.verify(window);
+    }
+
+    /** One thread's counts, added to the totals after each measured iteration. */
+    @State(Scope.Thread)
+    public static class Caller {
+
+        final Histogram latencyNanos = new Histogram(3);
+        int keys;
+        int callsPerSample;
+        int untilSample;
+        long calls;
+        long passed;
+
+        @Setup(Level.Iteration)
+        public void reset(Calls shared) {
+            keys = shared.spec.work().keys();
+            callsPerSample = shared.spec.callsPerSample();
+            untilSample = 1 + ThreadLocalRandom.current().nextInt(callsPerSample);
+            calls = 0;
+            passed = 0;
+            latencyNanos.reset();
+        }
+
+        @TearDown(Level.Iteration)
+        public void report(Calls shared) {
+            if (shared.measuring) {
+                shared.calls.add(calls);
+                shared.passed.add(passed);
+                shared.latencyNanos.add(latencyNanos);
+            }
+        }
+    }
+}

@@ -1,0 +1,125 @@
+package dev.weir.benchmarks;
+
+import dev.weir.internal.redis.RedisProcess;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Starts a Redis, runs the chosen rows on it, and reports. Exits with 1 if a check failed; a missed target is no error. */
+public final class Main {
+
+    private final Options options;
+    private final int port;
+    private final PlainRedis redis;
+    private final Results results;
+
+    private Main(Options options, int port, PlainRedis redis) {
+        this.options = options;
+        this.port = port;
+        this.redis = redis;
+        this.results = new Results("%s on loopback, Java %s, %s cores. Warm-up %s s, then %s iterations in %s s."
+                .formatted(
+                        redis.version(),
+                        Runtime.version(),
+                        Runtime.getRuntime().availableProcessors(),
+                        Figures.plain(options.warmup().toMillis() / 1e3),
+                        Timings.ITERATIONS,
+                        Figures.plain(options.time().toMillis() / 1e3)));
+    }
+
+    public static void main(String[] args) throws IOException {
+        if (List.of(args).contains("--help")) {
+            System.out.print(Options.USAGE);
+            return;
+        }
+        Options options;
+        try {
+            options = Options.parse(args);
+        } catch (IllegalArgumentException e) {
+            System.err.print(e.getMessage() + "\n\n" + Options.USAGE);
+            System.exit(2);
+            return;
+        }
+        String binary = Objects.requireNonNullElseGet(options.redisServer(), RedisProcess::bundledExecutable);
+        boolean passed;
+        try (RedisProcess server = RedisProcess.start(binary, RedisProcess.freePort(), List.of());
+                PlainRedis redis = new PlainRedis(server.port())) {
+            Runtime.getRuntime().addShutdownHook(new Thread(server::close));
+            passed = new Main(options, server.port(), redis).run();
+        }
+        System.exit(passed ? 0 : 1);
+    }
+
+    private boolean run() throws IOException {
+        long start = System.nanoTime();
+        for (Row row : Row.ALL) {
+            for (Library library : row.libraries()) {
+                if (options.includes(row.id(), library)) {
+                    time(row, library);
+                }
+            }
+        }
+        Footprints footprints = new Footprints(redis, port, options.keys());
+        for (Library library : Footprints.WEIGHED) {
+            step(Footprints.MEMORY, library, () -> results.weights().add(footprints.weigh(library)));
+        }
+        for (String row : List.of(Footprints.LIMIT_GROWTH, Footprints.CACHE_GROWTH)) {
+            step(row, Library.WEIR, () -> results.growths().add(footprints.grow(row)));
+        }
+        if (results.equals(new Results(results.setting()))) {
+            System.err.println("None of those libraries takes part in those rows.");
+            return false;
+        }
+        publish();
+        System.err.println("Took " + Duration.ofNanos(System.nanoTime() - start).toSeconds() + " s. Results are in "
+                + options.out());
+        return results.failures().isEmpty();
+    }
+
+    private void time(Row row, Library library) throws IOException {
+        System.err.print(row.id() + ", " + library.id() + ": ");
+        redis.commands.flushall();
+        Timing timing;
+        try (Delay delay = row.id().equals(Row.DELAYED) ? new Delay(port, Duration.ofMillis(1)) : null) {
+            timing = Timings.measure(row, library, delay == null ? port : delay.port(), options);
+        }
+        results.timings().add(timing);
+        if (timing.passedChecks()) {
+            System.err.println(Figures.count(timing.speed().getAverage()) + "/s");
+        } else {
+            fail(row.id(), library, timing.observed().failure());
+        }
+    }
+
+    private void step(String row, Library library, Runnable measure) {
+        if (options.includes(row, library)) {
+            System.err.print(row + ", " + library.id() + ": ");
+            try {
+                measure.run();
+                System.err.println("done");
+            } catch (RuntimeException e) {
+                fail(row, library, e.toString());
+            }
+        }
+    }
+
+    private void fail(String row, Library library, String why) {
+        System.err.println("FAILED, " + why);
+        results.failures().add(row + ", " + library.title + ": " + why);
+    }
+
+    private void publish() throws IOException {
+        String report = Report.of(results);
+        Files.createDirectories(options.out());
+        Files.writeString(options.out().resolve("results.md"), report);
+        Files.writeString(options.out().resolve("results.svg"), Chart.of(results));
+        JsonMapper.shared()
+                .writerWithDefaultPrettyPrinter()
+                .writeValue(options.out().resolve("results.json"), results);
+        Files.copy(options.out().resolve("results.md"), System.out);
+        System.out.flush();
+    }
+}

@@ -1,0 +1,102 @@
+package dev.weir.benchmarks;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.convert.DurationStyle;
+import org.springframework.core.env.SimpleCommandLinePropertySource;
+
+/** The command line. */
+record Options(
+        List<String> rows,
+        List<String> libraries,
+        Duration warmup,
+        Duration time,
+        int keys,
+        boolean jfr,
+        @Nullable String redisServer,
+        Path out) {
+
+    private static final List<String> ROWS = Stream.concat(
+                    Row.ALL.stream().map(Row::id),
+                    Stream.of(Footprints.MEMORY, Footprints.LIMIT_GROWTH, Footprints.CACHE_GROWTH))
+            .toList();
+    private static final List<String> LIBRARIES =
+            Arrays.stream(Library.values()).map(Library::id).toList();
+    private static final Set<String> NAMES =
+            Set.of("rows", "libraries", "warmup", "time", "keys", "jfr", "redis-server", "out");
+
+    static final String USAGE = """
+            Usage: benchmarks/run [options]
+
+              --rows=a,b           rows to run; a start such as 'limit' picks all that match (default: all)
+              --libraries=a,b      libraries to run, matched in the same way (default: all)
+              --warmup=4s          warm-up for each library on each row
+              --time=3s            measurement for each library on each row, in five iterations
+              --keys=100000        buckets to weigh; growth runs from this to ten times as many
+              --jfr                record a flight profile of each timed measurement, under <out>/jfr
+              --redis-server=PATH  the server binary to start (default: the embedded Redis)
+              --out=DIR            for results.md, .svg and .json, and logs (default: benchmarks/target/results)
+
+            Rows: %s
+            Libraries: %s
+            """.formatted(String.join(", ", ROWS), String.join(", ", LIBRARIES));
+
+    static Options parse(String... args) {
+        for (String arg : args) {
+            if (!arg.startsWith("--") || !NAMES.contains(arg.substring(2).split("=", 2)[0])) {
+                throw new IllegalArgumentException("Unknown option '" + arg + "'. Options are written --name=value.");
+            }
+        }
+        SimpleCommandLinePropertySource line = new SimpleCommandLinePropertySource(args);
+        String keys = get(line, "keys", "100000");
+        if (!keys.matches("[1-9][0-9]{2,5}")) {
+            throw new IllegalArgumentException("--keys must be a number from 100 to 999999.");
+        }
+        return new Options(
+                pick(ROWS, get(line, "rows", "")),
+                pick(LIBRARIES, get(line, "libraries", "")),
+                duration(get(line, "warmup", "4s")),
+                duration(get(line, "time", "3s")),
+                Integer.parseInt(keys),
+                line.containsProperty("jfr"),
+                line.getProperty("redis-server"),
+                Path.of(get(line, "out", System.getProperty("benchmarks.out", "target/results"))));
+    }
+
+    private static String get(SimpleCommandLinePropertySource line, String name, String otherwise) {
+        String value = line.getProperty(name);
+        return value != null ? value : otherwise;
+    }
+
+    private static Duration duration(String text) {
+        if (!text.matches("[1-9][0-9]*(ms|s|m)")) {
+            throw new IllegalArgumentException("'" + text + "' is not a duration. Write one as 500ms, 4s or 1m.");
+        }
+        return DurationStyle.SIMPLE.parse(text);
+    }
+
+    private static List<String> pick(List<String> known, String wanted) {
+        return Arrays.stream(wanted.toLowerCase(Locale.ROOT).split(",", -1))
+                .map(String::strip)
+                .flatMap(start -> {
+                    List<String> matches = known.contains(start)
+                            ? List.of(start)
+                            : known.stream().filter(id -> id.startsWith(start)).toList();
+                    if (matches.isEmpty()) {
+                        throw new IllegalArgumentException("'" + start + "' is none of " + known + ".");
+                    }
+                    return matches.stream();
+                })
+                .toList();
+    }
+
+    boolean includes(String row, Library library) {
+        return rows.contains(row) && libraries.contains(library.id());
+    }
+}

@@ -1,0 +1,37 @@
+package dev.weir.benchmarks;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Everything that a run measured.
+ *
+ * @param failures the checks that did not hold
+ */
+record Results(
+        String setting,
+        List<Timing> timings,
+        List<Footprints.Weight> weights,
+        List<Footprints.Growth> growths,
+        List<String> failures) {
+
+    Results(String setting) {
+        this(setting, new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+    }
+
+    /** The timings of a row that can be believed. */
+    List<Timing> of(Row row) {
+        return timings.stream()
+                .filter(timing -> timing.row().equals(row.id()) && timing.passedChecks())
+                .toList();
+    }
+
+    Optional<Timing> of(Row row, Library library) {
+        return of(row).stream().filter(timing -> timing.library() == library).findFirst();
+    }
+
+    Optional<Footprints.Weight> weight(Library library) {
+        return weights.stream().filter(weight -> weight.library() == library).findFirst();
+    }
+}

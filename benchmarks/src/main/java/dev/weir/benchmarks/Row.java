@@ -1,0 +1,141 @@
+package dev.weir.benchmarks;
+
+import static dev.weir.benchmarks.Library.BUCKET4J;
+import static dev.weir.benchmarks.Library.BUCKET4J_BATCHING;
+import static dev.weir.benchmarks.Library.CAFFEINE;
+import static dev.weir.benchmarks.Library.GEOSEARCH;
+import static dev.weir.benchmarks.Library.GET;
+import static dev.weir.benchmarks.Library.JETCACHE;
+import static dev.weir.benchmarks.Library.REDISSON;
+import static dev.weir.benchmarks.Library.SCRIPT;
+import static dev.weir.benchmarks.Library.SPRING_CAFFEINE;
+import static dev.weir.benchmarks.Library.SPRING_REDIS;
+import static dev.weir.benchmarks.Library.WEIR;
+import static dev.weir.benchmarks.Library.WEIR_ONE_KEY;
+
+import dev.weir.benchmarks.Work.Caching;
+import dev.weir.benchmarks.Work.Hit;
+import dev.weir.benchmarks.Work.Limiting;
+import dev.weir.benchmarks.Work.Searching;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * One timed comparison.
+ *
+ * @param peers Weir is compared with the fastest of these
+ * @param forScale measured too, but not compared with
+ */
+record Row(
+        String id, String title, int threads, Work work, Target target, List<Library> peers, List<Library> forScale) {
+
+    static final String DELAYED = "limit-delay";
+
+    private static final List<Library> LIMITERS = List.of(BUCKET4J, BUCKET4J_BATCHING, REDISSON);
+
+    static final List<Row> ALL = List.of(
+            row("limit-1", "Limit, one thread", 1, Limiting.open(1), Target.speed(1), LIMITERS, GET),
+            row("limit-hot", "Limit, 64 threads, one key", 64, Limiting.open(1), Target.speed(2), LIMITERS),
+            row("limit-keys", "Limit, 64 threads, 10,000 keys", 64, Limiting.open(10_000), Target.speed(2.5), LIMITERS),
+            row(
+                    "limit-flood",
+                    "Limit, 64 threads flooding past it",
+                    64,
+                    Limiting.flooded(),
+                    Target.speed(20),
+                    LIMITERS),
+            row(
+                    DELAYED,
+                    "Limit, 64 threads, 1 ms of added delay",
+                    64,
+                    Limiting.open(10_000),
+                    new Target(Target.Kind.MEDIAN, 1.5),
+                    List.of(SCRIPT)),
+            row(
+                    "local-hit",
+                    "Local hit, immutable value",
+                    1,
+                    new Caching(Hit.LOCAL_IMMUTABLE, 1000),
+                    Target.speed(5),
+                    List.of(SPRING_CAFFEINE),
+                    JETCACHE,
+                    CAFFEINE),
+            row(
+                    "local-copy",
+                    "Local hit, copied 400-byte value",
+                    1,
+                    new Caching(Hit.LOCAL_MUTABLE, 1000),
+                    Target.speed(1),
+                    List.of(JETCACHE)),
+            row(
+                    "redis-hit-1",
+                    "Redis hit, one thread",
+                    1,
+                    new Caching(Hit.REDIS, 1000),
+                    Target.speed(0.9),
+                    List.of(SPRING_REDIS),
+                    JETCACHE),
+            row(
+                    "redis-hit-64",
+                    "Redis hit, 64 threads",
+                    64,
+                    new Caching(Hit.REDIS, 1000),
+                    Target.speed(1.5),
+                    List.of(SPRING_REDIS),
+                    JETCACHE,
+                    GET),
+            row(
+                    "geo-search",
+                    "Geo search, 100,000 members, one key",
+                    1,
+                    new Searching(100_000, 1),
+                    new Target(Target.Kind.TIME, 1.2),
+                    List.of(GEOSEARCH)),
+            row(
+                    "geo-million",
+                    "Geo search, a million members, 128 shards",
+                    1,
+                    new Searching(1_000_000, 128),
+                    new Target(Target.Kind.TIME, Double.NaN),
+                    List.of(WEIR_ONE_KEY)));
+
+    private static Row row(
+            String id, String title, int threads, Work work, Target target, List<Library> peers, Library... forScale) {
+        return new Row(id, title, threads, work, target, peers, List.of(forScale));
+    }
+
+    static Row withId(String id) {
+        return ALL.stream().filter(row -> row.id.equals(id)).findFirst().orElseThrow();
+    }
+
+    List<Library> libraries() {
+        return Stream.of(List.of(WEIR), peers, forScale).flatMap(List::stream).toList();
+    }
+
+    boolean isFlood() {
+        return work instanceof Limiting limiting && limiting.isFlooded();
+    }
+
+    /** One call in this many is timed, so that reading the clock does not slow the fast rows. */
+    int callsPerSample() {
+        boolean local = work instanceof Caching caching && caching.hit() != Hit.REDIS;
+        return local || isFlood() ? 61 : 1;
+    }
+
+    /** Weir's aim, as a ratio to the peer's figure; NaN where there is none. */
+    record Target(Kind kind, double ratio) {
+
+        enum Kind {
+            /** Calls a second: at least the ratio. */
+            SPEED,
+            /** Mean time of a call: at most the ratio. */
+            TIME,
+            /** Median time of a call: at most the ratio. */
+            MEDIAN
+        }
+
+        static Target speed(double ratio) {
+            return new Target(Kind.SPEED, ratio);
+        }
+    }
+}

@@ -1,0 +1,86 @@
+package dev.weir.benchmarks;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.LongAdder;
+
+/** The methods that every cache is put in front of. Each library annotates a subclass. */
+public abstract class Store {
+
+    private static final String DESCRIPTION = "A stoneware mug with a speckled glaze, thrown and finished by hand. "
+            + "It holds a third of a litre, keeps coffee warm through a long meeting, "
+            + "and survives both the dishwasher and the microwave. No two are quite alike.";
+
+    private final LongAdder loads = new LongAdder();
+
+    /** Cached in both levels. */
+    public Product immutable(long id) {
+        loads.increment();
+        return Product.of(id);
+    }
+
+    /** Cached in both levels. */
+    public ProductBean mutable(long id) {
+        loads.increment();
+        return ProductBean.of(Product.of(id));
+    }
+
+    /** Cached in Redis only. */
+    public Product remote(long id) {
+        loads.increment();
+        return Product.of(id);
+    }
+
+    public long loads() {
+        return loads.sum();
+    }
+
+    /** About 400 bytes of JSON, and deeply immutable. */
+    public record Product(
+            long id,
+            String name,
+            String sku,
+            String category,
+            String description,
+            long priceCents,
+            int stock,
+            boolean listed) {
+
+        static Product of(long id) {
+            return new Product(
+                    id,
+                    "Speckled stoneware mug, no. " + id,
+                    "MUG-" + id,
+                    "Kitchen and dining",
+                    DESCRIPTION,
+                    1850,
+                    42,
+                    true);
+        }
+    }
+
+    /** About 400 bytes of JSON, in a class that a caller could change. */
+    public static final class ProductBean {
+        public long id;
+        public String name = "";
+        public String sku = "";
+        public String description = "";
+        public long priceCents;
+        public int stock;
+        public boolean listed;
+        public List<String> tags = new ArrayList<>();
+
+        static ProductBean of(Product product) {
+            ProductBean bean = new ProductBean();
+            bean.id = product.id();
+            bean.name = product.name();
+            bean.sku = product.sku();
+            bean.description = product.description();
+            bean.priceCents = product.priceCents();
+            bean.stock = product.stock();
+            bean.listed = product.listed();
+            bean.tags.addAll(List.of("kitchen", "stoneware", "gift"));
+            return bean;
+        }
+    }
+}

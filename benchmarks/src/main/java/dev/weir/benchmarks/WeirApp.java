@@ -1,0 +1,79 @@
+package dev.weir.benchmarks;
+
+import dev.weir.limit.Decision;
+import dev.weir.limit.Limit;
+import dev.weir.limit.RateLimiter;
+import dev.weir.limit.RateLimiters;
+import io.micrometer.core.instrument.Measurement;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Statistic;
+import io.micrometer.core.instrument.search.Search;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import org.springframework.boot.Banner;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.context.ConfigurableApplicationContext;
+
+/** A Boot application with Weir on its default settings and the actuator's meters on. */
+final class WeirApp implements AutoCloseable {
+
+    private final ConfigurableApplicationContext context;
+
+    WeirApp(int port, Class<?> bean, String... properties) {
+        context = new SpringApplicationBuilder(AutoConfigured.class, bean)
+                .bannerMode(Banner.Mode.OFF)
+                .properties("spring.application.name=bench")
+                .properties(properties)
+                // An argument outranks the environment, which may name somebody's real server.
+                .run("--spring.data.redis.url=redis://" + PlainRedis.HOST + ":" + port);
+        peekInRedis(bean(RateLimiters.class).of("probe", Limit.of("1/1s")), "probe");
+    }
+
+    /** Peeks until it is Redis that answers. */
+    static Decision peekInRedis(RateLimiter limiter, String key) {
+        for (int attempt = 0; attempt < 200; attempt++) {
+            Decision state = limiter.peek(key);
+            if (!state.degraded()) {
+                return state;
+            }
+            LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
+        }
+        throw new IllegalStateException("Weir cannot reach Redis");
+    }
+
+    <T> T bean(Class<T> type) {
+        return context.getBean(type);
+    }
+
+    boolean hasMeters() {
+        return !Search.in(bean(MeterRegistry.class))
+                .name(name -> name.startsWith("weir."))
+                .meters()
+                .isEmpty();
+    }
+
+    /** The sum of Weir's counters that have a tag with this value. */
+    long counted(String tagValue) {
+        double sum = 0;
+        for (Meter meter : bean(MeterRegistry.class).getMeters()) {
+            if (meter.getId().getName().startsWith("weir.")
+                    && meter.getId().getTags().stream()
+                            .anyMatch(tag -> tag.getValue().equals(tagValue))) {
+                for (Measurement measurement : meter.measure()) {
+                    sum += measurement.getStatistic() == Statistic.COUNT ? measurement.getValue() : 0;
+                }
+            }
+        }
+        return (long) sum;
+    }
+
+    @Override
+    public void close() {
+        context.close();
+    }
+
+    @EnableAutoConfiguration
+    static class AutoConfigured {}
+}

@@ -1,0 +1,72 @@
+package dev.weir.benchmarks;
+
+import static dev.weir.benchmarks.Workload.check;
+
+import dev.weir.benchmarks.Work.Caching;
+import dev.weir.benchmarks.Work.Hit;
+import dev.weir.cache.Cached;
+
+/** Calls a {@code @Cached} method. */
+final class WeirCache extends CacheReads {
+
+    private final WeirApp app;
+    private long meteredBefore;
+
+    WeirCache(Caching work, int port) {
+        this(work, new WeirApp(port, WeirStore.class));
+    }
+
+    private WeirCache(Caching work, WeirApp app) {
+        super(app.bean(WeirStore.class), work, app::close);
+        this.app = app;
+    }
+
+    @Override
+    public void begin() {
+        super.begin();
+        meteredBefore = metered();
+    }
+
+    @Override
+    public void verify(Window window) {
+        super.verify(window);
+        long metered = metered() - meteredBefore;
+        check(
+                !app.hasMeters() || metered > window.calls() / 2,
+                "the meters counted " + metered + " of " + window.calls() + " hits");
+        if (hit == Hit.LOCAL_MUTABLE) {
+            store.mutable(0).tags.clear();
+            check(!store.mutable(0).tags.isEmpty(), "a hit was not a copy");
+        }
+    }
+
+    @Override
+    public String note() {
+        return app.hasMeters() ? "" : "no meters";
+    }
+
+    private long metered() {
+        return app.counted(hit == Hit.REDIS ? "redis" : "local");
+    }
+
+    static class WeirStore extends Store {
+
+        @Override
+        @Cached(name = "immutable", ttl = "10m")
+        public Product immutable(long id) {
+            return super.immutable(id);
+        }
+
+        @Override
+        @Cached(name = "mutable", ttl = "10m")
+        public ProductBean mutable(long id) {
+            return super.mutable(id);
+        }
+
+        @Override
+        @Cached(name = "remote", ttl = "10m", localTtl = "0")
+        public Product remote(long id) {
+            return super.remote(id);
+        }
+    }
+}
