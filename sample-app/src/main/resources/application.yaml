@@ -1,0 +1,19 @@
+spring:
+  application:
+    name: shop
+  data:
+    redis:
+      timeout: 2s # for geo search; limits and caches have weir.redis.timeout
+  mvc:
+    problemdetails:
+      enabled: true
+
+server:
+  address: 127.0.0.1
+
+weir:
+  embedded:
+    enabled: true # unless spring.data.redis.* names a server
+
+# The actuator exposes only health. To see Weir's endpoint and meters, add:
+# management.endpoints.web.exposure.include: health,metrics,weir

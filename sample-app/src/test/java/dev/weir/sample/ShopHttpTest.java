@@ -1,0 +1,142 @@
+package dev.weir.sample;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse;
+import java.net.http.HttpResponse.BodyHandlers;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+class ShopHttpTest extends RunningShop {
+
+    private static final HttpClient HTTP =
+            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    private static final String PRODUCT = "/api/products/1";
+
+    @Test
+    void aSecondReadComesFromTheCache() {
+        HttpResponse<String> first = get(PRODUCT);
+        HttpResponse<String> second = get(PRODUCT);
+
+        assertThat(first.headers().firstValue("X-Source")).contains("store");
+        assertThat(second.headers().firstValue("X-Source")).contains("cache");
+        assertThat(second.body())
+                .isEqualTo(first.body())
+                .isEqualTo("{\"id\":1,\"name\":\"Stoneware mug\",\"price\":18.50}");
+    }
+
+    @Test
+    void aReadAfterAnEditIsFresh() {
+        get(PRODUCT);
+
+        assertThat(send("PUT", PRODUCT, "{\"name\":\"Tin mug\",\"price\":4}").statusCode())
+                .isEqualTo(200);
+
+        HttpResponse<String> read = get(PRODUCT);
+        assertThat(read.body()).contains("Tin mug", "4.00");
+        assertThat(read.headers().firstValue("X-Source")).contains("store");
+    }
+
+    @Test
+    void theTwentyFirstReadInAMinuteIsRefused() {
+        List<HttpResponse<String>> replies =
+                Stream.generate(() -> get(PRODUCT)).limit(21).toList();
+
+        assertThat(replies.subList(0, 20)).allMatch(reply -> reply.statusCode() == 200);
+        assertThat(replies.get(0).headers().firstValue("RateLimit-Policy")).contains("\"product-reads\";q=20;w=60");
+        assertThat(replies.get(0).headers().firstValue("RateLimit").orElseThrow())
+                .contains("r=19");
+        HttpResponse<String> refused = replies.get(20);
+        assertThat(refused.statusCode()).isEqualTo(429);
+        assertThat(refused.headers().firstValue("Retry-After")).contains("3");
+        assertThat(refused.body()).contains("violated-policies", "product-reads");
+    }
+
+    @Test
+    void aStampedeLoadsOnce() {
+        assertThat(send("POST", PRODUCT + "/stampede", "").body()).isEqualTo("{\"callers\":50,\"loads\":1}");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "{",
+                "{}",
+                "{\"name\":\" \",\"price\":1}",
+                "{\"name\":\"x\",\"price\":-1}",
+                "{\"name\":\"x\",\"price\":0.001}"
+            })
+    void aBadEditIsRefusedAndChangesNothing(String body) {
+        assertThat(send("PUT", PRODUCT, body).statusCode()).isEqualTo(400);
+        assertThat(get(PRODUCT).body()).contains("Stoneware mug");
+    }
+
+    @Test
+    void anUnknownProductIsNotFound() {
+        assertThat(send("PUT", "/api/products/99", "{\"name\":\"x\",\"price\":1}")
+                        .statusCode())
+                .isEqualTo(404);
+        assertThat(get("/api/products/99").statusCode()).isEqualTo(404);
+        assertThat(send("POST", "/api/products/99/stampede", "").statusCode()).isEqualTo(404);
+    }
+
+    /** The leaky bucket makes calls wait, so the browser test covers it with a burst. */
+    @ParameterizedTest
+    @ValueSource(strings = {"token-bucket", "sliding-log", "sliding-window", "fixed-window"})
+    void eachAlgorithmAllowsFive(String algorithm) {
+        assertThat(Stream.generate(() -> get("/api/limits/" + algorithm).statusCode())
+                        .limit(6))
+                .containsExactly(200, 200, 200, 200, 200, 429);
+    }
+
+    @Test
+    void theNearestShopToAShopIsItself() {
+        JsonNode shop = json(get("/api/shops")).get(7);
+
+        JsonNode hits = json(get("/api/shops/near?km=3&lon=" + shop.get("lon") + "&lat=" + shop.get("lat")));
+
+        assertThat(hits.get(0).get("name")).isEqualTo(shop.get("name"));
+        assertThat(hits.valueStream().map(hit -> hit.get("km").asDouble()))
+                .hasSize(5)
+                .isSorted();
+    }
+
+    @Test
+    void swappedCoordinatesAreExplained() {
+        HttpResponse<String> reply = get("/api/shops/near?lon=39.9&lat=116.4");
+
+        assertThat(reply.statusCode()).isEqualTo(400);
+        assertThat(reply.body()).contains("swapped");
+    }
+
+    @Test
+    void theActuatorShowsHealthButNotWeirsEndpoint() {
+        assertThat(get("/actuator/health").statusCode()).isEqualTo(200);
+        assertThat(get("/actuator/weir").statusCode()).isEqualTo(404);
+    }
+
+    private HttpResponse<String> get(String path) {
+        return send("GET", path, "");
+    }
+
+    private HttpResponse<String> send(String method, String path, String json) {
+        HttpRequest request = HttpRequest.newBuilder(URI.create(url(path)))
+                .method(method, BodyPublishers.ofString(json))
+                .header("Content-Type", "application/json")
+                .build();
+        return HTTP.sendAsync(request, BodyHandlers.ofString()).join();
+    }
+
+    private static JsonNode json(HttpResponse<String> reply) {
+        return JsonMapper.shared().readTree(reply.body());
+    }
+}
