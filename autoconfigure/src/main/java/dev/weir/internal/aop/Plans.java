@@ -8,7 +8,6 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -48,7 +47,7 @@ public final class Plans<P> {
     }
 
     void check(Class<?> beanClass, Problems problems) {
-        if (!AnnotationUtils.isCandidateClass(beanClass, planner.annotations())) {
+        if (!Site.anyIn(beanClass, planner.annotations())) {
             return;
         }
         for (Method method : methodsOf(ClassUtils.getUserClass(beanClass))) {

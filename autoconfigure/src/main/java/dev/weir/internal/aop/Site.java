@@ -5,11 +5,11 @@ import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.core.DefaultParameterNameDiscoverer;
@@ -40,6 +40,15 @@ public record Site(Class<?> type, Method method) {
                     .orElse(invoked.getDeclaringClass());
         }
         return new Site(type, AopUtils.getMostSpecificMethod(invoked, type));
+    }
+
+    /** Returns whether a class may have such a site. This quick look spares most beans the thorough one. */
+    static boolean anyIn(Class<?> beanClass, List<Class<? extends Annotation>> annotations) {
+        return hierarchy(beanClass)
+                .flatMap(owner -> Stream.<AnnotatedElement>concat(Stream.of(owner), declaredMethods(owner)))
+                .filter(element -> element.getDeclaredAnnotations().length > 0)
+                .map(MergedAnnotations::from)
+                .anyMatch(found -> annotations.stream().anyMatch(found::isPresent));
     }
 
     /** Returns the annotations on the nearest declaration of this method that has any. */
@@ -146,16 +155,36 @@ public record Site(Class<?> type, Method method) {
                         || annotations.isPresent(WEB + "ModelAttribute"));
     }
 
-    /** The method, then the same in each interface: a base class may implement an interface that it does not know. */
+    /** The method, then each that it overrides or implements, also where a base class does so for a subclass. */
     private List<Method> declarations() {
-        List<Method> declarations = new ArrayList<>(List.of(method));
-        for (Class<?> implemented : ClassUtils.getAllInterfacesForClassAsSet(type)) {
-            Method declared = ReflectionUtils.findMethod(implemented, method.getName(), method.getParameterTypes());
-            if (declared != null) {
-                declarations.add(declared);
-            }
+        return Stream.concat(
+                        Stream.of(method),
+                        hierarchy(type)
+                                .flatMap(Site::declaredMethods)
+                                .filter(other -> other.getName().equals(method.getName())
+                                        && !other.isBridge()
+                                        && AopUtils.getMostSpecificMethod(other, type)
+                                                .equals(method)))
+                .distinct()
+                .toList();
+    }
+
+    /** A class that names a missing optional dependency cannot be looked into, or proxied. */
+    private static Stream<Method> declaredMethods(Class<?> owner) {
+        try {
+            return Arrays.stream(owner.getDeclaredMethods());
+        } catch (LinkageError missing) {
+            return Stream.empty();
         }
-        return declarations;
+    }
+
+    private static Stream<Class<?>> hierarchy(Class<?> type) {
+        if (type.getName().startsWith("java.")) {
+            return Stream.empty();
+        }
+        Stream<Class<?>> parents =
+                Stream.concat(Stream.ofNullable(type.getSuperclass()), Arrays.stream(type.getInterfaces()));
+        return Stream.concat(Stream.of(type), parents.flatMap(Site::hierarchy)).distinct();
     }
 
     private static List<String> parameterNames(Method declaration) {

@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
-import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
@@ -30,7 +29,7 @@ public final class WeirAdvisor extends StaticMethodMatcherPointcutAdvisor {
         this.annotations = annotations;
         SingletonSupplier<? extends MethodInterceptor> once = SingletonSupplier.of(aspect);
         setAdvice((MethodInterceptor) invocation -> once.obtain().invoke(invocation));
-        setClassFilter(type -> AnnotationUtils.isCandidateClass(type, annotations));
+        setClassFilter(type -> Site.anyIn(type, annotations));
         setOrder(order);
     }
 

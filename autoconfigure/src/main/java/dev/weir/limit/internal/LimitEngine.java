@@ -40,8 +40,8 @@ public final class LimitEngine {
         }
         return rule(charges, true, now).thenApply(rulings -> {
             Verdict verdict = new Verdict(rulings);
-            if (remembers) {
-                refusals.remember(charges, verdict, stamp, now);
+            if (remembers && !verdict.allowed() && !verdict.degraded()) {
+                refusals.remember(charges, verdict, stamp, now, System.nanoTime());
             }
             return verdict;
         });

@@ -69,10 +69,7 @@ final class RefusalMemory {
         return new Verdict(rulings);
     }
 
-    void remember(List<Charge> charges, Verdict verdict, long stamp, long sent) {
-        if (verdict.allowed() || verdict.degraded()) {
-            return;
-        }
+    void remember(List<Charge> charges, Verdict verdict, long stamp, long sent, long received) {
         long holds = 0;
         for (Ruling ruling : verdict.rulings()) {
             if (ruling.refuses()) {
@@ -82,7 +79,7 @@ final class RefusalMemory {
         holds = Math.min(holds, LONGEST_NANOS);
         refusals.put(
                 id(charges),
-                new Refusal(verdict.rulings(), stamp, sent, System.nanoTime(), holds, new AtomicBoolean()));
+                new Refusal(verdict.rulings(), stamp, sent, received, holds, new AtomicBoolean()));
     }
 
     void forget(String key) {

@@ -1,0 +1,173 @@
+package dev.weir.limit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.weir.testing.App;
+import dev.weir.testing.Relay;
+import dev.weir.testing.TestRedis;
+import java.time.Clock;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.springframework.security.authentication.TestingAuthenticationToken;
+import org.springframework.security.core.context.SecurityContextHolder;
+import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+import reactor.test.StepVerifier;
+
+@Tag("redis")
+class AsyncMethodsTest {
+
+    private static Relay relay;
+    private static App app;
+    private static Service service;
+
+    static class Service {
+        @RateLimited(name = "async", rate = "10/1h", cost = "4", finalCost = "#error == null ? #result : 5")
+        CompletableFuture<Integer> future(CompletableFuture<Integer> outcome) {
+            return outcome;
+        }
+
+        @RateLimited(name = "async", cost = "4", finalCost = "#error == null ? #result : 5")
+        Mono<Integer> mono(Mono<Integer> outcome) {
+            return outcome;
+        }
+
+        @RateLimited(name = "async", cost = "4", finalCost = "#result")
+        Flux<Integer> flux(AtomicInteger invocations) {
+            invocations.incrementAndGet();
+            return Flux.just(1, 2, 5);
+        }
+
+        @RateLimited(name = "async", cost = "#cost", fallbackMethod = "nothing")
+        Mono<String> withFallback(int cost) {
+            return Mono.just(Thread.currentThread().getName());
+        }
+
+        Mono<String> nothing(int cost) {
+            return Mono.just("fallback for " + cost);
+        }
+
+        @RateLimited("async")
+        CompletableFuture<String> whoAndWhere() {
+            return CompletableFuture.completedFuture(
+                    SecurityContextHolder.getContext().getAuthentication().getName() + " on "
+                            + Thread.currentThread().getName());
+        }
+
+        @RateLimited("async")
+        String plain() {
+            return "plain";
+        }
+    }
+
+    @BeforeAll
+    static void start() {
+        relay = Relay.to(TestRedis.single());
+        app = App.on(relay)
+                .with(Service.class)
+                .bean("weirClock", Clock.class, new MovingClock())
+                .start();
+        service = app.get(Service.class);
+    }
+
+    @AfterAll
+    static void stop() {
+        app.close();
+        relay.close();
+    }
+
+    @BeforeEach
+    void reset() {
+        app.get(RateLimiters.class).get("async").reset(null);
+    }
+
+    private static long remaining() {
+        return app.get(RateLimiters.class).get("async").peek(null).remaining();
+    }
+
+    @Test
+    void aFutureIsSettledBeforeItCompletesAndFailsWithARefusal() {
+        assertThat(service.future(CompletableFuture.completedFuture(2)).join()).isEqualTo(2);
+        assertThat(remaining()).isEqualTo(8);
+
+        assertThatThrownBy(service.future(CompletableFuture.failedFuture(new ArithmeticException()))::join)
+                .hasCauseInstanceOf(ArithmeticException.class);
+        assertThat(remaining()).isEqualTo(3);
+
+        assertThatThrownBy(service.future(new CompletableFuture<>())::join)
+                .hasCauseInstanceOf(RateLimitExceededException.class);
+    }
+
+    @Test
+    void aMonoIsChargedForEachSubscription() {
+        Mono<Integer> mono = service.mono(Mono.just(2));
+        assertThat(remaining()).isEqualTo(10);
+
+        StepVerifier.create(mono).expectNext(2).verifyComplete();
+        StepVerifier.create(service.mono(Mono.error(new ArithmeticException())))
+                .verifyError(ArithmeticException.class);
+        assertThat(remaining()).isEqualTo(3);
+
+        StepVerifier.create(mono).verifyError(RateLimitExceededException.class);
+    }
+
+    @Test
+    void aFluxRunsOnlyOnceAdmittedAndItsLastElementIsTheResult() {
+        AtomicInteger invocations = new AtomicInteger();
+        Flux<Integer> flux = service.flux(invocations);
+
+        StepVerifier.create(flux.repeat(2)).expectNext(1, 2, 5, 1, 2, 5).verifyError(RateLimitExceededException.class);
+
+        assertThat(invocations).hasValue(2);
+    }
+
+    @Test
+    void aCancelledCallKeepsItsCharge() {
+        CompletableFuture<Integer> outcome = new CompletableFuture<>();
+        CompletableFuture<Integer> call = service.future(outcome);
+        Disposable subscription = service.mono(Mono.never()).subscribe();
+        TestRedis.until(() -> remaining() == 2 && outcome.getNumberOfDependents() > 0);
+
+        call.cancel(true);
+        subscription.dispose();
+
+        TestRedis.until(outcome::isCancelled);
+        assertThat(remaining()).isEqualTo(2);
+    }
+
+    @Test
+    void refusalsAndBadCostsArriveAsSignals() {
+        StepVerifier.create(service.withFallback(11)).expectNext("fallback for 11").verifyComplete();
+        StepVerifier.create(service.withFallback(-1)).verifyError(IllegalArgumentException.class);
+    }
+
+    @Test
+    void theCallerIsNotBlockedAndItsSecurityContextFollowsTheCall() {
+        SecurityContextHolder.getContext().setAuthentication(new TestingAuthenticationToken("ann", ""));
+        relay.freeze();
+        CompletableFuture<String> call = service.whoAndWhere();
+        SecurityContextHolder.clearContext();
+        assertThat(call).isNotDone();
+
+        relay.restore();
+
+        assertThat(call.join()).startsWith("ann on weir-async-");
+    }
+
+    @Test
+    void anEventLoopIsNeverBlocked() {
+        StepVerifier.create(Mono.fromCallable(service::plain).subscribeOn(Schedulers.parallel()))
+                .verifyErrorSatisfies(error -> assertThat(error).hasMessageContaining("would block the event loop"));
+        StepVerifier.create(service.withFallback(1).subscribeOn(Schedulers.parallel()))
+                .assertNext(thread -> assertThat(thread).startsWith("parallel-"))
+                .verifyComplete();
+    }
+}

@@ -1,0 +1,79 @@
+package dev.weir.limit.internal;
+
+import static java.time.Duration.ofMillis;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/** The memory is told the time, so these tests choose it. */
+class RefusalMemoryTest {
+
+    private static final long MILLI = 1_000_000;
+    private static final LimitSpec ONE_A_SECOND = LimitSpec.parse("10/10s");
+
+    private final NamedLimit limit = new LimitRegistry("p", Map.of(), LimitSettings.UNSET, true).forCode("test");
+    private final RefusalMemory memory = new RefusalMemory();
+
+    private List<Charge> call(LimitSpec spec, long cost) {
+        return List.of(new Charge(limit, spec, "key", cost, 0, false));
+    }
+
+    /** Remembers that a cost of 2 was refused, by a script sent at 0 ms and answered at 10 ms. */
+    private void refuse(long retryMillis, long stamp) {
+        List<Charge> charges = call(ONE_A_SECOND, 2);
+        long retry = retryMillis * 1000;
+        Ruling ruling = new Ruling(charges.get(0), Ruling.Source.REDIS, retry, 0, 1, retry + 8_000_000, retry, null);
+        memory.remember(charges, new Verdict(List.of(ruling)), stamp, 0, 10 * MILLI);
+    }
+
+    private Verdict recall(LimitSpec spec, long cost, long millis) {
+        List<Charge> charges = call(spec, cost);
+        return memory.recall(charges, memory.stamp(charges), millis * MILLI);
+    }
+
+    @Test
+    void aRefusalHoldsUntilItsRetryAfterAndCountsDownFromItsReply() {
+        refuse(50, 0);
+
+        assertThat(recall(ONE_A_SECOND, 2, 49).retryAfter()).contains(ofMillis(11));
+        assertThat(recall(ONE_A_SECOND, 2, 50)).isNull();
+    }
+
+    @Test
+    void aRefusalHoldsFor100MillisAtMostAndOneCallerRenewsItEarly() {
+        refuse(900, 0);
+
+        assertThat(recall(ONE_A_SECOND, 2, 89)).isNotNull();
+        assertThat(recall(ONE_A_SECOND, 2, 90)).isNull();
+        assertThat(recall(ONE_A_SECOND, 2, 99)).isNotNull();
+        assertThat(recall(ONE_A_SECOND, 2, 100)).isNull();
+    }
+
+    @Test
+    void itCoversHigherCostsWithTheirOwnRetryAfter() {
+        refuse(900, 0);
+
+        assertThat(recall(ONE_A_SECOND, 5, 10).retryAfter()).contains(ofMillis(3900));
+        assertThat(recall(ONE_A_SECOND, 11, 10).retryAfter()).isEmpty();
+    }
+
+    @Test
+    void itCoversNeitherALowerCostNorAnotherRate() {
+        refuse(900, 0);
+
+        assertThat(recall(ONE_A_SECOND, 1, 10)).isNull();
+        assertThat(recall(LimitSpec.parse("20/10s"), 2, 10)).isNull();
+    }
+
+    @Test
+    void aResetVoidsARefusalThatWasStillInFlight() {
+        long stamp = memory.stamp(call(ONE_A_SECOND, 2));
+        memory.forget("key");
+
+        refuse(900, stamp);
+
+        assertThat(recall(ONE_A_SECOND, 2, 10)).isNull();
+    }
+}

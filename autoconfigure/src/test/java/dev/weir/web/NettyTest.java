@@ -1,0 +1,101 @@
+package dev.weir.web;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.weir.limit.RateLimited;
+import org.junit.jupiter.api.Test;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.reactor.netty.NettyReactiveWebServerFactory;
+import org.springframework.context.annotation.Bean;
+import org.springframework.security.config.Customizer;
+import org.springframework.security.config.web.server.ServerHttpSecurity;
+import org.springframework.security.core.userdetails.ReactiveUserDetailsService;
+import org.springframework.security.core.userdetails.User;
+import org.springframework.security.web.server.SecurityWebFilterChain;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RestController;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+class NettyTest extends HttpContract {
+
+    /** Boot prefers Tomcat, which the tests also have. */
+    static class Netty {
+        @Bean
+        NettyReactiveWebServerFactory netty() {
+            return new NettyReactiveWebServerFactory();
+        }
+
+        @Bean
+        ReactiveUserDetailsService users() {
+            return name ->
+                    Mono.just(User.withUsername(name).password("{noop}secret").build());
+        }
+
+        @Bean
+        SecurityWebFilterChain chain(ServerHttpSecurity http) {
+            return http.authorizeExchange(exchanges -> exchanges
+                            .pathMatchers("/api/**", "/me")
+                            .authenticated()
+                            .anyExchange()
+                            .permitAll())
+                    .csrf(csrf -> csrf.disable())
+                    .httpBasic(Customizer.withDefaults())
+                    .build();
+        }
+    }
+
+    @RestController
+    static class Waiting {
+        @RateLimited(name = "waiting", rate = "1/50ms", maxWait = "1s")
+        @GetMapping("/waiting")
+        Mono<String> waiting() {
+            return Mono.just(Schedulers.isInNonBlockingThread() + " "
+                    + Thread.currentThread().getName());
+        }
+    }
+
+    @RestController
+    static class Blocking {
+        @RateLimited(rate = "1/s")
+        @GetMapping("/plain")
+        String plain() {
+            return "ok";
+        }
+    }
+
+    @Override
+    SpringApplicationBuilder application() {
+        return WebServer.builder(WebApplicationType.REACTIVE, Netty.class, Waiting.class);
+    }
+
+    @Test
+    void aCallThatWaitedGoesOnInReactorsOwnThreads() {
+        server.get("/waiting");
+
+        assertThat(server.get("/waiting").body()).startsWith("true parallel-");
+    }
+
+    @Test
+    void aBlockingHandlerOrABadPathRuleStopsStartUp() {
+        SpringApplicationBuilder wrong = application()
+                .sources(Blocking.class)
+                .properties(
+                        "weir.limits.a.rate=1/s",
+                        "weir.limits.a.paths=api/**,/{open",
+                        "weir.limits.a.methods=FETCH",
+                        "weir.limits.a.key=#id",
+                        "weir.limits.b.paths=/b");
+
+        assertThatThrownBy(wrong::run)
+                .hasMessageContainingAll(
+                        "Blocking.plain(): a limit on this WebFlux handler would block",
+                        "weir.limits.a.paths: 'api/**' must start with a slash",
+                        "weir.limits.a.paths: '/{open' is not a path pattern",
+                        "weir.limits.a.methods: 'FETCH'",
+                        "weir.limits.a: key \"#id\" uses #id, but there are no parameters",
+                        "(weir.limits.b): has no rate");
+    }
+}
