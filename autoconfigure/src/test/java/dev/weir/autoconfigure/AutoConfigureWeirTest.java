@@ -43,7 +43,8 @@ class AutoConfigureWeirTest {
     @Test
     void aSliceGetsEveryFeature() {
         List<String> features = ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
-                .filter(name -> name.matches("dev\\.weir\\..*(Weir|Redis|Limit|Web|Cache|Geo|Keyspace)AutoConfiguration"))
+                .filter(name ->
+                        name.matches("dev\\.weir\\..*(Weir|Redis|Limit|Web|Cache|Geo|Keyspace)AutoConfiguration"))
                 .toList();
 
         assertThat(ImportCandidates.load(AutoConfigureWeir.class, null).getCandidates())

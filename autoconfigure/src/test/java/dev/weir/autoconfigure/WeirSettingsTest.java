@@ -21,8 +21,7 @@ import org.springframework.core.io.ByteArrayResource;
 
 class WeirSettingsTest {
 
-    private static final String CLEAN =
-            """
+    private static final String CLEAN = """
             weir:
               limits:
                 login-ip:
@@ -57,8 +56,7 @@ class WeirSettingsTest {
 
     @Test
     void aSloppyPropertiesFileEqualsCleanYaml() throws IOException {
-        String sloppy =
-                """
+        String sloppy = """
                 weir.limits.loginIp.RATE = 5/10m\s\s
                 weir.limits.login_ip.algorithm=Sliding Log
                 weir.limits.login-ip.maxWait=2 S
@@ -107,8 +105,7 @@ class WeirSettingsTest {
 
     @Test
     void yamlTrapsAreNamed() throws IOException {
-        WeirSettings settings = bind(
-                """
+        WeirSettings settings = bind("""
                 weir:
                   limits:
                     search:
@@ -116,8 +113,7 @@ class WeirSettingsTest {
                   caches:
                     products:
                       ttl: 60
-                """,
-                Map.of());
+                """, Map.of());
 
         assertThatThrownBy(settings.problems()::throwIfAny)
                 .hasMessageContainingAll(

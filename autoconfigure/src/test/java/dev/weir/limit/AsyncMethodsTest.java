@@ -112,8 +112,7 @@ class AsyncMethodsTest {
         assertThat(remaining()).isEqualTo(10);
 
         StepVerifier.create(mono).expectNext(2).verifyComplete();
-        StepVerifier.create(service.mono(Mono.error(new ArithmeticException())))
-                .verifyError(ArithmeticException.class);
+        StepVerifier.create(service.mono(Mono.error(new ArithmeticException()))).verifyError(ArithmeticException.class);
         assertThat(remaining()).isEqualTo(3);
 
         StepVerifier.create(mono).verifyError(RateLimitExceededException.class);
@@ -145,7 +144,9 @@ class AsyncMethodsTest {
 
     @Test
     void refusalsAndBadCostsArriveAsSignals() {
-        StepVerifier.create(service.withFallback(11)).expectNext("fallback for 11").verifyComplete();
+        StepVerifier.create(service.withFallback(11))
+                .expectNext("fallback for 11")
+                .verifyComplete();
         StepVerifier.create(service.withFallback(-1)).verifyError(IllegalArgumentException.class);
     }
 

@@ -34,8 +34,24 @@ class LimitTest {
     @ParameterizedTest
     @ValueSource(
             strings = {
-                "", "100", "100/", "100/60", "/s", "0/s", "-1/s", "1/0s", "1/M", "1/1M", "1,000/s", "1000000001/s",
-                "99999999999999999999/s", "1/367d", "1/999999999999w", "1/fortnight", "2.5/day", "1/s;DROP"
+                "",
+                "100",
+                "100/",
+                "100/60",
+                "/s",
+                "0/s",
+                "-1/s",
+                "1/0s",
+                "1/M",
+                "1/1M",
+                "1,000/s",
+                "1000000001/s",
+                "99999999999999999999/s",
+                "1/367d",
+                "1/999999999999w",
+                "1/fortnight",
+                "2.5/day",
+                "1/s;DROP"
             })
     void refusesWhatIsNoRate(String typed) {
         assertThatIllegalArgumentException().isThrownBy(() -> Limit.of(typed));

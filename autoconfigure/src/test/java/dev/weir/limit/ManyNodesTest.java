@@ -69,8 +69,12 @@ class ManyNodesTest {
 
             long chargedToUsers = 0;
             for (int user = 0; user < THREADS; user++) {
-                chargedToUsers +=
-                        12 - nodes.get(0).get(RateLimiters.class).get("user").peek(user).remaining();
+                chargedToUsers += 12
+                        - nodes.get(0)
+                                .get(RateLimiters.class)
+                                .get("user")
+                                .peek(user)
+                                .remaining();
             }
             assertThat(chargedToUsers).isEqualTo(1000);
         } finally {

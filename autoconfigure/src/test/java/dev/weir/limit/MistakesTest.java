@@ -149,11 +149,7 @@ class MistakesTest {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            quoteCharacter = '"',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
                     Wrong.badRate()                | such as 100/1m
                     Wrong.ambiguousRate()          | Write 'm' or 'month'
                     Wrong.rateAsName()             | write rate =
@@ -197,8 +193,7 @@ class MistakesTest {
     @Test
     @ExtendWith(OutputCaptureExtension.class)
     void bootShowsTheMessageInPlaceOfAStackTrace(CapturedOutput output) {
-        SpringApplicationBuilder application = new SpringApplicationBuilder(
-                        WeirAutoConfiguration.class)
+        SpringApplicationBuilder application = new SpringApplicationBuilder(WeirAutoConfiguration.class)
                 .web(WebApplicationType.NONE)
                 .properties("weir.redis.timeout=5");
 

@@ -89,7 +89,10 @@ class PlacementTest {
 
     @ParameterizedTest
     @ValueSource(
-            strings = {"spring.aop.proxy-target-class=true", "spring.aop.proxy-target-class=false", "spring.aop.auto=false"
+            strings = {
+                "spring.aop.proxy-target-class=true",
+                "spring.aop.proxy-target-class=false",
+                "spring.aop.auto=false"
             })
     @SuppressWarnings("unchecked")
     void interfaceAndImplementationMethodsAreLimitedBehindEachKindOfProxy(String proxies) {
@@ -114,7 +117,10 @@ class PlacementTest {
 
         try (App app = builder.bean("repository", Repository.class, generated).start()) {
             assertThat(passed(3, () -> app.get(Repository.class).byName("a"))).isEqualTo(1);
-            assertThat(app.get(RateLimiters.class).get("repository-by-name").peek("a").allowed())
+            assertThat(app.get(RateLimiters.class)
+                            .get("repository-by-name")
+                            .peek("a")
+                            .allowed())
                     .isFalse();
         }
     }
@@ -135,7 +141,8 @@ class PlacementTest {
 
     @Test
     void aNamedClassLimitIsShared() {
-        try (App app = builder.with(Exports.class).properties("exports.rate=3/1m").start()) {
+        try (App app =
+                builder.with(Exports.class).properties("exports.rate=3/1m").start()) {
             assertThat(passed(2, app.get(Exports.class)::csv)).isEqualTo(2);
             assertThat(passed(2, app.get(Exports.class)::pdf)).isEqualTo(1);
         }
@@ -165,7 +172,9 @@ class PlacementTest {
             assertThat(passed(5, reports::daily)).isEqualTo(1);
             assertThat(passed(5, reports::weekly)).isEqualTo(3);
             assertThat(passed(5, () -> reports.custom("ann"))).isEqualTo(3);
-            assertThat(TestRedis.single().keys(app.prefix() + ":l:*")).hasSize(3).allMatch(key -> key.endsWith(":fw:1m"));
+            assertThat(TestRedis.single().keys(app.prefix() + ":l:*"))
+                    .hasSize(3)
+                    .allMatch(key -> key.endsWith(":fw:1m"));
         }
     }
 

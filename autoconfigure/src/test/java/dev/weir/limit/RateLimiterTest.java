@@ -282,7 +282,7 @@ class RateLimiterTest {
     void aLateRefundNeverFreesOtherCallsPermits(Algorithm algorithm) {
         RateLimiter limiter = limiter("10/m", algorithm);
         Decision slow = limiter.tryAcquire(key, 10);
-        CLOCK.advance(ofSeconds(120));
+        CLOCK.advance(Duration.ofMinutes(2));
         assertThat(limiter.tryAcquire(key, 10).allowed()).isTrue();
 
         limiter.settle(slow, 0);
@@ -376,7 +376,7 @@ class RateLimiterTest {
 
     @Test
     void resetAllClearsEveryLimitAndNothingElse() {
-        redis.commands().setex(app.prefix() + ":other", 60, "kept");
+        redis.commands().set(app.prefix() + ":other", "kept");
         IntStream.range(0, 300).forEach(i -> limiters.get("api").tryAcquire(i));
 
         limiters.resetAll();

@@ -253,8 +253,8 @@ class RecipesTest {
                 .isThrownBy(() -> service.bulk("k", -0.5, false))
                 .withMessageContainingAll("Service.bulk", "#cost", "not negative");
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> service.bulk(new StringBuilder(), 1, false))
-                .withMessageContainingAll("Service.bulk", "StringBuilder cannot be a key");
+                .isThrownBy(() -> service.bulk(Map.of("a", 1), 1, false))
+                .withMessageContainingAll("Service.bulk", "cannot be a key");
         assertThatIllegalStateException()
                 .isThrownBy(service::needsARequest)
                 .withMessageContainingAll("needsARequest", "not part of an HTTP request");

@@ -48,7 +48,9 @@ class RedisClockTest {
 
             Thread.sleep(decision.retryAfter().orElseThrow().toMillis());
 
-            assertThat(limiter.tryAcquire("k", 3).allowed()).as(algorithm.name()).isTrue();
+            assertThat(limiter.tryAcquire("k", 3).allowed())
+                    .as(algorithm.name())
+                    .isTrue();
         }
     }
 

@@ -71,8 +71,7 @@ class ScriptsAgainstModelTest {
                                 Arbitraries.integers().between(0, 2100)),
                         Arbitraries.of(0, 0, 1, 333, 999),
                         Arbitraries.integers().between(0, 1100),
-                        Arbitraries.frequencyOf(
-                                Tuple.of(9, Arbitraries.just(0L)), Tuple.of(1, counts())))
+                        Arbitraries.frequencyOf(Tuple.of(9, Arbitraries.just(0L)), Tuple.of(1, counts())))
                 .as(Step::new)
                 .list()
                 .ofMinSize(10)
@@ -98,7 +97,10 @@ class ScriptsAgainstModelTest {
             CLOCK.set(Instant.EPOCH.plus(time, ChronoUnit.MICROS));
 
             Decision decision = app.get(RateLimiters.class)
-                    .of("model", Limit.of(model.count, Duration.ofMillis(periodMillis)).withAlgorithm(algorithm))
+                    .of(
+                            "model",
+                            Limit.of(model.count, Duration.ofMillis(periodMillis))
+                                    .withAlgorithm(algorithm))
                     .tryAcquire(key, cost);
 
             assertThat(decision.allowed()).isEqualTo(model.fits(time, cost));

@@ -63,7 +63,8 @@ class WaitingTest {
         Queue<Long> starts = new ConcurrentLinkedQueue<>();
         long begin = System.nanoTime();
 
-        List<CompletableFuture<String>> calls = Stream.generate(() -> app.get(Vendor.class).call(starts))
+        List<CompletableFuture<String>> calls = Stream.generate(
+                        () -> app.get(Vendor.class).call(starts))
                 .limit(20)
                 .toList();
 

@@ -195,8 +195,7 @@ abstract class HttpContract {
         assertThat(reply.headers().allValues("RateLimit"))
                 .containsExactly("\"burst\";r=0;t=30,\"daily\";r=998;t=86400");
         assertThat(reply.headers().allValues("Content-Type")).containsExactly("application/problem+json");
-        String problem =
-                """
+        String problem = """
                 {"type": "https://iana.org/assignments/http-problem-types#quota-exceeded",
                  "title": "Too Many Requests", "status": 429, "detail": "Rate limit exceeded. Retry after 30 s.",
                  "violated-policies": ["burst"]}""";

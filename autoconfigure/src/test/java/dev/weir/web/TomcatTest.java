@@ -16,7 +16,7 @@ import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.security.access.prepost.PreAuthorize;
-import org.springframework.security.authentication.AuthenticationManager;
+import org.springframework.security.authentication.AuthenticationProvider;
 import org.springframework.security.authentication.dao.DaoAuthenticationProvider;
 import org.springframework.security.config.Customizer;
 import org.springframework.security.config.annotation.method.configuration.EnableMethodSecurity;
@@ -53,15 +53,17 @@ class TomcatTest extends HttpContract {
 
         /** The manual's recipe for Spring Security's own login filters. */
         @Bean
-        AuthenticationManager authenticationManager(UserDetailsService users, RateLimiters limiters) {
-            var passwords = new DaoAuthenticationProvider(users);
+        AuthenticationProvider limitedLogin(UserDetailsService users, RateLimiters limiters) {
             RateLimiter login = limiters.get("login");
-            return attempt -> {
-                String user = attempt.getName().toLowerCase(Locale.ROOT);
-                login.acquire(user, 1, Duration.ZERO);
-                Authentication result = passwords.authenticate(attempt);
-                login.reset(user);
-                return result;
+            return new DaoAuthenticationProvider(users) {
+                @Override
+                public Authentication authenticate(Authentication attempt) {
+                    String user = attempt.getName().toLowerCase(Locale.ROOT);
+                    login.acquire(user, 1, Duration.ZERO);
+                    Authentication result = super.authenticate(attempt);
+                    login.reset(user);
+                    return result;
+                }
             };
         }
     }

@@ -77,9 +77,7 @@ final class RefusalMemory {
             }
         }
         holds = Math.min(holds, LONGEST_NANOS);
-        refusals.put(
-                id(charges),
-                new Refusal(verdict.rulings(), stamp, sent, received, holds, new AtomicBoolean()));
+        refusals.put(id(charges), new Refusal(verdict.rulings(), stamp, sent, received, holds, new AtomicBoolean()));
     }
 
     void forget(String key) {

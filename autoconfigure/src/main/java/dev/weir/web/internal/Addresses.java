@@ -15,7 +15,7 @@ final class Addresses {
         if (address == null || address.indexOf(':') < 0) {
             return address;
         }
-        InetAddress parsed = NetUtil.createInetAddressFromIpAddressString(address);
+        InetAddress parsed = NetUtil.createInetAddressFromIpAddressString(address.replaceFirst("%[^\\]]*", ""));
         if (parsed == null) {
             return address;
         }

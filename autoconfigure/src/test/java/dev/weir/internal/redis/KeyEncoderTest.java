@@ -55,7 +55,7 @@ class KeyEncoderTest {
                 arguments('x', "x"),
                 arguments(0.1, "Double!0.1"),
                 arguments(0.1 + 0.2, "Double!0.30000000000000004"),
-                arguments(2e23, "Double!2E+23"),
+                arguments(Double.parseDouble("2e23"), "Double!2E+23"),
                 arguments(new BigDecimal("1.50"), "BigDecimal!1.50"),
                 arguments(UUID.fromString(uuid), uuid),
                 arguments(uuid, "'" + uuid + "'"),

@@ -1,0 +1,81 @@
+package shop;
+
+import dev.weir.limit.RateLimitExceededException;
+import java.io.IOException;
+import java.net.HttpURLConnection;
+import java.net.URI;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.SpringBootVersion;
+import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.stereotype.Component;
+import org.springframework.util.Assert;
+
+/** Supplies what the README's snippets leave out, and checks that they limit and cache. */
+@SpringBootApplication
+public class Shop {
+
+    record Product(long id, String name) {}
+
+    @Component
+    static class Store {
+        final AtomicInteger loads = new AtomicInteger();
+        private volatile Product stored = new Product(1, "kettle");
+
+        Optional<Product> findById(long id) {
+            loads.incrementAndGet();
+            return Optional.of(stored).filter(product -> product.id() == id);
+        }
+
+        void save(Product product) {
+            stored = product;
+        }
+    }
+
+    public static void main(String[] args) throws IOException {
+        try (ConfigurableApplicationContext app = SpringApplication.run(
+                Shop.class,
+                "--weir.embedded.enabled=true",
+                "--weir.redis.timeout=10s",
+                "--server.address=127.0.0.1",
+                "--server.port=0")) {
+            Products products = app.getBean(Products.class);
+            products.find(1);
+            products.find(1);
+            Assert.state(app.getBean(Store.class).loads.get() == 1, "The second read was no cache hit");
+
+            int saves = savesUntilRefused(products);
+            Assert.state(products.find(1).orElseThrow().name().equals("edit " + saves), "The read was stale");
+
+            String port = app.getEnvironment().getProperty("local.server.port");
+            System.out.println("Boot " + SpringBootVersion.getVersion() + ": a cache hit, a refusal after " + saves
+                    + " saves" + (port == null ? "" : ", a 429 after " + readsUntilRefused(port) + " requests"));
+        }
+    }
+
+    private static int savesUntilRefused(Products products) {
+        for (int saves = 0; saves < 100; saves++) {
+            try {
+                products.save(new Product(1, "edit " + (saves + 1)));
+            } catch (RateLimitExceededException refused) {
+                Assert.state(saves > 0 && !refused.decision().degraded(), "Redis did not decide");
+                return saves;
+            }
+        }
+        throw new IllegalStateException("No save was refused");
+    }
+
+    private static int readsUntilRefused(String port) throws IOException {
+        for (int reads = 0; reads < 100; reads++) {
+            HttpURLConnection request = (HttpURLConnection)
+                    URI.create("http://127.0.0.1:" + port + "/products/1").toURL().openConnection();
+            if (request.getResponseCode() != 200) {
+                Assert.state(reads > 0 && request.getResponseCode() == 429, "Status " + request.getResponseCode());
+                return reads;
+            }
+        }
+        throw new IllegalStateException("No request was refused");
+    }
+}
