@@ -69,8 +69,9 @@ public class Shop {
 
     private static int readsUntilRefused(String port) throws IOException {
         for (int reads = 0; reads < 100; reads++) {
-            HttpURLConnection request = (HttpURLConnection)
-                    URI.create("http://127.0.0.1:" + port + "/products/1").toURL().openConnection();
+            HttpURLConnection request = (HttpURLConnection) URI.create("http://127.0.0.1:" + port + "/products/1")
+                    .toURL()
+                    .openConnection();
             if (request.getResponseCode() != 200) {
                 Assert.state(reads > 0 && request.getResponseCode() == 429, "Status " + request.getResponseCode());
                 return reads;
