@@ -1,0 +1,29 @@
+package dev.weir.actuate.internal;
+
+import dev.weir.limit.internal.LimitRegistry;
+import dev.weir.limit.internal.NamedLimit.Outcome;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
+
+/** Publishes the counts that each limit keeps anyway, so a call does no work for its meters. */
+public final class LimitMeters implements MeterBinder {
+
+    private final LimitRegistry limits;
+
+    public LimitMeters(LimitRegistry limits) {
+        this.limits = limits;
+    }
+
+    @Override
+    public void bindTo(MeterRegistry registry) {
+        limits.onEach(limit -> {
+            for (Outcome outcome : Outcome.values()) {
+                FunctionCounter.builder("weir.limit.decisions", limit, counted -> (double) counted.count(outcome))
+                        .description("Calls that a limit decided")
+                        .tags("limit", limit.name(), "outcome", Labels.of(outcome))
+                        .register(registry);
+            }
+        });
+    }
+}

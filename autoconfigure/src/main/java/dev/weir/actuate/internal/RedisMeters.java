@@ -1,0 +1,48 @@
+package dev.weir.actuate.internal;
+
+import dev.weir.internal.redis.NodeStatus;
+import dev.weir.internal.redis.RedisGateway;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/** Publishes the latency and the breakers of Weir's connection. Addresses come and go, so none is a tag. */
+public final class RedisMeters implements MeterBinder {
+
+    private static final String BREAKERS = "weir.redis.breakers";
+    private static final String DESCRIPTION = "Redis primaries, by the state of their breaker";
+
+    private final RedisGateway gateway;
+
+    public RedisMeters(RedisGateway gateway) {
+        this.gateway = gateway;
+    }
+
+    @Override
+    public void bindTo(MeterRegistry registry) {
+        Timer latency = Timer.builder("weir.redis.latency")
+                .description("Round trips to Redis, answered or timed out. Concurrent calls share one")
+                .register(registry);
+        gateway.onRoundTrip(nanos -> latency.record(nanos, TimeUnit.NANOSECONDS));
+        Gauge.builder(BREAKERS, gateway, redis -> closed(redis.nodes()))
+                .description(DESCRIPTION)
+                .tag("state", "closed")
+                .register(registry);
+        Gauge.builder(BREAKERS, gateway, redis -> open(redis.nodes()))
+                .description(DESCRIPTION)
+                .tag("state", "open")
+                .register(registry);
+    }
+
+    private static double closed(List<NodeStatus> nodes) {
+        return (double) nodes.stream().filter(NodeStatus::available).count();
+    }
+
+    /** Knowing no primary at all is an outage too, and must fire the same alert. */
+    private static double open(List<NodeStatus> nodes) {
+        return Math.max(nodes.size(), 1) - closed(nodes);
+    }
+}

@@ -1,0 +1,40 @@
+package dev.weir.autoconfigure;
+
+import dev.weir.actuate.internal.CacheMeters;
+import dev.weir.actuate.internal.LimitMeters;
+import dev.weir.actuate.internal.RedisMeters;
+import dev.weir.cache.internal.CacheRegistry;
+import dev.weir.internal.redis.RedisGateway;
+import dev.weir.limit.internal.LimitRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
+
+/** Provides the {@code weir.*} meters, which Boot binds to the application's registries. */
+@AutoConfiguration(
+        after = {WeirRedisAutoConfiguration.class, WeirLimitAutoConfiguration.class, WeirCacheAutoConfiguration.class})
+@ConditionalOnClass(MeterBinder.class)
+@ConditionalOnBean(RedisGateway.class)
+public final class WeirMetricsAutoConfiguration {
+
+    WeirMetricsAutoConfiguration() {}
+
+    @Bean
+    @ConditionalOnBean(LimitRegistry.class)
+    LimitMeters weirLimitMeters(LimitRegistry limits) {
+        return new LimitMeters(limits);
+    }
+
+    @Bean
+    @ConditionalOnBean(CacheRegistry.class)
+    CacheMeters weirCacheMeters(CacheRegistry caches) {
+        return new CacheMeters(caches);
+    }
+
+    @Bean
+    RedisMeters weirRedisMeters(RedisGateway gateway) {
+        return new RedisMeters(gateway);
+    }
+}

@@ -1,0 +1,196 @@
+package dev.weir.actuate;
+
+import static dev.weir.testing.TestRedis.until;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+
+import dev.weir.cache.Caches;
+import dev.weir.limit.Limit;
+import dev.weir.limit.MovingClock;
+import dev.weir.limit.RateLimiter;
+import dev.weir.limit.RateLimiters;
+import dev.weir.testing.App;
+import dev.weir.testing.Relay;
+import dev.weir.testing.TestRedis;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.springframework.boot.micrometer.metrics.autoconfigure.MetricsAutoConfiguration;
+import org.springframework.boot.micrometer.metrics.autoconfigure.export.simple.SimpleMetricsExportAutoConfiguration;
+
+@Tag("redis")
+class MetersTest {
+
+    @Test
+    void namesTypesAndTagsAreFixedAndHoldNoCallersKey() {
+        try (App app = metered(App.on(TestRedis.single())).start()) {
+            app.get(Shop.class).logIn("ann");
+            app.get(Shop.class).find("kettle");
+
+            assertThat(meters(app))
+                    .containsExactlyInAnyOrder(
+                            "COUNTER weir.limit.decisions limit=log-in outcome=allowed",
+                            "COUNTER weir.limit.decisions limit=log-in outcome=refused",
+                            "COUNTER weir.limit.decisions limit=log-in outcome=shadow",
+                            "COUNTER weir.limit.decisions limit=log-in outcome=degraded",
+                            "COUNTER weir.cache.hits cache=products level=local",
+                            "COUNTER weir.cache.hits cache=products level=redis",
+                            "COUNTER weir.cache.misses cache=products",
+                            "TIMER weir.cache.loads cache=products",
+                            "COUNTER weir.cache.load.failures cache=products",
+                            "COUNTER weir.cache.stale.serves cache=products",
+                            "COUNTER weir.cache.unreadable cache=products",
+                            "COUNTER weir.cache.uncached cache=products reason=unfit",
+                            "COUNTER weir.cache.uncached cache=products reason=too-large",
+                            "COUNTER weir.cache.uncached cache=products reason=unless",
+                            "COUNTER weir.cache.uncached cache=products reason=null",
+                            "COUNTER weir.cache.uncached cache=products reason=superseded",
+                            "COUNTER weir.cache.uncached cache=products reason=transaction",
+                            "COUNTER weir.cache.uncached cache=products reason=redis-unavailable",
+                            "GAUGE weir.cache.local.entries cache=products",
+                            "GAUGE weir.cache.invalidations.pending ",
+                            "GAUGE weir.cache.channel.connected ",
+                            "TIMER weir.redis.latency ",
+                            "GAUGE weir.redis.breakers state=open",
+                            "GAUGE weir.redis.breakers state=closed");
+        }
+    }
+
+    @Test
+    void decisionsAreCountedByOutcomeAlsoForALimitThatCodeNamesLater() {
+        App.Builder builder =
+                App.on(TestRedis.single()).properties("weir.limits.trial.rate=1/1h", "weir.limits.trial.shadow=true");
+        try (App app = metered(builder).start()) {
+            RateLimiter late = app.get(RateLimiters.class).of("late", Limit.of("2/1h"));
+            for (int i = 0; i < 5; i++) {
+                late.tryAcquire("ann");
+                app.get(RateLimiters.class).get("trial").tryAcquire("ann");
+            }
+            late.peek("ann");
+
+            assertThat(value(app, "weir.limit.decisions", "limit", "late", "outcome", "allowed"))
+                    .isEqualTo(2);
+            assertThat(value(app, "weir.limit.decisions", "limit", "late", "outcome", "refused"))
+                    .isEqualTo(3);
+            assertThat(value(app, "weir.limit.decisions", "limit", "trial", "outcome", "shadow"))
+                    .isEqualTo(4);
+            assertThat(value(app, "weir.limit.decisions", "limit", "trial", "outcome", "refused"))
+                    .isZero();
+            var latency = app.get(MeterRegistry.class).get("weir.redis.latency").timer();
+            until(() -> latency.count() >= 7);
+            assertThat(latency.totalTime(TimeUnit.NANOSECONDS)).isPositive();
+        }
+    }
+
+    @Test
+    void aCacheCountsHitsByLevelLoadsAndWhatItDidNotStore() {
+        App.Builder builder = metered(App.on(TestRedis.single()));
+        try (App other = builder.start();
+                App app = builder.start()) {
+            other.get(Shop.class).find("kettle");
+            Shop shop = app.get(Shop.class);
+            List.of("kettle", "kettle", "kettle", "mug", "skip").forEach(shop::find);
+            assertThatIllegalStateException().isThrownBy(() -> shop.find("broken"));
+
+            assertThat(value(app, "weir.cache.hits", "level", "redis")).isEqualTo(1);
+            assertThat(value(app, "weir.cache.hits", "level", "local")).isEqualTo(2);
+            assertThat(value(app, "weir.cache.misses")).isEqualTo(3);
+            assertThat(value(app, "weir.cache.load.failures")).isEqualTo(1);
+            assertThat(value(app, "weir.cache.uncached", "reason", "unless")).isEqualTo(1);
+            assertThat(value(app, "weir.cache.local.entries")).isEqualTo(2);
+            var loads = app.get(MeterRegistry.class).get("weir.cache.loads").functionTimer();
+            assertThat(loads.count()).isEqualTo(3);
+            assertThat(loads.totalTime(TimeUnit.NANOSECONDS)).isPositive();
+        }
+    }
+
+    @Test
+    void aStaleServeIsCounted() {
+        MovingClock clock = new MovingClock();
+        App.Builder builder = App.on(TestRedis.single())
+                .bean("weirClock", Clock.class, clock)
+                .properties("weir.defaults.cache.ttl=10m", "weir.defaults.cache.stale-if-error=1h");
+        try (App app = metered(builder).start()) {
+            var prices = app.get(Caches.class).get("prices", String.class);
+            prices.get("tea", () -> "old");
+            clock.advance(Duration.ofMinutes(11));
+
+            assertThat(prices.get("tea", () -> {
+                        throw new IllegalStateException("The database is down");
+                    }))
+                    .isEqualTo("old");
+            assertThat(value(app, "weir.cache.stale.serves", "cache", "prices")).isEqualTo(1);
+        }
+    }
+
+    @Test
+    void anOutageShowsAndClears() {
+        try (Relay relay = Relay.to(TestRedis.single());
+                App app = metered(App.on(relay)).start()) {
+            assertThat(value(app, "weir.redis.breakers", "state", "closed")).isEqualTo(1);
+            relay.cut();
+            until(() -> value(app, "weir.redis.breakers", "state", "open") == 1
+                    && value(app, "weir.cache.channel.connected") == 0);
+            app.get(Shop.class).logIn("ann");
+            app.get(Shop.class).find("kettle");
+            app.get(Shop.class).save("kettle");
+
+            assertThat(value(app, "weir.redis.breakers", "state", "closed")).isZero();
+            assertThat(value(app, "weir.limit.decisions", "outcome", "degraded"))
+                    .isEqualTo(1);
+            assertThat(value(app, "weir.cache.uncached", "reason", "redis-unavailable"))
+                    .isEqualTo(1);
+            assertThat(value(app, "weir.cache.invalidations.pending")).isEqualTo(1);
+
+            relay.restore();
+            until(() -> value(app, "weir.redis.breakers", "state", "open") == 0
+                    && value(app, "weir.cache.channel.connected") == 1
+                    && value(app, "weir.cache.invalidations.pending") == 0);
+        }
+    }
+
+    @Test
+    void knowingNoPrimaryCountsAsAnOpenBreaker() {
+        try (Relay relay = Relay.to(TestRedis.single())) {
+            relay.cut();
+            App.Builder builder = App.builder().properties("spring.data.redis.cluster.nodes=127.0.0.1:" + relay.port());
+            try (App app = metered(builder).start()) {
+                assertThat(app.gateway().nodes()).isEmpty();
+                assertThat(value(app, "weir.redis.breakers", "state", "open")).isEqualTo(1);
+            }
+        }
+    }
+
+    @Test
+    void thereAreNoMetersWhileWeirIsOff() {
+        try (App app = metered(App.builder().properties("weir.enabled=false")).start()) {
+            assertThat(meters(app)).isEmpty();
+        }
+    }
+
+    private static App.Builder metered(App.Builder builder) {
+        return builder.with(Shop.class)
+                .autoConfigure(MetricsAutoConfiguration.class, SimpleMetricsExportAutoConfiguration.class);
+    }
+
+    private static double value(App app, String name, String... tags) {
+        Meter meter = app.get(MeterRegistry.class).get(name).tags(tags).meter();
+        return meter.measure().iterator().next().getValue();
+    }
+
+    private static List<String> meters(App app) {
+        return app.get(MeterRegistry.class).getMeters().stream()
+                .map(Meter::getId)
+                .filter(id -> id.getName().startsWith("weir"))
+                .map(id -> id.getTags().stream()
+                        .map(tag -> tag.getKey() + "=" + tag.getValue())
+                        .collect(Collectors.joining(" ", id.getType() + " " + id.getName() + " ", "")))
+                .toList();
+    }
+}
