@@ -6,6 +6,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** The gateway, on plain Lettuce connections: one to each primary, and one for each channel. */
 public final class LettuceGateway implements RedisGateway, AutoCloseable {
@@ -112,6 +113,11 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
                     return new NodeStatus(node.address.toString(), problem == null ? null : problem.getMessage());
                 })
                 .toList();
+    }
+
+    @Override
+    public @Nullable String recentRefusal() {
+        return router.recentRefusal();
     }
 
     @Override

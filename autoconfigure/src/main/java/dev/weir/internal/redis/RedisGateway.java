@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Weir's only way to Redis.
@@ -63,4 +64,11 @@ public interface RedisGateway {
 
     /** Returns the state of each primary. It is empty while no Sentinel or Cluster node has named one. */
     List<NodeStatus> nodes();
+
+    /**
+     * Returns the last reply, within ten seconds, of a server that answers but turns calls away, as a full one does. That
+     * opens no breaker, so {@link #nodes()} does not show it.
+     */
+    @Nullable
+    String recentRefusal();
 }

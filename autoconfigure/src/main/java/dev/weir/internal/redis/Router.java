@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
 final class Router {
 
     private static final long WARNING_INTERVAL_NANOS = TimeUnit.MINUTES.toNanos(1);
+    private static final long RECENT_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+    private record Refusal(String reply, long nanoTime) {}
 
     final Topology topology;
     final Monitor monitor;
@@ -21,6 +24,7 @@ final class Router {
     final List<LongConsumer> roundTripListeners = new CopyOnWriteArrayList<>();
     private final long timeoutNanos;
     private final AtomicLong nextWarning = new AtomicLong(System.nanoTime());
+    private volatile @Nullable Refusal lastRefusal;
 
     Router(Connector connector, Topology topology) {
         this.topology = topology;
@@ -35,6 +39,12 @@ final class Router {
 
     int slot(List<String> keys) {
         return keys.isEmpty() ? 0 : slot(keys.get(0));
+    }
+
+    @Nullable
+    String recentRefusal() {
+        Refusal last = lastRefusal;
+        return last != null && System.nanoTime() - last.nanoTime < RECENT_NANOS ? last.reply : null;
     }
 
     void answered(long nanos) {
@@ -54,6 +64,7 @@ final class Router {
         }
         if (node != null && RedisErrors.leavesBreakerClosed(outage)) {
             long now = System.nanoTime();
+            lastRefusal = new Refusal(String.valueOf(outage.getMessage()), now);
             long due = nextWarning.get();
             if (now - due >= 0 && nextWarning.compareAndSet(due, now + WARNING_INTERVAL_NANOS)) {
                 LOG.warn("Redis at " + node.address + " turns calls away, and they go on without it: "

@@ -158,10 +158,12 @@ class BreakerTest {
     @Test
     void aFullRedisIsAnOutageThatIsLoggedOnce(CapturedOutput log) {
         try (App app = start("20s")) {
+            assertThat(app.gateway().recentRefusal()).isNull();
             redis.commands().configSet("maxmemory", "1");
 
             assertThat(failureOfIncrement(app.gateway(), "k")).isInstanceOf(RedisUnavailableException.class);
             assertThat(failureOfIncrement(app.gateway(), "k")).hasMessageContaining("OOM");
+            assertThat(app.gateway().recentRefusal()).contains("OOM");
 
             redis.commands().configSet("maxmemory", "0");
             assertThat(increment(app.gateway(), "k")).isEqualTo(1);
