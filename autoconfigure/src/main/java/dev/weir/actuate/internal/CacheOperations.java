@@ -1,0 +1,110 @@
+package dev.weir.actuate.internal;
+
+import dev.weir.cache.internal.CachePolicy;
+import dev.weir.cache.internal.CacheRegistry;
+import dev.weir.cache.internal.CacheStats;
+import dev.weir.cache.internal.CacheStats.Uncached;
+import dev.weir.cache.internal.NamedCache;
+import dev.weir.internal.redis.KeyEncoder;
+import org.jspecify.annotations.Nullable;
+
+/** What an operator can see of caches, and do to them. Nothing here reads an entry. */
+final class CacheOperations {
+
+    private final CacheRegistry registry;
+    private final KeyEncoder keys;
+
+    CacheOperations(CacheRegistry registry, KeyEncoder keys) {
+        this.registry = registry;
+        this.keys = keys;
+    }
+
+    Json describeAll() {
+        Json all = new Json();
+        registry.caches().forEach(cache -> all.put(cache.name(), describe(cache)));
+        return all;
+    }
+
+    Json describe(String name) {
+        return describe(find(name));
+    }
+
+    /** A clear must be asked for, or a misspelt {@code key} parameter would empty the cache. */
+    Json invalidate(String name, @Nullable String typedKey, boolean all, @Nullable String typedScope) {
+        NamedCache cache = find(name);
+        if (all == (typedKey != null)) {
+            throw new IllegalArgumentException("Give either key, for one entry, or all=true");
+        }
+        String key = TypedKeys.encode(typedKey, keys);
+        String scope = TypedKeys.encode(typedScope, keys);
+        if (key == null) {
+            registry.clear(cache, scope);
+        } else {
+            registry.invalidateTypedKey(cache, key, scope);
+        }
+        return new Json().put("key", key).put("scope", scope);
+    }
+
+    Json invalidateTag(@Nullable String tag, @Nullable String typedScope) {
+        if (tag == null) {
+            throw new IllegalArgumentException("Give tag, or name one cache in the path");
+        }
+        String scope = TypedKeys.encode(typedScope, keys);
+        registry.invalidateTypedTag(tag, scope);
+        return new Json().put("tag", tag).put("scope", scope);
+    }
+
+    int pendingInvalidations() {
+        return registry.pendingInvalidations();
+    }
+
+    private NamedCache find(String name) {
+        NamedCache cache = registry.find(name);
+        if (cache == null) {
+            throw EndpointException.notFound("This node knows no cache of that name. It knows "
+                    + registry.caches().stream().map(NamedCache::name).toList());
+        }
+        return cache;
+    }
+
+    private static Json describe(NamedCache cache) {
+        return new Json()
+                .put("settings", settings(cache.policy()))
+                .put("cachedBy", cache.cachedMethods())
+                .put("invalidatedBy", cache.invalidatingMethods())
+                .put("localEntries", cache.localSize())
+                .put("counts", counts(cache.stats()));
+    }
+
+    private static Json settings(CachePolicy policy) {
+        return new Json()
+                .put("ttl", policy.ttl())
+                .put("localTtl", policy.localTtl())
+                .put("nullTtl", policy.nullTtl())
+                .put("refreshAfter", policy.refreshAfter())
+                .put("staleIfError", policy.staleIfError())
+                .put("localSize", policy.localSize())
+                .put("localMemory", policy.localMemory())
+                .put("maxValueSize", policy.maxValueSize())
+                .put("jitter", policy.jitter())
+                .put("loadWait", policy.loadWait())
+                .put("scope", policy.scope())
+                .put("enabled", policy.enabled());
+    }
+
+    private static Json counts(CacheStats stats) {
+        Json uncached = new Json();
+        for (Uncached reason : Uncached.values()) {
+            uncached.put(Labels.of(reason), stats.uncached(reason).sum());
+        }
+        return new Json()
+                .put("localHits", stats.localHits.sum())
+                .put("redisHits", stats.redisHits.sum())
+                .put("misses", stats.misses.sum())
+                .put("loads", stats.loads.sum())
+                .put("loadFailures", stats.failedLoads.sum())
+                .put("staleServes", stats.staleServes.sum())
+                .put("unreadable", stats.corrupt.sum())
+                .put("uncached", uncached);
+    }
+}

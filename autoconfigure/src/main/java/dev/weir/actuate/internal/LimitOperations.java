@@ -1,0 +1,162 @@
+package dev.weir.actuate.internal;
+
+import dev.weir.internal.redis.KeyEncoder;
+import dev.weir.limit.Decision;
+import dev.weir.limit.Limit;
+import dev.weir.limit.RateLimiter;
+import dev.weir.limit.RateLimiters;
+import dev.weir.limit.internal.DefaultRateLimiters;
+import dev.weir.limit.internal.EncodedKey;
+import dev.weir.limit.internal.LimitRegistry;
+import dev.weir.limit.internal.LimitSettings;
+import dev.weir.limit.internal.LimitSpec;
+import dev.weir.limit.internal.NamedLimit;
+import dev.weir.limit.internal.NamedLimit.Outcome;
+import dev.weir.limit.internal.Policy;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What an operator can see of limits, and do to them. */
+final class LimitOperations {
+
+    private final LimitRegistry registry;
+    private final RateLimiters limiters;
+    private final KeyEncoder keys;
+
+    LimitOperations(LimitRegistry registry, RateLimiters limiters, KeyEncoder keys) {
+        this.registry = registry;
+        this.limiters = limiters;
+        this.keys = keys;
+    }
+
+    Json describeAll() {
+        Json all = new Json();
+        registry.all().forEach(limit -> all.put(limit.name(), describe(limit)));
+        return all;
+    }
+
+    /** Describes a limit, with what a call of cost 1 would be told now. Redis does not know a key's tier. */
+    Json peek(String name, @Nullable String typedKey, TypedLimits typed) {
+        NamedLimit limit = find(name);
+        List<Limit> stated = typed.parse();
+        Json reply = describe(limit);
+        if (typedKey == null && stated.isEmpty() && limit.policy().base() == null) {
+            return reply;
+        }
+        RateLimiter limiter = limiter(limit, stated);
+        EncodedKey key = key(typedKey);
+        Json peek = budget(limiter.peek(key)).put("key", key == null ? null : key.text());
+        if (stated.isEmpty()) {
+            Json tiers = new Json();
+            for (String tier : limit.policy().tiers().keySet()) {
+                tiers.put(tier, budget(limiter.withTier(tier).peek(key)));
+            }
+            peek.put("tiers", tiers);
+        }
+        return reply.put("peek", peek);
+    }
+
+    Json reset(String name, @Nullable String typedKey, TypedLimits typed) {
+        NamedLimit limit = find(name);
+        if (!limit.policy().enabled()) {
+            throw EndpointException.conflict("Limit '" + limit.name() + "' is disabled, so nothing was reset");
+        }
+        EncodedKey key = key(typedKey);
+        if (!limiter(limit, typed.parse()).reset(key)) {
+            throw EndpointException.unavailable(
+                    "Redis is unavailable, so only this node's own count was reset. Try again when it is back");
+        }
+        return new Json().put("key", key == null ? null : key.text());
+    }
+
+    private NamedLimit find(String name) {
+        NamedLimit limit = registry.find(name);
+        if (limit == null) {
+            throw EndpointException.notFound("This node knows no limit of that name. It knows "
+                    + registry.all().stream().map(NamedLimit::name).toList());
+        }
+        return limit;
+    }
+
+    private @Nullable EncodedKey key(@Nullable String typed) {
+        String encoded = TypedKeys.encode(typed, keys);
+        return encoded == null ? null : new EncodedKey(encoded);
+    }
+
+    private RateLimiter limiter(NamedLimit limit, List<Limit> stated) {
+        if (stated.isEmpty()) {
+            if (limit.policy().base() == null) {
+                throw new IllegalArgumentException("Only code knows the rate of limit '" + limit.name()
+                        + "'. Give it as rate, with capacity, algorithm and zone if the code sets them");
+            }
+            return limiters.get(limit.name());
+        }
+        boolean tiered = limit.settings().tier() != null
+                || limit.methods().stream()
+                        .anyMatch(method -> limit.settingsOf(method).tier() != null);
+        Limit first = tiered ? DefaultRateLimiters.asTier(stated.get(0), limit) : stated.get(0);
+        return limiters.of(limit.name(), first, stated.stream().skip(1).toArray(Limit[]::new));
+    }
+
+    private static Json budget(Decision decision) {
+        Json budget = new Json().put("allowed", decision.allowed()).put("degraded", decision.degraded());
+        if (decision.limit() == Long.MAX_VALUE) {
+            return budget;
+        }
+        return budget.put("limit", decision.limit())
+                .put("remaining", decision.remaining())
+                .put("retryAfter", decision.retryAfter().orElse(null))
+                .put("resetAfter", decision.resetAfter());
+    }
+
+    private static Json describe(NamedLimit limit) {
+        Policy policy = limit.policy();
+        LimitSpec base = policy.base();
+        Json tiers = new Json();
+        policy.tiers().forEach((name, spec) -> tiers.put(name, terms(spec)));
+        Json settings = (base == null ? new Json() : terms(base))
+                .put("tiers", tiers)
+                .put("onRedisFailure", policy.onRedisFailure())
+                .put("outbound", policy.outbound())
+                .put("shadow", policy.shadow())
+                .put("enabled", policy.enabled());
+        Json decisions = new Json();
+        for (Outcome outcome : Outcome.values()) {
+            decisions.put(Labels.of(outcome), limit.count(outcome));
+        }
+        return new Json().put("settings", settings).put("usedBy", uses(limit)).put("decisions", decisions);
+    }
+
+    private static Json terms(LimitSpec spec) {
+        Json terms = new Json().put("rate", DefaultRateLimiters.rateOf(spec));
+        if (spec.isUnlimited()) {
+            return terms;
+        }
+        return terms.put("capacity", spec.size())
+                .put("algorithm", spec.algorithm())
+                .put("zone", DefaultRateLimiters.zoneOf(spec));
+    }
+
+    private static List<Json> uses(NamedLimit limit) {
+        List<Json> uses = new ArrayList<>();
+        for (String method : limit.methods()) {
+            uses.add(withExpressions(new Json().put("method", method), limit.settingsOf(method)));
+        }
+        LimitSettings own = limit.settings();
+        if (own.paths() != null) {
+            uses.add(withExpressions(new Json().put("paths", own.paths()).put("httpMethods", own.methods()), own));
+        }
+        return uses;
+    }
+
+    private static Json withExpressions(Json use, LimitSettings settings) {
+        return use.put("key", settings.key())
+                .put("cost", settings.cost())
+                .put("condition", settings.condition())
+                .put("tier", settings.tier())
+                .put("maxWait", settings.maxWait())
+                .put("finalCost", settings.finalCost())
+                .put("fallbackMethod", settings.fallbackMethod());
+    }
+}

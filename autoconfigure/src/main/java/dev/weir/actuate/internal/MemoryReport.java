@@ -1,0 +1,125 @@
+package dev.weir.actuate.internal;
+
+import dev.weir.cache.internal.CacheRegistry;
+import dev.weir.cache.internal.NamedCache;
+import dev.weir.internal.redis.NodeStatus;
+import dev.weir.internal.redis.RedisGateway;
+import dev.weir.keyspace.BigKey;
+import dev.weir.keyspace.internal.RedisKeyspace;
+import dev.weir.keyspace.internal.Survey;
+import dev.weir.limit.internal.LimitRegistry;
+import dev.weir.limit.internal.NamedLimit;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.NestedExceptionUtils;
+
+/** Measures the keys under the application's prefix, for a bounded time, one report at a time. */
+public final class MemoryReport {
+
+    private static final int DEFAULT_TOP = 20;
+    private static final int MAX_TOP = 1_000;
+    private static final int DEFAULT_SECONDS = 5;
+    private static final int MAX_SECONDS = 60;
+    private static final int GRACE_SECONDS = 2;
+
+    private final String prefix;
+    private final RedisKeyspace keyspace;
+    private final RedisGateway gateway;
+    private final LimitRegistry limits;
+    private final CacheRegistry caches;
+    private final Semaphore turn = new Semaphore(1);
+
+    public MemoryReport(
+            String prefix, RedisKeyspace keyspace, RedisGateway gateway, LimitRegistry limits, CacheRegistry caches) {
+        this.prefix = prefix;
+        this.keyspace = keyspace;
+        this.gateway = gateway;
+        this.limits = limits;
+        this.caches = caches;
+    }
+
+    /**
+     * The survey has a thread of its own because it may first have to open the application's connection, which a frozen
+     * Redis can hold for a minute.
+     */
+    Json take(@Nullable Integer top, @Nullable Integer seconds) {
+        int n = within("top", top, DEFAULT_TOP, MAX_TOP);
+        Duration budget = Duration.ofSeconds(within("seconds", seconds, DEFAULT_SECONDS, MAX_SECONDS));
+        List<NodeStatus> nodes = gateway.nodes();
+        if (nodes.stream().noneMatch(NodeStatus::available)) {
+            throw EndpointException.unavailable("Redis is unavailable");
+        }
+        if (!turn.tryAcquire()) {
+            throw EndpointException.conflict("This node is making a memory report already. Try again when it ends");
+        }
+        FutureTask<Json> report = new FutureTask<>(() -> {
+            try {
+                return survey(n, budget);
+            } finally {
+                turn.release();
+            }
+        });
+        Thread thread = new Thread(report, "weir-memory-report");
+        thread.setDaemon(true);
+        thread.start();
+        return await(report, budget);
+    }
+
+    private Json survey(int n, Duration budget) {
+        MemoryUse use = new MemoryUse(prefix);
+        Survey survey = keyspace.survey(prefix.replaceAll("[*?\\[\\]\\\\]", "\\\\$0") + ":*", n, budget, use::add);
+        Json report = new Json()
+                .put("complete", survey.complete())
+                .put("keys", survey.keys())
+                .put("bytes", survey.bytes());
+        return use.addTo(report, this::limitName, this::cacheName)
+                .put(
+                        "largest",
+                        survey.largest().stream().map(MemoryReport::describe).toList());
+    }
+
+    private String limitName(String stored) {
+        NamedLimit limit = limits.find(stored);
+        return limit == null ? stored : limit.name();
+    }
+
+    private String cacheName(String stored) {
+        NamedCache cache = caches.find(stored);
+        return cache == null ? stored : cache.name();
+    }
+
+    private static Json describe(BigKey key) {
+        return new Json()
+                .put("key", key.key())
+                .put("type", key.type())
+                .put("length", key.length())
+                .put("bytes", key.bytes());
+    }
+
+    private static Json await(FutureTask<Json> report, Duration budget) {
+        try {
+            return report.get(budget.toSeconds() + GRACE_SECONDS, TimeUnit.SECONDS);
+        } catch (TimeoutException ex) {
+            throw EndpointException.unavailable("Redis did not accept a connection in time");
+        } catch (ExecutionException ex) {
+            throw EndpointException.unavailable("The scan failed: "
+                    + NestedExceptionUtils.getMostSpecificCause(ex).getMessage());
+        } catch (InterruptedException ex) {
+            Thread.currentThread().interrupt();
+            throw EndpointException.unavailable("The report was interrupted");
+        }
+    }
+
+    private static int within(String name, @Nullable Integer given, int fallback, int most) {
+        if (given != null && (given < 1 || given > most)) {
+            throw new IllegalArgumentException(name + " must be from 1 to " + most + ", but is " + given);
+        }
+        return given == null ? fallback : given;
+    }
+}

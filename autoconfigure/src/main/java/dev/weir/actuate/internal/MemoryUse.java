@@ -1,0 +1,78 @@
+package dev.weir.actuate.internal;
+
+import dev.weir.keyspace.BigKey;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+
+/** Adds up keys by the limit, cache or geo index that owns them: {@code <prefix>:<family>:<name>:…}. */
+final class MemoryUse {
+
+    /** Of each family. The names come from Redis, which may hold those of any past deployment. */
+    private static final int MAX_NAMES = 2_000;
+
+    private static final class Sum {
+        long keys;
+        long bytes;
+
+        Json toJson() {
+            return new Json().put("keys", keys).put("bytes", bytes);
+        }
+    }
+
+    private final int prefixLength;
+    private final Map<String, Sum> limits = new HashMap<>();
+    private final Map<String, Sum> caches = new HashMap<>();
+    private final Map<String, Sum> geoIndexes = new HashMap<>();
+    private final Sum cacheVersions = new Sum();
+    private final Sum other = new Sum();
+
+    MemoryUse(String prefix) {
+        this.prefixLength = prefix.length() + 1;
+    }
+
+    /** Takes a key that starts with the prefix and a colon. */
+    void add(BigKey key) {
+        Sum sum = ownerOf(key.key().substring(prefixLength).split(":", 3));
+        sum.keys++;
+        sum.bytes += key.bytes();
+    }
+
+    /** Adds the sums to a report, largest first. The functions turn a name as stored into the name as written. */
+    Json addTo(Json report, UnaryOperator<String> limitNames, UnaryOperator<String> cacheNames) {
+        return report.put("limits", largestFirst(limits, limitNames))
+                .put("caches", largestFirst(caches, cacheNames))
+                .put("geoIndexes", largestFirst(geoIndexes, UnaryOperator.identity()))
+                .put("cacheVersions", cacheVersions.toJson())
+                .put("other", other.toJson());
+    }
+
+    private Sum ownerOf(String[] parts) {
+        if (parts.length < 3) {
+            return other;
+        }
+        String name = parts[1];
+        return switch (parts[0]) {
+            case "l" -> named(limits, name);
+            case "c" -> name.isEmpty() ? cacheVersions : named(caches, name);
+            case "g" -> named(geoIndexes, name);
+            default -> other;
+        };
+    }
+
+    private Sum named(Map<String, Sum> family, String name) {
+        return family.size() < MAX_NAMES
+                ? family.computeIfAbsent(name, first -> new Sum())
+                : family.getOrDefault(name, other);
+    }
+
+    private static Json largestFirst(Map<String, Sum> family, UnaryOperator<String> names) {
+        Json sums = new Json();
+        family.entrySet().stream()
+                .sorted(Map.Entry.comparingByValue(Comparator.comparingLong(sum -> -sum.bytes)))
+                .forEachOrdered(named ->
+                        sums.put(names.apply(named.getKey()), named.getValue().toJson()));
+        return sums;
+    }
+}

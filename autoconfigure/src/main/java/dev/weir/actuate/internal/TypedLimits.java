@@ -1,0 +1,61 @@
+package dev.weir.actuate.internal;
+
+import dev.weir.limit.Algorithm;
+import dev.weir.limit.Limit;
+import java.time.DateTimeException;
+import java.time.ZoneId;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Limits that an operator states because only code knows them: Redis holds no configuration.
+ *
+ * @param rate one rate, or several with commas between them
+ */
+record TypedLimits(
+        @Nullable String rate,
+        @Nullable Long capacity,
+        @Nullable String algorithm,
+        @Nullable String zone) {
+
+    /** Returns the limits, or none if the operator stated none. */
+    List<Limit> parse() {
+        if (rate == null) {
+            if (capacity != null || algorithm != null || zone != null) {
+                throw new IllegalArgumentException("capacity, algorithm and zone describe a rate, so give rate too");
+            }
+            return List.of();
+        }
+        return Arrays.stream(rate.split(",", -1)).map(this::limit).toList();
+    }
+
+    private Limit limit(String oneRate) {
+        Limit limit = Limit.of(oneRate);
+        if (algorithm != null) {
+            limit = limit.withAlgorithm(algorithm(algorithm));
+        }
+        if (capacity != null) {
+            limit = limit.withCapacity(capacity);
+        }
+        return zone == null ? limit : limit.withZone(zone(zone));
+    }
+
+    private static Algorithm algorithm(String typed) {
+        for (Algorithm known : Algorithm.values()) {
+            if (Labels.of(known).equalsIgnoreCase(typed.strip().replaceAll("[_ ]", "-"))) {
+                return known;
+            }
+        }
+        throw new IllegalArgumentException("algorithm must be one of "
+                + Arrays.stream(Algorithm.values()).map(Labels::of).toList());
+    }
+
+    private static ZoneId zone(String typed) {
+        try {
+            return ZoneId.of(typed.strip());
+        } catch (DateTimeException ex) {
+            throw new IllegalArgumentException("zone must be one such as Europe/Berlin, UTC or +05:30", ex);
+        }
+    }
+}

@@ -1,0 +1,167 @@
+package dev.weir.actuate.internal;
+
+import dev.weir.cache.internal.CacheRegistry;
+import dev.weir.internal.redis.KeyEncoder;
+import dev.weir.internal.redis.RedisRejectedException;
+import dev.weir.limit.RateLimiters;
+import dev.weir.limit.internal.LimitRegistry;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
+import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
+import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+import org.springframework.boot.actuate.endpoint.annotation.Selector;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
+
+/**
+ * The routes of the {@code weir} endpoint. Its method and parameter names are promised: JMX and query strings use them.
+ *
+ * <p>The actuator tells routes apart by their number of segments alone, so each operation looks at its first. Keys and
+ * tags are never segments, as servers refuse or rewrite slashes, dots and semicolons there. Operations block, and on
+ * WebFlux the actuator moves such operations off the event loop.
+ */
+@Endpoint(id = "weir", defaultAccess = Access.READ_ONLY)
+public final class WeirEndpoint {
+
+    private static final String LIMITS = "limits";
+    private static final String CACHES = "caches";
+
+    private record Features(LimitOperations limits, CacheOperations caches, MemoryReport memory) {}
+
+    private final String keyPrefix;
+    private final @Nullable Features features;
+
+    private WeirEndpoint(KeyEncoder keys, @Nullable Features features) {
+        this.keyPrefix = keys.prefix();
+        this.features = features;
+    }
+
+    public static WeirEndpoint of(
+            KeyEncoder keys, LimitRegistry limits, RateLimiters limiters, CacheRegistry caches, MemoryReport memory) {
+        return new WeirEndpoint(
+                keys,
+                new Features(new LimitOperations(limits, limiters, keys), new CacheOperations(caches, keys), memory));
+    }
+
+    /** Returns an endpoint that only says that Weir is off. */
+    public static WeirEndpoint disabled(KeyEncoder keys) {
+        return new WeirEndpoint(keys, null);
+    }
+
+    /** {@code GET /} */
+    @ReadOperation
+    public WebEndpointResponse<Map<String, Object>> overview() {
+        return reply(
+                200,
+                new Json()
+                        .put("enabled", features != null)
+                        .put("keyPrefix", keyPrefix)
+                        .put(LIMITS, features == null ? new Json() : features.limits.describeAll())
+                        .put(CACHES, features == null ? new Json() : features.caches.describeAll()));
+    }
+
+    /** {@code GET /memory} */
+    @ReadOperation
+    public WebEndpointResponse<Map<String, Object>> report(
+            @Selector String kind, @Nullable Integer top, @Nullable Integer seconds) {
+        return attempt(() -> switch (kind) {
+            case "memory" -> reply(200, features().memory.take(top, seconds));
+            default -> throw noRoute();
+        });
+    }
+
+    /** {@code GET /limits/{name}} and {@code GET /caches/{name}} */
+    @ReadOperation
+    public WebEndpointResponse<Map<String, Object>> inspect(
+            @Selector String kind,
+            @Selector String name,
+            @Nullable String key,
+            @Nullable String rate,
+            @Nullable Long capacity,
+            @Nullable String algorithm,
+            @Nullable String zone) {
+        TypedLimits typed = new TypedLimits(rate, capacity, algorithm, zone);
+        return attempt(() -> switch (kind) {
+            case LIMITS -> reply(200, features().limits.peek(name, key, typed));
+            case CACHES -> reply(200, features().caches.describe(name));
+            default -> throw noRoute();
+        });
+    }
+
+    /** {@code DELETE /limits/{name}} and {@code DELETE /caches/{name}} */
+    @DeleteOperation
+    public WebEndpointResponse<Map<String, Object>> remove(
+            @Selector String kind,
+            @Selector String name,
+            @Nullable String key,
+            @Nullable Boolean all,
+            @Nullable String scope,
+            @Nullable String rate,
+            @Nullable Long capacity,
+            @Nullable String algorithm,
+            @Nullable String zone) {
+        return attempt(() -> switch (kind) {
+            case LIMITS -> {
+                if (all != null || scope != null) {
+                    throw new IllegalArgumentException("A limit is reset one key at a time, with no all or scope");
+                }
+                yield reply(200, features().limits.reset(name, key, new TypedLimits(rate, capacity, algorithm, zone)));
+            }
+            case CACHES -> invalidated(features().caches.invalidate(name, key, Boolean.TRUE.equals(all), scope));
+            default -> throw noRoute();
+        });
+    }
+
+    /** {@code DELETE /caches} */
+    @DeleteOperation
+    public WebEndpointResponse<Map<String, Object>> removeTagged(
+            @Selector String kind, @Nullable String tag, @Nullable String scope) {
+        return attempt(() -> switch (kind) {
+            case CACHES -> invalidated(features().caches.invalidateTag(tag, scope));
+            default -> throw noRoute();
+        });
+    }
+
+    /** An invalidation that Redis missed waits in this node's backlog, so it is accepted but not done. */
+    private WebEndpointResponse<Map<String, Object>> invalidated(Json what) {
+        int pending = features().caches.pendingInvalidations();
+        return reply(pending == 0 ? 200 : 202, what.put("pendingInvalidations", pending));
+    }
+
+    private Features features() {
+        if (features == null) {
+            throw EndpointException.notFound("weir.enabled is false, so there are no limits or caches");
+        }
+        return features;
+    }
+
+    private static EndpointException noRoute() {
+        return EndpointException.notFound("GET takes limits/{name}, caches/{name} or memory."
+                + " DELETE takes limits/{name}, caches/{name} or caches?tag=");
+    }
+
+    /** Boot's error page hides messages by default, and an operator needs the cause. */
+    private static WebEndpointResponse<Map<String, Object>> attempt(
+            Supplier<WebEndpointResponse<Map<String, Object>>> operation) {
+        try {
+            return operation.get();
+        } catch (EndpointException ex) {
+            return error(ex.status, ex);
+        } catch (IllegalArgumentException ex) {
+            return error(400, ex);
+        } catch (RedisRejectedException ex) {
+            return error(502, ex);
+        }
+    }
+
+    private static WebEndpointResponse<Map<String, Object>> error(int status, RuntimeException cause) {
+        return reply(status, new Json().put("error", cause.getMessage()));
+    }
+
+    private static WebEndpointResponse<Map<String, Object>> reply(int status, Json body) {
+        return new WebEndpointResponse<>(OperationResponseBody.of(body.toMap()), status);
+    }
+}

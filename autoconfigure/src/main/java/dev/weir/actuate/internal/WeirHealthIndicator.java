@@ -1,0 +1,53 @@
+package dev.weir.actuate.internal;
+
+import dev.weir.cache.internal.CacheRegistry;
+import dev.weir.internal.redis.NodeStatus;
+import dev.weir.internal.redis.RedisGateway;
+import java.util.List;
+import org.springframework.boot.health.contributor.Health;
+import org.springframework.boot.health.contributor.HealthIndicator;
+import org.springframework.boot.health.contributor.Status;
+
+/**
+ * Reports what the breakers and heartbeats already know, so it never waits for Redis.
+ *
+ * <p>It is never {@code DOWN}. All nodes lose Redis together and all go on serving, so taking them out of service would
+ * turn a degradation into an outage. Boot leaves a status that it does not know out of the application's.
+ */
+public final class WeirHealthIndicator implements HealthIndicator {
+
+    private static final Status DEGRADED = new Status("DEGRADED");
+
+    private final RedisGateway gateway;
+    private final CacheRegistry caches;
+
+    public WeirHealthIndicator(RedisGateway gateway, CacheRegistry caches) {
+        this.gateway = gateway;
+        this.caches = caches;
+    }
+
+    @Override
+    public Health health() {
+        List<NodeStatus> nodes = gateway.nodes();
+        boolean channel = caches.isChannelUp();
+        int pending = caches.pendingInvalidations();
+        boolean reachable = !nodes.isEmpty() && nodes.stream().allMatch(NodeStatus::available);
+        boolean inStep = pending == 0 && (channel || caches.caches().isEmpty());
+        Json details = new Json()
+                .put(
+                        "primaries",
+                        nodes.stream().map(WeirHealthIndicator::describe).toList())
+                .put("channelConnected", channel)
+                .put("pendingInvalidations", pending);
+        return Health.status(reachable && inStep ? Status.UP : DEGRADED)
+                .withDetails(details.toMap())
+                .build();
+    }
+
+    private static Json describe(NodeStatus node) {
+        return new Json()
+                .put("address", node.address())
+                .put("breaker", node.available() ? "closed" : "open")
+                .put("problem", node.problem());
+    }
+}

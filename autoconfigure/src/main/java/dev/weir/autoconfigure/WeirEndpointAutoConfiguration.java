@@ -1,0 +1,43 @@
+package dev.weir.autoconfigure;
+
+import dev.weir.actuate.internal.MemoryReport;
+import dev.weir.actuate.internal.WeirEndpoint;
+import dev.weir.cache.internal.CacheRegistry;
+import dev.weir.internal.redis.ApplicationRedis;
+import dev.weir.internal.redis.KeyEncoder;
+import dev.weir.internal.redis.RedisGateway;
+import dev.weir.keyspace.internal.RedisKeyspace;
+import dev.weir.limit.RateLimiters;
+import dev.weir.limit.internal.LimitRegistry;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+
+/** Provides the {@code weir} actuator endpoint, if it is both exposed and accessible. */
+@AutoConfiguration(after = {WeirLimitAutoConfiguration.class, WeirCacheAutoConfiguration.class})
+@ConditionalOnClass(ConditionalOnAvailableEndpoint.class)
+public final class WeirEndpointAutoConfiguration {
+
+    WeirEndpointAutoConfiguration() {}
+
+    @Bean
+    @ConditionalOnAvailableEndpoint
+    WeirEndpoint weirEndpoint(
+            KeyEncoder keys,
+            LimitRegistry limits,
+            RateLimiters limiters,
+            ObjectProvider<CacheRegistry> cacheRegistry,
+            ObjectProvider<RedisGateway> gateway,
+            ObjectProvider<RedisConnectionFactory> factories) {
+        if (!limits.isWeirEnabled()) {
+            return WeirEndpoint.disabled(keys);
+        }
+        CacheRegistry caches = cacheRegistry.getObject();
+        RedisKeyspace keyspace = new RedisKeyspace(new ApplicationRedis(factories::getIfUnique));
+        MemoryReport memory = new MemoryReport(keys.prefix(), keyspace, gateway.getObject(), limits, caches);
+        return WeirEndpoint.of(keys, limits, limiters, caches, memory);
+    }
+}

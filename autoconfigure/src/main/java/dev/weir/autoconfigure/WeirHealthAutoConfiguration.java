@@ -1,0 +1,28 @@
+package dev.weir.autoconfigure;
+
+import dev.weir.actuate.internal.WeirHealthIndicator;
+import dev.weir.cache.internal.CacheRegistry;
+import dev.weir.internal.redis.RedisGateway;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
+import org.springframework.boot.health.contributor.HealthIndicator;
+import org.springframework.context.annotation.Bean;
+
+/** Provides the {@code weir} health contributor. */
+@AutoConfiguration(after = {WeirRedisAutoConfiguration.class, WeirCacheAutoConfiguration.class})
+@ConditionalOnClass({HealthIndicator.class, ConditionalOnEnabledHealthIndicator.class})
+@ConditionalOnBean({RedisGateway.class, CacheRegistry.class})
+public final class WeirHealthAutoConfiguration {
+
+    WeirHealthAutoConfiguration() {}
+
+    @Bean
+    @ConditionalOnEnabledHealthIndicator("weir")
+    @ConditionalOnMissingBean(name = {"weirHealthIndicator", "weirHealthContributor"})
+    WeirHealthIndicator weirHealthIndicator(RedisGateway gateway, CacheRegistry caches) {
+        return new WeirHealthIndicator(gateway, caches);
+    }
+}
