@@ -1,0 +1,274 @@
+package dev.weir.cache;
+
+import static dev.weir.testing.TestRedis.until;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import dev.weir.cache.internal.CacheRegistry;
+import dev.weir.cache.internal.CacheStats.Uncached;
+import dev.weir.internal.redis.RedisRejectedException;
+import dev.weir.testing.App;
+import dev.weir.testing.Relay;
+import dev.weir.testing.Server;
+import dev.weir.testing.TestRedis;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** One node reaches Redis through a relay that the tests cut; the other is never cut off. */
+@Tag("redis")
+class OutageTest {
+
+    private static final Database DATABASE = new Database();
+    private static final ManualClock CLOCK = new ManualClock();
+    private static TestRedis redis;
+    private static Relay relay;
+    private static App.Builder application;
+    private static App relayed;
+    private static App direct;
+
+    private final Products a = relayed.get(Products.class);
+    private final Products b = direct.get(Products.class);
+    private final CacheRegistry registry = relayed.get(CacheRegistry.class);
+
+    @BeforeAll
+    static void start() {
+        redis = TestRedis.start();
+        relay = Relay.to(redis);
+        application = App.on(redis)
+                .with(Products.class)
+                .bean("database", Database.class, DATABASE)
+                .bean("weirClock", Clock.class, CLOCK)
+                .properties("weir.defaults.cache.load-wait=10m");
+        direct = application.start();
+        relayed = application.properties(relay.properties()).start();
+    }
+
+    @AfterAll
+    static void stop() {
+        relayed.close();
+        direct.close();
+        relay.close();
+        redis.close();
+    }
+
+    @BeforeEach
+    void reset() {
+        restore();
+        registry.invalidateAll();
+        direct.get(Caches.class).invalidateAll();
+        DATABASE.reset();
+    }
+
+    private void cut() {
+        relay.cut();
+        until(() -> !registry.isChannelUp() && !relayed.gateway().isAvailable("any"));
+    }
+
+    private void restore() {
+        relay.restore();
+        until(() -> registry.isChannelUp() && relayed.gateway().isAvailable("any"));
+    }
+
+    @Test
+    void withoutRedisTheMethodRunsOncePerFlightAndNothingIsKept() {
+        cut();
+        Gate load = DATABASE.holdNextLoad();
+        Callers<String> leader = Callers.start(() -> a.find(1));
+        load.awaitArrival();
+        Callers<String> followers = Callers.start(16, i -> a.find(1)).blocked();
+        load.open();
+
+        assertThat(leader.result()).isEqualTo("old");
+        assertThat(followers.results()).containsOnly("old");
+        assertThat(DATABASE.loads()).isOne();
+
+        DATABASE.write(1, "new");
+        assertThat(List.of(a.find(1), a.findInRedisOnly(1), a.findAll(List.of(1L)).get(1L))).containsOnly("new");
+        assertThat(registry.find("products").stats().uncached(Uncached.REDIS_UNAVAILABLE).sum()).isPositive();
+    }
+
+    @Test
+    void aCallAfterAMissedInvalidationDoesNotJoinAnOlderFlight() {
+        cut();
+        Gate load = DATABASE.holdNextLoad();
+        Callers<String> slow = Callers.start(() -> a.find(1));
+        load.awaitArrival();
+
+        a.save(1, "new");
+
+        assertThat(a.find(1)).isEqualTo("new");
+        load.open();
+        assertThat(slow.result()).isEqualTo("old");
+    }
+
+    @Test
+    void missedInvalidationsAreSentBeforeTheNodeReadsAgainAndReachTheOthers() {
+        List.of(b.find(1), b.find(2), b.findInShop(3, 7)).forEach(row -> assertThat(row).isEqualTo("old"));
+        cut();
+        a.save(1, "new");
+        DATABASE.write(2, "new");
+        registry.get("products", String.class).put(2, "new");
+        a.saveInShop(3, 7, "new");
+        assertThat(registry.pendingInvalidations()).isEqualTo(4);
+
+        relay.restore();
+        until(() -> {
+            assertThat(List.of(a.find(1), a.find(2), a.findInShop(3, 7))).containsOnly("new");
+            return registry.pendingInvalidations() == 0;
+        });
+
+        until(() -> List.of(b.find(1), b.find(2), b.findInShop(3, 7)).equals(List.of("new", "new", "new")));
+    }
+
+    @Test
+    void aLoadThatSpansAnOutageCannotUndoAMissedInvalidation() {
+        Gate load = DATABASE.holdNextLoad();
+        Callers<String> slow = Callers.start(() -> a.findInRedisOnly(1));
+        load.awaitArrival();
+        cut();
+        a.save(1, "new");
+        restore();
+        load.open();
+        slow.result();
+
+        assertThat(b.findInRedisOnly(1)).isEqualTo("new");
+    }
+
+    @Test
+    void tooManyMissedInvalidationsBecomeAClearOfTheirCacheAlone() {
+        b.find(5);
+        b.findInRedisOnly(5);
+        cut();
+        a.saveAll(LongStream.range(0, 9_000).boxed().toList(), "new");
+        assertThat(registry.pendingInvalidations()).isEqualTo(9_000);
+        a.saveAll(LongStream.range(9_000, 12_000).boxed().toList(), "new");
+        assertThat(registry.pendingInvalidations()).isOne();
+
+        restore();
+
+        until(() -> b.find(5).equals("new"));
+        assertThat(b.findInRedisOnly(5)).isEqualTo("old");
+    }
+
+    @Test
+    void withoutTheChannelALocalCopyLivesASecond() {
+        cacheLocally(1);
+        cut();
+        b.save(1, "new");
+
+        CLOCK.advance(Duration.ofSeconds(1));
+
+        assertThat(a.find(1)).isEqualTo("new");
+    }
+
+    @Test
+    void aSilentChannelIsNoticedAndItsReturnDropsLocalCopies() {
+        cacheLocally(1);
+        relay.freeze();
+        until(() -> !registry.isChannelUp());
+        b.save(1, "new");
+
+        restore();
+
+        assertThat(a.find(1)).isEqualTo("new");
+    }
+
+    /** The message of the clear before each test may still drop a first copy. */
+    private void cacheLocally(long id) {
+        until(() -> {
+            long hits = registry.find("products").stats().localHits.sum();
+            a.find(id);
+            return registry.find("products").stats().localHits.sum() > hits;
+        });
+    }
+
+    @Test
+    void aFullRedisServesHitsTakesInvalidationsAndStoresNothing() {
+        a.findInRedisOnly(1);
+        a.findInRedisOnly(2);
+        a.findInRedisOnly(3);
+        LongStream.rangeClosed(1, 3).forEach(id -> DATABASE.write(id, "new"));
+        redis.commands().configSet("maxmemory", "1");
+        try {
+            assertThat(b.findInRedisOnly(1)).isEqualTo("old");
+            a.save(1, "new");
+            registry.get("remote", String.class).put(2, "new");
+            until(() -> registry.pendingInvalidations() == 0);
+
+            assertThat(List.of(b.findInRedisOnly(1), b.findInRedisOnly(2))).containsOnly("new");
+            assertThat(redis.keys("*:c:remote:[12]")).isEmpty();
+            registry.get("remote", String.class).invalidateAll();
+            assertThat(b.findInRedisOnly(3)).isEqualTo("new");
+        } finally {
+            redis.commands().configSet("maxmemory", "0");
+        }
+        assertThat(b.findInRedisOnly(3)).isEqualTo("new");
+    }
+
+    @Test
+    void evictionDuringALoadNeverRevivesInvalidatedData() {
+        Gate load = DATABASE.holdNextLoad();
+        Callers<String> slow = Callers.start(() -> a.findInRedisOnly(1));
+        load.awaitArrival();
+        b.save(1, "new");
+        redis.commands().configSet("maxmemory-policy", "allkeys-random");
+        redis.commands().configSet("maxmemory", "1");
+        until(() -> redis.commands().dbsize() == 0);
+        redis.commands().configSet("maxmemory", "0");
+        redis.commands().configSet("maxmemory-policy", "noeviction");
+        load.open();
+        slow.result();
+
+        assertThat(b.findInRedisOnly(1)).isEqualTo("new");
+    }
+
+    @Test
+    void aRefusalIsLoudAndAMissingChannelRightIsNot() {
+        redis.server().call("ACL SETUSER limited on >secret ~* +@all resetchannels");
+        try (App limited = application
+                .properties("spring.data.redis.username=limited", "spring.data.redis.password=secret")
+                .start()) {
+            Products products = limited.get(Products.class);
+            products.find(1);
+            products.save(1, "new");
+            assertThat(products.find(1)).isEqualTo("new");
+            assertThat(limited.get(CacheRegistry.class).isChannelUp()).isFalse();
+
+            redis.server().call("ACL SETUSER limited -hget -del");
+            assertThatExceptionOfType(RedisRejectedException.class).isThrownBy(() -> products.find(2));
+            assertThatExceptionOfType(RedisRejectedException.class).isThrownBy(() -> products.save(1, "newer"));
+
+            redis.server().call("ACL SETUSER limited +@all");
+            assertThat(products.find(1)).isEqualTo("newer");
+        }
+    }
+
+    @Test
+    void aDeadShardDegradesOnlyItsOwnKeys() {
+        try (TestRedis cluster = TestRedis.startCluster(0, "cluster-node-timeout 60000");
+                App app = App.on(cluster)
+                        .with(Products.class)
+                        .bean("database", Database.class, DATABASE)
+                        .start()) {
+            Products products = app.get(Products.class);
+            LongStream.range(0, 90).forEach(products::findInRedisOnly);
+            Server dead = cluster.servers().get(1);
+            int lost = dead.commands().keys("*:c:remote:*").size();
+            assertThat(lost).isBetween(15, 45);
+            dead.kill();
+            products.saveInShop(1000, 7, "missed by one shard");
+
+            LongStream.range(0, 90).forEach(products::findInRedisOnly);
+
+            assertThat(DATABASE.loads()).isEqualTo(90 + lost);
+            assertThat(app.get(CacheRegistry.class).pendingInvalidations()).isBetween(20, 23);
+        }
+    }
+}

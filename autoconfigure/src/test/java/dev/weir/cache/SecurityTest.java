@@ -1,0 +1,175 @@
+package dev.weir.cache;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import dev.weir.cache.internal.CacheRegistry;
+import dev.weir.cache.internal.NamedCache;
+import dev.weir.testing.App;
+import dev.weir.testing.TestRedis;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.AfterParameterizedClassInvocation;
+import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.security.access.AccessDeniedException;
+import org.springframework.security.access.prepost.PreAuthorize;
+import org.springframework.security.authentication.TestingAuthenticationToken;
+import org.springframework.security.config.annotation.method.configuration.EnableMethodSecurity;
+import org.springframework.security.core.context.SecurityContextHolder;
+
+/** Method security and tenants. The signed-in name is the tenant. */
+@Tag("redis")
+@ParameterizedClass
+@MethodSource("dev.weir.testing.TestRedis#both")
+class SecurityTest {
+
+    public static class Tenant {
+        public String id() {
+            return SecurityContextHolder.getContext().getAuthentication().getName();
+        }
+    }
+
+    @EnableMethodSecurity
+    static class Secured {}
+
+    static class Reports {
+        @PreAuthorize("hasRole('ADMIN')")
+        @Cached
+        public String secret() {
+            return "secret";
+        }
+
+        @Cached(name = "reports", key = "#id", tags = "'year'")
+        public String report(int id, String text) {
+            return text;
+        }
+
+        @Cached("reports")
+        public CompletableFuture<String> author(int id) {
+            return CompletableFuture.completedFuture(new Tenant().id());
+        }
+
+        @Invalidates("reports")
+        public void change(int id) {}
+
+        @Invalidates(name = "reports", all = true)
+        public void changeAll() {}
+
+        @Invalidates(tags = "'year'")
+        public void closeYear() {}
+    }
+
+    private static Nodes nodes;
+
+    private final TestRedis redis;
+    private final Reports reports = nodes.get(0, Reports.class);
+    private final CacheRegistry caches = nodes.get(0, CacheRegistry.class);
+
+    SecurityTest(TestRedis redis) {
+        this.redis = redis;
+    }
+
+    @BeforeParameterizedClassInvocation
+    static void start(TestRedis redis) {
+        nodes = new Nodes(
+                App.on(redis)
+                        .with(Secured.class, Reports.class)
+                        .bean("tenant", Tenant.class, new Tenant())
+                        .properties("weir.caches.reports.scope=@tenant.id()"),
+                2);
+    }
+
+    @AfterParameterizedClassInvocation(injectArguments = false)
+    static void stop() {
+        nodes.close();
+    }
+
+    @BeforeEach
+    void reset() {
+        nodes.clear(redis);
+    }
+
+    @AfterEach
+    void signOut() {
+        SecurityContextHolder.clearContext();
+    }
+
+    private static void signIn(String name) {
+        SecurityContextHolder.getContext()
+                .setAuthentication(new TestingAuthenticationToken(name, "", name.equals("admin") ? "ROLE_ADMIN" : "ROLE_USER"));
+    }
+
+    private static <T> T as(String name, Supplier<T> call) {
+        signIn(name);
+        return call.get();
+    }
+
+    @Test
+    void aHitNeverSkipsMethodSecurity() {
+        assertThat(as("admin", reports::secret)).isEqualTo("secret");
+
+        assertThatExceptionOfType(AccessDeniedException.class).isThrownBy(() -> as("ann", reports::secret));
+    }
+
+    @Test
+    void tenantsNeverSeeEachOthersEntries() {
+        as("ann", () -> reports.report(1, "Ann's"));
+        as("bo", () -> reports.report(1, "Bo's"));
+
+        for (Reports node : List.of(reports, nodes.get(1, Reports.class))) {
+            assertThat(as("ann", () -> node.report(1, "loaded"))).isEqualTo("Ann's");
+            assertThat(as("bo", () -> node.report(1, "loaded"))).isEqualTo("Bo's");
+        }
+        assertThat(as("cy", () -> caches.get("reports", String.class).getIfPresent(1))).isEmpty();
+    }
+
+    @Test
+    void anAsynchronousLoadRunsAsItsCaller() {
+        assertThat(List.of(as("ann", () -> reports.author(9)).join(), as("bo", () -> reports.author(9)).join()))
+                .containsExactly("ann", "bo");
+    }
+
+    @Test
+    void noInvalidationReachesAnotherTenant() {
+        NamedCache cache = caches.find("reports");
+        List<Runnable> invalidations = List.of(
+                () -> reports.change(1),
+                reports::changeAll,
+                reports::closeYear,
+                () -> caches.invalidateTag("year"),
+                () -> caches.get("reports", String.class).invalidateAll(),
+                () -> caches.invalidateTypedKey(cache, "1", "ann"),
+                () -> caches.invalidateTypedTag("year", "ann"),
+                () -> caches.clear(cache, "ann"));
+        as("bo", () -> reports.report(1, "Bo's"));
+        as("ann", () -> reports.report(1, "Ann's"));
+
+        for (int i = 0; i < invalidations.size(); i++) {
+            invalidations.get(i).run();
+            assertThat(reports.report(1, "round " + i)).isEqualTo("round " + i);
+        }
+
+        assertThat(as("bo", () -> nodes.get(1, Reports.class).report(1, "loaded"))).isEqualTo("Bo's");
+        assertThatIllegalArgumentException().isThrownBy(() -> caches.invalidateTypedKey(cache, "1", null));
+    }
+
+    @Test
+    void anOperatorsClearAndInvalidateAllReachEveryTenant() {
+        as("ann", () -> reports.report(1, "first"));
+        signOut();
+        caches.clear(caches.find("reports"), null);
+        assertThat(as("ann", () -> reports.report(1, "second"))).isEqualTo("second");
+        signOut();
+        caches.invalidateAll();
+
+        assertThat(as("ann", () -> reports.report(1, "third"))).isEqualTo("third");
+    }
+}

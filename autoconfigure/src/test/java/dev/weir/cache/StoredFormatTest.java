@@ -1,0 +1,122 @@
+package dev.weir.cache;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.weir.testing.App;
+import dev.weir.testing.TestRedis;
+import java.math.BigDecimal;
+import java.time.Clock;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Pins what is in Redis. Nodes of different releases share it, so a change here needs a new format version. */
+@Tag("redis")
+class StoredFormatTest {
+
+    record Product(long id, BigDecimal price, LocalDate since, Map<String, Integer> stock, Optional<String> note, Number rank) {}
+
+    static class Shop {
+        @Cached(name = "shop-products", key = "#id", ttl = "10m", staleIfError = "5m", tags = {"'shop:7'", "'a b'"})
+        public Product find(long id, Runnable duringLoad) {
+            duringLoad.run();
+            return new Product(id, new BigDecimal("9.50"), LocalDate.of(2024, 2, 29), Map.of("Oslo", 3), Optional.empty(), 7L);
+        }
+
+        @Cached
+        public String name(int id) {
+            return "Ann";
+        }
+    }
+
+    private static final String PRODUCT_SHAPE = "0535b5d55ac1bbac";
+    private static final String STRING_SHAPE = "bcbf33c3657d1f93";
+
+    private static App.Builder shop(TestRedis redis) {
+        return App.on(redis)
+                .with(Shop.class)
+                .bean("weirClock", Clock.class, new ManualClock())
+                .properties("weir.defaults.cache.jitter=0", "weir.caches.shop-products.scope='acme'");
+    }
+
+    @ParameterizedTest
+    @MethodSource("dev.weir.testing.TestRedis#both")
+    void keysAndEntries(TestRedis redis) {
+        try (App app = shop(redis).start()) {
+            String base = app.prefix() + ":c:";
+            String slot = redis.isCluster() ? "{43}" : "";
+            String key = base + "shopproducts:acme|42" + slot;
+            List<String> versionKeys = List.of(":all", ":scope:acme", ":tag:acme|a%20b", ":tag:acme|shop:7").stream()
+                    .map(name -> base + name + slot)
+                    .toList();
+
+            app.get(Shop.class).find(42, () -> {
+                assertThat(redis.keys(base + "*")).hasSize(5).contains(key).containsAll(versionKeys);
+                assertThat(redis.commands().hget(key, PRODUCT_SHAPE + ":fence")).matches("[0-9a-f]{80}");
+                assertThat(redis.commands().hget(key, PRODUCT_SHAPE + ":lease")).matches("[0-9a-f]{16} \\d{13}");
+            });
+
+            String versions = String.join("", versionKeys.stream().map(version -> redis.commands().hget(version, "shopproducts")).toList());
+            assertThat(versions).matches("[0-9a-f]{64}");
+            assertThat(redis.commands().hgetall(key))
+                    .isEqualTo(Map.of(
+                            PRODUCT_SHAPE,
+                            "1 1800000000000 1800000600000 " + versions + " a%20b shop:7\n"
+                                    + "{\"id\":42,\"price\":9.50,\"since\":\"2024-02-29\",\"stock\":[[\"Oslo\",3]],\"note\":[],\"rank\":[1,7]}"));
+            assertThat(redis.commands().pttl(key)).isBetween(800_000L, 900_000L);
+        }
+    }
+
+    @Test
+    void anEntryAndAMessageFromAnotherReleaseAreUnderstood() {
+        TestRedis redis = TestRedis.single();
+        try (App app = shop(redis).start()) {
+            String base = app.prefix() + ":c:";
+            redis.commands().hset(base + ":all", "shopname", "00000000000000ab");
+            redis.commands().hset(base + "shopname:1", STRING_SHAPE, "1 1800000000000 1800000060000 00000000000000ab \n\"Bo\"");
+            assertThat(app.get(Shop.class).name(1)).isEqualTo("Bo");
+
+            redis.commands().hdel(base + ":all", "shopname");
+            redis.commands().publish(base + ":invalidations", "another-node\n" + base + ":all\tshopname");
+
+            TestRedis.until(() -> app.get(Shop.class).name(1).equals("Ann"));
+        }
+    }
+
+    @Test
+    void aTagAndAClearSendTheSameCommandsWhateverTheCachesSize() {
+        try (TestRedis redis = TestRedis.start();
+                App app = App.on(redis).with(Sized.class).start()) {
+            List<List<String>> commands = IntStream.of(10, 5_000)
+                    .mapToObj(size -> {
+                        app.get(Sized.class).all(IntStream.range(0, size).boxed().toList());
+                        assertThat(redis.commands().dbsize()).isGreaterThan(size);
+                        redis.commands().configResetstat();
+                        app.get(Caches.class).invalidateTag("every");
+                        app.get(Caches.class).get("sized", Integer.class).invalidateAll();
+                        return redis.commands().info("commandstats").lines()
+                                .filter(line -> !line.matches("cmdstat_(eval|ping|config|info|role|script).*|#.*|"))
+                                .map(line -> line.substring(0, line.indexOf(',')))
+                                .sorted()
+                                .toList();
+                    })
+                    .toList();
+
+            assertThat(commands).containsOnly(List.of("cmdstat_del:calls=1", "cmdstat_hdel:calls=1", "cmdstat_publish:calls=2", "cmdstat_time:calls=2"));
+        }
+    }
+
+    static class Sized {
+        @Cached(name = "sized", each = "#ids", tags = "'every'")
+        public Map<Integer, Integer> all(List<Integer> ids) {
+            return ids.stream().collect(Collectors.toMap(id -> id, id -> id));
+        }
+    }
+}
