@@ -82,7 +82,8 @@ class AsyncTest {
 
     @Test
     void futuresMonosAndPlainCallsShareEntriesEmptyOnesIncluded() {
-        assertThat(a.future(1, () -> CompletableFuture.completedFuture("one")).join()).contains("one");
+        assertThat(a.future(1, () -> CompletableFuture.completedFuture("one")).join())
+                .contains("one");
         assertThat(a.mono(2, Mono.empty()).block()).isNull();
 
         assertThat(b.mono(1, NO_LOAD).block()).isEqualTo("one");
@@ -113,8 +114,12 @@ class AsyncTest {
         relay.freeze();
         CompletableFuture<String> threads;
         try {
-            threads = a.future(11, () -> CompletableFuture.completedFuture(Thread.currentThread().getName()))
-                    .thenApply(loader -> loader.orElseThrow() + " " + Thread.currentThread().getName());
+            threads = a.future(
+                            11,
+                            () -> CompletableFuture.completedFuture(
+                                    Thread.currentThread().getName()))
+                    .thenApply(loader ->
+                            loader.orElseThrow() + " " + Thread.currentThread().getName());
             assertThat(threads).isNotDone();
         } finally {
             relay.restore();
@@ -127,8 +132,10 @@ class AsyncTest {
     @Test
     void aMonoWorksPerSubscriptionWithItsContextOnANonBlockingThread() {
         AtomicInteger loads = new AtomicInteger();
-        Mono<String> call = a.mono(12, Mono.deferContextual(context ->
-                        Mono.just(context.get("user") + " " + loads.incrementAndGet() + " " + Schedulers.isInNonBlockingThread())))
+        Mono<String> call = a.mono(
+                        12,
+                        Mono.deferContextual(context -> Mono.just(context.get("user") + " " + loads.incrementAndGet()
+                                + " " + Schedulers.isInNonBlockingThread())))
                 .contextWrite(Context.of("user", "ann"))
                 .subscribeOn(Schedulers.parallel());
         assertThat(loads).hasValue(0);
@@ -146,7 +153,8 @@ class AsyncTest {
         assertThatThrownBy(a.future(13, () -> {
                     throw failure;
                 })::join)
-                .cause().isSameAs(failure);
+                .cause()
+                .isSameAs(failure);
         assertThat(a.mono(13, Mono.just("skip")).block()).isEqualTo("skip");
         assertThat(a.mono(13, Mono.just("kept")).block()).isEqualTo("kept");
     }
@@ -155,7 +163,8 @@ class AsyncTest {
     void cancellingTheLoaderCancelsItsWorkAndFreesTheWaiters() {
         Sinks.One<String> never = Sinks.one();
         AtomicBoolean cancelled = new AtomicBoolean();
-        Disposable leader = a.mono(14, never.asMono().doOnCancel(() -> cancelled.set(true))).subscribe();
+        Disposable leader =
+                a.mono(14, never.asMono().doOnCancel(() -> cancelled.set(true))).subscribe();
         until(() -> never.currentSubscriberCount() == 1);
         CompletableFuture<String> waiter = a.mono(14, Mono.just("waiter's")).toFuture();
 

@@ -51,9 +51,9 @@ class ExpiryTest {
 
     private static final Database DATABASE = new Database();
     private static final ManualClock CLOCK = new ManualClock();
-    private static final RuntimeException DOWN = new IllegalStateException("the database is down");
     private static Nodes nodes;
 
+    private final RuntimeException down = new IllegalStateException("the database is down");
     private final Rates a = nodes.get(0, Rates.class);
     private final Rates b = nodes.get(1, Rates.class);
 
@@ -153,13 +153,13 @@ class ExpiryTest {
     @Test
     void aFailedRefreshServesTheCurrentValueUntilItExpires() {
         a.refreshed(1);
-        DATABASE.failWith(DOWN);
+        DATABASE.failWith(down);
         CLOCK.advance(ofSeconds(99));
         assertThat(a.refreshed(1)).isEqualTo("old");
 
         CLOCK.advance(ofSeconds(1));
 
-        assertThatThrownBy(() -> a.refreshed(1)).isSameAs(DOWN);
+        assertThatThrownBy(() -> a.refreshed(1)).isSameAs(down);
     }
 
     @Test
@@ -168,7 +168,8 @@ class ExpiryTest {
         writeThenWait(1, "gone", 10);
 
         assertThat(a.refreshed(1)).isEqualTo("gone");
-        assertThat(nodes.get(1, Caches.class).get("refreshed", String.class).getIfPresent(1)).isEmpty();
+        assertThat(nodes.get(1, Caches.class).get("refreshed", String.class).getIfPresent(1))
+                .isEmpty();
     }
 
     @Test
@@ -179,19 +180,19 @@ class ExpiryTest {
         assertThat(a.stale(2)).isEqualTo("new");
         long served = nodes.stats(1, "stale").staleServes.sum();
 
-        DATABASE.failWith(DOWN);
+        DATABASE.failWith(down);
         assertThat(b.stale(1)).isEqualTo("old");
         assertThat(nodes.stats(1, "stale").staleServes.sum()).isEqualTo(served + 1);
 
         CLOCK.advance(ofSeconds(1));
-        assertThatThrownBy(() -> b.stale(1)).isSameAs(DOWN);
+        assertThatThrownBy(() -> b.stale(1)).isSameAs(down);
     }
 
     @Test
     void anEntryInvalidatedDuringTheFailingLoadIsNotServed() {
         a.stale(1);
         CLOCK.advance(ofSeconds(100));
-        DATABASE.failWith(DOWN);
+        DATABASE.failWith(down);
         Gate load = DATABASE.holdNextLoad();
         Callers<String> failing = Callers.start(() -> a.stale(1));
         load.awaitArrival();
@@ -199,16 +200,16 @@ class ExpiryTest {
         nodes.get(1, Caches.class).get("stale", String.class).invalidateAll();
         load.open();
 
-        assertThatThrownBy(failing::result).isSameAs(DOWN);
+        assertThatThrownBy(failing::result).isSameAs(down);
     }
 
     @Test
     void aBatchIsServedStaleOnlyIfEveryMissingIdCanBe() {
         a.allStale(List.of(1L, 2L));
         CLOCK.advance(ofSeconds(100));
-        DATABASE.failWith(DOWN);
+        DATABASE.failWith(down);
 
         assertThat(b.allStale(List.of(1L, 2L))).isEqualTo(Map.of(1L, "old", 2L, "old"));
-        assertThatThrownBy(() -> b.allStale(List.of(1L, 3L))).isSameAs(DOWN);
+        assertThatThrownBy(() -> b.allStale(List.of(1L, 3L))).isSameAs(down);
     }
 }

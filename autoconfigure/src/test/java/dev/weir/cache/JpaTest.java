@@ -42,11 +42,13 @@ class JpaTest {
     private final Desk desk = nodes.get(0, Desk.class);
     private final Books books = nodes.get(0, Books.class);
     private final Cache<String> titles = nodes.get(0, Caches.class).get("titles", String.class);
-    private final TransactionTemplate transaction = new TransactionTemplate(nodes.get(0, PlatformTransactionManager.class));
+    private final TransactionTemplate transaction =
+            new TransactionTemplate(nodes.get(0, PlatformTransactionManager.class));
 
     @BeforeAll
     static void start() {
-        nodes = new Nodes(App.on(TestRedis.single()).with(Library.class).properties("weir.defaults.cache.load-wait=10m"), 2);
+        nodes = new Nodes(
+                App.on(TestRedis.single()).with(Library.class).properties("weir.defaults.cache.load-wait=10m"), 2);
     }
 
     @AfterAll
@@ -175,7 +177,8 @@ class JpaTest {
 
         @Test
         void aValueLoadedBeforeARollbackToASavepointIsNotStored() {
-            TransactionTemplate jdbc = new TransactionTemplate(new DataSourceTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:")));
+            TransactionTemplate jdbc = new TransactionTemplate(
+                    new DataSourceTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:")));
             jdbc.setPropagationBehavior(TransactionDefinition.PROPAGATION_NESTED);
 
             jdbc.executeWithoutResult(outer -> jdbc.executeWithoutResult(nested -> {
@@ -191,12 +194,14 @@ class JpaTest {
         void twoTransactionsThatLoadTwoKeysInOppositeOrderDoNotStall() {
             CountDownLatch bothHaveOne = new CountDownLatch(2);
 
-            Callers<String> both = Callers.start(2, i -> transaction.execute(status -> {
-                String first = desk.title(1 + i);
-                bothHaveOne.countDown();
-                Gate.await(bothHaveOne);
-                return first + desk.title(2 - i);
-            }));
+            Callers<String> both = Callers.start(
+                    2,
+                    i -> transaction.execute(status -> {
+                        String first = desk.title(1 + i);
+                        bothHaveOne.countDown();
+                        Gate.await(bothHaveOne);
+                        return first + desk.title(2 - i);
+                    }));
 
             assertThat(both.results()).containsOnly("oldold");
         }
@@ -277,10 +282,14 @@ class JpaTest {
         void aLazyCollectionIsLeftUnloadedAndItsOwnerUncached() {
             books.save(Book.of(5, "lazy"));
 
-            transaction.executeWithoutResult(status ->
-                    assertThat(Hibernate.isInitialized(books.findByTitle("lazy").topics)).isFalse());
+            transaction.executeWithoutResult(
+                    status -> assertThat(Hibernate.isInitialized(books.findByTitle("lazy").topics))
+                            .isFalse());
 
-            assertThat(nodes.stats(0, "books-find-by-title").uncached(Uncached.UNFIT).sum()).isOne();
+            assertThat(nodes.stats(0, "books-find-by-title")
+                            .uncached(Uncached.UNFIT)
+                            .sum())
+                    .isOne();
         }
 
         @Test
@@ -289,7 +298,8 @@ class JpaTest {
             book.author = author(1, "Ann");
             books.save(book);
 
-            assertThat(Hibernate.isInitialized(desk.details(6, lazy -> {}).author)).isFalse();
+            assertThat(Hibernate.isInitialized(desk.details(6, lazy -> {}).author))
+                    .isFalse();
             desk.details(6, lazy -> Hibernate.initialize(lazy.author));
 
             Author hit = nodes.get(1, Desk.class).details(6, lazy -> {}).author;
@@ -308,7 +318,9 @@ class JpaTest {
             Page<Author> hit = nodes.get(1, Books.class).authors(request);
 
             assertThat(nodes.stats(1, "authors").redisHits.sum()).isOne();
-            assertThat(hit.map(author -> author.name)).isEqualTo(loaded.map(author -> author.name)).containsExactly("Cy", "Bo");
+            assertThat(hit.map(author -> author.name))
+                    .isEqualTo(loaded.map(author -> author.name))
+                    .containsExactly("Cy", "Bo");
             assertThat(hit.getSort()).isEqualTo(request.getSort());
             assertThat(hit.getTotalElements()).isEqualTo(3);
         }

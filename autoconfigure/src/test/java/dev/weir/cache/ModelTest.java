@@ -87,7 +87,8 @@ class ModelTest {
 
         private void step(int node, int key) {
             Caches caches = nodes.get(node, Caches.class);
-            List<Cache<Integer>> both = List.of(caches.get("local", Integer.class), caches.get("remote", Integer.class));
+            List<Cache<Integer>> both =
+                    List.of(caches.get("local", Integer.class), caches.get("remote", Integer.class));
             switch (random.nextInt(12)) {
                 case 0, 1 -> write(node, k -> k == key, () -> both.forEach(cache -> cache.invalidate(key)));
                 case 2 -> write(node, k -> k == key, () -> both.forEach(cache -> cache.put(key, rows.get(key))));
@@ -95,7 +96,11 @@ class ModelTest {
                 case 4 -> write(node, k -> true, () -> both.forEach(Cache::invalidateAll));
                 case 5, 6 -> held.add(read(node, key, new CompletableFuture<>()));
                 case 7, 8 -> finishOne();
-                default -> assertThat(read(node, key, CompletableFuture.completedFuture(null)).checked().result()).isTrue();
+                default ->
+                    assertThat(read(node, key, CompletableFuture.completedFuture(null))
+                                    .checked()
+                                    .result())
+                            .isTrue();
             }
         }
 

@@ -90,8 +90,14 @@ class OutageTest {
         assertThat(DATABASE.loads()).isOne();
 
         DATABASE.write(1, "new");
-        assertThat(List.of(a.find(1), a.findInRedisOnly(1), a.findAll(List.of(1L)).get(1L))).containsOnly("new");
-        assertThat(registry.find("products").stats().uncached(Uncached.REDIS_UNAVAILABLE).sum()).isPositive();
+        assertThat(List.of(
+                        a.find(1), a.findInRedisOnly(1), a.findAll(List.of(1L)).get(1L)))
+                .containsOnly("new");
+        assertThat(registry.find("products")
+                        .stats()
+                        .uncached(Uncached.REDIS_UNAVAILABLE)
+                        .sum())
+                .isPositive();
     }
 
     @Test
@@ -110,7 +116,8 @@ class OutageTest {
 
     @Test
     void missedInvalidationsAreSentBeforeTheNodeReadsAgainAndReachTheOthers() {
-        List.of(b.find(1), b.find(2), b.findInShop(3, 7)).forEach(row -> assertThat(row).isEqualTo("old"));
+        List.of(b.find(1), b.find(2), b.findInShop(3, 7))
+                .forEach(row -> assertThat(row).isEqualTo("old"));
         cut();
         a.save(1, "new");
         DATABASE.write(2, "new");
@@ -269,6 +276,10 @@ class OutageTest {
 
             assertThat(DATABASE.loads()).isEqualTo(90 + lost);
             assertThat(app.get(CacheRegistry.class).pendingInvalidations()).isBetween(20, 23);
+
+            List<Long> ids = LongStream.range(0, 900).boxed().toList();
+            products.findAll(ids);
+            assertThat(cluster.keys("*:c:products:*")).hasSizeBetween(520, 680);
         }
     }
 }

@@ -3,12 +3,14 @@ package dev.weir.cache;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weir.cache.internal.CacheRegistry;
 import dev.weir.cache.internal.NamedCache;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
@@ -33,7 +35,8 @@ class SecurityTest {
 
     public static class Tenant {
         public String id() {
-            return SecurityContextHolder.getContext().getAuthentication().getName();
+            return Objects.requireNonNull(SecurityContextHolder.getContext().getAuthentication(), "no tenant")
+                    .getName();
         }
     }
 
@@ -55,6 +58,11 @@ class SecurityTest {
         @Cached("reports")
         public CompletableFuture<String> author(int id) {
             return CompletableFuture.completedFuture(new Tenant().id());
+        }
+
+        @Cached("visits")
+        public int visits() {
+            return 1;
         }
 
         @Invalidates("reports")
@@ -83,7 +91,7 @@ class SecurityTest {
                 App.on(redis)
                         .with(Secured.class, Reports.class)
                         .bean("tenant", Tenant.class, new Tenant())
-                        .properties("weir.caches.reports.scope=@tenant.id()"),
+                        .properties("weir.caches.reports.scope=@tenant.id()", "weir.caches.visits.scope=caller.ip"),
                 2);
     }
 
@@ -104,7 +112,8 @@ class SecurityTest {
 
     private static void signIn(String name) {
         SecurityContextHolder.getContext()
-                .setAuthentication(new TestingAuthenticationToken(name, "", name.equals("admin") ? "ROLE_ADMIN" : "ROLE_USER"));
+                .setAuthentication(
+                        new TestingAuthenticationToken(name, "", name.equals("admin") ? "ROLE_ADMIN" : "ROLE_USER"));
     }
 
     private static <T> T as(String name, Supplier<T> call) {
@@ -128,12 +137,15 @@ class SecurityTest {
             assertThat(as("ann", () -> node.report(1, "loaded"))).isEqualTo("Ann's");
             assertThat(as("bo", () -> node.report(1, "loaded"))).isEqualTo("Bo's");
         }
-        assertThat(as("cy", () -> caches.get("reports", String.class).getIfPresent(1))).isEmpty();
+        assertThat(as("cy", () -> caches.get("reports", String.class).getIfPresent(1)))
+                .isEmpty();
     }
 
     @Test
     void anAsynchronousLoadRunsAsItsCaller() {
-        assertThat(List.of(as("ann", () -> reports.author(9)).join(), as("bo", () -> reports.author(9)).join()))
+        assertThat(List.of(
+                        as("ann", () -> reports.author(9)).join(),
+                        as("bo", () -> reports.author(9)).join()))
                 .containsExactly("ann", "bo");
     }
 
@@ -157,8 +169,20 @@ class SecurityTest {
             assertThat(reports.report(1, "round " + i)).isEqualTo("round " + i);
         }
 
-        assertThat(as("bo", () -> nodes.get(1, Reports.class).report(1, "loaded"))).isEqualTo("Bo's");
+        assertThat(as("bo", () -> nodes.get(1, Reports.class).report(1, "loaded")))
+                .isEqualTo("Bo's");
         assertThatIllegalArgumentException().isThrownBy(() -> caches.invalidateTypedKey(cache, "1", null));
+    }
+
+    @Test
+    void aTagNeedsATenantOnlyWhereAScopedCacheHasTags() {
+        assertThatThrownBy(() -> caches.invalidateTag("year")).hasMessageContaining("no tenant");
+
+        // The scope of the untagged cache needs an HTTP request, and this is none.
+        as("ann", () -> reports.report(1, "first"));
+        caches.invalidateTag("year");
+
+        assertThat(reports.report(1, "second")).isEqualTo("second");
     }
 
     @Test

@@ -50,7 +50,7 @@ class SettingsTest {
         public void misspelt(int id) {}
     }
 
-    @SuppressWarnings("unused")
+    @SuppressWarnings({"unused", "TypeParameterUnusedInFormals"})
     static class Mistaken {
         @Cached(ttl = "60", localTtl = "soon")
         public String durations() {
@@ -163,17 +163,38 @@ class SettingsTest {
             registry.get("later", String.class);
 
             assertThat(registry.find("all-three").policy())
-                    .isEqualTo(new CachePolicy(ofMinutes(7), ofSeconds(20), ofSeconds(30), Duration.ZERO, ofMinutes(60), 5, 32 << 20, 1 << 20, 0.1, ofSeconds(10), null, true));
+                    .isEqualTo(new CachePolicy(
+                            ofMinutes(7),
+                            ofSeconds(20),
+                            ofSeconds(30),
+                            Duration.ZERO,
+                            ofMinutes(60),
+                            5,
+                            32 << 20,
+                            1 << 20,
+                            0.1,
+                            ofSeconds(10),
+                            null,
+                            true));
             assertThat(registry.find("sound-by-default-name").policy())
                     .extracting(CachePolicy::ttl, CachePolicy::localTtl, CachePolicy::nullTtl)
                     .containsExactly(ofSeconds(5), ofSeconds(9), ofSeconds(5));
             assertThat(registry.find("all-three").cachedMethods()).hasSize(2);
-            assertThat(registry.find("all-three").invalidatingMethods()).singleElement().asString().endsWith("Sound.change(int)");
+            assertThat(registry.find("all-three").invalidatingMethods())
+                    .singleElement()
+                    .asString()
+                    .endsWith("Sound.change(int)");
             assertThat(seen).hasSize(4).endsWith("later");
-            assertThat(log.getAll()).containsOnlyOnce("which no @Cached method has").contains("'al-three'");
+            assertThat(log.getAll())
+                    .containsOnlyOnce("which no @Cached method has")
+                    .contains("'al-three'");
 
-            assertThatIllegalArgumentException().isThrownBy(() -> registry.get("a*", String.class)).withMessageContaining("not a valid name");
-            assertThatIllegalArgumentException().isThrownBy(() -> registry.get("any", Object.class)).withMessageContainingAll("'any'", "declare the real type");
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> registry.get("a*", String.class))
+                    .withMessageContaining("not a valid name");
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> registry.get("any", Object.class))
+                    .withMessageContainingAll("'any'", "declare the real type");
         }
     }
 
@@ -182,7 +203,10 @@ class SettingsTest {
         App.Builder application = App.on(TestRedis.single())
                 .with(Mistaken.class)
                 .properties("weir.caches.x.jitter=10", "weir.caches.x.local-size=-1", "weir.caches.x.local-memory=lots")
-                .properties("weir.caches.x.max-value-size=1GB", "weir.caches.x.scope=#tenant", "weir.caches.x.refresh-after=1h");
+                .properties(
+                        "weir.caches.x.max-value-size=1GB",
+                        "weir.caches.x.scope=#tenant",
+                        "weir.caches.x.refresh-after=1h");
 
         assertThatExceptionOfType(MisconfigurationException.class)
                 .isThrownBy(application::start)

@@ -10,8 +10,6 @@ import java.time.LocalDate;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -21,13 +19,25 @@ import org.junit.jupiter.params.provider.MethodSource;
 @Tag("redis")
 class StoredFormatTest {
 
-    record Product(long id, BigDecimal price, LocalDate since, Map<String, Integer> stock, Optional<String> note, Number rank) {}
+    record Product(
+            long id,
+            BigDecimal price,
+            LocalDate since,
+            Map<String, Integer> stock,
+            Optional<String> note,
+            Number rank) {}
 
     static class Shop {
-        @Cached(name = "shop-products", key = "#id", ttl = "10m", staleIfError = "5m", tags = {"'shop:7'", "'a b'"})
+        @Cached(
+                name = "shop-products",
+                key = "#id",
+                ttl = "10m",
+                staleIfError = "5m",
+                tags = {"'shop:7'", "'a b'"})
         public Product find(long id, Runnable duringLoad) {
             duringLoad.run();
-            return new Product(id, new BigDecimal("9.50"), LocalDate.of(2024, 2, 29), Map.of("Oslo", 3), Optional.empty(), 7L);
+            return new Product(
+                    id, new BigDecimal("9.50"), LocalDate.of(2024, 2, 29), Map.of("Oslo", 3), Optional.empty(), 7L);
         }
 
         @Cached
@@ -63,13 +73,18 @@ class StoredFormatTest {
                 assertThat(redis.commands().hget(key, PRODUCT_SHAPE + ":lease")).matches("[0-9a-f]{16} \\d{13}");
             });
 
-            String versions = String.join("", versionKeys.stream().map(version -> redis.commands().hget(version, "shopproducts")).toList());
+            String versions = String.join(
+                    "",
+                    versionKeys.stream()
+                            .map(version -> redis.commands().hget(version, "shopproducts"))
+                            .toList());
             assertThat(versions).matches("[0-9a-f]{64}");
             assertThat(redis.commands().hgetall(key))
-                    .isEqualTo(Map.of(
-                            PRODUCT_SHAPE,
-                            "1 1800000000000 1800000600000 " + versions + " a%20b shop:7\n"
-                                    + "{\"id\":42,\"price\":9.50,\"since\":\"2024-02-29\",\"stock\":[[\"Oslo\",3]],\"note\":[],\"rank\":[1,7]}"));
+                    .isEqualTo(
+                            Map.of(
+                                    PRODUCT_SHAPE,
+                                    "1 1800000000000 1800000600000 " + versions + " a%20b shop:7\n"
+                                            + "{\"id\":42,\"price\":9.50,\"since\":\"2024-02-29\",\"stock\":[[\"Oslo\",3]],\"note\":[],\"rank\":[1,7]}"));
             assertThat(redis.commands().pttl(key)).isBetween(800_000L, 900_000L);
         }
     }
@@ -80,43 +95,14 @@ class StoredFormatTest {
         try (App app = shop(redis).start()) {
             String base = app.prefix() + ":c:";
             redis.commands().hset(base + ":all", "shopname", "00000000000000ab");
-            redis.commands().hset(base + "shopname:1", STRING_SHAPE, "1 1800000000000 1800000060000 00000000000000ab \n\"Bo\"");
+            redis.commands()
+                    .hset(base + "shopname:1", STRING_SHAPE, "1 1800000000000 1800000060000 00000000000000ab \n\"Bo\"");
             assertThat(app.get(Shop.class).name(1)).isEqualTo("Bo");
 
             redis.commands().hdel(base + ":all", "shopname");
             redis.commands().publish(base + ":invalidations", "another-node\n" + base + ":all\tshopname");
 
             TestRedis.until(() -> app.get(Shop.class).name(1).equals("Ann"));
-        }
-    }
-
-    @Test
-    void aTagAndAClearSendTheSameCommandsWhateverTheCachesSize() {
-        try (TestRedis redis = TestRedis.start();
-                App app = App.on(redis).with(Sized.class).start()) {
-            List<List<String>> commands = IntStream.of(10, 5_000)
-                    .mapToObj(size -> {
-                        app.get(Sized.class).all(IntStream.range(0, size).boxed().toList());
-                        assertThat(redis.commands().dbsize()).isGreaterThan(size);
-                        redis.commands().configResetstat();
-                        app.get(Caches.class).invalidateTag("every");
-                        app.get(Caches.class).get("sized", Integer.class).invalidateAll();
-                        return redis.commands().info("commandstats").lines()
-                                .filter(line -> !line.matches("cmdstat_(eval|ping|config|info|role|script).*|#.*|"))
-                                .map(line -> line.substring(0, line.indexOf(',')))
-                                .sorted()
-                                .toList();
-                    })
-                    .toList();
-
-            assertThat(commands).containsOnly(List.of("cmdstat_del:calls=1", "cmdstat_hdel:calls=1", "cmdstat_publish:calls=2", "cmdstat_time:calls=2"));
-        }
-    }
-
-    static class Sized {
-        @Cached(name = "sized", each = "#ids", tags = "'every'")
-        public Map<Integer, Integer> all(List<Integer> ids) {
-            return ids.stream().collect(Collectors.toMap(id -> id, id -> id));
         }
     }
 }

@@ -186,6 +186,7 @@ class TypesTest {
         nodes.close();
     }
 
+    @SuppressWarnings("UnnecessaryLambda")
     private static <T> Supplier<T> noLoad() {
         return () -> {
             throw new AssertionError("expected a hit");
@@ -225,7 +226,9 @@ class TypesTest {
         assertThat(a.cart(2, GiftCart::new)).isNotSameAs(gift).isInstanceOf(GiftCart.class);
 
         assertThat(nodes.stats(0, "shop-cart").uncached(Uncached.UNFIT).sum()).isEqualTo(2);
-        assertThat(log.getAll()).containsOnlyOnce("Cache 'shop-cart' returns a value uncached").contains("GiftCart");
+        assertThat(log.getAll())
+                .containsOnlyOnce("Cache 'shop-cart' returns a value uncached")
+                .contains("GiftCart");
     }
 
     @Test
@@ -260,7 +263,8 @@ class TypesTest {
         a.choosy(2, () -> null);
         a.choosy(3, () -> "first");
 
-        assertThat(IntStream.range(0, 4).mapToObj(id -> a.choosy(id, () -> "second").orElseThrow()))
+        assertThat(IntStream.range(0, 4)
+                        .mapToObj(id -> a.choosy(id, () -> "second").orElseThrow()))
                 .containsExactly("second", "second", "second", "first");
     }
 
@@ -283,7 +287,8 @@ class TypesTest {
         counters.skip();
         counters.skip();
 
-        assertThat(List.of(counters.first(), counters.second(), counters.first())).containsExactly(21, 22, 21);
+        assertThat(List.of(counters.first(), counters.second(), counters.first()))
+                .containsExactly(21, 22, 21);
     }
 
     @Test
@@ -302,7 +307,9 @@ class TypesTest {
         List<Object> keys = List.of(7, "7", "[a]", List.of("a"), "true", true);
         keys.forEach(key -> cache.get(key, () -> key.getClass().getName()));
 
-        assertThat(keys).allSatisfy(key -> assertThat(cache.getIfPresent(key)).contains(key.getClass().getName()));
+        assertThat(keys)
+                .allSatisfy(key -> assertThat(cache.getIfPresent(key))
+                        .contains(key.getClass().getName()));
         cache.invalidate(7L);
         assertThat(cache.getIfPresent(7)).isEmpty();
     }
@@ -313,7 +320,8 @@ class TypesTest {
         a.labels("x", new int[] {1, 2});
 
         assertThat(b.labels("en", new int[] {3, 2}).values()).containsExactly("en2 of 2", "en3 of 1");
-        assertThat(List.of(b.label("en", 1), b.label("de", 1), b.label("x", 1))).containsExactly("en1 of 2", "alone", "alone");
+        assertThat(List.of(b.label("en", 1), b.label("de", 1), b.label("x", 1)))
+                .containsExactly("en1 of 2", "alone", "alone");
     }
 
     @Test
@@ -353,7 +361,8 @@ class TypesTest {
 
             invalidator.invalidate(1);
 
-            TestRedis.until(() -> oldNode.getIfPresent(1).isEmpty() && newNode.getIfPresent(1).isEmpty());
+            TestRedis.until(() ->
+                    oldNode.getIfPresent(1).isEmpty() && newNode.getIfPresent(1).isEmpty());
         }
     }
 
@@ -364,8 +373,11 @@ class TypesTest {
 
     private static Object compile(Path folder, String source) throws Exception {
         Path file = Files.writeString(Files.createDirectories(folder).resolve("Item.java"), source);
-        assertThat(ToolProvider.getSystemJavaCompiler().run(null, null, null, "-proc:none", "-cp", folder.toString(), file.toString())).isZero();
-        try (URLClassLoader loader = new URLClassLoader(new URL[] {folder.toUri().toURL()})) {
+        assertThat(ToolProvider.getSystemJavaCompiler()
+                        .run(null, null, null, "-proc:none", "-cp", folder.toString(), file.toString()))
+                .isZero();
+        try (URLClassLoader loader =
+                new URLClassLoader(new URL[] {folder.toUri().toURL()})) {
             return loader.loadClass("Item").getConstructor().newInstance();
         }
     }

@@ -8,8 +8,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -58,8 +62,8 @@ final class BatchLookup {
     private final List<Item> items = new ArrayList<>();
     private final Map<@Nullable Object, @Nullable Object> unasked = new LinkedHashMap<>();
     private final @Nullable Transaction transaction;
-    /** Set when the rest of a phase should leave Redis alone, so that an outage costs the call one timeout. */
-    private volatile boolean giveUp;
+    /** Partitions that are left alone for the rest of the call, so that an outage costs it one timeout. */
+    private final Set<Integer> unavailable = ConcurrentHashMap.newKeySet();
 
     BatchLookup(
             View view,
@@ -99,7 +103,7 @@ final class BatchLookup {
         if (isBypassed(address)) {
             return Futures.DONE;
         }
-        if (giveUp) {
+        if (unavailable.contains(address.partition())) {
             item.read = Read.outage(address, null, 0);
             return Futures.DONE;
         }
@@ -110,7 +114,7 @@ final class BatchLookup {
 
     private CompletableFuture<Boolean> accept(Item item, Read read) {
         if (read.verdict() == Verdict.OUTAGE) {
-            giveUp = true;
+            unavailable.add(read.address().partition());
         }
         if (isBypassed(read.address())) {
             return CompletableFuture.completedFuture(true);
@@ -163,19 +167,18 @@ final class BatchLookup {
         List<Item> storable = missing.stream()
                 .filter(item -> item.read != null && (item.found || absenceIsKnown))
                 .toList();
-        giveUp = false;
         return inTurn(storable, 0, this::store).thenApplyAsync(done -> assemble(), executor);
     }
 
     private CompletableFuture<?> store(Item item) {
         Read read = Objects.requireNonNull(item.read);
-        if (giveUp || read.claim() == null) {
+        if (unavailable.contains(read.address().partition()) || read.claim() == null) {
             view.cache().stats().uncached(CacheStats.Uncached.REDIS_UNAVAILABLE).increment();
             return Futures.DONE;
         }
         return item.filling().store(item.value, loader.unless(), transaction).thenAccept(outcome -> {
             if (outcome.outage()) {
-                giveUp = true;
+                unavailable.add(read.address().partition());
             }
         });
     }
@@ -185,32 +188,28 @@ final class BatchLookup {
         if (missing.stream().anyMatch(item -> item.read == null || item.read.entry() == null)) {
             return result.now();
         }
-        return inTurn(missing, 0, item -> giveUp ? Futures.DONE : fallBack(item, error))
-                .thenApplyAsync(
-                        done -> {
-                            if (!missing().isEmpty()) {
-                                return result;
-                            }
-                            missing.forEach(item -> item.filling().servedStale(error));
-                            return assemble();
-                        },
-                        executor);
+        AtomicBoolean hopeless = new AtomicBoolean();
+        Function<Item, CompletableFuture<?>> step =
+                item -> hopeless.get() ? Futures.DONE : fallBack(item, error, hopeless);
+        return inTurn(missing, 0, step)
+                .thenApplyAsync(done -> hopeless.get() ? result : stale(missing, error), executor);
     }
 
-    private CompletableFuture<?> fallBack(Item item, Throwable error) {
-        return item.filling()
-                .fallback(error)
-                .thenAcceptAsync(
-                        older -> {
-                            Copy copy = older == null ? null : view.decode(older);
-                            if (copy == null) {
-                                // The error will be thrown, so the remaining ids need not ask Redis.
-                                giveUp = true;
-                            } else {
-                                item.answer(copy.value());
-                            }
-                        },
-                        executor);
+    private CompletableFuture<?> fallBack(Item item, Throwable error, AtomicBoolean hopeless) {
+        Consumer<@Nullable Read> answer = older -> {
+            Copy copy = older == null ? null : view.decode(older);
+            if (copy == null) {
+                hopeless.set(true);
+            } else {
+                item.answer(copy.value());
+            }
+        };
+        return item.filling().fallback(error).thenAcceptAsync(answer, executor);
+    }
+
+    private Result stale(List<Item> served, Throwable error) {
+        served.forEach(item -> item.filling().servedStale(error));
+        return assemble();
     }
 
     private Result assemble() {

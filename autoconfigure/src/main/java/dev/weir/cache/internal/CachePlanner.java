@@ -84,6 +84,9 @@ public final class CachePlanner implements Planner<CachePlan> {
         Expr key = attributes.key(cached.key(), Stage.BEFORE);
         Expr condition = attributes.condition("condition", cached.condition(), Stage.BEFORE);
         List<Expr> tags = attributes.tags(cached.tags(), Stage.BEFORE);
+        if (!tags.isEmpty()) {
+            cache.markTagged();
+        }
         Expr ids = attributes.expression("each", cached.each(), Stage.BEFORE);
         if (returnsNothing(site)) {
             problems.add(site, "@Cached needs a method that returns a value. To remove entries, use @Invalidates");

@@ -152,9 +152,19 @@ public final class CacheRegistry implements Caches, AutoCloseable {
         List<@Nullable String> scopes = new ArrayList<>();
         scopes.add(null);
         for (Expr scope : config.scopes()) {
-            scopes.add(engine.keys.encode(scope.value(call)));
+            if (mayHaveTags(scope)) {
+                scopes.add(engine.keys.encode(scope.value(call)));
+            }
         }
         return scopes;
+    }
+
+    /** Spares a background job, which has no tenant, the scopes of caches that its tags cannot concern. */
+    private boolean mayHaveTags(Expr scope) {
+        List<NamedCache> scoped = byId.values().stream()
+                .filter(cache -> scope.text().equals(cache.policy().scope()))
+                .toList();
+        return scoped.isEmpty() || scoped.stream().anyMatch(NamedCache::mayHaveTags);
     }
 
     private void invalidate(Collection<Target> targets) {

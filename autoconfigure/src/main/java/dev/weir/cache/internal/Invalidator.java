@@ -2,6 +2,7 @@ package dev.weir.cache.internal;
 
 import dev.weir.internal.redis.Args;
 import dev.weir.internal.redis.RedisGateway;
+import dev.weir.internal.redis.RedisUnavailableException;
 import dev.weir.internal.redis.Script;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -71,20 +72,28 @@ final class Invalidator {
     void missed(Target entry) {
         backlogs.get(entry.partition()).add(List.of(entry));
         stamps.breakStamp(entry.id());
-        backlogs.get(entry.partition()).deliver();
+        deliver(entry.partition());
     }
 
     /** Makes a call to a partition once its missed invalidations are delivered, and fails if they cannot be. */
     <T> CompletableFuture<T> afterBacklog(int partition, Supplier<CompletableFuture<T>> call) {
-        Backlog backlog = backlogs.get(partition);
-        return backlog.isEmpty() ? call.get() : backlog.deliver().thenCompose(delivered -> call.get());
+        return backlogs.get(partition).isEmpty()
+                ? call.get()
+                : deliver(partition).thenCompose(delivered -> call.get());
     }
 
     CompletableFuture<?> deliverBacklogs() {
-        return Futures.all(backlogs.stream()
-                .filter(backlog -> !backlog.isEmpty())
-                .map(Backlog::deliver)
+        return Futures.all(IntStream.range(0, backlogs.size())
+                .filter(partition -> !backlogs.get(partition).isEmpty())
+                .mapToObj(this::deliver)
                 .toList());
+    }
+
+    /** Behind an open breaker, no call should pay for preparing a script that cannot be sent. */
+    private CompletableFuture<?> deliver(int partition) {
+        return gateway.isAvailable(layout.inPartition(layout.everything().key(), partition))
+                ? backlogs.get(partition).deliver()
+                : CompletableFuture.failedFuture(new RedisUnavailableException("The breaker is open"));
     }
 
     int pending() {

@@ -29,6 +29,8 @@ public final class NamedCache {
     /** Replaced as more annotations of this name are read, which is over when start-up is. */
     private volatile CachePolicy policy;
 
+    private volatile boolean tagged;
+
     NamedCache(Engine engine, String name, CachePolicy policy, @Nullable Expr scope) {
         this.engine = engine;
         this.name = name;
@@ -67,6 +69,15 @@ public final class NamedCache {
     void cachedBy(Object method, CachePolicy merged) {
         cachedMethods.add(method.toString());
         policy = merged;
+    }
+
+    void markTagged() {
+        tagged = true;
+    }
+
+    /** With no method here to tell by, another application may fill the cache and tag it. */
+    boolean mayHaveTags() {
+        return tagged || cachedMethods.isEmpty();
     }
 
     void invalidatedBy(Object method) {

@@ -4,7 +4,7 @@ import java.util.Objects;
 import java.util.function.Function;
 import tools.jackson.core.JsonParser;
 
-/** A type that is stored as a stand-in which says all about it: an array as a list, a {@code Date} as a number. */
+/** A type that is stored as a stand-in which says all about it: an {@code Optional} as a list, a {@code Date} as a number. */
 final class AdaptedForm<T, S> extends Form {
 
     private final Class<T> type;

@@ -1,10 +1,8 @@
 package dev.weir.cache.internal.codec;
 
-import java.lang.reflect.Array;
 import java.sql.Time;
 import java.sql.Timestamp;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Date;
 import java.util.List;
 import java.util.Optional;
@@ -22,7 +20,7 @@ import org.springframework.data.domain.Slice;
 import org.springframework.data.domain.SliceImpl;
 import org.springframework.data.domain.Sort;
 
-/** The stand-ins for arrays and for types of the JDK and Spring Data, whose own fields are not ours to rely on. */
+/** The stand-ins for types of the JDK and Spring Data, whose own fields are not ours to rely on. */
 @SuppressWarnings("JavaUtilDate") // Users' entities hold them.
 final class Adapters {
 
@@ -61,9 +59,7 @@ final class Adapters {
     @Nullable
     Form find(ResolvableType type) {
         Class<?> raw = type.toClass();
-        if (raw.isArray()) {
-            return array(raw, listOf(type.getComponentType()));
-        } else if (raw.getName().startsWith("org.springframework.data.domain.")) {
+        if (raw.getName().startsWith("org.springframework.data.domain.")) {
             return paging(raw, type.getGeneric(0));
         } else if (raw == Optional.class) {
             return new AdaptedForm<>(
@@ -163,23 +159,6 @@ final class Adapters {
     private <T extends Pageable> Form unpaged(Class<T> type) {
         return new AdaptedForm<>(
                 type, true, of(Sort.class), Pageable::getSort, sort -> type.cast(Pageable.unpaged(sort)));
-    }
-
-    private static <T> Form array(Class<T> type, Form list) {
-        Function<T, List<@Nullable Object>> toList = array -> {
-            List<@Nullable Object> items = new ArrayList<>(Array.getLength(array));
-            for (int i = 0; i < Array.getLength(array); i++) {
-                items.add(Array.get(array, i));
-            }
-            return items;
-        };
-        return new AdaptedForm<>(type, false, list, toList, items -> {
-            Object array = Array.newInstance(type.getComponentType(), items.size());
-            for (int i = 0; i < items.size(); i++) {
-                Array.set(array, i, items.get(i));
-            }
-            return type.cast(array);
-        });
     }
 
     private Form listOf(ResolvableType element) {

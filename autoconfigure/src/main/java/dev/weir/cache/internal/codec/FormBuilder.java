@@ -105,6 +105,9 @@ final class FormBuilder {
         if (known != null) {
             return known;
         }
+        if (raw.isArray()) {
+            return new ArrayForm(raw, form(type.getComponentType()));
+        }
         ResolvableType element = type.asCollection().getGeneric(0);
         var collections = Containers.collections(raw, element.toClass());
         if (collections != null) {

@@ -142,7 +142,8 @@ class ValueCodecTest {
         }
     }
 
-    private static final Sort SORT = Sort.by(Sort.Order.desc("name").ignoreCase().nullsLast(), Sort.Order.asc("id"));
+    private static final Sort SORT =
+            Sort.by(Sort.Order.desc("name").ignoreCase().nullsLast(), Sort.Order.asc("id"));
 
     private final ValueCodecs codecs = new ValueCodecs(List.of());
 
@@ -152,7 +153,8 @@ class ValueCodecTest {
                 : ResolvableType.forClassWithGenerics(
                         raw,
                         Stream.of(generics)
-                                .map(generic -> generic instanceof Class<?> plain ? type(plain) : (ResolvableType) generic)
+                                .map(generic ->
+                                        generic instanceof Class<?> plain ? type(plain) : (ResolvableType) generic)
                                 .toArray(ResolvableType[]::new));
     }
 
@@ -173,23 +175,51 @@ class ValueCodecTest {
 
     static Stream<Object> plainValues() {
         return Stream.of(
-                7, Long.MIN_VALUE, (short) 7, (byte) -7, 0.1f, -0.0, Double.NaN, Float.NEGATIVE_INFINITY, Double.MIN_VALUE, 'x', true,
-                "", "line\n\"quoted\" \0 é \uD83D\uDE00", "lone \uD800 surrogate",
-                new BigDecimal("1.500"), new BigDecimal("1E+3"), new BigDecimal("10"), BigInteger.TEN.pow(2000),
-                new UUID(1, 2), URI.create("https://example.com/a?b"), Locale.CANADA_FRENCH, DayOfWeek.MONDAY,
-                Instant.ofEpochSecond(1, 1), Duration.ofNanos(-1), LocalDate.of(2024, 2, 29), Year.of(5),
+                7,
+                Long.MIN_VALUE,
+                (short) 7,
+                (byte) -7,
+                0.1f,
+                -0.0,
+                Double.NaN,
+                Float.NEGATIVE_INFINITY,
+                Double.MIN_VALUE,
+                'x',
+                true,
+                "",
+                "line\n\"quoted\" \0 é \uD83D\uDE00",
+                "lone \uD800 surrogate",
+                new BigDecimal("1.500"),
+                new BigDecimal("1E+3"),
+                new BigDecimal("10"),
+                BigInteger.TEN.pow(2000),
+                new UUID(1, 2),
+                URI.create("https://example.com/a?b"),
+                Locale.CANADA_FRENCH,
+                DayOfWeek.MONDAY,
+                Instant.ofEpochSecond(1, 1),
+                Duration.ofNanos(-1),
+                LocalDate.of(2024, 2, 29),
+                Year.of(5),
                 OffsetDateTime.parse("2024-01-01T10:00+05:45"),
                 ZonedDateTime.parse("2024-10-27T02:30+01:00[Europe/Berlin]"),
-                Date.from(Instant.ofEpochMilli(5)), Timestamp.from(Instant.ofEpochSecond(5, 123_456_789)),
-                new byte[] {0, -1}, new int[] {1, 2}, new String[][] {{"a", null}, {}}, OptionalLong.of(7),
-                new Point(1, 2), new Tree("root", List.of(new Tree("leaf", List.of()))), SORT);
+                Date.from(Instant.ofEpochMilli(5)),
+                Timestamp.from(Instant.ofEpochSecond(5, 123_456_789)),
+                new byte[] {0, -1},
+                new int[] {1, 2},
+                new String[][] {{"a", null}, {}},
+                OptionalLong.of(7),
+                new Point(1, 2),
+                new Tree("root", List.of(new Tree("leaf", List.of()))),
+                SORT);
     }
 
     @Test
     void plainValuesComeBackEqualAndOfTheSameClass() {
-        assertThat(plainValues()).allSatisfy(value -> assertThat(hit(type(value.getClass()), value))
-                .isEqualTo(value)
-                .hasSameClassAs(value));
+        assertThat(plainValues())
+                .allSatisfy(value -> assertThat(hit(type(value.getClass()), value))
+                        .isEqualTo(value)
+                        .hasSameClassAs(value));
     }
 
     static Stream<Arguments> genericValues() {
@@ -201,10 +231,15 @@ class ValueCodecTest {
                 arguments(type(Collection.class, Long.class), Set.of(1L, 2L)),
                 arguments(type(SortedSet.class, String.class), new TreeSet<>(Set.of("b", "a"))),
                 arguments(type(EnumSet.class, DayOfWeek.class), EnumSet.noneOf(DayOfWeek.class)),
-                arguments(type(EnumMap.class, DayOfWeek.class, Long.class), new EnumMap<>(Map.of(DayOfWeek.MONDAY, 1L))),
-                arguments(type(Map.class, Point.class, type(List.class, Point.class)), Map.of(new Point(1, 2), List.of(new Point(3, 4)))),
+                arguments(
+                        type(EnumMap.class, DayOfWeek.class, Long.class), new EnumMap<>(Map.of(DayOfWeek.MONDAY, 1L))),
+                arguments(
+                        type(Map.class, Point.class, type(List.class, Point.class)),
+                        Map.of(new Point(1, 2), List.of(new Point(3, 4)))),
                 arguments(type(Map.class, String.class, Long.class), Collections.singletonMap(null, null)),
-                arguments(type(Map.class, String.class, Object.class), Map.of("long", 7L, "int", 7, "nested", List.of(Map.of(1, 0.5f), Set.of("a")))),
+                arguments(
+                        type(Map.class, String.class, Object.class),
+                        Map.of("long", 7L, "int", 7, "nested", List.of(Map.of(1, 0.5f), Set.of("a")))),
                 arguments(type(Box.class, type(Optional.class, Long.class)), new Box<>(Optional.of(7L))),
                 arguments(type(Box.class, type(Optional.class, Long.class)), new Box<>(Optional.empty())),
                 arguments(type(Box.class, type(Box.class, Short.class)), new Box<>(new Box<>((short) 1))),
@@ -212,9 +247,12 @@ class ValueCodecTest {
                 arguments(type(Outcome.class, Point.class), new Partly<>(new Point(1, 2), "late")),
                 arguments(type(Outcome.class, Long.class), Never.EVER),
                 arguments(type(Payment.class), new Card("4242")),
-                arguments(type(Page.class, Point.class), new PageImpl<>(List.of(new Point(1, 2)), PageRequest.of(3, 1, SORT), 40)),
+                arguments(
+                        type(Page.class, Point.class),
+                        new PageImpl<>(List.of(new Point(1, 2)), PageRequest.of(3, 1, SORT), 40)),
                 arguments(type(Page.class, Point.class), Page.empty()),
-                arguments(type(Slice.class, Long.class), new SliceImpl<>(List.of(1L), PageRequest.of(0, 1, SORT), true)),
+                arguments(
+                        type(Slice.class, Long.class), new SliceImpl<>(List.of(1L), PageRequest.of(0, 1, SORT), true)),
                 arguments(type(Slice.class, Long.class), new PageImpl<>(List.of(1L))));
     }
 
@@ -230,19 +268,24 @@ class ValueCodecTest {
         Map<String, String> map = new LinkedHashMap<>();
         order.forEach(key -> map.put(key, key));
 
-        assertThat(hit(type(Set.class, String.class), new LinkedHashSet<>(order))).hasToString("[z, a, m]");
+        assertThat(hit(type(Set.class, String.class), new LinkedHashSet<>(order)))
+                .hasToString("[z, a, m]");
         assertThat(hit(type(HashMap.class, String.class, String.class), map)).hasToString("{z=z, a=a, m=m}");
     }
 
     @Test
     void beansAndConstructorOnlyClassesComeBackFieldByField() {
-        assertThat(hit(type(Account.class), account())).usingRecursiveComparison().isEqualTo(account());
+        assertThat(hit(type(Account.class), account()))
+                .usingRecursiveComparison()
+                .isEqualTo(account());
         assertThat(((Money) hit(type(Money.class), new Money("3", 2))).amount).isEqualTo("3.00");
     }
 
     @Test
     void theJsonNamesNoClass() {
-        byte[] json = codecs.of(type(Outcome.class, Point.class)).encode(new Ok<>(new Point(1, 2)), 100).json();
+        byte[] json = codecs.of(type(Outcome.class, Point.class))
+                .encode(new Ok<>(new Point(1, 2)), 100)
+                .json();
 
         assertThat(json).asString(UTF_8).isEqualTo("[1,{\"value\":{\"x\":1,\"y\":2}}]");
     }
@@ -250,7 +293,8 @@ class ValueCodecTest {
     @Test
     void aRecordThatCopiesIntoUnorderedCollectionsIsStoredAndShared() {
         for (int size = 0; size < 40; size++) {
-            Map<String, Integer> counts = IntStream.range(0, size).boxed().collect(Collectors.toMap(i -> "k" + i * 37, i -> i));
+            Map<String, Integer> counts =
+                    IntStream.range(0, size).boxed().collect(Collectors.toMap(i -> "k" + i * 37, i -> i));
             Frozen frozen = new Frozen(List.of(new Point(1, 2)), counts.keySet(), counts);
             ValueCodec codec = codecs.of(type(Frozen.class));
             Object stored = codec.encode(frozen, 1 << 20).readBack();
@@ -272,14 +316,21 @@ class ValueCodecTest {
         inCopy.events.add("promoted");
         ((List<?>) copy.content()).clear();
 
-        assertThat(codec.copy(stored)).usingRecursiveComparison().isEqualTo(new Box<>(new ArrayList<>(List.of(account()))));
+        assertThat(codec.copy(stored))
+                .usingRecursiveComparison()
+                .isEqualTo(new Box<>(new ArrayList<>(List.of(account()))));
     }
 
     @Test
     void arraysAndDatesAreCopiedAndImmutableClassesAreNot() {
         for (Object mutable : List.of(new byte[1], new long[1], Date.from(Instant.EPOCH))) {
-            assertThat(codecs.of(type(mutable.getClass())).copy(mutable)).isEqualTo(mutable).isNotSameAs(mutable);
+            assertThat(codecs.of(type(mutable.getClass())).copy(mutable))
+                    .isEqualTo(mutable)
+                    .isNotSameAs(mutable);
         }
+        int[][] nested = {{1}};
+        ((int[][]) codecs.of(type(int[][].class)).copy(nested))[0][0] = 2;
+        assertThat(nested[0]).containsExactly(1);
         for (Object immutable : List.of(new Money("1", 0), new Point(1, 2), SORT)) {
             assertThat(codecs.of(type(immutable.getClass())).copy(immutable)).isSameAs(immutable);
         }
@@ -300,7 +351,8 @@ class ValueCodecTest {
                 arguments(type(Account.class), busy, "value.events is transient"),
                 arguments(type(List.class, Growing.class), List.of(new Growing("a")), "value[].text differs"),
                 arguments(type(Set.class, String.class), new TreeSet<>(String.CASE_INSENSITIVE_ORDER), "comparator"),
-                arguments(type(List.class, Object.class), List.of(new Point(1, 2)), "only java.lang.Object is declared"),
+                arguments(
+                        type(List.class, Object.class), List.of(new Point(1, 2)), "only java.lang.Object is declared"),
                 arguments(type(List.class, Long.class), List.of(7), "is a java.lang.Integer where java.lang.Long"),
                 arguments(type(Box.class, Object.class), new Box<>(endless), "cannot be written"));
     }
@@ -325,7 +377,18 @@ class ValueCodecTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"", "{", "[]", "7", "{\"x\":1}", "{\"x\":null,\"y\":2}", "{\"x\":\"1\",\"y\":2}", "{\"x\":1,\"y\":2,\"z\":3}", "{\"x\":1,\"y\":2}1"})
+    @ValueSource(
+            strings = {
+                "",
+                "{",
+                "[]",
+                "7",
+                "{\"x\":1}",
+                "{\"x\":null,\"y\":2}",
+                "{\"x\":\"1\",\"y\":2}",
+                "{\"x\":1,\"y\":2,\"z\":3}",
+                "{\"x\":1,\"y\":2}1"
+            })
     void textThatIsNotTheValueIsRefused(String json) {
         assertThatExceptionOfType(UnfitException.class)
                 .isThrownBy(() -> codecs.of(type(Point.class)).decode(json.getBytes(UTF_8), 0));
@@ -333,8 +396,11 @@ class ValueCodecTest {
 
     @Test
     void aTypeThatCannotBeReadBackIsRefusedBeforeAnyValue() {
-        for (Class<?> raw : List.of(Object.class, InputStream.class, Stream.class, Runnable.class, Pattern.class, Form.class)) {
-            assertThatIllegalArgumentException().isThrownBy(() -> codecs.of(type(raw))).withMessageContaining("declare");
+        for (Class<?> raw :
+                List.of(Object.class, InputStream.class, Stream.class, Runnable.class, Pattern.class, Form.class)) {
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> codecs.of(type(raw)))
+                    .withMessageContaining("declare");
         }
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> codecs.of(type(Box.class, Pattern.class)))
@@ -352,7 +418,9 @@ class ValueCodecTest {
             }
         };
 
-        assertThat(codec.copy(codec.encode(new Box<>(Pattern.compile("a+")), 100).readBack())).hasToString("Box[content=a+]");
+        assertThat(codec.copy(
+                        codec.encode(new Box<>(Pattern.compile("a+")), 100).readBack()))
+                .hasToString("Box[content=a+]");
         assertThat(new ValueCodecs(List.of(second)).of(type).shape()).isNotEqualTo(codec.shape());
         assertThatIllegalStateException().isThrownBy(() -> new ValueCodecs(List.of(second, new PatternCodec())));
     }
@@ -377,7 +445,8 @@ class ValueCodecTest {
         };
 
         assertThatExceptionOfType(UnfitException.class)
-                .isThrownBy(() -> new ValueCodecs(List.of(lossy)).of(type(Point.class)).encode(new Point(1, 2), 100))
+                .isThrownBy(() ->
+                        new ValueCodecs(List.of(lossy)).of(type(Point.class)).encode(new Point(1, 2), 100))
                 .withMessageContaining("differs");
     }
 }

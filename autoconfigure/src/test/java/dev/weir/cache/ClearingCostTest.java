@@ -1,0 +1,58 @@
+package dev.weir.cache;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.weir.testing.App;
+import dev.weir.testing.TestRedis;
+import io.lettuce.core.ScriptOutputType;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+@Tag("redis")
+class ClearingCostTest {
+
+    /** Fills the cache far sooner than as many loads would. */
+    private static final String COPY_ENTRY =
+            "for id = 1, ARGV[2] do redis.call('COPY', KEYS[1], ARGV[1] .. id, 'REPLACE') end return 1";
+
+    static class Rows {
+        @Cached(name = "rows", key = "#id", ttl = "1h", localTtl = "0", tags = "'every'")
+        public String find(int id, String row) {
+            return row;
+        }
+    }
+
+    @Test
+    void aTagAndAClearRunTheSameCommandsAtAThousandAndAHundredThousandEntries() {
+        try (TestRedis redis = TestRedis.start();
+                App app = App.on(redis).with(Rows.class).start()) {
+            Caches caches = app.get(Caches.class);
+            for (int size : List.of(1_000, 100_000)) {
+                assertThat(commandsOf(redis, app, size, () -> caches.invalidateTag("every")))
+                        .containsExactly("del:calls=1", "publish:calls=1", "time:calls=1");
+                assertThat(commandsOf(redis, app, size, caches.get("rows", String.class)::invalidateAll))
+                        .containsExactly("hdel:calls=1", "publish:calls=1", "time:calls=1");
+            }
+        }
+    }
+
+    private static List<String> commandsOf(TestRedis redis, App app, int size, Runnable invalidation) {
+        Rows rows = app.get(Rows.class);
+        String base = app.prefix() + ":c:rows:";
+        rows.find(0, "old");
+        redis.commands().eval(COPY_ENTRY, ScriptOutputType.INTEGER, new String[] {base + 0}, base, "" + size);
+        assertThat(rows.find(size, "loaded")).isEqualTo("old");
+        redis.commands().configResetstat();
+
+        invalidation.run();
+
+        String commands = redis.commands().info("commandstats");
+        assertThat(rows.find(size, "new")).isEqualTo("new");
+        return commands.lines()
+                .filter(line -> !line.matches("cmdstat_(eval|ping|config|info|role|script).*|#.*|"))
+                .map(line -> line.substring("cmdstat_".length(), line.indexOf(',')))
+                .sorted()
+                .toList();
+    }
+}
