@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weir.actuate.Actuator.Reply;
 import dev.weir.cache.Cache;
+import dev.weir.cache.Cached;
 import dev.weir.cache.Caches;
 import dev.weir.limit.Algorithm;
 import dev.weir.limit.Limit;
@@ -18,6 +19,7 @@ import dev.weir.testing.TestRedis;
 import java.time.Clock;
 import java.util.Arrays;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -60,6 +62,11 @@ class EndpointTest {
 
         @RateLimited(name = "export", rate = "1/1h", algorithm = Algorithm.SLIDING_LOG, key = "#user", tier = "#plan")
         public void export(String user, Limit plan) {}
+
+        @Cached(name = "invoices", ttl = "10m", tags = "'billing'")
+        public String invoice(int id) {
+            return UUID.randomUUID().toString();
+        }
     }
 
     @BeforeParameterizedClassInvocation
@@ -88,6 +95,7 @@ class EndpointTest {
                         "weir.caches.products.null-ttl=5s",
                         "weir.caches.orders.scope=@tenant.get()",
                         "weir.caches.orders.ttl=10m",
+                        "weir.caches.invoices.scope=@tenant.get()",
                         "weir.caches.idle.ttl=1h")
                 .run());
     }
@@ -255,6 +263,28 @@ class EndpointTest {
         assertThat(orders("globex").getIfPresent(1)).contains("one");
         app.delete("weir/caches/orders", "all", "true");
         assertThat(orders("globex").getIfPresent(1)).isEmpty();
+    }
+
+    @Test
+    void aTagInAScopedCacheIsInvalidatedForOneTenant() {
+        Plans plans = app.bean(Plans.class);
+        Plans.TENANT.set("initech");
+        String ofInitech = plans.invoice(1);
+        Plans.TENANT.set("hooli");
+        String ofHooli = plans.invoice(1);
+
+        app.delete("weir/caches", "tag", "billing", "scope", "initech");
+
+        assertThat(plans.invoice(1)).isEqualTo(ofHooli);
+        Plans.TENANT.set("initech");
+        assertThat(plans.invoice(1)).isNotEqualTo(ofInitech);
+    }
+
+    @Test
+    void aCommandThatRedisRejectsIsNotTakenForAnOutage() {
+        TestRedis.single().commands().sadd(app.prefix() + ":l:login:tb:{clash}", "a set");
+
+        assertRefused(peek("log-in", "clash"), 502, "WRONGTYPE");
     }
 
     @Test

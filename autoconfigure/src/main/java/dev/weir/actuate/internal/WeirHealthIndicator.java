@@ -29,6 +29,7 @@ public final class WeirHealthIndicator implements HealthIndicator {
     @Override
     public Health health() {
         List<NodeStatus> nodes = gateway.nodes();
+        String refusal = gateway.recentRefusal();
         boolean channel = caches.isChannelUp();
         int pending = caches.pendingInvalidations();
         boolean reachable = !nodes.isEmpty() && nodes.stream().allMatch(NodeStatus::available);
@@ -37,9 +38,10 @@ public final class WeirHealthIndicator implements HealthIndicator {
                 .put(
                         "primaries",
                         nodes.stream().map(WeirHealthIndicator::describe).toList())
+                .put("problem", refusal)
                 .put("channelConnected", channel)
                 .put("pendingInvalidations", pending);
-        return Health.status(reachable && inStep ? Status.UP : DEGRADED)
+        return Health.status(reachable && refusal == null && inStep ? Status.UP : DEGRADED)
                 .withDetails(details.toMap())
                 .build();
     }
