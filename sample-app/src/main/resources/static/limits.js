@@ -1,11 +1,11 @@
 import { call, fromTemplate } from './api.js';
 
 const ALGORITHMS = [
-  ['token-bucket', 'Token bucket', 'Lets a burst through, then refills steadily.'],
+  ['token-bucket', 'Token bucket', 'Allows a burst, then refills steadily.'],
   ['leaky-bucket', 'Leaky bucket', 'Queues a burst, and releases it evenly.'],
   ['sliding-log', 'Sliding log', 'Exactly 5 in any 5 seconds.'],
   ['sliding-window', 'Sliding window', 'An estimate of that, from two counters.'],
-  ['fixed-window', 'Fixed window', 'Starts afresh every 5 seconds on the clock.'],
+  ['fixed-window', 'Fixed window', 'Starts afresh every 5 seconds.'],
 ];
 const BURST = 10;
 const STREAM_EVERY_MS = 400;

@@ -64,8 +64,10 @@ class ShopController {
         List<Shop> shops = new ArrayList<>();
         for (String name : List.of("Mill", "Heron", "Willow", "Ferry", "Otter", "Reed", "Lock", "Alder")) {
             for (String place : List.of("Lane", "Quay", "Square", "Bridge", "Market")) {
-                shops.add(new Shop(
-                        name + " " + place, random.nextDouble(4.959, 5.041), random.nextDouble(51.984, 52.016)));
+                int cell = shops.size() * 11 % 40; // Each gets its own cell of an 8 by 5 grid.
+                double east = cell % 8 + random.nextDouble(0.1, 0.9);
+                double north = Math.floorDiv(cell, 8) + random.nextDouble(0.1, 0.9);
+                shops.add(new Shop(name + " " + place, 4.958 + east * 0.0105, 51.983 + north * 0.0068));
             }
         }
         return List.copyOf(shops);
