@@ -15,5 +15,10 @@ weir:
   embedded:
     enabled: true # unless spring.data.redis.* names a server
 
-# The actuator exposes only health. To see Weir's endpoint and meters, add:
-# management.endpoints.web.exposure.include: health,metrics,weir
+management:
+  health:
+    redis:
+      enabled: false # it would take the shop out of service in an outage; Weir's own indicator does not
+
+# The actuator exposes only health. To see Weir's endpoint and meters, set
+# management.endpoints.web.exposure.include=health,metrics,weir
