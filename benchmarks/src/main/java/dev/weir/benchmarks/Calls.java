@@ -51,8 +51,8 @@ public class Calls {
         Crowd.callEach(workload, 0, spec.work().keys());
     }
 
-    @Setup(Level.Iteration)
-    public void begin(IterationParams iteration) {
+    /** Not a shared JMH set-up method, for which the other 63 threads would spin and starve this one. */
+    private synchronized void begin(IterationParams iteration) {
         if (!measuring && iteration.getType() == IterationType.MEASUREMENT) {
             measuring = true;
             workload.begin();
@@ -123,7 +123,8 @@ public class Calls {
         long passed;
 
         @Setup(Level.Iteration)
-        public void reset(Calls shared) {
+        public void reset(Calls shared, IterationParams iteration) {
+            shared.begin(iteration);
             keys = shared.spec.work().keys();
             callsPerSample = shared.spec.callsPerSample();
             untilSample = 1 + ThreadLocalRandom.current().nextInt(callsPerSample);

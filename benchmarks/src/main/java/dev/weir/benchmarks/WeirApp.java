@@ -4,11 +4,7 @@ import dev.weir.limit.Decision;
 import dev.weir.limit.Limit;
 import dev.weir.limit.RateLimiter;
 import dev.weir.limit.RateLimiters;
-import io.micrometer.core.instrument.Measurement;
-import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.Statistic;
-import io.micrometer.core.instrument.search.Search;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import org.springframework.boot.Banner;
@@ -47,26 +43,11 @@ final class WeirApp implements AutoCloseable {
         return context.getBean(type);
     }
 
-    boolean hasMeters() {
-        return !Search.in(bean(MeterRegistry.class))
-                .name(name -> name.startsWith("weir."))
-                .meters()
-                .isEmpty();
-    }
-
-    /** The sum of Weir's counters that have a tag with this value. */
-    long counted(String tagValue) {
-        double sum = 0;
-        for (Meter meter : bean(MeterRegistry.class).getMeters()) {
-            if (meter.getId().getName().startsWith("weir.")
-                    && meter.getId().getTags().stream()
-                            .anyMatch(tag -> tag.getValue().equals(tagValue))) {
-                for (Measurement measurement : meter.measure()) {
-                    sum += measurement.getStatistic() == Statistic.COUNT ? measurement.getValue() : 0;
-                }
-            }
-        }
-        return (long) sum;
+    /** The sum of the counters of this name and tag. Throws if there is none. */
+    long counted(String name, String tag, String value) {
+        return (long) bean(MeterRegistry.class).get(name).tag(tag, value).meters().stream()
+                .mapToDouble(counter -> counter.measure().iterator().next().getValue())
+                .sum();
     }
 
     @Override

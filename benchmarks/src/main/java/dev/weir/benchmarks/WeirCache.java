@@ -31,22 +31,15 @@ final class WeirCache extends CacheReads {
     public void verify(Window window) {
         super.verify(window);
         long metered = metered() - meteredBefore;
-        check(
-                !app.hasMeters() || metered > window.calls() / 2,
-                "the meters counted " + metered + " of " + window.calls() + " hits");
+        check(metered > window.calls() / 2, "the meters counted " + metered + " of " + window.calls() + " hits");
         if (hit == Hit.LOCAL_MUTABLE) {
             store.mutable(0).tags.clear();
             check(!store.mutable(0).tags.isEmpty(), "a hit was not a copy");
         }
     }
 
-    @Override
-    public String note() {
-        return app.hasMeters() ? "" : "no meters";
-    }
-
     private long metered() {
-        return app.counted(hit == Hit.REDIS ? "redis" : "local");
+        return app.counted("weir.cache.hits", "level", hit == Hit.REDIS ? "redis" : "local");
     }
 
     static class WeirStore extends Store {

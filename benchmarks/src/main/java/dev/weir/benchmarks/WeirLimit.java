@@ -59,9 +59,7 @@ final class WeirLimit implements Workload {
         long degraded = degraded() - degradedBefore;
         check(degraded == 0, degraded + " decisions were degraded");
         long metered = metered() - meteredBefore;
-        check(
-                !app.hasMeters() || metered == window.calls(),
-                "the meters counted " + metered + " of " + window.calls() + " decisions");
+        check(metered == window.calls(), "the meters counted " + metered + " of " + window.calls() + " decisions");
         if (!work.isFlooded()) {
             long charged = charged() - chargedBefore;
             // Reading the buckets takes time too, in which they refill.
@@ -73,16 +71,15 @@ final class WeirLimit implements Workload {
     }
 
     private long degraded() {
-        return app.counted("degraded") + degradedRefusals.sum();
-    }
-
-    @Override
-    public String note() {
-        return app.hasMeters() ? "" : "no meters";
+        return decisions("degraded") + degradedRefusals.sum();
     }
 
     private long metered() {
-        return app.counted("allowed") + app.counted("refused");
+        return decisions("allowed") + decisions("refused");
+    }
+
+    private long decisions(String outcome) {
+        return app.counted("weir.limit.decisions", "outcome", outcome);
     }
 
     private long charged() {
