@@ -42,7 +42,9 @@ class ClearingCostTest {
         String base = app.prefix() + ":c:rows:";
         rows.find(0, "old");
         redis.commands().eval(COPY_ENTRY, ScriptOutputType.INTEGER, new String[] {base + 0}, base, "" + size);
+        long scripts = redis.scriptCalls();
         assertThat(rows.find(size, "loaded")).isEqualTo("old");
+        assertThat(redis.scriptCalls() - scripts).as("round trips of a hit").isOne();
         redis.commands().configResetstat();
 
         invalidation.run();

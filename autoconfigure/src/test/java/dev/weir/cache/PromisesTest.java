@@ -443,6 +443,24 @@ class PromisesTest {
         }
 
         @Test
+        void anEntryCutShortAnywhereOrOfAnotherFormatIsAMiss() {
+            Cache<String> remote = caches.get("remote", String.class);
+            a.findInRedisOnly(53);
+            String key = entryKey("remote", 53);
+            String shape = redis.commands().hkeys(key).get(0);
+            String whole = redis.commands().hget(key, shape);
+
+            for (int length = 0; length < whole.length(); length++) {
+                redis.commands().hset(key, shape, whole.substring(0, length));
+                assertThat(remote.getIfPresent(53)).isEmpty();
+            }
+            redis.commands().hset(key, shape, "2" + whole.substring(1));
+            assertThat(remote.getIfPresent(53)).isEmpty();
+            redis.commands().hset(key, shape, whole);
+            assertThat(remote.getIfPresent(53)).contains("old");
+        }
+
+        @Test
         void aForeignValueUnderAVersionKeyIsReplaced() {
             a.findInRedisOnly(1);
             keys(":all*").forEach(key -> redis.commands().set(key, "foreign"));

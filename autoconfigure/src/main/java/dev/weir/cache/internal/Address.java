@@ -1,5 +1,6 @@
 package dev.weir.cache.internal;
 
+import dev.weir.internal.redis.Args;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,11 @@ import org.jspecify.annotations.Nullable;
 record Address(String cache, @Nullable String scope, String key, int partition, List<String> tags) {
 
     static final int MAX_TAGS = 64;
+
+    /** As the entry's header has them. */
+    byte[] joinedTags() {
+        return Args.of(tags.isEmpty() ? "" : String.join(" ", tags));
+    }
 
     Address withTags(List<String> others) {
         return new Address(cache, scope, key, partition, others);

@@ -18,7 +18,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 
-/** Entries in Redis: the Java side of {@code read.lua}, {@code fill.lua} and {@code lease.lua}. */
+/** Entries in Redis: the Java side of the scripts that read, fill and lease them. */
 final class Store {
 
     /** What a read does about a miss. */
@@ -59,6 +59,7 @@ final class Store {
     private final Channel channel;
     private final Invalidator invalidator;
     private final Time time;
+    private final SharedScript glance;
     private final SharedScript read;
     private final SharedScript fill;
     private final SharedScript lease;
@@ -71,13 +72,27 @@ final class Store {
         this.channel = channel;
         this.invalidator = invalidator;
         this.time = time;
+        this.glance = gateway.share(Script.of(Store.class, "glance.lua"));
         this.read = gateway.share(Script.of(Store.class, "common.lua", "read.lua"));
         this.fill = gateway.share(Script.of(Store.class, "common.lua", "fill.lua"));
         this.lease = gateway.share(Script.of(Store.class, "common.lua", "lease.lua"));
     }
 
     CompletableFuture<Read> read(View view, Address address, Mode mode) {
-        return read(view, view.shape(), address, mode, "any");
+        return mode == Mode.PEEK ? peek(view, address) : read(view, view.shape(), address, mode, "any");
+    }
+
+    private CompletableFuture<Read> peek(View view, Address address) {
+        Stamps.Held held = view.cache().policy().isLocal() ? stamps.take(layout.watched(address)) : null;
+        long sent = time.nanos();
+        List<byte[]> args = List.of(Args.of(view.shape()), Args.of(address.cache()));
+        return run(glance, address, args).exceptionally(Store::noReply).thenCompose(reply -> {
+            Read plain =
+                    reply.isEmpty() ? Read.outage(address, held, sent) : Glance.judge(reply, address, held, sent, time);
+            return plain != null
+                    ? CompletableFuture.completedFuture(plain)
+                    : read(view, view.shape(), address, Mode.PEEK, "any");
+        });
     }
 
     /** Reads as if there were no entry, to replace one that could not be decoded. */
@@ -91,20 +106,15 @@ final class Store {
     }
 
     private CompletableFuture<Read> read(View view, String shape, Address address, Mode mode, String accept) {
-        CachePolicy policy = view.cache().policy();
-        Stamps.Held held = mode != Mode.PEEK || policy.isLocal() ? stamps.take(layout.watched(address)) : null;
+        Stamps.Held held = stamps.take(layout.watched(address));
         long sent = time.nanos();
+        byte[] token = Args.of(HexFormat.of().toHexDigits(tokens.incrementAndGet()));
+        byte[] refresh = Args.of(
+                mode == Mode.FENCE ? 0 : view.cache().policy().refreshAfter().toMillis());
+        byte[] hold = mode == Mode.LEASE ? LEASED_FENCE_MILLIS : UNLEASED_FENCE_MILLIS;
         List<byte[]> args = arguments(shape, address);
-        if (mode != Mode.PEEK || !accept.equals("any") || time.isSimulated()) {
-            Collections.addAll(args, Args.of(mode.word), Args.of(accept), time.nowForScript());
-        }
-        byte[] token = mode == Mode.PEEK ? null : Args.of(HexFormat.of().toHexDigits(tokens.incrementAndGet()));
-        if (token != null) {
-            byte[] refresh =
-                    Args.of(mode == Mode.FENCE ? 0 : policy.refreshAfter().toMillis());
-            byte[] hold = mode == Mode.LEASE ? LEASED_FENCE_MILLIS : UNLEASED_FENCE_MILLIS;
-            Collections.addAll(args, token, refresh, Args.of(LEASE.toMillis()), hold);
-        }
+        Collections.addAll(args, Args.of(mode.word), Args.of(accept), time.nowForScript());
+        Collections.addAll(args, token, refresh, Args.of(LEASE.toMillis()), hold);
         return run(read, address, args).exceptionally(Store::noReply).thenCompose(reply -> {
             if (reply.isEmpty()) {
                 return CompletableFuture.completedFuture(Read.outage(address, held, sent));
@@ -116,9 +126,7 @@ final class Store {
             if (reply.size() > 4 && reply.get(4) != null) {
                 view.cache().stats().corrupt.increment();
             }
-            Claim claim = token != null && reply.size() > 5 && reply.get(5) instanceof byte[] fence
-                    ? new Claim(fence, token)
-                    : null;
+            Claim claim = reply.size() > 5 && reply.get(5) instanceof byte[] fence ? new Claim(fence, token) : null;
             byte[] entry = (byte[]) reply.get(1);
             return CompletableFuture.completedFuture(
                     new Read(verdict, address, held, sent, entry, (Long) reply.get(2), (Long) reply.get(3), claim));
@@ -209,7 +217,7 @@ final class Store {
         List<byte[]> args = new ArrayList<>(10);
         args.add(Args.of(shape));
         args.add(Args.of(address.cache()));
-        args.add(Args.of(address.tags().isEmpty() ? "" : String.join(" ", address.tags())));
+        args.add(address.joinedTags());
         return args;
     }
 

@@ -13,12 +13,12 @@ record Time(@Nullable Clock clock) {
 
     private static final byte[] REDIS_TIME = {};
 
-    boolean isSimulated() {
-        return clock != null;
-    }
-
     long nanos() {
         return clock == null ? System.nanoTime() : clock.millis() * TimeUnit.MILLISECONDS.toNanos(1);
+    }
+
+    long millis(long onRedis) {
+        return clock == null ? onRedis : clock.millis();
     }
 
     byte[] nowForScript() {

@@ -1,4 +1,4 @@
--- Begins every cache script. package-info.java beside Store explains the protocol.
+-- Begins the cache scripts. package-info.java beside Store explains the protocol.
 --
 -- An entry key is a hash. Each shape of value has up to three fields in it:
 --   <shape>        "1 <written ms> <expires ms> <versions> <tags>\n<JSON>"

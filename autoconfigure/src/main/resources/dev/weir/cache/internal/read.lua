@@ -1,8 +1,8 @@
 -- Reads an entry and, unless it only peeks, prepares the load that a miss needs.
 -- keys   the entry, then its version keys
--- args   shape, cache name, tags, and optionally:
---        mode     peek (the default), fence, lease, or retry: a lease request from a caller who has been waiting
---        accept   any (the default) reports an entry with other tags; own takes that for a miss; none ignores the entry
+-- args   shape, cache name, tags, and:
+--        mode     peek, fence, lease, or retry: a lease request from a caller who has been waiting
+--        accept   any reports an entry with other tags; own takes that for a miss; none ignores the entry
 --        now      ms on a test's clock, or empty
 --        token    random; it becomes any new version, fence or lease
 --        refresh  the age in ms from which an entry is to be reloaded, or 0
@@ -55,7 +55,7 @@ local function handle(keys, args)
     elseif tags ~= args[3] or versions ~= versions_of(keys, args[2]) then
       entry = false
     else
-      local now = args[6] and tonumber(args[6]) or real_now
+      local now = tonumber(args[6]) or real_now
       age, remaining = now - written, expires - now
     end
   else
@@ -63,7 +63,7 @@ local function handle(keys, args)
   end
 
   local fresh = remaining > 0
-  local peek = not args[7]
+  local peek = args[4] == 'peek'
   local due = fresh and not peek and args[8] ~= '0' and age >= tonumber(args[8])
   if fresh and not due then
     return { FOUND, entry, age, remaining }
