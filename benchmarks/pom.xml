@@ -44,6 +44,22 @@
       <version>2.2.2</version>
     </dependency>
 
+    <!-- The tests' servers and relay, for the drill and the soak, and what those use. -->
+    <dependency>
+      <groupId>dev.weir</groupId>
+      <artifactId>weir-spring-boot-autoconfigure</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-test</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.awaitility</groupId>
+      <artifactId>awaitility</artifactId>
+    </dependency>
+
     <!-- The peers. -->
     <dependency>
       <groupId>com.bucket4j</groupId>
