@@ -13,6 +13,7 @@ import dev.weir.testing.Relay;
 import dev.weir.testing.Shop;
 import dev.weir.testing.TestRedis;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -32,7 +33,12 @@ class ResourcesTest {
     @Test
     void aMillionKeysInAnOutageFitA256MegabyteHeap() throws IOException {
         try (ChildJvm child = new ChildJvm("256m", Flood.class, String.valueOf(TestRedis.freePort()))) {
-            assertThat(child.hear()).isEqualTo(KEYS + " degraded");
+            assertThat(child.hear()).isEqualTo("Redis is available: false");
+            long halfway = Long.parseLong(child.hear());
+            long atTheEnd = Long.parseLong(child.hear());
+
+            // Even 50 bytes kept for each key of any one kind of call would be 8 MB.
+            assertThat(atTheEnd - halfway).isLessThan(5_000_000);
         }
     }
 
@@ -42,16 +48,20 @@ class ResourcesTest {
             try (App app = Shop.in(nobodyListens, new Shop.Database()).start()) {
                 RateLimiter orders = app.get(RateLimiters.class).get("orders");
                 Cache<String> cache = app.get(Caches.class).get("texts", String.class);
-                // Long keys, so that even one map with no bound would fill the heap.
-                String padding = "k".repeat(90);
-                int degraded = 0;
-                for (int i = 0; i < KEYS; i++) {
-                    String key = padding + i;
-                    degraded += orders.tryAcquire(key).degraded() ? 1 : 0;
-                    cache.invalidate(key);
-                    cache.get(key, () -> key);
+                ChildJvm.say("Redis is available: " + app.gateway().isAvailable("any"));
+                for (int key = 1; key <= KEYS; key++) {
+                    switch (key % 3) {
+                        case 0 -> orders.tryAcquire(key);
+                        case 1 -> cache.invalidate(key);
+                        default -> cache.get(key, () -> "text");
+                    }
+                    if (key % (KEYS / 2) == 0) {
+                        System.gc();
+                        ChildJvm.say(ManagementFactory.getMemoryMXBean()
+                                .getHeapMemoryUsage()
+                                .getUsed());
+                    }
                 }
-                ChildJvm.say(degraded + " degraded");
             }
         }
     }
