@@ -26,6 +26,9 @@ record Options(
                     Row.ALL.stream().map(Row::id),
                     Stream.of(Footprints.MEMORY, Footprints.LIMIT_GROWTH, Footprints.CACHE_GROWTH))
             .toList();
+    /** Filling a cache with a million entries would take a run past ten minutes. */
+    private static final String USUAL_ROWS = "limit,local,redis,geo,memory,growth-limit";
+
     private static final List<String> LIBRARIES =
             Arrays.stream(Library.values()).map(Library::id).toList();
     private static final Set<String> NAMES =
@@ -34,7 +37,8 @@ record Options(
     static final String USAGE = """
             Usage: benchmarks/run [options]
 
-              --rows=a,b           rows to run; a start such as 'limit' picks all that match (default: all)
+              --rows=a,b           rows to run; a start such as 'limit' picks all that match
+                                   (default: all but growth-cache)
               --libraries=a,b      libraries to run, matched in the same way (default: all)
               --warmup=4s          warm-up for each library on each row
               --time=3s            measurement for each library on each row, in five iterations
@@ -59,7 +63,7 @@ record Options(
             throw new IllegalArgumentException("--keys must be a number from 100 to 999999.");
         }
         return new Options(
-                pick(ROWS, get(line, "rows", "")),
+                pick(ROWS, get(line, "rows", USUAL_ROWS)),
                 pick(LIBRARIES, get(line, "libraries", "")),
                 duration(get(line, "warmup", "4s")),
                 duration(get(line, "time", "3s")),
