@@ -4,7 +4,7 @@
 --   b.key, b.now   the Redis key, and the time
 --   b.size         the most permits that fit
 --   b.n, b.d       a bucket drains n permits in d microseconds; a window is d microseconds long
--- It provides:
+-- Redis runs all of this text for each round trip, so an algorithm is built only when it is needed. It provides:
 --   load(b)                     reads the state, and brings it forward to b.now
 --   used(b)                     the permits in use, rounded up
 --   untilFits(b, cost)          the time until a cost of at most b.size fits; 0 if it fits now
@@ -14,7 +14,7 @@
 --   save(b, ttl)                writes the state, to expire in ttl milliseconds
 
 local ceil, floor, fmod, max, min = math.ceil, math.floor, math.fmod, math.max, math.min
-local encode, decode = struct.pack, struct.unpack
+local call, encode, decode = redis.call, struct.pack, struct.unpack
 
 local MAX_USED = 1e15
 

@@ -4,79 +4,87 @@
 -- args[i]   three bytes: operation, algorithm, flags
 --           six doubles: a test's clock or -1, size, n, d, cost, maxWait
 --           with CALENDAR, four doubles for fixed-window.lua; with SETTLE, the receipt, and cost is the change
+--           or one byte alone, to delete the key
 -- reply[i]  five doubles: retry (0 if the cost fits, -1 if it never can), wait, remaining, time until all of the
 --           budget is back, time until one more permit is; then the receipt, if one was asked for and a charge made
 
-local TAKE, SETTLE, RESET = 1, 3, 4 -- 2 looks and changes nothing
+local TAKE, SETTLE = 1, 3 -- 2 looks and changes nothing
 local SHADOW, RECEIPT, CALENDAR = 1, 2, 4
 local TOKEN_BUCKET, LEAKY_BUCKET = 1, 2
-local algorithms = { bucket, bucket, slidingLog, slidingWindow, fixedWindow }
+local makers, algorithms = { newBucket, newBucket, newSlidingLog, newSlidingWindow, newFixedWindow }, {}
 
 local NEVER = -1
 local LONGEST = 3.2e14 -- about ten years
 local TEST_CLOCK_GRACE_MS = 3600000 -- Redis expires keys by its own clock, while a test's may stand still
 
-local redisTime = redis.call('TIME')
+local redisTime = call('TIME')
 redisTime = redisTime[1] * 1000000 + redisTime[2]
 
-local function open(key, arg)
-  local _, kind, flags, clock, size, n, d, cost, maxWait, rest = decode('>BBBdddddd', arg)
+local function parse(arg)
+  local operation, kind, flags, clock, size, n, d, cost, maxWait, rest = decode('>BBBdddddd', arg)
+  algorithms[kind] = algorithms[kind] or makers[kind]()
   local b = {
-    key = key, now = clock < 0 and redisTime or clock, grace = clock < 0 and 1 or TEST_CLOCK_GRACE_MS,
-    kind = kind, flags = flags, size = size, n = n, d = d, cost = cost, maxWait = maxWait, retry = 0, wait = 0,
+    arg = arg, operation = operation, kind = kind, algorithm = algorithms[kind], flags = flags,
+    now = clock < 0 and redisTime or clock, size = size, n = n, d = d, cost = cost, maxWait = maxWait,
+    grace = clock < 0 and 1 or TEST_CLOCK_GRACE_MS, key = false, retry = 0, wait = 0, whole = 0, part = 0,
   }
   if flags >= CALENDAR then b.calendar, rest = string.sub(arg, rest, rest + 31), rest + 32 end
   if rest <= #arg then b.receipt = string.sub(arg, rest) end
-  algorithms[kind].load(b)
   return b
 end
 
 -- A token bucket lends permits that it will have within maxWait. A funnel holds the call until all before it have
 -- left. A window has no turns to give, so its caller waits and asks again.
-local function judge(b, algorithm)
-  if b.cost > b.size then
-    b.retry = NEVER
-    return
-  end
-  local retry = algorithm.untilFits(b, b.cost)
+local function judge(b)
+  if b.cost > b.size then return NEVER, 0 end
+  local retry, wait = b.algorithm.untilFits(b, b.cost), 0
   if b.maxWait > 0 and b.kind == TOKEN_BUCKET then
-    b.wait, retry = retry, max(retry - b.maxWait, 0)
+    retry, wait = max(retry - b.maxWait, 0), retry
   elseif b.maxWait > 0 and b.kind == LEAKY_BUCKET then
-    b.wait = algorithm.untilFits(b, b.size)
-    retry = max(retry, b.wait - b.maxWait)
+    wait = b.algorithm.untilFits(b, b.size)
+    retry = max(retry, wait - b.maxWait)
   end
-  b.retry = min(retry, LONGEST)
+  return retry > LONGEST and LONGEST or retry, wait
 end
 
-local function close(b, algorithm, changed, receipt)
-  local remaining = max(b.size - algorithm.used(b), 0)
-  local full = min(algorithm.untilFits(b, b.size), LONGEST)
-  local more = remaining + 1 >= b.size and full or min(algorithm.untilFits(b, remaining + 1), LONGEST)
-  if changed then algorithm.save(b, ceil(full / 1000) + b.grace) end
+local function close(b, admitted)
+  local algorithm, size, cost = b.algorithm, b.size, b.cost
+  local charged, settled = admitted and b.retry == 0, b.operation == SETTLE
+  if settled and cost < 0 then
+    algorithm.refund(b, -cost, b.receipt)
+  elseif settled or charged then
+    algorithm.add(b, cost)
+  end
+  local receipt = charged and b.flags % CALENDAR >= RECEIPT and algorithm.receipt(b, cost)
+  local used, full = algorithm.used(b), algorithm.untilFits(b, size)
+  local remaining = used < size and size - used or 0
+  local more = remaining + 1 >= size and full or algorithm.untilFits(b, remaining + 1)
+  if full > LONGEST then full, more = LONGEST, min(more, LONGEST) end
+  if settled or (charged and cost > 0) then algorithm.save(b, ceil(full / 1000) + b.grace) end
   local reply = encode('>ddddd', b.retry, b.wait, remaining, full, more)
   return receipt and reply .. receipt or reply
 end
 
+-- The budgets of the last call. The next in the round trip mostly has the same limits, and so need not parse them.
+local budgets = {}
+
 local function handle(keys, args)
-  local operation, reply = string.byte(args[1]), {}
-  if operation == RESET then return { redis.call('DEL', keys[1]) } end
-  local admitted = operation == TAKE
+  local admitted = true
   for i = 1, #keys do
-    local b = open(keys[i], args[i])
-    if operation ~= SETTLE then judge(b, algorithms[b.kind]) end
-    if b.retry ~= 0 and bit.band(b.flags, SHADOW) == 0 then admitted = false end
-    reply[i] = b
-  end
-  for i = 1, #keys do
-    local b = reply[i]
-    local algorithm, charged, receipt = algorithms[b.kind], admitted and b.retry == 0, nil
-    if operation == SETTLE and b.cost < 0 then
-      algorithm.refund(b, -b.cost, b.receipt)
-    elseif operation == SETTLE or charged then
-      algorithm.add(b, b.cost)
+    local b, arg = budgets[i], args[i]
+    if #arg == 1 then return { call('DEL', keys[i]) } end
+    if not b or b.arg ~= arg then
+      b = parse(arg)
+      budgets[i] = b
     end
-    if charged and bit.band(b.flags, RECEIPT) ~= 0 then receipt = algorithm.receipt(b, b.cost) end
-    reply[i] = close(b, algorithm, operation == SETTLE or (charged and b.cost > 0), receipt)
+    b.key = keys[i]
+    b.algorithm.load(b)
+    if b.operation ~= SETTLE then b.retry, b.wait = judge(b) end
+    if b.operation ~= TAKE or (b.retry ~= 0 and b.flags % RECEIPT ~= SHADOW) then admitted = false end
+  end
+  local reply = { false }
+  for i = 1, #keys do
+    reply[i] = close(budgets[i], admitted)
   end
   return reply
 end
