@@ -48,8 +48,8 @@ public final class WeirAutoConfiguration {
     }
 
     @Bean
-    Continuations weirContinuations(ObjectProvider<TaskDecorator> decorator) {
-        return new Continuations(decorator.getIfUnique());
+    Continuations weirContinuations(ObjectProvider<TaskDecorator> decorators) {
+        return new Continuations(decorators.orderedStream().toList());
     }
 
     @Bean

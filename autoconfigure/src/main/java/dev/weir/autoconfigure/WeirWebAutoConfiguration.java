@@ -1,5 +1,7 @@
 package dev.weir.autoconfigure;
 
+import dev.weir.web.internal.ServletRefusals;
+import org.springframework.web.servlet.handler.HandlerExceptionResolverComposite;
 import dev.weir.internal.aop.Caller;
 import dev.weir.internal.aop.Expressions;
 import dev.weir.internal.redis.KeyEncoder;
@@ -60,13 +62,17 @@ public final class WeirWebAutoConfiguration {
         }
 
         @Bean
-        ServletLimitFilter weirFilterBeforeSecurity(Paths paths, Admissions admissions, Environment environment) {
-            return new ServletLimitFilter(paths.beforeSecurity(), admissions, securityOrder(environment) - 1);
+        ServletLimitFilter weirFilterBeforeSecurity(Paths paths, Admissions admissions, ObjectProvider<ServletRefusals> refusals, Environment environment) {
+            return new ServletLimitFilter(paths.beforeSecurity(), admissions, orNone(refusals), securityOrder(environment) - 1);
         }
 
         @Bean
-        ServletLimitFilter weirFilterAfterSecurity(Paths paths, Admissions admissions, Environment environment) {
-            return new ServletLimitFilter(paths.afterSecurity(), admissions, securityOrder(environment) + 1);
+        ServletLimitFilter weirFilterAfterSecurity(Paths paths, Admissions admissions, ObjectProvider<ServletRefusals> refusals, Environment environment) {
+            return new ServletLimitFilter(paths.afterSecurity(), admissions, orNone(refusals), securityOrder(environment) + 1);
+        }
+
+        private static ServletRefusals orNone(ObjectProvider<ServletRefusals> refusals) {
+            return refusals.getIfAvailable(() -> (request, response, refusal) -> false);
         }
 
         private static int securityOrder(Environment environment) {
@@ -79,7 +85,7 @@ public final class WeirWebAutoConfiguration {
 
             @Bean
             ServletRefusalResolver weirRefusalResolver(ApplicationContext context) {
-                return new ServletRefusalResolver(new ApplicationHandlers(context));
+                return new ServletRefusalResolver(new ApplicationHandlers(context), context.getBeanProvider(HandlerExceptionResolverComposite.class));
             }
         }
     }
@@ -90,21 +96,20 @@ public final class WeirWebAutoConfiguration {
     static class Reactive {
 
         @Bean
-        ReactiveLimitFilter weirFilterBeforeSecurity(Paths paths, Admissions admissions) {
-            return new ReactiveLimitFilter(paths.beforeSecurity(), admissions, () -> false, SECURITY_ORDER - 1);
+        ReactiveLimitFilter weirFilterBeforeSecurity(Paths paths, Admissions admissions, ReactiveRefusalAdapter refusals) {
+            return new ReactiveLimitFilter(paths.beforeSecurity(), admissions, refusals, () -> false, SECURITY_ORDER - 1);
         }
 
         @Bean
-        ReactiveLimitFilter weirFilterAfterSecurity(Paths paths, Admissions admissions, Expressions expressions) {
+        ReactiveLimitFilter weirFilterAfterSecurity(Paths paths, Admissions admissions, ReactiveRefusalAdapter refusals, Expressions expressions) {
             return new ReactiveLimitFilter(
-                    paths.afterSecurity(), admissions, expressions::isCallerNameUsed, SECURITY_ORDER + 1);
+                    paths.afterSecurity(), admissions, refusals, expressions::isCallerNameUsed, SECURITY_ORDER + 1);
         }
 
         @Bean
-        ReactiveRefusalAdapter weirRefusalAdapter(
-                ObjectProvider<RequestMappingHandlerAdapter> controllers, ApplicationContext context) {
-            return new ReactiveRefusalAdapter(controllers, new ApplicationHandlers(context));
-        }
+        ReactiveRefusalAdapter weirRefusalAdapter(ApplicationContext context) {
+ return new ReactiveRefusalAdapter(context);
+}
 
         @Bean
         ReactiveRefusalAdvice weirRefusalAdvice(ApplicationContext context) {

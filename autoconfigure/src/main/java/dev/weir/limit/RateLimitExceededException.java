@@ -1,5 +1,7 @@
 package dev.weir.limit;
 
+import dev.weir.limit.internal.Verdict;
+
 /**
  * A limit refused a call. Over HTTP it becomes a 429, or a 503 for an {@link RateLimited#outbound() outbound} limit,
  * unless the application has an {@code @ExceptionHandler} for this very type. It has no stack trace, so that a flood
@@ -26,6 +28,9 @@ public final class RateLimitExceededException extends RuntimeException {
     public String getMessage() {
         if (decision == null) { // deserialized
             return "Rate limit exceeded";
+        }
+        if (decision instanceof Verdict verdict && verdict.isDenied()) {
+            return String.valueOf(verdict.toException().getMessage());
         }
         return "Rate limit '" + decision.name() + "' exceeded. "
                 + decision.retryAfter()

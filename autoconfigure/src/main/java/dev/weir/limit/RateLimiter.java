@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public interface RateLimiter {
 
-    /** Takes one permit if there is one now. */
+    /** Takes one permit if there is one now. The argument is the key, also when it is a number. */
     default Decision tryAcquire(@Nullable Object key) {
         return tryAcquire(key, 1);
     }
@@ -44,7 +44,8 @@ public interface RateLimiter {
     void settle(Decision decision, long finalCost);
 
     /**
-     * Forgets what a key has used. Other nodes may go on refusing it for 100 ms.
+     * Forgets what a key has used, at the base rate and in every named tier. A plan that code supplies may count
+     * elsewhere: reset it through {@link #withTier(Limit)}. Other nodes may go on refusing the key for 100 ms.
      *
      * @return false if Redis could not be reached, so that only this node forgot
      */
@@ -52,6 +53,9 @@ public interface RateLimiter {
 
     /** Returns this limiter at the rate of one of its tiers, or at its base rate if there is no such tier. */
     RateLimiter withTier(String tier);
+
+    /** Returns this limiter as it is for a call whose {@link RateLimited#tier() tier} expression gives that limit. */
+    RateLimiter withTier(Limit tier);
 
     /** The twin of {@link #tryAcquire(Object)}. */
     default CompletableFuture<Decision> tryAcquireAsync(@Nullable Object key) {

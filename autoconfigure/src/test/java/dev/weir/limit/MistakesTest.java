@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import kotlin.coroutines.Continuation;
 import dev.weir.autoconfigure.WeirAutoConfiguration;
 import dev.weir.internal.aop.MisconfigurationException;
 import dev.weir.testing.App;
@@ -68,6 +69,15 @@ class MistakesTest {
 
         @RateLimited(rate = "1/s", key = "caller.address")
         void unknownCallerPart() {}
+
+        @RateLimited(rate = "1/s", key = "caller")
+        void wholeCaller() {}
+
+        /** What Kotlin compiles a suspend function to. */
+        @RateLimited(rate = "1/s")
+        Object suspending(Continuation<String> continuation) {
+            return "";
+        }
 
         @RateLimited(rate = "1/s", tier = "@plans.of(#id)")
         void unknownBean(long id) {}
@@ -163,7 +173,9 @@ class MistakesTest {
                     Wrong.unknownProperty(User)    | User has no public getter
                     Wrong.unusableKey(User)        | KeyConverter
                     Wrong.unknownCallerPart()      | Use caller.ip
-                    Wrong.unknownBean(long)        | no bean of that name
+                    Wrong.wholeCaller()            | Use caller.ip
+            Wrong.suspending(Continuation) | Return a Mono
+            Wrong.unknownBean(long)        | no bean of that name
                     Wrong.earlyResult()            | not known when
                     Wrong.negativeCost()           | not negative
                     Wrong.notACondition(long)      | true or false

@@ -154,6 +154,23 @@ class RateLimiterTest {
     }
 
     @Test
+    void aNewRateDoesNotRewriteThePast() {
+        limiter("60/1h", TOKEN_BUCKET).tryAcquire(key, 60);
+        limiter("1000/1m", TOKEN_BUCKET).tryAcquire(key + "down", 1000);
+        CLOCK.advance(ofMillis(59_900));
+
+        assertThat(limiter("6000/1h", TOKEN_BUCKET).peek(key).remaining()).isEqualTo(6000 - 60);
+        assertThat(limiter("10/1m", TOKEN_BUCKET).peek(key + "down").remaining()).isEqualTo(10 - 2);
+    }
+
+    @Test
+    void addingAQuotaKeepsWhatTheBucketHasUsed() {
+        limiters.of("plan", Limit.of("5/1h")).tryAcquire(key, 5);
+
+        assertThat(passed(limiters.of("plan", Limit.of("5/1h"), Limit.of("1000/day")), 1)).isZero();
+    }
+
+    @Test
     void anotherAlgorithmOrWindowLengthStartsAfresh() {
         for (RateLimiter limiter : List.of(
                 limiter("2/m", TOKEN_BUCKET),

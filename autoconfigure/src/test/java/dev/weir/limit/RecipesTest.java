@@ -194,6 +194,16 @@ class RecipesTest {
     }
 
     @Test
+    void aPlanFromADatabaseIsResetThroughItsTier() {
+        ACCOUNTS.limits.put("weekly", Limit.of("2/week"));
+        assertThat(passed(5, () -> service.report("weekly"))).isEqualTo(2);
+
+        limiters.get("quota").withTier(ACCOUNTS.limitOf("weekly")).reset("weekly");
+
+        assertThat(passed(5, () -> service.report("weekly"))).isEqualTo(2);
+    }
+
+    @Test
     void onlyFailedLoginsCountAndAResetClearsThem() {
         assertThat(passed(20, () -> service.login("ann", "right"))).isEqualTo(20);
         for (int i = 0; i < 5; i++) {

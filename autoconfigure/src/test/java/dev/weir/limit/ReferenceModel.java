@@ -31,6 +31,13 @@ abstract class ReferenceModel {
 
     abstract void charge(long time, long cost);
 
+    /** Changes the rate from this time on. */
+    void rate(long time, long newCount) {
+        charge(time, 0);
+        count = newCount;
+        size = newCount;
+    }
+
     boolean fits(long time, long cost) {
         return used(time) + cost <= size;
     }

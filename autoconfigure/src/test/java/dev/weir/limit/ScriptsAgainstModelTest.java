@@ -91,8 +91,7 @@ class ScriptsAgainstModelTest {
         for (Step step : steps) {
             time += step.pause() * periodMillis + step.extraMicros();
             count = step.newCount() != 0 ? step.newCount() : count;
-            model.count = algorithm == Algorithm.SLIDING_LOG ? count % 60 + 1 : count;
-            model.size = model.count;
+            model.rate(time, algorithm == Algorithm.SLIDING_LOG ? count % 60 + 1 : count);
             long cost = Math.max(model.size * step.cost() / 1000, 1);
             CLOCK.set(Instant.EPOCH.plus(time, ChronoUnit.MICROS));
 

@@ -142,7 +142,7 @@ abstract class HttpContract {
                         "weir.limits.blanket.rate=3/1m",
                         "weir.limits.blanket.key=caller.ip",
                         "weir.limits.blanket.paths=/api/**",
-                        "weir.limits.blanket.methods=get, Post",
+                        "weir.limits.blanket.methods=get, Options",
                         "weir.limits.by-name.rate=1/1m",
                         "weir.limits.by-name.key=caller.name",
                         "weir.limits.by-name.paths=/me")
@@ -270,6 +270,15 @@ abstract class HttpContract {
         assertThat(statuses(3, "/%61pi/b")).containsExactly(401, 401, 429);
         assertThat(server.send("HEAD", "/api/a", "").statusCode()).isEqualTo(429);
         assertThat(server.send("DELETE", "/api/a", "").statusCode()).isEqualTo(401);
+    }
+
+    @Test
+    void aPreflightIsNotChargedToAPathLimit() {
+        server.send("OPTIONS", "/api/a", "", "Origin", "http://shop.test", "Access-Control-Request-Method", "GET");
+        assertThat(keys()).isEmpty();
+
+        server.send("OPTIONS", "/api/a", "");
+        assertThat(keys()).hasSize(1);
     }
 
     @Test

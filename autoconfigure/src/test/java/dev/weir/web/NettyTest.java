@@ -3,6 +3,11 @@ package dev.weir.web;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.weir.limit.RateLimitExceededException;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.bind.annotation.RestControllerAdvice;
+import org.springframework.web.service.annotation.GetExchange;
 import dev.weir.limit.RateLimited;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.WebApplicationType;
@@ -66,9 +71,41 @@ class NettyTest extends HttpContract {
         }
     }
 
+    interface VendorClient {
+        @RateLimited(name = "client", rate = "10/s", outbound = true)
+        @GetExchange("/quote")
+        String quote();
+    }
+
+    @RestControllerAdvice
+    static class OwnHandler {
+        /** It blocks, but is no handler, so it does not stop start-up. */
+        @Bean
+        VendorClient client() {
+            return () -> "quote";
+        }
+
+        @ExceptionHandler
+        ResponseEntity<String> refused(RateLimitExceededException ex) {
+            return ResponseEntity.status(429).body("mine");
+        }
+    }
+
     @Override
     SpringApplicationBuilder application() {
         return WebServer.builder(WebApplicationType.REACTIVE, Netty.class, Waiting.class);
+    }
+
+    @Test
+    void theApplicationsHandlerAnswersAPathRulesRefusal() {
+        try (WebServer own = new WebServer(application()
+                .sources(OwnHandler.class)
+                .properties("weir.limits.a.rate=1/h", "weir.limits.a.paths=/waiting")
+                .run())) {
+            own.get("/waiting");
+
+            assertThat(own.get("/waiting").body()).isEqualTo("mine");
+        }
     }
 
     @Test

@@ -1,5 +1,9 @@
 package dev.weir.internal.aop;
 
+import org.springframework.context.i18n.LocaleContext;
+import org.springframework.context.i18n.LocaleContextHolder;
+import org.springframework.context.i18n.SimpleTimeZoneAwareLocaleContext;
+import org.springframework.web.context.request.ServletRequestAttributes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
@@ -18,30 +22,22 @@ import reactor.core.scheduler.Schedulers;
 /** Runs users' code after an asynchronous step, so that it never runs on the thread that talks to Redis. */
 public final class Continuations implements AutoCloseable {
 
-    private static final int THREADS = 64;
-    private static final int QUEUED = 100_000;
     private static final ThreadLocal<Runnable> TASK = new ThreadLocal<>();
 
-    private final ThreadPoolExecutor pool;
+    private final GrowingPool pool = new GrowingPool("weir-async-");
     private final List<TaskDecorator> carriers = new ArrayList<>();
 
-    /** Takes the application's own decorator, if any, which carries its thread-locals as it does for {@code @Async}. */
-    public Continuations(@Nullable TaskDecorator decorator) {
-        CustomizableThreadFactory threads = new CustomizableThreadFactory("weir-async-");
-        threads.setDaemon(true);
-        pool = new ThreadPoolExecutor(
-                THREADS, THREADS, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(QUEUED), threads);
-        pool.allowCoreThreadTimeOut(true);
+    /** Takes the application's own decorators, which carry its thread-locals as they do for {@code @Async}. */
+    public Continuations(List<TaskDecorator> decorators) {
         ClassLoader loader = getClass().getClassLoader();
-        if (ClassUtils.isPresent("org.springframework.web.context.request.RequestContextHolder", loader)) {
+        if (ClassUtils.isPresent("org.springframework.web.context.request.RequestContextHolder", loader)
+ && ClassUtils.isPresent("jakarta.servlet.http.HttpServletRequest", loader)) {
             carriers.add(new RequestCarrier());
         }
         if (ClassUtils.isPresent("org.springframework.security.concurrent.DelegatingSecurityContextRunnable", loader)) {
             carriers.add(new SecurityCarrier());
         }
-        if (decorator != null) {
-            carriers.add(decorator);
-        }
+        carriers.addAll(decorators);
     }
 
     /**
@@ -76,13 +72,20 @@ public final class Continuations implements AutoCloseable {
     private static final class RequestCarrier implements TaskDecorator {
         @Override
         public Runnable decorate(Runnable task) {
-            RequestAttributes request = RequestContextHolder.getRequestAttributes();
+            if (!(RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes current)) {
+                return task;
+            }
+            LocaleContext locale = new SimpleTimeZoneAwareLocaleContext(LocaleContextHolder.getLocale(), LocaleContextHolder.getTimeZone());
             return () -> {
-                RequestContextHolder.setRequestAttributes(request);
+                // The caller's own attributes end with its dispatch, though the request goes on.
+                RequestContextHolder.setRequestAttributes(
+                        new ServletRequestAttributes(current.getRequest(), current.getResponse()));
+                LocaleContextHolder.setLocaleContext(locale);
                 try {
                     task.run();
                 } finally {
                     RequestContextHolder.resetRequestAttributes();
+                    LocaleContextHolder.resetLocaleContext();
                 }
             };
         }

@@ -38,6 +38,8 @@ final class ExpressionCheck {
 
     private static final ResolvableType UNKNOWN = ResolvableType.forClass(Object.class);
 
+    private static final String CALLER_PARTS = ". Use caller.ip, caller.name, caller.header('Name') or caller.param('name')";
+
     private final @Nullable Site site;
     private final Expressions.Stage stage;
     private final BeanFactory beans;
@@ -89,7 +91,7 @@ final class ExpressionCheck {
     /** Returns the node's type. With {@code atRoot}, a bare name can only mean {@code caller}. */
     private ResolvableType visit(SpelNode node, boolean atRoot) {
         if (node instanceof CompoundExpression) {
-            ResolvableType current = visit(node.getChild(0), atRoot);
+            ResolvableType current = isCaller(node.getChild(0)) ? visitCaller() : visit(node.getChild(0), atRoot);
             for (int i = 1; i < node.getChildCount(); i++) {
                 current = step(current, node.getChild(i), atRoot);
             }
@@ -104,9 +106,9 @@ final class ExpressionCheck {
         if (node instanceof Literal literal && literal.getLiteralValue().getValue() != null) {
             return ResolvableType.forInstance(literal.getLiteralValue().getValue());
         }
-        if (node instanceof PropertyOrFieldReference name && name.getName().equals("caller")) {
-            usesCaller = true;
-            return ResolvableType.forClass(Caller.class);
+        if (isCaller(node)) {
+            mistakes.add("uses caller by itself" + CALLER_PARTS);
+            return UNKNOWN;
         }
         if (atRoot && node instanceof PropertyOrFieldReference name) {
             mistakes.add("uses the unknown name '%1$s'. Write #%1$s for a parameter, or '%1$s' in quotes for text"
@@ -128,6 +130,15 @@ final class ExpressionCheck {
         for (int i = 0; i < node.getChildCount(); i++) {
             visit(node.getChild(i), atRoot && !namesAreLocal);
         }
+    }
+
+    private static boolean isCaller(SpelNode node) {
+        return node instanceof PropertyOrFieldReference name && name.getName().equals("caller");
+    }
+
+    private ResolvableType visitCaller() {
+        usesCaller = true;
+        return ResolvableType.forClass(Caller.class);
     }
 
     private ResolvableType visitVariable(String name) {
@@ -185,9 +196,8 @@ final class ExpressionCheck {
                 node instanceof MethodReference ? method(owner, type, name) : property(owner, type, name);
         if (type == Caller.class) {
             usesCallerName |= name.equals("name");
-            if (found == null) {
-                mistakes.add("uses caller." + name
-                        + ". Use caller.ip, caller.name, caller.header('Name') or caller.param('name')");
+            if (found == null || !List.of("ip", "name", "header", "param").contains(name)) {
+                mistakes.add("uses caller." + name + CALLER_PARTS);
             }
         } else if (found == null && type != Object.class && !Modifier.isAbstract(type.getModifiers())) {
             mistakes.add("uses '" + name + "', but " + type.getSimpleName() + " has no public "

@@ -1,5 +1,9 @@
 package dev.weir.internal.aop;
 
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.BeanFactoryAware;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.data.repository.Repository;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.Arrays;
@@ -17,7 +21,7 @@ import org.springframework.util.ReflectionUtils;
  *
  * @param <P> the feature's plan
  */
-public final class Plans<P> {
+public final class Plans<P> implements BeanFactoryAware {
 
     private record Planned<P>(@Nullable P plan, Problems problems) {}
 
@@ -25,8 +29,15 @@ public final class Plans<P> {
     private final Map<Site, Planned<P>> bySite = new HashMap<>();
     private final Map<Class<?>, Map<Method, Planned<P>>> byInvocation = new ConcurrentHashMap<>();
 
+    private @Nullable ListableBeanFactory beans;
+
     public Plans(Planner<P> planner) {
         this.planner = planner;
+    }
+
+    @Override
+    public void setBeanFactory(BeanFactory beans) {
+        this.beans = (ListableBeanFactory) beans;
     }
 
     /** Returns the plan for a call, or null if the method is to be left alone. */
@@ -37,6 +48,9 @@ public final class Plans<P> {
         Map<Method, Planned<P>> ofClass = byInvocation.get(beanClass);
         Planned<P> planned = ofClass != null ? ofClass.get(method) : null;
         if (planned == null) {
+            if (ofClass == null) {
+                check(beanClass, new Problems()); // A call during start-up may need what a sibling method declares.
+            }
             planned = plan(Site.of(method, beanClass));
             planned.problems().throwIfAny();
             byInvocation
@@ -46,16 +60,20 @@ public final class Plans<P> {
         return planned.plan();
     }
 
-    void check(Class<?> beanClass, Problems problems) {
-        if (!Site.anyIn(beanClass, planner.annotations())) {
-            return;
+    /** Plans a class's annotated methods, and returns whether a proxy could advise any of them. */
+    boolean check(Class<?> beanClass, Problems problems) {
+        if (!Hierarchy.mayHave(beanClass, planner.annotations())) {
+            return false;
         }
+        boolean advisable = false;
         for (Method method : methodsOf(ClassUtils.getUserClass(beanClass))) {
             Site site = Site.of(method, beanClass);
             if (site.hasAny(planner.annotations())) {
                 problems.addAll(plan(site).problems());
+                advisable |= site.whyNotAdvisable() == null;
             }
         }
+        return advisable;
     }
 
     synchronized void finish(Problems problems) {
@@ -73,6 +91,19 @@ public final class Plans<P> {
                 : ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS);
     }
 
+    /** A repository passes a fragment's method on to the fragment's own bean, which is advised too. */
+    private boolean isLeftToFragment(Site site) {
+        Class<?> fragment = site.method().getDeclaringClass();
+        ListableBeanFactory all = beans;
+        return all != null
+                && Repository.class.isAssignableFrom(site.type())
+                && site.type().isInterface()
+                && !Repository.class.isAssignableFrom(fragment)
+                && new Site(fragment, site.method()).hasAny(planner.annotations())
+                && Arrays.stream(all.getBeanNamesForType(fragment, true, false))
+                        .anyMatch(name -> !all.isTypeMatch(name, Repository.class));
+    }
+
     private synchronized Planned<P> plan(Site site) {
         Planned<P> planned = bySite.get(site);
         if (planned == null) {
@@ -81,7 +112,7 @@ public final class Plans<P> {
             if (obstacle != null) {
                 problems.add(site, obstacle);
             }
-            planned = new Planned<>(planner.plan(site, problems), problems);
+            planned = new Planned<>(isLeftToFragment(site) ? null : planner.plan(site, problems), problems);
             bySite.put(site, planned);
         }
         return planned;

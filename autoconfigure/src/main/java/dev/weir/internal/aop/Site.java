@@ -1,5 +1,6 @@
 package dev.weir.internal.aop;
 
+import org.springframework.scheduling.annotation.Async;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
@@ -29,8 +30,6 @@ import org.springframework.util.ReflectionUtils;
  */
 public record Site(Class<?> type, Method method) {
 
-    private static final String WEB = "org.springframework.web.bind.annotation.";
-
     public static Site of(Method invoked, Class<?> beanClass) {
         Class<?> type = ClassUtils.getUserClass(beanClass);
         if (Proxy.isProxyClass(type) || ClassUtils.isLambdaClass(type)) {
@@ -42,28 +41,14 @@ public record Site(Class<?> type, Method method) {
         return new Site(type, AopUtils.getMostSpecificMethod(invoked, type));
     }
 
-    /** Returns whether a class may have such a site. This quick look spares most beans the thorough one. */
-    static boolean anyIn(Class<?> beanClass, List<Class<? extends Annotation>> annotations) {
-        return hierarchy(beanClass)
-                .flatMap(owner -> Stream.<AnnotatedElement>concat(Stream.of(owner), declaredMethods(owner)))
-                .filter(element -> element.getDeclaredAnnotations().length > 0)
-                .map(MergedAnnotations::from)
-                .anyMatch(found -> annotations.stream().anyMatch(found::isPresent));
-    }
-
     /** Returns the annotations on the nearest declaration of this method that has any. */
     public <A extends Annotation> List<A> onMethod(Class<A> annotation) {
-        return declarations().stream()
-                .map(declaration -> find(declaration, annotation))
-                .filter(found -> !found.isEmpty())
-                .findFirst()
-                .orElse(List.of());
+        return Hierarchy.first(Hierarchy.declarations(type, method).stream(), annotation);
     }
 
     /** Returns the annotations on the class, if this is one of the methods that such an annotation covers. */
     public <A extends Annotation> List<A> onClass(Class<A> annotation) {
-        List<A> found = find(type, annotation);
-        return found.isEmpty() || isCoveredByClass() ? found : List.of();
+        return Hierarchy.first(Hierarchy.covering(type, method), annotation);
     }
 
     boolean hasAny(List<Class<? extends Annotation>> annotations) {
@@ -100,7 +85,7 @@ public record Site(Class<?> type, Method method) {
 
     /** Returns the index of the parameter that an expression calls {@code #name}, or -1. */
     int parameterIndex(String name) {
-        for (Method declaration : declarations()) {
+        for (Method declaration : Hierarchy.declarations(type, method)) {
             int index = parameterNames(declaration).indexOf(name);
             if (index >= 0) {
                 return index;
@@ -117,9 +102,14 @@ public record Site(Class<?> type, Method method) {
 
     /** Returns whether a web framework calls this method to answer a request. */
     public boolean isRequestHandler() {
-        MergedAnnotations annotations = MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY);
-        return annotations.isPresent(WEB + "RequestMapping")
-                || annotations.isPresent("org.springframework.web.service.annotation.HttpExchange");
+        return Hierarchy.has(type, "org.springframework.stereotype.Controller")
+                && (Hierarchy.has(method, Hierarchy.WEB + "RequestMapping")
+                        || Hierarchy.has(method, "org.springframework.web.service.annotation.HttpExchange"));
+    }
+
+    /** Returns whether {@code @Async} gives the method a thread, on which it may block and must stay. */
+    public boolean isAsync() {
+        return Hierarchy.has(method, Async.class.getName()) || Hierarchy.has(type, Async.class.getName());
     }
 
     /** Returns why no proxy can advise this method, or null if one can. */
@@ -139,66 +129,11 @@ public record Site(Class<?> type, Method method) {
                 : null;
     }
 
-    private boolean isCoveredByClass() {
-        if (Modifier.isPrivate(method.getModifiers())
-                || Modifier.isStatic(method.getModifiers())
-                || method.isSynthetic()
-                || ReflectionUtils.isObjectMethod(method)
-                || (Modifier.isFinal(method.getModifiers()) && method.getDeclaringClass() != type)) {
-            return false;
-        }
-        // A controller's helpers run as part of a request: a refusal's own handler must not be refused.
-        MergedAnnotations annotations = MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY);
-        return isRequestHandler()
-                || !(annotations.isPresent(WEB + "ExceptionHandler")
-                        || annotations.isPresent(WEB + "InitBinder")
-                        || annotations.isPresent(WEB + "ModelAttribute"));
-    }
-
-    /** The method, then each that it overrides or implements, also where a base class does so for a subclass. */
-    private List<Method> declarations() {
-        return Stream.concat(
-                        Stream.of(method),
-                        hierarchy(type)
-                                .flatMap(Site::declaredMethods)
-                                .filter(other -> other.getName().equals(method.getName())
-                                        && !other.isBridge()
-                                        && AopUtils.getMostSpecificMethod(other, type)
-                                                .equals(method)))
-                .distinct()
-                .toList();
-    }
-
-    /** A class that names a missing optional dependency cannot be looked into, or proxied. */
-    private static Stream<Method> declaredMethods(Class<?> owner) {
-        try {
-            return Arrays.stream(owner.getDeclaredMethods());
-        } catch (LinkageError missing) {
-            return Stream.empty();
-        }
-    }
-
-    private static Stream<Class<?>> hierarchy(Class<?> type) {
-        if (type.getName().startsWith("java.")) {
-            return Stream.empty();
-        }
-        Stream<Class<?>> parents =
-                Stream.concat(Stream.ofNullable(type.getSuperclass()), Arrays.stream(type.getInterfaces()));
-        return Stream.concat(Stream.of(type), parents.flatMap(Site::hierarchy)).distinct();
-    }
-
     private static List<String> parameterNames(Method declaration) {
         @Nullable String[] names = new DefaultParameterNameDiscoverer().getParameterNames(declaration);
         return names == null
                 ? List.of()
                 : Arrays.stream(names).map(String::valueOf).toList();
-    }
-
-    private static <A extends Annotation> List<A> find(AnnotatedElement element, Class<A> annotation) {
-        return MergedAnnotations.from(element, SearchStrategy.TYPE_HIERARCHY).stream(annotation)
-                .filter(MergedAnnotationPredicates.firstRunOf(MergedAnnotation::getAggregateIndex))
-                .map(MergedAnnotation::synthesize)
-                .toList();
     }
 
     @Override

@@ -1,5 +1,9 @@
 package dev.weir.internal.aop;
 
+import java.util.Map;
+import java.util.LinkedHashMap;
+import org.springframework.util.ClassUtils;
+import org.springframework.aop.support.AopUtils;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -9,6 +13,9 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
 /** Plans every annotated method of every bean, lazy ones too, and stops start-up with all the mistakes found. */
 public final class StartupChecks implements SmartInitializingSingleton {
+
+    private static final String TEST_OVERRIDES =
+ "org.springframework.test.context.bean.override.internalBeanOverrideRegistry";
 
     private final ConfigurableListableBeanFactory beans;
     private final Problems inSettings;
@@ -22,21 +29,37 @@ public final class StartupChecks implements SmartInitializingSingleton {
     public void afterSingletonsInstantiated() {
         Problems problems = new Problems();
         problems.addAll(inSettings);
-        Set<Class<?>> beanClasses = beanClasses();
+        Map<String, Class<?>> beanClasses = beanClasses();
         for (String name : beans.getBeanNamesForType(Plans.class)) {
             Plans<?> plans = (Plans<?>) beans.getBean(name);
-            beanClasses.forEach(beanClass -> plans.check(beanClass, problems));
+            beanClasses.forEach((bean, beanClass) -> {
+                if (plans.check(beanClass, problems) && missedItsProxy(bean, beanClass)) {
+                    problems.add(
+                            ClassUtils.getShortName(beanClass),
+                            "bean '" + bean + "' was created before it could get a proxy, so its annotations would do"
+                                    + " nothing. A post-processor depends on it: make that dependency @Lazy");
+                }
+            });
             plans.finish(problems);
         }
         problems.throwIfAny();
     }
 
-    private Set<Class<?>> beanClasses() {
-        Set<Class<?>> classes = new LinkedHashSet<>();
-        for (String name : List.of(beans.getBeanNamesForType(Object.class))) {
+    /** A mock that a test puts in a bean's place has no proxy either, and needs none. */
+    private boolean missedItsProxy(String name, Class<?> beanClass) {
+        Object singleton = beans.getSingleton(name);
+        return beans.containsBeanDefinition(name)
+                && beanClass.isInstance(singleton)
+                && !AopUtils.isAopProxy(singleton)
+                && !beans.containsBean(TEST_OVERRIDES);
+    }
+
+    private Map<String, Class<?>> beanClasses() {
+        Map<String, Class<?>> classes = new LinkedHashMap<>();
+        for (String name : beans.getBeanNamesForType(Object.class)) {
             Class<?> type = AutoProxyUtils.determineTargetClass(beans, name);
             if (type != null) {
-                classes.add(type);
+                classes.put(name, type);
             }
         }
         return classes;

@@ -29,7 +29,7 @@ public final class WeirAdvisor extends StaticMethodMatcherPointcutAdvisor {
         this.annotations = annotations;
         SingletonSupplier<? extends MethodInterceptor> once = SingletonSupplier.of(aspect);
         setAdvice((MethodInterceptor) invocation -> once.obtain().invoke(invocation));
-        setClassFilter(type -> Site.anyIn(type, annotations));
+        setClassFilter(type -> Hierarchy.mayHave(type, annotations));
         setOrder(order);
     }
 

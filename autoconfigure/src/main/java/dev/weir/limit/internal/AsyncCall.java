@@ -69,6 +69,9 @@ record AsyncCall(LimitPlan plan, MethodInvocation invocation, Admissions admissi
         List<Charge> charges;
         try {
             charges = plan.charges(call);
+            if (plan.hasOwnThread() && !charges.isEmpty()) {
+                return CompletableFuture.completedFuture(Optional.of(admissions.admitBlocking(charges)));
+            }
         } catch (RuntimeException ex) {
             return CompletableFuture.failedFuture(ex);
         }

@@ -2,6 +2,7 @@ package dev.weir.limit.internal;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.weir.limit.Limit;
 import dev.weir.internal.aop.Continuations;
 import dev.weir.internal.redis.KeyEncoder;
 import dev.weir.limit.Decision;
@@ -25,7 +26,7 @@ record DefaultRateLimiter(
         Continuations continuations,
         NamedLimit limit,
         List<LimitSpec> own,
-        @Nullable String tier)
+        @Nullable Object tier)
         implements RateLimiter {
 
     private static final long LONGEST_WAIT_MICROS = TimeUnit.DAYS.toMicros(3650);
@@ -60,10 +61,19 @@ record DefaultRateLimiter(
 
     @Override
     public RateLimiter withTier(String name) {
+        return at(name);
+    }
+
+    @Override
+    public RateLimiter withTier(Limit plan) {
+        return at(plan);
+    }
+
+    private RateLimiter at(Object nameOrLimit) {
         if (!own.isEmpty()) {
             throw new IllegalStateException(this + " was made by RateLimiters.of, so it has no tiers");
         }
-        return new DefaultRateLimiter(admissions, keys, continuations, limit, own, name);
+        return new DefaultRateLimiter(admissions, keys, continuations, limit, own, nameOrLimit);
     }
 
     @Override
@@ -130,7 +140,7 @@ record DefaultRateLimiter(
             return completedFuture(true);
         }
         Stream<LimitSpec> specs = own.isEmpty()
-                ? Stream.concat(Stream.of(limit.tier(null)), limit.policy().tiers().values().stream())
+                ? Stream.concat(Stream.of(limit.tier(null), limit.tier(tier)), limit.policy().tiers().values().stream())
                 : own.stream();
         return specs.map(spec -> limit.redisKey(segment(spec), encoded))
                 .distinct()
@@ -158,9 +168,11 @@ record DefaultRateLimiter(
         return charges;
     }
 
-    /** Several buckets of one name differ by their periods. */
+    /** Several buckets of one name and algorithm differ by their periods. */
     String segment(LimitSpec spec) {
-        return own.size() > 1 && spec.isBucket()
+        boolean several = own.size() > 1
+                && own.stream().filter(other -> !other.isUnlimited() && other.algorithm() == spec.algorithm()).count() > 1;
+        return several && spec.isBucket()
                 ? spec.keySegment() + ":" + spec.rate().period()
                 : spec.keySegment();
     }

@@ -118,7 +118,9 @@ public final class LimitEngine {
         List<Charge> charges = slot.stream().map(Charge::asRefundable).toList();
         CompletableFuture<List<Ruling>> ruled =
                 outOfTime ? completedFuture(local.rule(charges, charging)) : ruleInOneSlot(charges, charging);
-        return ruled.thenCompose(rulings -> {
+        return ruled.exceptionallyCompose(rejected -> handBack(charging ? earlier : List.of())
+                        .thenCompose(done -> CompletableFuture.<List<Ruling>>failedFuture(rejected)))
+                .thenCompose(rulings -> {
             boolean handBack = charging && rulings.stream().anyMatch(Ruling::refuses);
             List<Ruling> all = new ArrayList<>(earlier);
             if (handBack) {

@@ -1,5 +1,6 @@
 package dev.weir.limit.internal;
 
+import dev.weir.internal.aop.ReturnKind;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.Site;
 import java.util.ArrayList;
@@ -16,12 +17,14 @@ public final class LimitPlan {
     private final List<LimitRule> rules;
     private final Map<NamedLimit, Fallback> fallbacks;
     private final boolean settles;
+    private final boolean hasOwnThread;
 
     LimitPlan(Site site, List<LimitRule> rules, Map<NamedLimit, Fallback> fallbacks) {
         this.site = site;
         this.rules = rules;
         this.fallbacks = fallbacks;
         this.settles = rules.stream().anyMatch(LimitRule::settles);
+        this.hasOwnThread = site.isAsync() && site.returnKind() == ReturnKind.FUTURE;
     }
 
     Site site() {
@@ -53,6 +56,11 @@ public final class LimitPlan {
             }
         }
         return first;
+    }
+
+    /** Returns whether {@code @Async} runs this future's method on a thread that it must not leave. */
+    boolean hasOwnThread() {
+        return hasOwnThread;
     }
 
     boolean settles() {

@@ -24,7 +24,7 @@ public final class LimitPlanner implements Planner<LimitPlan> {
     private final Expressions expressions;
     private final KeyEncoder keys;
     private final boolean webFlux;
-    private final Map<String, Site> defaultNames = new HashMap<>();
+    private final Map<String, Object> defaultNames = new HashMap<>();
 
     public LimitPlanner(LimitRegistry registry, Expressions expressions, KeyEncoder keys, boolean webFlux) {
         this.registry = registry;
@@ -51,7 +51,7 @@ public final class LimitPlanner implements Planner<LimitPlan> {
             if (onClass && site.method().getName().equals(fallbackName(site, all.get(i)))) {
                 continue;
             }
-            String name = name(site, all.get(i), onClass && methodHasDefaultName ? "-class" : "", problems);
+            String name = name(site, all.get(i), onClass, methodHasDefaultName, problems);
             if (name == null) {
                 continue;
             }
@@ -60,7 +60,7 @@ public final class LimitPlanner implements Planner<LimitPlan> {
                 problems.add(site, "has two limits named '" + name + "'. Give each @RateLimited its own name");
                 continue;
             }
-            LimitSettings settings = limit.declare(site.toString(), read(site, all.get(i), problems));
+            LimitSettings settings = limit.declare(site, read(site, all.get(i), problems));
             rules.add(new LimitRule(limit, settings, site, expressions, keys, problems));
             String fallbackName = settings.fallbackMethod();
             Fallback fallback =
@@ -80,23 +80,28 @@ public final class LimitPlanner implements Planner<LimitPlan> {
 
     /** A class's limit does not cover its own fallback. */
     private @Nullable String fallbackName(Site site, RateLimited annotation) {
-        return expressions.text(site, "fallbackMethod", annotation.fallbackMethod(), new Problems());
+        Problems reportedLater = new Problems();
+        NamedLimit limit = registry.find(String.valueOf(expressions.text(site, "name", annotation.name(), reportedLater)));
+        LimitSettings own = read(site, annotation, reportedLater);
+        return (limit != null ? limit.settings(own) : own.over(registry.defaults())).fallbackMethod();
     }
 
-    private @Nullable String name(Site site, RateLimited annotation, String defaultSuffix, Problems problems) {
+    private @Nullable String name(Site site, RateLimited annotation, boolean onClass, boolean methodHasDefaultName, Problems problems) {
         String given = expressions.text(site, "name", annotation.name(), problems);
         if (given != null && given.contains("/")) {
             problems.add(site, "'%1$s' is taken as a name. For a rate, write rate = \"%1$s\"".formatted(given));
             return null;
         }
-        String name = given != null ? given : site.defaultName() + defaultSuffix;
+        String name = given != null ? given : site.defaultName() + (onClass && methodHasDefaultName ? "-class" : "");
         String invalid = Names.whyInvalid(name);
         if (invalid != null) {
             problems.add(site, invalid);
             return null;
         }
-        Site other = given != null ? null : defaultNames.putIfAbsent(Names.canonical(name), site);
-        if (other != null && !other.equals(site)) {
+        // Overloads share their class's unnamed limit, as they have no way to name it apart.
+        Object owner = onClass ? site.type() : site;
+        Object other = given != null ? null : defaultNames.putIfAbsent(Names.canonical(name), owner);
+        if (other != null && !other.equals(owner)) {
             problems.add(
                     site,
                     "would get the limit name '" + name + "', as " + other + " does. Give each a name,"

@@ -2,6 +2,7 @@ package dev.weir.limit.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.weir.internal.aop.Site;
 import dev.weir.internal.aop.Names;
 import dev.weir.internal.aop.Problems;
 import dev.weir.limit.Limit;
@@ -40,7 +41,7 @@ public final class NamedLimit {
     private final LimitSettings properties;
     private final LimitSettings defaults;
     private final boolean weirEnabled;
-    private final Map<String, LimitSettings> annotations = new LinkedHashMap<>();
+    private final Map<Site, LimitSettings> annotations = new LinkedHashMap<>();
     private final Map<Outcome, LongAdder> counts = new EnumMap<>(Outcome.class);
     private final Semaphore waitingRoom = new Semaphore(MAX_WAITING);
     private final AtomicBoolean warnedOfTier = new AtomicBoolean();
@@ -68,12 +69,16 @@ public final class NamedLimit {
 
     /** Returns the methods that are annotated with this name. */
     public synchronized List<String> methods() {
-        return List.copyOf(annotations.keySet());
+        return annotations.keySet().stream().map(this::label).toList();
     }
 
     /** Returns the effective settings of each of those methods. */
     public synchronized LimitSettings settingsOf(String method) {
-        return settings(annotations.getOrDefault(method, LimitSettings.UNSET));
+        return annotations.entrySet().stream()
+                .filter(use -> label(use.getKey()).equals(method))
+                .map(use -> settings(use.getValue()))
+                .findFirst()
+                .orElseGet(this::settings);
     }
 
     /** Returns the effective settings where no annotation has a say. */
@@ -96,7 +101,7 @@ public final class NamedLimit {
     }
 
     /** Adds a method's annotation, and returns that method's effective settings. */
-    synchronized LimitSettings declare(String method, LimitSettings annotation) {
+    synchronized LimitSettings declare(Site method, LimitSettings annotation) {
         annotations.put(method, annotation);
         policy = null;
         return settings(annotation);
@@ -168,7 +173,14 @@ public final class NamedLimit {
         return waitingRoom;
     }
 
-    private LimitSettings settings(LimitSettings annotation) {
+    /** Adds the package where two classes have one name. */
+    private String label(Site method) {
+        boolean ambiguous = annotations.keySet().stream()
+                .anyMatch(other -> !other.equals(method) && other.toString().equals(method.toString()));
+        return ambiguous ? method.type().getPackageName() + "." + method : method.toString();
+    }
+
+    LimitSettings settings(LimitSettings annotation) {
         return properties.over(annotation).over(defaults);
     }
 
@@ -184,7 +196,7 @@ public final class NamedLimit {
         annotations.forEach((method, annotation) -> {
             Object claimed = value.apply(annotation);
             if (claimed != null) {
-                claims.putIfAbsent(claimed, claimed + " on " + method);
+                claims.putIfAbsent(claimed, claimed + " on " + label(method));
             }
         });
         if (claims.size() > 1) {
@@ -198,7 +210,7 @@ public final class NamedLimit {
     /** Names the places that define this limit, for a message. */
     @Override
     public synchronized String toString() {
-        List<String> places = new ArrayList<>(annotations.keySet());
+        List<String> places = new ArrayList<>(methods());
         if (!properties.equals(LimitSettings.UNSET)) {
             places.add("weir.limits." + name);
         }

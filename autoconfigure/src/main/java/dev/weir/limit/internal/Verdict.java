@@ -64,9 +64,14 @@ public final class Verdict implements Decision {
         return deciding != null && deciding.charge().limit().policy().outbound();
     }
 
+    /** Returns whether the call was refused only because Redis is unavailable. */
+    public boolean isDenied() {
+        return deciding != null && deciding.source() == Ruling.Source.DENY;
+    }
+
     /** Returns the exception for a refusal. */
     public RuntimeException toException() {
-        return deciding != null && deciding.source() == Ruling.Source.DENY
+        return isDenied()
                 ? new RateLimiterUnavailableException(this)
                 : new RateLimitExceededException(this);
     }

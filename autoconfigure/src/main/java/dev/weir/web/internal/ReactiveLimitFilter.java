@@ -1,5 +1,6 @@
 package dev.weir.web.internal;
 
+import org.springframework.web.cors.reactive.CorsUtils;
 import dev.weir.internal.aop.Caller;
 import dev.weir.limit.internal.Admissions;
 import dev.weir.limit.internal.Charge;
@@ -23,10 +24,12 @@ public final class ReactiveLimitFilter implements WebFilter, Ordered {
     private final PathRules rules;
     private final Admissions admissions;
     private final BooleanSupplier needsName;
+    private final ReactiveRefusalAdapter refusals;
     private final int order;
 
     /** The name is fetched only if {@code needsName} says so, as that can load a session. */
-    public ReactiveLimitFilter(PathRules rules, Admissions admissions, BooleanSupplier needsName, int order) {
+    public ReactiveLimitFilter(PathRules rules, Admissions admissions, ReactiveRefusalAdapter refusals, BooleanSupplier needsName, int order) {
+        this.refusals = refusals;
         this.rules = rules;
         this.admissions = admissions;
         this.needsName = needsName;
@@ -49,11 +52,14 @@ public final class ReactiveLimitFilter implements WebFilter, Ordered {
                     Refusal refusal = Refusal.of(failure);
                     return refusal == null || exchange.getResponse().isCommitted()
                             ? Mono.error(failure)
-                            : anonymous.refuse(refusal);
+                            : refusals.answer(exchange, refusal, () -> anonymous.refuse(refusal));
                 });
     }
 
     private Mono<Void> applyRules(ServerHttpRequest request, ReactiveCaller caller) {
+        if (rules.isEmpty() || CorsUtils.isPreFlightRequest(request)) {
+ return Mono.empty();
+}
         List<Charge> charges =
                 rules.charges(request.getMethod().name(), request.getPath().pathWithinApplication(), caller);
         if (charges.isEmpty()) {

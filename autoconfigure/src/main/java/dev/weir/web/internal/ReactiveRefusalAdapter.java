@@ -1,5 +1,9 @@
 package dev.weir.web.internal;
 
+import java.util.function.Supplier;
+import org.springframework.context.ApplicationContext;
+import org.springframework.web.reactive.HandlerResultHandler;
+import org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerAdapter;
 import java.util.List;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.core.Ordered;
@@ -16,13 +20,28 @@ import reactor.core.publisher.Mono;
  */
 public final class ReactiveRefusalAdapter implements HandlerAdapter, Ordered {
 
-    private final SingletonSupplier<List<? extends HandlerAdapter>> controllers;
+    private final SingletonSupplier<List<RequestMappingHandlerAdapter>> controllers;
+    private final ObjectProvider<HandlerResultHandler> writers;
     private final ApplicationHandlers handlers;
 
-    public ReactiveRefusalAdapter(ObjectProvider<? extends HandlerAdapter> controllers, ApplicationHandlers handlers) {
-        this.controllers =
-                SingletonSupplier.of(() -> controllers.orderedStream().toList());
-        this.handlers = handlers;
+    public ReactiveRefusalAdapter(ApplicationContext context) {
+        this.controllers = SingletonSupplier.of(() -> context.getBeanProvider(RequestMappingHandlerAdapter.class).stream().toList());
+        this.writers = context.getBeanProvider(HandlerResultHandler.class);
+        this.handlers = new ApplicationHandlers(context);
+    }
+
+    /** Answers a refusal that has reached the filter: by the application's handler for it, or else as given. */
+    Mono<Void> answer(ServerWebExchange exchange, Refusal refusal, Supplier<Mono<Void>> otherwise) {
+        if (controllers.obtain().size() != 1 || !handlers.claim(refusal, null)) {
+            return otherwise.get();
+        }
+        return controllers.obtain().get(0).handleError(exchange, refusal.exception())
+                .flatMap(result -> writers.orderedStream()
+                        .filter(writer -> writer.supports(result))
+                        .findFirst()
+                        .map(writer -> writer.handleResult(exchange, result))
+                        .orElseGet(otherwise))
+                .onErrorResume(refusal.exception()::equals, declined -> otherwise.get());
     }
 
     @Override

@@ -36,8 +36,8 @@ record Refusal(RuntimeException exception, Decision decision, boolean callersFau
     static @Nullable Refusal of(Throwable failure) {
         Throwable cause = Futures.cause(failure);
         if (cause instanceof RateLimitExceededException exceeded) {
-            boolean outbound = exceeded.decision() instanceof Verdict verdict && verdict.isOutbound();
-            return new Refusal(exceeded, exceeded.decision(), !outbound);
+            boolean ours = exceeded.decision() instanceof Verdict verdict && (verdict.isOutbound() || verdict.isDenied());
+            return new Refusal(exceeded, exceeded.decision(), !ours);
         }
         return cause instanceof RateLimiterUnavailableException unavailable
                 ? new Refusal(unavailable, unavailable.decision(), false)

@@ -43,7 +43,7 @@ public final class ServletCaller implements Caller, Verdict.Recipient {
     @Override
     public @Nullable String name() {
         if (!nameKnown) {
-            Principal principal = request.getUserPrincipal();
+            Principal principal = reply.principal(request);
             name = principal == null ? null : principal.getName();
             nameKnown = true;
         }

@@ -1,5 +1,6 @@
 package dev.weir.web.internal;
 
+import org.springframework.web.cors.CorsUtils;
 import dev.weir.limit.internal.Admissions;
 import dev.weir.limit.internal.Charge;
 import dev.weir.limit.internal.Verdict;
@@ -22,9 +23,11 @@ public final class ServletLimitFilter extends OncePerRequestFilter implements Or
 
     private final PathRules rules;
     private final Admissions admissions;
+    private final ServletRefusals refusals;
     private final int order;
 
-    public ServletLimitFilter(PathRules rules, Admissions admissions, int order) {
+    public ServletLimitFilter(PathRules rules, Admissions admissions, ServletRefusals refusals, int order) {
+        this.refusals = refusals;
         this.rules = rules;
         this.admissions = admissions;
         this.order = order;
@@ -34,9 +37,9 @@ public final class ServletLimitFilter extends OncePerRequestFilter implements Or
     protected void doFilterInternal(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
             throws ServletException, IOException {
         ServletReply reply = ServletReply.of(request, response);
-        HttpServletResponse passedOn = reply.enter(response);
+        HttpServletResponse passedOn = reply.enter(request, response);
         try {
-            if (!rules.isEmpty() && request.getDispatcherType() == DispatcherType.REQUEST) {
+            if (!rules.isEmpty() && request.getDispatcherType() == DispatcherType.REQUEST && !CorsUtils.isPreFlightRequest(request)) {
                 applyRules(request, reply);
             }
             chain.doFilter(request, passedOn);
@@ -45,7 +48,9 @@ public final class ServletLimitFilter extends OncePerRequestFilter implements Or
             if (refusal == null || response.isCommitted()) {
                 throw ex;
             }
-            reply.refuse(refusal, response);
+            if (!refusals.answeredByApplication(request, response, refusal.exception())) {
+ reply.refuse(refusal, response);
+}
         } finally {
             reply.leave();
         }

@@ -1,5 +1,7 @@
 package dev.weir.web.internal;
 
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.web.servlet.handler.HandlerExceptionResolverComposite;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -10,11 +12,13 @@ import org.springframework.web.servlet.HandlerExceptionResolver;
 import org.springframework.web.servlet.ModelAndView;
 
 /** Answers a refusal in Spring MVC before a catch-all {@code @ExceptionHandler} can. */
-public final class ServletRefusalResolver implements HandlerExceptionResolver, Ordered {
+public final class ServletRefusalResolver implements HandlerExceptionResolver, ServletRefusals, Ordered {
 
     private final ApplicationHandlers handlers;
+    private final ObjectProvider<HandlerExceptionResolverComposite> springs;
 
-    public ServletRefusalResolver(ApplicationHandlers handlers) {
+    public ServletRefusalResolver(ApplicationHandlers handlers, ObjectProvider<HandlerExceptionResolverComposite> springs) {
+        this.springs = springs;
         this.handlers = handlers;
     }
 
@@ -31,6 +35,17 @@ public final class ServletRefusalResolver implements HandlerExceptionResolver, O
             LogFactory.getLog(ServletRefusalResolver.class).debug("The caller left before its refusal", gone);
         }
         return new ModelAndView();
+    }
+
+    @Override
+    public boolean answeredByApplication(HttpServletRequest request, HttpServletResponse response, RuntimeException ex) {
+        Refusal refusal = Refusal.of(ex);
+        // A view cannot be rendered from a filter.
+        return refusal != null
+                && handlers.claim(refusal, null)
+                && springs.stream()
+                        .map(resolver -> resolver.resolveException(request, response, null, ex))
+                        .anyMatch(answer -> answer != null && answer.isEmpty());
     }
 
     @Override

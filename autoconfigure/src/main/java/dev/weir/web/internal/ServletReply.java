@@ -1,5 +1,6 @@
 package dev.weir.web.internal;
 
+import java.security.Principal;
 import dev.weir.limit.internal.Verdict;
 import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.http.HttpServletRequest;
@@ -20,6 +21,8 @@ final class ServletReply {
     private final LimitHeaders headers = new LimitHeaders();
     private final @Nullable HttpServletResponse response;
     private volatile @Nullable Thread owner = Thread.currentThread();
+
+    private volatile @Nullable HttpServletRequest innermost;
 
     private ServletReply(@Nullable HttpServletResponse response) {
         this.response = response;
@@ -42,7 +45,8 @@ final class ServletReply {
     }
 
     /** Starts a dispatch on this thread, and returns the response to pass on. */
-    HttpServletResponse enter(HttpServletResponse dispatched) {
+    HttpServletResponse enter(HttpServletRequest request, HttpServletResponse dispatched) {
+        innermost = request;
         owner = Thread.currentThread();
         writeHeaders();
         return new HttpServletResponseWrapper(dispatched) {
@@ -64,6 +68,14 @@ final class ServletReply {
                 super.flushBuffer();
             }
         };
+    }
+
+    /** Until a request reaches Spring MVC, only the one that Spring Security passed on knows who signed in. */
+    @Nullable
+    Principal principal(HttpServletRequest request) {
+        Principal principal = request.getUserPrincipal();
+        HttpServletRequest secured = innermost;
+        return principal != null || secured == null ? principal : secured.getUserPrincipal();
     }
 
     void leave() {

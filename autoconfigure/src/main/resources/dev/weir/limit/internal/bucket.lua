@@ -1,36 +1,40 @@
 -- The token bucket and the leaky bucket: a level that calls raise and time drains. They differ only in how a call
 -- waits, which is in limit.lua.
 --
--- Value: the level as whole + part / d permits, and its time. d is stored only to read the fraction after a change of
--- rate. Once a charge has a receipt, two more fields follow until the bucket is empty: when receipts began, and the
--- permits refunded since.
+-- Value: the level as whole + part / d permits, the n and d at which it has been draining, and its time. The stored rate
+-- is history, not configuration: it brings the level up to now, and the caller's rate takes over from there. Once a
+-- charge has a receipt, two more fields follow until the bucket is empty or its rate changes: when receipts began, and
+-- the permits refunded since.
 
 local function newBucket()
   local bucket = {}
 
-  local function lower(b, whole, part)
+  local function lower(b, d, whole, part)
     whole, part = b.whole - whole, b.part - part
-    if part < 0 then whole, part = whole - 1, part + b.d end
+    if part < 0 then whole, part = whole - 1, part + d end
     if whole < 0 or whole + part == 0 then whole, part, b.began = 0, 0, false end
     b.whole, b.part = whole, part
   end
 
   function bucket.load(b)
     local value = call('GET', b.key)
-    if not value or (#value ~= 26 and #value ~= 40) then
-      b.whole, b.part, b.time, b.began = 0, 0, b.now, false
+    b.began, b.rerated = false, false
+    if not value or (#value ~= 28 and #value ~= 42) then
+      b.whole, b.part, b.time = 0, 0, b.now
       return
     end
-    local whole, part, d, time = decode('>I7I6I6I7', value)
-    b.began = false
-    if #value == 40 then b.began, b.refunded = decode('>I7I7', value, 27) end
-    if d ~= b.d then
-      part = muldivUp(part, b.d, d)
-      if part == b.d then whole, part = whole + 1, 0 end
-    end
+    local whole, part, n, d, time = decode('>I5I6I4I6I7', value)
+    if #value == 42 then b.began, b.refunded = decode('>I7I7', value, 29) end
     -- After a failover the clock can step back. The bucket then stands still until it has caught up.
-    b.whole, b.part, b.time = whole, part, max(time, b.now)
-    if b.now > time then lower(b, muldiv(b.now - time, b.n, b.d)) end
+    b.whole, b.part, b.time = whole, part, time
+    if b.now > time then
+      b.time = b.now
+      lower(b, d, muldiv(b.now - time, n, d))
+    end
+    if n ~= b.n or d ~= b.d then
+      b.part, b.began, b.rerated = muldivUp(b.part, b.d, d), false, true
+      if b.part == b.d then b.whole, b.part = b.whole + 1, 0 end
+    end
   end
 
   function bucket.used(b)
@@ -66,12 +70,12 @@ local function newBucket()
     if part < 0 then whole, part = whole - 1, part + b.d end
     if whole < 0 then return end
     if whole >= permits then whole, part = permits, 0 end
-    b.refunded = min(b.refunded + permits, MAX_USED)
-    lower(b, whole, part)
+    b.refunded = b.refunded + min(permits, MAX_USED)
+    lower(b, b.d, whole, part)
   end
 
   function bucket.save(b, ttl)
-    local value = encode('>I7I6I6I7', b.whole, b.part, b.d, b.time)
+    local value = encode('>I5I6I4I6I7', b.whole, b.part, b.n, b.d, b.time)
     if b.began then value = value .. encode('>I7I7', b.began, b.refunded) end
     call('SET', b.key, value, 'PX', ttl)
   end

@@ -5,7 +5,7 @@
 --   b.size         the most permits that fit
 --   b.n, b.d       a bucket drains n permits in d microseconds; a window is d microseconds long
 -- Redis runs all of this text for each round trip, so an algorithm is built only when it is needed. It provides:
---   load(b)                     reads the state, and brings it forward to b.now
+--   load(b)                     reads the state, and brings it forward to b.now; sets b.rerated if it must be saved
 --   used(b)                     the permits in use, rounded up
 --   untilFits(b, cost)          the time until a cost of at most b.size fits; 0 if it fits now
 --   add(b, cost)                uses permits, whether they fit or not
@@ -16,7 +16,7 @@
 local ceil, floor, fmod, max, min = math.ceil, math.floor, math.fmod, math.max, math.min
 local call, encode, decode = redis.call, struct.pack, struct.unpack
 
-local MAX_USED = 1e15
+local MAX_USED = 1e12 -- debt past this is forgiven
 
 -- Returns the quotient and remainder of a * b / m, exactly, even where a * b is past 2^53.
 local function muldiv(a, b, m)

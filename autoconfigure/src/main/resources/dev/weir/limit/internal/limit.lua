@@ -60,7 +60,9 @@ local function close(b, admitted)
   local remaining = used < size and size - used or 0
   local more = remaining + 1 >= size and full or algorithm.untilFits(b, remaining + 1)
   if full > LONGEST then full, more = LONGEST, min(more, LONGEST) end
-  if settled or (charged and cost > 0) then algorithm.save(b, ceil(full / 1000) + b.grace) end
+  if settled or (charged and cost > 0) or (b.rerated and b.operation == TAKE) then
+    algorithm.save(b, ceil(full / 1000) + b.grace)
+  end
   local reply = encode('>ddddd', b.retry, b.wait, remaining, full, more)
   return receipt and reply .. receipt or reply
 end
