@@ -1,7 +1,5 @@
 package dev.weir.autoconfigure;
 
-import dev.weir.web.internal.ServletRefusals;
-import org.springframework.web.servlet.handler.HandlerExceptionResolverComposite;
 import dev.weir.internal.aop.Caller;
 import dev.weir.internal.aop.Expressions;
 import dev.weir.internal.redis.KeyEncoder;
@@ -16,6 +14,7 @@ import dev.weir.web.internal.ReactiveRefusalAdvice;
 import dev.weir.web.internal.ServletCaller;
 import dev.weir.web.internal.ServletLimitFilter;
 import dev.weir.web.internal.ServletRefusalResolver;
+import dev.weir.web.internal.ServletRefusals;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -27,8 +26,8 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
 import org.springframework.web.reactive.DispatcherHandler;
-import org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerAdapter;
 import org.springframework.web.servlet.DispatcherServlet;
+import org.springframework.web.servlet.handler.HandlerExceptionResolverComposite;
 
 /** Brings limits to Spring MVC or WebFlux: {@code caller}, headers, refusals and path rules. */
 @AutoConfiguration(after = WeirLimitAutoConfiguration.class)
@@ -62,13 +61,17 @@ public final class WeirWebAutoConfiguration {
         }
 
         @Bean
-        ServletLimitFilter weirFilterBeforeSecurity(Paths paths, Admissions admissions, ObjectProvider<ServletRefusals> refusals, Environment environment) {
-            return new ServletLimitFilter(paths.beforeSecurity(), admissions, orNone(refusals), securityOrder(environment) - 1);
+        ServletLimitFilter weirFilterBeforeSecurity(
+                Paths paths, Admissions admissions, ObjectProvider<ServletRefusals> refusals, Environment environment) {
+            return new ServletLimitFilter(
+                    paths.beforeSecurity(), admissions, orNone(refusals), securityOrder(environment) - 1);
         }
 
         @Bean
-        ServletLimitFilter weirFilterAfterSecurity(Paths paths, Admissions admissions, ObjectProvider<ServletRefusals> refusals, Environment environment) {
-            return new ServletLimitFilter(paths.afterSecurity(), admissions, orNone(refusals), securityOrder(environment) + 1);
+        ServletLimitFilter weirFilterAfterSecurity(
+                Paths paths, Admissions admissions, ObjectProvider<ServletRefusals> refusals, Environment environment) {
+            return new ServletLimitFilter(
+                    paths.afterSecurity(), admissions, orNone(refusals), securityOrder(environment) + 1);
         }
 
         private static ServletRefusals orNone(ObjectProvider<ServletRefusals> refusals) {
@@ -85,7 +88,9 @@ public final class WeirWebAutoConfiguration {
 
             @Bean
             ServletRefusalResolver weirRefusalResolver(ApplicationContext context) {
-                return new ServletRefusalResolver(new ApplicationHandlers(context), context.getBeanProvider(HandlerExceptionResolverComposite.class));
+                return new ServletRefusalResolver(
+                        new ApplicationHandlers(context),
+                        context.getBeanProvider(HandlerExceptionResolverComposite.class));
             }
         }
     }
@@ -96,20 +101,23 @@ public final class WeirWebAutoConfiguration {
     static class Reactive {
 
         @Bean
-        ReactiveLimitFilter weirFilterBeforeSecurity(Paths paths, Admissions admissions, ReactiveRefusalAdapter refusals) {
-            return new ReactiveLimitFilter(paths.beforeSecurity(), admissions, refusals, () -> false, SECURITY_ORDER - 1);
+        ReactiveLimitFilter weirFilterBeforeSecurity(
+                Paths paths, Admissions admissions, ReactiveRefusalAdapter refusals) {
+            return new ReactiveLimitFilter(
+                    paths.beforeSecurity(), admissions, refusals, () -> false, SECURITY_ORDER - 1);
         }
 
         @Bean
-        ReactiveLimitFilter weirFilterAfterSecurity(Paths paths, Admissions admissions, ReactiveRefusalAdapter refusals, Expressions expressions) {
+        ReactiveLimitFilter weirFilterAfterSecurity(
+                Paths paths, Admissions admissions, ReactiveRefusalAdapter refusals, Expressions expressions) {
             return new ReactiveLimitFilter(
                     paths.afterSecurity(), admissions, refusals, expressions::isCallerNameUsed, SECURITY_ORDER + 1);
         }
 
         @Bean
         ReactiveRefusalAdapter weirRefusalAdapter(ApplicationContext context) {
- return new ReactiveRefusalAdapter(context);
-}
+            return new ReactiveRefusalAdapter(context);
+        }
 
         @Bean
         ReactiveRefusalAdvice weirRefusalAdvice(ApplicationContext context) {

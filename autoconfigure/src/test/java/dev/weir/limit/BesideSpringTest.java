@@ -9,7 +9,6 @@ import dev.weir.testing.App;
 import dev.weir.testing.Relay;
 import dev.weir.testing.TestRedis;
 import jakarta.annotation.PostConstruct;
-import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -138,8 +137,9 @@ class BesideSpringTest {
     @Test
     void aClassLimitLeavesSettersAndLifecycleMethodsAlone() {
         try (App app = app(Mail.class).start()) {
- assertThat(app.get(LimitRegistry.class).find("mail").methods()).containsExactly("BesideSpringTest.Mail.send(String)");
-}
+            assertThat(app.get(LimitRegistry.class).find("mail").methods())
+                    .containsExactly("BesideSpringTest.Mail.send(String)");
+        }
     }
 
     @RateLimited(rate = "5/h")
@@ -152,9 +152,10 @@ class BesideSpringTest {
     @Test
     void overloadsShareTheirClassesUnnamedLimit() {
         try (App app = app(Overloaded.class).start()) {
- assertThat(Calls.passed(3, () -> app.get(Overloaded.class).find(1))).isEqualTo(3);
- assertThat(Calls.passed(3, () -> app.get(Overloaded.class).find("a"))).isEqualTo(2);
-}
+            assertThat(Calls.passed(3, () -> app.get(Overloaded.class).find(1))).isEqualTo(3);
+            assertThat(Calls.passed(3, () -> app.get(Overloaded.class).find("a")))
+                    .isEqualTo(2);
+        }
     }
 
     @RateLimited(name = "sms", rate = "5/m", key = "#user")
@@ -164,9 +165,11 @@ class BesideSpringTest {
 
     @Test
     void aMockOfALimitedInterfaceStarts() {
-try (App app = app().customize(context -> context.getBeanFactory().registerSingleton("sms", Mockito.mock(Sms.class))).start()) {
-assertThat(Calls.passed(9, () -> app.get(Sms.class).text("ann"))).isEqualTo(9);
-}
+        try (App app = app().customize(
+                        context -> context.getBeanFactory().registerSingleton("sms", Mockito.mock(Sms.class)))
+                .start()) {
+            assertThat(Calls.passed(9, () -> app.get(Sms.class).text("ann"))).isEqualTo(9);
+        }
     }
 
     @RateLimited(name = "reads", rate = "1000/h")
@@ -212,8 +215,8 @@ assertThat(Calls.passed(9, () -> app.get(Sms.class).text("ann"))).isEqualTo(9);
     @Test
     void aSharedLimitWorksDuringStartUp() {
         try (App app = app(Vendor.class, WarmUp.class).start()) {
- assertThat(Calls.passed(10, app.get(Vendor.class)::quote)).isEqualTo(9);
-}
+            assertThat(Calls.passed(10, app.get(Vendor.class)::quote)).isEqualTo(9);
+        }
     }
 
     static class Early {
@@ -248,10 +251,12 @@ assertThat(Calls.passed(9, () -> app.get(Sms.class).text("ann"))).isEqualTo(9);
 
     @Test
     void aClassLimitTakesItsFallbackFromProperties() {
-try (App app = app(Quotes.class).properties("weir.limits.quotes.fallback-method=lastKnown").start()) {
-Quotes quotes = app.get(Quotes.class);
-assertThat(List.of(quotes.quote("X"), quotes.quote("X"))).containsExactly("fresh", "old");
-}
+        try (App app = app(Quotes.class)
+                .properties("weir.limits.quotes.fallback-method=lastKnown")
+                .start()) {
+            Quotes quotes = app.get(Quotes.class);
+            assertThat(List.of(quotes.quote("X"), quotes.quote("X"))).containsExactly("fresh", "old");
+        }
     }
 
     @Test

@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import kotlin.coroutines.Continuation;
 import dev.weir.autoconfigure.WeirAutoConfiguration;
 import dev.weir.internal.aop.MisconfigurationException;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.util.List;
 import java.util.Map;
+import kotlin.coroutines.Continuation;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;

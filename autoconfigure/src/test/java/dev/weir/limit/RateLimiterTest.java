@@ -160,14 +160,16 @@ class RateLimiterTest {
         CLOCK.advance(ofMillis(59_900));
 
         assertThat(limiter("6000/1h", TOKEN_BUCKET).peek(key).remaining()).isEqualTo(6000 - 60);
-        assertThat(limiter("10/1m", TOKEN_BUCKET).peek(key + "down").remaining()).isEqualTo(10 - 2);
+        assertThat(limiter("10/1m", TOKEN_BUCKET).peek(key + "down").remaining())
+                .isEqualTo(10 - 2);
     }
 
     @Test
     void addingAQuotaKeepsWhatTheBucketHasUsed() {
         limiters.of("plan", Limit.of("5/1h")).tryAcquire(key, 5);
 
-        assertThat(passed(limiters.of("plan", Limit.of("5/1h"), Limit.of("1000/day")), 1)).isZero();
+        assertThat(passed(limiters.of("plan", Limit.of("5/1h"), Limit.of("1000/day")), 1))
+                .isZero();
     }
 
     @Test

@@ -61,7 +61,8 @@ class StoredFormatTest {
         service.bucket("ann");
 
         assertThat(stored("login:tb:{ann}"))
-                .isEqualTo("%010x%012x%08x%012x%014x".formatted(1, 53_000_000, 7, 60_000_000, START_MICROS + 1_000_000));
+                .isEqualTo(
+                        "%010x%012x%08x%012x%014x".formatted(1, 53_000_000, 7, 60_000_000, START_MICROS + 1_000_000));
     }
 
     @Test
@@ -69,7 +70,8 @@ class StoredFormatTest {
         service.settled();
 
         assertThat(stored("metered:lb"))
-                .isEqualTo("%010x%012x%08x%012x%014x%014x%014x".formatted(3, 0, 1, 100_000, START_MICROS, START_MICROS, 2));
+                .isEqualTo("%010x%012x%08x%012x%014x%014x%014x"
+                        .formatted(3, 0, 10, 1_000_000, START_MICROS, START_MICROS, 2));
     }
 
     @Test

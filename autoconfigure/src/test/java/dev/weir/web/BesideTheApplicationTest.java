@@ -2,9 +2,6 @@ package dev.weir.web;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import org.springframework.boot.web.servlet.FilterRegistrationBean;
-import org.springframework.web.filter.CorsFilter;
-import org.springframework.web.cors.CorsConfiguration;
 import dev.weir.limit.RateLimitExceededException;
 import dev.weir.limit.RateLimited;
 import jakarta.servlet.Filter;
@@ -14,20 +11,20 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.i18n.LocaleContextHolder;
 import org.springframework.http.ResponseEntity;
-import org.springframework.web.bind.annotation.CrossOrigin;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
 import org.springframework.web.context.annotation.RequestScope;
-import org.springframework.web.service.annotation.GetExchange;
+import org.springframework.web.cors.CorsConfiguration;
+import org.springframework.web.filter.CorsFilter;
 
 /** Limits beside an MVC application's own filters, scopes and exception handlers. */
 class BesideTheApplicationTest {
@@ -50,7 +47,8 @@ class BesideTheApplicationTest {
         /** The manual's recipe for browsers. */
         @Bean
         FilterRegistrationBean<CorsFilter> cors() {
-            var filter = new FilterRegistrationBean<>(new CorsFilter(request -> new CorsConfiguration().applyPermitDefaultValues()));
+            var filter = new FilterRegistrationBean<>(
+                    new CorsFilter(request -> new CorsConfiguration().applyPermitDefaultValues()));
             filter.setOrder(-102);
             return filter;
         }

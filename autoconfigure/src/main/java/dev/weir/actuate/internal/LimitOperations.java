@@ -5,7 +5,6 @@ import dev.weir.limit.Decision;
 import dev.weir.limit.Limit;
 import dev.weir.limit.RateLimiter;
 import dev.weir.limit.RateLimiters;
-import dev.weir.limit.internal.DefaultRateLimiters;
 import dev.weir.limit.internal.EncodedKey;
 import dev.weir.limit.internal.LimitRegistry;
 import dev.weir.limit.internal.LimitSettings;
@@ -95,7 +94,7 @@ final class LimitOperations {
         boolean tiered = limit.settings().tier() != null
                 || limit.methods().stream()
                         .anyMatch(method -> limit.settingsOf(method).tier() != null);
-        Limit first = tiered ? DefaultRateLimiters.asTier(stated.get(0), limit) : stated.get(0);
+        Limit first = tiered ? limit.tier(stated.get(0)) : stated.get(0);
         return limiters.of(limit.name(), first, stated.stream().skip(1).toArray(Limit[]::new));
     }
 
@@ -129,13 +128,13 @@ final class LimitOperations {
     }
 
     private static Json terms(LimitSpec spec) {
-        Json terms = new Json().put("rate", DefaultRateLimiters.rateOf(spec));
+        Json terms = new Json().put("rate", spec.rate().toString());
         if (spec.isUnlimited()) {
             return terms;
         }
         return terms.put("capacity", spec.size())
                 .put("algorithm", spec.algorithm())
-                .put("zone", DefaultRateLimiters.zoneOf(spec));
+                .put("zone", spec.followsCalendar() ? spec.zone().getId() : null);
     }
 
     private static List<Json> uses(NamedLimit limit) {

@@ -1,22 +1,16 @@
 package dev.weir.internal.aop;
 
-import org.springframework.context.i18n.LocaleContext;
-import org.springframework.context.i18n.LocaleContextHolder;
-import org.springframework.context.i18n.SimpleTimeZoneAwareLocaleContext;
-import org.springframework.web.context.request.ServletRequestAttributes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
+import org.springframework.context.i18n.LocaleContext;
+import org.springframework.context.i18n.LocaleContextHolder;
+import org.springframework.context.i18n.SimpleTimeZoneAwareLocaleContext;
 import org.springframework.core.task.TaskDecorator;
-import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 import org.springframework.security.concurrent.DelegatingSecurityContextRunnable;
 import org.springframework.util.ClassUtils;
-import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.context.request.ServletRequestAttributes;
 import reactor.core.scheduler.Schedulers;
 
 /** Runs users' code after an asynchronous step, so that it never runs on the thread that talks to Redis. */
@@ -31,7 +25,7 @@ public final class Continuations implements AutoCloseable {
     public Continuations(List<TaskDecorator> decorators) {
         ClassLoader loader = getClass().getClassLoader();
         if (ClassUtils.isPresent("org.springframework.web.context.request.RequestContextHolder", loader)
- && ClassUtils.isPresent("jakarta.servlet.http.HttpServletRequest", loader)) {
+                && ClassUtils.isPresent("jakarta.servlet.http.HttpServletRequest", loader)) {
             carriers.add(new RequestCarrier());
         }
         if (ClassUtils.isPresent("org.springframework.security.concurrent.DelegatingSecurityContextRunnable", loader)) {
@@ -75,7 +69,8 @@ public final class Continuations implements AutoCloseable {
             if (!(RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes current)) {
                 return task;
             }
-            LocaleContext locale = new SimpleTimeZoneAwareLocaleContext(LocaleContextHolder.getLocale(), LocaleContextHolder.getTimeZone());
+            LocaleContext locale = new SimpleTimeZoneAwareLocaleContext(
+                    LocaleContextHolder.getLocale(), LocaleContextHolder.getTimeZone());
             return () -> {
                 // The caller's own attributes end with its dispatch, though the request goes on.
                 RequestContextHolder.setRequestAttributes(

@@ -38,7 +38,8 @@ final class ExpressionCheck {
 
     private static final ResolvableType UNKNOWN = ResolvableType.forClass(Object.class);
 
-    private static final String CALLER_PARTS = ". Use caller.ip, caller.name, caller.header('Name') or caller.param('name')";
+    private static final String CALLER_PARTS =
+            ". Use caller.ip, caller.name, caller.header('Name') or caller.param('name')";
 
     private final @Nullable Site site;
     private final Expressions.Stage stage;

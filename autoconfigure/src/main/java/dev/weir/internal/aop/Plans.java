@@ -1,17 +1,16 @@
 package dev.weir.internal.aop;
 
-import org.springframework.beans.factory.BeanFactory;
-import org.springframework.beans.factory.BeanFactoryAware;
-import org.springframework.beans.factory.ListableBeanFactory;
-import org.springframework.data.repository.Repository;
 import java.lang.reflect.Method;
-import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.BeanFactoryAware;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.data.repository.Repository;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -81,7 +80,7 @@ public final class Plans<P> implements BeanFactoryAware {
     }
 
     private static Method[] methodsOf(Class<?> type) {
-        if (Proxy.isProxyClass(type) || ClassUtils.isLambdaClass(type)) {
+        if (Site.isGenerated(type)) {
             return Arrays.stream(type.getInterfaces())
                     .flatMap(implemented -> Arrays.stream(implemented.getMethods()))
                     .toArray(Method[]::new);

@@ -1,8 +1,6 @@
 package dev.weir.internal.aop;
 
-import org.springframework.scheduling.annotation.Async;
 import java.lang.annotation.Annotation;
-import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
@@ -10,18 +8,13 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
-import org.springframework.core.annotation.MergedAnnotation;
-import org.springframework.core.annotation.MergedAnnotationPredicates;
-import org.springframework.core.annotation.MergedAnnotations;
-import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
+import org.springframework.scheduling.annotation.Async;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 
 /**
  * A method of a bean, as the user wrote it: with no proxy class or bridge method in the way.
@@ -32,13 +25,20 @@ public record Site(Class<?> type, Method method) {
 
     public static Site of(Method invoked, Class<?> beanClass) {
         Class<?> type = ClassUtils.getUserClass(beanClass);
-        if (Proxy.isProxyClass(type) || ClassUtils.isLambdaClass(type)) {
+        if (isGenerated(type)) {
             type = Arrays.stream(type.getInterfaces())
                     .filter(invoked.getDeclaringClass()::isAssignableFrom)
                     .findFirst()
                     .orElse(invoked.getDeclaringClass());
         }
         return new Site(type, AopUtils.getMostSpecificMethod(invoked, type));
+    }
+
+    /** Returns whether a class is a generated implementation of interfaces. Mockito copies annotations onto its own. */
+    static boolean isGenerated(Class<?> type) {
+        return Proxy.isProxyClass(type)
+                || ClassUtils.isLambdaClass(type)
+                || (type.getSuperclass() == Object.class && type.getName().contains("$MockitoMock$"));
     }
 
     /** Returns the annotations on the nearest declaration of this method that has any. */

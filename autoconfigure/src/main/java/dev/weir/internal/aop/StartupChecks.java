@@ -1,21 +1,18 @@
 package dev.weir.internal.aop;
 
-import java.util.Map;
 import java.util.LinkedHashMap;
-import org.springframework.util.ClassUtils;
-import org.springframework.aop.support.AopUtils;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.util.ClassUtils;
 
 /** Plans every annotated method of every bean, lazy ones too, and stops start-up with all the mistakes found. */
 public final class StartupChecks implements SmartInitializingSingleton {
 
     private static final String TEST_OVERRIDES =
- "org.springframework.test.context.bean.override.internalBeanOverrideRegistry";
+            "org.springframework.test.context.bean.override.internalBeanOverrideRegistry";
 
     private final ConfigurableListableBeanFactory beans;
     private final Problems inSettings;

@@ -2,10 +2,10 @@ package dev.weir.limit.internal;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.weir.limit.Limit;
 import dev.weir.internal.aop.Continuations;
 import dev.weir.internal.redis.KeyEncoder;
 import dev.weir.limit.Decision;
+import dev.weir.limit.Limit;
 import dev.weir.limit.RateLimiter;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -171,7 +171,10 @@ record DefaultRateLimiter(
     /** Several buckets of one name and algorithm differ by their periods. */
     String segment(LimitSpec spec) {
         boolean several = own.size() > 1
-                && own.stream().filter(other -> !other.isUnlimited() && other.algorithm() == spec.algorithm()).count() > 1;
+                && own.stream()
+                                .filter(other -> !other.isUnlimited() && other.algorithm() == spec.algorithm())
+                                .count()
+                        > 1;
         return several && spec.isBucket()
                 ? spec.keySegment() + ":" + spec.rate().period()
                 : spec.keySegment();

@@ -13,7 +13,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** The {@link RateLimiters} bean. */
 public final class DefaultRateLimiters implements RateLimiters {
@@ -39,21 +38,6 @@ public final class DefaultRateLimiters implements RateLimiters {
         this.keys = keys;
         this.continuations = continuations;
         this.scan = scan;
-    }
-
-    /** Returns a limit's rate as it would be written, for an operator. */
-    public static String rateOf(LimitSpec spec) {
-        return spec.rate().toString();
-    }
-
-    /** Returns the id of the zone whose calendar a limit follows, or null if it follows none. */
-    public static @Nullable String zoneOf(LimitSpec spec) {
-        return spec.followsCalendar() ? spec.zone().getId() : null;
-    }
-
-    /** Returns the limit that applies when the tier expression of {@code named} gives {@code limit}. */
-    public static Limit asTier(Limit limit, NamedLimit named) {
-        return named.tier(limit);
     }
 
     @Override

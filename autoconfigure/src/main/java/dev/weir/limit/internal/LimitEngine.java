@@ -121,14 +121,14 @@ public final class LimitEngine {
         return ruled.exceptionallyCompose(rejected -> handBack(charging ? earlier : List.of())
                         .thenCompose(done -> CompletableFuture.<List<Ruling>>failedFuture(rejected)))
                 .thenCompose(rulings -> {
-            boolean handBack = charging && rulings.stream().anyMatch(Ruling::refuses);
-            List<Ruling> all = new ArrayList<>(earlier);
-            if (handBack) {
-                all.replaceAll(ruling -> ruling.fits() ? ruling.handedBack() : ruling);
-            }
-            all.addAll(rulings);
-            return handBack ? handBack(earlier).thenApply(done -> all) : completedFuture(all);
-        });
+                    boolean handBack = charging && rulings.stream().anyMatch(Ruling::refuses);
+                    List<Ruling> all = new ArrayList<>(earlier);
+                    if (handBack) {
+                        all.replaceAll(ruling -> ruling.fits() ? ruling.handedBack() : ruling);
+                    }
+                    all.addAll(rulings);
+                    return handBack ? handBack(earlier).thenApply(done -> all) : completedFuture(all);
+                });
     }
 
     /** It leaves remembered refusals alone: the call that caused it is about to be one of them. */

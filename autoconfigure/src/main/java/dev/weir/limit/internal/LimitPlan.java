@@ -1,7 +1,7 @@
 package dev.weir.limit.internal;
 
-import dev.weir.internal.aop.ReturnKind;
 import dev.weir.internal.aop.Call;
+import dev.weir.internal.aop.ReturnKind;
 import dev.weir.internal.aop.Site;
 import java.util.ArrayList;
 import java.util.List;

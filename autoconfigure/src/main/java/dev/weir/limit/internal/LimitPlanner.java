@@ -81,12 +81,14 @@ public final class LimitPlanner implements Planner<LimitPlan> {
     /** A class's limit does not cover its own fallback. */
     private @Nullable String fallbackName(Site site, RateLimited annotation) {
         Problems reportedLater = new Problems();
-        NamedLimit limit = registry.find(String.valueOf(expressions.text(site, "name", annotation.name(), reportedLater)));
+        NamedLimit limit =
+                registry.find(String.valueOf(expressions.text(site, "name", annotation.name(), reportedLater)));
         LimitSettings own = read(site, annotation, reportedLater);
         return (limit != null ? limit.settings(own) : own.over(registry.defaults())).fallbackMethod();
     }
 
-    private @Nullable String name(Site site, RateLimited annotation, boolean onClass, boolean methodHasDefaultName, Problems problems) {
+    private @Nullable String name(
+            Site site, RateLimited annotation, boolean onClass, boolean methodHasDefaultName, Problems problems) {
         String given = expressions.text(site, "name", annotation.name(), problems);
         if (given != null && given.contains("/")) {
             problems.add(site, "'%1$s' is taken as a name. For a rate, write rate = \"%1$s\"".formatted(given));

@@ -2,7 +2,6 @@ package dev.weir.limit.internal;
 
 import dev.weir.limit.Algorithm;
 import dev.weir.limit.Limit;
-import java.math.BigInteger;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -22,8 +21,7 @@ public final class LimitSpec implements Limit {
     private final @Nullable Algorithm givenAlgorithm;
     private final @Nullable ZoneId givenZone;
     private final Algorithm algorithm;
-    private final long stepPermits;
-    private final long stepMicros;
+    private final long periodMicros;
     private final String keySegment;
 
     LimitSpec(Rate rate, @Nullable Long capacity, @Nullable Algorithm algorithm, @Nullable ZoneId zone) {
@@ -31,16 +29,9 @@ public final class LimitSpec implements Limit {
         this.givenCapacity = capacity;
         this.givenAlgorithm = algorithm;
         this.givenZone = zone;
-        long periodMicros = rate.period().micros();
+        this.periodMicros = rate.period().micros();
         boolean quota = capacity == null && periodMicros >= TimeUnit.DAYS.toMicros(1);
         this.algorithm = algorithm != null ? algorithm : quota ? Algorithm.FIXED_WINDOW : Algorithm.TOKEN_BUCKET;
-        long common = isBucket()
-                ? BigInteger.valueOf(rate.count())
-                        .gcd(BigInteger.valueOf(periodMicros))
-                        .longValue()
-                : 1;
-        this.stepPermits = rate.count() / common;
-        this.stepMicros = periodMicros / common;
         this.keySegment = switch (this.algorithm) {
             case TOKEN_BUCKET -> "tb";
             case LEAKY_BUCKET -> "lb";
@@ -117,7 +108,7 @@ public final class LimitSpec implements Limit {
                 : new LimitSpec(rate, givenCapacity, inherited, zone);
     }
 
-    Rate rate() {
+    public Rate rate() {
         return rate;
     }
 
@@ -125,7 +116,7 @@ public final class LimitSpec implements Limit {
         return algorithm;
     }
 
-    ZoneId zone() {
+    public ZoneId zone() {
         return givenZone != null ? givenZone : ZoneOffset.UTC;
     }
 
@@ -137,7 +128,7 @@ public final class LimitSpec implements Limit {
         return algorithm == Algorithm.TOKEN_BUCKET || algorithm == Algorithm.LEAKY_BUCKET;
     }
 
-    boolean followsCalendar() {
+    public boolean followsCalendar() {
         return algorithm == Algorithm.FIXED_WINDOW && rate.period().isCalendar();
     }
 
@@ -152,21 +143,12 @@ public final class LimitSpec implements Limit {
     }
 
     public long periodMicros() {
-        return rate.period().micros();
-    }
-
-    /** A bucket drains this many permits in {@link #stepMicros}, in lowest terms. */
-    long stepPermits() {
-        return stepPermits;
-    }
-
-    long stepMicros() {
-        return stepMicros;
+        return periodMicros;
     }
 
     /** Returns the time in which this many permits come back at a steady rate, rounded up. */
     long microsFor(double permits) {
-        return (long) Math.min(Math.ceil(permits * stepMicros / stepPermits), 2.0 * LONGEST_REFILL_MICROS);
+        return (long) Math.min(Math.ceil(permits * periodMicros / rate.count()), 2.0 * LONGEST_REFILL_MICROS);
     }
 
     /** Returns the part of a Redis key that keeps other algorithms and window lengths apart. */

@@ -93,9 +93,7 @@ final class LocalBudgets {
         }
         double elapsed = (double) Math.max(now - funnel.micros(), 0);
         return Math.max(
-                funnel.level()
-                        - elapsed * charge.spec().stepPermits() / charge.spec().stepMicros(),
-                0);
+                funnel.level() - elapsed * charge.spec().count() / charge.spec().periodMicros(), 0);
     }
 
     private long now() {

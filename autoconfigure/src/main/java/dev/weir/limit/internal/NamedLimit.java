@@ -2,9 +2,9 @@ package dev.weir.limit.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.weir.internal.aop.Site;
 import dev.weir.internal.aop.Names;
 import dev.weir.internal.aop.Problems;
+import dev.weir.internal.aop.Site;
 import dev.weir.limit.Limit;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -134,7 +134,7 @@ public final class NamedLimit {
     }
 
     /** Returns the limit for what a tier expression gave: a name, an enum constant, a {@link Limit} or null. */
-    LimitSpec tier(@Nullable Object tier) {
+    public LimitSpec tier(@Nullable Object tier) {
         Policy current = policy();
         LimitSpec base = current.base();
         if (base == null) {

@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
  *
  * @param burst the count as written, rounded up
  */
-record Rate(long count, Span period, long burst) {
+public record Rate(long count, Span period, long burst) {
 
     static final long MAX_COUNT = 1_000_000_000;
     static final Rate UNLIMITED = new Rate(Long.MAX_VALUE, Span.of(1, ChronoUnit.SECONDS), Long.MAX_VALUE);

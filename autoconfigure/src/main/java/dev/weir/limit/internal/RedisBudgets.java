@@ -79,8 +79,8 @@ final class RedisBudgets {
                         | (calendar ? CALENDAR : 0)))
                 .putDouble(testTime == null ? -1 : (double) micros(testTime))
                 .putDouble((double) spec.size())
-                .putDouble((double) spec.stepPermits())
-                .putDouble((double) spec.stepMicros())
+                .putDouble((double) spec.count())
+                .putDouble((double) spec.periodMicros())
                 .putDouble((double) cost)
                 .putDouble((double) charge.maxWaitMicros());
         if (calendar) {

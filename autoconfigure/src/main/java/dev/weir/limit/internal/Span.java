@@ -12,7 +12,7 @@ import java.util.concurrent.TimeUnit;
  *
  * @param unit from milliseconds to months
  */
-record Span(long amount, ChronoUnit unit) {
+public record Span(long amount, ChronoUnit unit) {
 
     private static final Duration LONGEST = Duration.ofDays(366);
     private static final LocalDate FIRST_MONDAY = LocalDate.of(1970, 1, 5);

@@ -71,9 +71,7 @@ public final class Verdict implements Decision {
 
     /** Returns the exception for a refusal. */
     public RuntimeException toException() {
-        return isDenied()
-                ? new RateLimiterUnavailableException(this)
-                : new RateLimitExceededException(this);
+        return isDenied() ? new RateLimiterUnavailableException(this) : new RateLimitExceededException(this);
     }
 
     /** Returns true the first time only. */

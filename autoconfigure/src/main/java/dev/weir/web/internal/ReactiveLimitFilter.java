@@ -1,6 +1,5 @@
 package dev.weir.web.internal;
 
-import org.springframework.web.cors.reactive.CorsUtils;
 import dev.weir.internal.aop.Caller;
 import dev.weir.limit.internal.Admissions;
 import dev.weir.limit.internal.Charge;
@@ -9,6 +8,7 @@ import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.springframework.core.Ordered;
 import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.web.cors.reactive.CorsUtils;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
 import org.springframework.web.server.WebFilterChain;
@@ -28,7 +28,12 @@ public final class ReactiveLimitFilter implements WebFilter, Ordered {
     private final int order;
 
     /** The name is fetched only if {@code needsName} says so, as that can load a session. */
-    public ReactiveLimitFilter(PathRules rules, Admissions admissions, ReactiveRefusalAdapter refusals, BooleanSupplier needsName, int order) {
+    public ReactiveLimitFilter(
+            PathRules rules,
+            Admissions admissions,
+            ReactiveRefusalAdapter refusals,
+            BooleanSupplier needsName,
+            int order) {
         this.refusals = refusals;
         this.rules = rules;
         this.admissions = admissions;
@@ -58,8 +63,8 @@ public final class ReactiveLimitFilter implements WebFilter, Ordered {
 
     private Mono<Void> applyRules(ServerHttpRequest request, ReactiveCaller caller) {
         if (rules.isEmpty() || CorsUtils.isPreFlightRequest(request)) {
- return Mono.empty();
-}
+            return Mono.empty();
+        }
         List<Charge> charges =
                 rules.charges(request.getMethod().name(), request.getPath().pathWithinApplication(), caller);
         if (charges.isEmpty()) {

@@ -1,16 +1,16 @@
 package dev.weir.web.internal;
 
-import java.util.function.Supplier;
-import org.springframework.context.ApplicationContext;
-import org.springframework.web.reactive.HandlerResultHandler;
-import org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerAdapter;
 import java.util.List;
+import java.util.function.Supplier;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.context.ApplicationContext;
 import org.springframework.core.Ordered;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.reactive.DispatchExceptionHandler;
 import org.springframework.web.reactive.HandlerAdapter;
 import org.springframework.web.reactive.HandlerResult;
+import org.springframework.web.reactive.HandlerResultHandler;
+import org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerAdapter;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
@@ -25,7 +25,9 @@ public final class ReactiveRefusalAdapter implements HandlerAdapter, Ordered {
     private final ApplicationHandlers handlers;
 
     public ReactiveRefusalAdapter(ApplicationContext context) {
-        this.controllers = SingletonSupplier.of(() -> context.getBeanProvider(RequestMappingHandlerAdapter.class).stream().toList());
+        this.controllers =
+                SingletonSupplier.of(() -> context.getBeanProvider(RequestMappingHandlerAdapter.class).stream()
+                        .toList());
         this.writers = context.getBeanProvider(HandlerResultHandler.class);
         this.handlers = new ApplicationHandlers(context);
     }
@@ -35,7 +37,10 @@ public final class ReactiveRefusalAdapter implements HandlerAdapter, Ordered {
         if (controllers.obtain().size() != 1 || !handlers.claim(refusal, null)) {
             return otherwise.get();
         }
-        return controllers.obtain().get(0).handleError(exchange, refusal.exception())
+        return controllers
+                .obtain()
+                .get(0)
+                .handleError(exchange, refusal.exception())
                 .flatMap(result -> writers.orderedStream()
                         .filter(writer -> writer.supports(result))
                         .findFirst()

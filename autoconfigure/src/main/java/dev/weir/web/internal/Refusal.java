@@ -36,7 +36,8 @@ record Refusal(RuntimeException exception, Decision decision, boolean callersFau
     static @Nullable Refusal of(Throwable failure) {
         Throwable cause = Futures.cause(failure);
         if (cause instanceof RateLimitExceededException exceeded) {
-            boolean ours = exceeded.decision() instanceof Verdict verdict && (verdict.isOutbound() || verdict.isDenied());
+            boolean ours =
+                    exceeded.decision() instanceof Verdict verdict && (verdict.isOutbound() || verdict.isDenied());
             return new Refusal(exceeded, exceeded.decision(), !ours);
         }
         return cause instanceof RateLimiterUnavailableException unavailable

@@ -1,6 +1,5 @@
 package dev.weir.web.internal;
 
-import org.springframework.web.cors.CorsUtils;
 import dev.weir.limit.internal.Admissions;
 import dev.weir.limit.internal.Charge;
 import dev.weir.limit.internal.Verdict;
@@ -13,6 +12,7 @@ import java.io.IOException;
 import java.util.List;
 import org.springframework.core.Ordered;
 import org.springframework.http.server.RequestPath;
+import org.springframework.web.cors.CorsUtils;
 import org.springframework.web.filter.OncePerRequestFilter;
 
 /**
@@ -39,7 +39,9 @@ public final class ServletLimitFilter extends OncePerRequestFilter implements Or
         ServletReply reply = ServletReply.of(request, response);
         HttpServletResponse passedOn = reply.enter(request, response);
         try {
-            if (!rules.isEmpty() && request.getDispatcherType() == DispatcherType.REQUEST && !CorsUtils.isPreFlightRequest(request)) {
+            if (!rules.isEmpty()
+                    && request.getDispatcherType() == DispatcherType.REQUEST
+                    && !CorsUtils.isPreFlightRequest(request)) {
                 applyRules(request, reply);
             }
             chain.doFilter(request, passedOn);
@@ -49,8 +51,8 @@ public final class ServletLimitFilter extends OncePerRequestFilter implements Or
                 throw ex;
             }
             if (!refusals.answeredByApplication(request, response, refusal.exception())) {
- reply.refuse(refusal, response);
-}
+                reply.refuse(refusal, response);
+            }
         } finally {
             reply.leave();
         }

@@ -1,15 +1,15 @@
 package dev.weir.web.internal;
 
-import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.web.servlet.handler.HandlerExceptionResolverComposite;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.core.Ordered;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 import org.springframework.web.servlet.ModelAndView;
+import org.springframework.web.servlet.handler.HandlerExceptionResolverComposite;
 
 /** Answers a refusal in Spring MVC before a catch-all {@code @ExceptionHandler} can. */
 public final class ServletRefusalResolver implements HandlerExceptionResolver, ServletRefusals, Ordered {
@@ -17,7 +17,8 @@ public final class ServletRefusalResolver implements HandlerExceptionResolver, S
     private final ApplicationHandlers handlers;
     private final ObjectProvider<HandlerExceptionResolverComposite> springs;
 
-    public ServletRefusalResolver(ApplicationHandlers handlers, ObjectProvider<HandlerExceptionResolverComposite> springs) {
+    public ServletRefusalResolver(
+            ApplicationHandlers handlers, ObjectProvider<HandlerExceptionResolverComposite> springs) {
         this.springs = springs;
         this.handlers = handlers;
     }
@@ -38,7 +39,8 @@ public final class ServletRefusalResolver implements HandlerExceptionResolver, S
     }
 
     @Override
-    public boolean answeredByApplication(HttpServletRequest request, HttpServletResponse response, RuntimeException ex) {
+    public boolean answeredByApplication(
+            HttpServletRequest request, HttpServletResponse response, RuntimeException ex) {
         Refusal refusal = Refusal.of(ex);
         // A view cannot be rendered from a filter.
         return refusal != null

@@ -1,6 +1,5 @@
 package dev.weir.web.internal;
 
-import java.security.Principal;
 import dev.weir.limit.internal.Verdict;
 import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.http.HttpServletRequest;
@@ -8,6 +7,7 @@ import jakarta.servlet.http.HttpServletResponse;
 import jakarta.servlet.http.HttpServletResponseWrapper;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.security.Principal;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -54,9 +54,13 @@ class RepositoryLimitsTest {
                 .start()) {
             RateLimiters limiters = app.get(RateLimiters.class);
             app.get(Books.class).countByIdGreaterThan(1);
-            assertThat(limiters.get("derived").peek(1).remaining()).as("derived").isEqualTo(9);
+            assertThat(limiters.get("derived").peek(1).remaining())
+                    .as("derived")
+                    .isEqualTo(9);
             app.get(Books.class).search();
-            assertThat(limiters.get("search").peek(null).remaining()).as("fragment").isEqualTo(9);
+            assertThat(limiters.get("search").peek(null).remaining())
+                    .as("fragment")
+                    .isEqualTo(9);
         }
     }
 }
