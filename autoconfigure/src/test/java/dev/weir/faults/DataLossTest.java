@@ -80,8 +80,8 @@ class DataLossTest {
         shop.order(shop.revision(0));
         long used = info("used_memory");
         redis.commands().configSet("maxmemory-policy", policy);
-        redis.commands().configSet("maxmemory", String.valueOf(used + 100_000));
-        String ballast = "x".repeat(8000);
+        redis.commands().configSet("maxmemory", String.valueOf(used + 600_000));
+        String ballast = "x".repeat(24_000);
 
         for (int step = 0; step < 200; step++) {
             long id = step % 7;

@@ -2,6 +2,7 @@ package dev.weir.faults;
 
 import static dev.weir.testing.TestRedis.until;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weir.internal.redis.NodeStatus;
 import dev.weir.testing.App;
@@ -54,16 +55,23 @@ class FailoverTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
-    void sentinelNamesANewPrimaryWhileTheOldOneIsAlive(boolean alive) {
+    void sentinelNamesANewPrimary(boolean oldOneIsAlive) {
         try (Sentinels redis = new Sentinels()) {
-            App.Builder shops = Shop.in(App.builder().properties(redis.properties()), database);
+            redis.sentinel.call(
+                    "ACL SETUSER watcher on >secret +ping +sentinel|master +sentinel|get-master-addr-by-name");
+            App.Builder shops = Shop.in(App.builder().properties(redis.properties()), database)
+                    .properties(
+                            "spring.data.redis.sentinel.username=watcher",
+                            "spring.data.redis.sentinel.password=secret");
+            assertThatThrownBy(shops.properties("spring.data.redis.sentinel.master=typo")::start)
+                    .hasStackTraceContaining("no master named 'typo'");
             try (App one = shops.start();
                     App other = shops.start()) {
                 assertThat(isServedBy(one, redis.primary)).isTrue();
 
                 try (Load load = traffic(one.get(Shop.class))) {
                     load.awaitSteps(50);
-                    if (alive) {
+                    if (oldOneIsAlive) {
                         redis.failOver();
                     } else {
                         redis.primary.kill();
@@ -73,7 +81,7 @@ class FailoverTest {
                 }
 
                 assertActAsOne(one.get(Shop.class), other.get(Shop.class), "newcomer");
-                assertThat(redis.replica.commands().keys("*newcomer*")).hasSize(1);
+                assertThat(redis.replica.keys("*newcomer*")).hasSize(1);
             }
         }
     }
@@ -112,8 +120,7 @@ class FailoverTest {
 
     private static List<String> customersOn(Server server, List<String> customers) {
         return customers.stream()
-                .filter(customer ->
-                        !server.commands().keys("*" + customer + "*").isEmpty())
+                .filter(customer -> !server.keys("*" + customer + "*").isEmpty())
                 .toList();
     }
 

@@ -4,6 +4,8 @@ import dev.weir.internal.redis.RedisProcess;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.ScanArgs;
+import io.lettuce.core.ScanIterator;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.api.sync.RedisCommands;
 import io.lettuce.core.codec.StringCodec;
@@ -75,6 +77,12 @@ public final class Server implements AutoCloseable {
         CommandArgs<String, String> args = new CommandArgs<>(StringCodec.UTF8);
         List.of(words).subList(1, words.length).forEach(args::add);
         return commands().dispatch(CommandType.valueOf(words[0]), new ArrayOutput<>(StringCodec.UTF8), args);
+    }
+
+    public List<String> keys(String pattern) {
+        return ScanIterator.scan(commands(), ScanArgs.Builder.matches(pattern).limit(1000)).stream()
+                .distinct()
+                .toList();
     }
 
     public boolean isRunning() {

@@ -4,8 +4,6 @@ import static org.awaitility.Awaitility.await;
 
 import dev.weir.internal.redis.RedisProcess;
 import io.lettuce.core.RedisURI;
-import io.lettuce.core.ScanArgs;
-import io.lettuce.core.ScanIterator;
 import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.cluster.SlotHash;
 import io.lettuce.core.cluster.api.sync.RedisClusterCommands;
@@ -207,11 +205,7 @@ public final class TestRedis implements AutoCloseable {
     public List<String> keys(String pattern) {
         return servers.stream()
                 .filter(Server::isRunning)
-                .flatMap(server ->
-                        ScanIterator.scan(
-                                server.commands(),
-                                ScanArgs.Builder.matches(pattern).limit(1000))
-                                .stream())
+                .flatMap(server -> server.keys(pattern).stream())
                 .distinct()
                 .sorted()
                 .toList();

@@ -72,10 +72,18 @@ final class Deadlines implements AutoCloseable {
             awake += Math.min(now - last, MOST_TICKS_COUNTED_AT_ONCE * tickNanos);
             awakeNanos = awake;
             last = now;
+            sweep();
+        }
+    }
+
+    private void sweep() {
+        try {
             for (Watch first = calls.peek(); first != null && settle(first); first = calls.peek()) {
                 calls.remove(first);
             }
             probes.removeIf(this::settle);
+        } catch (OutOfMemoryError e) {
+            // The next tick tries again. Without this thread, calls to a frozen Redis would wait for ever.
         }
     }
 

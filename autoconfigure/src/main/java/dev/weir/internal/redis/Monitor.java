@@ -45,7 +45,8 @@ final class Monitor implements Executor {
         return () -> {
             try {
                 task.run();
-            } catch (RuntimeException | LinkageError e) {
+            } catch (RuntimeException | Error e) {
+                // Anything that escaped, such as a passing lack of memory, would end a periodic task for good.
                 LOG.error("A background task of Weir's Redis connection failed", e);
             }
         };

@@ -130,7 +130,7 @@ final class Node {
         pinging = true;
         monitor.when(ping(current), (pong, failure) -> {
             pinging = false;
-            if (failure != null && suspected.compareAndSet(false, true)) {
+            if (failure != null && current.isOpen() && suspected.compareAndSet(false, true)) {
                 confirm();
             } else if (failure == null && failedACall) {
                 failedACall = false;
