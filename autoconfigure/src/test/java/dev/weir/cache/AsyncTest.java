@@ -21,6 +21,11 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.springframework.context.annotation.Bean;
+import org.springframework.core.task.SimpleAsyncTaskExecutor;
+import org.springframework.core.task.TaskExecutor;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.scheduling.annotation.EnableAsync;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -49,6 +54,12 @@ class AsyncTest {
             return Flux.fromIterable(ids).collectMap(id -> id, id -> "one of " + ids.size());
         }
 
+        @Async
+        @Cached("quotes")
+        public CompletableFuture<String> threadOf(int id) {
+            return CompletableFuture.completedFuture(Thread.currentThread().getName());
+        }
+
         @Invalidates(name = "quotes", key = "#result")
         public CompletableFuture<Integer> save(CompletableFuture<Integer> write) {
             return write;
@@ -57,6 +68,14 @@ class AsyncTest {
         @Invalidates(name = "quotes", key = "#id")
         public Mono<Void> delete(int id, Mono<Void> write) {
             return write;
+        }
+    }
+
+    @EnableAsync(proxyTargetClass = true)
+    static class Threads {
+        @Bean
+        TaskExecutor taskExecutor() {
+            return new SimpleAsyncTaskExecutor("users-");
         }
     }
 
@@ -71,7 +90,8 @@ class AsyncTest {
     @BeforeAll
     static void start() {
         relay = Relay.to(TestRedis.single());
-        nodes = new Nodes(App.on(relay).with(Quotes.class).properties("weir.defaults.cache.load-wait=10m"), 2);
+        nodes = new Nodes(
+                App.on(relay).with(Quotes.class, Threads.class).properties("weir.defaults.cache.load-wait=10m"), 2);
     }
 
     @AfterAll
@@ -127,6 +147,14 @@ class AsyncTest {
 
         until(threads::isDone);
         assertThat(threads.join()).matches("weir-async-\\d+ weir-async-\\d+");
+    }
+
+    @Test
+    void anAsyncMethodLoadsOnItsOwnExecutor() {
+        String loader = a.threadOf(16).join();
+
+        assertThat(loader).startsWith("users-");
+        assertThat(a.threadOf(16).join()).isEqualTo(loader);
     }
 
     @Test

@@ -458,6 +458,8 @@ class PromisesTest {
             assertThat(remote.getIfPresent(53)).isEmpty();
             redis.commands().hset(key, shape, whole);
             assertThat(remote.getIfPresent(53)).contains("old");
+            // These writes gave the key no expiry.
+            remote.invalidate(53);
         }
 
         @Test

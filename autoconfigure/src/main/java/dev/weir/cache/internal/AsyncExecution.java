@@ -1,12 +1,12 @@
 package dev.weir.cache.internal;
 
 import dev.weir.internal.aop.Call;
-import dev.weir.internal.aop.Continuations;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.function.SingletonSupplier;
@@ -23,9 +23,9 @@ final class AsyncExecution implements Execution {
     private volatile @Nullable CompletableFuture<?> subscription;
 
     /** @param context the subscriber's, for a {@code Mono} */
-    AsyncExecution(MethodInvocation invocation, Continuations continuations, @Nullable ContextView context) {
+    AsyncExecution(MethodInvocation invocation, Supplier<Executor> executor, @Nullable ContextView context) {
         this.invocation = invocation;
-        this.executor = SingletonSupplier.of(continuations::capture);
+        this.executor = SingletonSupplier.of(executor);
         this.context = context;
     }
 

@@ -63,7 +63,13 @@ public final class CacheAspect implements MethodInterceptor {
 
     private CompletableFuture<@Nullable Object> future(CachePlan plan, MethodInvocation invocation) {
         Call call = new Call(invocation.getArguments(), expressions.currentCaller());
-        return new AsyncExecution(invocation, continuations, null).run(plan, call);
+        if (!plan.hasOwnThread) {
+            return new AsyncExecution(invocation, continuations::capture, null).run(plan, call);
+        }
+        CallerThread thread = new CallerThread();
+        CompletableFuture<@Nullable Object> answer = new AsyncExecution(invocation, () -> thread, null).run(plan, call);
+        thread.await(answer.handle((value, failure) -> true));
+        return answer;
     }
 
     private Mono<Object> mono(CachePlan plan, MethodInvocation invocation) {
@@ -71,7 +77,7 @@ public final class CacheAspect implements MethodInterceptor {
         return Mono.deferContextual(context -> {
             Caller inContext = Caller.from(context);
             Call call = new Call(invocation.getArguments(), inContext != null ? inContext : atAssembly);
-            AsyncExecution execution = new AsyncExecution(invocation, continuations, context);
+            AsyncExecution execution = new AsyncExecution(invocation, continuations::capture, context);
             return Mono.fromFuture(execution.run(plan, call), true).doOnCancel(execution::cancel);
         });
     }

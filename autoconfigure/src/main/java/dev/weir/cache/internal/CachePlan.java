@@ -3,6 +3,7 @@ package dev.weir.cache.internal;
 import dev.weir.cache.internal.InvalidationRule.Scopes;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.ReturnKind;
+import dev.weir.internal.aop.Site;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -13,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 public final class CachePlan {
 
     final ReturnKind kind;
+    /** Whether {@code @Async} has given the call a thread, which the method must not leave. */
+    final boolean hasOwnThread;
     /** Present when a local hit is all there is to a call, so that it needs no future. */
     final @Nullable CachedPlan direct;
 
@@ -24,12 +27,13 @@ public final class CachePlan {
     /** @param ownTransaction whether the method's writes are final when it returns, whatever its caller's become */
     CachePlan(
             Engine engine,
-            ReturnKind kind,
+            Site site,
             @Nullable CachedPlan cached,
             List<InvalidationRule> rules,
             boolean ownTransaction) {
         this.engine = engine;
-        this.kind = kind;
+        this.kind = site.returnKind();
+        this.hasOwnThread = site.isAsync();
         this.cached = cached;
         this.rules = rules;
         this.ownTransaction = ownTransaction;

@@ -69,8 +69,7 @@ public final class CachePlanner implements Planner<CachePlan> {
                 .map(one -> rule(site, one, attributes, problems))
                 .toList();
         CachedPlan plan = cached.isEmpty() ? null : cached(site, cached.get(0), attributes, problems);
-        return new CachePlan(
-                registry.engine, site.returnKind(), plan, rules, !rules.isEmpty() && leavesTransaction(site));
+        return new CachePlan(registry.engine, site, plan, rules, !rules.isEmpty() && leavesTransaction(site));
     }
 
     @Override

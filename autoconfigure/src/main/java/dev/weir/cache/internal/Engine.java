@@ -26,7 +26,7 @@ final class Engine implements AutoCloseable {
     final Channel channel;
     final Invalidator invalidator;
     final Store store;
-    /** Runs only Weir's own short steps: renewals, polls, redelivery and sweeps. */
+    /** Runs only Weir's own short steps: renewals, redelivery and sweeps. */
     final ScheduledThreadPoolExecutor timer;
 
     @SuppressWarnings("FutureReturnValueIgnored")
