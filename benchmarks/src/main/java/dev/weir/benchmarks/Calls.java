@@ -4,10 +4,10 @@ import static dev.weir.benchmarks.Workload.check;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.LongAdder;
 import org.HdrHistogram.Histogram;
-import org.HdrHistogram.SynchronizedHistogram;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.Param;
@@ -35,9 +35,7 @@ public class Calls {
     private Row spec;
     private Workload workload;
     private PlainRedis redis;
-    private final Histogram latencyNanos = new SynchronizedHistogram(3);
-    private final LongAdder calls = new LongAdder();
-    private final LongAdder passed = new LongAdder();
+    private final Queue<Caller> measured = new ConcurrentLinkedQueue<>();
     private boolean measuring;
     private long startNanos;
     private long scriptsBefore;
@@ -52,8 +50,8 @@ public class Calls {
     }
 
     /** Not a shared JMH set-up method, for which the other 63 threads would spin and starve this one. */
-    private synchronized void begin(IterationParams iteration) {
-        if (!measuring && iteration.getType() == IterationType.MEASUREMENT) {
+    private synchronized void begin() {
+        if (!measuring) {
             measuring = true;
             workload.begin();
             scriptsBefore = redis.scriptsRun();
@@ -83,9 +81,13 @@ public class Calls {
     public void close() throws IOException {
         double seconds = (System.nanoTime() - startNanos) / 1e9;
         double scriptsPerSecond = (redis.scriptsRun() - scriptsBefore) / seconds;
+        long calls = measured.stream().mapToLong(caller -> caller.calls).sum();
+        long passed = measured.stream().mapToLong(caller -> caller.passed).sum();
+        Histogram latencyNanos = new Histogram(3);
+        measured.forEach(caller -> latencyNanos.add(caller.latencyNanos));
         String failure = "";
         try {
-            verify(new Workload.Window(calls.sum(), passed.sum(), seconds, redis.hits() - hitsBefore));
+            verify(new Workload.Window(calls, passed, seconds, redis.hits() - hitsBefore));
         } catch (RuntimeException e) {
             failure = String.valueOf(e.getMessage());
         }
@@ -111,7 +113,7 @@ public class Calls {
         workload.verify(window);
     }
 
-    /** One thread's counts, added to the totals after each measured iteration. */
+    /** One thread's counts since the warm-up ended. */
     @State(Scope.Thread)
     public static class Caller {
 
@@ -123,22 +125,16 @@ public class Calls {
         long passed;
 
         @Setup(Level.Iteration)
-        public void reset(Calls shared, IterationParams iteration) {
-            shared.begin(iteration);
+        public void prepare(Calls shared, IterationParams iteration) {
             keys = shared.spec.work().keys();
             callsPerSample = shared.spec.callsPerSample();
-            untilSample = 1 + ThreadLocalRandom.current().nextInt(callsPerSample);
-            calls = 0;
-            passed = 0;
-            latencyNanos.reset();
-        }
-
-        @TearDown(Level.Iteration)
-        public void report(Calls shared) {
-            if (shared.measuring) {
-                shared.calls.add(calls);
-                shared.passed.add(passed);
-                shared.latencyNanos.add(latencyNanos);
+            if (iteration.getType() == IterationType.MEASUREMENT && !shared.measured.contains(this)) {
+                shared.begin();
+                shared.measured.add(this);
+                untilSample = 1 + ThreadLocalRandom.current().nextInt(callsPerSample);
+                calls = 0;
+                passed = 0;
+                latencyNanos.reset();
             }
         }
     }
