@@ -1,5 +1,6 @@
 package dev.weir.internal.redis;
 
+import java.util.Arrays;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -21,16 +22,35 @@ final class Batch extends ScriptCall {
         ScriptCall typical = calls.get(0);
         List<String> keys = new ArrayList<>(calls.size() * typical.keys.size());
         List<byte[]> args = new ArrayList<>(calls.size() * typical.args.size() + 1);
-        byte[] counts = new byte[2 * calls.size()];
-        args.add(counts);
-        int i = 0;
+        byte[] counts = new byte[3 * calls.size()];
+        int at = 0;
+        ScriptCall previous = null;
         for (ScriptCall call : calls) {
-            counts[i++] = (byte) call.keys.size();
-            counts[i++] = (byte) call.args.size();
+            if (previous != null && isRepeat(previous, call)) {
+                counts[at - 1]++;
+                continue;
+            }
+            counts[at++] = (byte) call.keys.size();
+            counts[at++] = (byte) call.args.size();
+            counts[at++] = 1;
             keys.addAll(call.keys);
             args.addAll(call.args);
+            previous = call;
         }
+        args.add(0, Arrays.copyOf(counts, at));
         return new Batch(router, script, calls, keys, args);
+    }
+
+    private static boolean isRepeat(ScriptCall previous, ScriptCall call) {
+        if (!previous.keys.equals(call.keys) || previous.args.size() != call.args.size()) {
+            return false;
+        }
+        for (int i = 0; i < call.args.size(); i++) {
+            if (!Arrays.equals(previous.args.get(i), call.args.get(i))) {
+                return false;
+            }
+        }
+        return true;
     }
 
     @Override
@@ -52,14 +72,17 @@ final class Batch extends ScriptCall {
                 calls.forEach(call -> call.completeExceptionally(failure));
                 return;
             }
-            for (int call = 0, at = 0; at < replies.size(); call++) {
+            for (int call = 0, at = 0; at < replies.size(); ) {
                 Object head = replies.get(at++);
-                if (head instanceof Long length) {
-                    int end = at + length.intValue();
-                    calls.get(call).complete(replies.subList(at, end));
+                if (head instanceof Long packed) {
+                    int end = at + (int) (packed / 256);
+                    List<Object> reply = replies.subList(at, end);
+                    for (long served = packed % 256; served > 0; served--) {
+                        calls.get(call++).complete(reply);
+                    }
                     at = end;
                 } else {
-                    calls.get(call).completeExceptionally(RedisErrors.ofReply(Request.text(head), script));
+                    calls.get(call++).completeExceptionally(RedisErrors.ofReply(Request.text(head), script));
                 }
             }
         });

@@ -20,7 +20,7 @@ final class Lanes implements SharedScript {
     private static final Script ONE = Script.of(Lanes.class, "call-one.lua");
     private static final Script MANY = Script.of(Lanes.class, "call-many.lua");
 
-    static final int MOST_IN_FLIGHT = 3;
+    static final int MOST_IN_FLIGHT = Integer.getInteger("tune", 3);
     static final int MOST_CALLS_IN_BATCH = 128;
     private static final int MOST_BYTES_IN_BATCH = 256 * 1024;
     /** A batch counts each call's keys and arguments in a byte. A larger call travels alone. */

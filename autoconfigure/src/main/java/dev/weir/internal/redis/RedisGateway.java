@@ -31,7 +31,7 @@ public interface RedisGateway {
      * Prepares a script whose concurrent calls share round trips. Call it once per script.
      *
      * @param script Lua that defines {@code local function handle(keys, args)}, which returns a table; its top level
-     *     runs once per round trip
+     *     runs once per round trip. It may take a third argument: see {@code call-many.lua}
      */
     SharedScript share(Script script);
 

@@ -101,10 +101,17 @@ record AsyncCall(LimitPlan plan, MethodInvocation invocation, Admissions admissi
     }
 
     private @Nullable Object run(@Nullable Verdict verdict, Call call) throws Throwable {
-        Fallback fallback = verdict == null ? null : plan.answer(verdict, call);
-        return verdict != null && fallback != null
-                ? fallback.invoke(invocation, verdict)
-                : Invocations.proceed(invocation);
+        if (verdict != null) {
+            verdict.tell(call.caller());
+        }
+        if (verdict == null || verdict.allowed()) {
+            return Invocations.proceed(invocation);
+        }
+        Fallback fallback = plan.fallbackFor(verdict);
+        if (fallback == null) {
+            throw verdict.toException();
+        }
+        return fallback.invoke(invocation, verdict);
     }
 
     private CompletableFuture<Void> settle(

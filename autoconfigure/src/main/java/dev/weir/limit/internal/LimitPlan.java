@@ -35,22 +35,15 @@ public final class LimitPlan {
         return LimitRule.charges(rules, call);
     }
 
-    /**
-     * Tells an HTTP caller of the verdict. Returns null if the call goes ahead, and its fallback if it was refused.
-     *
-     * @throws RuntimeException the refusal, unless each limit that refused has a fallback
-     */
+    /** Returns what answers a refusal, provided that each limit that refused has a fallback. */
     @Nullable
-    Fallback answer(Verdict verdict, Call call) {
-        if (call.caller() instanceof Verdict.Recipient recipient) {
-            recipient.receive(verdict);
-        }
+    Fallback fallbackFor(Verdict refusal) {
         Fallback first = null;
-        for (Ruling ruling : verdict.allowed() ? List.<Ruling>of() : verdict.rulings()) {
+        for (Ruling ruling : refusal.rulings()) {
             if (ruling.refuses()) {
                 Fallback fallback = fallbacks.get(ruling.charge().limit());
                 if (fallback == null) {
-                    throw verdict.toException();
+                    return null;
                 }
                 first = first != null ? first : fallback;
             }

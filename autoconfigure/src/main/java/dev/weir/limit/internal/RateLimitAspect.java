@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 /** Applies {@link dev.weir.limit.RateLimited} to a call. */
 public final class RateLimitAspect implements MethodInterceptor {
 
+    /** Returned in place of throwing, as each frame that an exception unwinds costs more than the refusal itself. */
+    private record Refused(Verdict verdict) {}
+
     private final Plans<LimitPlan> plans;
     private final Admissions admissions;
     private final Expressions expressions;
@@ -28,6 +31,14 @@ public final class RateLimitAspect implements MethodInterceptor {
 
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        Object result = intercept(invocation);
+        if (result instanceof Refused refused) {
+            throw refused.verdict().toException();
+        }
+        return result;
+    }
+
+    private @Nullable Object intercept(MethodInvocation invocation) throws Throwable {
         LimitPlan plan = plans.get(invocation);
         if (plan == null) {
             return invocation.proceed();
@@ -52,9 +63,10 @@ public final class RateLimitAspect implements MethodInterceptor {
         }
         Futures.requireBlockingThread(plan.site());
         Verdict verdict = admissions.admitBlocking(charges);
-        Fallback fallback = plan.answer(verdict, call);
-        if (fallback != null) {
-            return fallback.invoke(invocation, verdict);
+        verdict.tell(call.caller());
+        if (!verdict.allowed()) {
+            Fallback fallback = plan.fallbackFor(verdict);
+            return fallback != null ? fallback.invoke(invocation, verdict) : new Refused(verdict);
         }
         if (!plan.settles()) {
             return invocation.proceed();

@@ -1,5 +1,6 @@
 package dev.weir.limit.internal;
 
+import dev.weir.internal.aop.Caller;
 import dev.weir.limit.Decision;
 import dev.weir.limit.RateLimitExceededException;
 import dev.weir.limit.RateLimiterUnavailableException;
@@ -74,6 +75,12 @@ public final class Verdict implements Decision {
         return isDenied() ? new RateLimiterUnavailableException(this) : new RateLimitExceededException(this);
     }
 
+    void tell(@Nullable Caller caller) {
+        if (caller instanceof Recipient recipient) {
+            recipient.receive(this);
+        }
+    }
+
     /** Returns true the first time only. */
     boolean claimSettlement() {
         return allowed && !settled.getAndSet(true);
@@ -113,7 +120,12 @@ public final class Verdict implements Decision {
 
     @Override
     public boolean degraded() {
-        return rulings.stream().anyMatch(ruling -> ruling.source() != Ruling.Source.REDIS);
+        for (Ruling ruling : rulings) {
+            if (ruling.source() != Ruling.Source.REDIS) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static Duration roundUp(long micros) {

@@ -27,5 +27,5 @@ local function handle(keys, args)
     known_versions[keys[i]] = version
     joined = joined and joined .. version or version
   end
-  return { entry, joined, now }
+  return { entry, joined, now }, true
 end

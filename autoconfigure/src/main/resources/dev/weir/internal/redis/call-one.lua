@@ -1,2 +1,2 @@
 -- Ends a shared script that serves one call.
-return handle(KEYS, ARGV)
+return (handle(KEYS, ARGV, 1))

@@ -49,7 +49,8 @@ local function newBucket()
   end
 
   function bucket.add(b, cost)
-    b.whole = min(b.whole + cost, MAX_USED)
+    local whole = b.whole + cost
+    b.whole = whole < MAX_USED and whole or MAX_USED
   end
 
   function bucket.receipt(b, cost)

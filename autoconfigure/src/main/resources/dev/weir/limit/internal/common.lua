@@ -21,8 +21,8 @@ local MAX_USED = 1e12 -- debt past this is forgiven
 -- Returns the quotient and remainder of a * b / m, exactly, even where a * b is past 2^53.
 local function muldiv(a, b, m)
   local product = a * b
-  if product < 2 ^ 53 then
-    local remainder = fmod(product, m)
+  if product < 2 ^ 52 then
+    local remainder = product % m
     return (product - remainder) / m, remainder
   end
   local quotient, remainder = 0, 0

@@ -47,8 +47,14 @@ local function judge(b)
   return retry > LONGEST and LONGEST or retry, wait
 end
 
-local function close(b, admitted)
-  local algorithm, size, cost = b.algorithm, b.size, b.cost
+-- Whether several like calls can be charged as one: they all fit now, and none needs a turn or a receipt of its own.
+local function fitsTogether(b, times)
+  local cost = b.cost * times
+  return b.maxWait == 0 and b.flags % CALENDAR < RECEIPT and cost <= b.size and b.algorithm.untilFits(b, cost) == 0
+end
+
+local function close(b, admitted, times)
+  local algorithm, size, cost = b.algorithm, b.size, b.cost * times
   local charged, settled = admitted and b.retry == 0, b.operation == SETTLE
   if settled and cost < 0 then
     algorithm.refund(b, -cost, b.receipt)
@@ -70,8 +76,8 @@ end
 -- The budgets of the last call. The next in the round trip mostly has the same limits, and so need not parse them.
 local budgets = {}
 
-local function handle(keys, args)
-  local admitted = true
+local function handle(keys, args, times)
+  local admitted, together = true, times > 1
   for i = 1, #keys do
     local b, arg = budgets[i], args[i]
     if #arg == 1 then return { call('DEL', keys[i]) } end
@@ -83,10 +89,12 @@ local function handle(keys, args)
     b.algorithm.load(b)
     if b.operation ~= SETTLE then b.retry, b.wait = judge(b) end
     if b.operation ~= TAKE or (b.retry ~= 0 and b.flags % RECEIPT ~= SHADOW) then admitted = false end
+    together = together and admitted and fitsTogether(b, times)
   end
   local reply = { false }
   for i = 1, #keys do
-    reply[i] = close(budgets[i], admitted)
+    reply[i] = close(budgets[i], admitted, together and times or 1)
   end
-  return reply
+  -- A refusal changes nothing, so it answers every repeat too.
+  return reply, together or (not admitted and budgets[1].operation ~= SETTLE)
 end
