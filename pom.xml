@@ -30,6 +30,8 @@
     <spring-boot.run.skip>true</spring-boot.run.skip>
     <!-- Test JVMs are short-lived: the optimising compiler costs them more than it gives. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g</argLine>
+    <!-- Many tests wait for servers to fail and return, so two JVMs pay off even on two cores. -->
+    <forkCount>2</forkCount>
     <errorprone.options>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone.options>
   </properties>
 

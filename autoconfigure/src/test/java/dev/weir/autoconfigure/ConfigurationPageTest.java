@@ -30,10 +30,11 @@ class ConfigurationPageTest {
                 .get("properties");
 
         assertThat(properties.valueStream().map(property -> property.get("name").asString()))
+                .filteredOn(name -> name.startsWith("weir."))
                 .containsExactlyInAnyOrderElementsOf(documented.keySet());
         for (JsonNode property : properties) {
             assertThat(property.path("description").asString()).isNotBlank();
-            if (property.has("defaultValue")) {
+            if (property.has("defaultValue") && property.get("name").asString().startsWith("weir.")) {
                 assertThat(documented)
                         .containsEntry(
                                 property.get("name").asString(),

@@ -3,10 +3,12 @@ package dev.weir.limit;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weir.testing.App;
+import dev.weir.testing.Relay;
 import dev.weir.testing.TestRedis;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -15,6 +17,7 @@ import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 @Tag("redis")
@@ -41,6 +44,11 @@ class ManyNodesTest {
         @RateLimited(name = "user", rate = "12/h", key = "#user")
         @RateLimited(name = "everyone", rate = "1000/h")
         void both(int user) {}
+
+        @RateLimited(rate = "1/h", cost = "3", tier = "T(dev.weir.limit.Limit).of('601/h').withAlgorithm(#algorithm)")
+        CompletableFuture<String> async(Algorithm algorithm) {
+            return CompletableFuture.completedFuture("ran");
+        }
     }
 
     @ParameterizedTest
@@ -79,6 +87,29 @@ class ManyNodesTest {
             assertThat(chargedToUsers).isEqualTo(1000);
         } finally {
             nodes.forEach(App::close);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void likeCallsThatShareARoundTripPassExactlyAsFarAsTheyFit(Algorithm algorithm) {
+        try (Relay relay = Relay.to(TestRedis.single());
+                App app = App.on(relay)
+                        .bean("weirClock", Clock.class, new MovingClock())
+                        .with(Service.class)
+                        .start()) {
+            relay.freeze();
+            List<CompletableFuture<?>> calls = Stream.<CompletableFuture<?>>generate(
+                            () -> app.get(Service.class).async(algorithm))
+                    .limit(300)
+                    .toList();
+
+            relay.restore();
+
+            TestRedis.until(() -> calls.stream().allMatch(CompletableFuture::isDone));
+            assertThat(calls)
+                    .filteredOn(call -> !call.isCompletedExceptionally())
+                    .hasSize(200);
         }
     }
 

@@ -4,9 +4,11 @@ import static dev.weir.benchmarks.Workload.check;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
 import org.HdrHistogram.Histogram;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Level;
@@ -25,6 +27,8 @@ import org.openjdk.jmh.runner.IterationType;
 @State(Scope.Benchmark)
 @SuppressWarnings("NullAway.Init") // JMH fills the parameters and calls the set-up methods.
 public class Calls {
+
+    private static final Duration BURST = Duration.ofMillis(200);
 
     @Param("limit-1")
     public String row;
@@ -47,6 +51,25 @@ public class Calls {
         redis = new PlainRedis(Integer.getInteger(Timings.PORT));
         workload = Workload.open(spec.work(), Library.valueOf(library), Integer.getInteger(Timings.PORT));
         Crowd.callEach(workload, 0, spec.work().keys());
+        if (spec.threads() > 1) {
+            letTheCompilerWork(Duration.ofMillis(Long.getLong(Timings.WARMUP_MILLIS)));
+        }
+    }
+
+    /** Beside 64 busy threads the JIT compiler hardly gets a turn, so every library first runs in short bursts. */
+    private void letTheCompilerWork(Duration time) {
+        long end = System.nanoTime() + time.toNanos();
+        while (System.nanoTime() - end < 0) {
+            long burstEnd = System.nanoTime() + BURST.toNanos();
+            Crowd.sum(0, spec.threads(), thread -> {
+                while (System.nanoTime() - burstEnd < 0) {
+                    workload.call(
+                            ThreadLocalRandom.current().nextInt(spec.work().keys()));
+                }
+                return 0;
+            });
+            LockSupport.parkNanos(BURST.toNanos());
+        }
     }
 
     /** Not a shared JMH set-up method, for which the other 63 threads would spin and starve this one. */

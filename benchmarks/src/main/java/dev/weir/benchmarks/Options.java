@@ -40,7 +40,7 @@ record Options(
               --rows=a,b           rows to run; a start such as 'limit' picks all that match
                                    (default: all but growth-cache)
               --libraries=a,b      libraries to run, matched in the same way (default: all)
-              --warmup=4s          warm-up for each library on each row
+              --warmup=6s          warm-up for each library on each row; with 64 threads, as long again in bursts
               --time=3s            measurement for each library on each row, in five iterations
               --keys=100000        buckets to weigh; growth runs from this to ten times as many
               --jfr                record a flight profile of each timed measurement, under <out>/jfr
@@ -65,7 +65,7 @@ record Options(
         return new Options(
                 pick(ROWS, get(line, "rows", USUAL_ROWS)),
                 pick(LIBRARIES, get(line, "libraries", "")),
-                duration(get(line, "warmup", "4s")),
+                duration(get(line, "warmup", "6s")),
                 duration(get(line, "time", "3s")),
                 Integer.parseInt(keys),
                 line.containsProperty("jfr"),

@@ -18,6 +18,7 @@ final class Timings {
 
     static final String PORT = "benchmarks.port";
     static final String OBSERVED = "benchmarks.observed";
+    static final String WARMUP_MILLIS = "benchmarks.warmup";
     static final int ITERATIONS = 5;
 
     private Timings() {}
@@ -37,7 +38,12 @@ final class Timings {
                 .warmupTime(share(options.warmup(), 2))
                 .measurementIterations(ITERATIONS)
                 .measurementTime(share(options.time(), ITERATIONS))
-                .jvmArgs("-Xms1g", "-Xmx1g", "-D" + PORT + "=" + port, "-D" + OBSERVED + "=" + observed)
+                .jvmArgs(
+                        "-Xms1g",
+                        "-Xmx1g",
+                        "-D" + PORT + "=" + port,
+                        "-D" + OBSERVED + "=" + observed,
+                        "-D" + WARMUP_MILLIS + "=" + options.warmup().toMillis())
                 .shouldFailOnError(true)
                 .output(log.toString());
         if (options.jfr()) {

@@ -1,7 +1,7 @@
 package dev.weir.internal.redis;
 
-import java.util.Arrays;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Pattern;
 

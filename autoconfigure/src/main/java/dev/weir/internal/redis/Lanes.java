@@ -13,14 +13,15 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
  *
  * <p>A call leaves at once while its lane has fewer than {@link #MOST_IN_FLIGHT} round trips under way. Otherwise it
  * waits, and the next reply makes room for all who wait to leave together. With a single round trip in flight, a call
- * would wait for most of it and then for its own, which doubles the latency on a slow network.
+ * would wait for most of it and then for its own, which doubles the latency on a slow network. To a server
+ * that is near, that wait is short, and one round trip at a time makes for larger batches and less work.
  */
 final class Lanes implements SharedScript {
 
     private static final Script ONE = Script.of(Lanes.class, "call-one.lua");
     private static final Script MANY = Script.of(Lanes.class, "call-many.lua");
 
-    static final int MOST_IN_FLIGHT = Integer.getInteger("tune", 3);
+    static final int MOST_IN_FLIGHT = 3;
     static final int MOST_CALLS_IN_BATCH = 128;
     private static final int MOST_BYTES_IN_BATCH = 256 * 1024;
     /** A batch counts each call's keys and arguments in a byte. A larger call travels alone. */
@@ -65,9 +66,11 @@ final class Lanes implements SharedScript {
         private int inFlight;
 
         void enter(ScriptCall call) {
+            Node owner = router.topology.owner(call.slot);
+            int mostInFlight = owner != null && owner.isNear() ? 1 : MOST_IN_FLIGHT;
             boolean leaves;
             synchronized (this) {
-                leaves = inFlight < MOST_IN_FLIGHT;
+                leaves = inFlight < mostInFlight;
                 if (leaves) {
                     inFlight++;
                 } else if (waitingInAllLanes.get() < Node.MOST_UNANSWERED) {

@@ -32,6 +32,7 @@ final class Node {
     }
 
     static final int MOST_UNANSWERED = 50_000;
+    private static final long NEAR_NANOS = 250_000;
     private static final Duration RETRY = Duration.ofMillis(200);
     private static final Duration RECONNECT = Duration.ofMillis(5);
 
@@ -46,6 +47,7 @@ final class Node {
     private volatile @Nullable StatefulRedisConnection<byte[], byte[]> connection;
     private volatile @Nullable RuntimeException problem;
     private volatile CompletableFuture<@Nullable Void> connecting = new CompletableFuture<>();
+    private volatile boolean near;
     private volatile boolean failedACall;
     private volatile int failedAttempts;
     private boolean pinging;
@@ -64,6 +66,17 @@ final class Node {
     @Nullable
     RuntimeException problem() {
         return problem;
+    }
+
+    /** Whether a script on this connection has come back so soon that the network is no part of its cost. */
+    boolean isNear() {
+        return near;
+    }
+
+    void answered(long nanos) {
+        if (nanos < NEAR_NANOS && !near) {
+            near = true;
+        }
     }
 
     boolean isConnected() {
@@ -211,6 +224,7 @@ final class Node {
         if (problem != null && role == Role.PRIMARY) {
             LOG.info("Redis at " + address + " is available again");
         }
+        near = false;
         connection = fresh;
         problem = null;
         connector.onLoss(fresh, () -> lost(fresh));

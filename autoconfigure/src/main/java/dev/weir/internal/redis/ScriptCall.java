@@ -55,6 +55,7 @@ class ScriptCall extends CompletableFuture<List<Object>> {
         to.send(Request.script(script, inFull, keys, args), asking).whenComplete((reply, failure) -> {
             String error = failure == null ? null : RedisErrors.reply(failure);
             if (failure == null) {
+                to.answered(System.nanoTime() - start);
                 complete(reply);
             } else if (error == null || !retry(to, error)) {
                 completeExceptionally(RedisErrors.translate(failure, script));

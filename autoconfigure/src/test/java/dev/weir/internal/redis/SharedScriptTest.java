@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.weir.testing.App;
 import dev.weir.testing.Relay;
 import dev.weir.testing.TestRedis;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -44,6 +45,7 @@ class SharedScriptTest {
     }
 
     private void fillTheLane() {
+        relay.delay(Duration.ofMillis(1)); // A near server would get one round trip at a time.
         first(call("warm"));
         relay.freeze();
         for (int i = 0; i < Lanes.MOST_IN_FLIGHT; i++) {
