@@ -1,5 +1,6 @@
 package dev.weir.actuate.internal;
 
+import dev.weir.internal.redis.KeyEncoder;
 import dev.weir.cache.internal.CacheRegistry;
 import dev.weir.cache.internal.NamedCache;
 import dev.weir.internal.redis.NodeStatus;
@@ -73,7 +74,7 @@ public final class MemoryReport {
 
     private Json survey(int n, Duration budget) {
         MemoryUse use = new MemoryUse(prefix);
-        Survey survey = keyspace.survey(prefix.replaceAll("[*?\\[\\]\\\\]", "\\\\$0") + ":*", n, budget, use::add);
+        Survey survey = keyspace.survey(KeyEncoder.patternFor(prefix + ":"), n, budget, use::add);
         Json report = new Json()
                 .put("complete", survey.complete())
                 .put("keys", survey.keys())

@@ -112,8 +112,8 @@ final class ExpressionCheck {
             return UNKNOWN;
         }
         if (atRoot && node instanceof PropertyOrFieldReference name) {
-            mistakes.add("uses the unknown name '%1$s'. Write #%1$s for a parameter, or '%1$s' in quotes for text"
-                    .formatted(name.getName()));
+            mistakes.add(("uses the unknown name '%1$s'. Write #%1$s for a parameter, '%1$s' in quotes for text,"
+ + " or caller.ip or caller.name for the HTTP caller").formatted(name.getName()));
         } else if ((atRoot && node instanceof MethodReference) || node instanceof FunctionReference) {
             mistakes.add("calls a method of nothing. Call it on a bean (@bean.method()) or a parameter");
         } else if (node instanceof Assign) {
@@ -162,6 +162,9 @@ final class ExpressionCheck {
     private String whyUnknown(String name) {
         if (name.equals("result") || name.equals("error")) {
             return "which is not known when this expression is evaluated";
+        }
+        if (name.equals("root")) {
+            return "which Weir does not have. Name the parameters; the limit's or cache's name is in every key already";
         }
         if (name.equals("caller")) {
             return "but caller is written without #";

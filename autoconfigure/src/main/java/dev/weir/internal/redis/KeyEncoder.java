@@ -45,6 +45,11 @@ public final class KeyEncoder {
         return shorten(KeyWriter.encode(value, types));
     }
 
+    /** Returns the {@code SCAN} pattern for every key that starts with this text. */
+    public static String patternFor(String start) {
+        return start.replaceAll("[*?\\[\\]\\\\]", "\\\\$0") + "*";
+    }
+
     /** Returns the key of a whole argument list: one argument is itself, and several are their list. */
     public static @Nullable Object ofArguments(@Nullable Object[] arguments) {
         return arguments.length == 1 ? arguments[0] : Arrays.asList(arguments);

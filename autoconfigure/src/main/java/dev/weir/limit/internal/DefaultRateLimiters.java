@@ -71,7 +71,7 @@ public final class DefaultRateLimiters implements RateLimiters {
         if (!registry.isWeirEnabled()) {
             return;
         }
-        try (Stream<String> found = scan.apply(registry.keyPrefix().replaceAll("[*?\\[\\]\\\\]", "\\\\$0") + "*")) {
+        try (Stream<String> found = scan.apply(KeyEncoder.patternFor(registry.keyPrefix()))) {
             for (Iterator<String> each = found.iterator(); each.hasNext(); ) {
                 List<CompletableFuture<Boolean>> resets = new ArrayList<>();
                 while (each.hasNext() && resets.size() < RESETS_AT_ONCE) {
