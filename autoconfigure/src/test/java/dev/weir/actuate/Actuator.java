@@ -61,7 +61,6 @@ record Actuator(ConfigurableApplicationContext context) implements AutoCloseable
                 .properties(
                         "spring.autoconfigure.exclude=" + UNUSED,
                         "spring.data.redis.repositories.enabled=false",
-                        "logging.level.root=warn",
                         "server.address=127.0.0.1",
                         "server.port=0",
                         "server.shutdown=immediate",
