@@ -26,7 +26,7 @@ record Options(
                     Row.ALL.stream().map(Row::id),
                     Stream.of(Footprints.MEMORY, Footprints.LIMIT_GROWTH, Footprints.CACHE_GROWTH))
             .toList();
-    /** Filling a cache with a million entries would take a run past ten minutes. */
+    /** Filling a cache with a million entries takes minutes, so that row runs only on request. */
     private static final String USUAL_ROWS = "limit,local,redis,geo,memory,growth-limit";
 
     private static final List<String> LIBRARIES =

@@ -1,8 +1,8 @@
 package dev.weir.actuate.internal;
 
-import dev.weir.internal.redis.KeyEncoder;
 import dev.weir.cache.internal.CacheRegistry;
 import dev.weir.cache.internal.NamedCache;
+import dev.weir.internal.redis.KeyEncoder;
 import dev.weir.internal.redis.NodeStatus;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.keyspace.BigKey;

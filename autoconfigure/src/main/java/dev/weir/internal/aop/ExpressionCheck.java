@@ -113,7 +113,8 @@ final class ExpressionCheck {
         }
         if (atRoot && node instanceof PropertyOrFieldReference name) {
             mistakes.add(("uses the unknown name '%1$s'. Write #%1$s for a parameter, '%1$s' in quotes for text,"
- + " or caller.ip or caller.name for the HTTP caller").formatted(name.getName()));
+                            + " or caller.ip or caller.name for the HTTP caller")
+                    .formatted(name.getName()));
         } else if ((atRoot && node instanceof MethodReference) || node instanceof FunctionReference) {
             mistakes.add("calls a method of nothing. Call it on a bean (@bean.method()) or a parameter");
         } else if (node instanceof Assign) {

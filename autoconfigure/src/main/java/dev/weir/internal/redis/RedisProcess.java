@@ -82,7 +82,8 @@ public final class RedisProcess implements AutoCloseable {
     /** Returns the path of the Redis that embedded-redis ships, unpacked once per JVM. */
     public static String bundledExecutable() {
         if (!ClassUtils.isPresent("redis.embedded.core.ExecutableProvider", RedisProcess.class.getClassLoader())) {
-            throw new IllegalStateException("com.github.codemonstur:embedded-redis is not on the classpath (add that dependency)");
+            throw new IllegalStateException(
+                    "com.github.codemonstur:embedded-redis is not on the classpath (add that dependency)");
         }
         return Bundled.executable();
     }
