@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeEach;
@@ -181,6 +182,29 @@ class PromisesTest {
 
             assertThatIllegalStateException().isThrownBy(failing::result);
             assertThat(waiters.results()).containsOnly("own");
+        }
+
+        @Test
+        void aWaiterIsNotKeptWaitingByOneUnstoredLoadAfterAnother() {
+            Gate load = DATABASE.holdNextLoad();
+            Callers<String> first = Callers.start(() -> a.find(4));
+            load.awaitArrival();
+            String key = entryKey("products", 4);
+            String lease = redis.commands().hkeys(key).stream()
+                    .filter(field -> field.endsWith(":lease"))
+                    .findFirst()
+                    .orElseThrow();
+            Callers<String> waiter = Callers.start(() -> b.find(4));
+            AtomicInteger holder = new AtomicInteger();
+
+            // A busy node whose loads store nothing takes the lease again before any waiter has seen it free.
+            until(() -> {
+                redis.commands().hset(key, lease, "%016x 9999999999999".formatted(holder.incrementAndGet()));
+                return DATABASE.loads() == 2;
+            });
+
+            load.open();
+            assertThat(List.of(first.result(), waiter.result())).containsOnly("old");
         }
 
         @Test

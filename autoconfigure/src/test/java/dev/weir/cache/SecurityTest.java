@@ -10,7 +10,9 @@ import dev.weir.cache.internal.NamedCache;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
@@ -33,7 +35,14 @@ import org.springframework.security.core.context.SecurityContextHolder;
 @MethodSource("dev.weir.testing.TestRedis#both")
 class SecurityTest {
 
+    /** Weir knows nothing of it, so it stays behind when a load moves to another thread. */
+    private static final ThreadLocal<String> REGION = ThreadLocal.withInitial(() -> "default");
+
     public static class Tenant {
+        public String region() {
+            return REGION.get();
+        }
+
         public String id() {
             return Objects.requireNonNull(SecurityContextHolder.getContext().getAuthentication(), "no tenant")
                     .getName();
@@ -58,6 +67,16 @@ class SecurityTest {
         @Cached("reports")
         public CompletableFuture<String> author(int id) {
             return CompletableFuture.completedFuture(new Tenant().id());
+        }
+
+        @Cached("regional")
+        public CompletableFuture<String> region(int id) {
+            return CompletableFuture.completedFuture(REGION.get());
+        }
+
+        @Cached(name = "regional", each = "#ids")
+        public CompletableFuture<Map<Integer, String>> regions(Set<Integer> ids) {
+            return CompletableFuture.completedFuture(Map.of(1, REGION.get()));
         }
 
         @Cached("visits")
@@ -91,7 +110,8 @@ class SecurityTest {
                 App.on(redis)
                         .with(Secured.class, Reports.class)
                         .bean("tenant", Tenant.class, new Tenant())
-                        .properties("weir.caches.reports.scope=@tenant.id()", "weir.caches.visits.scope=caller.ip"),
+                        .properties("weir.caches.reports.scope=@tenant.id()", "weir.caches.visits.scope=caller.ip")
+                        .properties("weir.caches.regional.scope=@tenant.region()"),
                 2);
     }
 
@@ -108,6 +128,7 @@ class SecurityTest {
     @AfterEach
     void signOut() {
         SecurityContextHolder.clearContext();
+        REGION.remove();
     }
 
     private static void signIn(String name) {
@@ -147,6 +168,16 @@ class SecurityTest {
                         as("ann", () -> reports.author(9)).join(),
                         as("bo", () -> reports.author(9)).join()))
                 .containsExactly("ann", "bo");
+    }
+
+    @Test
+    void anAsynchronousLoadThatHasLostItsTenantFailsRatherThanCacheAnothersValue() {
+        REGION.set("north");
+
+        assertThatThrownBy(reports.region(1)::join).hasMessageContaining("TaskDecorator");
+        assertThatThrownBy(reports.regions(Set.of(1))::join).hasMessageContaining("TaskDecorator");
+
+        assertThat(caches.get("regional", String.class).getIfPresent(1)).isEmpty();
     }
 
     @Test

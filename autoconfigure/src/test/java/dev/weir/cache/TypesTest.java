@@ -11,6 +11,7 @@ import dev.weir.testing.TestRedis;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.net.URI;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -41,6 +42,8 @@ import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.core.annotation.AliasFor;
+import org.springframework.http.MediaType;
+import org.springframework.http.ResponseEntity;
 
 /** Values, keys and placements as users have them, through proxies and Redis. The codec's own test has more types. */
 @Tag("redis")
@@ -129,6 +132,16 @@ class TypesTest {
             return id;
         }
 
+        @Cached(key = "#id")
+        public ResponseEntity<Cart> reply(int id, Supplier<ResponseEntity<Cart>> load) {
+            return load.get();
+        }
+
+        @Cached(key = "#id", tags = "#id")
+        public String account(BigInteger id, String text) {
+            return text;
+        }
+
         @Cacheable("spring")
         public long bySpring(int id) {
             return System.nanoTime();
@@ -201,6 +214,36 @@ class TypesTest {
 
         assertThat(nodes.get(1, Prices.class).one(1, noLoad())).contains(price);
         assertThat(nodes.get(1, Prices.class).all(2, true)).containsExactly(price);
+    }
+
+    @Test
+    void aResponseEntityComesBackWithItsStatusHeadersAndAFreshBody() {
+        ResponseEntity<Cart> created = ResponseEntity.created(URI.create("/carts/1"))
+                .contentType(MediaType.APPLICATION_JSON)
+                .header("Link", "first", "second")
+                .body(new Cart());
+        a.reply(1, () -> created);
+        a.reply(2, () -> ResponseEntity.status(499).build());
+        a.reply(3, () -> ResponseEntity.ok(new Cart()));
+        b.reply(1, noLoad()).getBody().items.add("by another caller");
+
+        ResponseEntity<Cart> hit = b.reply(1, noLoad());
+
+        assertThat(hit.getStatusCode()).isSameAs(created.getStatusCode());
+        assertThat(hit.getHeaders()).isEqualTo(created.getHeaders());
+        assertThat(hit.getHeaders().get("link")).containsExactly("first", "second");
+        assertThat(hit.getBody().items).isEmpty();
+        assertThat(b.reply(2, noLoad())).isEqualTo(ResponseEntity.status(499).build());
+        assertThat(b.reply(3, noLoad()).getStatusCode().value()).isEqualTo(200);
+    }
+
+    @Test
+    void aWholeNumberOfAnyTypeIsTheTagThatItsTextIs() {
+        a.account(BigInteger.TEN, "old");
+
+        caches.invalidateTag("10");
+
+        assertThat(a.account(BigInteger.TEN, "new")).isEqualTo("new");
     }
 
     @Test

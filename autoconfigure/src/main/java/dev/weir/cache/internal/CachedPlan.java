@@ -77,7 +77,7 @@ record CachedPlan(
     private Loader loader(Call call, Execution execution) {
         return new Loader(
                 view.cache(),
-                execution,
+                ScopedExecution.of(execution, view.cache(), call),
                 returnType == Optional.class,
                 value -> unless != null && unless.test(call.finished(value, null)));
     }

@@ -27,7 +27,7 @@ final class Glance {
             List<Object> reply, Address address, Stamps.@Nullable Held stamps, long sentNanos, Time time) {
         if (!(reply.get(0) instanceof byte[] entry)) {
             return reply.get(0) == null
-                    ? new Read(Verdict.MISSING, address, stamps, sentNanos, null, 0, 0, null)
+                    ? new Read(Verdict.MISSING, address, stamps, sentNanos, null, 0, 0, null, null)
                     : null;
         }
         Glance header = new Glance(entry);
@@ -38,7 +38,7 @@ final class Glance {
         header.expect(address.joinedTags(), '\n');
         long now = time.millis((Long) reply.get(2));
         return header.matches && format == ValueCodecs.FORMAT && now < expires
-                ? new Read(Verdict.FOUND, address, stamps, sentNanos, entry, now - written, expires - now, null)
+                ? new Read(Verdict.FOUND, address, stamps, sentNanos, entry, now - written, expires - now, null, null)
                 : null;
     }
 

@@ -3,6 +3,7 @@ package dev.weir.cache.internal;
 import dev.weir.cache.internal.Flight.Outcome;
 import dev.weir.cache.internal.Read.Verdict;
 import dev.weir.cache.internal.Store.Mode;
+import java.util.Arrays;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -19,6 +20,8 @@ final class Lookup {
 
     private static final long FIRST_POLL_MILLIS = 4;
     private static final long LONGEST_POLL_MILLIS = 50;
+    /** The load that a caller finds, and one that takes over from it. */
+    private static final int MOST_LOADS_AWAITED = 2;
 
     private final Query query;
     private final Loader loader;
@@ -36,6 +39,8 @@ final class Lookup {
     private boolean outage;
     private boolean retried;
     private long pollMillis = FIRST_POLL_MILLIS;
+    private byte @Nullable [] holder;
+    private int holders;
 
     Lookup(Query query, Loader loader) {
         this.query = query;
@@ -111,10 +116,18 @@ final class Lookup {
         }
         return switch (read.verdict()) {
             case FOUND -> serve(read);
-            case BUSY ->
-                System.nanoTime() - deadlineNanos < 0 ? then(pause(), done -> read(Mode.RETRY)) : read(Mode.FENCE);
+            case BUSY -> waitsFor(read) ? then(pause(), done -> read(Mode.RETRY)) : read(Mode.FENCE);
             default -> load(read);
         };
+    }
+
+    /** A busy node whose loads store nothing takes the lease again before a waiter has seen it free. */
+    private boolean waitsFor(Read busy) {
+        if (!Arrays.equals(holder, busy.holder())) {
+            holder = busy.holder();
+            holders++;
+        }
+        return holders <= MOST_LOADS_AWAITED && System.nanoTime() - deadlineNanos < 0;
     }
 
     private CompletableFuture<Result> serve(Read read) {

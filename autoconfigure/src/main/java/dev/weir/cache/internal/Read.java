@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param entry header and JSON, if the entry has not been invalidated; it may have expired
  * @param remainingMillis 0 or less unless there is an unexpired entry
  * @param claim present when the caller is to load
+ * @param holder the token of another load's lease, with {@link Verdict#BUSY}
  */
 @SuppressWarnings("ArrayRecordComponent")
 record Read(
@@ -21,7 +22,8 @@ record Read(
         byte @Nullable [] entry,
         long ageMillis,
         long remainingMillis,
-        @Nullable Claim claim) {
+        @Nullable Claim claim,
+        byte @Nullable [] holder) {
 
     /** In the order of their numbers in {@code read.lua}. */
     enum Verdict {
@@ -48,6 +50,6 @@ record Read(
     record Claim(byte[] fence, byte[] token) {}
 
     static Read outage(Address address, Stamps.@Nullable Held stamps, long sentNanos) {
-        return new Read(Verdict.OUTAGE, address, stamps, sentNanos, null, 0, 0, null);
+        return new Read(Verdict.OUTAGE, address, stamps, sentNanos, null, 0, 0, null, null);
     }
 }

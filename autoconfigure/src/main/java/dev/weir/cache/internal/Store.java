@@ -128,8 +128,9 @@ final class Store {
             }
             Claim claim = reply.size() > 5 && reply.get(5) instanceof byte[] fence ? new Claim(fence, token) : null;
             byte[] entry = (byte[]) reply.get(1);
-            return CompletableFuture.completedFuture(
-                    new Read(verdict, address, held, sent, entry, (Long) reply.get(2), (Long) reply.get(3), claim));
+            byte[] holder = reply.size() > 6 ? (byte[]) reply.get(6) : null;
+            return CompletableFuture.completedFuture(new Read(
+                    verdict, address, held, sent, entry, (Long) reply.get(2), (Long) reply.get(3), claim, holder));
         });
     }
 

@@ -3,6 +3,7 @@ package dev.weir.cache.internal;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.Expr;
 import dev.weir.internal.redis.KeyEncoder;
+import java.math.BigInteger;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
@@ -37,7 +38,12 @@ final class Tags {
     private static void add(Collection<String> tags, @Nullable Object tag, KeyEncoder keys) {
         if (tag instanceof Enum<?> constant) {
             tags.add(keys.encode(constant.name()));
-        } else if (tag instanceof Long || tag instanceof Integer || tag instanceof Short || tag instanceof UUID) {
+        } else if (tag instanceof Long
+                || tag instanceof Integer
+                || tag instanceof Short
+                || tag instanceof Byte
+                || tag instanceof BigInteger
+                || tag instanceof UUID) {
             tags.add(keys.encode(tag.toString()));
         } else if (tag != null) {
             tags.add(keys.encode(tag));

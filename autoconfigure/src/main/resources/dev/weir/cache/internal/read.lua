@@ -8,13 +8,14 @@
 --        refresh  the age in ms from which an entry is to be reloaded, or 0
 --        lease    ms until an unrenewed lease lapses
 --        hold     ms for which the fence is kept
--- reply  verdict, entry or false, its age in ms, ms until it expires, whether it was corrupt, fence;
+-- reply  verdict, entry or false, its age in ms, ms until it expires, whether it was corrupt, fence,
+--        the token of another's lease;
 --        for OTHER_TAGS, the verdict and the entry's tags
 
 local FOUND, MISSING, LEASED, FENCED, BUSY, OTHER_TAGS = 0, 1, 2, 3, 4, 5
 local HEADER = '^' .. FORMAT .. ' (%d+) (%d+) (%x+) ([^\n]*)\n'
 
--- Returns the verdict and the fence. It writes with HSET first, which a full Redis refuses.
+-- Returns the verdict, the fence and any other holder. It writes with HSET first, which a full Redis refuses.
 local function claim(keys, args, due)
   local key, shape, mode, token = keys[1], args[1], args[4], args[7]
   local versions = versions_of(keys, args[2], token)
@@ -34,7 +35,7 @@ local function claim(keys, args, due)
   if mode ~= 'fence' then
     local lapses = lease and tonumber(string.sub(lease, TOKEN_LENGTH + 2))
     if lapses and lapses > real_now then
-      return due and FOUND or BUSY, false
+      return due and FOUND or BUSY, false, string.sub(lease, 1, TOKEN_LENGTH)
     end
     redis.call('HSET', key, shape .. ':lease', token .. ' ' .. integer(real_now + args[9]))
   end
@@ -70,6 +71,6 @@ local function handle(keys, args)
   elseif peek then
     return { MISSING, entry, age, remaining, corrupt or false }
   end
-  local verdict, fence = claim(keys, args, due)
-  return { verdict, entry, age, remaining, corrupt or false, fence }
+  local verdict, fence, holder = claim(keys, args, due)
+  return { verdict, entry, age, remaining, corrupt or false, fence, holder }
 end

@@ -61,6 +61,8 @@ final class Adapters {
         Class<?> raw = type.toClass();
         if (raw.getName().startsWith("org.springframework.data.domain.")) {
             return paging(raw, type.getGeneric(0));
+        } else if (raw.getName().equals("org.springframework.http.HttpHeaders")) {
+            return Headers.form(forms);
         } else if (raw == Optional.class) {
             return new AdaptedForm<>(
                     Optional.class,

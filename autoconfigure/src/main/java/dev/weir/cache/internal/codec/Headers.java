@@ -1,0 +1,38 @@
+package dev.weir.cache.internal.codec;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.springframework.core.ResolvableType;
+import org.springframework.http.HttpHeaders;
+
+/**
+ * The stand-in for a {@code ResponseEntity}'s headers, which field by field would stop ignoring the case of their
+ * names. It is apart from {@link Adapters} because spring-web is optional.
+ */
+final class Headers {
+
+    private Headers() {}
+
+    static Form form(Function<ResolvableType, Form> forms) {
+        ResolvableType map = ResolvableType.forClassWithGenerics(
+                Map.class,
+                ResolvableType.forClass(String.class),
+                ResolvableType.forClassWithGenerics(List.class, String.class));
+        return new AdaptedForm<>(HttpHeaders.class, false, forms.apply(map), Headers::toMap, Headers::fromMap);
+    }
+
+    private static Map<String, List<String>> toMap(HttpHeaders headers) {
+        Map<String, List<String>> map = new LinkedHashMap<>();
+        headers.forEach(map::put);
+        return map;
+    }
+
+    private static HttpHeaders fromMap(Map<String, List<String>> map) {
+        HttpHeaders headers = new HttpHeaders();
+        map.forEach((name, values) -> headers.put(name, new ArrayList<>(values)));
+        return headers;
+    }
+}
