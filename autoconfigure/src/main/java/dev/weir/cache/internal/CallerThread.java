@@ -1,5 +1,6 @@
 package dev.weir.cache.internal;
 
+import dev.weir.internal.redis.Yielding;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -33,7 +34,9 @@ final class CallerThread implements Executor {
             Runnable step = steps.poll();
             if (step == null) {
                 interrupted |= Thread.interrupted();
-                LockSupport.park(this);
+                if (!Yielding.until(() -> future.isDone() || !steps.isEmpty())) {
+                    LockSupport.park(this);
+                }
             } else {
                 restore(interrupted);
                 interrupted = false;

@@ -1,5 +1,6 @@
 package dev.weir.limit.internal;
 
+import dev.weir.internal.redis.Yielding;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -33,6 +34,9 @@ public final class Futures {
 
     /** Blocks for a future that ends within the Redis timeout, so that an interrupt loses no decision. */
     static <T extends @Nullable Object> T join(CompletableFuture<T> future) {
+        if (!future.isDone()) {
+            Yielding.until(future::isDone);
+        }
         try {
             return future.join();
         } catch (CompletionException ex) {

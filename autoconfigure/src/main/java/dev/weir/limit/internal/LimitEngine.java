@@ -34,10 +34,32 @@ public final class LimitEngine {
     CompletableFuture<Verdict> take(List<Charge> charges) {
         long stamp = refusals.stamp(charges);
         long now = System.nanoTime();
-        Verdict known = refusals.recall(charges, stamp, now);
-        if (known != null) {
-            return completedFuture(known);
+        RememberedRefusal known = refusals.recall(charges, stamp, now);
+        if (known == null) {
+            return ask(charges, stamp, now);
         }
+        if (known.claimRenewal(now)) {
+            return renew(known, charges, stamp, now);
+        }
+        if (known.holds(now)) {
+            return completedFuture(known.repeat(charges, now));
+        }
+        if (!known.admitWaiter()) {
+            return ask(charges, stamp, now);
+        }
+        // After an outage, asking would cost this call a second timeout.
+        return known.renewal.thenCompose(
+                outage -> outage ? completedFuture(new Verdict(local.rule(charges, true))) : take(charges));
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private CompletableFuture<Verdict> renew(RememberedRefusal known, List<Charge> charges, long stamp, long now) {
+        CompletableFuture<Verdict> asked = completedFuture(charges).thenCompose(same -> ask(same, stamp, now));
+        asked.whenComplete((verdict, failure) -> known.renewal.complete(failure == null && verdict.degraded()));
+        return asked;
+    }
+
+    private CompletableFuture<Verdict> ask(List<Charge> charges, long stamp, long now) {
         return rule(charges, true, now).thenApply(rulings -> {
             Verdict verdict = new Verdict(rulings);
             if (remembers && !verdict.allowed() && !verdict.degraded()) {

@@ -30,7 +30,8 @@ class RefusalMemoryTest {
 
     private Verdict recall(LimitSpec spec, long cost, long millis) {
         List<Charge> charges = call(spec, cost);
-        return memory.recall(charges, memory.stamp(charges), millis * MILLI);
+        RememberedRefusal refusal = memory.recall(charges, memory.stamp(charges), millis * MILLI);
+        return refusal == null ? null : refusal.repeat(charges, millis * MILLI);
     }
 
     @Test
@@ -42,13 +43,27 @@ class RefusalMemoryTest {
     }
 
     @Test
-    void aRefusalHoldsFor100MillisAtMostAndOneCallerRenewsItEarly() {
+    void aRefusalHoldsFor100MillisAtMost() {
         refuse(900, 0);
 
-        assertThat(recall(ONE_A_SECOND, 2, 89)).isNotNull();
-        assertThat(recall(ONE_A_SECOND, 2, 90)).isNull();
         assertThat(recall(ONE_A_SECOND, 2, 99)).isNotNull();
         assertThat(recall(ONE_A_SECOND, 2, 100)).isNull();
+    }
+
+    @Test
+    void oneCallerRenewsARefusalEarlyAndLaterOnesFindThatRenewalUntilItEnds() {
+        refuse(900, 0);
+        List<Charge> charges = call(ONE_A_SECOND, 2);
+        RememberedRefusal refusal = memory.recall(charges, 0, 0);
+
+        assertThat(refusal.claimRenewal(89 * MILLI)).isFalse();
+        assertThat(refusal.claimRenewal(90 * MILLI)).isTrue();
+        assertThat(refusal.claimRenewal(99 * MILLI)).isFalse();
+        assertThat(refusal.holds(100 * MILLI)).isFalse();
+        assertThat(memory.recall(charges, 0, 100 * MILLI)).isSameAs(refusal);
+
+        refusal.renewal.complete(false);
+        assertThat(memory.recall(charges, 0, 100 * MILLI)).isNull();
     }
 
     @Test
