@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public interface KeyConverter<T> {
 
-    /** Returns the type that this converts. Its simple name becomes part of the key. */
+    /** Returns the type that this converts. Its name, without the package, becomes part of the key. */
     Class<T> type();
 
     /**

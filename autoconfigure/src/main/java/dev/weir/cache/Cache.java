@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One named cache, read as one type. It shares entries with the {@link Cached} methods of that name and value type,
- * and keeps the same promises, in transactions too. Get one from {@link Caches}; it is thread-safe.
+ * and keeps the same promises, in transactions too. Get one from {@link Caches}; it is thread-safe. Weir implements
+ * this interface, and may add methods to it.
  *
  * <p>A key is anything that {@link Cached#key} may give; the key of a method with several arguments is a {@code List}
  * of them. An unusable key throws {@link IllegalArgumentException}. Methods block for Redis, at most for

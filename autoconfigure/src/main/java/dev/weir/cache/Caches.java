@@ -3,7 +3,7 @@ package dev.weir.cache;
 import org.springframework.core.ParameterizedTypeReference;
 
 /**
- * The bean that gives code the caches behind {@link Cached}.
+ * The bean that gives code the caches behind {@link Cached}. Weir implements this interface, and may add methods to it.
  *
  * <pre>{@code
  * Cache<Product> products = caches.get("products", Product.class);

@@ -1,7 +1,7 @@
 package dev.weir.geo;
 
 /**
- * The application's geo indexes. Inject this bean.
+ * The application's geo indexes. Inject this bean. Weir implements this interface, and may add methods to it.
  *
  * <pre>{@code
  * GeoIndex shops = geoIndexes.get("shops");

@@ -204,6 +204,21 @@ class ExpiryTest {
     }
 
     @Test
+    void aFillRemovesAnotherShapeOnceItCanNoLongerBeServed() {
+        String key = nodes.node(0).prefix() + ":c:stale:77";
+        nodes.get(0, Caches.class).get("stale", Integer.class).put(77, 1);
+        List<String> otherShape = TestRedis.single().commands().hkeys(key);
+        CLOCK.advance(ofSeconds(149));
+        a.stale(77);
+        assertThat(TestRedis.single().commands().hkeys(key)).hasSize(2).containsAll(otherShape);
+
+        CLOCK.advance(ofSeconds(100));
+        a.stale(77);
+
+        assertThat(TestRedis.single().commands().hkeys(key)).hasSize(1).doesNotContainAnyElementsOf(otherShape);
+    }
+
+    @Test
     void aBatchIsServedStaleOnlyIfEveryMissingIdCanBe() {
         a.allStale(List.of(1L, 2L));
         CLOCK.advance(ofSeconds(100));

@@ -155,6 +155,29 @@ class JpaTest {
         }
 
         @Test
+        void aMethodOnAnotherManagerInvalidatesThoughItsCallerRollsBack() {
+            desk.title(1);
+
+            new TransactionTemplate(new DataSourceTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:")))
+                    .executeWithoutResult(status -> {
+                        desk.renameOnNamedManager(1, "new");
+                        status.setRollbackOnly();
+                    });
+
+            assertThat(desk.title(1)).isEqualTo("new");
+        }
+
+        @Test
+        void aMethodThatNamesItsCallersManagerInvalidatesAfterCommitToo() {
+            transaction.executeWithoutResult(status -> {
+                desk.renameOnNamedManager(1, "new");
+                assertThat(Callers.start(() -> desk.title(1)).result()).isEqualTo("old");
+            });
+
+            assertThat(desk.title(1)).isEqualTo("new");
+        }
+
+        @Test
         void anInnerTransactionHasInvalidationsOfItsOwn() {
             TransactionTemplate inner = new TransactionTemplate(transaction.getTransactionManager());
             inner.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);

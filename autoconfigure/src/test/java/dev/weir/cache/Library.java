@@ -117,6 +117,12 @@ class Library {
             books.saveAndFlush(Book.of(id, title));
         }
 
+        @Transactional("transactionManager")
+        @Invalidates(name = "titles", key = "#id")
+        public void renameOnNamedManager(long id, String title) {
+            books.saveAndFlush(Book.of(id, title));
+        }
+
         @Transactional(readOnly = true)
         @Cached(name = "details", key = "#id")
         public Book details(long id, Consumer<Book> fetch) {

@@ -3,6 +3,7 @@ package dev.weir.cache;
 import static dev.weir.testing.TestRedis.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.weir.cache.internal.CacheRegistry;
 import dev.weir.cache.internal.CacheStats.Uncached;
@@ -14,6 +15,7 @@ import dev.weir.testing.TestRedis;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -45,7 +47,8 @@ class OutageTest {
                 .with(Products.class)
                 .bean("database", Database.class, DATABASE)
                 .bean("weirClock", Clock.class, CLOCK)
-                .properties("weir.defaults.cache.load-wait=10m");
+                .properties("weir.defaults.cache.load-wait=10m", "weir.caches.aging.ttl=10m")
+                .properties("weir.caches.aging.refresh-after=1m", "weir.caches.aging.stale-if-error=1h");
         direct = application.start();
         relayed = application.properties(relay.properties()).start();
     }
@@ -217,6 +220,49 @@ class OutageTest {
             redis.commands().configSet("maxmemory", "0");
         }
         assertThat(b.findInRedisOnly(3)).isEqualTo("new");
+    }
+
+    @Test
+    void aFullRedisServesAnEntryPastItsRefreshAndAStaleOne() {
+        Cache<String> aging = registry.get("aging", String.class);
+        Supplier<String> failing = () -> {
+            throw new IllegalStateException("the database is down");
+        };
+        aging.put(1, "old");
+        redis.commands().configSet("maxmemory", "1");
+        try {
+            CLOCK.advance(Duration.ofMinutes(2));
+            assertThat(aging.get(1, () -> "new")).isEqualTo("old");
+
+            CLOCK.advance(Duration.ofMinutes(10));
+            assertThat(aging.get(1, () -> "new")).isEqualTo("new");
+            assertThat(aging.get(1, failing)).isEqualTo("old");
+        } finally {
+            redis.commands().configSet("maxmemory", "0");
+        }
+    }
+
+    @Test
+    void aReadThatTimesOutLeavesNoLease() {
+        // This load makes Redis know both scripts.
+        assertThatIllegalStateException()
+                .isThrownBy(() -> a.through(1, () -> {
+                    throw new IllegalStateException();
+                }));
+        try (Relay slow = Relay.to(redis);
+                App hasty = application
+                        .properties(slow.properties())
+                        .properties("weir.redis.timeout=1s")
+                        .start()) {
+            slow.delay(Duration.ofSeconds(2));
+
+            assertThat(hasty.get(Products.class).find(2)).isEqualTo("old");
+
+            until(() -> redis.commands().hkeys(hasty.prefix() + ":c:products:2").stream()
+                    .map(field -> field.substring(field.indexOf(':')))
+                    .toList()
+                    .equals(List.of(":fence")));
+        }
     }
 
     @Test

@@ -41,6 +41,11 @@ class Products {
         return found;
     }
 
+    @Cached(name = "products", each = "#ids", unless = "#result.blank")
+    public Map<Long, String> findAllUnlessBlank(Collection<Long> ids) {
+        return findAll(ids);
+    }
+
     @Cached(name = "remote", ttl = "10m", localTtl = "0")
     public String findInRedisOnly(long id) {
         return database.read(id);

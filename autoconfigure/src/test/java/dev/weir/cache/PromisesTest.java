@@ -407,6 +407,15 @@ class PromisesTest {
         }
 
         @Test
+        void anUnlessThatNeedsAValueLeavesAnAbsenceUncached() {
+            DATABASE.write(2, " ");
+            a.findAllUnlessBlank(List.of(-1L, 1L, 2L));
+
+            assertThat(a.findAllUnlessBlank(List.of(-1L, 1L, 2L))).isEqualTo(Map.of(1L, "old", 2L, " "));
+            assertThat(a.takeBatches()).containsExactly(List.of(-1L, 1L, 2L), List.of(-1L, 2L));
+        }
+
+        @Test
         void aLongListIsCachedAndInvalidatedWhole() {
             List<Long> ids = LongStream.range(1000, 1600).boxed().toList();
             a.findAll(ids);

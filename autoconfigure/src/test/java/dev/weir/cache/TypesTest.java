@@ -42,6 +42,7 @@ import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.core.annotation.AliasFor;
+import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
 import org.springframework.http.ResponseEntity;
 
@@ -225,6 +226,7 @@ class TypesTest {
         a.reply(1, () -> created);
         a.reply(2, () -> ResponseEntity.status(499).build());
         a.reply(3, () -> ResponseEntity.ok(new Cart()));
+        a.reply(4, () -> new ResponseEntity<>(new Cart(), HttpHeaders.readOnlyHttpHeaders(created.getHeaders()), 200));
         b.reply(1, noLoad()).getBody().items.add("by another caller");
 
         ResponseEntity<Cart> hit = b.reply(1, noLoad());
@@ -235,6 +237,7 @@ class TypesTest {
         assertThat(hit.getBody().items).isEmpty();
         assertThat(b.reply(2, noLoad())).isEqualTo(ResponseEntity.status(499).build());
         assertThat(b.reply(3, noLoad()).getStatusCode().value()).isEqualTo(200);
+        assertThat(b.reply(4, noLoad()).getHeaders()).isEqualTo(created.getHeaders());
     }
 
     @Test

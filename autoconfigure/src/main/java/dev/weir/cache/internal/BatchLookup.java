@@ -15,6 +15,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -176,11 +177,21 @@ final class BatchLookup {
             view.cache().stats().uncached(CacheStats.Uncached.REDIS_UNAVAILABLE).increment();
             return Futures.DONE;
         }
-        return item.filling().store(item.value, loader.unless(), transaction).thenAccept(outcome -> {
+        Predicate<@Nullable Object> unless = item.found ? loader.unless() : none -> declinesAbsence();
+        return item.filling().store(item.value, unless, transaction).thenAccept(outcome -> {
             if (outcome.outage()) {
                 unavailable.add(read.address().partition());
             }
         });
+    }
+
+    /** The method gave no null, so an {@code unless} that cannot take one is no mistake. */
+    private boolean declinesAbsence() {
+        try {
+            return loader.unless().test(null);
+        } catch (RuntimeException needsAValue) {
+            return true;
+        }
     }
 
     /** Serves older entries only if every missing id has one: a map with gaps would say that those ids have no value. */

@@ -22,21 +22,15 @@ public final class CachePlan {
     private final Engine engine;
     private final @Nullable CachedPlan cached;
     private final List<InvalidationRule> rules;
-    private final boolean ownTransaction;
+    private final Finality finality;
 
-    /** @param ownTransaction whether the method's writes are final when it returns, whatever its caller's become */
-    CachePlan(
-            Engine engine,
-            Site site,
-            @Nullable CachedPlan cached,
-            List<InvalidationRule> rules,
-            boolean ownTransaction) {
+    CachePlan(Engine engine, Site site, @Nullable CachedPlan cached, List<InvalidationRule> rules, Finality finality) {
         this.engine = engine;
         this.kind = site.returnKind();
         this.hasOwnThread = site.isAsync();
         this.cached = cached;
         this.rules = rules;
-        this.ownTransaction = ownTransaction;
+        this.finality = finality;
         this.direct = cached != null && cached.each() == null && rules.isEmpty() ? cached : null;
     }
 
@@ -52,7 +46,7 @@ public final class CachePlan {
         if (ended.isDone()) {
             return invalidate(call, scopes, ended.join(), true);
         }
-        if (!ownTransaction && Transaction.join(engine) != null) {
+        if (finality != Finality.ON_RETURN && Transaction.join(engine) != null) {
             // The write may be part of this transaction or end after it, so both moments get the invalidation.
             invalidate(call, scopes, null, true);
         }
@@ -74,10 +68,18 @@ public final class CachePlan {
             }
         }
         Result soFar = outcome;
-        return (onCallingThread && !ownTransaction
-                        ? engine.invalidate(targets)
-                        : engine.invalidator.invalidate(targets))
+        return send(targets, onCallingThread)
                 .handle((done, failure) -> failure == null ? soFar : worse(soFar, Futures.cause(failure)));
+    }
+
+    private CompletableFuture<?> send(Set<Target> targets, boolean onCallingThread) {
+        Transaction transaction = onCallingThread && finality != Finality.ON_RETURN ? Transaction.join(engine) : null;
+        if (transaction != null) {
+            transaction.invalidate(targets);
+        }
+        return transaction != null && finality == Finality.WITH_CALLER
+                ? Futures.DONE
+                : engine.invalidator.invalidate(targets);
     }
 
     private static Result worse(Result result, Throwable failure) {

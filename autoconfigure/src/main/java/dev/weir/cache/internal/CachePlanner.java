@@ -18,9 +18,6 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
-import org.springframework.transaction.TransactionDefinition;
-import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
-import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.util.ClassUtils;
 
 /** Reads a method's cache annotations into its plan, and notes their mistakes. */
@@ -69,7 +66,8 @@ public final class CachePlanner implements Planner<CachePlan> {
                 .map(one -> rule(site, one, attributes, problems))
                 .toList();
         CachedPlan plan = cached.isEmpty() ? null : cached(site, cached.get(0), attributes, problems);
-        return new CachePlan(registry.engine, site, plan, rules, !rules.isEmpty() && leavesTransaction(site));
+        return new CachePlan(
+                registry.engine, site, plan, rules, rules.isEmpty() ? Finality.WITH_CALLER : Finality.of(site));
     }
 
     @Override
@@ -155,14 +153,5 @@ public final class CachePlanner implements Planner<CachePlan> {
 
     private static boolean returnsNothing(Site site) {
         return ClassUtils.isVoidType(site.valueType().toClass());
-    }
-
-    /** The cache is outside the method's own transaction, and would otherwise wait for its caller's. */
-    private static boolean leavesTransaction(Site site) {
-        TransactionAttribute attribute =
-                new AnnotationTransactionAttributeSource(false).getTransactionAttribute(site.method(), site.type());
-        return attribute != null
-                && (attribute.getPropagationBehavior() == TransactionDefinition.PROPAGATION_REQUIRES_NEW
-                        || attribute.getPropagationBehavior() == TransactionDefinition.PROPAGATION_NOT_SUPPORTED);
     }
 }

@@ -28,7 +28,7 @@ record Read(
     /** In the order of their numbers in {@code read.lua}. */
     enum Verdict {
         FOUND,
-        /** A peek found nothing unexpired. */
+        /** There is nothing unexpired, and no claim: this was a peek, or Redis is full. */
         MISSING,
         /** The caller has a fence and the lease. */
         LEASED,

@@ -105,6 +105,7 @@ final class Store {
         return read(view, PUT, address, Mode.FENCE, "none");
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored")
     private CompletableFuture<Read> read(View view, String shape, Address address, Mode mode, String accept) {
         Stamps.Held held = stamps.take(layout.watched(address));
         long sent = time.nanos();
@@ -117,6 +118,10 @@ final class Store {
         Collections.addAll(args, token, refresh, Args.of(LEASE.toMillis()), hold);
         return run(read, address, args).exceptionally(Store::noReply).thenCompose(reply -> {
             if (reply.isEmpty()) {
+                if (mode == Mode.LEASE || mode == Mode.RETRY) {
+                    // A script that timed out may still take the lease, for which every node would then wait.
+                    onLease(view, address, token, Args.of("release"));
+                }
                 return CompletableFuture.completedFuture(Read.outage(address, held, sent));
             }
             Verdict verdict = VERDICTS[((Long) reply.get(0)).intValue()];
@@ -202,11 +207,14 @@ final class Store {
     }
 
     private CompletableFuture<Boolean> onLease(View view, Read claimed, byte[]... action) {
-        List<byte[]> args =
-                new ArrayList<>(List.of(Args.of(view.shape()), claim(claimed).token()));
+        return onLease(view, claimed.address(), claim(claimed).token(), action);
+    }
+
+    private CompletableFuture<Boolean> onLease(View view, Address address, byte[] token, byte[]... action) {
+        List<byte[]> args = new ArrayList<>(List.of(Args.of(view.shape()), token));
         Collections.addAll(args, action);
         // A lease lapses by itself, so a failure here is no reason to fail the call.
-        return run(lease, claimed.address(), args)
+        return run(lease, address, args)
                 .handle((reply, failure) -> failure != null || reply.get(0).equals(1L));
     }
 

@@ -8,6 +8,8 @@ import org.springframework.context.i18n.LocaleContextHolder;
 import org.springframework.context.i18n.SimpleTimeZoneAwareLocaleContext;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.security.concurrent.DelegatingSecurityContextRunnable;
+import org.springframework.security.core.context.SecurityContext;
+import org.springframework.security.core.context.SecurityContextHolder;
 import org.springframework.util.ClassUtils;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
@@ -89,7 +91,10 @@ public final class Continuations implements AutoCloseable {
     private static final class SecurityCarrier implements TaskDecorator {
         @Override
         public Runnable decorate(Runnable task) {
-            return new DelegatingSecurityContextRunnable(task);
+            SecurityContext context = SecurityContextHolder.getContext();
+            // One for each run: it keeps the context that it displaced in a field, and a batch's steps run side by
+            // side.
+            return () -> new DelegatingSecurityContextRunnable(task, context).run();
         }
     }
 }

@@ -27,8 +27,8 @@ import org.springframework.util.ReflectionUtils;
  * <pre>
  * null  true  42  0b0e…-…     null, booleans, whole numbers of any width, UUIDs
  * text  '42'  a%20b  %u00e9   text; quoted when empty or when it would read as one of the above
- * Color!RED  LocalDate!…      enums, java.time and fractions: the type's simple name, then the value
- * Point(1,2)                  records, and types with a converter
+ * Color!RED  LocalDate!…      enums, java.time and fractions: the type's name without its package, then the value
+ * Point(1,2)  User.Id(7)      records, and types with a converter
  * [a,b]  &lt;a,b&gt;               lists and arrays in order; sets, sorted by their encoding
  * </pre>
  *
@@ -67,7 +67,7 @@ final class KeyWriter {
         var converter = types.converterFor(value.getClass());
         if (converter != null) {
             String identity = encode(converter.getValue().apply(value), types, depth + 1);
-            return escape(converter.getKey().getSimpleName()) + "(" + identity + ")";
+            return name(converter.getKey()) + "(" + identity + ")";
         }
         String scalar = scalar(value);
         return scalar != null ? scalar : composite(value, types, depth + 1);
@@ -78,7 +78,7 @@ final class KeyWriter {
             return text(character.toString());
         }
         if (value instanceof Enum<?> constant) {
-            return escape(constant.getDeclaringClass().getSimpleName()) + "!" + escape(constant.name());
+            return name(constant.getDeclaringClass()) + "!" + escape(constant.name());
         }
         if (value instanceof Double || value instanceof Float) {
             return "Double!" + digits(((Number) value).doubleValue());
@@ -120,9 +120,14 @@ final class KeyWriter {
         }
         if (value instanceof Record) {
             String components = String.join(",", each(components(value), types, depth));
-            return escape(value.getClass().getSimpleName()) + "(" + components + ")";
+            return name(value.getClass()) + "(" + components + ")";
         }
         throw new IllegalArgumentException(KeyTypes.refusal(value.getClass()));
+    }
+
+    private static String name(Class<?> type) {
+        Class<?> outer = type.getEnclosingClass();
+        return (outer == null ? "" : name(outer) + ".") + escape(type.getSimpleName());
     }
 
     private static List<String> each(Collection<?> values, KeyTypes types, int depth) {

@@ -7,6 +7,18 @@
 -- Versions outlive their entries by this much, as expiry is not exact.
 local MARGIN_MS = 1000
 
+-- A key that is refilled in time never expires, and would keep the shape of every earlier deploy.
+local function drop_other_shapes(key, shape, expired_by)
+  for _, field in ipairs(redis.call('HKEYS', key)) do
+    if field ~= shape and #field == #shape then
+      local expires = string.match(redis.call('HGET', key, field), '^' .. FORMAT .. ' %d+ (%d+) ')
+      if expires and tonumber(expires) <= expired_by then
+        redis.call('HDEL', key, field)
+      end
+    end
+  end
+end
+
 local function handle(keys, args)
   local key, shape, fence, is_put = keys[1], args[1], args[4], args[9]
   local versions = string.sub(fence, TOKEN_LENGTH + 1)
@@ -29,6 +41,7 @@ local function handle(keys, args)
   if redis.call('HLEN', key) == 1 then
     redis.call('PEXPIRE', key, ms)
   else
+    drop_other_shapes(key, shape, now - (ms - args[5]))
     keep({ key }, 1, ms)
   end
   keep(keys, 2, ms + MARGIN_MS)

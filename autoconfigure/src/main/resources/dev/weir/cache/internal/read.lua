@@ -71,6 +71,13 @@ local function handle(keys, args)
   elseif peek then
     return { MISSING, entry, age, remaining, corrupt or false }
   end
-  local verdict, fence, holder = claim(keys, args, due)
+  local claimed, verdict, fence, holder = pcall(claim, keys, args, due)
+  if not claimed then
+    -- A full Redis gives no claim, but its entry is still good as a hit, or for when the load fails.
+    if not (entry and string.find(tostring(verdict), 'OOM ', 1, true)) then
+      error(verdict, 0)
+    end
+    verdict = fresh and FOUND or MISSING
+  end
   return { verdict, entry, age, remaining, corrupt or false, fence, holder }
 end

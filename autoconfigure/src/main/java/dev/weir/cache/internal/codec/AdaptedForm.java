@@ -5,7 +5,7 @@ import java.util.function.Function;
 import tools.jackson.core.JsonParser;
 
 /** A type that is stored as a stand-in which says all about it: an {@code Optional} as a list, a {@code Date} as a number. */
-final class AdaptedForm<T, S> extends Form {
+class AdaptedForm<T, S> extends Form {
 
     private final Class<T> type;
     private final boolean unchangeable;
@@ -25,8 +25,15 @@ final class AdaptedForm<T, S> extends Form {
 
     @Override
     void writeValue(Object value, Output out) {
-        requireExactly(type, value);
+        if (!(coversSubclasses() && type.isInstance(value))) {
+            requireExactly(type, value);
+        }
         standIn.write(to.apply(type.cast(value)), out);
+    }
+
+    /** Whether the stand-in also says all about a subclass. */
+    boolean coversSubclasses() {
+        return false;
     }
 
     @Override

@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
@@ -54,6 +55,9 @@ final class CollectionForm extends Form {
         Collection<?> others = (Collection<?>) readBack;
         if (items.size() != others.size()) {
             throw UnfitException.changed();
+        }
+        if (items instanceof Set<?> members && others instanceof Set<?> otherMembers) {
+            Containers.requireSameCaseRule(items, members, otherMembers);
         }
         try {
             Iterator<?> other = (Containers.isUnordered(others) ? inOrderOf(items, others) : others).iterator();

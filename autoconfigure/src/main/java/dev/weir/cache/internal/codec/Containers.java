@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.LinkedList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
@@ -89,10 +90,31 @@ final class Containers {
                 || container instanceof PriorityBlockingQueue
                 || container instanceof IdentityHashMap
                 || container instanceof LinkedCaseInsensitiveMap) {
-            throw new UnfitException("is a " + container.getClass().getSimpleName()
-                    + " with its own comparator or lookup rules, which cannot be stored; copy it into a List,"
-                    + " LinkedHashSet or LinkedHashMap");
+            throw ownRules(container);
         }
+    }
+
+    /** Refuses a container that ignores letter case behind a wrapper, where {@link #requirePlain} cannot see it. */
+    static void requireSameCaseRule(Object container, Set<?> keys, Set<?> readBack) {
+        for (Object key : keys) {
+            if (!(key instanceof String text)) {
+                return;
+            }
+            String upper = text.toUpperCase(Locale.ROOT);
+            String otherCase = upper.equals(text) ? text.toLowerCase(Locale.ROOT) : upper;
+            if (!readBack.contains(otherCase)) {
+                if (keys.contains(otherCase)) {
+                    throw ownRules(container);
+                }
+                return;
+            }
+        }
+    }
+
+    private static UnfitException ownRules(Object container) {
+        return new UnfitException("is a " + container.getClass().getSimpleName()
+                + " with its own comparator or lookup rules, which cannot be stored; copy it into a List,"
+                + " LinkedHashSet or LinkedHashMap");
     }
 
     static boolean isImmutable(Object container) {

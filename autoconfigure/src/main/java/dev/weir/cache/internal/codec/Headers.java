@@ -21,7 +21,13 @@ final class Headers {
                 Map.class,
                 ResolvableType.forClass(String.class),
                 ResolvableType.forClassWithGenerics(List.class, String.class));
-        return new AdaptedForm<>(HttpHeaders.class, false, forms.apply(map), Headers::toMap, Headers::fromMap);
+        return new AdaptedForm<>(HttpHeaders.class, false, forms.apply(map), Headers::toMap, Headers::fromMap) {
+            /** An HTTP client's reply has a read-only view. */
+            @Override
+            boolean coversSubclasses() {
+                return true;
+            }
+        };
     }
 
     private static Map<String, List<String>> toMap(HttpHeaders headers) {

@@ -59,6 +59,7 @@ final class MapForm extends Form {
         if (map.size() != others.size()) {
             throw UnfitException.changed();
         }
+        Containers.requireSameCaseRule(map, map.keySet(), others.keySet());
         boolean unordered = Containers.isUnordered(others);
         Iterator<? extends Map.Entry<?, ?>> inOrder = others.entrySet().iterator();
         try {

@@ -39,6 +39,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.SortedSet;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
 import java.util.regex.Pattern;
@@ -345,12 +346,19 @@ class ValueCodecTest {
         busy.events.add("created");
         List<Object> endless = new ArrayList<>();
         endless.add(Map.of("self", endless));
+        Map<String, Integer> anyCase = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        anyCase.putAll(Map.of("1", 1, "ID", 2));
         return Stream.of(
                 arguments(type(Account.class), managed, "value.manager is a " + Admin.class.getName()),
                 arguments(type(Account.class), cyclic, "value.manager refers back"),
                 arguments(type(Account.class), busy, "value.events is transient"),
                 arguments(type(List.class, Growing.class), List.of(new Growing("a")), "value[].text differs"),
                 arguments(type(Set.class, String.class), new TreeSet<>(String.CASE_INSENSITIVE_ORDER), "comparator"),
+                arguments(
+                        type(Map.class, String.class, Integer.class),
+                        Collections.unmodifiableMap(anyCase),
+                        "lookup rules"),
+                arguments(type(Set.class, String.class), Collections.unmodifiableSet(anyCase.keySet()), "lookup rules"),
                 arguments(
                         type(List.class, Object.class), List.of(new Point(1, 2)), "only java.lang.Object is declared"),
                 arguments(type(List.class, Long.class), List.of(7), "is a java.lang.Integer where java.lang.Long"),
