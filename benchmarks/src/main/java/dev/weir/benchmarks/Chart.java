@@ -59,14 +59,14 @@ final class Chart {
                             timing.library().title,
                             LABEL_WIDTH,
                             y,
-                            Math.max(1, Math.round(timing.speed().getAverage() * scale)),
+                            Math.max(1, Math.round(timing.median() * scale)),
                             timing.library() == Library.WEIR ? "#0b8a9a" : "#b9c2cc",
                             LABEL_WIDTH + Math.round(timing.speed().getMin() * scale),
                             y + 7,
                             end,
                             end + 6,
                             y + 11,
-                            Figures.count(timing.speed().getAverage())));
+                            Figures.count(timing.median())));
         }
     }
 }

@@ -4,7 +4,10 @@ import dev.weir.internal.redis.RedisProcess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -20,14 +23,16 @@ public final class Main {
         this.options = options;
         this.port = port;
         this.redis = redis;
-        this.results = new Results("%s on loopback, Java %s, %s cores. Warm-up %s s, then %s iterations in %s s."
-                .formatted(
-                        redis.version(),
-                        Runtime.version(),
-                        Runtime.getRuntime().availableProcessors(),
-                        Figures.plain(options.warmup().toMillis() / 1e3),
-                        Timings.ITERATIONS,
-                        Figures.plain(options.time().toMillis() / 1e3)));
+        this.results =
+                new Results("%s on loopback, Java %s, %s cores. Warm-up %s s, then %s iterations in %s s. Rounds: %s."
+                        .formatted(
+                                redis.version(),
+                                Runtime.version(),
+                                Runtime.getRuntime().availableProcessors(),
+                                Figures.plain(options.warmup().toMillis() / 1e3),
+                                Timings.ITERATIONS,
+                                Figures.plain(options.time().toMillis() / 1e3),
+                                options.rounds()));
     }
 
     public static void main(String[] args) throws IOException {
@@ -55,13 +60,7 @@ public final class Main {
 
     private boolean run() throws IOException {
         long start = System.nanoTime();
-        for (Row row : Row.ALL) {
-            for (Library library : row.libraries()) {
-                if (options.includes(row.id(), library)) {
-                    time(row, library);
-                }
-            }
-        }
+        timeAll();
         Footprints footprints = new Footprints(redis, port, options.keys());
         for (Library library : Footprints.WEIGHED) {
             step(Footprints.MEMORY, library, () -> results.weights().add(footprints.weigh(library)));
@@ -79,19 +78,36 @@ public final class Main {
         return results.failures().isEmpty();
     }
 
-    private void time(Row row, Library library) throws IOException {
+    private void timeAll() throws IOException {
+        Map<String, List<Timing>> rounds = new LinkedHashMap<>();
+        for (int round = 0; round < options.rounds(); round++) {
+            for (Row row : Row.ALL) {
+                for (Library library : row.libraries()) {
+                    if (options.includes(row.id(), library)) {
+                        rounds.computeIfAbsent(row.id() + " " + library, id -> new ArrayList<>())
+                                .add(time(row, library));
+                    }
+                }
+            }
+        }
+        rounds.values().stream()
+                .filter(timings -> timings.stream().allMatch(Timing::passedChecks))
+                .forEach(timings -> results.timings().add(Timing.pool(timings)));
+    }
+
+    private Timing time(Row row, Library library) throws IOException {
         System.err.print(row.id() + ", " + library.id() + ": ");
         redis.commands.flushall();
         Timing timing;
         try (Delay delay = row.id().equals(Row.DELAYED) ? new Delay(port, Duration.ofMillis(1)) : null) {
             timing = Timings.measure(row, library, delay == null ? port : delay.port(), options);
         }
-        results.timings().add(timing);
         if (timing.passedChecks()) {
-            System.err.println(Figures.count(timing.speed().getAverage()) + "/s");
+            System.err.println(Figures.count(timing.median()) + "/s");
         } else {
             fail(row.id(), library, timing.observed().failure());
         }
+        return timing;
     }
 
     private void step(String row, Library library, Runnable measure) {

@@ -17,6 +17,7 @@ record Options(
         List<String> libraries,
         Duration warmup,
         Duration time,
+        int rounds,
         int keys,
         boolean jfr,
         @Nullable String redisServer,
@@ -32,7 +33,7 @@ record Options(
     private static final List<String> LIBRARIES =
             Arrays.stream(Library.values()).map(Library::id).toList();
     private static final Set<String> NAMES =
-            Set.of("rows", "libraries", "warmup", "time", "keys", "jfr", "redis-server", "out");
+            Set.of("rows", "libraries", "warmup", "time", "rounds", "keys", "jfr", "redis-server", "out");
 
     static final String USAGE = """
             Usage: benchmarks/run [options]
@@ -42,6 +43,7 @@ record Options(
               --libraries=a,b      libraries to run, matched in the same way (default: all)
               --warmup=6s          warm-up for each library on each row; with 64 threads, as long again in bursts
               --time=3s            measurement for each library on each row, in five iterations
+              --rounds=1           times to go through the timed rows; more even out a noisy machine
               --keys=100000        buckets to weigh; growth runs from this to ten times as many
               --jfr                record a flight profile of each timed measurement, under <out>/jfr
               --redis-server=PATH  the server binary to start (default: the embedded Redis)
@@ -62,11 +64,16 @@ record Options(
         if (!keys.matches("[1-9][0-9]{2,5}")) {
             throw new IllegalArgumentException("--keys must be a number from 100 to 999999.");
         }
+        String rounds = get(line, "rounds", "1");
+        if (!rounds.matches("[1-9]")) {
+            throw new IllegalArgumentException("--rounds must be a number from 1 to 9.");
+        }
         return new Options(
                 pick(ROWS, get(line, "rows", USUAL_ROWS)),
                 pick(LIBRARIES, get(line, "libraries", "")),
                 duration(get(line, "warmup", "6s")),
                 duration(get(line, "time", "3s")),
+                Integer.parseInt(rounds),
                 Integer.parseInt(keys),
                 line.containsProperty("jfr"),
                 line.getProperty("redis-server"),

@@ -46,7 +46,7 @@ final class Report {
         for (Row row : Row.ALL) {
             Optional<Timing> best = results.of(row).stream()
                     .filter(timing -> row.peers().contains(timing.library()))
-                    .max(Comparator.comparingDouble(timing -> timing.speed().getAverage()));
+                    .max(Comparator.comparingDouble(timing -> timing.median()));
             results.of(row, Library.WEIR).ifPresent(weir -> {
                 best.ifPresent(peer -> lines.add(comparison(row, weir, peer)));
                 if (row.isFlood()) {
@@ -82,12 +82,12 @@ final class Report {
 
     private List<String> comparison(Row row, Timing weir, Timing peer) {
         Target target = row.target();
-        double mean = weir.speed().getAverage() / peer.speed().getAverage();
+        double median = weir.median() / peer.median();
         double worst = weir.speed().getMin() / peer.speed().getMax();
         double best = weir.speed().getMax() / peer.speed().getMin();
         double ratio = switch (target.kind()) {
-            case SPEED -> mean;
-            case TIME -> 1 / mean;
+            case SPEED -> median;
+            case TIME -> 1 / median;
             case MEDIAN -> (double) weir.observed().p50Nanos() / peer.observed().p50Nanos();
         };
         String spread = switch (target.kind()) {
@@ -116,8 +116,8 @@ final class Report {
 
     private static String headline(Row row, Timing timing) {
         return switch (row.target().kind()) {
-            case SPEED -> count(timing.speed().getAverage()) + "/s";
-            case TIME -> nanos(1e9 * row.threads() / timing.speed().getAverage());
+            case SPEED -> count(timing.median()) + "/s";
+            case TIME -> nanos(1e9 * row.threads() / timing.median());
             case MEDIAN -> nanos((double) timing.observed().p50Nanos());
         };
     }
@@ -131,7 +131,7 @@ final class Report {
                 lines.add(List.of(
                         title,
                         timing.library().title + (observed.note().isEmpty() ? "" : " (" + observed.note() + ")"),
-                        count(timing.speed().getAverage()),
+                        count(timing.median()),
                         count(timing.speed().getMin()) + " to "
                                 + count(timing.speed().getMax()),
                         nanos((double) observed.p50Nanos()),

@@ -7,6 +7,7 @@ import java.util.Optional;
 /**
  * Everything that a run measured.
  *
+ * @param timings those whose checks held in every round
  * @param failures the checks that did not hold
  */
 record Results(
@@ -20,11 +21,8 @@ record Results(
         this(setting, new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
     }
 
-    /** The timings of a row that can be believed. */
     List<Timing> of(Row row) {
-        return timings.stream()
-                .filter(timing -> timing.row().equals(row.id()) && timing.passedChecks())
-                .toList();
+        return timings.stream().filter(timing -> timing.row().equals(row.id())).toList();
     }
 
     Optional<Timing> of(Row row, Library library) {
