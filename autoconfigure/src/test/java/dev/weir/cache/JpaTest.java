@@ -230,6 +230,34 @@ class JpaTest {
         }
 
         @Test
+        void aMissTakesAFenceButNoLease() {
+            transaction.executeWithoutResult(status -> {
+                titles.get(4, () -> "own");
+
+                assertThat(TestRedis.single().commands().hkeys(nodes.node(0).prefix() + ":c:titles:4"))
+                        .singleElement()
+                        .asString()
+                        .endsWith(":fence");
+            });
+        }
+
+        @Test
+        void aMissDoesNotWaitForAnotherCallersLoad() {
+            Gate load = new Gate();
+            Callers<String> holder = Callers.start(() -> titles.get(1, () -> {
+                load.pass();
+                return "theirs";
+            }));
+            load.awaitArrival();
+
+            String own = transaction.execute(status -> titles.get(1, () -> "own"));
+
+            load.open();
+            assertThat(own).isEqualTo("own");
+            assertThat(holder.result()).isEqualTo("theirs");
+        }
+
+        @Test
         void aReadOnlyTransactionStoresAtOnce() {
             transaction.setReadOnly(true);
 
