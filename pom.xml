@@ -12,7 +12,7 @@
 
   <groupId>dev.weir</groupId>
   <artifactId>weir-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <name>Weir</name>
   <description>Rate limits and two-level caching on stock Redis, for Spring Boot</description>
@@ -60,6 +60,13 @@
       <id>benchmarks</id>
       <modules>
         <module>benchmarks</module>
+      </modules>
+    </profile>
+    <!-- Compares this code with a release. .ci/compatibility builds the release and runs this profile. -->
+    <profile>
+      <id>compatibility</id>
+      <modules>
+        <module>compatibility</module>
       </modules>
     </profile>
     <!-- Spotless and Error Prone on all code, NullAway on the source. Needs JDK 17. -->

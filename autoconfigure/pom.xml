@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.weir</groupId>
     <artifactId>weir-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>weir-spring-boot-autoconfigure</artifactId>
@@ -140,6 +140,11 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>io.reactivex.rxjava3</groupId>
+      <artifactId>rxjava</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.jetbrains.kotlin</groupId>
       <artifactId>kotlin-stdlib</artifactId>
       <scope>test</scope>
@@ -170,6 +175,22 @@
             </path>
           </annotationProcessorPaths>
         </configuration>
+      </plugin>
+      <!-- The drill, the soak and the rolling deploy use the tests' own servers and relay. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>dev/weir/testing/**</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>
@@ -207,23 +228,35 @@
         </plugins>
       </build>
     </profile>
-    <!-- The drill and the soak inflict faults with the tests' own servers and relay. -->
+    <!-- Fails the build where the public API breaks that of the jar in release.jar. -->
     <profile>
-      <id>benchmarks</id>
+      <id>compatibility</id>
       <build>
         <plugins>
           <plugin>
-            <artifactId>maven-jar-plugin</artifactId>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <version>0.27.0</version>
+            <configuration>
+              <oldVersion>
+                <file>
+                  <path>${release.jar}</path>
+                </file>
+              </oldVersion>
+              <parameter>
+                <excludes>
+                  <exclude>*.internal.*</exclude>
+                </excludes>
+                <onlyModified>true</onlyModified>
+                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+                <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+              </parameter>
+            </configuration>
             <executions>
               <execution>
                 <goals>
-                  <goal>test-jar</goal>
+                  <goal>cmp</goal>
                 </goals>
-                <configuration>
-                  <includes>
-                    <include>dev/weir/testing/**</include>
-                  </includes>
-                </configuration>
               </execution>
             </executions>
           </plugin>

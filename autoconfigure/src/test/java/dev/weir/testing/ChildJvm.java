@@ -7,7 +7,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A JVM on the current class path, for a test that must pause one, kill one or limit its heap. */
+/** A JVM for a test that must pause one, kill one, limit its heap or change its class path. */
 public final class ChildJvm implements AutoCloseable {
 
     private static final String MARK = "child says: ";
@@ -16,6 +16,10 @@ public final class ChildJvm implements AutoCloseable {
     private final BufferedReader output;
 
     public ChildJvm(String heap, Class<?> main, String... args) throws IOException {
+        this(System.getProperty("java.class.path"), heap, main, args);
+    }
+
+    public ChildJvm(String classPath, String heap, Class<?> main, String... args) throws IOException {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-Xmx" + heap,
@@ -25,7 +29,7 @@ public final class ChildJvm implements AutoCloseable {
                 main.getName()));
         command.addAll(List.of(args));
         ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
-        builder.environment().put("CLASSPATH", System.getProperty("java.class.path"));
+        builder.environment().put("CLASSPATH", classPath);
         process = builder.start();
         output = process.inputReader(StandardCharsets.UTF_8);
     }

@@ -1,0 +1,176 @@
+package dev.weir.compatibility;
+
+import static dev.weir.testing.TestRedis.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.weir.testing.TestRedis;
+import java.net.http.HttpResponse;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.databind.JsonNode;
+
+/** A node of the release beside one of today's code, in both roles, on one server and on a Cluster. */
+@ParameterizedClass(name = "on {0}, a is {1} and b is {2}")
+@MethodSource("deploys")
+class RollingDeployTest {
+
+    private final String id = "id" + UUID.randomUUID();
+    private final TestRedis redis;
+    private final Node a;
+    private final Node b;
+
+    RollingDeployTest(TestRedis redis, Version a, Version b) {
+        this.redis = redis;
+        this.a = Node.of(a, redis);
+        this.b = Node.of(b, redis);
+    }
+
+    static Stream<Arguments> deploys() {
+        return TestRedis.both()
+                .flatMap(redis -> Stream.of(
+                        Arguments.of(redis, Version.RELEASE, Version.TODAY),
+                        Arguments.of(redis, Version.TODAY, Version.RELEASE)));
+    }
+
+    private String read(Node node, String path, String row) {
+        return node.get(path + "?hold=false&id=" + id + "&row=" + row);
+    }
+
+    private CompletableFuture<String> startSlowLoad(Node node, String row) {
+        var load = node.send("GET /products?hold=true&id=" + id + "&row=" + row, "acme");
+        node.get("/await-held-load");
+        return load.thenApply(HttpResponse::body);
+    }
+
+    private static List<String> texts(JsonNode array) {
+        return array.valueStream().map(JsonNode::asString).toList();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/products", "/reports", "/row"})
+    void anEntryIsReadWhole(String path) {
+        assertThat(read(a, path, "a")).isEqualTo("a");
+
+        assertThat(read(b, path, "b")).isEqualTo("a");
+    }
+
+    @Test
+    void everyKindOfKeyNamesTheSameEntry() {
+        a.get("/rows-under-every-kind-of-key?row=a&id=" + id);
+
+        assertThat(texts(b.json("/rows-under-every-kind-of-key?row=b&id=" + id)))
+                .containsOnly("a");
+    }
+
+    @Test
+    void aCachedNullAndTheEntriesOfABatchAreRead() {
+        a.get("/row?id=" + id);
+        a.get("/rows?ids=other" + id);
+
+        assertThat(read(b, "/row", "b")).isEqualTo("null");
+        assertThat(b.get("/row?row=b&id=other" + id)).isEqualTo("batch");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"key", "tag", "clear", "everything"})
+    void anInvalidationRemovesTheEntryAndTheLocalCopy(String by) {
+        List<String> paths = List.of("/products", "/reports");
+        paths.forEach(path -> read(b, path, "old"));
+        assertThat(paths).allMatch(path -> read(b, path, "new").equals("old"));
+
+        a.get("/invalidate?by=" + by + "&id=" + id);
+
+        paths.forEach(path -> until(() -> read(b, path, "new").equals("new")));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"key", "tag", "clear"})
+    void anInvalidationLeavesOtherTenantsAlone(String by) {
+        a.send("GET /reports?row=old&id=" + id, "other").join();
+
+        b.get("/invalidate?by=" + by + "&id=" + id);
+
+        assertThat(b.send("GET /reports?row=new&id=" + id, "other").join().body())
+                .isEqualTo("old");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"key", "tag", "clear", "everything"})
+    void anInvalidationBeatsASlowLoad(String by) {
+        CompletableFuture<String> slow = startSlowLoad(b, "old");
+
+        a.get("/invalidate?by=" + by + "&id=" + id);
+        b.get("/resume-load");
+
+        assertThat(slow.join()).isEqualTo("old");
+        assertThat(List.of(read(a, "/products", "new"), read(b, "/products", "new")))
+                .containsOnly("new");
+    }
+
+    @Test
+    void aPutReplacesTheLocalCopy() {
+        read(b, "/row", "old");
+
+        a.get("/put?row=put&id=" + id);
+
+        until(() -> !read(b, "/row", "loaded").equals("old"));
+        assertThat(read(b, "/row", "loaded")).isEqualTo("put");
+    }
+
+    @Test
+    void aLeaseMakesTheOtherNodeWait() {
+        CompletableFuture<String> holder = startSlowLoad(a, "a");
+        long scripts = redis.scriptCalls();
+
+        var waiter = b.send("GET /products?hold=false&row=b&id=" + id, "acme");
+        until(() -> waiter.isDone() || redis.scriptCalls() > scripts + 10);
+        a.get("/resume-load");
+
+        assertThat(List.of(holder.join(), waiter.join().body())).containsOnly("a");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"token-bucket", "leaky-bucket", "sliding-log", "sliding-window", "fixed-window"})
+    void aBudgetIsSharedRefundedAndReset(String limit) {
+        String charge = "/charge?limit=" + limit + "&key=" + id;
+
+        assertThat(a.get(charge + "&cost=3")).isEqualTo("allowed, 7 left");
+        assertThat(b.get(charge + "&cost=6&finalCost=2")).isEqualTo("allowed, 5 left");
+        assertThat(a.get(charge + "&cost=5")).isEqualTo("allowed, 0 left");
+        assertThat(b.get(charge + "&cost=2")).isEqualTo("refused, 0 left");
+
+        b.send("DELETE /actuator/weir/limits/" + limit + "?key=" + id);
+        assertThat(a.get(charge + "&cost=1")).isEqualTo("allowed, 9 left");
+    }
+
+    @Test
+    void anAnnotationsBudgetIsShared() {
+        assertThat(Stream.of(a, b, a)
+                        .map(node -> node.send("GET /search?key=" + id).statusCode()))
+                .containsExactly(200, 200, 429);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"single", "sharded"})
+    void aGeoIndexIsSearchedChangedAndCleared(String index) {
+        String member = "?index=" + index + "&member=";
+        List<String> members = List.of("ann", "bo", "cy", "dörte", "ed");
+        members.forEach(name -> a.get("/geo/put" + member + name + "&latitude=52." + members.indexOf(name)));
+
+        assertThat(texts(b.json("/geo/near" + member + "ann"))).isEqualTo(members);
+        assertThat(b.get("/geo/remove" + member + "dörte")).isEqualTo("true");
+        b.get("/geo/put" + member + "bo&latitude=52.5");
+        assertThat(texts(a.json("/geo/near" + member + "ann"))).containsExactly("ann", "cy", "ed", "bo");
+
+        b.get("/geo/clear?index=" + index);
+        assertThat(redis.keys("weir:shop:g:" + index + ":*")).isEmpty();
+    }
+}
