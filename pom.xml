@@ -55,6 +55,25 @@
     </dependencies>
   </dependencyManagement>
 
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <properties>
+            <!-- Each test has a thread of its own, because a caller that waits for a load ignores an interrupt. -->
+            <configurationParameters>
+              junit.jupiter.execution.timeout.default = 20s
+              junit.jupiter.execution.timeout.beforeall.method.default = 2m
+              junit.jupiter.execution.timeout.thread.mode.default = SEPARATE_THREAD
+              junit.jupiter.execution.timeout.mode = disabled_on_debug
+            </configurationParameters>
+          </properties>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+
   <profiles>
     <profile>
       <id>benchmarks</id>

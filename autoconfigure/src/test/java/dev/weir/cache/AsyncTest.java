@@ -20,7 +20,6 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.core.task.TaskExecutor;
@@ -35,7 +34,6 @@ import reactor.util.context.Context;
 
 /** Methods that return a {@code CompletableFuture} or a {@code Mono}. */
 @Tag("redis")
-@Timeout(60)
 class AsyncTest {
 
     static class Quotes {

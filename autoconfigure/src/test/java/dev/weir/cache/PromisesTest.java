@@ -72,6 +72,20 @@ class PromisesTest {
         return keys(cache + ":" + id + (redis.isCluster() ? "{*" : "")).get(0);
     }
 
+    private String leaseField(String key) {
+        return redis.commands().hkeys(key).stream()
+                .filter(field -> field.endsWith(":lease"))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    /** Returns once a node that waits for a lease has asked Redis for it again. */
+    private static void awaitPolls(int node) {
+        CountDownLatch polls = new CountDownLatch(3);
+        nodes.node(node).gateway().onRoundTrip(nanos -> polls.countDown());
+        Gate.await(polls);
+    }
+
     @Nested
     class OneLoad {
 
@@ -126,6 +140,23 @@ class PromisesTest {
             assertThat(redis.commands().hkeys(key)).containsAll(atFirst.keySet());
             load.open();
             assertThat(holder.result()).isEqualTo("old");
+        }
+
+        @Test
+        void aSecondNodeWaitsPastTheFirstLeaseWhileItsHolderRenews() {
+            Gate load = DATABASE.holdNextLoad();
+            Callers<String> holder = Callers.start(() -> a.find(5));
+            load.awaitArrival();
+            String key = entryKey("products", 5);
+            long lapses =
+                    Long.parseLong(redis.commands().hget(key, leaseField(key)).split(" ", -1)[1]);
+            Callers<String> waiter = Callers.start(() -> b.through(5, () -> "waiter's own"));
+
+            until(() -> Long.parseLong(redis.server().commands().time().get(0)) * 1000 > lapses);
+            awaitPolls(1);
+            load.open();
+
+            assertThat(List.of(holder.result(), waiter.result())).containsOnly("old");
         }
 
         @Test
@@ -185,15 +216,37 @@ class PromisesTest {
         }
 
         @Test
+        void waitersOnTwoOtherNodesLoadSideBySideAfterAnUnstoredResult() {
+            Gate first = new Gate();
+            Callers<String> failing = Callers.start(() -> a.through(6, () -> {
+                first.pass();
+                throw new IllegalStateException("mine alone");
+            }));
+            first.awaitArrival();
+            CountDownLatch bothLoading = new CountDownLatch(2);
+            Callers<String> waiters = Callers.start(
+                    2,
+                    i -> nodes.get(1 + i, Products.class).through(6, () -> {
+                        bothLoading.countDown();
+                        Gate.await(bothLoading);
+                        return "node " + (1 + i);
+                    }));
+            awaitPolls(1);
+            awaitPolls(2);
+
+            first.open();
+
+            assertThatIllegalStateException().isThrownBy(failing::result);
+            assertThat(waiters.results()).containsExactly("node 1", "node 2");
+        }
+
+        @Test
         void aWaiterIsNotKeptWaitingByOneUnstoredLoadAfterAnother() {
             Gate load = DATABASE.holdNextLoad();
             Callers<String> first = Callers.start(() -> a.find(4));
             load.awaitArrival();
             String key = entryKey("products", 4);
-            String lease = redis.commands().hkeys(key).stream()
-                    .filter(field -> field.endsWith(":lease"))
-                    .findFirst()
-                    .orElseThrow();
+            String lease = leaseField(key);
             Callers<String> waiter = Callers.start(() -> b.find(4));
             AtomicInteger holder = new AtomicInteger();
 

@@ -15,11 +15,13 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Primaries change and slots move while limits and caches are in use, and no caller sees an exception. */
 @Tag("redis")
+@Timeout(90)
 class FailoverTest {
 
     private static final int PRODUCTS = 64;

@@ -20,6 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.JRE;
 import org.springframework.core.task.VirtualThreadTaskExecutor;
@@ -31,6 +32,7 @@ class ResourcesTest {
     private static final int KEYS = 1_000_000;
 
     @Test
+    @Timeout(120)
     void aMillionKeysInAnOutageFitA256MegabyteHeap() throws IOException {
         try (ChildJvm child = new ChildJvm("256m", Flood.class, String.valueOf(TestRedis.freePort()))) {
             assertThat(child.hear()).isEqualTo("Redis is available: false");

@@ -14,8 +14,8 @@ import dev.weir.testing.TestRedis;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -23,21 +23,19 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 
 @Tag("redis")
-@ExtendWith(OutputCaptureExtension.class)
 class BreakerTest {
 
     private final TestRedis redis = TestRedis.start();
     private final Relay relay = Relay.to(redis);
+    private final ServerLog log = new ServerLog(relay.port());
 
     @AfterEach
     void stop() {
+        log.close();
         relay.close();
         redis.close();
     }
@@ -49,13 +47,13 @@ class BreakerTest {
     }
 
     @Test
-    void aFrozenRedisOpensTheBreakerWhichAnswersAtOnceAndLogsOneLineEachWay(CapturedOutput log) {
+    void aFrozenRedisOpensTheBreakerWhichAnswersAtOnceAndLogsOneLineEachWay() {
         try (App app = start("500ms")) {
             RedisGateway gateway = app.gateway();
             SharedScript shared = gateway.share(Scripts.SHARED_INCREMENT);
             AtomicInteger recoveries = new AtomicInteger();
             gateway.onRecovery(recoveries::incrementAndGet);
-            int before = log.length();
+            int before = log.lines().size();
 
             relay.freeze();
             List<CompletableFuture<List<Object>>> calls = IntStream.range(0, 300)
@@ -73,7 +71,7 @@ class BreakerTest {
             assertThat(first(shared.run(List.of("k"), List.of())))
                     .as("nothing was kept for later")
                     .isEqualTo(1);
-            assertThat(log.toString().substring(before).lines())
+            assertThat(log.lines().stream().skip(before))
                     .satisfiesExactly(
                             line -> assertThat(line).contains("WARN", "is unavailable"),
                             line -> assertThat(line).contains("INFO", "is available again"));
@@ -81,7 +79,7 @@ class BreakerTest {
     }
 
     @Test
-    void oneLateReplyLeavesTheBreakerClosedAndIsFollowedByARecovery(CapturedOutput log) {
+    void oneLateReplyLeavesTheBreakerClosedAndIsFollowedByARecovery() {
         try (App app = start("1500ms")) {
             AtomicInteger recoveries = new AtomicInteger();
             app.gateway().onRecovery(recoveries::incrementAndGet);
@@ -92,7 +90,7 @@ class BreakerTest {
 
             assertThat(increment(app.gateway(), "k")).isEqualTo(1);
             until(() -> recoveries.get() > 0);
-            assertThat(log).doesNotContain("is unavailable");
+            assertThat(log.lines()).noneMatch(line -> line.contains("is unavailable"));
         }
     }
 
@@ -107,7 +105,7 @@ class BreakerTest {
     }
 
     @Test
-    void aLostReplyIsNeverSentAgainAndTheNextCallWaitsForTheNewConnection(CapturedOutput log) {
+    void aLostReplyIsNeverSentAgainAndTheNextCallWaitsForTheNewConnection() {
         try (App app = start("20s")) {
             relay.dropNextReply();
 
@@ -116,7 +114,7 @@ class BreakerTest {
             until(() -> failureOfIncrement(app.gateway(), "other") == null);
             assertThat(relay.droppedReplies()).isEqualTo(1);
             assertThat(redis.commands().get("k")).isEqualTo("1");
-            assertThat(log).doesNotContain("WARN");
+            assertThat(log.lines()).noneMatch(line -> line.startsWith("WARN"));
         }
     }
 
@@ -156,7 +154,7 @@ class BreakerTest {
     }
 
     @Test
-    void aFullRedisIsAnOutageThatIsLoggedOnce(CapturedOutput log) {
+    void aFullRedisIsAnOutageThatIsLoggedOnce() {
         try (App app = start("20s")) {
             assertThat(app.gateway().recentRefusal()).isNull();
             redis.commands().configSet("maxmemory", "1");
@@ -167,31 +165,40 @@ class BreakerTest {
 
             redis.commands().configSet("maxmemory", "0");
             assertThat(increment(app.gateway(), "k")).isEqualTo(1);
-            assertThat(log.toString()).containsOnlyOnce("turns calls away");
+            assertThat(String.join("\n", log.lines())).containsOnlyOnce("turns calls away");
         }
     }
 
     @Test
-    void aPasswordThatStopsWorkingIsARefusalAndNoOutage(CapturedOutput log) {
+    void aPasswordThatStopsWorkingIsARefusalAndNoOutage() {
         try (App app = start("20s")) {
             redis.commands().configSet("requirepass", "secret");
             redis.server().call("CLIENT KILL TYPE normal");
 
             until(() -> failureOfIncrement(app.gateway(), "k") instanceof RedisRejectedException);
-            assertThat(log).contains("ERROR", "spring.data.redis.username and password");
+            assertThat(log.lines())
+                    .anySatisfy(line -> assertThat(line).contains("ERROR", "spring.data.redis.username and password"));
 
             redis.commands().configSet("requirepass", "");
             until(() -> failureOfIncrement(app.gateway(), "k") == null);
         }
     }
 
+    /** A new thread joins its creator's group, so a group of this test's own holds the threads that Weir started. */
     @Test
-    void closingFailsWhatIsInFlightAndLeavesNoThreadOrConnection() {
-        redis.commands().ping();
-        Set<Thread> before = Thread.getAllStackTraces().keySet();
-        App app = start("20s");
+    void closingFailsWhatIsInFlightAndLeavesNoThreadOrConnection() throws Exception {
+        ThreadGroup threads = new ThreadGroup("application");
+        FutureTask<App> starting = new FutureTask<>(() -> {
+            App app = start("20s");
+            app.gateway().subscribe("news", new Heard());
+            return app;
+        });
+        Thread starter = new Thread(threads, starting);
+        starter.start();
+        starter.join();
+        App app = starting.get();
         RedisGateway gateway = app.gateway();
-        gateway.subscribe("news", new Heard());
+        assertThat(threads.activeCount()).isPositive();
         relay.freeze();
         CompletableFuture<List<Object>> call = gateway.run(Scripts.INCREMENT, List.of("k"), List.of());
 
@@ -201,7 +208,7 @@ class BreakerTest {
         assertThat(failureOf(call)).isInstanceOf(RedisUnavailableException.class);
         assertThat(failureOfIncrement(gateway, "k")).isInstanceOf(RedisUnavailableException.class);
         until(() -> relay.connections() == 0);
-        until(() -> before.containsAll(Thread.getAllStackTraces().keySet()));
+        until(() -> threads.activeCount() == 0);
     }
 
     @Test
