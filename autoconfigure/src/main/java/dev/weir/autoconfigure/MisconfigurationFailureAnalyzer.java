@@ -1,6 +1,6 @@
 package dev.weir.autoconfigure;
 
-import dev.weir.internal.aop.MisconfigurationException;
+import dev.weir.internal.config.MisconfigurationException;
 import org.springframework.boot.diagnostics.AbstractFailureAnalyzer;
 import org.springframework.boot.diagnostics.FailureAnalysis;
 

@@ -2,9 +2,9 @@ package dev.weir.autoconfigure;
 
 import dev.weir.autoconfigure.PropertyShape.Kind;
 import dev.weir.autoconfigure.PropertyShape.Step;
-import dev.weir.internal.aop.Durations;
-import dev.weir.internal.aop.Names;
-import dev.weir.internal.aop.Problems;
+import dev.weir.internal.config.Durations;
+import dev.weir.internal.config.Names;
+import dev.weir.internal.config.Problems;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,6 +1,6 @@
 package dev.weir.autoconfigure;
 
-import dev.weir.internal.aop.Names;
+import dev.weir.internal.config.Names;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
 import java.util.Arrays;

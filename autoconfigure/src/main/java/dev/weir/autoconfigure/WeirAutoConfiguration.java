@@ -2,10 +2,10 @@ package dev.weir.autoconfigure;
 
 import dev.weir.KeyConverter;
 import dev.weir.internal.aop.Caller;
-import dev.weir.internal.aop.Continuations;
-import dev.weir.internal.aop.Expressions;
 import dev.weir.internal.aop.StartupChecks;
-import dev.weir.internal.redis.KeyEncoder;
+import dev.weir.internal.async.Continuations;
+import dev.weir.internal.expression.Expressions;
+import dev.weir.internal.key.KeyEncoder;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Function;

@@ -1,11 +1,11 @@
 package dev.weir.autoconfigure;
 
-import dev.weir.internal.aop.Continuations;
-import dev.weir.internal.aop.Expressions;
 import dev.weir.internal.aop.Plans;
 import dev.weir.internal.aop.WeirAdvisor;
+import dev.weir.internal.async.Continuations;
+import dev.weir.internal.expression.Expressions;
+import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.ApplicationRedis;
-import dev.weir.internal.redis.KeyEncoder;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.keyspace.Keyspace;
 import dev.weir.keyspace.internal.RedisKeyspace;

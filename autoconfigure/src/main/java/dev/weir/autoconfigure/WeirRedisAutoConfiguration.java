@@ -1,8 +1,8 @@
 package dev.weir.autoconfigure;
 
-import dev.weir.internal.redis.BootRedisSettings;
-import dev.weir.internal.redis.EmbeddedRedis;
-import dev.weir.internal.redis.LettuceGateway;
+import dev.weir.internal.embedded.EmbeddedRedis;
+import dev.weir.internal.redis.lettuce.BootRedisSettings;
+import dev.weir.internal.redis.lettuce.LettuceGateway;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;

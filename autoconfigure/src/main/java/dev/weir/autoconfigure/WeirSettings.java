@@ -1,6 +1,6 @@
 package dev.weir.autoconfigure;
 
-import dev.weir.internal.aop.Problems;
+import dev.weir.internal.config.Problems;
 import java.util.List;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;

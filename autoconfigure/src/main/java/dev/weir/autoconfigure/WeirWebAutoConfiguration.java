@@ -1,8 +1,8 @@
 package dev.weir.autoconfigure;
 
 import dev.weir.internal.aop.Caller;
-import dev.weir.internal.aop.Expressions;
-import dev.weir.internal.redis.KeyEncoder;
+import dev.weir.internal.expression.Expressions;
+import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.internal.Admissions;
 import dev.weir.limit.internal.LimitRegistry;
 import dev.weir.limit.internal.PathLimit;

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import dev.weir.cache.internal.CachePolicy;
 import dev.weir.cache.internal.CacheRegistry;
-import dev.weir.internal.aop.MisconfigurationException;
+import dev.weir.internal.config.MisconfigurationException;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.time.Duration;

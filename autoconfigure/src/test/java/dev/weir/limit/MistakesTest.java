@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.weir.autoconfigure.WeirAutoConfiguration;
-import dev.weir.internal.aop.MisconfigurationException;
+import dev.weir.internal.config.MisconfigurationException;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.util.List;

@@ -2,7 +2,7 @@ package dev.weir.testing;
 
 import static dev.weir.testing.TestRedis.until;
 
-import dev.weir.internal.redis.RedisProcess;
+import dev.weir.internal.embedded.RedisProcess;
 import java.util.List;
 
 /** A primary, its replica and the Sentinel that watches them. */

@@ -1,6 +1,6 @@
 package dev.weir.testing;
 
-import dev.weir.internal.redis.RedisProcess;
+import dev.weir.internal.embedded.RedisProcess;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;

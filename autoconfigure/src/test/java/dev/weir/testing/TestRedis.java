@@ -2,7 +2,7 @@ package dev.weir.testing;
 
 import static org.awaitility.Awaitility.await;
 
-import dev.weir.internal.redis.RedisProcess;
+import dev.weir.internal.embedded.RedisProcess;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.cluster.SlotHash;

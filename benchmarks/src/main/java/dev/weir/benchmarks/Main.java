@@ -1,6 +1,6 @@
 package dev.weir.benchmarks;
 
-import dev.weir.internal.redis.RedisProcess;
+import dev.weir.internal.embedded.RedisProcess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;

@@ -5,7 +5,7 @@ import dev.weir.cache.internal.CacheRegistry;
 import dev.weir.cache.internal.CacheStats;
 import dev.weir.cache.internal.CacheStats.Uncached;
 import dev.weir.cache.internal.NamedCache;
-import dev.weir.internal.redis.KeyEncoder;
+import dev.weir.internal.key.KeyEncoder;
 import org.jspecify.annotations.Nullable;
 
 /** What an operator can see of caches, and do to them. Nothing here reads an entry. */

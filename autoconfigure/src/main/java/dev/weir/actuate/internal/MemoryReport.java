@@ -2,7 +2,7 @@ package dev.weir.actuate.internal;
 
 import dev.weir.cache.internal.CacheRegistry;
 import dev.weir.cache.internal.NamedCache;
-import dev.weir.internal.redis.KeyEncoder;
+import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.NodeStatus;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.keyspace.BigKey;

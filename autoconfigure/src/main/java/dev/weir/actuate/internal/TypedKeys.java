@@ -1,6 +1,6 @@
 package dev.weir.actuate.internal;
 
-import dev.weir.internal.redis.KeyEncoder;
+import dev.weir.internal.key.KeyEncoder;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the keys and scopes that an operator types. */

@@ -1,7 +1,7 @@
 package dev.weir.actuate.internal;
 
 import dev.weir.cache.internal.CacheRegistry;
-import dev.weir.internal.redis.KeyEncoder;
+import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.RedisRejectedException;
 import dev.weir.limit.RateLimiters;
 import dev.weir.limit.internal.LimitRegistry;

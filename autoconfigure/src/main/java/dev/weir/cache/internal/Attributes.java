@@ -1,14 +1,14 @@
 package dev.weir.cache.internal;
 
 import dev.weir.cache.Cached;
-import dev.weir.internal.aop.Durations;
-import dev.weir.internal.aop.Expr;
-import dev.weir.internal.aop.Expressions;
-import dev.weir.internal.aop.Expressions.Stage;
-import dev.weir.internal.aop.Names;
-import dev.weir.internal.aop.Problems;
-import dev.weir.internal.aop.Site;
-import dev.weir.internal.redis.KeyEncoder;
+import dev.weir.internal.aop.AdvisedMethod;
+import dev.weir.internal.config.Durations;
+import dev.weir.internal.config.Names;
+import dev.weir.internal.config.Problems;
+import dev.weir.internal.expression.Expr;
+import dev.weir.internal.expression.Expressions;
+import dev.weir.internal.expression.Expressions.Stage;
+import dev.weir.internal.key.KeyEncoder;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 
 /** Reads the attributes of one method's annotations. Each is null if it is unset, or has a mistake, which is noted. */
-record Attributes(Site site, Expressions expressions, KeyEncoder encoder, Problems problems) {
+record Attributes(AdvisedMethod site, Expressions expressions, KeyEncoder encoder, Problems problems) {
 
     @Nullable
     String name(String raw) {

@@ -1,9 +1,9 @@
 package dev.weir.cache.internal;
 
-import dev.weir.internal.aop.Expr;
-import dev.weir.internal.aop.Expressions;
-import dev.weir.internal.aop.Names;
-import dev.weir.internal.aop.Problems;
+import dev.weir.internal.config.Names;
+import dev.weir.internal.config.Problems;
+import dev.weir.internal.expression.Expr;
+import dev.weir.internal.expression.Expressions;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;

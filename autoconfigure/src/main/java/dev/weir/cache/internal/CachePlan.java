@@ -1,9 +1,9 @@
 package dev.weir.cache.internal;
 
 import dev.weir.cache.internal.InvalidationRule.Scopes;
+import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.ReturnKind;
-import dev.weir.internal.aop.Site;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -24,7 +24,12 @@ public final class CachePlan {
     private final List<InvalidationRule> rules;
     private final Finality finality;
 
-    CachePlan(Engine engine, Site site, @Nullable CachedPlan cached, List<InvalidationRule> rules, Finality finality) {
+    CachePlan(
+            Engine engine,
+            AdvisedMethod site,
+            @Nullable CachedPlan cached,
+            List<InvalidationRule> rules,
+            Finality finality) {
         this.engine = engine;
         this.kind = site.returnKind();
         this.hasOwnThread = site.isAsync();

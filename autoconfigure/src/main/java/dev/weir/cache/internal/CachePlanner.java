@@ -3,13 +3,13 @@ package dev.weir.cache.internal;
 import dev.weir.cache.Cached;
 import dev.weir.cache.Invalidates;
 import dev.weir.cache.internal.codec.ValueCodec;
-import dev.weir.internal.aop.Expr;
-import dev.weir.internal.aop.Expressions;
-import dev.weir.internal.aop.Expressions.Stage;
+import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Planner;
-import dev.weir.internal.aop.Problems;
 import dev.weir.internal.aop.ReturnKind;
-import dev.weir.internal.aop.Site;
+import dev.weir.internal.config.Problems;
+import dev.weir.internal.expression.Expr;
+import dev.weir.internal.expression.Expressions;
+import dev.weir.internal.expression.Expressions.Stage;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -42,7 +42,7 @@ public final class CachePlanner implements Planner<CachePlan> {
     }
 
     @Override
-    public @Nullable CachePlan plan(Site site, Problems problems) {
+    public @Nullable CachePlan plan(AdvisedMethod site, Problems problems) {
         boolean isPublic = Modifier.isPublic(site.method().getModifiers());
         List<Invalidates> invalidates = new ArrayList<>(site.onMethod(Invalidates.class));
         List<Cached> cached = site.onMethod(Cached.class);
@@ -75,7 +75,7 @@ public final class CachePlanner implements Planner<CachePlan> {
         declarations.finish(problems);
     }
 
-    private @Nullable CachedPlan cached(Site site, Cached cached, Attributes attributes, Problems problems) {
+    private @Nullable CachedPlan cached(AdvisedMethod site, Cached cached, Attributes attributes, Problems problems) {
         NamedCache cache =
                 declarations.cached(site, attributes.name(cached.name()), attributes.lifetimes(cached), problems);
         Expr key = attributes.key(cached.key(), Stage.BEFORE);
@@ -107,7 +107,7 @@ public final class CachePlanner implements Planner<CachePlan> {
                 : new CachedPlan(cache.view(codec, cached.copy()), returnType, key, condition, unless, tags, each);
     }
 
-    private static @Nullable Each each(Site site, Expr ids, @Nullable Expr key, Problems problems) {
+    private static @Nullable Each each(AdvisedMethod site, Expr ids, @Nullable Expr key, Problems problems) {
         ResolvableType element = Each.elementType(ids.type());
         ResolvableType map = site.valueType();
         Class<?> keyType = map.asMap().getGeneric(0).toClass();
@@ -128,7 +128,8 @@ public final class CachePlanner implements Planner<CachePlan> {
         return null;
     }
 
-    private InvalidationRule rule(Site site, Invalidates invalidates, Attributes attributes, Problems problems) {
+    private InvalidationRule rule(
+            AdvisedMethod site, Invalidates invalidates, Attributes attributes, Problems problems) {
         String name = attributes.name(invalidates.name());
         boolean byKey = !invalidates.key().isBlank() || !invalidates.each().isBlank();
         boolean byArguments = !byKey && !invalidates.all() && invalidates.tags().length == 0;
@@ -151,7 +152,7 @@ public final class CachePlanner implements Planner<CachePlan> {
                 attributes.condition("condition", invalidates.condition(), Stage.AFTER_RETURN));
     }
 
-    private static boolean returnsNothing(Site site) {
+    private static boolean returnsNothing(AdvisedMethod site) {
         return ClassUtils.isVoidType(site.valueType().toClass());
     }
 }

@@ -1,8 +1,8 @@
 package dev.weir.cache.internal;
 
 import dev.weir.internal.aop.Call;
-import dev.weir.internal.aop.Expr;
-import dev.weir.internal.redis.KeyEncoder;
+import dev.weir.internal.expression.Expr;
+import dev.weir.internal.key.KeyEncoder;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;

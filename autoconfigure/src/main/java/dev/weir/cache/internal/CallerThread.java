@@ -1,6 +1,6 @@
 package dev.weir.cache.internal;
 
-import dev.weir.internal.redis.Yielding;
+import dev.weir.internal.async.Yielding;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;

@@ -1,8 +1,8 @@
 package dev.weir.cache.internal;
 
-import dev.weir.internal.aop.Names;
-import dev.weir.internal.aop.Problems;
-import dev.weir.internal.aop.Site;
+import dev.weir.internal.aop.AdvisedMethod;
+import dev.weir.internal.config.Names;
+import dev.weir.internal.config.Problems;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -20,21 +20,22 @@ final class Declarations {
 
     private static final class Declared {
         final Map<Lifetime, Duration> lifetimes = new EnumMap<>(Lifetime.class);
-        final Map<Lifetime, Site> sources = new EnumMap<>(Lifetime.class);
+        final Map<Lifetime, AdvisedMethod> sources = new EnumMap<>(Lifetime.class);
     }
 
     private final CacheRegistry registry;
     private final Map<String, Declared> byName = new HashMap<>();
-    private final Map<String, Site> defaultNames = new HashMap<>();
+    private final Map<String, AdvisedMethod> defaultNames = new HashMap<>();
 
     Declarations(CacheRegistry registry) {
         this.registry = registry;
     }
 
-    NamedCache cached(Site site, @Nullable String explicitName, Map<Lifetime, Duration> lifetimes, Problems problems) {
+    NamedCache cached(
+            AdvisedMethod site, @Nullable String explicitName, Map<Lifetime, Duration> lifetimes, Problems problems) {
         String name = explicitName != null ? explicitName : site.defaultName();
         if (explicitName == null) {
-            Site other = defaultNames.putIfAbsent(Names.canonical(name), site);
+            AdvisedMethod other = defaultNames.putIfAbsent(Names.canonical(name), site);
             if (other != null
                     && !(other.type() == site.type() && other.toString().equals(site.toString()))) {
                 problems.add(
@@ -47,7 +48,7 @@ final class Declarations {
         CacheSettings properties = registry.config.settingsOf(name);
         lifetimes.forEach((which, value) -> {
             Duration other = declared.lifetimes.putIfAbsent(which, value);
-            Site source = declared.sources.putIfAbsent(which, site);
+            AdvisedMethod source = declared.sources.putIfAbsent(which, site);
             if (other != null && !other.equals(value) && which.inSettings.apply(properties) == null) {
                 problems.add(
                         site,
@@ -60,7 +61,7 @@ final class Declarations {
         return cache;
     }
 
-    NamedCache invalidated(Site site, String name) {
+    NamedCache invalidated(AdvisedMethod site, String name) {
         NamedCache cache = registry.declare(name);
         cache.invalidatedBy(site);
         return cache;

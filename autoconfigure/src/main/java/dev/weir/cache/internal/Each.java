@@ -1,6 +1,6 @@
 package dev.weir.cache.internal;
 
-import dev.weir.internal.redis.KeyEncoder;
+import dev.weir.internal.key.KeyEncoder;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,6 +1,6 @@
 package dev.weir.cache.internal;
 
-import dev.weir.internal.redis.KeyEncoder;
+import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.RedisGateway;
 import java.time.Clock;
 import java.util.Collection;

@@ -1,6 +1,6 @@
 package dev.weir.cache.internal;
 
-import dev.weir.internal.aop.Site;
+import dev.weir.internal.aop.AdvisedMethod;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
 import org.springframework.transaction.interceptor.TransactionAttribute;
@@ -13,7 +13,7 @@ enum Finality {
     /** The method names a transaction manager, which may or may not be its caller's. */
     EITHER;
 
-    static Finality of(Site site) {
+    static Finality of(AdvisedMethod site) {
         TransactionAttribute attribute =
                 new AnnotationTransactionAttributeSource(false).getTransactionAttribute(site.method(), site.type());
         if (attribute == null) {

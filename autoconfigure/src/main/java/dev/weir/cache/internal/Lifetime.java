@@ -1,7 +1,7 @@
 package dev.weir.cache.internal;
 
 import dev.weir.cache.Cached;
-import dev.weir.internal.aop.Names;
+import dev.weir.internal.config.Names;
 import java.time.Duration;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;

@@ -2,8 +2,8 @@ package dev.weir.cache.internal;
 
 import dev.weir.cache.internal.codec.ValueCodec;
 import dev.weir.internal.aop.Call;
-import dev.weir.internal.aop.Expr;
-import dev.weir.internal.aop.Names;
+import dev.weir.internal.config.Names;
+import dev.weir.internal.expression.Expr;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

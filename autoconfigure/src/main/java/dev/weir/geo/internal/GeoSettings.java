@@ -1,7 +1,7 @@
 package dev.weir.geo.internal;
 
-import dev.weir.internal.aop.Names;
-import dev.weir.internal.aop.Problems;
+import dev.weir.internal.config.Names;
+import dev.weir.internal.config.Problems;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

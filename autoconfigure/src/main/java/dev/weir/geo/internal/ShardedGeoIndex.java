@@ -4,7 +4,7 @@ import dev.weir.geo.GeoIndex;
 import dev.weir.geo.Nearby;
 import dev.weir.geo.Position;
 import dev.weir.geo.Within;
-import dev.weir.internal.aop.Names;
+import dev.weir.internal.config.Names;
 import dev.weir.internal.redis.ApplicationRedis;
 import java.util.ArrayList;
 import java.util.HashMap;

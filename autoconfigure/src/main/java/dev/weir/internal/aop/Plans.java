@@ -1,5 +1,6 @@
 package dev.weir.internal.aop;
 
+import dev.weir.internal.config.Problems;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -25,7 +26,7 @@ public final class Plans<P> implements BeanFactoryAware {
     private record Planned<P>(@Nullable P plan, Problems problems) {}
 
     private final Planner<P> planner;
-    private final Map<Site, Planned<P>> bySite = new HashMap<>();
+    private final Map<AdvisedMethod, Planned<P>> bySite = new HashMap<>();
     private final Map<Class<?>, Map<Method, Planned<P>>> byInvocation = new ConcurrentHashMap<>();
 
     private @Nullable ListableBeanFactory beans;
@@ -50,7 +51,7 @@ public final class Plans<P> implements BeanFactoryAware {
             if (ofClass == null) {
                 check(beanClass, new Problems()); // A call during start-up may need what a sibling method declares.
             }
-            planned = plan(Site.of(method, beanClass));
+            planned = plan(AdvisedMethod.of(method, beanClass));
             planned.problems().throwIfAny();
             byInvocation
                     .computeIfAbsent(beanClass, c -> new ConcurrentHashMap<>())
@@ -66,7 +67,7 @@ public final class Plans<P> implements BeanFactoryAware {
         }
         boolean advisable = false;
         for (Method method : methodsOf(ClassUtils.getUserClass(beanClass))) {
-            Site site = Site.of(method, beanClass);
+            AdvisedMethod site = AdvisedMethod.of(method, beanClass);
             if (site.hasAny(planner.annotations())) {
                 problems.addAll(plan(site).problems());
                 advisable |= site.whyNotAdvisable() == null;
@@ -80,7 +81,7 @@ public final class Plans<P> implements BeanFactoryAware {
     }
 
     private static Method[] methodsOf(Class<?> type) {
-        if (Site.isGenerated(type)) {
+        if (AdvisedMethod.isGenerated(type)) {
             return Arrays.stream(type.getInterfaces())
                     .flatMap(implemented -> Arrays.stream(implemented.getMethods()))
                     .toArray(Method[]::new);
@@ -91,19 +92,19 @@ public final class Plans<P> implements BeanFactoryAware {
     }
 
     /** A repository passes a fragment's method on to the fragment's own bean, which is advised too. */
-    private boolean isLeftToFragment(Site site) {
+    private boolean isLeftToFragment(AdvisedMethod site) {
         Class<?> fragment = site.method().getDeclaringClass();
         ListableBeanFactory all = beans;
         return all != null
                 && Repository.class.isAssignableFrom(site.type())
                 && site.type().isInterface()
                 && !Repository.class.isAssignableFrom(fragment)
-                && new Site(fragment, site.method()).hasAny(planner.annotations())
+                && new AdvisedMethod(fragment, site.method()).hasAny(planner.annotations())
                 && Arrays.stream(all.getBeanNamesForType(fragment, true, false))
                         .anyMatch(name -> !all.isTypeMatch(name, Repository.class));
     }
 
-    private synchronized Planned<P> plan(Site site) {
+    private synchronized Planned<P> plan(AdvisedMethod site) {
         Planned<P> planned = bySite.get(site);
         if (planned == null) {
             Problems problems = new Problems();

@@ -1,5 +1,6 @@
 package dev.weir.internal.aop;
 
+import dev.weir.internal.config.Problems;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;

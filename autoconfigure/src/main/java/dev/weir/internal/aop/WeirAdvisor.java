@@ -35,7 +35,7 @@ public final class WeirAdvisor extends StaticMethodMatcherPointcutAdvisor {
 
     @Override
     public boolean matches(Method method, Class<?> targetClass) {
-        Site site = Site.of(method, targetClass);
+        AdvisedMethod site = AdvisedMethod.of(method, targetClass);
         // What cannot be advised is left to the start-up checks, which say why.
         return site.hasAny(annotations) && site.whyNotAdvisable() == null;
     }

@@ -1,4 +1,4 @@
-/** Annotation lookup, expressions, return kinds and start-up checks. Not API. */
+/** Finds annotated methods, checks them at start-up and adapts their return types. Not API. */
 @NullMarked
 package dev.weir.internal.aop;
 

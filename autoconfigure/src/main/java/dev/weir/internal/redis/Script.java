@@ -35,15 +35,15 @@ public final class Script {
         return new Script(luaResources[luaResources.length - 1], text.toString());
     }
 
-    Script followedBy(Script ending) {
+    public Script followedBy(Script ending) {
         return new Script(name, text + ending.text);
     }
 
-    byte[] body() {
+    public byte[] body() {
         return body;
     }
 
-    byte[] digest() {
+    public byte[] digest() {
         return digest;
     }
 

@@ -1,4 +1,4 @@
-/** The connection to Redis, its deadline and breaker, scripts and key encoding. Not API. */
+/** What the features see of Redis: the gateway, its scripts and its errors. Not API. */
 @NullMarked
 package dev.weir.internal.redis;
 

@@ -2,8 +2,8 @@ package dev.weir.limit.internal;
 
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.Caller;
-import dev.weir.internal.aop.Continuations;
 import dev.weir.internal.aop.Invocations;
+import dev.weir.internal.async.Continuations;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;

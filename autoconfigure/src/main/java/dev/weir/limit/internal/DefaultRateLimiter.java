@@ -2,8 +2,8 @@ package dev.weir.limit.internal;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.weir.internal.aop.Continuations;
-import dev.weir.internal.redis.KeyEncoder;
+import dev.weir.internal.async.Continuations;
+import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.Decision;
 import dev.weir.limit.Limit;
 import dev.weir.limit.RateLimiter;

@@ -1,7 +1,7 @@
 package dev.weir.limit.internal;
 
-import dev.weir.internal.aop.Continuations;
-import dev.weir.internal.redis.KeyEncoder;
+import dev.weir.internal.async.Continuations;
+import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.Limit;
 import dev.weir.limit.RateLimiter;
 import dev.weir.limit.RateLimiters;

@@ -1,6 +1,6 @@
 package dev.weir.limit.internal;
 
-import dev.weir.internal.redis.KeyEncoder;
+import dev.weir.internal.key.KeyEncoder;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 

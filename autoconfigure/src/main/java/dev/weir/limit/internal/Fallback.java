@@ -1,6 +1,6 @@
 package dev.weir.limit.internal;
 
-import dev.weir.internal.aop.Site;
+import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.limit.Decision;
 import java.lang.reflect.Method;
 import java.util.Arrays;
@@ -16,7 +16,7 @@ import org.springframework.util.ReflectionUtils;
 record Fallback(Method method) {
 
     /** Prefers the overload that takes the {@link Decision}. */
-    static Fallback find(Site site, String name) {
+    static Fallback find(AdvisedMethod site, String name) {
         Method[] methods = site.type().isInterface()
                 ? site.type().getMethods()
                 : ReflectionUtils.getUniqueDeclaredMethods(site.type(), ReflectionUtils.USER_DECLARED_METHODS);
@@ -30,7 +30,7 @@ record Fallback(Method method) {
                                 .formatted(name, site.type().getSimpleName(), site.returnType())));
     }
 
-    private static boolean fits(Method candidate, Site site) {
+    private static boolean fits(Method candidate, AdvisedMethod site) {
         int count = site.method().getParameterCount();
         Class<?>[] parameters = candidate.getParameterTypes();
         ResolvableType returned = ResolvableType.forMethodReturnType(candidate, site.type());

@@ -1,8 +1,8 @@
 package dev.weir.limit.internal;
 
+import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.ReturnKind;
-import dev.weir.internal.aop.Site;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -13,13 +13,13 @@ import org.jspecify.annotations.Nullable;
 /** The limits of one method. */
 public final class LimitPlan {
 
-    private final Site site;
+    private final AdvisedMethod site;
     private final List<LimitRule> rules;
     private final Map<NamedLimit, Fallback> fallbacks;
     private final boolean settles;
     private final boolean hasOwnThread;
 
-    LimitPlan(Site site, List<LimitRule> rules, Map<NamedLimit, Fallback> fallbacks) {
+    LimitPlan(AdvisedMethod site, List<LimitRule> rules, Map<NamedLimit, Fallback> fallbacks) {
         this.site = site;
         this.rules = rules;
         this.fallbacks = fallbacks;
@@ -27,7 +27,7 @@ public final class LimitPlan {
         this.hasOwnThread = site.isAsync() && site.returnKind() == ReturnKind.FUTURE;
     }
 
-    Site site() {
+    AdvisedMethod site() {
         return site;
     }
 

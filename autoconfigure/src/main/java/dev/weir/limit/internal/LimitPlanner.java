@@ -1,13 +1,13 @@
 package dev.weir.limit.internal;
 
-import dev.weir.internal.aop.Durations;
-import dev.weir.internal.aop.Expressions;
-import dev.weir.internal.aop.Names;
+import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Planner;
-import dev.weir.internal.aop.Problems;
 import dev.weir.internal.aop.ReturnKind;
-import dev.weir.internal.aop.Site;
-import dev.weir.internal.redis.KeyEncoder;
+import dev.weir.internal.config.Durations;
+import dev.weir.internal.config.Names;
+import dev.weir.internal.config.Problems;
+import dev.weir.internal.expression.Expressions;
+import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.RateLimited;
 import java.lang.annotation.Annotation;
 import java.util.ArrayList;
@@ -39,7 +39,7 @@ public final class LimitPlanner implements Planner<LimitPlan> {
     }
 
     @Override
-    public @Nullable LimitPlan plan(Site site, Problems problems) {
+    public @Nullable LimitPlan plan(AdvisedMethod site, Problems problems) {
         List<RateLimited> onMethod = site.onMethod(RateLimited.class);
         List<RateLimited> all = new ArrayList<>(onMethod);
         all.addAll(site.onClass(RateLimited.class));
@@ -79,7 +79,7 @@ public final class LimitPlanner implements Planner<LimitPlan> {
     }
 
     /** A class's limit does not cover its own fallback. */
-    private @Nullable String fallbackName(Site site, RateLimited annotation) {
+    private @Nullable String fallbackName(AdvisedMethod site, RateLimited annotation) {
         Problems reportedLater = new Problems();
         NamedLimit limit =
                 registry.find(String.valueOf(expressions.text(site, "name", annotation.name(), reportedLater)));
@@ -88,7 +88,11 @@ public final class LimitPlanner implements Planner<LimitPlan> {
     }
 
     private @Nullable String name(
-            Site site, RateLimited annotation, boolean onClass, boolean methodHasDefaultName, Problems problems) {
+            AdvisedMethod site,
+            RateLimited annotation,
+            boolean onClass,
+            boolean methodHasDefaultName,
+            Problems problems) {
         String given = expressions.text(site, "name", annotation.name(), problems);
         if (given != null && given.contains("/")) {
             problems.add(site, "'%1$s' is taken as a name. For a rate, write rate = \"%1$s\"".formatted(given));
@@ -112,7 +116,7 @@ public final class LimitPlanner implements Planner<LimitPlan> {
         return name;
     }
 
-    private void checkHandler(Site site, List<LimitRule> rules, Problems problems) {
+    private void checkHandler(AdvisedMethod site, List<LimitRule> rules, Problems problems) {
         if (!webFlux || rules.isEmpty() || !site.isRequestHandler()) {
             return;
         }
@@ -123,7 +127,7 @@ public final class LimitPlanner implements Planner<LimitPlan> {
         }
     }
 
-    private LimitSettings read(Site site, RateLimited annotation, Problems problems) {
+    private LimitSettings read(AdvisedMethod site, RateLimited annotation, Problems problems) {
         BiFunction<String, String, @Nullable String> text =
                 (attribute, raw) -> expressions.text(site, attribute, raw, problems);
         String capacity = text.apply("capacity", annotation.capacity());

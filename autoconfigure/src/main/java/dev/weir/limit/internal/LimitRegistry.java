@@ -1,7 +1,7 @@
 package dev.weir.limit.internal;
 
-import dev.weir.internal.aop.Names;
-import dev.weir.internal.aop.Problems;
+import dev.weir.internal.config.Names;
+import dev.weir.internal.config.Problems;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;

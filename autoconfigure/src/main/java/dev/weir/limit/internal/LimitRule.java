@@ -1,12 +1,12 @@
 package dev.weir.limit.internal;
 
+import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Call;
-import dev.weir.internal.aop.Expr;
-import dev.weir.internal.aop.Expressions;
-import dev.weir.internal.aop.Expressions.Stage;
-import dev.weir.internal.aop.Problems;
-import dev.weir.internal.aop.Site;
-import dev.weir.internal.redis.KeyEncoder;
+import dev.weir.internal.config.Problems;
+import dev.weir.internal.expression.Expr;
+import dev.weir.internal.expression.Expressions;
+import dev.weir.internal.expression.Expressions.Stage;
+import dev.weir.internal.key.KeyEncoder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -37,7 +37,7 @@ public final class LimitRule {
     LimitRule(
             NamedLimit limit,
             LimitSettings settings,
-            @Nullable Site site,
+            @Nullable AdvisedMethod site,
             Expressions expressions,
             KeyEncoder keys,
             Problems problems) {

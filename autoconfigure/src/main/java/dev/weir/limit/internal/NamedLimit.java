@@ -2,9 +2,9 @@ package dev.weir.limit.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.weir.internal.aop.Names;
-import dev.weir.internal.aop.Problems;
-import dev.weir.internal.aop.Site;
+import dev.weir.internal.aop.AdvisedMethod;
+import dev.weir.internal.config.Names;
+import dev.weir.internal.config.Problems;
 import dev.weir.limit.Limit;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -41,7 +41,7 @@ public final class NamedLimit {
     private final LimitSettings properties;
     private final LimitSettings defaults;
     private final boolean weirEnabled;
-    private final Map<Site, LimitSettings> annotations = new LinkedHashMap<>();
+    private final Map<AdvisedMethod, LimitSettings> annotations = new LinkedHashMap<>();
     private final Map<Outcome, LongAdder> counts = new EnumMap<>(Outcome.class);
     private final Semaphore waitingRoom = new Semaphore(MAX_WAITING);
     private final AtomicBoolean warnedOfTier = new AtomicBoolean();
@@ -101,7 +101,7 @@ public final class NamedLimit {
     }
 
     /** Adds a method's annotation, and returns that method's effective settings. */
-    synchronized LimitSettings declare(Site method, LimitSettings annotation) {
+    synchronized LimitSettings declare(AdvisedMethod method, LimitSettings annotation) {
         annotations.put(method, annotation);
         policy = null;
         return settings(annotation);
@@ -174,7 +174,7 @@ public final class NamedLimit {
     }
 
     /** Adds the package where two classes have one name. */
-    private String label(Site method) {
+    private String label(AdvisedMethod method) {
         boolean ambiguous = annotations.keySet().stream()
                 .anyMatch(other -> !other.equals(method) && other.toString().equals(method.toString()));
         return ambiguous ? method.type().getPackageName() + "." + method : method.toString();

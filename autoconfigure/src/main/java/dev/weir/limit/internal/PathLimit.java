@@ -1,8 +1,8 @@
 package dev.weir.limit.internal;
 
-import dev.weir.internal.aop.Expressions;
-import dev.weir.internal.aop.Problems;
-import dev.weir.internal.redis.KeyEncoder;
+import dev.weir.internal.config.Problems;
+import dev.weir.internal.expression.Expressions;
+import dev.weir.internal.key.KeyEncoder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

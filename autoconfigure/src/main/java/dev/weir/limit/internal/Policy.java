@@ -1,7 +1,7 @@
 package dev.weir.limit.internal;
 
-import dev.weir.internal.aop.Names;
-import dev.weir.internal.aop.Problems;
+import dev.weir.internal.config.Names;
+import dev.weir.internal.config.Problems;
 import dev.weir.limit.OnRedisFailure;
 import java.time.DateTimeException;
 import java.time.ZoneId;

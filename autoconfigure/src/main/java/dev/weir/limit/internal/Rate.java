@@ -1,6 +1,6 @@
 package dev.weir.limit.internal;
 
-import dev.weir.internal.aop.Names;
+import dev.weir.internal.config.Names;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;

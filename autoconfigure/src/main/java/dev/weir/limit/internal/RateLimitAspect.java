@@ -2,9 +2,9 @@ package dev.weir.limit.internal;
 
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.Caller;
-import dev.weir.internal.aop.Continuations;
-import dev.weir.internal.aop.Expressions;
 import dev.weir.internal.aop.Plans;
+import dev.weir.internal.async.Continuations;
+import dev.weir.internal.expression.Expressions;
 import java.util.List;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;

@@ -2,7 +2,7 @@ package dev.weir.web.internal;
 
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.Caller;
-import dev.weir.internal.aop.Problems;
+import dev.weir.internal.config.Problems;
 import dev.weir.limit.internal.Charge;
 import dev.weir.limit.internal.LimitRule;
 import dev.weir.limit.internal.PathLimit;

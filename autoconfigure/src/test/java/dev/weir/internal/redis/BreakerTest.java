@@ -7,6 +7,9 @@ import static dev.weir.internal.redis.Scripts.increment;
 import static dev.weir.testing.TestRedis.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weir.internal.embedded.RedisProcess;
+import dev.weir.internal.redis.connection.RedisSetup;
+import dev.weir.internal.redis.lettuce.LettuceGateway;
 import dev.weir.testing.App;
 import dev.weir.testing.ChildJvm;
 import dev.weir.testing.Relay;

@@ -6,6 +6,7 @@ import static dev.weir.testing.TestRedis.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.weir.internal.embedded.RedisProcess;
 import dev.weir.testing.App;
 import dev.weir.testing.Relay;
 import dev.weir.testing.Server;

@@ -4,6 +4,7 @@ import static dev.weir.internal.redis.Scripts.increment;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.weir.internal.embedded.EmbeddedRedis;
 import dev.weir.testing.App;
 import dev.weir.testing.Server;
 import dev.weir.testing.TestRedis;

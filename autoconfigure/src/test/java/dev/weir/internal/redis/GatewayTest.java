@@ -6,6 +6,7 @@ import static dev.weir.internal.redis.Scripts.increment;
 import static dev.weir.testing.TestRedis.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weir.internal.redis.connection.Request;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.util.Arrays;

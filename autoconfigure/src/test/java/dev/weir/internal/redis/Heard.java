@@ -1,5 +1,6 @@
 package dev.weir.internal.redis;
 
+import dev.weir.internal.redis.connection.Request;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 

@@ -5,6 +5,8 @@ import static dev.weir.internal.redis.Scripts.first;
 import static dev.weir.testing.TestRedis.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weir.internal.redis.connection.Node;
+import dev.weir.internal.redis.dispatch.ScriptBatcher;
 import dev.weir.testing.App;
 import dev.weir.testing.Relay;
 import dev.weir.testing.TestRedis;
@@ -48,7 +50,7 @@ class SharedScriptTest {
         relay.delay(Duration.ofMillis(1)); // A near server would get one round trip at a time.
         first(call("warm"));
         relay.freeze();
-        for (int i = 0; i < Lanes.MOST_IN_FLIGHT; i++) {
+        for (int i = 0; i < ScriptBatcher.MOST_IN_FLIGHT; i++) {
             assertThat(call("ahead")).isNotDone();
         }
     }
@@ -72,7 +74,7 @@ class SharedScriptTest {
 
         assertThat(calls).allMatch(call -> first(call) == 1);
         assertThat(calls.stream().mapToLong(SharedScriptTest::placeInBatch).max())
-                .hasValue(Lanes.MOST_CALLS_IN_BATCH);
+                .hasValue(ScriptBatcher.MOST_CALLS_IN_BATCH);
         assertThat(calls.stream().filter(call -> placeInBatch(call) == 1)).hasSize(8);
     }
 

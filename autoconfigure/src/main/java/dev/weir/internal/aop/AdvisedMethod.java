@@ -1,0 +1,146 @@
+package dev.weir.internal.aop;
+
+import dev.weir.internal.config.Names;
+import java.lang.annotation.Annotation;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.core.DefaultParameterNameDiscoverer;
+import org.springframework.core.KotlinDetector;
+import org.springframework.core.ResolvableType;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.util.ClassUtils;
+
+/**
+ * A method of a bean, as the user wrote it: with no proxy class or bridge method in the way.
+ *
+ * @param type the bean's class, or its interface when it has no class of its own, as a repository does
+ */
+public record AdvisedMethod(Class<?> type, Method method) {
+
+    public static AdvisedMethod of(Method invoked, Class<?> beanClass) {
+        Class<?> type = ClassUtils.getUserClass(beanClass);
+        if (isGenerated(type)) {
+            type = Arrays.stream(type.getInterfaces())
+                    .filter(invoked.getDeclaringClass()::isAssignableFrom)
+                    .findFirst()
+                    .orElse(invoked.getDeclaringClass());
+        }
+        return new AdvisedMethod(type, AopUtils.getMostSpecificMethod(invoked, type));
+    }
+
+    /** Returns whether a class is a generated implementation of interfaces. Mockito copies annotations onto its own. */
+    static boolean isGenerated(Class<?> type) {
+        return Proxy.isProxyClass(type)
+                || ClassUtils.isLambdaClass(type)
+                || (type.getSuperclass() == Object.class && type.getName().contains("$MockitoMock$"));
+    }
+
+    /** Returns the annotations on the nearest declaration of this method that has any. */
+    public <A extends Annotation> List<A> onMethod(Class<A> annotation) {
+        return Hierarchy.first(Hierarchy.declarations(type, method).stream(), annotation);
+    }
+
+    /** Returns the annotations on the class, if this is one of the methods that such an annotation covers. */
+    public <A extends Annotation> List<A> onClass(Class<A> annotation) {
+        return Hierarchy.first(Hierarchy.covering(type, method), annotation);
+    }
+
+    boolean hasAny(List<Class<? extends Annotation>> annotations) {
+        return annotations.stream()
+                .anyMatch(a -> !onMethod(a).isEmpty() || !onClass(a).isEmpty());
+    }
+
+    public String defaultName() {
+        return Names.kebab(ClassUtils.getShortName(type).replaceFirst(".*\\.", "")) + "-"
+                + Names.kebab(method.getName());
+    }
+
+    public ResolvableType returnType() {
+        return ResolvableType.forMethodReturnType(method, type);
+    }
+
+    public ReturnKind returnKind() {
+        return ReturnKind.of(method.getReturnType());
+    }
+
+    /** Returns the declared type of the result, inside any future, {@code Mono} or {@code Flux}. */
+    public ResolvableType valueType() {
+        return returnKind() == ReturnKind.PLAIN ? returnType() : returnType().getGeneric();
+    }
+
+    /** Returns the declared type of {@code #result}, which is also taken out of an {@code Optional}. */
+    public ResolvableType resultType() {
+        return valueType().toClass() == Optional.class ? valueType().getGeneric() : valueType();
+    }
+
+    public ResolvableType parameterType(int index) {
+        return ResolvableType.forMethodParameter(method, index, type);
+    }
+
+    /** Returns the index of the parameter that an expression calls {@code #name}, or -1. */
+    public int parameterIndex(String name) {
+        for (Method declaration : Hierarchy.declarations(type, method)) {
+            int index = parameterNames(declaration).indexOf(name);
+            if (index >= 0) {
+                return index;
+            }
+        }
+        int index = name.matches("[pa]\\d{1,3}") ? Integer.parseInt(name.substring(1)) : -1;
+        return index < method.getParameterCount() ? index : -1;
+    }
+
+    /** Returns no names when the class was compiled without them. */
+    public List<String> parameterNames() {
+        return parameterNames(method);
+    }
+
+    /** Returns whether a web framework calls this method to answer a request. */
+    public boolean isRequestHandler() {
+        return Hierarchy.has(type, "org.springframework.stereotype.Controller")
+                && (Hierarchy.has(method, Hierarchy.WEB + "RequestMapping")
+                        || Hierarchy.has(method, "org.springframework.web.service.annotation.HttpExchange"));
+    }
+
+    /** Returns whether {@code @Async} gives the method a thread, on which it may block and must stay. */
+    public boolean isAsync() {
+        return Hierarchy.has(method, Async.class.getName()) || Hierarchy.has(type, Async.class.getName());
+    }
+
+    /** Returns why no proxy can advise this method, or null if one can. */
+    @Nullable
+    String whyNotAdvisable() {
+        for (int modifier : new int[] {Modifier.PRIVATE, Modifier.STATIC, Modifier.FINAL}) {
+            if ((method.getModifiers() & modifier) != 0) {
+                return "no proxy can advise a %1$s method. Remove '%1$s', and call the method from another bean"
+                        .formatted(Modifier.toString(modifier));
+            }
+        }
+        if (Modifier.isFinal(type.getModifiers())) {
+            return "no proxy can advise a final class or a record. Make " + type.getSimpleName() + " a non-final class";
+        }
+        return KotlinDetector.isSuspendingFunction(method)
+                ? "Kotlin suspend functions are not supported. Return a Mono or a CompletableFuture"
+                : null;
+    }
+
+    private static List<String> parameterNames(Method declaration) {
+        @Nullable String[] names = new DefaultParameterNameDiscoverer().getParameterNames(declaration);
+        return names == null
+                ? List.of()
+                : Arrays.stream(names).map(String::valueOf).toList();
+    }
+
+    @Override
+    public String toString() {
+        return Arrays.stream(method.getParameterTypes())
+                .map(Class::getSimpleName)
+                .collect(Collectors.joining(", ", ClassUtils.getShortName(type) + "." + method.getName() + "(", ")"));
+    }
+}

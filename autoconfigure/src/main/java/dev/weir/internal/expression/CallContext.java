@@ -1,0 +1,113 @@
+package dev.weir.internal.expression;
+
+import dev.weir.internal.aop.Call;
+import dev.weir.internal.aop.Caller;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.expression.BeanResolver;
+import org.springframework.expression.ConstructorResolver;
+import org.springframework.expression.EvaluationContext;
+import org.springframework.expression.MethodResolver;
+import org.springframework.expression.OperatorOverloader;
+import org.springframework.expression.PropertyAccessor;
+import org.springframework.expression.TypeComparator;
+import org.springframework.expression.TypeConverter;
+import org.springframework.expression.TypeLocator;
+import org.springframework.expression.TypedValue;
+
+/** Shows SpEL one call. All else comes from a shared context, whose reflection caches stay warm. */
+record CallContext(EvaluationContext shared, Map<String, Integer> parameters, Call call, Root root)
+        implements EvaluationContext {
+
+    /** What a bare name in an expression refers to. */
+    public static final class Root {
+        private final @Nullable Caller caller;
+        private final String label;
+
+        Root(@Nullable Caller caller, String label) {
+            this.caller = caller;
+            this.label = label;
+        }
+
+        public Caller caller() {
+            if (caller == null) {
+                throw new NoCallerException(label);
+            }
+            return caller;
+        }
+    }
+
+    static final class NoCallerException extends IllegalStateException {
+        private static final long serialVersionUID = 1L;
+
+        NoCallerException(String label) {
+            super(label + " uses caller, but this call is not part of an HTTP request."
+                    + " Pass what identifies the caller as a parameter, and use that");
+        }
+    }
+
+    @Override
+    public TypedValue getRootObject() {
+        return new TypedValue(root);
+    }
+
+    @Override
+    public @Nullable Object lookupVariable(String name) {
+        Integer index = parameters.get(name);
+        if (index != null) {
+            return call.arguments()[index];
+        }
+        return name.equals("error") ? call.error() : call.result();
+    }
+
+    @Override
+    public void setVariable(String name, @Nullable Object value) {
+        throw new UnsupportedOperationException("Assignment is off");
+    }
+
+    @Override
+    public boolean isAssignmentEnabled() {
+        return false;
+    }
+
+    @Override
+    public List<PropertyAccessor> getPropertyAccessors() {
+        return shared.getPropertyAccessors();
+    }
+
+    @Override
+    public List<ConstructorResolver> getConstructorResolvers() {
+        return shared.getConstructorResolvers();
+    }
+
+    @Override
+    public List<MethodResolver> getMethodResolvers() {
+        return shared.getMethodResolvers();
+    }
+
+    @Override
+    public @Nullable BeanResolver getBeanResolver() {
+        return shared.getBeanResolver();
+    }
+
+    @Override
+    public TypeLocator getTypeLocator() {
+        return shared.getTypeLocator();
+    }
+
+    @Override
+    public TypeConverter getTypeConverter() {
+        return shared.getTypeConverter();
+    }
+
+    @Override
+    public TypeComparator getTypeComparator() {
+        return shared.getTypeComparator();
+    }
+
+    @Override
+    public OperatorOverloader getOperatorOverloader() {
+        return shared.getOperatorOverloader();
+    }
+}

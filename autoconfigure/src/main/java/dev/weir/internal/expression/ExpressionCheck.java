@@ -1,0 +1,241 @@
+package dev.weir.internal.expression;
+
+import dev.weir.internal.aop.AdvisedMethod;
+import dev.weir.internal.aop.Caller;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.core.ResolvableType;
+import org.springframework.expression.spel.SpelNode;
+import org.springframework.expression.spel.ast.Assign;
+import org.springframework.expression.spel.ast.BeanReference;
+import org.springframework.expression.spel.ast.CompoundExpression;
+import org.springframework.expression.spel.ast.FunctionReference;
+import org.springframework.expression.spel.ast.Indexer;
+import org.springframework.expression.spel.ast.InlineMap;
+import org.springframework.expression.spel.ast.Literal;
+import org.springframework.expression.spel.ast.MethodReference;
+import org.springframework.expression.spel.ast.Projection;
+import org.springframework.expression.spel.ast.PropertyOrFieldReference;
+import org.springframework.expression.spel.ast.Selection;
+import org.springframework.expression.spel.ast.VariableReference;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+import org.springframework.util.StringUtils;
+
+/**
+ * Walks an expression at start-up to find what it refers to. SpEL itself reads an unknown variable as null, which
+ * would give all calls one key.
+ */
+final class ExpressionCheck {
+
+    private static final ResolvableType UNKNOWN = ResolvableType.forClass(Object.class);
+
+    private static final String CALLER_PARTS =
+            ". Use caller.ip, caller.name, caller.header('Name') or caller.param('name')";
+
+    private final @Nullable AdvisedMethod site;
+    private final Expressions.Stage stage;
+    private final BeanFactory beans;
+    private final List<String> mistakes = new ArrayList<>();
+    private final Map<String, Integer> parameters = new HashMap<>();
+    private final ResolvableType type;
+    private final int soleParameter;
+    private boolean usesCaller;
+    private boolean usesCallerName;
+    private boolean usesResult;
+
+    ExpressionCheck(SpelNode root, @Nullable AdvisedMethod site, Expressions.Stage stage, BeanFactory beans) {
+        this.site = site;
+        this.stage = stage;
+        this.beans = beans;
+        this.type = visit(root, true);
+        this.soleParameter = root instanceof VariableReference ? parameters.getOrDefault(variable(root), -1) : -1;
+    }
+
+    List<String> mistakes() {
+        return mistakes;
+    }
+
+    /** Returns the index of each parameter that the expression names. */
+    Map<String, Integer> parameters() {
+        return parameters;
+    }
+
+    ResolvableType type() {
+        return type;
+    }
+
+    int soleParameter() {
+        return soleParameter;
+    }
+
+    boolean usesCaller() {
+        return usesCaller;
+    }
+
+    boolean usesCallerName() {
+        return usesCallerName;
+    }
+
+    boolean usesResult() {
+        return usesResult;
+    }
+
+    /** Returns the node's type. With {@code atRoot}, a bare name can only mean {@code caller}. */
+    private ResolvableType visit(SpelNode node, boolean atRoot) {
+        if (node instanceof CompoundExpression) {
+            ResolvableType current = isCaller(node.getChild(0)) ? visitCaller() : visit(node.getChild(0), atRoot);
+            for (int i = 1; i < node.getChildCount(); i++) {
+                current = step(current, node.getChild(i), atRoot);
+            }
+            return current;
+        }
+        if (node instanceof VariableReference) {
+            return visitVariable(variable(node));
+        }
+        if (node instanceof BeanReference) {
+            return visitBean(node.toStringAST().substring(1).replace("'", ""));
+        }
+        if (node instanceof Literal literal && literal.getLiteralValue().getValue() != null) {
+            return ResolvableType.forInstance(literal.getLiteralValue().getValue());
+        }
+        if (isCaller(node)) {
+            mistakes.add("uses caller by itself" + CALLER_PARTS);
+            return UNKNOWN;
+        }
+        if (atRoot && node instanceof PropertyOrFieldReference name) {
+            mistakes.add(("uses the unknown name '%1$s'. Write #%1$s for a parameter, '%1$s' in quotes for text,"
+                            + " or caller.ip or caller.name for the HTTP caller")
+                    .formatted(name.getName()));
+        } else if ((atRoot && node instanceof MethodReference) || node instanceof FunctionReference) {
+            mistakes.add("calls a method of nothing. Call it on a bean (@bean.method()) or a parameter");
+        } else if (node instanceof Assign) {
+            mistakes.add("assigns with '='. Write '==' to compare");
+        }
+        visitChildren(node, atRoot);
+        return UNKNOWN;
+    }
+
+    private void visitChildren(SpelNode node, boolean atRoot) {
+        boolean namesAreLocal = node instanceof Projection
+                || node instanceof Selection
+                || node instanceof Indexer
+                || node instanceof InlineMap;
+        for (int i = 0; i < node.getChildCount(); i++) {
+            visit(node.getChild(i), atRoot && !namesAreLocal);
+        }
+    }
+
+    private static boolean isCaller(SpelNode node) {
+        return node instanceof PropertyOrFieldReference name && name.getName().equals("caller");
+    }
+
+    private ResolvableType visitCaller() {
+        usesCaller = true;
+        return ResolvableType.forClass(Caller.class);
+    }
+
+    private ResolvableType visitVariable(String name) {
+        if (name.equals("this")) {
+            return UNKNOWN;
+        }
+        if (stage.variables.contains(name)) {
+            usesResult = true;
+            return site != null && name.equals("result") ? site.resultType() : UNKNOWN;
+        }
+        int index = site != null ? site.parameterIndex(name) : -1;
+        if (site != null && index >= 0) {
+            parameters.put(name, index);
+            return site.parameterType(index);
+        }
+        mistakes.add("uses #" + name + ", " + whyUnknown(name));
+        return UNKNOWN;
+    }
+
+    private String whyUnknown(String name) {
+        if (name.equals("result") || name.equals("error")) {
+            return "which is not known when this expression is evaluated";
+        }
+        if (name.equals("root")) {
+            return "which Weir does not have. Name the parameters; the limit's or cache's name is in every key already";
+        }
+        if (name.equals("caller")) {
+            return "but caller is written without #";
+        }
+        if (site == null || site.method().getParameterCount() == 0) {
+            return "but there are no parameters here. Use caller or an @bean";
+        }
+        if (site.parameterNames().isEmpty()) {
+            return "but the class has no parameter names. Compile it with -parameters, or write #p0, #p1 and so on";
+        }
+        return site.parameterNames().stream()
+                .collect(Collectors.joining(", #", "which is not a parameter. Use one of #", ""));
+    }
+
+    private ResolvableType visitBean(String name) {
+        if (!beans.containsBean(name)) {
+            mistakes.add("uses @" + name + ", but there is no bean of that name");
+        }
+        // The bean's declared type may hide what its instance offers.
+        return UNKNOWN;
+    }
+
+    private ResolvableType step(ResolvableType owner, SpelNode node, boolean atRoot) {
+        visitChildren(node, atRoot);
+        Class<?> type = ClassUtils.resolvePrimitiveIfNecessary(owner.toClass());
+        String name = node instanceof PropertyOrFieldReference property
+                ? property.getName()
+                : node instanceof MethodReference method ? method.getName() : null;
+        if (name == null || type.isArray() || type == Optional.class || type == Class.class) {
+            return UNKNOWN;
+        }
+        ResolvableType found =
+                node instanceof MethodReference ? method(owner, type, name) : property(owner, type, name);
+        if (type == Caller.class) {
+            usesCallerName |= name.equals("name");
+            if (found == null || !List.of("ip", "name", "header", "param").contains(name)) {
+                mistakes.add("uses caller." + name + CALLER_PARTS);
+            }
+        } else if (found == null && type != Object.class && !Modifier.isAbstract(type.getModifiers())) {
+            mistakes.add("uses '" + name + "', but " + type.getSimpleName() + " has no public "
+                    + (node instanceof MethodReference ? "method" : "getter or field") + " of that name");
+        }
+        return found != null ? found : UNKNOWN;
+    }
+
+    private static @Nullable ResolvableType method(ResolvableType owner, Class<?> type, String name) {
+        List<Method> overloads = Arrays.stream(type.getMethods())
+                .filter(method -> method.getName().equals(name))
+                .toList();
+        if (overloads.size() != 1) {
+            return overloads.isEmpty() ? null : UNKNOWN;
+        }
+        return ResolvableType.forType(overloads.get(0).getGenericReturnType(), owner);
+    }
+
+    private static @Nullable ResolvableType property(ResolvableType owner, Class<?> type, String name) {
+        String capital = StringUtils.capitalize(name);
+        for (String getter : List.of("get" + capital, "is" + capital, "get" + name, "is" + name, name)) {
+            Method method = ClassUtils.getMethodIfAvailable(type, getter, new Class<?>[0]);
+            if (method != null) {
+                return ResolvableType.forType(method.getGenericReturnType(), owner);
+            }
+        }
+        Field field = ReflectionUtils.findField(type, name);
+        return field != null && Modifier.isPublic(field.getModifiers()) ? ResolvableType.forField(field, owner) : null;
+    }
+
+    private static String variable(SpelNode node) {
+        return node.toStringAST().substring(1);
+    }
+}

@@ -1,0 +1,85 @@
+package dev.weir.internal.key;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+
+/** Turns users' values into the part of a Redis key that tells them apart. {@link KeyWriter} defines the format. */
+public final class KeyEncoder {
+
+    /** An encoding longer than this is replaced by its hash. */
+    static final int MAX_READABLE_LENGTH = 128;
+
+    private static final Pattern ENCODED = Pattern.compile("[\\w.:@/+=~%'!,()<>\\[\\]-]+");
+    private static final Pattern HASHED = Pattern.compile("#[\\w-]{43}");
+
+    private final String prefix;
+    private final boolean hashAll;
+    private final KeyTypes types;
+
+    public KeyEncoder(String prefix, boolean hashAll, Map<Class<?>, Function<Object, @Nullable Object>> converters) {
+        this.prefix = prefix;
+        this.hashAll = hashAll;
+        this.types = new KeyTypes(converters);
+    }
+
+    /** Returns what every key of this application starts with, without a closing colon. */
+    public String prefix() {
+        return prefix;
+    }
+
+    /**
+     * Returns at most 128 ASCII characters, none of them a brace, a bar, a star, a question mark or a space.
+     *
+     * @throws IllegalArgumentException if the value, or something inside it, cannot be a key
+     */
+    public String encode(@Nullable Object value) {
+        return shorten(KeyWriter.encode(value, types));
+    }
+
+    /** Returns the {@code SCAN} pattern for every key that starts with this text. */
+    public static String patternFor(String start) {
+        return start.replaceAll("[*?\\[\\]\\\\]", "\\\\$0") + "*";
+    }
+
+    /** Returns the key of a whole argument list: one argument is itself, and several are their list. */
+    public static @Nullable Object ofArguments(@Nullable Object[] arguments) {
+        return arguments.length == 1 ? arguments[0] : Arrays.asList(arguments);
+    }
+
+    /** Returns why no value of this declared type can be a key, or null if one may. */
+    public @Nullable String whyUnusable(ResolvableType type) {
+        return types.whyUnusable(type);
+    }
+
+    /**
+     * Returns the encoding of a key that an operator typed: as it shows in Redis ({@code 42}, {@code '42'},
+     * {@code [a,7]}), or else as plain text.
+     */
+    public String parse(String typed) {
+        if (HASHED.matcher(typed).matches()) {
+            return typed;
+        }
+        return ENCODED.matcher(typed).matches() ? shorten(typed) : encode(typed);
+    }
+
+    private String shorten(String encoded) {
+        if (!hashAll && encoded.length() <= MAX_READABLE_LENGTH) {
+            return encoded;
+        }
+        try {
+            byte[] digest = MessageDigest.getInstance("SHA-256").digest(encoded.getBytes(US_ASCII));
+            return "#" + Base64.getUrlEncoder().withoutPadding().encodeToString(digest);
+        } catch (NoSuchAlgorithmException ex) {
+            throw new IllegalStateException(ex);
+        }
+    }
+}

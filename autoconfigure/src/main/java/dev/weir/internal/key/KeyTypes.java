@@ -1,0 +1,120 @@
+package dev.weir.internal.key;
+
+import java.lang.reflect.Modifier;
+import java.lang.reflect.RecordComponent;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.time.ZoneId;
+import java.time.temporal.TemporalAccessor;
+import java.time.temporal.TemporalAmount;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+import org.springframework.data.domain.Pageable;
+import org.springframework.data.domain.Sort;
+import org.springframework.util.ClassUtils;
+
+/** Knows which types can be keys. */
+final class KeyTypes {
+
+    private static final List<Class<?>> SIMPLE = List.of(
+            String.class,
+            Character.class,
+            Boolean.class,
+            Byte.class,
+            Short.class,
+            Integer.class,
+            Long.class,
+            Float.class,
+            Double.class,
+            BigInteger.class,
+            BigDecimal.class,
+            UUID.class,
+            Enum.class,
+            Pageable.class,
+            Sort.class);
+
+    private final Map<Class<?>, Function<Object, @Nullable Object>> converters;
+
+    KeyTypes(Map<Class<?>, Function<Object, @Nullable Object>> converters) {
+        this.converters = converters;
+    }
+
+    /** Returns the most specific converter for a class, with the type that it was declared for. */
+    Map.@Nullable Entry<Class<?>, Function<Object, @Nullable Object>> converterFor(Class<?> type) {
+        Map.Entry<Class<?>, Function<Object, @Nullable Object>> best = null;
+        for (var converter : converters.entrySet()) {
+            if (converter.getKey().isAssignableFrom(type)
+                    && (best == null || best.getKey().isAssignableFrom(converter.getKey()))) {
+                best = converter;
+            }
+        }
+        return best;
+    }
+
+    static boolean isTime(Class<?> type) {
+        return type.getPackageName().equals("java.time")
+                && (TemporalAccessor.class.isAssignableFrom(type)
+                        || TemporalAmount.class.isAssignableFrom(type)
+                        || ZoneId.class.isAssignableFrom(type));
+    }
+
+    static String refusal(Class<?> type) {
+        return type.getName() + " cannot be a key. Use a property that identifies it (such as #product.id),"
+                + " or declare a KeyConverter bean for it";
+    }
+
+    @Nullable
+    String whyUnusable(ResolvableType declared) {
+        return whyUnusable(declared, new HashSet<>());
+    }
+
+    private @Nullable String whyUnusable(ResolvableType declared, Set<Class<?>> records) {
+        Class<?> type = ClassUtils.resolvePrimitiveIfNecessary(declared.toClass());
+        if (converterFor(type) != null || isTime(type) || SIMPLE.stream().anyMatch(s -> s.isAssignableFrom(type))) {
+            return null;
+        }
+        if (type.isArray()) {
+            return whyUnusable(declared.getComponentType(), records);
+        }
+        if (type == Optional.class) {
+            return whyUnusable(declared.getGeneric(), records);
+        }
+        if (Collection.class.isAssignableFrom(type)) {
+            return whyUnusable(declared.asCollection().getGeneric(), records);
+        }
+        if (type.isRecord()) {
+            return records.add(type) ? whyComponentsUnusable(declared, records) : null;
+        }
+        return mayHaveUsableSubtype(type) ? null : refusal(type);
+    }
+
+    private @Nullable String whyComponentsUnusable(ResolvableType record, Set<Class<?>> records) {
+        for (RecordComponent component : record.toClass().getRecordComponents()) {
+            String why = whyUnusable(ResolvableType.forType(component.getGenericType(), record), records);
+            if (why != null) {
+                return why;
+            }
+        }
+        return null;
+    }
+
+    /** Such a type is judged by its values, at run time. Maps and frameworks' interfaces never hold a key. */
+    private boolean mayHaveUsableSubtype(Class<?> type) {
+        if (converters.keySet().stream().anyMatch(type::isAssignableFrom)
+                || SIMPLE.stream().anyMatch(type::isAssignableFrom)
+                || type == Iterable.class
+                || type.getPackageName().equals("java.time.temporal")) {
+            return true;
+        }
+        boolean foreign = type.getName().matches("(java|jakarta|reactor|org\\.springframework)\\..*");
+        return Modifier.isAbstract(type.getModifiers()) && !foreign;
+    }
+}

@@ -1,0 +1,129 @@
+package dev.weir.internal.redis.connection;
+
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisChannelHandler;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisConnectionStateListener;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.TimeoutOptions;
+import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.metrics.CommandLatencyRecorder;
+import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
+import io.lettuce.core.resource.ClientResources;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/**
+ * Opens the gateway's connections. Lettuce's own reconnecting is off, so a connection that breaks
+ * fails what it holds and is never used again: no command is buffered or replayed.
+ */
+public final class Connector implements AutoCloseable {
+
+    /** Short, so that an attempt lost in a dead network does not delay the one that would succeed. */
+    private static final Duration LEAST_CONNECT_TIMEOUT = Duration.ofMillis(1200);
+
+    private final RedisSetup setup;
+    private final Monitor monitor;
+
+    private final Duration connectTimeout;
+    private final ClientResources resources;
+    private final RedisClient client;
+
+    public Connector(RedisSetup setup, Duration timeout, Monitor monitor) {
+        this.setup = setup;
+        this.monitor = monitor;
+        Duration handshake = timeout.multipliedBy(4);
+        connectTimeout = handshake.compareTo(LEAST_CONNECT_TIMEOUT) > 0 ? handshake : LEAST_CONNECT_TIMEOUT;
+        resources = resources(setup);
+        client = RedisClient.create(resources);
+        ClientOptions theirs = setup.client().getClientOptions().orElseGet(ClientOptions::create);
+        client.setOptions(ClientOptions.builder()
+                .autoReconnect(false)
+                .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
+                .timeoutOptions(TimeoutOptions.builder().timeoutCommands(false).build())
+                .socketOptions(theirs.getSocketOptions()
+                        .mutate()
+                        .connectTimeout(connectTimeout)
+                        .build())
+                .sslOptions(theirs.getSslOptions())
+                .protocolVersion(theirs.getConfiguredProtocolVersion())
+                .reauthenticateBehavior(theirs.getReauthenticateBehaviour())
+                .build());
+    }
+
+    /** Threads of Weir's own, which the application cannot stall, with the application's way of reaching a host. */
+    private static ClientResources resources(RedisSetup setup) {
+        ClientResources.Builder builder = ClientResources.builder()
+                .ioThreadPoolSize(2)
+                .computationThreadPoolSize(2)
+                .threadFactoryProvider(pool -> Monitor.daemons(pool.replace("lettuce-", "")))
+                .commandLatencyRecorder(CommandLatencyRecorder.disabled());
+        setup.client()
+                .getClientResources()
+                .ifPresent(theirs -> builder.socketAddressResolver(theirs.socketAddressResolver())
+                        .addressResolverGroup(theirs.addressResolverGroup())
+                        .nettyCustomizer(theirs.nettyCustomizer()));
+        return builder.build();
+    }
+
+    boolean expectsCluster() {
+        return setup.mode() == RedisSetup.Mode.CLUSTER;
+    }
+
+    CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connect(ServerAddress address, boolean toSentinel) {
+        return attempt(() -> client.connectAsync(ByteArrayCodec.INSTANCE, uri(address, toSentinel)));
+    }
+
+    public CompletableFuture<StatefulRedisPubSubConnection<byte[], byte[]>> connectPubSub(ServerAddress address) {
+        return attempt(() -> client.connectPubSubAsync(ByteArrayCodec.INSTANCE, uri(address, false)));
+    }
+
+    private RedisURI uri(ServerAddress address, boolean toSentinel) {
+        return setup.uri(address, toSentinel).withTimeout(connectTimeout).build();
+    }
+
+    private static <T> CompletableFuture<T> attempt(Supplier<CompletionStage<T>> connect) {
+        try {
+            return connect.get().toCompletableFuture();
+        } catch (RuntimeException e) {
+            return CompletableFuture.failedFuture(e);
+        }
+    }
+
+    /** Runs the action on the monitor, perhaps twice, when the connection is lost. */
+    public void onLoss(StatefulConnection<?, ?> connection, Runnable action) {
+        connection.addListener(new RedisConnectionStateListener() {
+            @Override
+            public void onRedisDisconnected(RedisChannelHandler<?, ?> handler) {
+                monitor.execute(action);
+            }
+        });
+        if (!connection.isOpen()) {
+            monitor.execute(action);
+        }
+    }
+
+    /** Closes a connection, which fails the commands that it holds. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    public static void discard(StatefulConnection<?, ?> connection) {
+        // Lettuce warns when a connection is closed twice.
+        if (!(connection instanceof RedisChannelHandler<?, ?> handler && handler.isClosed())) {
+            connection.closeAsync();
+        }
+    }
+
+    @Override
+    public void close() {
+
+        try {
+            client.shutdown(0, 2, TimeUnit.SECONDS);
+        } finally {
+            resources.shutdown(0, 2, TimeUnit.SECONDS).awaitUninterruptibly(5, TimeUnit.SECONDS);
+        }
+    }
+}

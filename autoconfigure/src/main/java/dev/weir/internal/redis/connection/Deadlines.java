@@ -1,0 +1,117 @@
+package dev.weir.internal.redis.connection;
+
+import dev.weir.internal.redis.RedisUnavailableException;
+import java.time.Duration;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Fails futures that Redis has not completed in time.
+ *
+ * <p>Time is counted in ticks of one thread, and a tick that comes very late counts as only a little late. So a pause of
+ * the JVM, during which no reply could be read, times nothing out. All calls have the same timeout, so they expire in
+ * the order they came, and watching one costs an append to a queue.
+ */
+public final class Deadlines implements AutoCloseable {
+
+    private static final int MOST_TICKS_COUNTED_AT_ONCE = 5;
+
+    private record Watch(CompletableFuture<?> future, long deadline) {}
+
+    private final Queue<Watch> calls = new ConcurrentLinkedQueue<>();
+    private final Queue<Watch> probes = new ConcurrentLinkedQueue<>();
+    private final Duration timeout;
+    private final long tickNanos;
+    private final long timeoutNanos;
+    private final RedisUnavailableException timedOut;
+    private final Thread thread = new Thread(this::tickUntilClosed, "weir-redis-deadlines");
+    private volatile long awakeNanos;
+    private volatile boolean closed;
+
+    public Deadlines(Duration timeout) {
+        this.timeout = timeout;
+        long millisecond = TimeUnit.MILLISECONDS.toNanos(1);
+        tickNanos = Math.max(millisecond, Math.min(10 * millisecond, timeout.toNanos() / 25));
+        // Expiry is noticed up to a tick late, and the timeout is promised as an upper bound.
+        timeoutNanos = timeout.toNanos() - tickNanos;
+        timedOut = new RedisUnavailableException("Redis did not answer in time");
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    public Duration timeout() {
+        return timeout;
+    }
+
+    /** Gives a call the gateway's timeout. */
+    public void watch(CompletableFuture<?> call) {
+        add(calls, call, timeoutNanos);
+    }
+
+    /** Gives one of the few background requests a timeout of its own. */
+    public <T> CompletableFuture<T> within(Duration timeout, CompletableFuture<T> probe) {
+        // A copy, because Lettuce must keep reading the reply of a command that has been sent.
+        CompletableFuture<T> watched = probe.copy();
+        add(probes, watched, timeout.toNanos());
+        return watched;
+    }
+
+    public boolean isTimeout(Throwable failure) {
+        return failure == timedOut;
+    }
+
+    private void add(Queue<Watch> queue, CompletableFuture<?> future, long nanos) {
+        queue.add(new Watch(future, awakeNanos + nanos));
+        if (closed) {
+            failAll(queue);
+        }
+    }
+
+    private void tickUntilClosed() {
+        long last = System.nanoTime();
+        long awake = 0;
+        while (!closed) {
+            LockSupport.parkNanos(tickNanos);
+            long now = System.nanoTime();
+            awake += Math.min(now - last, MOST_TICKS_COUNTED_AT_ONCE * tickNanos);
+            awakeNanos = awake;
+            last = now;
+            sweep();
+        }
+    }
+
+    private void sweep() {
+        try {
+            for (Watch first = calls.peek(); first != null && settle(first); first = calls.peek()) {
+                calls.remove(first);
+            }
+            probes.removeIf(this::settle);
+        } catch (OutOfMemoryError e) {
+            // The next tick tries again. Without this thread, calls to a frozen Redis would wait for ever.
+        }
+    }
+
+    private boolean settle(Watch watch) {
+        if (watch.deadline <= awakeNanos) {
+            watch.future.completeExceptionally(timedOut);
+        }
+        return watch.future.isDone();
+    }
+
+    private static void failAll(Queue<Watch> queue) {
+        for (Watch watch = queue.poll(); watch != null; watch = queue.poll()) {
+            watch.future.completeExceptionally(new RedisUnavailableException("Weir has been shut down"));
+        }
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        LockSupport.unpark(thread);
+        failAll(calls);
+        failAll(probes);
+    }
+}

@@ -1,0 +1,144 @@
+package dev.weir.internal.redis.lettuce;
+
+import dev.weir.internal.redis.ChannelListener;
+import dev.weir.internal.redis.NodeStatus;
+import dev.weir.internal.redis.RedisGateway;
+import dev.weir.internal.redis.RedisRejectedException;
+import dev.weir.internal.redis.RedisUnavailableException;
+import dev.weir.internal.redis.Script;
+import dev.weir.internal.redis.SharedScript;
+import dev.weir.internal.redis.connection.Connector;
+import dev.weir.internal.redis.connection.Deadlines;
+import dev.weir.internal.redis.connection.Monitor;
+import dev.weir.internal.redis.connection.Node;
+import dev.weir.internal.redis.connection.RedisSetup;
+import dev.weir.internal.redis.dispatch.CallReporter;
+import dev.weir.internal.redis.dispatch.Router;
+import dev.weir.internal.redis.dispatch.ScriptBatcher;
+import dev.weir.internal.redis.topology.Subscription;
+import dev.weir.internal.redis.topology.Topology;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** The gateway, on plain Lettuce connections: one to each primary, and one for each channel. */
+public final class LettuceGateway implements RedisGateway, AutoCloseable {
+
+    private static final Duration LONGEST_WAIT_AT_START = Duration.ofSeconds(10);
+
+    private final List<Runnable> recoveryActions = new CopyOnWriteArrayList<>();
+    private final Monitor monitor = new Monitor();
+    private final Connector connector;
+    private final Deadlines deadlines;
+    private final Topology topology;
+    private final CallReporter reporter;
+    private final Router router;
+
+    private LettuceGateway(RedisSetup setup, Duration timeout) {
+        connector = new Connector(setup, timeout, monitor);
+        deadlines = new Deadlines(timeout);
+        Node.Factory nodes =
+                (address, role, onRecovery) -> new Node(address, role, connector, monitor, deadlines, onRecovery);
+        topology = new Topology(setup, nodes, monitor, () -> recoveryActions.forEach(monitor::execute));
+        reporter = new CallReporter(topology, deadlines);
+        router = new Router(topology, monitor, deadlines, reporter);
+    }
+
+    /**
+     * Opens a gateway and waits until Redis is connected or has proved unreachable, so that the first call is not
+     * degraded for want of a connection.
+     *
+     * @throws RedisRejectedException if Redis answers but refuses the settings, as it does a wrong password
+     */
+    public static LettuceGateway open(RedisSetup setup, Duration timeout) {
+        LettuceGateway gateway = new LettuceGateway(setup, timeout);
+        awaitAtStart(gateway.topology::hasBeenTried);
+        if (gateway.topology.problem(0) instanceof RedisRejectedException refusal) {
+            gateway.close();
+            throw new RedisRejectedException(String.valueOf(refusal.getMessage()));
+        }
+        return gateway;
+    }
+
+    private static void awaitAtStart(BooleanSupplier condition) {
+        long deadline = System.nanoTime() + LONGEST_WAIT_AT_START.toNanos();
+        try {
+            while (!condition.getAsBoolean() && System.nanoTime() - deadline < 0) {
+                Thread.sleep(2);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    @Override
+    public CompletableFuture<List<Object>> run(Script script, List<String> keys, List<byte[]> args) {
+        return router.run(script, keys, args);
+    }
+
+    @Override
+    public SharedScript share(Script script) {
+        return new ScriptBatcher(router, topology, script);
+    }
+
+    @Override
+    public boolean isCluster() {
+        return topology.slots() > 1;
+    }
+
+    @Override
+    public int slot(String key) {
+        return topology.slot(key);
+    }
+
+    @Override
+    public boolean isAvailable(String key) {
+        return !(topology.problem(slot(key)) instanceof RedisUnavailableException);
+    }
+
+    @Override
+    public Duration timeout() {
+        return deadlines.timeout();
+    }
+
+    @Override
+    public void subscribe(String channel, ChannelListener listener) {
+        awaitAtStart(new Subscription(channel, listener, connector, monitor, deadlines, topology)::hasBeenTried);
+    }
+
+    @Override
+    public void onRecovery(Runnable action) {
+        recoveryActions.add(action);
+    }
+
+    @Override
+    public void onRoundTrip(LongConsumer listener) {
+        reporter.onRoundTrip(listener);
+    }
+
+    @Override
+    public List<NodeStatus> nodes() {
+        return topology.serving().stream()
+                .map(node -> {
+                    RuntimeException problem = node.problem();
+                    return new NodeStatus(node.address().toString(), problem == null ? null : problem.getMessage());
+                })
+                .toList();
+    }
+
+    @Override
+    public @Nullable String recentRefusal() {
+        return reporter.recentRefusal();
+    }
+
+    @Override
+    public void close() {
+        monitor.close();
+        deadlines.close();
+        connector.close();
+    }
+}

@@ -1,0 +1,128 @@
+package dev.weir.internal.key;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
+
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.time.DayOfWeek;
+import java.time.Duration;
+import java.time.LocalDate;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Date;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.core.ResolvableType;
+import org.springframework.data.domain.PageRequest;
+import org.springframework.data.domain.Pageable;
+import org.springframework.data.domain.Sort;
+
+/** Keys are stored in Redis: a change to what this pins would orphan what earlier versions wrote. */
+class KeyEncoderTest {
+
+    private final KeyEncoder keys =
+            new KeyEncoder("p", false, Map.of(Locale.class, locale -> ((Locale) locale).toLanguageTag()));
+
+    record Point(int x, Point next) {}
+
+    record Dated(Date date) {}
+
+    static Stream<Arguments> format() {
+        String uuid = "123e4567-e89b-12d3-a456-426614174000";
+        return Stream.of(
+                arguments(null, "null"),
+                arguments("null", "'null'"),
+                arguments("", "''"),
+                arguments(true, "true"),
+                arguments(7, "7"),
+                arguments(7L, "7"),
+                arguments(BigInteger.valueOf(-7), "-7"),
+                arguments("7", "'7'"),
+                arguments("-7", "'-7'"),
+                arguments('x', "x"),
+                arguments(0.1, "Double!0.1"),
+                arguments(0.1 + 0.2, "Double!0.30000000000000004"),
+                arguments(Double.parseDouble("2e23"), "Double!2E+23"),
+                arguments(new BigDecimal("1.50"), "BigDecimal!1.50"),
+                arguments(UUID.fromString(uuid), uuid),
+                arguments(uuid, "'" + uuid + "'"),
+                arguments("ann@example.org", "ann@example.org"),
+                arguments("2001:db8::/64", "2001:db8::/64"),
+                arguments("{a} b*%\né", "%7ba%7d%20b%2a%25%0a%u00e9"),
+                arguments(DayOfWeek.MONDAY, "DayOfWeek!MONDAY"),
+                arguments(LocalDate.of(2030, 1, 7), "LocalDate!2030-01-07"),
+                arguments(Duration.ofSeconds(90), "Duration!PT1M30S"),
+                arguments(ZoneId.of("Asia/Tokyo"), "ZoneId!Asia/Tokyo"),
+                arguments(
+                        ZonedDateTime.parse("2030-01-07T10:00+09:00[Asia/Tokyo]"),
+                        "ZonedDateTime!2030-01-07T10:00+09:00%5bAsia/Tokyo%5d"),
+                arguments(Optional.of(7), "7"),
+                arguments(new Point(1, new Point(2, null)), "KeyEncoderTest.Point(1,KeyEncoderTest.Point(2,null))"),
+                arguments(Thread.State.NEW, "Thread.State!NEW"),
+                arguments(Arrays.asList("a:b", "c", null), "[a:b,c,null]"),
+                arguments(new int[] {1, 2}, "[1,2]"),
+                arguments(new LinkedHashSet<>(List.of("b", "a")), "<a,b>"),
+                arguments(Sort.by("name").descending(), "Sort![[name,DESC,false,NATIVE]]"),
+                arguments(PageRequest.of(2, 10), "Pageable![20,10,Sort![]]"),
+                arguments(Pageable.unpaged(), "Pageable![Sort![]]"),
+                arguments(Locale.UK, "Locale(en-GB)"),
+                arguments("a".repeat(128), "a".repeat(128)),
+                arguments("a".repeat(1_000_000), "#zcduXJkU-5KBocfihNc-Z_GAmkiklyAOBG05zMcRLNA"));
+    }
+
+    @ParameterizedTest(name = "{1}")
+    @MethodSource
+    void format(Object value, String encoded) {
+        assertThat(keys.encode(value)).isEqualTo(encoded);
+        assertThat(keys.parse(encoded)).isEqualTo(encoded);
+    }
+
+    @Test
+    void hashKeysHidesEveryKeyButAnOperatorCanStillNameIt() {
+        KeyEncoder hashing = new KeyEncoder("p", true, Map.of());
+
+        assertThat(hashing.encode("abc")).isEqualTo("#ungWv48Bz-pBQUDeXa4iI7ADYaOWF3qctBD_YfIAFa0");
+        assertThat(hashing.parse("abc")).isEqualTo(hashing.encode("abc"));
+        assertThat(hashing.parse("a {b}")).isEqualTo(hashing.encode("a {b}"));
+    }
+
+    @Test
+    void toStringIsNeverUsed() {
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> keys.encode(List.of(new StringBuilder("a"))))
+                .withMessageContaining("java.lang.StringBuilder cannot be a key");
+    }
+
+    @Test
+    void aKeyThatContainsItselfIsRefused() {
+        List<Object> cycle = new ArrayList<>();
+        cycle.add(cycle);
+
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> keys.encode(cycle))
+                .withMessageContaining("contains itself");
+    }
+
+    @Test
+    void aDeclaredTypeIsJudgedByAllItsParts() {
+        assertThat(keys.whyUnusable(ResolvableType.forClass(Point.class))).isNull();
+        assertThat(keys.whyUnusable(ResolvableType.forClass(Object.class))).isNull();
+        assertThat(keys.whyUnusable(ResolvableType.forClass(Locale[].class))).isNull();
+        assertThat(keys.whyUnusable(ResolvableType.forClass(Map.class))).contains("java.util.Map");
+        assertThat(keys.whyUnusable(ResolvableType.forClassWithGenerics(List.class, Dated.class)))
+                .contains("java.util.Date");
+    }
+}
