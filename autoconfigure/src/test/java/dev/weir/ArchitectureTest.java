@@ -1,17 +1,20 @@
 package dev.weir;
 
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.domain.JavaPackage;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
-import java.util.Arrays;
+import com.tngtech.archunit.library.dependencies.SliceAssignment;
+import com.tngtech.archunit.library.dependencies.SliceIdentifier;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.NullMarked;
 import org.junit.jupiter.api.Test;
@@ -24,30 +27,64 @@ class ArchitectureTest {
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .importPackages("dev.weir");
 
-    @ParameterizedTest(name = "{0} may use {1}")
+    /** Packages that are joined by {@code |} are of one rank, and may not use one another. */
+    @ParameterizedTest(name = "{0}: {1}")
     @CsvSource({
-        "limit, internal",
-        "cache, internal",
-        "geo, internal",
-        "keyspace, internal",
-        "internal.redis, ''",
-        "internal.aop, ''",
-        "web, limit internal.aop",
-        "actuate, limit cache geo keyspace internal.redis"
+        "dev.weir, internal < limit|cache|geo|keyspace < web|actuate < autoconfigure",
+        "dev.weir.internal, config|key|async|embedded < aop|redis < expression",
+        "dev.weir.internal.redis, connection < topology < dispatch < lettuce",
+        "dev.weir.cache.internal, codec < model < local < remote < tx < core < aop|api",
+        "dev.weir.cache.internal.codec, type < json",
+        "dev.weir.limit.internal, model < decision < store < engine < registry < aop|api"
     })
-    void aPackageUsesOnlyWhatItMay(String user, String allowed) {
-        String[] packages = Stream.concat(Stream.of(user), Arrays.stream(allowed.split(" ", -1)))
-                .filter(name -> !name.isEmpty())
-                .map(name -> "dev.weir." + name + "..")
-                .toArray(String[]::new);
+    void aPackageUsesOnlyThoseToItsLeft(String parent, String layers) {
+        List<String> above = new ArrayList<>(List.of(layers.split(" < |\\|", -1)));
+        assertThat(WEIR.getPackage(parent).getSubpackages())
+                .extracting(JavaPackage::getRelativeName)
+                .containsExactlyInAnyOrderElementsOf(above);
 
+        for (String rank : layers.split(" < ", -1)) {
+            List<String> peers = List.of(rank.split("\\|", -1));
+            for (String layer : peers) {
+                Stream<String> forbidden = above.stream().filter(other -> !other.equals(layer));
+                forbid(parent + "." + layer + "..", forbidden.map(other -> parent + "." + other + ".."));
+            }
+            above.removeAll(peers);
+        }
+    }
+
+    @ParameterizedTest(name = "{0} does not use {1}")
+    @CsvSource({
+        "dev.weir.web.., dev.weir.cache.. dev.weir.geo.. dev.weir.keyspace.. dev.weir.internal.redis..",
+        "dev.weir.internal.redis.., dev.weir.internal.config dev.weir.internal.key",
+        "dev.weir.internal.aop, dev.weir.internal.key",
+        "dev.weir.internal.expression, dev.weir.internal.key dev.weir.internal.redis..",
+        "dev.weir.cache.internal.a*, dev.weir.cache.internal.remote dev.weir.internal.redis..",
+        "dev.weir.limit.internal.a*, dev.weir.limit.internal.store dev.weir.internal.redis.."
+    })
+    void aPackageDoesNotSkipALayer(String user, String forbidden) {
+        forbid(user, Stream.of(forbidden.split(" ", -1)));
+    }
+
+    @Test
+    void onlyTheWiringSeesBehindTheGateway() {
         noClasses()
                 .that()
-                .resideInAPackage("dev.weir." + user + "..")
+                .resideOutsideOfPackages("dev.weir.internal.redis.*..", "dev.weir.autoconfigure")
                 .should()
-                .dependOnClassesThat(
-                        resideInAPackage("dev.weir..").and(DescribedPredicate.not(resideInAnyPackage(packages))))
+                .dependOnClassesThat()
+                .resideInAPackage("dev.weir.internal.redis.*..")
                 .check(WEIR);
+    }
+
+    @Test
+    void noInternalPackagesFormACycle() {
+        assertNoCycles(JavaClass::getPackageName);
+    }
+
+    @Test
+    void noInternalFilesFormACycle() {
+        assertNoCycles(type -> type.getName().replaceFirst("\\$.*", ""));
     }
 
     @Test
@@ -64,6 +101,33 @@ class ArchitectureTest {
                         .flatMap(unit -> unit.getAllInvolvedRawTypes().stream()))
                 .isNotEmpty()
                 .allMatch(ArchitectureTest::isOffered);
+    }
+
+    private static void forbid(String user, Stream<String> packages) {
+        noClasses()
+                .that()
+                .resideInAPackage(user)
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(packages.toArray(String[]::new))
+                .check(WEIR);
+    }
+
+    /** The API is left out: {@code Limit.of} must make the internal class that implements it. */
+    private static void assertNoCycles(Function<JavaClass, String> unit) {
+        SliceAssignment units = new SliceAssignment() {
+            @Override
+            public SliceIdentifier getIdentifierOf(JavaClass type) {
+                boolean internal = type.getPackageName().startsWith("dev.weir") && !isOffered(type);
+                return internal ? SliceIdentifier.of(unit.apply(type)) : SliceIdentifier.ignore();
+            }
+
+            @Override
+            public String getDescription() {
+                return "internal code";
+            }
+        };
+        slices().assignedFrom(units).should().beFreeOfCycles().check(WEIR);
     }
 
     private static boolean isOffered(JavaClass type) {

@@ -2,15 +2,18 @@ package dev.weir.autoconfigure;
 
 import dev.weir.KeyConverter;
 import dev.weir.internal.aop.Caller;
+import dev.weir.internal.aop.ReturnAdapter;
 import dev.weir.internal.aop.StartupChecks;
 import dev.weir.internal.async.Continuations;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
+import java.time.Clock;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.config.AopConfigUtils;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
@@ -53,8 +56,18 @@ public final class WeirAutoConfiguration {
     }
 
     @Bean
+    ReturnAdapter weirReturnAdapter(Expressions expressions, Continuations continuations) {
+        return new ReturnAdapter(expressions::currentCaller, continuations);
+    }
+
+    @Bean
     StartupChecks weirStartupChecks(ConfigurableListableBeanFactory beans, WeirSettings settings) {
         return new StartupChecks(beans, settings.problems());
+    }
+
+    /** Returns the clock by which a test moves time, if there is one. */
+    static @Nullable Clock testClock(BeanFactory beans) {
+        return beans.containsBean("weirClock") ? beans.getBean("weirClock", Clock.class) : null;
     }
 
     private static <T> Function<Object, @Nullable Object> untyped(KeyConverter<T> converter) {

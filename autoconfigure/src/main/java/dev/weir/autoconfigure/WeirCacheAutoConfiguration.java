@@ -2,20 +2,21 @@ package dev.weir.autoconfigure;
 
 import dev.weir.cache.CacheCodec;
 import dev.weir.cache.Caches;
-import dev.weir.cache.internal.CacheAspect;
-import dev.weir.cache.internal.CacheConfig;
-import dev.weir.cache.internal.CachePlan;
-import dev.weir.cache.internal.CachePlanner;
-import dev.weir.cache.internal.CacheRegistry;
-import dev.weir.cache.internal.NoCaches;
-import dev.weir.cache.internal.codec.ValueCodecs;
+import dev.weir.cache.internal.aop.CacheAspect;
+import dev.weir.cache.internal.aop.CachePlan;
+import dev.weir.cache.internal.aop.CachePlanner;
+import dev.weir.cache.internal.api.InjectedCaches;
+import dev.weir.cache.internal.api.NoCaches;
+import dev.weir.cache.internal.codec.json.JsonCodecs;
+import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.model.CacheClock;
+import dev.weir.cache.internal.model.CachePolicies;
 import dev.weir.internal.aop.Plans;
+import dev.weir.internal.aop.ReturnAdapter;
 import dev.weir.internal.aop.WeirAdvisor;
-import dev.weir.internal.async.Continuations;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.RedisGateway;
-import java.time.Clock;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -29,26 +30,31 @@ import org.springframework.context.annotation.Role;
 @AutoConfiguration(after = {WeirAutoConfiguration.class, WeirRedisAutoConfiguration.class})
 public final class WeirCacheAutoConfiguration {
 
-    private static final String CLOCK = "weirClock";
-
     WeirCacheAutoConfiguration() {}
 
     @Bean
     @Conditional(WeirEnabled.class)
-    CacheRegistry weirCaches(
-            WeirSettings settings,
-            RedisGateway gateway,
-            KeyEncoder keys,
-            Expressions expressions,
-            ObjectProvider<CacheCodec<?>> codecs,
-            BeanFactory beans) {
+    CachePolicies weirCachePolicies(WeirSettings settings, Expressions expressions) {
         WeirProperties properties = settings.properties();
-        return new CacheRegistry(
-                gateway,
-                keys,
-                new CacheConfig(properties.defaults().cache(), properties.caches(), expressions),
-                new ValueCodecs(codecs.orderedStream().toList()),
-                beans.containsBean(CLOCK) ? beans.getBean(CLOCK, Clock.class) : null);
+        return new CachePolicies(properties.defaults().cache(), properties.caches(), expressions);
+    }
+
+    @Bean
+    @Conditional(WeirEnabled.class)
+    JsonCodecs weirCacheCodecs(ObjectProvider<CacheCodec<?>> codecs) {
+        return new JsonCodecs(codecs.orderedStream().toList());
+    }
+
+    @Bean
+    @Conditional(WeirEnabled.class)
+    CacheRegistry weirCacheRegistry(RedisGateway gateway, KeyEncoder keys, CachePolicies policies, BeanFactory beans) {
+        return new CacheRegistry(gateway, keys, policies, new CacheClock(WeirAutoConfiguration.testClock(beans)));
+    }
+
+    @Bean
+    @Conditional(WeirEnabled.class)
+    Caches weirCaches(CacheRegistry registry, CachePolicies policies, JsonCodecs codecs, KeyEncoder keys) {
+        return new InjectedCaches(registry, policies, codecs, keys);
     }
 
     /** Declared after the real one, so that it stands in only when Weir is off. */
@@ -60,14 +66,19 @@ public final class WeirCacheAutoConfiguration {
 
     @Bean
     @Conditional(WeirEnabled.class)
-    Plans<CachePlan> weirCachePlans(CacheRegistry registry, Expressions expressions) {
-        return new Plans<>(new CachePlanner(registry, expressions));
+    Plans<CachePlan> weirCachePlans(
+            CacheRegistry registry,
+            CachePolicies policies,
+            JsonCodecs codecs,
+            KeyEncoder keys,
+            Expressions expressions) {
+        return new Plans<>(new CachePlanner(registry, policies, codecs, keys, expressions));
     }
 
     @Bean
     @Conditional(WeirEnabled.class)
-    CacheAspect weirCacheAspect(Plans<CachePlan> plans, Expressions expressions, Continuations continuations) {
-        return new CacheAspect(plans, expressions, continuations);
+    CacheAspect weirCacheAspect(Plans<CachePlan> plans, ReturnAdapter adapter) {
+        return new CacheAspect(plans, adapter);
     }
 
     @Bean

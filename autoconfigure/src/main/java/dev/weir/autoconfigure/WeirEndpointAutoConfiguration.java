@@ -2,13 +2,13 @@ package dev.weir.autoconfigure;
 
 import dev.weir.actuate.internal.MemoryReport;
 import dev.weir.actuate.internal.WeirEndpoint;
-import dev.weir.cache.internal.CacheRegistry;
+import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.ApplicationRedis;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.keyspace.internal.RedisKeyspace;
 import dev.weir.limit.RateLimiters;
-import dev.weir.limit.internal.LimitRegistry;
+import dev.weir.limit.internal.registry.LimitRegistry;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.AutoConfiguration;

@@ -1,7 +1,7 @@
 package dev.weir.autoconfigure;
 
 import dev.weir.actuate.internal.WeirHealthIndicator;
-import dev.weir.cache.internal.CacheRegistry;
+import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.internal.redis.RedisGateway;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;

@@ -1,6 +1,7 @@
 package dev.weir.autoconfigure;
 
 import dev.weir.internal.aop.Plans;
+import dev.weir.internal.aop.ReturnAdapter;
 import dev.weir.internal.aop.WeirAdvisor;
 import dev.weir.internal.async.Continuations;
 import dev.weir.internal.expression.Expressions;
@@ -11,13 +12,14 @@ import dev.weir.keyspace.Keyspace;
 import dev.weir.keyspace.internal.RedisKeyspace;
 import dev.weir.limit.RateLimited;
 import dev.weir.limit.RateLimiters;
-import dev.weir.limit.internal.Admissions;
-import dev.weir.limit.internal.DefaultRateLimiters;
-import dev.weir.limit.internal.LimitEngine;
-import dev.weir.limit.internal.LimitPlan;
-import dev.weir.limit.internal.LimitPlanner;
-import dev.weir.limit.internal.LimitRegistry;
-import dev.weir.limit.internal.RateLimitAspect;
+import dev.weir.limit.internal.aop.LimitPlan;
+import dev.weir.limit.internal.aop.LimitPlanner;
+import dev.weir.limit.internal.aop.RateLimitAspect;
+import dev.weir.limit.internal.api.DefaultRateLimiters;
+import dev.weir.limit.internal.engine.Admissions;
+import dev.weir.limit.internal.engine.LimitEngine;
+import dev.weir.limit.internal.registry.LimitRegistry;
+import dev.weir.limit.internal.store.RedisBudgets;
 import java.time.Clock;
 import java.util.List;
 import org.springframework.beans.factory.BeanFactory;
@@ -31,6 +33,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Role;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.util.function.SingletonSupplier;
 
 /** Sets up {@link RateLimited} and {@link RateLimiters}. */
 @AutoConfiguration(after = WeirRedisAutoConfiguration.class)
@@ -48,13 +51,13 @@ public final class WeirLimitAutoConfiguration {
     @Bean
     @Conditional(WeirEnabled.class)
     LimitEngine weirLimitEngine(RedisGateway gateway, BeanFactory beans) {
-        return new LimitEngine(
-                gateway, beans.containsBean("weirClock") ? beans.getBean("weirClock", Clock.class) : null);
+        Clock testClock = WeirAutoConfiguration.testClock(beans);
+        return new LimitEngine(new RedisBudgets(gateway, testClock), testClock);
     }
 
     @Bean
     Admissions weirAdmissions(ObjectProvider<LimitEngine> engine) {
-        return new Admissions(engine::getObject);
+        return new Admissions(SingletonSupplier.of(engine::getObject));
     }
 
     @Bean
@@ -62,26 +65,32 @@ public final class WeirLimitAutoConfiguration {
     RateLimiters weirRateLimiters(
             LimitRegistry registry,
             Admissions admissions,
+            ObjectProvider<LimitEngine> engine,
             KeyEncoder keys,
             Continuations continuations,
             ObjectProvider<RedisConnectionFactory> factories) {
         Keyspace keyspace = new RedisKeyspace(new ApplicationRedis(factories::getIfUnique)).withRepeats();
-        return new DefaultRateLimiters(registry, admissions, keys, continuations, keyspace::scan);
+        return new DefaultRateLimiters(
+                registry, admissions, SingletonSupplier.of(engine::getObject), keys, continuations, keyspace::scan);
     }
 
     @Bean
     @Conditional(WeirEnabled.class)
     Plans<LimitPlan> weirLimitPlans(
-            LimitRegistry registry, Expressions expressions, KeyEncoder keys, ApplicationContext context) {
-        return new Plans<>(
-                new LimitPlanner(registry, expressions, keys, context instanceof ReactiveWebApplicationContext));
+            LimitRegistry registry,
+            Admissions admissions,
+            LimitEngine engine,
+            Expressions expressions,
+            KeyEncoder keys,
+            ApplicationContext context) {
+        boolean webFlux = context instanceof ReactiveWebApplicationContext;
+        return new Plans<>(new LimitPlanner(registry, admissions, engine, expressions, keys, webFlux));
     }
 
     @Bean
     @Conditional(WeirEnabled.class)
-    RateLimitAspect weirRateLimitAspect(
-            Plans<LimitPlan> plans, Admissions admissions, Expressions expressions, Continuations continuations) {
-        return new RateLimitAspect(plans, admissions, expressions, continuations);
+    RateLimitAspect weirRateLimitAspect(Plans<LimitPlan> plans, ReturnAdapter adapter, Expressions expressions) {
+        return new RateLimitAspect(plans, adapter, expressions::currentCaller);
     }
 
     @Bean

@@ -1,8 +1,8 @@
 package dev.weir.autoconfigure;
 
-import dev.weir.cache.internal.CacheSettings;
+import dev.weir.cache.internal.model.CacheSettings;
 import dev.weir.geo.internal.GeoSettings;
-import dev.weir.limit.internal.LimitSettings;
+import dev.weir.limit.internal.model.LimitSettings;
 import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

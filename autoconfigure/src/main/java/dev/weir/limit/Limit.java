@@ -1,6 +1,6 @@
 package dev.weir.limit;
 
-import dev.weir.limit.internal.LimitSpec;
+import dev.weir.limit.internal.model.LimitSpec;
 import java.time.Duration;
 import java.time.ZoneId;
 

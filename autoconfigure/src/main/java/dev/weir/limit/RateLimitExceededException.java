@@ -1,6 +1,6 @@
 package dev.weir.limit;
 
-import dev.weir.limit.internal.Verdict;
+import dev.weir.limit.internal.decision.CallDecision;
 
 /**
  * A limit refused a call. Over HTTP it becomes a 429, or a 503 for an {@link RateLimited#outbound() outbound} limit,
@@ -29,8 +29,8 @@ public final class RateLimitExceededException extends RuntimeException {
         if (decision == null) { // deserialized
             return "Rate limit exceeded";
         }
-        if (decision instanceof Verdict verdict && verdict.isDenied()) {
-            return String.valueOf(verdict.toException().getMessage());
+        if (decision instanceof CallDecision made && made.isDenied()) {
+            return String.valueOf(made.toException().getMessage());
         }
         return "Rate limit '" + decision.name() + "' exceeded. "
                 + decision.retryAfter()

@@ -7,7 +7,7 @@ import dev.weir.cache.Library.Authors;
 import dev.weir.cache.Library.Book;
 import dev.weir.cache.Library.Books;
 import dev.weir.cache.Library.Desk;
-import dev.weir.cache.internal.CacheStats.Uncached;
+import dev.weir.cache.internal.model.CacheStats.Uncached;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.util.ArrayList;

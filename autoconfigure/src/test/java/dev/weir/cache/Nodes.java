@@ -1,7 +1,7 @@
 package dev.weir.cache;
 
-import dev.weir.cache.internal.CacheRegistry;
-import dev.weir.cache.internal.CacheStats;
+import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.model.CacheStats;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.util.List;

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
-import dev.weir.cache.internal.CacheRegistry;
-import dev.weir.cache.internal.CacheStats.Uncached;
+import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.model.CacheStats.Uncached;
 import dev.weir.internal.redis.RedisRejectedException;
 import dev.weir.testing.App;
 import dev.weir.testing.Relay;
@@ -37,6 +37,7 @@ class OutageTest {
 
     private final Products a = relayed.get(Products.class);
     private final Products b = direct.get(Products.class);
+    private final Caches caches = relayed.get(Caches.class);
     private final CacheRegistry registry = relayed.get(CacheRegistry.class);
 
     @BeforeAll
@@ -64,7 +65,7 @@ class OutageTest {
     @BeforeEach
     void reset() {
         restore();
-        registry.invalidateAll();
+        caches.invalidateAll();
         direct.get(Caches.class).invalidateAll();
         DATABASE.reset();
     }
@@ -124,7 +125,7 @@ class OutageTest {
         cut();
         a.save(1, "new");
         DATABASE.write(2, "new");
-        registry.get("products", String.class).put(2, "new");
+        caches.get("products", String.class).put(2, "new");
         a.saveInShop(3, 7, "new");
         assertThat(registry.pendingInvalidations()).isEqualTo(4);
 
@@ -209,12 +210,12 @@ class OutageTest {
         try {
             assertThat(b.findInRedisOnly(1)).isEqualTo("old");
             a.save(1, "new");
-            registry.get("remote", String.class).put(2, "new");
+            caches.get("remote", String.class).put(2, "new");
             until(() -> registry.pendingInvalidations() == 0);
 
             assertThat(List.of(b.findInRedisOnly(1), b.findInRedisOnly(2))).containsOnly("new");
             assertThat(redis.keys("*:c:remote:[12]")).isEmpty();
-            registry.get("remote", String.class).invalidateAll();
+            caches.get("remote", String.class).invalidateAll();
             assertThat(b.findInRedisOnly(3)).isEqualTo("new");
         } finally {
             redis.commands().configSet("maxmemory", "0");
@@ -224,7 +225,7 @@ class OutageTest {
 
     @Test
     void aFullRedisServesAnEntryPastItsRefreshAndAStaleOne() {
-        Cache<String> aging = registry.get("aging", String.class);
+        Cache<String> aging = caches.get("aging", String.class);
         Supplier<String> failing = () -> {
             throw new IllegalStateException("the database is down");
         };

@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.weir.cache.internal.CacheRegistry;
-import dev.weir.cache.internal.NamedCache;
+import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.tx.InvalidationTiming;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.util.List;
@@ -98,7 +100,8 @@ class SecurityTest {
 
     private final TestRedis redis;
     private final Reports reports = nodes.get(0, Reports.class);
-    private final CacheRegistry caches = nodes.get(0, CacheRegistry.class);
+    private final Caches caches = nodes.get(0, Caches.class);
+    private final CacheRegistry registry = nodes.get(0, CacheRegistry.class);
 
     SecurityTest(TestRedis redis) {
         this.redis = redis;
@@ -118,6 +121,10 @@ class SecurityTest {
     @AfterParameterizedClassInvocation(injectArguments = false)
     static void stop() {
         nodes.close();
+    }
+
+    private void asAnOperator(InvalidationTarget target) {
+        registry.invalidate(List.of(target), InvalidationTiming.AT_ONCE).join();
     }
 
     @BeforeEach
@@ -182,16 +189,16 @@ class SecurityTest {
 
     @Test
     void noInvalidationReachesAnotherTenant() {
-        NamedCache cache = caches.find("reports");
+        NamedCache cache = registry.find("reports");
         List<Runnable> invalidations = List.of(
                 () -> reports.change(1),
                 reports::changeAll,
                 reports::closeYear,
                 () -> caches.invalidateTag("year"),
                 () -> caches.get("reports", String.class).invalidateAll(),
-                () -> caches.invalidateTypedKey(cache, "1", "ann"),
-                () -> caches.invalidateTypedTag("year", "ann"),
-                () -> caches.clear(cache, "ann"));
+                () -> asAnOperator(cache.entry("ann", "1")),
+                () -> asAnOperator(registry.tag("ann", "year")),
+                () -> asAnOperator(cache.allEntries("ann")));
         as("bo", () -> reports.report(1, "Bo's"));
         as("ann", () -> reports.report(1, "Ann's"));
 
@@ -202,7 +209,7 @@ class SecurityTest {
 
         assertThat(as("bo", () -> nodes.get(1, Reports.class).report(1, "loaded")))
                 .isEqualTo("Bo's");
-        assertThatIllegalArgumentException().isThrownBy(() -> caches.invalidateTypedKey(cache, "1", null));
+        assertThatIllegalArgumentException().isThrownBy(() -> asAnOperator(cache.entry(null, "1")));
     }
 
     @Test
@@ -220,7 +227,7 @@ class SecurityTest {
     void anOperatorsClearAndInvalidateAllReachEveryTenant() {
         as("ann", () -> reports.report(1, "first"));
         signOut();
-        caches.clear(caches.find("reports"), null);
+        asAnOperator(registry.find("reports").allEntries(null));
         assertThat(as("ann", () -> reports.report(1, "second"))).isEqualTo("second");
         signOut();
         caches.invalidateAll();

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import dev.weir.cache.internal.CachePolicy;
-import dev.weir.cache.internal.CacheRegistry;
+import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.internal.config.MisconfigurationException;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
@@ -160,7 +160,7 @@ class SettingsTest {
             CacheRegistry registry = app.get(CacheRegistry.class);
             List<String> seen = new ArrayList<>();
             registry.onCache(cache -> seen.add(cache.name()));
-            registry.get("later", String.class);
+            app.get(Caches.class).get("later", String.class);
 
             assertThat(registry.find("all-three").policy())
                     .isEqualTo(new CachePolicy(
@@ -179,8 +179,8 @@ class SettingsTest {
             assertThat(registry.find("sound-by-default-name").policy())
                     .extracting(CachePolicy::ttl, CachePolicy::localTtl, CachePolicy::nullTtl)
                     .containsExactly(ofSeconds(5), ofSeconds(9), ofSeconds(5));
-            assertThat(registry.find("all-three").cachedMethods()).hasSize(2);
-            assertThat(registry.find("all-three").invalidatingMethods())
+            assertThat(registry.find("all-three").definition().cachedMethods()).hasSize(2);
+            assertThat(registry.find("all-three").definition().invalidatingMethods())
                     .singleElement()
                     .asString()
                     .endsWith("Sound.change(int)");
@@ -190,10 +190,10 @@ class SettingsTest {
                     .contains("'al-three'");
 
             assertThatIllegalArgumentException()
-                    .isThrownBy(() -> registry.get("a*", String.class))
+                    .isThrownBy(() -> app.get(Caches.class).get("a*", String.class))
                     .withMessageContaining("not a valid name");
             assertThatIllegalArgumentException()
-                    .isThrownBy(() -> registry.get("any", Object.class))
+                    .isThrownBy(() -> app.get(Caches.class).get("any", Object.class))
                     .withMessageContainingAll("'any'", "declare the real type");
         }
     }

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.weir.KeyConverter;
-import dev.weir.cache.internal.CacheRegistry;
-import dev.weir.cache.internal.CacheStats.Uncached;
+import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.model.CacheStats.Uncached;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.lang.annotation.Retention;

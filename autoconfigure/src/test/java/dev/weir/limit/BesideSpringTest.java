@@ -4,7 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.weir.limit.internal.LimitRegistry;
+import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.testing.App;
 import dev.weir.testing.Relay;
 import dev.weir.testing.TestRedis;
@@ -137,7 +137,11 @@ class BesideSpringTest {
     @Test
     void aClassLimitLeavesSettersAndLifecycleMethodsAlone() {
         try (App app = app(Mail.class).start()) {
-            assertThat(app.get(LimitRegistry.class).find("mail").methods())
+            assertThat(app.get(LimitRegistry.class)
+                            .find("mail")
+                            .definition()
+                            .methods()
+                            .keySet())
                     .containsExactly("BesideSpringTest.Mail.send(String)");
         }
     }

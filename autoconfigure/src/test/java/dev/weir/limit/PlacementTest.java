@@ -3,8 +3,8 @@ package dev.weir.limit;
 import static dev.weir.limit.Calls.passed;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weir.limit.internal.LimitRegistry;
-import dev.weir.limit.internal.NamedLimit;
+import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.lang.annotation.Retention;

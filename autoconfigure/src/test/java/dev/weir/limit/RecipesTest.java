@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.weir.limit.internal.LimitRegistry;
-import dev.weir.limit.internal.NamedLimit;
-import dev.weir.limit.internal.NamedLimit.Outcome;
+import dev.weir.limit.internal.model.LimitStats.Outcome;
+import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.time.Clock;
@@ -244,9 +244,9 @@ class RecipesTest {
                 .as("its failing key does no harm, and the other limit still holds")
                 .isEqualTo(1);
 
-        assertThat(trial.count(Outcome.ALLOWED)).isEqualTo(1);
-        assertThat(trial.count(Outcome.SHADOW)).isEqualTo(2);
-        assertThat(trial.count(Outcome.REFUSED)).isZero();
+        assertThat(trial.stats().of(Outcome.ALLOWED).sum()).isEqualTo(1);
+        assertThat(trial.stats().of(Outcome.SHADOW).sum()).isEqualTo(2);
+        assertThat(trial.stats().of(Outcome.REFUSED).sum()).isZero();
     }
 
     @Test

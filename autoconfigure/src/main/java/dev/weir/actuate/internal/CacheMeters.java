@@ -1,9 +1,9 @@
 package dev.weir.actuate.internal;
 
-import dev.weir.cache.internal.CacheRegistry;
-import dev.weir.cache.internal.CacheStats;
-import dev.weir.cache.internal.CacheStats.Uncached;
-import dev.weir.cache.internal.NamedCache;
+import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.model.CacheStats;
+import dev.weir.cache.internal.model.CacheStats.Uncached;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.FunctionTimer;
 import io.micrometer.core.instrument.Gauge;

@@ -1,11 +1,15 @@
 package dev.weir.actuate.internal;
 
-import dev.weir.cache.internal.CachePolicy;
-import dev.weir.cache.internal.CacheRegistry;
-import dev.weir.cache.internal.CacheStats;
-import dev.weir.cache.internal.CacheStats.Uncached;
-import dev.weir.cache.internal.NamedCache;
+import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.model.CachePolicy;
+import dev.weir.cache.internal.model.CacheStats;
+import dev.weir.cache.internal.model.CacheStats.Uncached;
+import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.tx.InvalidationTiming;
+import dev.weir.internal.async.Futures;
 import dev.weir.internal.key.KeyEncoder;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What an operator can see of caches, and do to them. Nothing here reads an entry. */
@@ -37,11 +41,7 @@ final class CacheOperations {
         }
         String key = TypedKeys.encode(typedKey, keys);
         String scope = TypedKeys.encode(typedScope, keys);
-        if (key == null) {
-            registry.clear(cache, scope);
-        } else {
-            registry.invalidateTypedKey(cache, key, scope);
-        }
+        invalidate(key == null ? cache.allEntries(scope) : cache.entry(scope, key));
         return new Json().put("key", key).put("scope", scope);
     }
 
@@ -50,12 +50,16 @@ final class CacheOperations {
             throw new IllegalArgumentException("Give tag, or name one cache in the path");
         }
         String scope = TypedKeys.encode(typedScope, keys);
-        registry.invalidateTypedTag(tag, scope);
+        invalidate(registry.tag(scope, keys.encode(tag)));
         return new Json().put("tag", tag).put("scope", scope);
     }
 
     int pendingInvalidations() {
         return registry.pendingInvalidations();
+    }
+
+    private void invalidate(InvalidationTarget target) {
+        Futures.join(registry.invalidate(List.of(target), InvalidationTiming.AFTER_COMMIT));
     }
 
     private NamedCache find(String name) {
@@ -70,8 +74,8 @@ final class CacheOperations {
     private static Json describe(NamedCache cache) {
         return new Json()
                 .put("settings", settings(cache.policy()))
-                .put("cachedBy", cache.cachedMethods())
-                .put("invalidatedBy", cache.invalidatingMethods())
+                .put("cachedBy", cache.definition().cachedMethods())
+                .put("invalidatedBy", cache.definition().invalidatingMethods())
                 .put("localEntries", cache.localSize())
                 .put("counts", counts(cache.stats()));
     }

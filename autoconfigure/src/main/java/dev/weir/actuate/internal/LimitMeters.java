@@ -1,10 +1,11 @@
 package dev.weir.actuate.internal;
 
-import dev.weir.limit.internal.LimitRegistry;
-import dev.weir.limit.internal.NamedLimit.Outcome;
+import dev.weir.limit.internal.model.LimitStats.Outcome;
+import dev.weir.limit.internal.registry.LimitRegistry;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.concurrent.atomic.LongAdder;
 
 /** Publishes the counts that each limit keeps anyway, so a call does no work for its meters. */
 public final class LimitMeters implements MeterBinder {
@@ -19,7 +20,7 @@ public final class LimitMeters implements MeterBinder {
     public void bindTo(MeterRegistry registry) {
         limits.onEach(limit -> {
             for (Outcome outcome : Outcome.values()) {
-                FunctionCounter.builder("weir.limit.decisions", limit, counted -> (double) counted.count(outcome))
+                FunctionCounter.builder("weir.limit.decisions", limit.stats().of(outcome), LongAdder::doubleValue)
                         .description("Calls that a limit decided")
                         .tags("limit", limit.name(), "outcome", Labels.of(outcome))
                         .register(registry);

@@ -5,13 +5,14 @@ import dev.weir.limit.Decision;
 import dev.weir.limit.Limit;
 import dev.weir.limit.RateLimiter;
 import dev.weir.limit.RateLimiters;
-import dev.weir.limit.internal.EncodedKey;
-import dev.weir.limit.internal.LimitRegistry;
-import dev.weir.limit.internal.LimitSettings;
-import dev.weir.limit.internal.LimitSpec;
-import dev.weir.limit.internal.NamedLimit;
-import dev.weir.limit.internal.NamedLimit.Outcome;
-import dev.weir.limit.internal.Policy;
+import dev.weir.limit.internal.model.EncodedKey;
+import dev.weir.limit.internal.model.LimitDefinition;
+import dev.weir.limit.internal.model.LimitPolicy;
+import dev.weir.limit.internal.model.LimitSettings;
+import dev.weir.limit.internal.model.LimitSpec;
+import dev.weir.limit.internal.model.LimitStats.Outcome;
+import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.registry.LimitRegistry;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -91,9 +92,9 @@ final class LimitOperations {
             }
             return limiters.get(limit.name());
         }
-        boolean tiered = limit.settings().tier() != null
-                || limit.methods().stream()
-                        .anyMatch(method -> limit.settingsOf(method).tier() != null);
+        LimitDefinition definition = limit.definition();
+        boolean tiered = definition.settings().tier() != null
+                || definition.methods().values().stream().anyMatch(settings -> settings.tier() != null);
         Limit first = tiered ? limit.tier(stated.get(0)) : stated.get(0);
         return limiters.of(limit.name(), first, stated.stream().skip(1).toArray(Limit[]::new));
     }
@@ -110,7 +111,7 @@ final class LimitOperations {
     }
 
     private static Json describe(NamedLimit limit) {
-        Policy policy = limit.policy();
+        LimitPolicy policy = limit.policy();
         LimitSpec base = policy.base();
         Json tiers = new Json();
         policy.tiers().forEach((name, spec) -> tiers.put(name, terms(spec)));
@@ -122,9 +123,12 @@ final class LimitOperations {
                 .put("enabled", policy.enabled());
         Json decisions = new Json();
         for (Outcome outcome : Outcome.values()) {
-            decisions.put(Labels.of(outcome), limit.count(outcome));
+            decisions.put(Labels.of(outcome), limit.stats().of(outcome).sum());
         }
-        return new Json().put("settings", settings).put("usedBy", uses(limit)).put("decisions", decisions);
+        return new Json()
+                .put("settings", settings)
+                .put("usedBy", uses(limit.definition()))
+                .put("decisions", decisions);
     }
 
     private static Json terms(LimitSpec spec) {
@@ -137,11 +141,10 @@ final class LimitOperations {
                 .put("zone", spec.followsCalendar() ? spec.zone().getId() : null);
     }
 
-    private static List<Json> uses(NamedLimit limit) {
+    private static List<Json> uses(LimitDefinition limit) {
         List<Json> uses = new ArrayList<>();
-        for (String method : limit.methods()) {
-            uses.add(withExpressions(new Json().put("method", method), limit.settingsOf(method)));
-        }
+        limit.methods()
+                .forEach((method, settings) -> uses.add(withExpressions(new Json().put("method", method), settings)));
         LimitSettings own = limit.settings();
         if (own.paths() != null) {
             uses.add(withExpressions(new Json().put("paths", own.paths()).put("httpMethods", own.methods()), own));

@@ -1,15 +1,15 @@
 package dev.weir.actuate.internal;
 
-import dev.weir.cache.internal.CacheRegistry;
-import dev.weir.cache.internal.NamedCache;
+import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.NodeStatus;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.keyspace.BigKey;
 import dev.weir.keyspace.internal.RedisKeyspace;
 import dev.weir.keyspace.internal.Survey;
-import dev.weir.limit.internal.LimitRegistry;
-import dev.weir.limit.internal.NamedLimit;
+import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.registry.LimitRegistry;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ExecutionException;

@@ -1,10 +1,10 @@
 package dev.weir.actuate.internal;
 
-import dev.weir.cache.internal.CacheRegistry;
+import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.RedisRejectedException;
 import dev.weir.limit.RateLimiters;
-import dev.weir.limit.internal.LimitRegistry;
+import dev.weir.limit.internal.registry.LimitRegistry;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;

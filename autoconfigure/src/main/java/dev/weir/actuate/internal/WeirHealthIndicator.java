@@ -1,6 +1,6 @@
 package dev.weir.actuate.internal;
 
-import dev.weir.cache.internal.CacheRegistry;
+import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.internal.redis.NodeStatus;
 import dev.weir.internal.redis.RedisGateway;
 import java.util.List;

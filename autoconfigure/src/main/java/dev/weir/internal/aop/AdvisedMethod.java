@@ -67,12 +67,26 @@ public record AdvisedMethod(Class<?> type, Method method) {
     }
 
     public ReturnKind returnKind() {
-        return ReturnKind.of(method.getReturnType());
+        return ReturnKind.of(
+                method.getReturnType(),
+                Hierarchy.has(method, Async.class.getName()) || Hierarchy.has(type, Async.class.getName()));
     }
 
-    /** Returns the declared type of the result, inside any future, {@code Mono} or {@code Flux}. */
+    /** Returns the declared type of the result, inside any future or reactive type. */
     public ResolvableType valueType() {
-        return returnKind() == ReturnKind.PLAIN ? returnType() : returnType().getGeneric();
+        ReturnKind kind = returnKind();
+        if (kind.adapter() != null && kind.adapter().isNoValue()) {
+            return ResolvableType.forClass(Void.class);
+        }
+        return kind.isPlain() ? returnType() : returnType().getGeneric();
+    }
+
+    /** Returns why no aspect can act when the method's work ends, or null if one can. */
+    public @Nullable String whyEndIsUnseen() {
+        return ReturnKind.isAsynchronous(valueType())
+                ? "cannot see when the work behind a " + returnType()
+                        + " ends. Return a CompletableFuture or a Mono of the result, or move the annotation to the method that does the work"
+                : null;
     }
 
     /** Returns the declared type of {@code #result}, which is also taken out of an {@code Optional}. */
@@ -106,11 +120,6 @@ public record AdvisedMethod(Class<?> type, Method method) {
         return Hierarchy.has(type, "org.springframework.stereotype.Controller")
                 && (Hierarchy.has(method, Hierarchy.WEB + "RequestMapping")
                         || Hierarchy.has(method, "org.springframework.web.service.annotation.HttpExchange"));
-    }
-
-    /** Returns whether {@code @Async} gives the method a thread, on which it may block and must stay. */
-    public boolean isAsync() {
-        return Hierarchy.has(method, Async.class.getName()) || Hierarchy.has(type, Async.class.getName());
     }
 
     /** Returns why no proxy can advise this method, or null if one can. */

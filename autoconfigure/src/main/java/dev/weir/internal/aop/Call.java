@@ -15,6 +15,9 @@ public record Call(
         @Nullable Object result,
         @Nullable Throwable error) {
 
+    /** For the injected API, which has no method. */
+    public static final Call NO_ARGUMENTS = new Call(new Object[0]);
+
     public Call(@Nullable Object[] arguments) {
         this(arguments, null, null, null);
     }

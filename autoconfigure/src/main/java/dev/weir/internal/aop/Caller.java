@@ -1,9 +1,8 @@
 package dev.weir.internal.aop;
 
 import org.jspecify.annotations.Nullable;
-import reactor.util.context.ContextView;
 
-/** Who made the current HTTP request: {@code caller} in an expression. */
+/** Who made the current HTTP request: {@code caller} in an expression. WebFlux keeps it in the Reactor context. */
 public interface Caller {
 
     /** Returns the address, with IPv6 grouped by /64. */
@@ -23,11 +22,6 @@ public interface Caller {
     /** Returns a caller whose name is known on any thread. */
     default Caller withName() {
         return this;
-    }
-
-    /** Returns the caller that a reactive web server put in a subscriber's context. */
-    static @Nullable Caller from(ContextView context) {
-        return context.getOrDefault(Caller.class, null);
     }
 
     /** Finds the caller of the request that the current thread serves. */

@@ -89,6 +89,11 @@ final class Hierarchy {
         return MergedAnnotations.from(element, SearchStrategy.TYPE_HIERARCHY).isPresent(annotation);
     }
 
+    /** Returns the names of a type and its supertypes, without the JDK's. */
+    static Stream<String> names(Class<?> type) {
+        return of(type).map(Class::getName);
+    }
+
     private static boolean isLifecycle(Class<?> type) {
         return type == InitializingBean.class
                 || type == DisposableBean.class

@@ -1,27 +1,70 @@
 package dev.weir.internal.aop;
 
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Future;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
+import org.springframework.core.ReactiveAdapter;
+import org.springframework.core.ReactiveAdapterRegistry;
+import org.springframework.core.ResolvableType;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** How a method delivers its result. Reactor is always present, as Lettuce brings it. */
-public enum ReturnKind {
-    PLAIN,
-    /** {@code CompletableFuture} or {@code CompletionStage}. */
-    FUTURE,
-    MONO,
-    /** {@code Flux} or {@code Publisher}. */
-    FLUX;
+/**
+ * How a method delivers its result: plainly, in a future, or in a reactive type that Spring can adapt.
+ *
+ * @param adapter converts a reactive type to and from a {@code Publisher}; null for a plain value or a future
+ * @param mayBlock whether the call has a thread to itself, which it must not leave: a plain or an {@code @Async} method
+ */
+public record ReturnKind(boolean isFuture, @Nullable ReactiveAdapter adapter, boolean mayBlock) {
 
-    static ReturnKind of(Class<?> type) {
-        if (type == CompletableFuture.class || type == CompletionStage.class) {
-            return FUTURE;
+    static final ReturnKind PLAIN = new ReturnKind(false, null, true);
+
+    /** Asynchronous types that Spring has no adapter for, by name because their libraries are optional. */
+    private static final Pattern NOT_ADAPTED = Pattern.compile(
+            "org\\.springframework\\.web\\..*\\.(DeferredResult|WebAsyncTask|ResponseBodyEmitter|StreamingResponseBody)"
+                    + "|(io\\.reactivex|rx)\\.(Completable|Single|Maybe|Observable|Flowable)"
+                    + "|kotlinx\\.coroutines\\.(Job|flow\\.Flow)|(io\\.vertx\\.core|scala\\.concurrent)\\.Future");
+
+    /** A subtype of an asynchronous type counts as plain, because an aspect could not make an instance of it. */
+    static ReturnKind of(Class<?> type, boolean isAsync) {
+        // A plain Future has no callbacks, so only a thread of the call's own can wait for it.
+        if (type == CompletableFuture.class || type == CompletionStage.class || (type == Future.class && isAsync)) {
+            return new ReturnKind(true, null, isAsync);
         }
-        if (type == Mono.class) {
-            return MONO;
+        ReactiveAdapter adapter = ReactiveAdapterRegistry.getSharedInstance().getAdapter(type);
+        return adapter != null && adapter.getReactiveType() == type ? new ReturnKind(false, adapter, false) : PLAIN;
+    }
+
+    /** Whether a value of this type stands for work that may still be going on. */
+    static boolean isAsynchronous(ResolvableType declared) {
+        Class<?> type = declared.toClass();
+        if (type == Optional.class || Hierarchy.names(type).anyMatch("org.springframework.http.HttpEntity"::equals)) {
+            return declared.hasGenerics() && isAsynchronous(declared.getGeneric());
         }
-        return type == Flux.class || type == Publisher.class ? FLUX : PLAIN;
+        return Future.class.isAssignableFrom(type)
+                || Callable.class.isAssignableFrom(type)
+                || ReactiveAdapterRegistry.getSharedInstance().getAdapter(type) != null
+                || Hierarchy.names(type).anyMatch(NOT_ADAPTED.asMatchPredicate());
+    }
+
+    public boolean isPlain() {
+        return !isFuture && adapter == null;
+    }
+
+    /** Whether the subscriber's Reactor context reaches the aspect. A conversion to another library's type drops it. */
+    public boolean hasReactorContext() {
+        return adapter != null
+                && List.of(Mono.class, Flux.class, Publisher.class).contains(adapter.getReactiveType());
+    }
+
+    /** Whether the method gives any number of values, as a {@code Flux} does. */
+    public boolean isStream() {
+        return adapter != null && adapter.isMultiValue();
     }
 }

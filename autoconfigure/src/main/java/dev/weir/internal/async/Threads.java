@@ -1,13 +1,29 @@
 package dev.weir.internal.async;
 
+import io.netty.util.internal.ThreadExecutorMap;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
+import reactor.core.scheduler.Schedulers;
 
-/** Makes Weir's background threads, none of which keeps the JVM alive. */
+/** Makes Weir's background threads, and tells which threads must not wait. */
 public final class Threads {
 
     private Threads() {}
+
+    /** Whether this thread serves other work between calls: one of Reactor's non-blocking ones, or a Netty event loop. */
+    public static boolean isEventLoop() {
+        return Schedulers.isInNonBlockingThread() || ThreadExecutorMap.currentExecutor() != null;
+    }
+
+    /** Throws where Reactor's own {@code block()} would. */
+    public static void requireBlockingAllowed(Object caller) {
+        if (Schedulers.isInNonBlockingThread()) {
+            throw new IllegalStateException(caller + " would block the event loop "
+                    + Thread.currentThread().getName()
+                    + ". Return a Mono or a CompletableFuture from the method, or use RateLimiter's async methods");
+        }
+    }
 
     public static ThreadFactory daemons(String namePrefix) {
         CustomizableThreadFactory threads = new CustomizableThreadFactory(namePrefix);

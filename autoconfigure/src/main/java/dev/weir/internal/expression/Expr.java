@@ -1,25 +1,39 @@
 package dev.weir.internal.expression;
 
 import dev.weir.internal.aop.Call;
+import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 
-/** A checked expression, ready to evaluate. */
-public final class Expr {
+/**
+ * A checked expression, ready to evaluate.
+ *
+ * @param label names the method, the attribute and the text, for a message
+ * @param type the declared type of the value, or {@code Object} where it is known only at run time
+ * @param parameterIndex the parameter's index if the expression is nothing but one parameter, or else -1
+ */
+public record Expr(
+        String label,
+        String text,
+        ResolvableType type,
+        int parameterIndex,
+        Set<Input> inputs,
+        Function<Call, @Nullable Object> evaluator) {
 
-    private final String label;
-    private final String text;
-    private final ExpressionCheck check;
-    private final int parameterIndex;
-    private final Function<Call, @Nullable Object> evaluator;
+    /** What an expression may read besides parameters and beans. */
+    public enum Input {
+        CALLER,
+        CALLER_NAME,
+        /** {@code #result} or {@code #error}. */
+        RESULT
+    }
 
-    Expr(String label, String text, ExpressionCheck check, Function<Call, @Nullable Object> evaluator) {
-        this.label = label;
-        this.text = text;
-        this.check = check;
-        this.parameterIndex = check.soleParameter();
-        this.evaluator = evaluator;
+    /** When an expression is evaluated, which decides whether it has {@code #result} and {@code #error}. */
+    public enum Stage {
+        BEFORE,
+        AFTER_RETURN,
+        AFTER_RETURN_OR_THROW
     }
 
     /**
@@ -42,30 +56,8 @@ public final class Expr {
         return Boolean.TRUE.equals(value);
     }
 
-    /** Returns the declared type of the value, or {@code Object} where it is known only at run time. */
-    public ResolvableType type() {
-        return check.type();
-    }
-
-    /** Returns the parameter's index if the expression is nothing but one parameter, or else -1. */
-    public int parameterIndex() {
-        return parameterIndex;
-    }
-
-    public boolean usesCaller() {
-        return check.usesCaller();
-    }
-
-    public boolean usesCallerName() {
-        return check.usesCallerName();
-    }
-
-    public boolean usesResult() {
-        return check.usesResult();
-    }
-
-    public String text() {
-        return text;
+    public boolean uses(Input input) {
+        return inputs.contains(input);
     }
 
     @Override

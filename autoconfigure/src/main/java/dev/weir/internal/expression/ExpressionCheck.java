@@ -7,10 +7,12 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
@@ -44,51 +46,24 @@ final class ExpressionCheck {
             ". Use caller.ip, caller.name, caller.header('Name') or caller.param('name')";
 
     private final @Nullable AdvisedMethod site;
-    private final Expressions.Stage stage;
+    private final Expr.Stage stage;
     private final BeanFactory beans;
-    private final List<String> mistakes = new ArrayList<>();
-    private final Map<String, Integer> parameters = new HashMap<>();
-    private final ResolvableType type;
-    private final int soleParameter;
-    private boolean usesCaller;
-    private boolean usesCallerName;
-    private boolean usesResult;
 
-    ExpressionCheck(SpelNode root, @Nullable AdvisedMethod site, Expressions.Stage stage, BeanFactory beans) {
+    final List<String> mistakes = new ArrayList<>();
+    final Set<Expr.Input> inputs = EnumSet.noneOf(Expr.Input.class);
+
+    /** The index of each parameter that the expression names. */
+    final Map<String, Integer> parameters = new HashMap<>();
+
+    final ResolvableType type;
+    final int soleParameter;
+
+    ExpressionCheck(SpelNode root, @Nullable AdvisedMethod site, Expr.Stage stage, BeanFactory beans) {
         this.site = site;
         this.stage = stage;
         this.beans = beans;
         this.type = visit(root, true);
         this.soleParameter = root instanceof VariableReference ? parameters.getOrDefault(variable(root), -1) : -1;
-    }
-
-    List<String> mistakes() {
-        return mistakes;
-    }
-
-    /** Returns the index of each parameter that the expression names. */
-    Map<String, Integer> parameters() {
-        return parameters;
-    }
-
-    ResolvableType type() {
-        return type;
-    }
-
-    int soleParameter() {
-        return soleParameter;
-    }
-
-    boolean usesCaller() {
-        return usesCaller;
-    }
-
-    boolean usesCallerName() {
-        return usesCallerName;
-    }
-
-    boolean usesResult() {
-        return usesResult;
     }
 
     /** Returns the node's type. With {@code atRoot}, a bare name can only mean {@code caller}. */
@@ -141,7 +116,7 @@ final class ExpressionCheck {
     }
 
     private ResolvableType visitCaller() {
-        usesCaller = true;
+        inputs.add(Expr.Input.CALLER);
         return ResolvableType.forClass(Caller.class);
     }
 
@@ -149,8 +124,10 @@ final class ExpressionCheck {
         if (name.equals("this")) {
             return UNKNOWN;
         }
-        if (stage.variables.contains(name)) {
-            usesResult = true;
+        if (name.equals("result")
+                ? stage != Expr.Stage.BEFORE
+                : name.equals("error") && stage == Expr.Stage.AFTER_RETURN_OR_THROW) {
+            inputs.add(Expr.Input.RESULT);
             return site != null && name.equals("result") ? site.resultType() : UNKNOWN;
         }
         int index = site != null ? site.parameterIndex(name) : -1;
@@ -202,7 +179,9 @@ final class ExpressionCheck {
         ResolvableType found =
                 node instanceof MethodReference ? method(owner, type, name) : property(owner, type, name);
         if (type == Caller.class) {
-            usesCallerName |= name.equals("name");
+            if (name.equals("name")) {
+                inputs.add(Expr.Input.CALLER_NAME);
+            }
             if (found == null || !List.of("ip", "name", "header", "param").contains(name)) {
                 mistakes.add("uses caller." + name + CALLER_PARTS);
             }

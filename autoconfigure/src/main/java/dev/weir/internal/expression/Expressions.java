@@ -4,7 +4,7 @@ import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.Caller;
 import dev.weir.internal.config.Problems;
-import java.util.Set;
+import dev.weir.internal.expression.Expr.Stage;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -21,20 +21,6 @@ import org.springframework.util.ClassUtils;
 
 /** Reads the text of annotations and settings: placeholders, and SpEL that is checked at start-up. */
 public final class Expressions {
-
-    /** The variables that an expression has besides the parameters, by when it is evaluated. */
-    public enum Stage {
-        BEFORE(Set.of()),
-        AFTER_RETURN(Set.of("result")),
-        AFTER_RETURN_OR_THROW(Set.of("result", "error"));
-
-        @SuppressWarnings("ImmutableEnumChecker") // Set.of is immutable.
-        final Set<String> variables;
-
-        Stage(Set<String> variables) {
-            this.variables = variables;
-        }
-    }
 
     private final SpelExpressionParser parser = new SpelExpressionParser();
     private final StandardEvaluationContext shared = new StandardEvaluationContext();
@@ -90,13 +76,19 @@ public final class Expressions {
             return null;
         }
         ExpressionCheck check = new ExpressionCheck(expression.getAST(), site, stage, beans);
-        check.mistakes().forEach(mistake -> problems.add(where, label + " " + mistake));
-        if (check.usesCallerName()) {
+        check.mistakes.forEach(mistake -> problems.add(where, label + " " + mistake));
+        if (check.inputs.contains(Expr.Input.CALLER_NAME)) {
             callerNameUsed = true;
         }
         String fullLabel = where + ": " + label;
-        return check.mistakes().isEmpty()
-                ? new Expr(fullLabel, text, check, evaluator(fullLabel, expression, check))
+        return check.mistakes.isEmpty()
+                ? new Expr(
+                        fullLabel,
+                        text,
+                        check.type,
+                        check.soleParameter,
+                        check.inputs,
+                        evaluator(fullLabel, expression, check))
                 : null;
     }
 
@@ -134,8 +126,9 @@ public final class Expressions {
                 call -> new CallContext.Root(find(call), label).caller().name();
             default ->
                 call -> {
-                    CallContext.Root root = new CallContext.Root(check.usesCaller() ? find(call) : null, label);
-                    return evaluate(label, expression, new CallContext(shared, check.parameters(), call, root));
+                    CallContext.Root root =
+                            new CallContext.Root(check.inputs.contains(Expr.Input.CALLER) ? find(call) : null, label);
+                    return evaluate(label, expression, new CallContext(shared, check.parameters, call, root));
                 };
         };
     }

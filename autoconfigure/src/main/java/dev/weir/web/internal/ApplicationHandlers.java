@@ -34,7 +34,7 @@ public final class ApplicationHandlers {
             Class<?> adviceType = advice.getBeanType();
             if (chosen == null
                     && adviceType != null
-                    && adviceType != ReactiveRefusalAdvice.class
+                    && !isWeirs(adviceType)
                     && advice.isApplicableToBeanType(controller)) {
                 chosen = handlerIn(adviceType, type);
             }
@@ -46,6 +46,11 @@ public final class ApplicationHandlers {
     boolean isNamedIn(Class<?> owner, Class<? extends Throwable> type) {
         Method handler = handlerIn(owner, type);
         return handler != null && names(handler, type);
+    }
+
+    /** Weir has a controller advice of its own. */
+    static boolean isWeirs(Class<?> advice) {
+        return advice.getPackageName().equals(ApplicationHandlers.class.getPackageName());
     }
 
     private @Nullable Method handlerIn(Class<?> owner, Class<? extends Throwable> type) {

@@ -1,8 +1,8 @@
 package dev.weir.web.internal;
 
-import dev.weir.limit.internal.LimitSpec;
-import dev.weir.limit.internal.Ruling;
-import dev.weir.limit.internal.Verdict;
+import dev.weir.limit.internal.decision.CallDecision;
+import dev.weir.limit.internal.decision.LimitResult;
+import dev.weir.limit.internal.model.LimitSpec;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.StringJoiner;
@@ -13,18 +13,19 @@ final class LimitHeaders {
 
     private static final long MICROS_PER_SECOND = 1_000_000;
 
-    private final Map<String, Ruling> byName = new LinkedHashMap<>();
+    private final Map<String, LimitResult> byName = new LinkedHashMap<>();
     private boolean unwritten;
 
-    synchronized void add(Verdict verdict) {
-        for (Ruling ruling : verdict.rulings()) {
+    synchronized void add(CallDecision decision) {
+        for (LimitResult result : decision.results()) {
             // Of several limits under one name, as RateLimiters.of allows, one that refused speaks for all.
-            boolean outranked = !ruling.refuses()
-                    && verdict.rulings().stream()
+            boolean outranked = !result.refuses()
+                    && decision.results().stream()
                             .anyMatch(other -> other.refuses()
-                                    && other.charge().limit() == ruling.charge().limit());
-            if (ruling.isAdvertised() && !outranked) {
-                byName.put(ruling.charge().limit().name(), ruling);
+                                    && other.request().limit()
+                                            == result.request().limit());
+            if (result.isAdvertised() && !outranked) {
+                byName.put(result.request().limit().name(), result);
                 unwritten = true;
             }
         }
@@ -38,15 +39,15 @@ final class LimitHeaders {
         unwritten = false;
         StringJoiner policies = new StringJoiner(",");
         StringJoiner states = new StringJoiner(",");
-        byName.forEach((name, ruling) -> {
-            LimitSpec spec = ruling.charge().spec();
+        byName.forEach((name, result) -> {
+            LimitSpec spec = result.request().spec();
             long window = seconds(spec.periodMicros());
             long quota = spec.periodMicros() % MICROS_PER_SECOND == 0
                     ? spec.count()
                     : spec.count() * window * 1000 / (spec.periodMicros() / 1000);
-            long more = ruling.retry() > 0 ? Math.min(ruling.untilMore(), ruling.retry()) : ruling.untilMore();
+            long more = result.retry() > 0 ? Math.min(result.untilMore(), result.retry()) : result.untilMore();
             policies.add("\"" + name + "\";q=" + quota + ";w=" + window);
-            states.add("\"" + name + "\";r=" + ruling.remaining() + ";t=" + seconds(more));
+            states.add("\"" + name + "\";r=" + result.remaining() + ";t=" + seconds(more));
         });
         setHeader.accept("RateLimit-Policy", policies.toString());
         setHeader.accept("RateLimit", states.toString());

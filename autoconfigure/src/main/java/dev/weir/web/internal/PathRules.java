@@ -3,9 +3,10 @@ package dev.weir.web.internal;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.Caller;
 import dev.weir.internal.config.Problems;
-import dev.weir.limit.internal.Charge;
-import dev.weir.limit.internal.LimitRule;
-import dev.weir.limit.internal.PathLimit;
+import dev.weir.internal.expression.Expr;
+import dev.weir.limit.internal.decision.PermitRequest;
+import dev.weir.limit.internal.registry.LimitRule;
+import dev.weir.limit.internal.registry.PathLimit;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -34,7 +35,7 @@ public final class PathRules {
     /** Keeps the limits that need {@code caller.name}, or else those that do not. */
     public PathRules(List<PathLimit> limits, boolean afterSecurity, Problems problems) {
         for (PathLimit limit : limits) {
-            if (limit.rule().usesCallerName() == afterSecurity) {
+            if (limit.rule().uses(Expr.Input.CALLER_NAME) == afterSecurity) {
                 String where = "weir.limits." + limit.name();
                 List<PathPattern> patterns = limit.paths().stream()
                         .map(path -> problems.<PathPattern>attempt(where + ".paths", () -> pattern(path.strip())))
@@ -49,12 +50,12 @@ public final class PathRules {
         return rules.isEmpty();
     }
 
-    List<Charge> charges(String method, PathContainer path, Caller caller) {
+    List<PermitRequest> requests(String method, PathContainer path, Caller caller) {
         List<LimitRule> matching = rules.stream()
                 .filter(rule -> rule.matches(method, path))
                 .map(Rule::limit)
                 .toList();
-        return LimitRule.charges(matching, new Call(new Object[0], caller));
+        return LimitRule.requests(matching, new Call(new Object[0], caller));
     }
 
     private static PathPattern pattern(String path) {

@@ -1,7 +1,7 @@
 package dev.weir.web.internal;
 
 import dev.weir.internal.aop.Caller;
-import dev.weir.limit.internal.Verdict;
+import dev.weir.limit.internal.decision.CallDecision;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.reactive.ServerHttpResponse;
@@ -9,7 +9,7 @@ import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
 /** The caller of a WebFlux request. */
-public final class ReactiveCaller implements Caller, Verdict.Recipient {
+public final class ReactiveCaller implements Caller, CallDecision.Recipient {
 
     private static final String ATTRIBUTE = LimitHeaders.class.getName();
 
@@ -56,8 +56,8 @@ public final class ReactiveCaller implements Caller, Verdict.Recipient {
     }
 
     @Override
-    public void receive(Verdict verdict) {
-        headers.add(verdict);
+    public void receive(CallDecision decision) {
+        headers.add(decision);
     }
 
     Mono<Void> refuse(Refusal refusal) {

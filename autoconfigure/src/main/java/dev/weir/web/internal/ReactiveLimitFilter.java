@@ -1,8 +1,8 @@
 package dev.weir.web.internal;
 
 import dev.weir.internal.aop.Caller;
-import dev.weir.limit.internal.Admissions;
-import dev.weir.limit.internal.Charge;
+import dev.weir.limit.internal.decision.PermitRequest;
+import dev.weir.limit.internal.engine.Admissions;
 import java.security.Principal;
 import java.util.List;
 import java.util.function.BooleanSupplier;
@@ -65,15 +65,15 @@ public final class ReactiveLimitFilter implements WebFilter, Ordered {
         if (rules.isEmpty() || CorsUtils.isPreFlightRequest(request)) {
             return Mono.empty();
         }
-        List<Charge> charges =
-                rules.charges(request.getMethod().name(), request.getPath().pathWithinApplication(), caller);
-        if (charges.isEmpty()) {
+        List<PermitRequest> requests =
+                rules.requests(request.getMethod().name(), request.getPath().pathWithinApplication(), caller);
+        if (requests.isEmpty()) {
             return Mono.empty();
         }
-        return Mono.fromFuture(admissions.admit(charges))
+        return Mono.fromFuture(admissions.admit(requests))
                 .publishOn(Schedulers.parallel())
                 .doOnNext(caller::receive)
-                .flatMap(verdict -> verdict.allowed() ? Mono.empty() : Mono.error(verdict.toException()));
+                .flatMap(decision -> decision.allowed() ? Mono.empty() : Mono.error(decision.toException()));
     }
 
     @Override

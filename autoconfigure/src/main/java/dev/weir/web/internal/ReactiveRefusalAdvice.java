@@ -23,7 +23,7 @@ public final class ReactiveRefusalAdvice implements Ordered {
         boolean handled = Arrays.stream(beans.getBeanNamesForAnnotation(ControllerAdvice.class))
                 .map(beans::getType)
                 .filter(Objects::nonNull)
-                .anyMatch(type -> type != ReactiveRefusalAdvice.class
+                .anyMatch(type -> !ApplicationHandlers.isWeirs(type)
                         && (handlers.isNamedIn(type, RateLimitExceededException.class)
                                 || handlers.isNamedIn(type, RateLimiterUnavailableException.class)));
         this.order = handled ? LOWEST_PRECEDENCE : HIGHEST_PRECEDENCE;

@@ -1,14 +1,15 @@
 package dev.weir.web.internal;
 
+import dev.weir.internal.async.Futures;
 import dev.weir.limit.Decision;
 import dev.weir.limit.RateLimitExceededException;
 import dev.weir.limit.RateLimiterUnavailableException;
-import dev.weir.limit.internal.Futures;
-import dev.weir.limit.internal.Ruling;
-import dev.weir.limit.internal.Verdict;
+import dev.weir.limit.internal.decision.CallDecision;
+import dev.weir.limit.internal.decision.LimitResult;
 import java.net.URI;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -34,10 +35,9 @@ record Refusal(RuntimeException exception, Decision decision, boolean callersFau
 
     /** Returns null for any other failure. An application that wraps a refusal means to handle it. */
     static @Nullable Refusal of(Throwable failure) {
-        Throwable cause = Futures.cause(failure);
+        Throwable cause = failure instanceof ExecutionException ? failure.getCause() : Futures.cause(failure);
         if (cause instanceof RateLimitExceededException exceeded) {
-            boolean ours =
-                    exceeded.decision() instanceof Verdict verdict && (verdict.isOutbound() || verdict.isDenied());
+            boolean ours = exceeded.decision() instanceof CallDecision made && (made.isOutbound() || made.isDenied());
             return new Refusal(exceeded, exceeded.decision(), !ours);
         }
         return cause instanceof RateLimiterUnavailableException unavailable
@@ -50,8 +50,8 @@ record Refusal(RuntimeException exception, Decision decision, boolean callersFau
     }
 
     void writeHeaders(LimitHeaders limits, BiConsumer<String, String> setHeader) {
-        if (decision instanceof Verdict verdict) {
-            limits.add(verdict);
+        if (decision instanceof CallDecision made) {
+            limits.add(made);
         }
         limits.write(setHeader);
         setHeader.accept(HttpHeaders.CONTENT_TYPE, MediaType.APPLICATION_PROBLEM_JSON_VALUE);
@@ -79,13 +79,13 @@ record Refusal(RuntimeException exception, Decision decision, boolean callersFau
     }
 
     private List<String> violated() {
-        if (!(decision instanceof Verdict verdict)) {
+        if (!(decision instanceof CallDecision made)) {
             return List.of(decision.name());
         }
-        return verdict.rulings().stream()
-                .filter(Ruling::refuses)
-                .filter(Ruling::isAdvertised)
-                .map(ruling -> ruling.charge().limit().name())
+        return made.results().stream()
+                .filter(LimitResult::refuses)
+                .filter(LimitResult::isAdvertised)
+                .map(result -> result.request().limit().name())
                 .distinct()
                 .toList();
     }

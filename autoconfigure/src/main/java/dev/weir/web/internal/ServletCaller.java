@@ -1,7 +1,7 @@
 package dev.weir.web.internal;
 
 import dev.weir.internal.aop.Caller;
-import dev.weir.limit.internal.Verdict;
+import dev.weir.limit.internal.decision.CallDecision;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.security.Principal;
@@ -10,7 +10,7 @@ import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
 
 /** The caller of a servlet request. */
-public final class ServletCaller implements Caller, Verdict.Recipient {
+public final class ServletCaller implements Caller, CallDecision.Recipient {
 
     private final HttpServletRequest request;
     private final ServletReply reply;
@@ -68,7 +68,7 @@ public final class ServletCaller implements Caller, Verdict.Recipient {
     }
 
     @Override
-    public void receive(Verdict verdict) {
-        reply.add(verdict);
+    public void receive(CallDecision decision) {
+        reply.add(decision);
     }
 }

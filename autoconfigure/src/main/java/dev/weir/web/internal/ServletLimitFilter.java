@@ -1,8 +1,8 @@
 package dev.weir.web.internal;
 
-import dev.weir.limit.internal.Admissions;
-import dev.weir.limit.internal.Charge;
-import dev.weir.limit.internal.Verdict;
+import dev.weir.limit.internal.decision.CallDecision;
+import dev.weir.limit.internal.decision.PermitRequest;
+import dev.weir.limit.internal.engine.Admissions;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
@@ -60,13 +60,13 @@ public final class ServletLimitFilter extends OncePerRequestFilter implements Or
 
     private void applyRules(HttpServletRequest request, ServletReply reply) {
         RequestPath path = RequestPath.parse(request.getRequestURI(), request.getContextPath());
-        List<Charge> charges =
-                rules.charges(request.getMethod(), path.pathWithinApplication(), new ServletCaller(request, reply));
-        if (!charges.isEmpty()) {
-            Verdict verdict = admissions.admitBlocking(charges);
-            reply.add(verdict);
-            if (!verdict.allowed()) {
-                throw verdict.toException();
+        List<PermitRequest> requests =
+                rules.requests(request.getMethod(), path.pathWithinApplication(), new ServletCaller(request, reply));
+        if (!requests.isEmpty()) {
+            CallDecision decision = admissions.admitBlocking(requests);
+            reply.add(decision);
+            if (!decision.allowed()) {
+                throw decision.toException();
             }
         }
     }

@@ -1,6 +1,6 @@
 package dev.weir.web.internal;
 
-import dev.weir.limit.internal.Verdict;
+import dev.weir.limit.internal.decision.CallDecision;
 import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -37,8 +37,8 @@ final class ServletReply {
         return reply;
     }
 
-    void add(Verdict verdict) {
-        headers.add(verdict);
+    void add(CallDecision decision) {
+        headers.add(decision);
         if (Thread.currentThread().equals(owner)) {
             writeHeaders();
         }

@@ -10,16 +10,16 @@ public final class UnfitException extends RuntimeException {
     private final boolean tooLarge;
     private String path = "";
 
-    UnfitException(String problem) {
+    public UnfitException(String problem) {
         this(problem, false, null);
     }
 
-    UnfitException(String problem, boolean tooLarge, @Nullable Throwable cause) {
+    public UnfitException(String problem, boolean tooLarge, @Nullable Throwable cause) {
         super(problem, cause, false, false);
         this.tooLarge = tooLarge;
     }
 
-    static UnfitException changed() {
+    public static UnfitException changed() {
         return new UnfitException("differs when it is read back; does a constructor change it?");
     }
 
@@ -29,7 +29,7 @@ public final class UnfitException extends RuntimeException {
     }
 
     /** Adds a step to the front of the path, as the exception leaves a field or an element. */
-    UnfitException within(String step) {
+    public UnfitException within(String step) {
         path = tooLarge ? "" : step + path;
         return this;
     }

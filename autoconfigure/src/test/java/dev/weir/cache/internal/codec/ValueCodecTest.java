@@ -10,6 +10,8 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import dev.weir.cache.CacheCodec;
+import dev.weir.cache.internal.codec.json.JsonCodecs;
+import dev.weir.cache.internal.codec.type.TypeCodec;
 import java.io.InputStream;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -146,7 +148,7 @@ class ValueCodecTest {
     private static final Sort SORT =
             Sort.by(Sort.Order.desc("name").ignoreCase().nullsLast(), Sort.Order.asc("id"));
 
-    private final ValueCodecs codecs = new ValueCodecs(List.of());
+    private final JsonCodecs codecs = new JsonCodecs(List.of());
 
     private static ResolvableType type(Class<?> raw, Object... generics) {
         return generics.length == 0
@@ -169,9 +171,9 @@ class ValueCodecTest {
 
     /** Written by one node's codec and read by another's. */
     private Object hit(ResolvableType type, Object value) {
-        ValueCodec other = new ValueCodecs(List.of()).of(type);
+        ValueCodec<Object> other = new JsonCodecs(List.of()).of(type);
         assertThat(other.shape()).isEqualTo(codecs.of(type).shape());
-        return other.copy(other.decode(codecs.of(type).encode(value, 1 << 20).json(), 0));
+        return other.copy(other.decode(codecs.of(type).encode(value, 1 << 20).bytes(), 0));
     }
 
     static Stream<Object> plainValues() {
@@ -286,7 +288,7 @@ class ValueCodecTest {
     void theJsonNamesNoClass() {
         byte[] json = codecs.of(type(Outcome.class, Point.class))
                 .encode(new Ok<>(new Point(1, 2)), 100)
-                .json();
+                .bytes();
 
         assertThat(json).asString(UTF_8).isEqualTo("[1,{\"value\":{\"x\":1,\"y\":2}}]");
     }
@@ -297,7 +299,7 @@ class ValueCodecTest {
             Map<String, Integer> counts =
                     IntStream.range(0, size).boxed().collect(Collectors.toMap(i -> "k" + i * 37, i -> i));
             Frozen frozen = new Frozen(List.of(new Point(1, 2)), counts.keySet(), counts);
-            ValueCodec codec = codecs.of(type(Frozen.class));
+            ValueCodec<Object> codec = codecs.of(type(Frozen.class));
             Object stored = codec.encode(frozen, 1 << 20).readBack();
 
             assertThat(codec.copy(stored)).isEqualTo(frozen).isSameAs(stored);
@@ -306,7 +308,7 @@ class ValueCodecTest {
 
     @Test
     void aCopySharesNothingMutable() {
-        ValueCodec codec = codecs.of(type(Box.class, type(List.class, Account.class)));
+        ValueCodec<Object> codec = codecs.of(type(Box.class, type(List.class, Account.class)));
         Box<List<Account>> original = new Box<>(List.of(account()));
         Object stored = codec.encode(original, 1 << 20).readBack();
         original.content().get(0).roles.clear();
@@ -376,9 +378,9 @@ class ValueCodecTest {
 
     @Test
     void sizeIsBoundedToTheByte() {
-        ValueCodec codec = codecs.of(type(String.class));
+        ValueCodec<Object> codec = codecs.of(type(String.class));
 
-        assertThat(codec.encode("x".repeat(98), 100).json()).hasSize(100);
+        assertThat(codec.encode("x".repeat(98), 100).bytes()).hasSize(100);
         assertThatExceptionOfType(UnfitException.class)
                 .isThrownBy(() -> codec.encode("x".repeat(99), 100))
                 .matches(UnfitException::isTooLarge);
@@ -404,8 +406,8 @@ class ValueCodecTest {
 
     @Test
     void aTypeThatCannotBeReadBackIsRefusedBeforeAnyValue() {
-        for (Class<?> raw :
-                List.of(Object.class, InputStream.class, Stream.class, Runnable.class, Pattern.class, Form.class)) {
+        for (Class<?> raw : List.of(
+                Object.class, InputStream.class, Stream.class, Runnable.class, Pattern.class, TypeCodec.class)) {
             assertThatIllegalArgumentException()
                     .isThrownBy(() -> codecs.of(type(raw)))
                     .withMessageContaining("declare");
@@ -418,7 +420,7 @@ class ValueCodecTest {
     @Test
     void aPluggedCodecStoresItsTypeAnywhereAndItsVersionIsPartOfTheShape() {
         ResolvableType type = type(Box.class, Pattern.class);
-        ValueCodec codec = new ValueCodecs(List.of(new PatternCodec())).of(type);
+        ValueCodec<Object> codec = new JsonCodecs(List.of(new PatternCodec())).of(type);
         PatternCodec second = new PatternCodec() {
             @Override
             public int version() {
@@ -429,8 +431,8 @@ class ValueCodecTest {
         assertThat(codec.copy(
                         codec.encode(new Box<>(Pattern.compile("a+")), 100).readBack()))
                 .hasToString("Box[content=a+]");
-        assertThat(new ValueCodecs(List.of(second)).of(type).shape()).isNotEqualTo(codec.shape());
-        assertThatIllegalStateException().isThrownBy(() -> new ValueCodecs(List.of(second, new PatternCodec())));
+        assertThat(new JsonCodecs(List.of(second)).of(type).shape()).isNotEqualTo(codec.shape());
+        assertThatIllegalStateException().isThrownBy(() -> new JsonCodecs(List.of(second, new PatternCodec())));
     }
 
     @Test
@@ -454,7 +456,7 @@ class ValueCodecTest {
 
         assertThatExceptionOfType(UnfitException.class)
                 .isThrownBy(() ->
-                        new ValueCodecs(List.of(lossy)).of(type(Point.class)).encode(new Point(1, 2), 100))
+                        new JsonCodecs(List.of(lossy)).of(type(Point.class)).encode(new Point(1, 2), 100))
                 .withMessageContaining("differs");
     }
 }

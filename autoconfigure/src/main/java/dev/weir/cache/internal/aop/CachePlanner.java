@@ -1,0 +1,191 @@
+package dev.weir.cache.internal.aop;
+
+import dev.weir.cache.Cached;
+import dev.weir.cache.Invalidates;
+import dev.weir.cache.internal.codec.ValueCodec;
+import dev.weir.cache.internal.codec.json.JsonCodecs;
+import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.model.CachePolicies;
+import dev.weir.cache.internal.tx.InvalidationTiming;
+import dev.weir.internal.aop.AdvisedMethod;
+import dev.weir.internal.aop.Planner;
+import dev.weir.internal.config.Problems;
+import dev.weir.internal.expression.Expr;
+import dev.weir.internal.expression.Expr.Stage;
+import dev.weir.internal.expression.Expressions;
+import dev.weir.internal.key.KeyEncoder;
+import java.lang.annotation.Annotation;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.ClassUtils;
+
+/** Reads a method's cache annotations into its plan, and notes their mistakes. */
+public final class CachePlanner implements Planner<CachePlan> {
+
+    public static final List<Class<? extends Annotation>> ANNOTATIONS =
+            List.of(Cached.class, Invalidates.class, Invalidates.List.class);
+
+    private final CacheRegistry registry;
+    private final JsonCodecs codecs;
+    private final KeyEncoder keys;
+    private final Expressions expressions;
+    private final Declarations declarations;
+
+    public CachePlanner(
+            CacheRegistry registry,
+            CachePolicies policies,
+            JsonCodecs codecs,
+            KeyEncoder keys,
+            Expressions expressions) {
+        this.registry = registry;
+        this.codecs = codecs;
+        this.keys = keys;
+        this.expressions = expressions;
+        this.declarations = new Declarations(registry, policies);
+    }
+
+    @Override
+    public List<Class<? extends Annotation>> annotations() {
+        return ANNOTATIONS;
+    }
+
+    @Override
+    public @Nullable CachePlan plan(AdvisedMethod site, Problems problems) {
+        boolean isPublic = Modifier.isPublic(site.method().getModifiers());
+        List<Invalidates> invalidates = new ArrayList<>(site.onMethod(Invalidates.class));
+        List<Cached> cached = site.onMethod(Cached.class);
+        if (cached.isEmpty() && isPublic) {
+            if (invalidates.isEmpty() && !returnsNothing(site)) {
+                cached = site.onClass(Cached.class);
+            }
+            if (cached.isEmpty()) {
+                invalidates.addAll(site.onClass(Invalidates.class));
+            }
+        }
+        if (cached.isEmpty() && invalidates.isEmpty()) {
+            return null;
+        }
+        if (!cached.isEmpty() && site.returnKind().isStream()) {
+            problems.add(site, "@Cached does not take a Flux or another stream. Return a Mono, with collectList()");
+            return null;
+        }
+        String unseen = invalidates.isEmpty() ? null : site.whyEndIsUnseen();
+        if (unseen != null) {
+            problems.add(site, "@Invalidates must follow the write, but " + unseen);
+        }
+        Attributes attributes = new Attributes(site, expressions, keys, problems);
+        List<InvalidationRule> rules = invalidates.stream()
+                .map(one -> rule(site, one, attributes, problems))
+                .toList();
+        CachedMethod plan = cached.isEmpty() ? null : cached(site, cached.get(0), attributes, problems);
+        return new CachePlan(
+                registry,
+                site.returnKind(),
+                plan,
+                rules,
+                rules.isEmpty() ? InvalidationTiming.AFTER_COMMIT : InvalidationTiming.of(site));
+    }
+
+    @Override
+    public void finish(Problems problems) {
+        declarations.finish(problems);
+    }
+
+    private @Nullable CachedMethod cached(AdvisedMethod site, Cached cached, Attributes attributes, Problems problems) {
+        NamedCache cache = declarations.cached(
+                site, attributes.name(cached.name()), attributes.lifetimes(cached), cached.tags().length > 0, problems);
+        Expr key = attributes.key(cached.key(), Stage.BEFORE);
+        Expr condition = attributes.condition("condition", cached.condition(), Stage.BEFORE);
+        List<Expr> tags = attributes.tags(cached.tags(), Stage.BEFORE);
+
+        Expr ids = attributes.expression("each", cached.each(), Stage.BEFORE);
+        if (returnsNothing(site)) {
+            problems.add(site, "@Cached needs a method that returns a value. To remove entries, use @Invalidates");
+            return null;
+        }
+        Class<?> returnType = site.valueType().toClass();
+        ResolvableType valueType =
+                returnType == Optional.class ? site.valueType().getGeneric() : site.valueType();
+        EachParameter each = ids == null ? null : each(site, ids, key, problems);
+        if (cached.key().isBlank() && (each != null || cached.each().isBlank())) {
+            attributes.checkArgumentsAsKey();
+        }
+        if (ids != null && each == null) {
+            return null;
+        }
+        ResolvableType stored = each == null ? valueType : valueType.asMap().getGeneric(1);
+        Expr unless = attributes.condition("unless", cached.unless(), Stage.AFTER_RETURN);
+        ValueCodec<Object> codec = problems.attempt(site, () -> codecs.of(stored));
+        return codec == null
+                ? null
+                : new CachedMethod(
+                        cache,
+                        registry.open(cache.name(), codec, cached.copy()),
+                        keys,
+                        site.returnKind(),
+                        returnType,
+                        key,
+                        condition,
+                        unless,
+                        tags,
+                        each);
+    }
+
+    private static @Nullable EachParameter each(AdvisedMethod site, Expr ids, @Nullable Expr key, Problems problems) {
+        ResolvableType element = EachParameter.elementType(ids.type());
+        ResolvableType map = site.valueType();
+        Class<?> keyType = map.asMap().getGeneric(0).toClass();
+        if (ids.parameterIndex() < 0 || element.equals(ResolvableType.NONE)) {
+            problems.add(site, "each \"" + ids.text() + "\" must name a collection or array parameter, such as #ids");
+        } else if (key != null) {
+            problems.add(
+                    site,
+                    "each and key exclude one another: an id's key is the arguments, with that id in place of the collection. Remove key");
+        } else if (!Map.class.isAssignableFrom(map.toClass()) || !ClassUtils.isAssignable(keyType, element.toClass())) {
+            problems.add(
+                    site,
+                    "with each, the method must return a Map from its ids (" + element + ") to values, not " + map);
+        } else {
+            EachParameter each =
+                    new EachParameter(ids.parameterIndex(), ids.type().toClass(), map.toClass(), keyType);
+            return problems.attempt(site, () -> each.asDeclared(new LinkedHashMap<>())) == null ? null : each;
+        }
+        return null;
+    }
+
+    private InvalidationRule rule(
+            AdvisedMethod site, Invalidates invalidates, Attributes attributes, Problems problems) {
+        String name = attributes.name(invalidates.name());
+        boolean byKey = !invalidates.key().isBlank() || !invalidates.each().isBlank();
+        boolean byArguments = !byKey && !invalidates.all() && invalidates.tags().length == 0;
+        if (invalidates.name().isBlank() && (byKey || byArguments || invalidates.all())) {
+            problems.add(site, "@Invalidates needs the name of the cache, unless it has only tags");
+        }
+        if (byKey && invalidates.all()) {
+            problems.add(site, "@Invalidates has all = true and also key or each. Keep one of them");
+        }
+        if (byArguments) {
+            attributes.checkArgumentsAsKey();
+        }
+        return new InvalidationRule(
+                registry,
+                keys,
+                name == null ? null : declarations.invalidated(site, name),
+                attributes.key(invalidates.key(), Stage.AFTER_RETURN),
+                attributes.keys(invalidates.each()),
+                invalidates.all(),
+                attributes.tags(invalidates.tags(), Stage.AFTER_RETURN),
+                attributes.condition("condition", invalidates.condition(), Stage.AFTER_RETURN));
+    }
+
+    private static boolean returnsNothing(AdvisedMethod site) {
+        return ClassUtils.isVoidType(site.valueType().toClass());
+    }
+}

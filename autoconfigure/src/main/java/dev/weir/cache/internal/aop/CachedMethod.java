@@ -1,0 +1,171 @@
+package dev.weir.cache.internal.aop;
+
+import dev.weir.cache.internal.core.Loader;
+import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.core.TypedCache;
+import dev.weir.cache.internal.local.LocalKey;
+import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.internal.aop.Call;
+import dev.weir.internal.aop.Execution;
+import dev.weir.internal.aop.ReturnKind;
+import dev.weir.internal.async.CallerThread;
+import dev.weir.internal.async.Result;
+import dev.weir.internal.expression.Expr;
+import dev.weir.internal.key.KeyEncoder;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * A method's {@code @Cached}: it turns a call into keys and a loader for the core.
+ *
+ * @param valueType the method's return type, or the one inside its future or reactive type
+ */
+record CachedMethod(
+        NamedCache named,
+        TypedCache<Object> cache,
+        KeyEncoder keys,
+        ReturnKind returnKind,
+        Class<?> valueType,
+        @Nullable Expr key,
+        @Nullable Expr condition,
+        @Nullable Expr unless,
+        List<Expr> tags,
+        @Nullable EachParameter each) {
+
+    /** The same as {@link #run} for a plain method with one key, but with nothing built for a local hit. */
+    @Nullable
+    Object invoke(MethodInvocation invocation) throws Throwable {
+        Call call = new Call(invocation.getArguments());
+        if (!appliesTo(call)) {
+            return invocation.proceed();
+        }
+        LocalKey<Object> localKey = keyOf(call);
+        Result<Object> result = cache.getLocal(localKey);
+        if (result == null) {
+            result = CallerThread.run(thread -> get(localKey, Execution.plain(invocation, call), () -> thread));
+        }
+        return asDeclared(result.valueOrThrow());
+    }
+
+    CompletableFuture<Result<Object>> run(Execution execution, Supplier<Executor> executor) {
+        Call call = execution.call();
+        if (!appliesTo(call)) {
+            return execution.proceed();
+        }
+        return each != null
+                ? getAll(each, execution, executor.get())
+                : get(keyOf(call), execution, executor).thenApply(result -> result.map(this::asDeclared));
+    }
+
+    private boolean appliesTo(Call call) {
+        return named.policy().enabled()
+                && (each == null || call.arguments()[each.index()] != null)
+                && (condition == null || condition.test(call));
+    }
+
+    private LocalKey<Object> keyOf(Call call) {
+        Object value = key != null ? key.value(call) : KeyEncoder.ofArguments(call.arguments());
+        return cache.key(named.scopeOf(call), value, tagsOf(call));
+    }
+
+    private CompletableFuture<Result<Object>> get(
+            LocalKey<Object> localKey, Execution execution, Supplier<Executor> executor) {
+        Call call = execution.call();
+        String scope = scopeToCheck(localKey.scope());
+        Function<Object, CompletableFuture<Result<Object>>> load = id -> execution
+                .run(() -> load(execution, call.arguments().clone(), scope), id)
+                .thenApply(result -> result.map(this::asStored));
+        return cache.get(localKey, new Loader<>(executor, load, execution::isInside, unless(call)));
+    }
+
+    @SuppressWarnings("unchecked") // Start-up has checked that the method returns a map.
+    private CompletableFuture<Result<Object>> getAll(EachParameter ids, Execution execution, Executor executor) {
+        Call call = execution.call();
+        String scope = named.scopeOf(call);
+        List<String> encodedTags = tagsOf(call);
+        Map<Object, LocalKey<Object>> keysById = new LinkedHashMap<>();
+        for (Object id : ids.of(call.arguments())) {
+            keysById.computeIfAbsent(id, first -> cache.key(scope, ids.keyOf(call.arguments(), id), encodedTags));
+        }
+        String checkedScope = scopeToCheck(scope);
+        Function<List<Object>, CompletableFuture<Result<Map<Object, Object>>>> load = missing -> execution
+                .run(() -> load(execution, ids.withIds(call.arguments(), missing), checkedScope), null)
+                .thenApply(result -> result.map(map -> (Map<Object, Object>) map));
+        return cache.getAll(keysById, new Loader.Batch<>(executor, load, unless(call)))
+                .thenApply(result -> result.map(values -> ids.asDeclared(Objects.requireNonNull(values))));
+    }
+
+    /** Only a load that leaves its thread can lose a tenant. On an event loop a tenant is no thread-local. */
+    private @Nullable String scopeToCheck(@Nullable String scope) {
+        return returnKind.mayBlock() || Schedulers.isInNonBlockingThread() ? null : scope;
+    }
+
+    private @Nullable Object load(Execution execution, @Nullable Object[] arguments, @Nullable String scope)
+            throws Throwable {
+        if (scope != null) {
+            requireScope(scope, execution.call());
+        }
+        Object returned = execution.invoke(arguments);
+        if (returned == null && !returnKind.isPlain()) {
+            throw new IllegalStateException(
+                    execution.invocation().getMethod() + " returned null, not a future or a Mono");
+        }
+        return returned;
+    }
+
+    /** A load whose tenant stayed behind on the calling thread would store another tenant's data as the caller's. */
+    private void requireScope(String scope, Call call) {
+        RuntimeException cause = null;
+        try {
+            if (scope.equals(named.scopeOf(call))) {
+                return;
+            }
+        } catch (RuntimeException failure) {
+            cause = failure;
+        }
+        throw new IllegalStateException(
+                "Cache '" + named.name() + "' loads on another thread, where its scope \""
+                        + named.policy().scope()
+                        + "\" is not the caller's. Declare a TaskDecorator bean that carries the"
+                        + " tenant's thread-local",
+                cause);
+    }
+
+    private Predicate<@Nullable Object> unless(Call call) {
+        return value -> unless != null && unless.test(call.finished(value, null));
+    }
+
+    private @Nullable Object asStored(@Nullable Object returned) {
+        return valueType == Optional.class && returned instanceof Optional<?> optional
+                ? optional.orElse(null)
+                : returned;
+    }
+
+    private @Nullable Object asDeclared(@Nullable Object value) {
+        if (value == null && valueType.isPrimitive()) {
+            throw new IllegalStateException("Cache '" + named.name() + "' holds null where a method returns "
+                    + valueType + ". Give the method a cache of its own, or set null-ttl to 0");
+        }
+        return valueType == Optional.class ? Optional.ofNullable(value) : value;
+    }
+
+    private List<String> tagsOf(Call call) {
+        List<String> encoded = Tags.of(tags, call, keys);
+        if (encoded.size() > EntryAddress.MAX_TAGS) {
+            throw new IllegalArgumentException(
+                    tags.get(0) + " gives " + encoded.size() + " tags. An entry may have " + EntryAddress.MAX_TAGS);
+        }
+        return encoded;
+    }
+}

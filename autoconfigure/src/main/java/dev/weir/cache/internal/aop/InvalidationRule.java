@@ -1,0 +1,71 @@
+package dev.weir.cache.internal.aop;
+
+import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.internal.aop.Call;
+import dev.weir.internal.expression.Expr;
+import dev.weir.internal.key.KeyEncoder;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One {@code @Invalidates}, ready to run.
+ *
+ * @param cache null if it has only tags
+ */
+record InvalidationRule(
+        CacheRegistry registry,
+        KeyEncoder keys,
+        @Nullable NamedCache cache,
+        @Nullable Expr key,
+        @Nullable Expr each,
+        boolean all,
+        List<Expr> tags,
+        @Nullable Expr condition) {
+
+    /** The scopes of one call, which are read before the method, on the caller's thread. */
+    record Scopes(@Nullable String ofCache, List<@Nullable String> ofTags) {}
+
+    Scopes scopes(Call call) {
+        return new Scopes(
+                cache == null ? null : cache.scopeOf(call),
+                tags.isEmpty() ? Collections.emptyList() : registry.tagScopes(call));
+    }
+
+    /** @param hasResult false if the method threw or has not completed; what needs {@code #result} is then left out */
+    void collect(Call call, Scopes scopes, boolean hasResult, Consumer<InvalidationTarget> targets) {
+        if (condition != null && (hasResult || !condition.uses(Expr.Input.RESULT)) && !condition.test(call)) {
+            return;
+        }
+
+        List<Expr> known = tags.stream()
+                .filter(tag -> hasResult || !tag.uses(Expr.Input.RESULT))
+                .toList();
+        for (String tag : Tags.of(known, call, keys)) {
+            scopes.ofTags().forEach(scope -> targets.accept(registry.tag(scope, tag)));
+        }
+        if (cache == null) {
+            return;
+        }
+        Consumer<@Nullable Object> entry = value -> targets.accept(cache.entry(scopes.ofCache(), keys.encode(value)));
+        if (all) {
+            targets.accept(cache.allEntries(scopes.ofCache()));
+        } else if (key == null && each == null && tags.isEmpty()) {
+            entry.accept(KeyEncoder.ofArguments(call.arguments()));
+        }
+        if (key != null && (hasResult || !key.uses(Expr.Input.RESULT))) {
+            entry.accept(key.value(call));
+        }
+        if (each != null && (hasResult || !each.uses(Expr.Input.RESULT))) {
+            Object several = each.value(call);
+            Iterable<?> elements = several == null ? List.of() : EachParameter.elements(several);
+            if (elements == null) {
+                throw new IllegalArgumentException(each + " must give a collection or an array. For one key, use key");
+            }
+            elements.forEach(entry);
+        }
+    }
+}

@@ -1,0 +1,81 @@
+package dev.weir.cache.internal.api;
+
+import dev.weir.cache.Cache;
+import dev.weir.cache.internal.core.Loader;
+import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.core.TypedCache;
+import dev.weir.cache.internal.local.LocalKey;
+import dev.weir.internal.aop.Call;
+import dev.weir.internal.async.CallerThread;
+import dev.weir.internal.async.Futures;
+import dev.weir.internal.async.Result;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ReflectionUtils;
+
+/** The {@link Cache} that users inject. It waits for the core, whose steps run on the caller's thread. */
+record InjectedCache<V>(NamedCache named, TypedCache<V> cache) implements Cache<V> {
+
+    @Override
+    public @Nullable V get(@Nullable Object key, Supplier<? extends @Nullable V> loader) {
+        if (!named.policy().enabled()) {
+            return loader.get();
+        }
+        LocalKey<V> localKey = key(key);
+        Result<V> result = cache.getLocal(localKey);
+        if (result == null) {
+            result = CallerThread.run(thread ->
+                    cache.get(localKey, new Loader<>(() -> thread, id -> load(loader), id -> false, value -> false)));
+        }
+        if (result.error() != null) {
+            ReflectionUtils.rethrowRuntimeException(result.error());
+        }
+        return result.value();
+    }
+
+    @Override
+    public Optional<V> getIfPresent(@Nullable Object key) {
+        if (!named.policy().enabled()) {
+            return Optional.empty();
+        }
+        LocalKey<V> localKey = key(key);
+        Result<V> hit = cache.getLocal(localKey);
+        return Optional.ofNullable(hit != null ? hit : CallerThread.run(thread -> cache.peek(localKey, thread)))
+                .map(Result::value);
+    }
+
+    @Override
+    public void put(@Nullable Object key, @Nullable V value) {
+        CallerThread.run(thread -> cache.put(key(key), value, thread));
+    }
+
+    @Override
+    public void invalidate(@Nullable Object key) {
+        Futures.join(cache.invalidate(key(key)));
+    }
+
+    @Override
+    public void invalidateAll() {
+        Futures.join(cache.clear(named.scopeOf(Call.NO_ARGUMENTS)));
+    }
+
+    @Override
+    public String toString() {
+        return "Cache '" + named.name() + "'";
+    }
+
+    private LocalKey<V> key(@Nullable Object key) {
+        return cache.key(named.scopeOf(Call.NO_ARGUMENTS), key, List.of());
+    }
+
+    private CompletableFuture<Result<V>> load(Supplier<? extends @Nullable V> loader) {
+        try {
+            return Result.<V>of(loader.get()).toFuture();
+        } catch (Throwable thrown) {
+            return Result.<V>failed(thrown).toFuture();
+        }
+    }
+}

@@ -1,0 +1,175 @@
+package dev.weir.cache.internal.codec.json;
+
+import dev.weir.cache.internal.codec.type.AdaptedCodec;
+import dev.weir.cache.internal.codec.type.TypeCodec;
+import java.sql.Time;
+import java.sql.Timestamp;
+import java.time.Instant;
+import java.util.Date;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+import org.springframework.data.domain.Page;
+import org.springframework.data.domain.PageImpl;
+import org.springframework.data.domain.PageRequest;
+import org.springframework.data.domain.Pageable;
+import org.springframework.data.domain.Slice;
+import org.springframework.data.domain.SliceImpl;
+import org.springframework.data.domain.Sort;
+
+/** The stand-ins for types of the JDK and Spring Data, whose own fields are not ours to rely on. */
+@SuppressWarnings("JavaUtilDate") // Users' entities hold them.
+final class Adapters {
+
+    private record PageParts<T>(List<T> content, Pageable pageable, long total) {}
+
+    private record SliceParts<T>(List<T> content, Pageable pageable, boolean hasNext) {}
+
+    private record RequestParts(int page, int size, Sort sort) {}
+
+    private record OrderParts(Sort.Direction direction, String property, boolean ignoreCase, Sort.NullHandling nulls) {}
+
+    static final List<Class<?>> DATES = List.of(Date.class, Timestamp.class, java.sql.Date.class, Time.class);
+
+    private static final Class<? extends Pageable> UNPAGED = Pageable.unpaged().getClass();
+
+    private final Function<ResolvableType, TypeCodec> codecs;
+
+    Adapters(Function<ResolvableType, TypeCodec> codecs) {
+        this.codecs = codecs;
+    }
+
+    /** The classes that values declared as {@code type} may have; empty if it is not one of the open types here. */
+    static List<Class<?>> implementationsOf(Class<?> type) {
+        if (type == Page.class) {
+            return List.of(PageImpl.class);
+        } else if (type == Slice.class) {
+            return List.of(SliceImpl.class, PageImpl.class);
+        } else if (type == Pageable.class) {
+            return List.of(PageRequest.class, UNPAGED);
+        }
+        // JPA providers put the java.sql subclasses in Date fields.
+        return type == Date.class ? DATES : List.of();
+    }
+
+    /** The codec for exactly this class, or null if it has no stand-in. */
+    @Nullable
+    TypeCodec find(ResolvableType type) {
+        Class<?> raw = type.toClass();
+        if (raw.getName().startsWith("org.springframework.data.domain.")) {
+            return paging(raw, type.getGeneric(0));
+        } else if (raw.getName().equals("org.springframework.http.HttpHeaders")) {
+            return Headers.codec(codecs);
+        } else if (raw == Optional.class) {
+            return new AdaptedCodec<>(
+                    Optional.class,
+                    true,
+                    listOf(type.getGeneric(0)),
+                    value -> ((Optional<?>) value).map(List::of).orElse(List.of()),
+                    (List<?> items) -> items.stream().findFirst());
+        } else if (raw == OptionalInt.class) {
+            return new AdaptedCodec<>(
+                    OptionalInt.class,
+                    true,
+                    of(int[].class),
+                    v -> v.stream().toArray(),
+                    a -> a.length == 0 ? OptionalInt.empty() : OptionalInt.of(a[0]));
+        } else if (raw == OptionalLong.class) {
+            return new AdaptedCodec<>(
+                    OptionalLong.class,
+                    true,
+                    of(long[].class),
+                    v -> v.stream().toArray(),
+                    a -> a.length == 0 ? OptionalLong.empty() : OptionalLong.of(a[0]));
+        } else if (raw == OptionalDouble.class) {
+            return new AdaptedCodec<>(
+                    OptionalDouble.class,
+                    true,
+                    of(double[].class),
+                    v -> v.stream().toArray(),
+                    a -> a.length == 0 ? OptionalDouble.empty() : OptionalDouble.of(a[0]));
+        }
+        return date(raw);
+    }
+
+    private @Nullable TypeCodec date(Class<?> raw) {
+        if (raw == Date.class) {
+            return new AdaptedCodec<>(Date.class, false, of(Long.class), Date::getTime, Date::new);
+        } else if (raw == Timestamp.class) {
+            return new AdaptedCodec<>(Timestamp.class, false, of(Instant.class), Timestamp::toInstant, Timestamp::from);
+        } else if (raw == java.sql.Date.class) {
+            return new AdaptedCodec<>(java.sql.Date.class, false, of(Long.class), Date::getTime, java.sql.Date::new);
+        } else if (raw == Time.class) {
+            return new AdaptedCodec<>(Time.class, false, of(Long.class), Date::getTime, Time::new);
+        }
+        return null;
+    }
+
+    private @Nullable TypeCodec paging(Class<?> raw, ResolvableType element) {
+        if (raw == PageImpl.class) {
+            return new AdaptedCodec<>(
+                    PageImpl.class,
+                    false,
+                    codecs.apply(ResolvableType.forClassWithGenerics(PageParts.class, element)),
+                    page -> partsOf((Page<?>) page),
+                    (PageParts<?> parts) -> new PageImpl<>(parts.content(), parts.pageable(), parts.total()));
+        } else if (raw == SliceImpl.class) {
+            return new AdaptedCodec<>(
+                    SliceImpl.class,
+                    false,
+                    codecs.apply(ResolvableType.forClassWithGenerics(SliceParts.class, element)),
+                    slice -> partsOf((Slice<?>) slice),
+                    (SliceParts<?> parts) -> new SliceImpl<>(parts.content(), parts.pageable(), parts.hasNext()));
+        } else if (raw == PageRequest.class) {
+            return new AdaptedCodec<>(
+                    PageRequest.class,
+                    true,
+                    of(RequestParts.class),
+                    request -> new RequestParts(request.getPageNumber(), request.getPageSize(), request.getSort()),
+                    parts -> PageRequest.of(parts.page(), parts.size(), parts.sort()));
+        } else if (raw == UNPAGED) {
+            return unpaged(UNPAGED);
+        } else if (raw == Sort.class) {
+            return new AdaptedCodec<>(
+                    Sort.class,
+                    true,
+                    listOf(ResolvableType.forClass(Sort.Order.class)),
+                    sort -> List.copyOf(sort.toList()),
+                    (List<Sort.Order> orders) -> Sort.by(orders));
+        } else if (raw == Sort.Order.class) {
+            return new AdaptedCodec<>(
+                    Sort.Order.class,
+                    true,
+                    of(OrderParts.class),
+                    o -> new OrderParts(o.getDirection(), o.getProperty(), o.isIgnoreCase(), o.getNullHandling()),
+                    p -> new Sort.Order(p.direction(), p.property(), p.ignoreCase(), p.nulls()));
+        }
+        return null;
+    }
+
+    private static PageParts<?> partsOf(Page<?> page) {
+        return new PageParts<>(page.getContent(), page.getPageable(), page.getTotalElements());
+    }
+
+    private static SliceParts<?> partsOf(Slice<?> slice) {
+        return new SliceParts<>(slice.getContent(), slice.getPageable(), slice.hasNext());
+    }
+
+    private <T extends Pageable> TypeCodec unpaged(Class<T> type) {
+        return new AdaptedCodec<>(
+                type, true, of(Sort.class), Pageable::getSort, sort -> type.cast(Pageable.unpaged(sort)));
+    }
+
+    private TypeCodec listOf(ResolvableType element) {
+        return codecs.apply(ResolvableType.forClassWithGenerics(List.class, element));
+    }
+
+    private TypeCodec of(Class<?> type) {
+        return codecs.apply(ResolvableType.forClass(type));
+    }
+}

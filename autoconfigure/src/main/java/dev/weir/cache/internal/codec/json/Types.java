@@ -1,0 +1,95 @@
+package dev.weir.cache.internal.codec.json;
+
+import com.fasterxml.jackson.annotation.JsonSubTypes;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.TypeVariable;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.ClassUtils;
+
+/** Reflection on declared types. */
+final class Types {
+
+    /** Ends the expansion of {@code T extends Node<T>} and the like. */
+    private static final int MAX_NESTING = 10;
+
+    private Types() {}
+
+    /** The same type with variables and wildcards replaced by their bounds, and a primitive by its wrapper. */
+    static ResolvableType plain(ResolvableType type) {
+        Class<?> raw = type.toClass();
+        return raw.isPrimitive()
+                ? ResolvableType.forClass(ClassUtils.resolvePrimitiveIfNecessary(raw))
+                : plain(type, 0);
+    }
+
+    private static ResolvableType plain(ResolvableType type, int depth) {
+        Class<?> raw = depth < MAX_NESTING ? type.toClass() : Object.class;
+        if (raw.isArray()) {
+            return ResolvableType.forArrayComponent(plain(type.getComponentType(), depth + 1));
+        }
+        ResolvableType[] generics = new ResolvableType[raw.getTypeParameters().length];
+        Arrays.setAll(generics, i -> plain(type.getGeneric(i), depth + 1));
+        return generics.length == 0 ? ResolvableType.forClass(raw) : ResolvableType.forClassWithGenerics(raw, generics);
+    }
+
+    /** A subclass with the type arguments that its supertype implies: {@code Ok<String>} for {@code Result<String>}. */
+    static ResolvableType specialise(ResolvableType base, Class<?> subclass) {
+        List<TypeVariable<?>> variables = List.of(subclass.getTypeParameters());
+        ResolvableType[] arguments =
+                ResolvableType.forClass(subclass).getGenerics().clone();
+        ResolvableType[] passed =
+                ResolvableType.forClass(subclass).as(base.toClass()).getGenerics();
+        for (int i = 0; i < passed.length; i++) {
+            // A variable may reach the base through several supertypes, each with a name of its own for it.
+            for (int v = 0; v < variables.size(); v++) {
+                if (reaches(subclass, v, base.toClass(), i)) {
+                    arguments[v] = base.getGeneric(i);
+                }
+            }
+        }
+        return variables.isEmpty()
+                ? ResolvableType.forClass(subclass)
+                : plain(ResolvableType.forClassWithGenerics(subclass, arguments));
+    }
+
+    private static boolean reaches(Class<?> subclass, int variable, Class<?> base, int position) {
+        Class<?>[] probe = new Class<?>[subclass.getTypeParameters().length];
+        Arrays.setAll(probe, v -> v == variable ? Types.class : Object.class);
+        return ResolvableType.forClassWithGenerics(subclass, probe).as(base).resolveGeneric(position) == Types.class;
+    }
+
+    /** The concrete classes, by name, of a type that is sealed or has {@code @JsonSubTypes}; else an empty list. */
+    static List<Class<?>> declaredSubclasses(Class<?> type) {
+        Set<Class<?>> found = new TreeSet<>(Comparator.comparing(Class::getName));
+        if (!directSubclasses(type).isEmpty()) {
+            collect(type, found);
+        }
+        return List.copyOf(found);
+    }
+
+    private static void collect(Class<?> type, Set<Class<?>> found) {
+        List<Class<?>> direct = directSubclasses(type);
+        if (direct.isEmpty() || !Modifier.isAbstract(type.getModifiers())) {
+            found.add(type);
+        }
+        direct.forEach(subclass -> collect(subclass, found));
+    }
+
+    private static List<Class<?>> directSubclasses(Class<?> type) {
+        if (type.isSealed() && !type.isEnum()) {
+            return List.of(type.getPermittedSubclasses());
+        }
+        JsonSubTypes listed = type.getDeclaredAnnotation(JsonSubTypes.class);
+        return listed == null
+                ? List.of()
+                : Arrays.stream(listed.value())
+                        .<Class<?>>map(JsonSubTypes.Type::value)
+                        .filter(subclass -> subclass != type && type.isAssignableFrom(subclass))
+                        .toList();
+    }
+}

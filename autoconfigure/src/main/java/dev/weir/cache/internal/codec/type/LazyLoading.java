@@ -1,0 +1,45 @@
+package dev.weir.cache.internal.codec.type;
+
+import dev.weir.cache.internal.codec.UnfitException;
+import org.hibernate.Hibernate;
+import org.springframework.util.ClassUtils;
+
+/** Recognises what Hibernate has not loaded yet, without making it load. */
+final class LazyLoading {
+
+    private static final boolean HIBERNATE =
+            ClassUtils.isPresent("org.hibernate.Hibernate", LazyLoading.class.getClassLoader());
+
+    private LazyLoading() {}
+
+    /** The value itself or, for a loaded proxy, the entity behind it. */
+    static Object loaded(Object value) {
+        return HIBERNATE ? WithHibernate.loaded(value) : value;
+    }
+
+    /** An enhanced entity holds null in a lazy field that is not loaded, which must not be stored as the truth. */
+    static void requireLoaded(Object owner, String field) {
+        if (HIBERNATE && !WithHibernate.isLoaded(owner, field)) {
+            throw notLoaded();
+        }
+    }
+
+    private static UnfitException notLoaded() {
+        return new UnfitException(
+                "is lazy and not loaded; fetch it (join fetch, @EntityGraph) or return a record of what is needed");
+    }
+
+    private static final class WithHibernate {
+
+        static Object loaded(Object value) {
+            if (!Hibernate.isInitialized(value)) {
+                throw notLoaded();
+            }
+            return Hibernate.unproxy(value);
+        }
+
+        static boolean isLoaded(Object owner, String field) {
+            return Hibernate.isPropertyInitialized(owner, field);
+        }
+    }
+}

@@ -1,0 +1,148 @@
+package dev.weir.cache.internal.codec.type;
+
+import dev.weir.cache.internal.codec.UnfitException;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.BeanUtils;
+import org.springframework.objenesis.SpringObjenesis;
+import org.springframework.objenesis.instantiator.ObjectInstantiator;
+import org.springframework.util.ReflectionUtils;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.io.SerializedString;
+
+/** A record or class, as a JSON object of its fields. A record is rebuilt by its constructor, a class without one. */
+public final class ObjectCodec extends TypeCodec {
+
+    /** A stored field. */
+    public record Member(Field field, SerializedString name, TypeCodec codec) {}
+
+    private static final SpringObjenesis OBJENESIS = new SpringObjenesis();
+
+    private final Class<?> type;
+    private final Member[] members;
+    private final List<Field> transients;
+    private final boolean unchangeable;
+    private final @Nullable Constructor<?> canonical;
+    private final Supplier<Object> blank;
+
+    public ObjectCodec(Class<?> type, List<Member> members, List<Field> transients) {
+        super(isUnchangeable(members, transients)
+                && members.stream().allMatch(member -> member.codec().isImmutable()));
+        this.type = type;
+        this.members = members.toArray(Member[]::new);
+        this.transients = transients;
+        this.unchangeable = isUnchangeable(members, transients);
+        Class<?>[] types =
+                members.stream().map(member -> member.field().getType()).toArray(Class<?>[]::new);
+        this.canonical = type.isRecord() ? constructor(type, types) : null;
+        // Only a constructor can give transient fields their initial values.
+        Constructor<?> plain = transients.isEmpty() ? null : constructor(type);
+        ObjectInstantiator<?> bare = OBJENESIS.getInstantiatorOf(type);
+        this.blank = plain != null ? () -> BeanUtils.instantiateClass(plain) : bare::newInstance;
+    }
+
+    private static boolean isUnchangeable(List<Member> members, List<Field> transients) {
+        return transients.isEmpty()
+                && members.stream()
+                        .allMatch(member -> Modifier.isFinal(member.field().getModifiers()));
+    }
+
+    private static @Nullable Constructor<?> constructor(Class<?> type, Class<?>... parameters) {
+        try {
+            return ReflectionUtils.accessibleConstructor(type, parameters);
+        } catch (NoSuchMethodException none) {
+            return null;
+        }
+    }
+
+    @Override
+    void writeValue(Object value, Output out) {
+        requireExactly(type, value);
+        if (!out.enclosing().add(value)) {
+            throw new UnfitException("refers back to the " + type.getSimpleName()
+                    + " that holds it, which is a cycle; return a record without the back reference");
+        }
+        out.json().writeStartObject();
+        for (Member member : members) {
+            out.json().writeName(member.name());
+            try {
+                LazyLoading.requireLoaded(value, member.field().getName());
+                member.codec().write(get(member.field(), value), out);
+            } catch (UnfitException unfit) {
+                throw unfit.within("." + member.field().getName());
+            }
+        }
+        out.json().writeEndObject();
+        out.enclosing().remove(value);
+    }
+
+    @Override
+    Object readValue(JsonParser in) {
+        expect(in.currentToken(), JsonToken.START_OBJECT);
+        @Nullable Object[] values = new Object[members.length];
+        for (int i = 0; i < members.length; i++) {
+            if (!in.nextName(members[i].name())) {
+                throw new UnfitException("lacks the field " + members[i].name());
+            }
+            values[i] = members[i].codec().readNext(in);
+        }
+        expect(in.nextToken(), JsonToken.END_OBJECT);
+        return create(values);
+    }
+
+    @Override
+    void compareValues(Object original, Object readBack) {
+        requireExactly(type, readBack);
+        for (Member member : members) {
+            try {
+                member.codec().compare(get(member.field(), original), get(member.field(), readBack));
+            } catch (UnfitException unfit) {
+                throw unfit.within("." + member.field().getName());
+            }
+        }
+        for (Field field : transients) {
+            if (!Objects.deepEquals(get(field, original), get(field, readBack))) {
+                throw new UnfitException("is transient, so it is not stored, and a hit would differ; remove the"
+                                + " modifier or add a CacheCodec bean for " + type.getSimpleName())
+                        .within("." + field.getName());
+            }
+        }
+    }
+
+    @Override
+    Object copyValue(Object value) {
+        @Nullable Object[] values = new Object[members.length];
+        boolean shareable = unchangeable;
+        for (int i = 0; i < members.length; i++) {
+            Object part = get(members[i].field(), value);
+            values[i] = members[i].codec().copy(part);
+            shareable &= values[i] == part;
+        }
+        return shareable ? value : create(values);
+    }
+
+    private Object create(@Nullable Object[] values) {
+        try {
+            if (canonical != null) {
+                return canonical.newInstance(values);
+            }
+            Object value = blank.get();
+            for (int i = 0; i < members.length; i++) {
+                members[i].field().set(value, values[i]);
+            }
+            return value;
+        } catch (ReflectiveOperationException failure) {
+            throw new UnfitException("is refused by the constructor of " + type.getName(), false, failure);
+        }
+    }
+
+    private static @Nullable Object get(Field field, Object owner) {
+        return ReflectionUtils.getField(field, owner);
+    }
+}

@@ -1,0 +1,221 @@
+package dev.weir.cache.internal.core;
+
+import dev.weir.cache.internal.local.LocalKey;
+import dev.weir.cache.internal.model.CacheStats;
+import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.cache.internal.remote.EntryStore.Mode;
+import dev.weir.cache.internal.remote.Read;
+import dev.weir.cache.internal.tx.CacheSynchronization;
+import dev.weir.internal.async.CallerThread;
+import dev.weir.internal.async.Futures;
+import dev.weir.internal.async.Result;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.CollectionUtils;
+
+/**
+ * One call for many keys. It takes a fence for every missing id but no lease: two batches that overlap would otherwise
+ * wait for each other.
+ */
+final class BatchLookup<K, V> {
+
+    /** This many ids go to Redis together. Sent all at once, the last ones of a long list would time out in the queue. */
+    private static final int IDS_AT_ONCE = 256;
+
+    private final class Item {
+        final LocalKey<V> key;
+
+        /** Null if Redis was not asked, and the value is not to be stored. */
+        @Nullable
+        Read read;
+
+        @Nullable
+        Result<V> answer;
+
+        Item(LocalKey<V> key) {
+            this.key = key;
+            this.answer = reader.localHit(key);
+        }
+    }
+
+    private final CacheStats stats;
+    private final EntryReader<V> reader;
+    private final EntryWriter<V> writer;
+    private final Loader.Batch<K, V> loader;
+    private final Executor executor;
+    private final @Nullable CacheSynchronization transaction;
+    private final Map<K, Item> items = new LinkedHashMap<>();
+
+    /** Partitions that are left alone for the rest of the call, so that an outage costs it one timeout. */
+    private final Set<Integer> unavailable = ConcurrentHashMap.newKeySet();
+
+    BatchLookup(
+            CacheStats stats,
+            EntryReader<V> reader,
+            EntryWriter<V> writer,
+            Loader.Batch<K, V> loader,
+            @Nullable CacheSynchronization transaction) {
+        this.stats = stats;
+        this.reader = reader;
+        this.writer = writer;
+        this.loader = loader;
+        this.executor = loader.executor();
+        this.transaction = transaction;
+    }
+
+    CompletableFuture<Result<Map<K, V>>> run(Map<K, LocalKey<V>> keysById) {
+        keysById.forEach((id, key) -> items.put(id, new Item(key)));
+        List<Item> unknown = List.copyOf(missing().values());
+        // A load on another thread would leave the transaction, so an asynchronous call is not cached in one.
+        if (unknown.isEmpty() || (transaction != null && !(executor instanceof CallerThread))) {
+            return load();
+        }
+        return inTurn(unknown, 0, item -> read(item, reader.address(item.key), Mode.FENCE_OR_REFRESH))
+                .thenComposeAsync(done -> load(), executor);
+    }
+
+    private CompletableFuture<?> read(Item item, EntryAddress address, Mode mode) {
+        if (isBypassed(address)) {
+            return Futures.DONE;
+        }
+        if (unavailable.contains(address.partition())) {
+            item.read = new Read.Unavailable(reader.watch(address));
+            return Futures.DONE;
+        }
+        return reader.read(address, mode).thenComposeAsync(read -> accept(item, read), executor);
+    }
+
+    private CompletableFuture<?> accept(Item item, Read read) {
+        EntryAddress address = read.watch().address();
+        if (read instanceof Read.Unavailable) {
+            unavailable.add(address.partition());
+        }
+        if (isBypassed(address)) {
+            return Futures.DONE;
+        }
+        item.read = read;
+        if (read instanceof Read.Hit) {
+            item.answer = reader.redisHit(item.key, reader.decode(read));
+            return item.answer != null ? Futures.DONE : read(item, address, Mode.REPLACE);
+        }
+        return Futures.DONE;
+    }
+
+    private CompletableFuture<Result<Map<K, V>>> load() {
+        Map<K, Item> missing = missing();
+        if (missing.isEmpty()) {
+            return assemble(Map.of()).toFuture();
+        }
+        return stats.countLoad(missing.size(), () -> loader.load().apply(new ArrayList<>(missing.keySet())))
+                .thenComposeAsync(
+                        result -> result.error() == null
+                                ? fill(missing, result.value())
+                                : recover(List.copyOf(missing.values()), result.error()),
+                        executor);
+    }
+
+    private CompletableFuture<Result<Map<K, V>>> fill(Map<K, Item> missing, @Nullable Map<K, V> loaded) {
+        Map<K, V> unasked = new LinkedHashMap<>();
+        Objects.requireNonNullElse(loaded, Map.<K, V>of()).forEach((id, value) -> {
+            Item item = missing.get(id);
+            if (item == null) {
+                unasked.put(id, value);
+            } else {
+                item.answer = Result.of(value);
+            }
+        });
+        // Asked for "A", a method may answer under "a". Then an id that it left out may still have a value.
+        boolean absenceIsKnown = loaded != null && unasked.isEmpty();
+        List<Item> storable = missing.values().stream()
+                .filter(item -> item.read != null && (item.answer != null || absenceIsKnown))
+                .toList();
+        return inTurn(storable, 0, this::store).thenApplyAsync(done -> assemble(unasked), executor);
+    }
+
+    private CompletableFuture<?> store(Item item) {
+        Read read = Objects.requireNonNull(item.read);
+        int partition = read.watch().address().partition();
+        if (unavailable.contains(partition) || !(read instanceof Read.Claimed)) {
+            stats.uncached(CacheStats.Uncached.REDIS_UNAVAILABLE).increment();
+            return Futures.DONE;
+        }
+        V value = item.answer == null ? null : item.answer.value();
+        Predicate<@Nullable V> unless = item.answer != null ? loader.unless() : none -> declinesAbsence();
+        return writer.fill(item.key, read, value, unless, transaction).thenAccept(outcome -> {
+            if (outcome.outage()) {
+                unavailable.add(partition);
+            }
+        });
+    }
+
+    /** The method never returned this null, so an {@code unless} that fails on it is no mistake of the user's. */
+    private boolean declinesAbsence() {
+        try {
+            return loader.unless().test(null);
+        } catch (RuntimeException needsAValue) {
+            return true;
+        }
+    }
+
+    /** Serves older entries only if every missing id has one: a map with gaps would say that those ids have no value. */
+    private CompletableFuture<Result<Map<K, V>>> recover(List<Item> missing, Throwable error) {
+        AtomicBoolean hasGap =
+                new AtomicBoolean(missing.stream().anyMatch(item -> item.read == null || item.read.stored() == null));
+        Function<Item, CompletableFuture<?>> readStale = item -> hasGap.get() || item.read == null
+                ? Futures.DONE
+                : reader.stale(item.read, error, executor).thenAccept(stale -> {
+                    item.answer = stale;
+                    hasGap.compareAndSet(false, stale == null);
+                });
+        return inTurn(missing, 0, readStale)
+                .thenApplyAsync(
+                        done -> {
+                            if (hasGap.get()) {
+                                return Result.failed(error);
+                            }
+                            reader.servedStale(missing.size(), error);
+                            return assemble(Map.of());
+                        },
+                        executor);
+    }
+
+    private Result<Map<K, V>> assemble(Map<K, V> unasked) {
+        Map<K, V> values = CollectionUtils.newLinkedHashMap(items.size());
+        items.forEach((id, item) -> {
+            V value = item.answer == null ? null : item.answer.value();
+            if (value != null) {
+                values.put(id, value);
+            }
+        });
+        unasked.forEach(values::putIfAbsent);
+        return Result.of(values);
+    }
+
+    private Map<K, Item> missing() {
+        Map<K, Item> missing = new LinkedHashMap<>(items);
+        missing.values().removeIf(item -> item.answer != null);
+        return missing;
+    }
+
+    private boolean isBypassed(EntryAddress address) {
+        return transaction != null && transaction.hasChanged(address);
+    }
+
+    private CompletableFuture<?> inTurn(List<Item> all, int from, Function<Item, CompletableFuture<?>> step) {
+        int to = Math.min(all.size(), from + IDS_AT_ONCE);
+        CompletableFuture<?> these =
+                Futures.all(all.subList(from, to).stream().map(step).toList());
+        return to == all.size() ? these : these.thenComposeAsync(done -> inTurn(all, to, step), executor);
+    }
+}

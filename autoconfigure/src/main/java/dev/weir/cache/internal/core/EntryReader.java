@@ -1,0 +1,139 @@
+package dev.weir.cache.internal.core;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.weir.cache.internal.codec.UnfitException;
+import dev.weir.cache.internal.codec.ValueCodec;
+import dev.weir.cache.internal.local.LocalCache;
+import dev.weir.cache.internal.local.LocalEntry;
+import dev.weir.cache.internal.local.LocalKey;
+import dev.weir.cache.internal.local.Stamps;
+import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.cache.internal.remote.EntryStore;
+import dev.weir.cache.internal.remote.Read;
+import dev.weir.cache.internal.tx.CacheTransactions;
+import dev.weir.internal.async.Result;
+import java.util.Objects;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns what either level holds into a caller's value. Every hit is decoded, copied and counted here. Where that fails,
+ * the entry is counted as unreadable and the method returns null, so that the call goes on as a miss.
+ *
+ * @param copier null if callers share instances
+ */
+record EntryReader<V>(
+        NamedCache cache,
+        ValueCodec<V> codec,
+        @Nullable ValueCodec<V> copier,
+        LocalCache local,
+        Stamps stamps,
+        EntryStore store,
+        CacheTransactions transactions) {
+
+    EntryAddress address(LocalKey<V> key) {
+        return cache.address(key, codec.shape());
+    }
+
+    Stamps.Watch watch(EntryAddress address) {
+        return stamps.watch(address);
+    }
+
+    CompletableFuture<Read> read(EntryAddress address, EntryStore.Mode mode) {
+        return store.read(address, mode, cache.policy(), cache.stats());
+    }
+
+    @Nullable
+    Result<V> localHit(LocalKey<V> key) {
+        LocalEntry<V> entry = local.get(key);
+        if (entry == null || transactions.hasChanged(entry.address())) {
+            return null;
+        }
+        Result<V> hit = serve(entry, cache.stats().localHits);
+        if (hit == null) {
+            local.remove(key, entry);
+        }
+        return hit;
+    }
+
+    /** Serves what {@link #decode} gave, and keeps it for later calls. */
+    @Nullable
+    Result<V> redisHit(LocalKey<V> key, @Nullable LocalEntry<V> entry) {
+        Result<V> hit = serve(entry, cache.stats().redisHits);
+        if (hit != null && entry != null && cache.policy().isLocal()) {
+            local.put(key, entry);
+        }
+        return hit;
+    }
+
+    @Nullable
+    Result<V> serve(@Nullable LocalEntry<V> entry, LongAdder hits) {
+        Result<V> hit = copy(entry);
+        if (hit != null) {
+            hits.increment();
+        }
+        return hit;
+    }
+
+    @Nullable
+    LocalEntry<V> decode(Read read) {
+        Read.Stored stored = Objects.requireNonNull(read.stored());
+        int offset = stored.valueOffset();
+        try {
+            V value = codec.decode(stored.bytes(), offset);
+            long life = cache.policy().localLifeMillis(stored.ageMillis(), stored.remainingMillis());
+            return new LocalEntry<>(
+                    value,
+                    copier,
+                    stored.bytes().length - offset,
+                    read.watch(),
+                    read.watch().sinceNanos(),
+                    life);
+        } catch (UnfitException unfit) {
+            unreadable("a corrupt entry in Redis", unfit);
+            return null;
+        }
+    }
+
+    /**
+     * After a failed load, gives the older value that may be served instead, or null. Redis is asked again, because the
+     * entry may have been invalidated during the load.
+     */
+    CompletableFuture<@Nullable Result<V>> stale(Read beforeLoad, Throwable error, Executor executor) {
+        if (!mayServeStale(beforeLoad) || !(error instanceof Exception) || error instanceof CancellationException) {
+            return completedFuture(null);
+        }
+        return read(beforeLoad.watch().address(), EntryStore.Mode.PEEK)
+                .thenApplyAsync(read -> mayServeStale(read) ? copy(decode(read)) : null, executor);
+    }
+
+    /** The caller never sees this error, so it is logged. */
+    void servedStale(int keys, Throwable error) {
+        cache.stats().staleServes.add(keys);
+        cache.warnOnce("stale " + codec.shape(), "serves an older entry because its load failed", error);
+    }
+
+    private boolean mayServeStale(Read read) {
+        Read.Stored stored = read.stored();
+        return stored != null
+                && stored.remainingMillis() + cache.policy().staleIfError().toMillis() > 0;
+    }
+
+    private @Nullable Result<V> copy(@Nullable LocalEntry<V> entry) {
+        try {
+            return entry == null ? null : entry.copy();
+        } catch (UnfitException unfit) {
+            unreadable("an unreadable entry in memory", unfit);
+            return null;
+        }
+    }
+
+    private void unreadable(String what, UnfitException why) {
+        cache.stats().corrupt.increment();
+        cache.warnOnce(what + codec.shape(), "found " + what + ", which is a miss: its " + why.getMessage(), null);
+    }
+}

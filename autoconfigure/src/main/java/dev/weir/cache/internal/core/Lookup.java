@@ -1,0 +1,232 @@
+package dev.weir.cache.internal.core;
+
+import dev.weir.cache.internal.local.Flight;
+import dev.weir.cache.internal.local.Flight.Outcome;
+import dev.weir.cache.internal.local.LocalEntry;
+import dev.weir.cache.internal.local.LocalKey;
+import dev.weir.cache.internal.model.CachePolicy;
+import dev.weir.cache.internal.model.CacheStats;
+import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.cache.internal.remote.EntryStore.Mode;
+import dev.weir.cache.internal.remote.Read;
+import dev.weir.cache.internal.tx.CacheSynchronization;
+import dev.weir.internal.async.CallerThread;
+import dev.weir.internal.async.Result;
+import dev.weir.internal.async.Threads;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call for one key, after the local level has missed: join a flight, read Redis, wait for a lease, load, fill. Its
+ * steps run one after another, each on the call's executor.
+ */
+final class Lookup<V> {
+
+    private static final long FIRST_POLL_MILLIS = 4;
+    private static final long LONGEST_POLL_MILLIS = 50;
+    private static final int MOST_HOLDERS_AWAITED = 2;
+
+    private final CachePolicy policy;
+    private final CacheStats stats;
+    private final EntryReader<V> reader;
+    private final EntryWriter<V> writer;
+    private final Map<String, Flight<V>> flights;
+    private final LocalKey<V> key;
+    private final Loader<V> loader;
+    private final Executor executor;
+    private final EntryAddress address;
+    private final LoadId loadId;
+    private final long deadlineNanos;
+
+    /** Present only if it is read-write, or has invalidated something. */
+    private final @Nullable CacheSynchronization transaction;
+
+    private @Nullable Flight<V> leading;
+    private boolean outage;
+    private boolean retried;
+    private long pollMillis = FIRST_POLL_MILLIS;
+    private byte @Nullable [] holder;
+    private int holders;
+
+    Lookup(
+            NamedCache cache,
+            EntryReader<V> reader,
+            EntryWriter<V> writer,
+            Map<String, Flight<V>> flights,
+            LocalKey<V> key,
+            Loader<V> loader,
+            @Nullable CacheSynchronization transaction) {
+        this.policy = cache.policy();
+        this.stats = cache.stats();
+        this.reader = reader;
+        this.writer = writer;
+        this.flights = flights;
+        this.key = key;
+        this.loader = loader;
+        this.transaction = transaction;
+        this.executor = loader.executor().get();
+        this.address = reader.address(key);
+        this.loadId = new LoadId(cache, address.key(), address.shape());
+        // Any other load, even on another node, may need this event loop. A caller that blocks it waits for none.
+        boolean blocksEventLoop = executor instanceof CallerThread && Threads.isEventLoop();
+        this.deadlineNanos =
+                System.nanoTime() + (blocksEventLoop ? 0 : policy.loadWait().toNanos());
+    }
+
+    CompletableFuture<Result<V>> run() {
+        if (loadId.isRunningOnThisThread() || loader.isInside().test(loadId)) {
+            return callLoader();
+        }
+        if (transaction != null) {
+            // A load on another thread would leave the transaction, so an asynchronous call is not cached in one.
+            return transaction.hasChanged(address) || !(executor instanceof CallerThread) ? bypass() : read(Mode.FENCE);
+        }
+        if (policy.isLocal()) {
+            return leadOrFollow();
+        }
+        // With no local level each caller must see Redis for itself, so only misses share a flight.
+        return then(reader.read(address, Mode.PEEK), peek -> {
+            outage = peek instanceof Read.Unavailable;
+            return peek instanceof Read.Hit hit && !policy.isDue(hit.stored().ageMillis())
+                    ? serve(hit)
+                    : leadOrFollow();
+        });
+    }
+
+    private CompletableFuture<Result<V>> leadOrFollow() {
+        Flight<V> mine = new Flight<>(flights, reader.watch(address), policy.loadWait());
+        Flight<V> flight = mine.leadOrJoin();
+        if (!flight.equals(mine)) {
+            return then(flight.await(deadlineNanos), this::follow);
+        }
+        leading = mine;
+        return read(Mode.LEASE).whenComplete((result, failure) -> mine.finish(Outcome.unstored()));
+    }
+
+    private CompletableFuture<Result<V>> follow(Outcome<V> outcome) {
+        outage |= outcome.outage();
+        LocalEntry<V> entry = outcome.entry();
+        if (entry != null && entry.isValidFor(key.tags())) {
+            Result<V> shared = policy.isLocal() || outcome.outage() ? reader.serve(entry, stats.localHits) : null;
+            return shared != null ? shared.toFuture() : read(Mode.FENCE);
+        }
+        // Under a stream of invalidations every flight serves only its leader, so a follower tries just once more.
+        if (outcome.retry() && !retried) {
+            retried = true;
+            return leadOrFollow();
+        }
+        return read(Mode.FENCE);
+    }
+
+    private CompletableFuture<Result<V>> read(Mode mode) {
+        return outage ? load(new Read.Unavailable(reader.watch(address))) : then(reader.read(address, mode), this::act);
+    }
+
+    private CompletableFuture<Result<V>> act(Read read) {
+        if (transaction != null && transaction.hasChanged(read.watch().address())) {
+            return bypass();
+        }
+        if (read instanceof Read.Busy busy) {
+            return waitsFor(busy) ? then(pause(), done -> read(Mode.RETRY)) : read(Mode.FENCE);
+        }
+        return read instanceof Read.Hit hit ? serve(hit) : load(read);
+    }
+
+    /**
+     * A busy node whose loads store nothing can take the lease again before a waiter has seen it free, so a waiter
+     * gives up after two holders.
+     */
+    private boolean waitsFor(Read.Busy busy) {
+        if (!Arrays.equals(holder, busy.holder())) {
+            holder = busy.holder();
+            holders++;
+        }
+        return holders <= MOST_HOLDERS_AWAITED && System.nanoTime() - deadlineNanos < 0;
+    }
+
+    private CompletableFuture<Result<V>> serve(Read.Hit read) {
+        LocalEntry<V> entry = reader.decode(read);
+        Result<V> hit = reader.redisHit(key, entry);
+        if (hit == null) {
+            return then(reader.read(address, Mode.REPLACE), this::act);
+        }
+        releaseFollowers(new Outcome<>(entry, true, false));
+        return hit.toFuture();
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private CompletableFuture<Result<V>> load(Read read) {
+        outage = read instanceof Read.Unavailable;
+        Read.Stored current = read.stored();
+        if (current != null && current.remainingMillis() > 0) {
+            // This is a refresh, so the followers get the current value and do not wait.
+            releaseFollowers(new Outcome<>(reader.decode(read), true, false));
+        }
+        Future<?> renewal = writer.keepLease(read);
+        return then(callLoader(), result -> result.error() == null ? fill(read, result) : recover(read, result.error()))
+                .whenComplete((result, failure) -> {
+                    renewal.cancel(false);
+                    if (failure != null) {
+                        writer.release(read);
+                    }
+                });
+    }
+
+    private CompletableFuture<Result<V>> fill(Read read, Result<V> loaded) {
+        return writer.fill(key, read, loaded.value(), loader.unless(), transaction)
+                .thenApply(outcome -> {
+                    releaseFollowers(outcome);
+                    return loaded;
+                });
+    }
+
+    private CompletableFuture<Result<V>> recover(Read read, Throwable error) {
+        return writer.release(read)
+                .thenCombineAsync(
+                        reader.stale(read, error, executor),
+                        (released, stale) -> {
+                            // A leader that was cancelled has not shown that the load fails, so a follower may lead the
+                            // next one.
+                            releaseFollowers(new Outcome<>(null, error instanceof CancellationException, outage));
+                            if (stale == null) {
+                                return Result.failed(error);
+                            }
+                            reader.servedStale(1, error);
+                            return stale;
+                        },
+                        executor);
+    }
+
+    private CompletableFuture<Result<V>> bypass() {
+        stats.uncached(CacheStats.Uncached.TRANSACTION).increment();
+        return callLoader();
+    }
+
+    private CompletableFuture<Result<V>> callLoader() {
+        return stats.countLoad(1, () -> loadId.run(loader.load()));
+    }
+
+    private void releaseFollowers(Outcome<V> outcome) {
+        if (leading != null) {
+            leading.finish(outcome);
+        }
+    }
+
+    private CompletableFuture<?> pause() {
+        long millis = pollMillis;
+        pollMillis = Math.min(LONGEST_POLL_MILLIS, 2 * millis);
+        return new CompletableFuture<Boolean>().completeOnTimeout(true, millis, TimeUnit.MILLISECONDS);
+    }
+
+    private <T extends @Nullable Object> CompletableFuture<Result<V>> then(
+            CompletableFuture<T> before, Function<T, CompletableFuture<Result<V>>> step) {
+        return before.thenComposeAsync(step, executor);
+    }
+}

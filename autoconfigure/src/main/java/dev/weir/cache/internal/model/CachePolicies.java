@@ -1,0 +1,152 @@
+package dev.weir.cache.internal.model;
+
+import dev.weir.internal.config.Names;
+import dev.weir.internal.config.Problems;
+import dev.weir.internal.expression.Expr;
+import dev.weir.internal.expression.Expressions;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.StringUtils;
+import org.springframework.util.unit.DataSize;
+
+/** Checks the cache properties, and merges them with a cache's annotations into its policy. */
+public final class CachePolicies {
+
+    private static final Duration MINUTE = Duration.ofMinutes(1);
+    private static final Duration HALF_MINUTE = Duration.ofSeconds(30);
+    private static final DataSize LARGEST_VALUE = DataSize.ofMegabytes(256);
+
+    private final CacheSettings defaults;
+    private final Map<String, CacheSettings> byName = new HashMap<>();
+    private final Collection<String> names;
+    private final Map<String, Expr> scopes = new HashMap<>();
+    private final Problems problems = new Problems();
+
+    public CachePolicies(CacheSettings defaults, Map<String, CacheSettings> named, Expressions expressions) {
+        this.defaults = defaults;
+        this.names = named.keySet();
+        check("weir.defaults.cache", defaults, expressions);
+        named.forEach((name, settings) -> {
+            byName.put(Names.canonical(name), settings);
+            check("weir.caches." + name, settings, expressions);
+        });
+    }
+
+    /** The caches that have properties of their own. */
+    public Collection<String> names() {
+        return names;
+    }
+
+    public Problems problems() {
+        return problems;
+    }
+
+    public CacheSettings settingsOf(String name) {
+        return byName.getOrDefault(Names.canonical(name), CacheSettings.UNSET);
+    }
+
+    /** Every scope expression that some cache may have. */
+    public Collection<Expr> scopes() {
+        return scopes.values();
+    }
+
+    /** Defines a cache whose annotations have not been read. */
+    public CacheDefinition define(String name) {
+        CachePolicy policy = resolve(name, Map.of());
+        Expr scope = policy.scope() == null ? null : scopes.get(policy.scope());
+        return new CacheDefinition(name, policy, scope, List.of(), List.of(), false);
+    }
+
+    /** Strongest first: the name's properties, its annotations, the default properties, built-in. */
+    public CachePolicy resolve(String name, Map<Lifetime, Duration> annotated) {
+        CacheSettings own = settingsOf(name);
+        Function<Lifetime, @Nullable Duration> lifetime = which ->
+                first(which.inSettings.apply(own), first(annotated.get(which), which.inSettings.apply(defaults)));
+        Duration ttl = Objects.requireNonNullElse(lifetime.apply(Lifetime.TTL), MINUTE);
+        return new CachePolicy(
+                ttl,
+                Objects.requireNonNullElse(lifetime.apply(Lifetime.LOCAL_TTL), lesser(ttl, MINUTE)),
+                Objects.requireNonNullElse(lifetime.apply(Lifetime.NULL_TTL), lesser(ttl, HALF_MINUTE)),
+                Objects.requireNonNullElse(lifetime.apply(Lifetime.REFRESH_AFTER), Duration.ZERO),
+                Objects.requireNonNullElse(lifetime.apply(Lifetime.STALE_IF_ERROR), Duration.ZERO),
+                pick(own.localSize(), defaults.localSize(), 10_000L),
+                bytes(pick(own.localMemory(), defaults.localMemory(), "32MB")),
+                bytes(pick(own.maxValueSize(), defaults.maxValueSize(), "1MB")),
+                pick(own.jitter(), defaults.jitter(), 0.1),
+                pick(own.loadWait(), defaults.loadWait(), Duration.ofSeconds(10)),
+                first(own.scope(), defaults.scope()),
+                pick(own.enabled(), defaults.enabled(), true));
+    }
+
+    public static @Nullable String whyInvalid(Lifetime which, Duration value) {
+        if (value.toMillis() == 0 && (which == Lifetime.TTL || !value.isZero())) {
+            return "must be 1ms or more"
+                    + (which == Lifetime.TTL ? ". To turn a cache off, set enabled: false" : ", or 0");
+        }
+        return null;
+    }
+
+    private void check(String path, CacheSettings settings, Expressions expressions) {
+        for (Lifetime which : Lifetime.values()) {
+            Duration value = which.inSettings.apply(settings);
+            String why = value == null ? null : whyInvalid(which, value);
+            if (why != null) {
+                problems.add(path + "." + which.property(), why);
+            }
+        }
+        if (settings.localSize() != null && settings.localSize() < 0) {
+            problems.add(path + ".local-size", "must be 0 or more");
+        }
+        if (settings.jitter() != null && !(settings.jitter() >= 0 && settings.jitter() < 1)) {
+            problems.add(path + ".jitter", "must be at least 0 and less than 1. Write 0.1 for up to 10% early");
+        }
+        if (settings.localMemory() != null && bytes(settings.localMemory()) < 0) {
+            problems.add(path + ".local-memory", notASize(settings.localMemory()));
+        }
+        if (settings.maxValueSize() != null) {
+            long bytes = bytes(settings.maxValueSize());
+            if (bytes < 1 || bytes > LARGEST_VALUE.toBytes()) {
+                problems.add(
+                        path + ".max-value-size",
+                        bytes < 0 ? notASize(settings.maxValueSize()) : "must be from 1B to 256MB");
+            }
+        }
+        Expr scope = expressions.parse(path + ".scope", "scope", settings.scope(), null, Expr.Stage.BEFORE, problems);
+        if (scope != null) {
+            scopes.putIfAbsent(scope.text(), scope);
+        }
+    }
+
+    /** Negative if the text is no size. A bare number is refused, as it is for durations. */
+    private static long bytes(String text) {
+        String compact = StringUtils.trimAllWhitespace(text).toUpperCase(Locale.ROOT);
+        try {
+            return compact.matches("0|\\d+[KMGT]?B") ? DataSize.parse(compact).toBytes() : -1;
+        } catch (IllegalArgumentException | ArithmeticException tooLarge) {
+            return -1;
+        }
+    }
+
+    private static String notASize(String text) {
+        return "'" + text + "' is not a size. Write a whole number and a unit: 900B, 512KB, 32MB or 1GB";
+    }
+
+    private static Duration lesser(Duration a, Duration b) {
+        return a.compareTo(b) <= 0 ? a : b;
+    }
+
+    private static <T> @Nullable T first(@Nullable T strong, @Nullable T weak) {
+        return strong != null ? strong : weak;
+    }
+
+    private static <T> T pick(@Nullable T own, @Nullable T byDefault, T builtIn) {
+        return Objects.requireNonNullElse(first(own, byDefault), builtIn);
+    }
+}

@@ -1,0 +1,39 @@
+package dev.weir.cache.internal.model;
+
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One cache's properties. Null means unset.
+ *
+ * @param ttl How long an entry lives in Redis. Defaults to 60s.
+ * @param localTtl How long a node keeps its own copy. 0 turns the local level off. Defaults to the lesser of ttl and
+ *     60s.
+ * @param nullTtl How long a null or empty result is kept. 0 keeps none. Defaults to the lesser of ttl and 30s.
+ * @param refreshAfter Age past which one caller reloads while the others get the current value. Off by default.
+ * @param staleIfError How long an expired entry is kept, to serve when the method throws. Off by default.
+ * @param localSize Most entries that a node keeps. Defaults to 10000.
+ * @param localMemory Most that a node keeps, measured as JSON. Defaults to 32MB.
+ * @param maxValueSize Size of JSON past which a value is returned uncached. Defaults to 1MB.
+ * @param jitter Share of the TTL by which an entry may expire early. Defaults to 0.1.
+ * @param loadWait How long a caller waits for another's load before it loads for itself. Defaults to 10s.
+ * @param scope Expression that partitions keys, tags and clears, such as by tenant.
+ * @param enabled Whether this cache is read and filled. Its invalidations are sent either way. Defaults to true.
+ */
+public record CacheSettings(
+        @Nullable Duration ttl,
+        @Nullable Duration localTtl,
+        @Nullable Duration nullTtl,
+        @Nullable Duration refreshAfter,
+        @Nullable Duration staleIfError,
+        @Nullable Long localSize,
+        @Nullable String localMemory,
+        @Nullable String maxValueSize,
+        @Nullable Double jitter,
+        @Nullable Duration loadWait,
+        @Nullable String scope,
+        @Nullable Boolean enabled) {
+
+    public static final CacheSettings UNSET =
+            new CacheSettings(null, null, null, null, null, null, null, null, null, null, null, null);
+}

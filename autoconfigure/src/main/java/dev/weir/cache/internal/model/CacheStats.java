@@ -1,0 +1,79 @@
+package dev.weir.cache.internal.model;
+
+import dev.weir.internal.async.Result;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
+
+/** One cache's counters on this node. They only grow. */
+public final class CacheStats {
+
+    /** Why a loaded value was not stored. */
+    public enum Uncached {
+        /** It would not come back whole. */
+        UNFIT,
+        /** It is past {@code max-value-size}. */
+        TOO_LARGE,
+        /** {@code unless} was true. */
+        UNLESS,
+        /** It is null, and {@code null-ttl} is 0. */
+        NULL,
+        /** An invalidation or another load came first. */
+        SUPERSEDED,
+        /** Its transaction rolled back, has invalidated it, or holds too many values already. */
+        TRANSACTION,
+        /** Redis was unavailable. */
+        REDIS_UNAVAILABLE
+    }
+
+    /** Keys answered from memory, including those that shared another caller's lookup. */
+    public final LongAdder localHits = new LongAdder();
+
+    public final LongAdder redisHits = new LongAdder();
+
+    /** Keys that neither level could answer, and keys that were refreshed. */
+    public final LongAdder misses = new LongAdder();
+
+    /** Runs of the method or loader that have ended, failed ones included. */
+    public final LongAdder loads = new LongAdder();
+
+    public final LongAdder failedLoads = new LongAdder();
+
+    /** The time that {@link #loads} took. */
+    public final LongAdder loadNanos = new LongAdder();
+
+    /** Keys answered with an older entry because the load threw. */
+    public final LongAdder staleServes = new LongAdder();
+
+    /** Entries, in Redis or in memory, that could not be read. None is served. */
+    public final LongAdder corrupt = new LongAdder();
+
+    private final Map<Uncached, LongAdder> uncached = new EnumMap<>(Uncached.class);
+
+    public CacheStats() {
+        for (Uncached reason : Uncached.values()) {
+            uncached.put(reason, new LongAdder());
+        }
+    }
+
+    /** Counts the misses that a load answers, and times it. */
+    public <V> CompletableFuture<Result<V>> countLoad(int keys, Supplier<CompletableFuture<Result<V>>> load) {
+        misses.add(keys);
+        long start = System.nanoTime();
+        return load.get().thenApply(result -> {
+            loadNanos.add(System.nanoTime() - start);
+            loads.increment();
+            if (result.error() != null) {
+                failedLoads.increment();
+            }
+            return result;
+        });
+    }
+
+    public LongAdder uncached(Uncached reason) {
+        return Objects.requireNonNull(uncached.get(reason));
+    }
+}

@@ -1,0 +1,22 @@
+package dev.weir.cache.internal.model;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one invalidation deletes: an entry's key, a version key, or one cache's field in a version key.
+ *
+ * @param key the Redis key, without any partition suffix
+ * @param field empty for the whole key
+ * @param partition {@link #EVERY_PARTITION} for a version
+ * @param cache the only cache that it touches; null if it may touch any
+ */
+public record InvalidationTarget(
+        String key, String field, int partition, @Nullable String cache) {
+
+    public static final int EVERY_PARTITION = -1;
+
+    /** Names it among the stamps and on the channel. A key holds no control character. */
+    public String id() {
+        return field.isEmpty() ? key : key + '\t' + field;
+    }
+}

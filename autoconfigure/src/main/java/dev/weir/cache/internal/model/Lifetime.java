@@ -1,0 +1,34 @@
+package dev.weir.cache.internal.model;
+
+import dev.weir.cache.Cached;
+import dev.weir.internal.config.Names;
+import java.time.Duration;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The settings that both {@link Cached} and the properties can give. */
+@SuppressWarnings("ImmutableEnumChecker") // The functions are accessors.
+public enum Lifetime {
+    TTL("ttl", Cached::ttl, CacheSettings::ttl),
+    LOCAL_TTL("localTtl", Cached::localTtl, CacheSettings::localTtl),
+    NULL_TTL("nullTtl", Cached::nullTtl, CacheSettings::nullTtl),
+    REFRESH_AFTER("refreshAfter", Cached::refreshAfter, CacheSettings::refreshAfter),
+    STALE_IF_ERROR("staleIfError", Cached::staleIfError, CacheSettings::staleIfError);
+
+    public final String attribute;
+    public final Function<Cached, String> inAnnotation;
+    public final Function<CacheSettings, @Nullable Duration> inSettings;
+
+    Lifetime(
+            String attribute,
+            Function<Cached, String> inAnnotation,
+            Function<CacheSettings, @Nullable Duration> inSettings) {
+        this.attribute = attribute;
+        this.inAnnotation = inAnnotation;
+        this.inSettings = inSettings;
+    }
+
+    String property() {
+        return Names.kebab(attribute);
+    }
+}

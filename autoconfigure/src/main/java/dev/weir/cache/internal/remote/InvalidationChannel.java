@@ -1,0 +1,70 @@
+package dev.weir.cache.internal.remote;
+
+import dev.weir.cache.internal.local.Stamps;
+import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.internal.redis.ChannelListener;
+import java.nio.charset.StandardCharsets;
+import java.util.Collection;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** Carries invalidations between nodes. A message is the sender's id and then one target id per line. */
+public final class InvalidationChannel implements ChannelListener {
+
+    private static final Log LOG = LogFactory.getLog(InvalidationChannel.class);
+
+    private final String node = UUID.randomUUID().toString();
+    private final KeyLayout layout;
+    private final Stamps stamps;
+    private final AtomicBoolean refusalLogged = new AtomicBoolean();
+    private volatile boolean up;
+
+    public InvalidationChannel(KeyLayout layout, Stamps stamps) {
+        this.layout = layout;
+        this.stamps = stamps;
+    }
+
+    public boolean isUp() {
+        return up;
+    }
+
+    String message(Collection<InvalidationTarget> targets) {
+        StringBuilder message = new StringBuilder(node);
+        targets.forEach(target -> message.append('\n').append(target.id()));
+        return message.toString();
+    }
+
+    /** Takes why Redis refused a script's {@code PUBLISH}, or null if it did not. */
+    void logRefusal(byte @Nullable [] why) {
+        if (why != null && refusalLogged.compareAndSet(false, true)) {
+            LOG.error("Redis refuses to publish cache invalidations, so other nodes' local copies may be stale: "
+                    + new String(why, StandardCharsets.UTF_8) + ". The user needs +publish and &" + layout.channel());
+        }
+    }
+
+    @Override
+    public void onMessage(byte[] message) {
+        String[] lines = new String(message, StandardCharsets.UTF_8).split("\n", -1);
+        if (!lines[0].equals(node)) {
+            for (int i = 1; i < lines.length; i++) {
+                stamps.breakStamp(lines[i]);
+            }
+        }
+    }
+
+    /** Messages may have been missed while the channel was down, so no local entry can be trusted. */
+    @Override
+    public void onUp() {
+        stamps.breakStamp(layout.everything().id());
+        up = true;
+    }
+
+    @Override
+    public void onDown() {
+        up = false;
+    }
+}

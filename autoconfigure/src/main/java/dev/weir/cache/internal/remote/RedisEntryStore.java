@@ -1,0 +1,286 @@
+package dev.weir.cache.internal.remote;
+
+import static dev.weir.internal.redis.RedisUnavailableException.isOutage;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.weir.cache.internal.local.Stamps;
+import dev.weir.cache.internal.local.Stamps.Watch;
+import dev.weir.cache.internal.model.CacheClock;
+import dev.weir.cache.internal.model.CachePolicy;
+import dev.weir.cache.internal.model.CacheStats;
+import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.internal.async.Futures;
+import dev.weir.internal.redis.Args;
+import dev.weir.internal.redis.RedisGateway;
+import dev.weir.internal.redis.Script;
+import dev.weir.internal.redis.ScriptReply;
+import dev.weir.internal.redis.SharedScript;
+import java.nio.charset.StandardCharsets;
+import java.security.SecureRandom;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The Java side of the scripts that read, fill and lease entries. Each script names its arguments and its reply. */
+@SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a renewal or a late release.
+public final class RedisEntryStore implements EntryStore {
+
+    private static final long LEASE_MILLIS = 3_000;
+    private static final long RENEWAL_MILLIS = LEASE_MILLIS / 4;
+
+    /** A leased fence is renewed with its lease. Any other must last through a load and its transaction. */
+    private static final long LEASED_FENCE_MILLIS = 10_000;
+
+    private static final long UNLEASED_FENCE_MILLIS = 120_000;
+
+    private static final Pattern TAG = Pattern.compile("[!-z~]{1,128}");
+
+    /** The statuses of {@code read.lua}, in the order of their numbers. */
+    private enum Status {
+        FOUND,
+        MISSING,
+        LEASED,
+        FENCED,
+        BUSY,
+        OTHER_TAGS
+    }
+
+    private static final Status[] STATUSES = Status.values();
+
+    private final KeyLayout layout;
+    private final Stamps stamps;
+    private final InvalidationChannel channel;
+    private final Invalidator invalidator;
+    private final CacheClock clock;
+    private final ScheduledExecutorService timer;
+    private final SharedScript peekScript;
+    private final SharedScript readScript;
+    private final SharedScript fillScript;
+    private final SharedScript leaseScript;
+
+    /** Tokens must only differ from all others, on any node: a count from a random 64-bit start does that. */
+    private final AtomicLong tokens = new AtomicLong(new SecureRandom().nextLong());
+
+    public RedisEntryStore(
+            RedisGateway gateway,
+            KeyLayout layout,
+            Stamps stamps,
+            InvalidationChannel channel,
+            Invalidator invalidator,
+            CacheClock clock,
+            ScheduledExecutorService timer) {
+        this.layout = layout;
+        this.stamps = stamps;
+        this.channel = channel;
+        this.invalidator = invalidator;
+        this.clock = clock;
+        this.timer = timer;
+        this.peekScript = gateway.share(Script.of(EntryStore.class, "peek.lua"));
+        this.readScript = gateway.share(Script.of(EntryStore.class, "common.lua", "read.lua"));
+        this.fillScript = gateway.share(Script.of(EntryStore.class, "common.lua", "fill.lua"));
+        this.leaseScript = gateway.share(Script.of(EntryStore.class, "common.lua", "lease.lua"));
+    }
+
+    @Override
+    public CompletableFuture<Read> read(EntryAddress address, Mode mode, CachePolicy policy, CacheStats stats) {
+        if (mode != Mode.PEEK) {
+            return read(address, mode, mode == Mode.REPLACE || mode == Mode.PUT ? "none" : "any", policy, stats);
+        }
+        // With the local level off every call peeks, so a plain hit and a plain absence have a cheaper script.
+        Watch watch = policy.isLocal() ? stamps.watch(address) : stamps.withoutStamps(address);
+        return run(peekScript, address, address.shape(), address.cache())
+                .handle((reply, failure) ->
+                        isOutage(failure) ? new Read.Unavailable(watch) : plainRead(new ScriptReply(reply), watch))
+                .thenCompose(
+                        plain -> plain != null ? completedFuture(plain) : read(address, mode, "any", policy, stats));
+    }
+
+    /** Returns null if {@code read.lua} must look at the entry. */
+    private @Nullable Read plainRead(ScriptReply reply, Watch watch) {
+        byte[] entry = reply.bytes();
+        byte[] versions = reply.bytes();
+        if (entry == null || versions == null) {
+            return entry == null ? new Read.Miss(watch, null) : null;
+        }
+        long now = clock.millis(reply.number());
+        Read.Stored fresh =
+                EntryHeader.ifFresh(entry, versions, Args.of(watch.address().joinedTags()), now);
+        return fresh == null ? null : new Read.Hit(watch, fresh);
+    }
+
+    private CompletableFuture<Read> read(
+            EntryAddress address, Mode mode, String accept, CachePolicy policy, CacheStats stats) {
+        Watch watch = stamps.watch(address);
+        String shape = mode == Mode.PUT ? "put" : address.shape();
+        String action = switch (mode) {
+            case PEEK -> "peek";
+            case LEASE -> "lease";
+            case RETRY -> "retry";
+            case FENCE, FENCE_OR_REFRESH, REPLACE, PUT -> "fence";
+        };
+        String token = HexFormat.of().toHexDigits(tokens.incrementAndGet());
+        long refreshMillis = mode == Mode.FENCE ? 0 : policy.refreshAfter().toMillis();
+        long fenceMillis = mode == Mode.LEASE ? LEASED_FENCE_MILLIS : UNLEASED_FENCE_MILLIS;
+        return run(
+                        readScript,
+                        address,
+                        shape,
+                        address.cache(),
+                        address.joinedTags(),
+                        clock.nowForScript(),
+                        accept,
+                        refreshMillis,
+                        action,
+                        token,
+                        LEASE_MILLIS,
+                        fenceMillis)
+                .handle((table, failure) -> isOutage(failure) ? null : new ScriptReply(table))
+                .thenCompose(reply -> {
+                    if (reply == null) {
+                        if (mode == Mode.LEASE || mode == Mode.RETRY) {
+                            // A script that timed out may still take the lease, for which every node would then wait.
+                            release(address, token, "");
+                        }
+                        return completedFuture(new Read.Unavailable(watch));
+                    }
+                    Status status = STATUSES[(int) reply.number()];
+                    return status == Status.OTHER_TAGS
+                            ? read(withStoredTags(address, requireNonNull(reply.bytes())), mode, "own", policy, stats)
+                            : completedFuture(toRead(status, reply, watch, token, stats));
+                });
+    }
+
+    private static Read toRead(Status status, ScriptReply reply, Watch watch, String token, CacheStats stats) {
+        byte[] entry = reply.bytes();
+        long ageMillis = reply.number();
+        long remainingMillis = reply.number();
+        long corrupt = reply.number();
+        byte[] fence = reply.bytes();
+        byte[] holder = reply.bytes();
+        if (corrupt != 0) {
+            stats.corrupt.increment();
+        }
+        Read.Stored stored = entry == null ? null : new Read.Stored(entry, ageMillis, remainingMillis);
+        return switch (status) {
+            case FOUND -> new Read.Hit(watch, requireNonNull(stored));
+            case BUSY -> new Read.Busy(watch, requireNonNull(holder));
+            case LEASED -> new Read.Claimed(watch, stored, requireNonNull(fence), token);
+            case FENCED -> new Read.Claimed(watch, stored, requireNonNull(fence), null);
+            case MISSING, OTHER_TAGS -> new Read.Miss(watch, stored);
+        };
+    }
+
+    /** An entry with more tags than its reader knows, as with the injected API, is checked against them all. */
+    private static EntryAddress withStoredTags(EntryAddress address, byte[] storedTags) {
+        List<String> tags = List.of(new String(storedTags, StandardCharsets.ISO_8859_1).split(" ", -1));
+        boolean usable = tags.size() <= EntryAddress.MAX_TAGS
+                && tags.stream().allMatch(TAG.asMatchPredicate())
+                && tags.containsAll(address.tags());
+        return usable ? address.withTags(tags) : address;
+    }
+
+    @Override
+    public CompletableFuture<Fill> fill(Read.Claimed claim, byte[] value, long ttlMillis, CachePolicy policy) {
+        return write(claim, value, ttlMillis, policy, "", "");
+    }
+
+    @Override
+    public CompletableFuture<?> put(Read fenced, byte[] value, long ttlMillis, CachePolicy policy) {
+        InvalidationTarget entry = layout.entry(fenced.watch().address());
+        if (!(fenced instanceof Read.Claimed claim)) {
+            invalidator.missed(entry);
+            return Futures.DONE;
+        }
+        return write(claim, value, ttlMillis, policy, layout.channel(), channel.message(List.of(entry)))
+                .whenComplete((fill, failure) -> {
+                    if (failure != null || fill == Fill.UNAVAILABLE) {
+                        invalidator.missed(entry);
+                    } else {
+                        stamps.breakStamp(entry.id());
+                    }
+                });
+    }
+
+    private CompletableFuture<Fill> write(
+            Read.Claimed claim,
+            byte[] value,
+            long ttlMillis,
+            CachePolicy policy,
+            String putChannel,
+            String putMessage) {
+        EntryAddress address = claim.watch().address();
+        long staleMillis = policy.staleIfError().toMillis();
+        return run(
+                        fillScript,
+                        address,
+                        address.shape(),
+                        address.cache(),
+                        address.joinedTags(),
+                        clock.nowForScript(),
+                        claim.fence(),
+                        ttlMillis,
+                        staleMillis,
+                        value,
+                        putChannel,
+                        putMessage)
+                .handle((table, failure) -> {
+                    if (isOutage(failure)) {
+                        return Fill.UNAVAILABLE;
+                    }
+                    ScriptReply reply = new ScriptReply(table);
+                    boolean stored = reply.number() == 1;
+                    channel.logRefusal(reply.bytes());
+                    return stored ? Fill.STORED : Fill.SUPERSEDED;
+                });
+    }
+
+    @Override
+    public Future<?> keepLease(Read read) {
+        if (!(read instanceof Read.Claimed claim) || claim.lease() == null) {
+            return Futures.DONE;
+        }
+        EntryAddress address = claim.watch().address();
+        String token = claim.lease();
+        AtomicBoolean lost = new AtomicBoolean();
+        Runnable renew = () -> {
+            if (lost.get()) {
+                // Throwing ends a periodic task. Otherwise a load that never completes would renew for ever.
+                throw new IllegalStateException("The lease is lost");
+            }
+            run(leaseScript, address, address.shape(), token, "", LEASE_MILLIS, LEASED_FENCE_MILLIS)
+                    .thenAccept(reply -> lost.set(new ScriptReply(reply).number() == 0));
+        };
+        return timer.scheduleWithFixedDelay(renew, RENEWAL_MILLIS, RENEWAL_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    @Override
+    public CompletableFuture<?> release(Read read, boolean discard) {
+        boolean discards = discard && read.stored() != null;
+        if (!(read instanceof Read.Claimed claim) || (claim.lease() == null && !discards)) {
+            return Futures.DONE;
+        }
+        String token = Objects.requireNonNullElse(claim.lease(), "");
+        return release(
+                claim.watch().address(), token, discards ? new String(claim.fence(), StandardCharsets.US_ASCII) : "");
+    }
+
+    /** A lease lapses by itself, so a failure here is no reason to fail the call. */
+    private CompletableFuture<?> release(EntryAddress address, String token, String discardFence) {
+        return run(leaseScript, address, address.shape(), token, discardFence).handle((reply, failure) -> true);
+    }
+
+    private CompletableFuture<List<Object>> run(SharedScript script, EntryAddress address, Object... args) {
+        return invalidator.afterBacklog(address.partition(), () -> script.run(layout.keys(address), Args.list(args)));
+    }
+}

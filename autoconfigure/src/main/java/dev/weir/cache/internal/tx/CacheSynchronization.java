@@ -1,0 +1,156 @@
+package dev.weir.cache.internal.tx;
+
+import static org.springframework.transaction.support.TransactionSynchronizationManager.bindResource;
+import static org.springframework.transaction.support.TransactionSynchronizationManager.unbindResourceIfPossible;
+
+import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.remote.Invalidator;
+import dev.weir.internal.async.Futures;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.springframework.transaction.support.TransactionSynchronization;
+
+/** The cache's work that waits for the commit of one thread-bound transaction. */
+public final class CacheSynchronization implements TransactionSynchronization {
+
+    /** Past this, invalidations become clears. */
+    private static final int MAX_INVALIDATIONS = 10_000;
+    /** Past this, loaded values are not stored and puts become invalidations. */
+    private static final int MAX_VALUES = 1_000;
+
+    private record Write(EntryAddress address, Supplier<CompletableFuture<?>> send, Runnable dropped) {}
+
+    private final Object resourceKey;
+    private final KeyLayout layout;
+    private final Invalidator invalidator;
+    private final Map<String, InvalidationTarget> invalidations = new HashMap<>();
+    private final Map<String, Write> puts = new LinkedHashMap<>();
+    private final List<Write> fills = new ArrayList<>();
+    private boolean settled;
+    private volatile boolean completed;
+
+    CacheSynchronization(Object resourceKey, KeyLayout layout, Invalidator invalidator) {
+        this.resourceKey = resourceKey;
+        this.layout = layout;
+        this.invalidator = invalidator;
+    }
+
+    /** Whether it still collects work: false from the commit on. */
+    boolean isOpen() {
+        return !settled;
+    }
+
+    boolean isCompleted() {
+        return completed;
+    }
+
+    /** Whether this transaction has invalidated or put the entry, and so must neither read nor fill it. */
+    public boolean hasChanged(EntryAddress address) {
+        return puts.containsKey(address.key()) || isInvalidated(address);
+    }
+
+    private boolean isInvalidated(EntryAddress address) {
+        return !invalidations.isEmpty() && layout.targetIds(address).stream().anyMatch(invalidations::containsKey);
+    }
+
+    void invalidate(Collection<InvalidationTarget> targets) {
+        targets.forEach(target -> invalidations.put(target.id(), target));
+        if (invalidations.size() > MAX_INVALIDATIONS) {
+            List<InvalidationTarget> clears =
+                    invalidations.values().stream().map(layout::widen).toList();
+            invalidations.clear();
+            clears.forEach(clear -> invalidations.put(clear.id(), clear));
+        }
+    }
+
+    public void put(EntryAddress address, Supplier<CompletableFuture<?>> send) {
+        Write put = new Write(address, send, () -> invalidate(List.of(layout.entry(address))));
+        if (puts.size() + fills.size() < MAX_VALUES) {
+            puts.put(address.key(), put);
+        } else {
+            put.dropped().run();
+        }
+    }
+
+    public void fill(EntryAddress address, Supplier<CompletableFuture<?>> send, Runnable dropped) {
+        if (puts.size() + fills.size() < MAX_VALUES) {
+            fills.add(new Write(address, send, dropped));
+        } else {
+            dropped.run();
+        }
+    }
+
+    /** Before the application's own callbacks, so that they read what was committed. */
+    @Override
+    public int getOrder() {
+        return HIGHEST_PRECEDENCE;
+    }
+
+    @Override
+    public void suspend() {
+        unbindResourceIfPossible(resourceKey);
+    }
+
+    @Override
+    public void resume() {
+        bindResource(resourceKey, this);
+    }
+
+    /** Any value held here may stem from the writes that were undone. */
+    @Override
+    public void savepointRollback(Object savepoint) {
+        dropValues();
+    }
+
+    @Override
+    public void afterCommit() {
+        settled = true;
+        List<CompletableFuture<?>> sent = new ArrayList<>();
+        for (Write fill : fills) {
+            if (hasChanged(fill.address())) {
+                fill.dropped().run();
+            } else {
+                sent.add(fill.send().get());
+            }
+        }
+        for (Write put : puts.values()) {
+            if (!isInvalidated(put.address())) {
+                sent.add(put.send().get());
+            }
+        }
+        sent.add(invalidator.invalidate(invalidations.values()));
+        Futures.join(Futures.all(sent));
+    }
+
+    /** Also does the commit's work if this was registered too late for it, during another {@code afterCommit}. */
+    @Override
+    public void afterCompletion(int status) {
+        completed = true;
+        unbindResourceIfPossible(resourceKey);
+        if (settled) {
+            return;
+        }
+        if (status != STATUS_COMMITTED) {
+            dropValues();
+        }
+        if (status != STATUS_ROLLED_BACK) {
+            afterCommit();
+        }
+        settled = true;
+    }
+
+    private void dropValues() {
+        fills.forEach(fill -> fill.dropped().run());
+        fills.clear();
+        puts.values().forEach(put -> put.dropped().run());
+        puts.clear();
+    }
+}

@@ -1,0 +1,99 @@
+package dev.weir.internal.aop;
+
+import dev.weir.internal.async.Continuations;
+import dev.weir.internal.async.Futures;
+import dev.weir.internal.async.Result;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ReactiveAdapter;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
+import reactor.util.context.ContextView;
+
+/** Lets an aspect be written once, on futures, for every {@link ReturnKind}. */
+@SuppressWarnings("FutureReturnValueIgnored") // Each callback completes what the method's caller holds.
+public final class ReturnAdapter {
+
+    /** What an aspect does around one method. */
+    public interface Advice {
+        ReturnKind returnKind();
+
+        /** Whether cancelling a returned future cancels the call. Cancelling a subscription always does. */
+        boolean cancelsWithFuture();
+
+        /** The caller carries on where this future completes, so that must not be a thread that talks to Redis. */
+        CompletableFuture<Result<Object>> around(Execution execution);
+    }
+
+    private final Caller.Source callers;
+    private final Continuations continuations;
+
+    public ReturnAdapter(Caller.Source callers, Continuations continuations) {
+        this.callers = callers;
+        this.continuations = continuations;
+    }
+
+    /** Returns what the method is declared to return. For a reactive type, the advice runs for each subscription. */
+    public @Nullable Object invoke(MethodInvocation invocation, Advice advice) throws Throwable {
+        ReturnKind kind = advice.returnKind();
+        if (kind.isPlain()) {
+            Execution execution = Execution.plain(invocation, new Call(invocation.getArguments()));
+            return Futures.join(advice.around(execution)).valueOrThrow();
+        }
+        Caller caller = callers.current();
+        Function<ContextView, Execution> start = context -> {
+            Call call = new Call(invocation.getArguments(), context.getOrDefault(Caller.class, caller));
+            return new Execution(invocation, kind, call, continuations::capture, context);
+        };
+        ReactiveAdapter adapter = kind.adapter();
+        if (adapter == null) {
+            return future(advice, start.apply(Context.empty()));
+        }
+        return adapter.fromPublisher(
+                kind.isStream()
+                        ? Flux.deferContextual(context -> stream(advice, start.apply(context)))
+                        : Mono.deferContextual(context -> single(advice, start.apply(context))));
+    }
+
+    private static CompletableFuture<@Nullable Object> future(Advice advice, Execution execution) {
+        CompletableFuture<@Nullable Object> answer = new CompletableFuture<>();
+        outcome(advice, execution).thenAccept(result -> {
+            if (result.error() == null) {
+                answer.complete(result.value());
+            } else {
+                answer.completeExceptionally(result.error());
+            }
+        });
+        return advice.cancelsWithFuture() ? Futures.cancelling(answer, execution.cancellation) : answer;
+    }
+
+    private static Mono<Object> single(Advice advice, Execution execution) {
+        return Mono.fromFuture(outcome(advice, execution), true)
+                .flatMap(result ->
+                        result.error() != null ? Mono.error(result.error()) : Mono.justOrEmpty(result.value()))
+                .doOnCancel(() -> execution.cancellation.cancel(false));
+    }
+
+    /** The elements pass as they come. Completion or an error waits until the advice has ended. */
+    private static Flux<Object> stream(Advice advice, Execution execution) {
+        CompletableFuture<Result<Object>> outcome = outcome(advice, execution);
+        outcome.thenRun(() -> execution.elements.complete(Flux.empty())); // The advice may never run the method.
+        return Mono.fromFuture(execution.elements, true)
+                .flatMapMany(elements -> elements)
+                .concatWith(
+                        Mono.fromFuture(outcome, true).mapNotNull(Result::error).flatMap(Mono::error))
+                .doOnCancel(() -> execution.cancellation.cancel(false));
+    }
+
+    /** A failure of the advice itself reaches the caller as one of the method would. */
+    private static CompletableFuture<Result<Object>> outcome(Advice advice, Execution execution) {
+        try {
+            return advice.around(execution).exceptionally(failure -> Result.failed(Futures.cause(failure)));
+        } catch (RuntimeException failure) {
+            return Result.failed(failure).toFuture();
+        }
+    }
+}

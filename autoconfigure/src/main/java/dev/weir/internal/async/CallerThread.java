@@ -1,0 +1,64 @@
+package dev.weir.internal.async;
+
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
+
+/**
+ * Runs the steps of one call on the thread that made it, so that the method sees its transaction and thread-locals.
+ * Every wait is bounded, by the Redis timeout or by {@code load-wait}; an interrupt is left for the method and its
+ * caller to see.
+ */
+public final class CallerThread implements Executor {
+
+    private final Thread thread = Thread.currentThread();
+    private final Queue<Runnable> steps = new ConcurrentLinkedQueue<>();
+
+    @Override
+    public void execute(Runnable step) {
+        steps.add(step);
+        wake();
+    }
+
+    /** Starts a call, runs its steps on this thread until it is complete, and throws its failure unwrapped. */
+    public static <T> T run(Function<Executor, CompletableFuture<T>> call) {
+        CallerThread steps = new CallerThread();
+        return steps.await(call.apply(steps));
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private <T> T await(CompletableFuture<T> future) {
+        future.whenComplete((value, failure) -> wake());
+        boolean interrupted = false;
+        while (!future.isDone()) {
+            Runnable step = steps.poll();
+            if (step == null) {
+                interrupted |= Thread.interrupted();
+                if (!Yielding.until(() -> future.isDone() || !steps.isEmpty())) {
+                    LockSupport.park(this);
+                }
+            } else {
+                restore(interrupted);
+                interrupted = false;
+                step.run();
+            }
+        }
+        restore(interrupted);
+        return Futures.join(future);
+    }
+
+    private void wake() {
+        if (!thread.equals(Thread.currentThread())) {
+            LockSupport.unpark(thread);
+        }
+    }
+
+    private void restore(boolean interrupted) {
+        if (interrupted) {
+            thread.interrupt();
+        }
+    }
+}

@@ -1,0 +1,77 @@
+package dev.weir.internal.async;
+
+import java.util.Collection;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ReflectionUtils;
+
+/** What {@link CompletableFuture} lacks. */
+@SuppressWarnings("FutureReturnValueIgnored") // Each callback completes or cancels another future.
+public final class Futures {
+
+    public static final CompletableFuture<?> DONE = CompletableFuture.completedFuture(true);
+
+    private Futures() {}
+
+    public static CompletableFuture<Void> all(Collection<? extends CompletableFuture<?>> futures) {
+        return CompletableFuture.allOf(futures.toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** Returns the failure inside a future's wrapper. */
+    public static Throwable cause(Throwable failure) {
+        return failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
+    }
+
+    /** Blocks for a future that ends within the Redis timeout, and throws its failure unwrapped. */
+    public static <T extends @Nullable Object> T join(CompletableFuture<T> future) {
+        if (!future.isDone()) {
+            Yielding.until(future::isDone);
+        }
+        try {
+            return future.join();
+        } catch (CompletionException failure) {
+            ReflectionUtils.rethrowRuntimeException(cause(failure));
+            throw failure;
+        }
+    }
+
+    /**
+     * Returns a future that completes as {@code source} does, but on the executor, so that users' callbacks never run on
+     * the thread that talks to Redis. Cancelling it cancels both. A future that is done already needs no executor.
+     */
+    public static <T extends @Nullable Object> CompletableFuture<T> handOver(
+            CompletableFuture<T> source, Supplier<Executor> executors) {
+        if (source.isDone()) {
+            return source;
+        }
+        Executor executor = executors.get();
+        CompletableFuture<T> result = new CompletableFuture<>();
+        source.whenComplete((value, failure) -> {
+            try {
+                executor.execute(
+                        failure == null
+                                ? () -> result.complete(value)
+                                : () -> result.completeExceptionally(cause(failure)));
+            } catch (RejectedExecutionException overloaded) {
+                result.completeExceptionally(overloaded);
+            }
+        });
+        return cancelling(result, source);
+    }
+
+    /** Returns {@code result}, whose cancellation now reaches {@code source}. */
+    public static <T extends @Nullable Object> CompletableFuture<T> cancelling(
+            CompletableFuture<T> result, Future<?> source) {
+        result.whenComplete((value, failure) -> {
+            if (result.isCancelled()) {
+                source.cancel(true);
+            }
+        });
+        return result;
+    }
+}

@@ -1,0 +1,33 @@
+package dev.weir.internal.async;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** What a call returned or threw. A user's exception travels as a value, so that no future wraps or unwraps it. */
+public record Result<V>(@Nullable V value, @Nullable Throwable error) {
+
+    public static <V> Result<V> of(@Nullable V value) {
+        return new Result<>(value, null);
+    }
+
+    public static <V> Result<V> failed(Throwable error) {
+        return new Result<>(null, error);
+    }
+
+    /** Converts the value, and keeps an error as it is. */
+    public <T> Result<T> map(Function<@Nullable V, @Nullable T> convert) {
+        return error != null ? failed(error) : of(convert.apply(value));
+    }
+
+    public CompletableFuture<Result<V>> toFuture() {
+        return CompletableFuture.completedFuture(this);
+    }
+
+    public @Nullable V valueOrThrow() throws Throwable {
+        if (error != null) {
+            throw error;
+        }
+        return value;
+    }
+}

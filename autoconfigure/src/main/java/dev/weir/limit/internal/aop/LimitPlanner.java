@@ -1,0 +1,199 @@
+package dev.weir.limit.internal.aop;
+
+import dev.weir.internal.aop.AdvisedMethod;
+import dev.weir.internal.aop.Planner;
+import dev.weir.internal.config.Durations;
+import dev.weir.internal.config.Names;
+import dev.weir.internal.config.Problems;
+import dev.weir.internal.expression.Expr;
+import dev.weir.internal.expression.Expressions;
+import dev.weir.internal.key.KeyEncoder;
+import dev.weir.limit.RateLimited;
+import dev.weir.limit.internal.engine.Admissions;
+import dev.weir.limit.internal.engine.LimitEngine;
+import dev.weir.limit.internal.model.LimitSettings;
+import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.registry.LimitRegistry;
+import dev.weir.limit.internal.registry.LimitRule;
+import java.lang.annotation.Annotation;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a method's {@link RateLimited} annotations into its {@link LimitPlan}. */
+public final class LimitPlanner implements Planner<LimitPlan> {
+
+    private final LimitRegistry registry;
+    private final Admissions admissions;
+    private final LimitEngine engine;
+    private final Expressions expressions;
+    private final KeyEncoder keys;
+    private final boolean webFlux;
+    private final Map<String, Object> defaultNames = new HashMap<>();
+
+    public LimitPlanner(
+            LimitRegistry registry,
+            Admissions admissions,
+            LimitEngine engine,
+            Expressions expressions,
+            KeyEncoder keys,
+            boolean webFlux) {
+        this.registry = registry;
+        this.admissions = admissions;
+        this.engine = engine;
+        this.expressions = expressions;
+        this.keys = keys;
+        this.webFlux = webFlux;
+    }
+
+    @Override
+    public List<Class<? extends Annotation>> annotations() {
+        return List.of(RateLimited.class);
+    }
+
+    @Override
+    public @Nullable LimitPlan plan(AdvisedMethod site, Problems problems) {
+        List<RateLimited> onMethod = site.onMethod(RateLimited.class);
+        List<RateLimited> all = new ArrayList<>(onMethod);
+        all.addAll(site.onClass(RateLimited.class));
+        boolean methodHasDefaultName = onMethod.stream().anyMatch(a -> a.name().isBlank());
+        List<LimitRule> rules = new ArrayList<>();
+        Map<NamedLimit, Fallback> fallbacks = new HashMap<>();
+        for (int i = 0; i < all.size(); i++) {
+            boolean onClass = i >= onMethod.size();
+            if (onClass && site.method().getName().equals(fallbackName(site, all.get(i)))) {
+                continue;
+            }
+            String name = name(site, all.get(i), onClass, methodHasDefaultName, problems);
+            if (name == null) {
+                continue;
+            }
+            NamedLimit limit = registry.forAnnotation(name);
+            if (rules.stream().anyMatch(rule -> rule.limit() == limit)) {
+                problems.add(site, "has two limits named '" + name + "'. Give each @RateLimited its own name");
+                continue;
+            }
+            LimitSettings annotation = read(site, all.get(i), problems);
+            limit.redefine(definition -> definition.with(site, annotation));
+            LimitSettings settings = limit.definition().settings(annotation);
+            rules.add(new LimitRule(limit, settings, site, expressions, keys, problems));
+            String fallbackName = settings.fallbackMethod();
+            Fallback fallback =
+                    fallbackName == null ? null : problems.attempt(site, () -> Fallback.find(site, fallbackName));
+            if (fallback != null) {
+                fallbacks.put(limit, fallback);
+            }
+        }
+        checkHandler(site, rules, problems);
+        boolean settles = rules.stream().anyMatch(LimitRule::settles);
+        String unseen = settles ? site.whyEndIsUnseen() : null;
+        if (unseen != null) {
+            LogFactory.getLog(LimitPlanner.class).warn(site + ": finalCost is evaluated on return, as Weir " + unseen);
+        }
+        return rules.isEmpty()
+                ? null
+                : new LimitPlan(
+                        site,
+                        site.returnKind(),
+                        List.copyOf(rules),
+                        Map.copyOf(fallbacks),
+                        settles,
+                        admissions,
+                        engine);
+    }
+
+    @Override
+    public void finish(Problems problems) {
+        registry.finish(problems);
+    }
+
+    /** A class's limit does not cover its own fallback. */
+    private @Nullable String fallbackName(AdvisedMethod site, RateLimited annotation) {
+        Problems reportedLater = new Problems();
+        String name = String.valueOf(expressions.text(site, "name", annotation.name(), reportedLater));
+        return registry.settings(name, read(site, annotation, reportedLater)).fallbackMethod();
+    }
+
+    private @Nullable String name(
+            AdvisedMethod site,
+            RateLimited annotation,
+            boolean onClass,
+            boolean methodHasDefaultName,
+            Problems problems) {
+        String given = expressions.text(site, "name", annotation.name(), problems);
+        if (given != null && given.contains("/")) {
+            problems.add(site, "'%1$s' is taken as a name. For a rate, write rate = \"%1$s\"".formatted(given));
+            return null;
+        }
+        String name = given != null ? given : site.defaultName() + (onClass && methodHasDefaultName ? "-class" : "");
+        String invalid = Names.whyInvalid(name);
+        if (invalid != null) {
+            problems.add(site, invalid);
+            return null;
+        }
+        // Overloads share their class's unnamed limit, as they have no way to name it apart.
+        Object owner = onClass ? site.type() : site;
+        Object other = given != null ? null : defaultNames.putIfAbsent(Names.canonical(name), owner);
+        if (other != null && !other.equals(owner)) {
+            problems.add(
+                    site,
+                    "would get the limit name '" + name + "', as " + other + " does. Give each a name,"
+                            + " or both the same name to share one limit");
+        }
+        return name;
+    }
+
+    private void checkHandler(AdvisedMethod site, List<LimitRule> rules, Problems problems) {
+        if (!webFlux || rules.isEmpty() || !site.isRequestHandler()) {
+            return;
+        }
+        if (site.returnKind().isPlain()) {
+            problems.add(site, "a limit on this WebFlux handler would block the event loop. Return a Mono or a Flux");
+        } else if (!site.returnKind().hasReactorContext()
+                && rules.stream().anyMatch(rule -> rule.uses(Expr.Input.CALLER))) {
+            problems.add(site, "WebFlux has a caller only for a Mono or a Flux. Return Mono.fromFuture(...)");
+        }
+    }
+
+    private LimitSettings read(AdvisedMethod site, RateLimited annotation, Problems problems) {
+        BiFunction<String, String, @Nullable String> text =
+                (attribute, raw) -> expressions.text(site, attribute, raw, problems);
+        String capacity = text.apply("capacity", annotation.capacity());
+        String maxWait = text.apply("maxWait", annotation.maxWait());
+        if (annotation.algorithm().length > 1
+                || annotation.outbound().length > 1
+                || annotation.onRedisFailure().length > 1) {
+            problems.add(site, "algorithm, outbound and onRedisFailure take one value each");
+        }
+        return new LimitSettings(
+                text.apply("rate", annotation.rate()),
+                capacity == null ? null : problems.attempt(site, () -> capacity(capacity)),
+                annotation.algorithm().length == 0 ? null : annotation.algorithm()[0],
+                text.apply("key", annotation.key()),
+                text.apply("cost", annotation.cost()),
+                text.apply("condition", annotation.condition()),
+                text.apply("tier", annotation.tier()),
+                maxWait == null ? null : problems.attempt(site + ", maxWait", () -> Durations.parse(maxWait)),
+                text.apply("finalCost", annotation.finalCost()),
+                annotation.outbound().length == 0 ? null : annotation.outbound()[0],
+                text.apply("fallbackMethod", annotation.fallbackMethod()),
+                annotation.onRedisFailure().length == 0 ? null : annotation.onRedisFailure()[0],
+                null,
+                null,
+                null,
+                null,
+                null,
+                null);
+    }
+
+    private static Long capacity(String text) {
+        if (!text.matches("-?\\d{1,18}")) {
+            throw new IllegalArgumentException("capacity '" + text + "' is not a whole number");
+        }
+        return Long.valueOf(text);
+    }
+}

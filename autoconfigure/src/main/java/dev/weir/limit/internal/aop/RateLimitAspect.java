@@ -1,0 +1,44 @@
+package dev.weir.limit.internal.aop;
+
+import dev.weir.internal.aop.Call;
+import dev.weir.internal.aop.Caller;
+import dev.weir.internal.aop.Plans;
+import dev.weir.internal.aop.ReturnAdapter;
+import dev.weir.internal.async.Result;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+
+/** Applies {@link dev.weir.limit.RateLimited} to a call. */
+public final class RateLimitAspect implements MethodInterceptor {
+
+    private final Plans<LimitPlan> plans;
+    private final ReturnAdapter adapter;
+    private final Caller.Source callers;
+
+    public RateLimitAspect(Plans<LimitPlan> plans, ReturnAdapter adapter, Caller.Source callers) {
+        this.plans = plans;
+        this.adapter = adapter;
+        this.callers = callers;
+    }
+
+    /** A refusal is thrown only here, because each frame that an exception unwinds costs more than the refusal itself. */
+    @Override
+    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        Result<Object> result = intercept(invocation);
+        if (result.error() != null) {
+            throw result.error();
+        }
+        return result.value();
+    }
+
+    private Result<Object> intercept(MethodInvocation invocation) throws Throwable {
+        LimitPlan plan = plans.get(invocation);
+        if (plan == null) {
+            return Result.of(invocation.proceed());
+        }
+        return plan.returnKind().isPlain()
+                ? plan.invoke(invocation, new Call(invocation.getArguments(), callers.current()))
+                : Result.of(adapter.invoke(invocation, plan));
+    }
+}

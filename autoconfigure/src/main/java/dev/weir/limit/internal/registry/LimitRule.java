@@ -1,0 +1,164 @@
+package dev.weir.limit.internal.registry;
+
+import dev.weir.internal.aop.AdvisedMethod;
+import dev.weir.internal.aop.Call;
+import dev.weir.internal.config.Problems;
+import dev.weir.internal.expression.Expr;
+import dev.weir.internal.expression.Expr.Stage;
+import dev.weir.internal.expression.Expressions;
+import dev.weir.internal.key.KeyEncoder;
+import dev.weir.limit.internal.decision.PermitRequest;
+import dev.weir.limit.internal.model.EncodedKey;
+import dev.weir.limit.internal.model.LimitSettings;
+import dev.weir.limit.internal.model.LimitSpec;
+import dev.weir.limit.internal.model.NamedLimit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+
+/** One limit as it applies in one place, a method or a path: it turns a call into a {@link PermitRequest}. */
+public final class LimitRule {
+
+    private static final Log LOG = LogFactory.getLog(LimitRule.class);
+
+    private final NamedLimit limit;
+    private final KeyEncoder keys;
+    private final @Nullable Expr key;
+    private final @Nullable Expr cost;
+    private final @Nullable Expr condition;
+    private final @Nullable Expr tier;
+    private final @Nullable Expr finalCost;
+    private final long maxWaitMicros;
+    private final AtomicBoolean warned = new AtomicBoolean();
+
+    public LimitRule(
+            NamedLimit limit,
+            LimitSettings settings,
+            @Nullable AdvisedMethod site,
+            Expressions expressions,
+            KeyEncoder keys,
+            Problems problems) {
+        Object where = site == null ? "weir.limits." + limit.name() : site + ", limit '" + limit.name() + "'";
+        this.limit = limit;
+        this.keys = keys;
+        this.key = expressions.parse(where, "key", settings.key(), site, Stage.BEFORE, problems);
+        this.cost = expressions.parse(where, "cost", settings.cost(), site, Stage.BEFORE, problems);
+        this.condition =
+                expressions.parseCondition(where, "condition", settings.condition(), site, Stage.BEFORE, problems);
+        this.tier = expressions.parse(where, "tier", settings.tier(), site, Stage.BEFORE, problems);
+        this.finalCost = expressions.parse(
+                where, "finalCost", settings.finalCost(), site, Stage.AFTER_RETURN_OR_THROW, problems);
+        this.maxWaitMicros = settings.maxWait() == null ? 0 : TimeUnit.MICROSECONDS.convert(settings.maxWait());
+        String unusable = key == null ? null : keys.whyUnusable(key.type());
+        if (key != null && unusable != null) {
+            problems.add(where, "key \"" + key.text() + "\": " + unusable);
+        }
+        Stream.of(cost, finalCost).filter(Objects::nonNull).forEach(expr -> {
+            Class<?> type = ClassUtils.resolvePrimitiveIfNecessary(expr.type().toClass());
+            boolean numeric = Number.class.isAssignableFrom(type) || type.isAssignableFrom(Long.class);
+            if ((!numeric && type != String.class) || expr.text().matches("-\\s*[\\d.]+")) {
+                problems.add(where, "the cost \"" + expr.text() + "\" must give a number that is not negative");
+            }
+        });
+    }
+
+    /** Returns what a call asks of the rules that apply to it. */
+    public static List<PermitRequest> requests(List<LimitRule> rules, Call call) {
+        List<PermitRequest> requests = new ArrayList<>(rules.size());
+        for (LimitRule rule : rules) {
+            PermitRequest request = rule.request(call);
+            if (request != null) {
+                requests.add(request);
+            }
+        }
+        return requests;
+    }
+
+    public boolean uses(Expr.Input input) {
+        return Stream.of(key, cost, condition, tier, finalCost).anyMatch(expr -> expr != null && expr.uses(input));
+    }
+
+    public NamedLimit limit() {
+        return limit;
+    }
+
+    public boolean settles() {
+        return finalCost != null;
+    }
+
+    /** Returns the cost that replaces the one charged. If the expression fails, the charge stands. */
+    public long finalCost(Call finished, long charged) {
+        try {
+            return finalCost == null ? charged : permits(finalCost, finished);
+        } catch (RuntimeException ex) {
+            // With #result.tokens and a method that threw, this is to be expected.
+            if (finished.error() == null) {
+                warnOnce("so the first cost stands", ex);
+            }
+            return charged;
+        }
+    }
+
+    private @Nullable PermitRequest request(Call call) {
+        if (!limit.isActive()) {
+            return null;
+        }
+        if (!limit.policy().shadow()) {
+            return evaluate(call, maxWaitMicros);
+        }
+        try {
+            return evaluate(call, 0);
+        } catch (RuntimeException ex) {
+            warnOnce("which a shadow limit passes over", ex);
+            return null;
+        }
+    }
+
+    private @Nullable PermitRequest evaluate(Call call, long waitMicros) {
+        if (condition != null && !condition.test(call)) {
+            return null;
+        }
+        LimitSpec spec = limit.tier(tier == null ? null : tier.value(call));
+        if (spec.isUnlimited()) {
+            return null;
+        }
+        String redisKey = limit.redisKey(spec.keySegment(), key == null ? null : encode(key, key.value(call)));
+        return new PermitRequest(limit, spec, redisKey, cost == null ? 1 : permits(cost, call), waitMicros, settles());
+    }
+
+    private @Nullable String encode(Expr source, @Nullable Object value) {
+        try {
+            return EncodedKey.textOf(value, keys);
+        } catch (IllegalArgumentException ex) {
+            throw new IllegalArgumentException(source + ": " + ex.getMessage(), ex);
+        }
+    }
+
+    /** A fraction is rounded up. Text, as from a header, must be a whole number. */
+    private static long permits(Expr expr, Call call) {
+        Object value = expr.value(call);
+        if (value instanceof String text && text.strip().matches("\\d{1,18}")) {
+            return Long.parseLong(text.strip());
+        }
+        if (!(value instanceof Number number) || !(number.doubleValue() >= 0)) {
+            String found = value == null || value instanceof Number ? String.valueOf(value) : "something else";
+            throw new IllegalArgumentException(expr + " must give a number that is not negative, but gave " + found);
+        }
+        return (long) Math.ceil(number.doubleValue());
+    }
+
+    private void warnOnce(String consequence, RuntimeException ex) {
+        if (!warned.getAndSet(true)) {
+            LOG.warn(
+                    "An expression of limit '%s' failed, %s. This is logged once.".formatted(limit.name(), consequence),
+                    ex);
+        }
+    }
+}

@@ -1,0 +1,122 @@
+package dev.weir.limit.internal.store;
+
+import dev.weir.limit.internal.decision.CallDecision;
+import dev.weir.limit.internal.decision.LimitResult;
+import dev.weir.limit.internal.decision.PermitRequest;
+import dev.weir.limit.internal.model.LimitSpec;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * A refused call, as {@link RefusalMemory} keeps it. Its life counts from when its script was sent, so it is never
+ * repeated too long. Its times count down from when the reply came, so a {@code retryAfter} is never early.
+ *
+ * <p>Shortly before it lapses, one caller renews it by asking Redis. Under a flood that reply can be late, and callers
+ * who come after the lapse then wait for it.
+ */
+public final class RememberedRefusal {
+
+    private static final long LONGEST_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+    private static final long RENEW_NANOS = TimeUnit.MILLISECONDS.toNanos(90);
+    private static final int MOST_WAITERS = 1000;
+
+    final long stamp;
+
+    /** Completes when the renewal has ended, with whether it met an outage. */
+    public final CompletableFuture<Boolean> renewal = new CompletableFuture<>();
+
+    private final List<LimitResult> results;
+    private final long sent;
+    private final long received;
+    private final long holdsNanos;
+    private final AtomicBoolean claimed = new AtomicBoolean();
+    private final AtomicInteger waiters = new AtomicInteger();
+
+    RememberedRefusal(List<LimitResult> results, long stamp, long sent, long received) {
+        this.results = results;
+        this.stamp = stamp;
+        this.sent = sent;
+        this.received = received;
+        long holds = 0;
+        for (LimitResult result : results) {
+            if (result.refuses()) {
+                holds = Math.max(holds, result.retry() == LimitResult.NEVER ? LONGEST_NANOS : result.retry() * 1000);
+            }
+        }
+        this.holdsNanos = Math.min(holds, LONGEST_NANOS);
+    }
+
+    public boolean holds(long now) {
+        return now - sent < holdsNanos;
+    }
+
+    /** Returns true to the one caller that is to ask Redis again and complete {@link #renewal}. */
+    public boolean claimRenewal(long now) {
+        return now - sent >= RENEW_NANOS && !claimed.get() && claimed.compareAndSet(false, true);
+    }
+
+    boolean isBeingRenewed() {
+        return claimed.get() && !renewal.isDone();
+    }
+
+    /** Returns whether there is room for one more caller to wait for the renewal. */
+    public boolean admitWaiter() {
+        return waiters.incrementAndGet() <= MOST_WAITERS;
+    }
+
+    boolean covers(List<PermitRequest> requests) {
+        for (int i = 0; i < requests.size(); i++) {
+            if (!covers(results.get(i).request(), requests.get(i))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Refuses a call that this covers. */
+    public CallDecision repeat(List<PermitRequest> requests, long now) {
+        List<LimitResult> repeated = new ArrayList<>(requests.size());
+        for (int i = 0; i < requests.size(); i++) {
+            repeated.add(later(results.get(i), requests.get(i), Math.max(now - received, 0) / 1000));
+        }
+        return new CallDecision(repeated);
+    }
+
+    private static boolean covers(PermitRequest refused, PermitRequest asked) {
+        boolean sameWait = asked.maxWaitMicros() == refused.maxWaitMicros();
+        boolean sameOrMore =
+                asked.maxWaitMicros() == 0 ? asked.cost() >= refused.cost() : asked.cost() == refused.cost();
+        return sameWait && sameOrMore && asked.spec().equals(refused.spec());
+    }
+
+    private static LimitResult later(LimitResult then, PermitRequest request, long elapsed) {
+        long retry = request.cost() == then.request().cost() ? then.retry() : retryForMore(then, request);
+        return new LimitResult(
+                request,
+                then.source(),
+                retry > 0 ? Math.max(retry - elapsed, 1) : retry,
+                0,
+                then.remaining(),
+                Math.max(then.untilFull() - elapsed, 0),
+                Math.max(then.untilMore() - elapsed, 0),
+                null);
+    }
+
+    /** This is exact for a bucket and a fixed window, and may be late for the sliding algorithms. */
+    private static long retryForMore(LimitResult then, PermitRequest request) {
+        LimitSpec spec = request.spec();
+        if (request.cost() > spec.size()) {
+            return LimitResult.NEVER;
+        }
+        if (request.cost() <= then.remaining()) {
+            return 0;
+        }
+        return spec.isBucket()
+                ? then.untilMore() + spec.microsFor((double) (request.cost() - then.remaining() - 1))
+                : then.untilFull();
+    }
+}
