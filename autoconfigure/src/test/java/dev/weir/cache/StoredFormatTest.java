@@ -2,6 +2,7 @@ package dev.weir.cache;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weir.cache.internal.codec.json.JsonCodecs;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.math.BigDecimal;
@@ -13,7 +14,9 @@ import java.util.Optional;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.core.ResolvableType;
 
 /** Pins what is in Redis. Nodes of different releases share it, so a change here needs a new format version. */
 @Tag("redis")
@@ -87,6 +90,29 @@ class StoredFormatTest {
                                             + "{\"id\":42,\"price\":9.50,\"since\":\"2024-02-29\",\"stock\":[[\"Oslo\",3]],\"note\":[],\"rank\":[1,7]}"));
             assertThat(redis.commands().pttl(key)).isBetween(800_000L, 900_000L);
         }
+    }
+
+    /** These types are stored through stand-ins, whose classes and fields are part of the shape. */
+    @ParameterizedTest
+    @CsvSource({
+        "org.springframework.data.domain.Page, f62fb83b02bc162a",
+        "org.springframework.data.domain.Slice, f1b22cd6da6131a3",
+        "org.springframework.data.domain.Pageable, 1aa2c5dfda9f9e88",
+        "org.springframework.data.domain.Sort, ee5024807f9dbe98",
+        "org.springframework.http.ResponseEntity, 184a3a5e7b63549f",
+        "org.springframework.http.HttpHeaders, c8664ba6e0891512",
+        "java.util.Collection, d1bdd0093b6c2d2b",
+        "java.util.Date, e8c0cce7f78ed751",
+        "java.util.OptionalInt, b17f201a9adae820",
+        "java.util.OptionalLong, f4ef84b0f3df6f65",
+        "java.util.OptionalDouble, 11c15c35afcede5c"
+    })
+    void shapes(Class<?> type, String shape) {
+        ResolvableType declared = type.getTypeParameters().length == 0
+                ? ResolvableType.forClass(type)
+                : ResolvableType.forClassWithGenerics(type, String.class);
+
+        assertThat(new JsonCodecs(List.of()).of(declared).shape()).isEqualTo(shape);
     }
 
     @Test

@@ -1,16 +1,20 @@
 package dev.weir.compatibility.shop;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.weir.cache.Caches;
 import java.math.BigDecimal;
 import java.time.DayOfWeek;
 import java.time.LocalDate;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.Semaphore;
+import java.util.regex.Pattern;
 import org.springframework.data.domain.PageRequest;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
@@ -57,7 +61,13 @@ class CacheController {
             }
             return row;
         });
-        return found.toString().equals(Product.of(found.row()).toString()) ? found.row() : "damaged: " + found;
+        assertThat(found)
+                .usingRecursiveComparison()
+                .withComparatorForType(Comparator.comparing(Pattern::pattern), Pattern.class)
+                .ignoringFields("headers", "successor.value.headers")
+                .isEqualTo(Product.of(found.row()));
+        assertThat(found.headers().getETag()).isEqualTo("1");
+        return found.row();
     }
 
     @GetMapping("/await-held-load")

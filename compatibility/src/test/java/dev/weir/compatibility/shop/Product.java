@@ -1,16 +1,25 @@
 package dev.weir.compatibility.shop;
 
 import java.math.BigDecimal;
+import java.sql.Timestamp;
 import java.time.DayOfWeek;
+import java.time.Instant;
 import java.time.ZonedDateTime;
+import java.util.Date;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.springframework.data.domain.Page;
+import org.springframework.data.domain.PageImpl;
 import org.springframework.data.domain.PageRequest;
-import org.springframework.data.domain.Pageable;
+import org.springframework.data.domain.Slice;
+import org.springframework.data.domain.SliceImpl;
 import org.springframework.data.domain.Sort;
+import org.springframework.http.HttpHeaders;
+import org.springframework.util.MultiValueMap;
 
 /** A value with each kind of member that the stored format has. */
 record Product(
@@ -22,7 +31,12 @@ record Product(
         Optional<Product> successor,
         Stock stock,
         Object extra,
-        Pageable page,
+        Page<String> page,
+        Slice<String> slice,
+        OptionalInt rank,
+        Date updated,
+        List<int[]> sizes,
+        HttpHeaders headers,
         Pattern code) {
 
     sealed interface Stock permits InStock, SoldOut {}
@@ -45,7 +59,13 @@ record Product(
                 successor,
                 stock,
                 7L,
-                PageRequest.of(2, 20, Sort.by("name").descending()),
+                new PageImpl<>(
+                        List.of("a"), PageRequest.of(2, 1, Sort.by("name").descending()), 9),
+                new SliceImpl<>(List.of("b")),
+                OptionalInt.of(1),
+                Timestamp.from(Instant.EPOCH),
+                List.of(new int[] {38, 40}),
+                HttpHeaders.copyOf(MultiValueMap.fromSingleValue(Map.of("ETag", "1"))),
                 Pattern.compile("[A-Z]+"));
     }
 }

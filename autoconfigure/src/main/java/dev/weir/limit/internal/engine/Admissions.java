@@ -10,7 +10,6 @@ import dev.weir.limit.internal.model.LimitStats.Outcome;
 import dev.weir.limit.internal.model.NamedLimit;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -38,7 +37,7 @@ public final class Admissions implements AutoCloseable {
     private final Supplier<LimitEngine> engine;
     private final ScheduledThreadPoolExecutor timer = Threads.timer("weir-wait-");
     private final Map<NamedLimit, Semaphore> waitingRooms = new ConcurrentHashMap<>();
-    private final Set<CompletableFuture<CallDecision>> waiting = ConcurrentHashMap.newKeySet();
+    private final Map<Object, Future<?>> waiting = new ConcurrentHashMap<>();
 
     /** With Weir turned off there is no engine, and no request that would need one. */
     public Admissions(Supplier<LimitEngine> engine) {
@@ -74,9 +73,10 @@ public final class Admissions implements AutoCloseable {
             return engine.get().take(after(requests, Long.MAX_VALUE)).thenApply(Admissions::count);
         }
         CompletableFuture<CallDecision> answer = new CompletableFuture<>();
-        waiting.add(answer);
+        Object ticket = new Object();
+        waiting.put(ticket, answer);
         answer.whenComplete((decision, failure) -> {
-            waiting.remove(answer);
+            waiting.remove(ticket);
             room.release();
         });
         attempt(requests, requests, System.nanoTime(), answer);
@@ -174,6 +174,6 @@ public final class Admissions implements AutoCloseable {
     @Override
     public void close() {
         timer.shutdownNow();
-        waiting.forEach(answer -> answer.cancel(false));
+        waiting.values().forEach(answer -> answer.cancel(false));
     }
 }

@@ -36,12 +36,20 @@ final class Adapters {
 
     static final List<Class<?>> DATES = List.of(Date.class, Timestamp.class, java.sql.Date.class, Time.class);
 
+    /** Stored shapes were computed from the names that the stand-ins above had in format version 1. */
+    private static final String STORED_NAME = "dev.weir.cache.internal.codec.Adapters";
+
     private static final Class<? extends Pageable> UNPAGED = Pageable.unpaged().getClass();
 
     private final Function<ResolvableType, TypeCodec> codecs;
 
     Adapters(Function<ResolvableType, TypeCodec> codecs) {
         this.codecs = codecs;
+    }
+
+    /** Keeps a shape the same wherever this class moves. */
+    static String withStoredNames(String description) {
+        return description.replace(Adapters.class.getName(), STORED_NAME);
     }
 
     /** The classes that values declared as {@code type} may have; empty if it is not one of the open types here. */

@@ -43,7 +43,7 @@ final class TypeCodecBuilder {
 
     /** Equal on two nodes only if they read the same JSON as the same value. */
     String description() {
-        return description.toString();
+        return Adapters.withStoredNames(description.toString());
     }
 
     /** @throws UnfitException if no value of the type could be read back */
