@@ -9,6 +9,6 @@ final class WeirEnabled implements Condition {
 
     @Override
     public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-        return WeirSettings.bind(context.getEnvironment()).properties().enabled();
+        return PropertyBinder.isOn(context.getEnvironment(), "weir.enabled", true);
     }
 }

@@ -44,7 +44,7 @@ public final class WeirRedisAutoConfiguration {
         @Override
         public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
             Environment environment = context.getEnvironment();
-            return WeirSettings.bind(environment).properties().embedded().enabled()
+            return PropertyBinder.isOn(environment, "weir.embedded.enabled", false)
                     && !BootRedisSettings.namesAServer(environment);
         }
     }

@@ -1,9 +1,6 @@
 package dev.weir.autoconfigure;
 
 import dev.weir.internal.config.Problems;
-import java.util.List;
-import org.springframework.boot.context.properties.bind.Binder;
-import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 import org.springframework.core.env.Environment;
 
 /**
@@ -16,8 +13,7 @@ record WeirSettings(WeirProperties properties, String keyPrefix, Problems proble
 
     static WeirSettings bind(Environment environment) {
         Problems problems = new Problems();
-        var source = new MapConfigurationPropertySource(new PropertyCollector(environment, problems).collect());
-        WeirProperties properties = new Binder(List.of(source)).bindOrCreate("weir", WeirProperties.class);
+        WeirProperties properties = new PropertyBinder(environment, problems).bindAll();
         if (properties.redis().timeout().toMillis() < 1) {
             problems.add("weir.redis.timeout", "must be 1ms or more");
         }

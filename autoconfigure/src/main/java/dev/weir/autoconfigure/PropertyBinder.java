@@ -1,0 +1,95 @@
+package dev.weir.autoconfigure;
+
+import dev.weir.internal.config.Durations;
+import dev.weir.internal.config.Names;
+import dev.weir.internal.config.Problems;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.BindContext;
+import org.springframework.boot.context.properties.bind.BindHandler;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.convert.ApplicationConversionService;
+import org.springframework.core.convert.ConversionFailedException;
+import org.springframework.core.env.Environment;
+import org.springframework.util.Assert;
+import org.springframework.util.ClassUtils;
+
+/** Boot's binder, made to note each bad value and go on, to strip spaces, and to refuse a duration without a unit. */
+record PropertyBinder(Environment environment, Problems problems) implements BindHandler {
+
+    private static final String BLANK = "is blank. Give it a value, or remove it."
+            + " In YAML, # starts a comment, so put an expression in quotes: \"#user\"";
+
+    private static final ApplicationConversionService CONVERSIONS = new ApplicationConversionService();
+
+    static {
+        CONVERSIONS.addConverter(String.class, Duration.class, Durations::parse);
+    }
+
+    WeirProperties bindAll() {
+        Binder binder = over(new PropertyNames(problems).respell(ConfigurationPropertySources.get(environment)));
+        return binder.bindOrCreate("weir", Bindable.of(WeirProperties.class), this);
+    }
+
+    /** Reads one switch, for a condition. A mistake in it is reported when all properties are bound. */
+    static boolean isOn(Environment environment, String name, boolean byDefault) {
+        PropertyBinder quiet = new PropertyBinder(environment, new Problems());
+        Binder binder = quiet.over(ConfigurationPropertySources.get(environment));
+        return Objects.requireNonNull(
+                binder.bind(name, Bindable.of(Boolean.class), quiet).orElse(byDefault));
+    }
+
+    private Binder over(Iterable<ConfigurationPropertySource> sources) {
+        return new Binder(sources, this::resolve, CONVERSIONS);
+    }
+
+    private @Nullable Object resolve(@Nullable Object value) {
+        if (!(value instanceof CharSequence raw)) {
+            return value;
+        }
+        String text = environment.resolveRequiredPlaceholders(raw.toString()).strip();
+        Assert.hasText(text, BLANK);
+        return text;
+    }
+
+    /** An empty list, as from {@code paths: []}, counts as unset. */
+    @Override
+    public @Nullable Object onSuccess(
+            ConfigurationPropertyName name, Bindable<?> target, BindContext context, Object result) {
+        return result instanceof List<?> list && list.isEmpty() ? null : result;
+    }
+
+    @Override
+    public @Nullable Object onFailure(
+            ConfigurationPropertyName name, Bindable<?> target, BindContext context, Exception error) {
+        Class<?> type = ClassUtils.resolvePrimitiveIfNecessary(target.getType().toClass());
+        if (error instanceof ConversionFailedException failed) {
+            boolean explained = type == Duration.class && failed.getCause() != null;
+            problems.add(
+                    name,
+                    explained
+                            ? String.valueOf(failed.getCause().getMessage())
+                            : "'" + failed.getValue() + "' is not " + expected(type));
+        } else if (type != List.class || !BLANK.equals(error.getMessage())) {
+            problems.add(name, String.valueOf(error.getMessage()));
+        }
+        return null;
+    }
+
+    private static String expected(Class<?> type) {
+        if (type.isEnum()) {
+            return "one of "
+                    + Arrays.stream(type.getEnumConstants())
+                            .map(constant -> Names.kebab(constant.toString()))
+                            .toList();
+        }
+        return type == Boolean.class ? "true or false" : type == Double.class ? "a number" : "a whole number";
+    }
+}
