@@ -8,9 +8,7 @@ import dev.weir.internal.async.Continuations;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
 import java.time.Clock;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import java.util.function.Function;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.beans.factory.BeanFactory;
@@ -39,9 +37,8 @@ public final class WeirAutoConfiguration {
 
     @Bean
     KeyEncoder weirKeyEncoder(WeirSettings settings, ObjectProvider<KeyConverter<?>> converters) {
-        Map<Class<?>, Function<Object, @Nullable Object>> byType = new LinkedHashMap<>();
-        converters.orderedStream().forEach(converter -> byType.putIfAbsent(converter.type(), untyped(converter)));
-        return new KeyEncoder(settings.keyPrefix(), settings.properties().hashKeys(), byType);
+        List<KeyConverter<?>> inOrder = converters.orderedStream().toList();
+        return new KeyEncoder(settings.keyPrefix(), settings.properties().hashKeys(), inOrder);
     }
 
     @Bean
@@ -68,10 +65,6 @@ public final class WeirAutoConfiguration {
     /** Returns the clock by which a test moves time, if there is one. */
     static @Nullable Clock testClock(BeanFactory beans) {
         return beans.containsBean("weirClock") ? beans.getBean("weirClock", Clock.class) : null;
-    }
-
-    private static <T> Function<Object, @Nullable Object> untyped(KeyConverter<T> converter) {
-        return value -> converter.convert(converter.type().cast(value));
     }
 
     /** With {@code spring.aop.auto=false}, Boot registers nothing that would apply the aspects. */

@@ -1,7 +1,9 @@
 package dev.weir.autoconfigure;
 
 import dev.weir.cache.CacheCodec;
+import dev.weir.cache.Cached;
 import dev.weir.cache.Caches;
+import dev.weir.cache.Invalidates;
 import dev.weir.cache.internal.aop.CacheAspect;
 import dev.weir.cache.internal.aop.CachePlan;
 import dev.weir.cache.internal.aop.CachePlanner;
@@ -17,6 +19,8 @@ import dev.weir.internal.aop.WeirAdvisor;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.RedisGateway;
+import java.lang.annotation.Annotation;
+import java.util.List;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -29,6 +33,9 @@ import org.springframework.context.annotation.Role;
 /** Sets up {@code @Cached}, {@code @Invalidates} and {@link Caches}. */
 @AutoConfiguration(after = {WeirAutoConfiguration.class, WeirRedisAutoConfiguration.class})
 public final class WeirCacheAutoConfiguration {
+
+    private static final List<Class<? extends Annotation>> ANNOTATIONS =
+            List.of(Cached.class, Invalidates.class, Invalidates.List.class);
 
     WeirCacheAutoConfiguration() {}
 
@@ -72,7 +79,7 @@ public final class WeirCacheAutoConfiguration {
             JsonCodecs codecs,
             KeyEncoder keys,
             Expressions expressions) {
-        return new Plans<>(new CachePlanner(registry, policies, codecs, keys, expressions));
+        return new Plans<>(ANNOTATIONS, new CachePlanner(registry, policies, codecs, keys, expressions));
     }
 
     @Bean
@@ -85,6 +92,6 @@ public final class WeirCacheAutoConfiguration {
     @Conditional(WeirEnabled.class)
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static WeirAdvisor weirCacheAdvisor(ObjectProvider<CacheAspect> aspect) {
-        return new WeirAdvisor(WeirAdvisor.CACHE_ORDER, CachePlanner.ANNOTATIONS, aspect::getObject);
+        return new WeirAdvisor(WeirAdvisor.CACHE_ORDER, ANNOTATIONS, aspect::getObject);
     }
 }

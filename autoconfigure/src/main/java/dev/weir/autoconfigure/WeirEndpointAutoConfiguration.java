@@ -1,5 +1,7 @@
 package dev.weir.autoconfigure;
 
+import dev.weir.actuate.internal.CacheOperations;
+import dev.weir.actuate.internal.LimitOperations;
 import dev.weir.actuate.internal.MemoryReport;
 import dev.weir.actuate.internal.WeirEndpoint;
 import dev.weir.cache.internal.core.CacheRegistry;
@@ -33,11 +35,13 @@ public final class WeirEndpointAutoConfiguration {
             ObjectProvider<RedisGateway> gateway,
             ObjectProvider<RedisConnectionFactory> factories) {
         if (!limits.isWeirEnabled()) {
-            return WeirEndpoint.disabled(keys);
+            return new WeirEndpoint(keys.prefix(), null);
         }
         CacheRegistry caches = cacheRegistry.getObject();
         RedisKeyspace keyspace = new RedisKeyspace(new ApplicationRedis(factories::getIfUnique));
         MemoryReport memory = new MemoryReport(keys.prefix(), keyspace, gateway.getObject(), limits, caches);
-        return WeirEndpoint.of(keys, limits, limiters, caches, memory);
+        var features = new WeirEndpoint.Features(
+                new LimitOperations(limits, limiters, keys), new CacheOperations(caches, keys), memory);
+        return new WeirEndpoint(keys.prefix(), features);
     }
 }

@@ -20,6 +20,7 @@ import dev.weir.limit.internal.engine.Admissions;
 import dev.weir.limit.internal.engine.LimitEngine;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.limit.internal.store.RedisBudgets;
+import java.lang.annotation.Annotation;
 import java.time.Clock;
 import java.util.List;
 import org.springframework.beans.factory.BeanFactory;
@@ -38,6 +39,8 @@ import org.springframework.util.function.SingletonSupplier;
 /** Sets up {@link RateLimited} and {@link RateLimiters}. */
 @AutoConfiguration(after = WeirRedisAutoConfiguration.class)
 public final class WeirLimitAutoConfiguration {
+
+    private static final List<Class<? extends Annotation>> ANNOTATIONS = List.of(RateLimited.class);
 
     WeirLimitAutoConfiguration() {}
 
@@ -84,7 +87,7 @@ public final class WeirLimitAutoConfiguration {
             KeyEncoder keys,
             ApplicationContext context) {
         boolean webFlux = context instanceof ReactiveWebApplicationContext;
-        return new Plans<>(new LimitPlanner(registry, admissions, engine, expressions, keys, webFlux));
+        return new Plans<>(ANNOTATIONS, new LimitPlanner(registry, admissions, engine, expressions, keys, webFlux));
     }
 
     @Bean
@@ -97,6 +100,6 @@ public final class WeirLimitAutoConfiguration {
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     @Conditional(WeirEnabled.class)
     static WeirAdvisor weirRateLimitAdvisor(ObjectProvider<RateLimitAspect> aspect) {
-        return new WeirAdvisor(WeirAdvisor.LIMIT_ORDER, List.of(RateLimited.class), aspect::getObject);
+        return new WeirAdvisor(WeirAdvisor.LIMIT_ORDER, ANNOTATIONS, aspect::getObject);
     }
 }

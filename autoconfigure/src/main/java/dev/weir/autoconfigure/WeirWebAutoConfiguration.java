@@ -5,7 +5,6 @@ import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.internal.engine.Admissions;
 import dev.weir.limit.internal.registry.LimitRegistry;
-import dev.weir.limit.internal.registry.PathLimit;
 import dev.weir.web.internal.ApplicationHandlers;
 import dev.weir.web.internal.PathRules;
 import dev.weir.web.internal.ReactiveLimitFilter;
@@ -39,16 +38,11 @@ public final class WeirWebAutoConfiguration {
 
     WeirWebAutoConfiguration() {}
 
-    /** Gives the path rules for each side of Spring Security. */
-    record Paths(PathRules beforeSecurity, PathRules afterSecurity) {}
-
     /** Never lazy, so that the start-up checks see its mistakes. */
     @Bean
     @Lazy(false)
-    Paths weirPaths(LimitRegistry registry, Expressions expressions, KeyEncoder keys, WeirSettings settings) {
-        var limits = PathLimit.all(registry, expressions, keys, settings.problems());
-        return new Paths(
-                new PathRules(limits, false, settings.problems()), new PathRules(limits, true, settings.problems()));
+    PathRules weirPaths(LimitRegistry registry, Expressions expressions, KeyEncoder keys, WeirSettings settings) {
+        return PathRules.of(registry, expressions, keys, settings.problems());
     }
 
     @Configuration(proxyBeanMethods = false)
@@ -62,16 +56,22 @@ public final class WeirWebAutoConfiguration {
 
         @Bean
         ServletLimitFilter weirFilterBeforeSecurity(
-                Paths paths, Admissions admissions, ObjectProvider<ServletRefusals> refusals, Environment environment) {
+                PathRules paths,
+                Admissions admissions,
+                ObjectProvider<ServletRefusals> refusals,
+                Environment environment) {
             return new ServletLimitFilter(
-                    paths.beforeSecurity(), admissions, orNone(refusals), securityOrder(environment) - 1);
+                    paths.afterSecurity(false), admissions, orNone(refusals), securityOrder(environment) - 1);
         }
 
         @Bean
         ServletLimitFilter weirFilterAfterSecurity(
-                Paths paths, Admissions admissions, ObjectProvider<ServletRefusals> refusals, Environment environment) {
+                PathRules paths,
+                Admissions admissions,
+                ObjectProvider<ServletRefusals> refusals,
+                Environment environment) {
             return new ServletLimitFilter(
-                    paths.afterSecurity(), admissions, orNone(refusals), securityOrder(environment) + 1);
+                    paths.afterSecurity(true), admissions, orNone(refusals), securityOrder(environment) + 1);
         }
 
         private static ServletRefusals orNone(ObjectProvider<ServletRefusals> refusals) {
@@ -102,16 +102,16 @@ public final class WeirWebAutoConfiguration {
 
         @Bean
         ReactiveLimitFilter weirFilterBeforeSecurity(
-                Paths paths, Admissions admissions, ReactiveRefusalAdapter refusals) {
+                PathRules paths, Admissions admissions, ReactiveRefusalAdapter refusals) {
             return new ReactiveLimitFilter(
-                    paths.beforeSecurity(), admissions, refusals, () -> false, SECURITY_ORDER - 1);
+                    paths.afterSecurity(false), admissions, refusals, () -> false, SECURITY_ORDER - 1);
         }
 
         @Bean
         ReactiveLimitFilter weirFilterAfterSecurity(
-                Paths paths, Admissions admissions, ReactiveRefusalAdapter refusals, Expressions expressions) {
+                PathRules paths, Admissions admissions, ReactiveRefusalAdapter refusals, Expressions expressions) {
             return new ReactiveLimitFilter(
-                    paths.afterSecurity(), admissions, refusals, expressions::isCallerNameUsed, SECURITY_ORDER + 1);
+                    paths.afterSecurity(true), admissions, refusals, expressions::isCallerNameUsed, SECURITY_ORDER + 1);
         }
 
         @Bean

@@ -4,6 +4,7 @@ import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.model.CacheStats;
 import dev.weir.cache.internal.model.CacheStats.Uncached;
+import dev.weir.internal.config.Names;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.FunctionTimer;
 import io.micrometer.core.instrument.Gauge;
@@ -14,15 +15,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 
 /** Publishes the counts that each cache keeps anyway, so a call does no work for its meters. */
-public final class CacheMeters implements MeterBinder {
+public record CacheMeters(CacheRegistry caches) implements MeterBinder {
 
     private static final String HITS = "Keys that a cache answered";
-
-    private final CacheRegistry caches;
-
-    public CacheMeters(CacheRegistry caches) {
-        this.caches = caches;
-    }
 
     @Override
     public void bindTo(MeterRegistry registry) {
@@ -45,7 +40,7 @@ public final class CacheMeters implements MeterBinder {
         count(registry, "weir.cache.stale.serves", tags, stats.staleServes, "Old values served as the load threw");
         count(registry, "weir.cache.unreadable", tags, stats.corrupt, "Stored values that could not be read");
         for (Uncached reason : Uncached.values()) {
-            Tags why = tags.and("reason", Labels.of(reason));
+            Tags why = tags.and("reason", Names.kebab(reason));
             count(registry, "weir.cache.uncached", why, stats.uncached(reason), "Values that were not stored");
         }
         FunctionTimer.builder(

@@ -8,20 +8,13 @@ import dev.weir.cache.internal.model.CacheStats.Uncached;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.tx.InvalidationTiming;
 import dev.weir.internal.async.Futures;
+import dev.weir.internal.config.Names;
 import dev.weir.internal.key.KeyEncoder;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What an operator can see of caches, and do to them. Nothing here reads an entry. */
-final class CacheOperations {
-
-    private final CacheRegistry registry;
-    private final KeyEncoder keys;
-
-    CacheOperations(CacheRegistry registry, KeyEncoder keys) {
-        this.registry = registry;
-        this.keys = keys;
-    }
+public record CacheOperations(CacheRegistry registry, KeyEncoder keys) {
 
     Json describeAll() {
         Json all = new Json();
@@ -39,8 +32,8 @@ final class CacheOperations {
         if (all == (typedKey != null)) {
             throw new IllegalArgumentException("Give either key, for one entry, or all=true");
         }
-        String key = TypedKeys.encode(typedKey, keys);
-        String scope = TypedKeys.encode(typedScope, keys);
+        String key = typedKey == null ? null : keys.parse(typedKey);
+        String scope = typedScope == null ? null : keys.parse(typedScope);
         invalidate(key == null ? cache.allEntries(scope) : cache.entry(scope, key));
         return new Json().put("key", key).put("scope", scope);
     }
@@ -49,7 +42,7 @@ final class CacheOperations {
         if (tag == null) {
             throw new IllegalArgumentException("Give tag, or name one cache in the path");
         }
-        String scope = TypedKeys.encode(typedScope, keys);
+        String scope = typedScope == null ? null : keys.parse(typedScope);
         invalidate(registry.tag(scope, keys.encode(tag)));
         return new Json().put("tag", tag).put("scope", scope);
     }
@@ -99,7 +92,7 @@ final class CacheOperations {
     private static Json counts(CacheStats stats) {
         Json uncached = new Json();
         for (Uncached reason : Uncached.values()) {
-            uncached.put(Labels.of(reason), stats.uncached(reason).sum());
+            uncached.put(Names.kebab(reason), stats.uncached(reason).sum());
         }
         return new Json()
                 .put("localHits", stats.localHits.sum())

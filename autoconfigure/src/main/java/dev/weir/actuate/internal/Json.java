@@ -1,5 +1,6 @@
 package dev.weir.actuate.internal;
 
+import dev.weir.internal.config.Names;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -32,7 +33,7 @@ final class Json {
             return list.stream().map(Json::plain).toList();
         }
         if (value instanceof Enum<?> constant) {
-            return Labels.of(constant);
+            return Names.kebab(constant);
         }
         return value instanceof Duration ? value.toString() : value;
     }

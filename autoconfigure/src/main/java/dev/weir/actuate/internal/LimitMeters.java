@@ -1,5 +1,6 @@
 package dev.weir.actuate.internal;
 
+import dev.weir.internal.config.Names;
 import dev.weir.limit.internal.model.LimitStats.Outcome;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import io.micrometer.core.instrument.FunctionCounter;
@@ -8,13 +9,7 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.concurrent.atomic.LongAdder;
 
 /** Publishes the counts that each limit keeps anyway, so a call does no work for its meters. */
-public final class LimitMeters implements MeterBinder {
-
-    private final LimitRegistry limits;
-
-    public LimitMeters(LimitRegistry limits) {
-        this.limits = limits;
-    }
+public record LimitMeters(LimitRegistry limits) implements MeterBinder {
 
     @Override
     public void bindTo(MeterRegistry registry) {
@@ -22,7 +17,7 @@ public final class LimitMeters implements MeterBinder {
             for (Outcome outcome : Outcome.values()) {
                 FunctionCounter.builder("weir.limit.decisions", limit.stats().of(outcome), LongAdder::doubleValue)
                         .description("Calls that a limit decided")
-                        .tags("limit", limit.name(), "outcome", Labels.of(outcome))
+                        .tags("limit", limit.name(), "outcome", Names.kebab(outcome))
                         .register(registry);
             }
         });

@@ -1,5 +1,6 @@
 package dev.weir.actuate.internal;
 
+import dev.weir.internal.config.Names;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.Decision;
 import dev.weir.limit.Limit;
@@ -18,17 +19,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What an operator can see of limits, and do to them. */
-final class LimitOperations {
-
-    private final LimitRegistry registry;
-    private final RateLimiters limiters;
-    private final KeyEncoder keys;
-
-    LimitOperations(LimitRegistry registry, RateLimiters limiters, KeyEncoder keys) {
-        this.registry = registry;
-        this.limiters = limiters;
-        this.keys = keys;
-    }
+public record LimitOperations(LimitRegistry registry, RateLimiters limiters, KeyEncoder keys) {
 
     Json describeAll() {
         Json all = new Json();
@@ -80,8 +71,7 @@ final class LimitOperations {
     }
 
     private @Nullable EncodedKey key(@Nullable String typed) {
-        String encoded = TypedKeys.encode(typed, keys);
-        return encoded == null ? null : new EncodedKey(encoded);
+        return typed == null ? null : new EncodedKey(keys.parse(typed));
     }
 
     private RateLimiter limiter(NamedLimit limit, List<Limit> stated) {
@@ -123,7 +113,7 @@ final class LimitOperations {
                 .put("enabled", policy.enabled());
         Json decisions = new Json();
         for (Outcome outcome : Outcome.values()) {
-            decisions.put(Labels.of(outcome), limit.stats().of(outcome).sum());
+            decisions.put(Names.kebab(outcome), limit.stats().of(outcome).sum());
         }
         return new Json()
                 .put("settings", settings)

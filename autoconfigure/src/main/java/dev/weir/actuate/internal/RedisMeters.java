@@ -10,16 +10,10 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /** Publishes the latency and the breakers of Weir's connection. Addresses come and go, so none is a tag. */
-public final class RedisMeters implements MeterBinder {
+public record RedisMeters(RedisGateway gateway) implements MeterBinder {
 
     private static final String BREAKERS = "weir.redis.breakers";
     private static final String DESCRIPTION = "Redis primaries, by the state of their breaker";
-
-    private final RedisGateway gateway;
-
-    public RedisMeters(RedisGateway gateway) {
-        this.gateway = gateway;
-    }
 
     @Override
     public void bindTo(MeterRegistry registry) {

@@ -1,9 +1,9 @@
 package dev.weir.actuate.internal;
 
+import dev.weir.internal.config.Names;
 import dev.weir.limit.Algorithm;
 import dev.weir.limit.Limit;
-import java.time.DateTimeException;
-import java.time.ZoneId;
+import dev.weir.limit.internal.model.LimitPolicy;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -38,24 +38,16 @@ record TypedLimits(
         if (capacity != null) {
             limit = limit.withCapacity(capacity);
         }
-        return zone == null ? limit : limit.withZone(zone(zone));
+        return zone == null ? limit : limit.withZone(LimitPolicy.zone(zone.strip()));
     }
 
     private static Algorithm algorithm(String typed) {
         for (Algorithm known : Algorithm.values()) {
-            if (Labels.of(known).equalsIgnoreCase(typed.strip().replaceAll("[_ ]", "-"))) {
+            if (Names.kebab(known).equalsIgnoreCase(typed.strip().replaceAll("[_ ]", "-"))) {
                 return known;
             }
         }
         throw new IllegalArgumentException("algorithm must be one of "
-                + Arrays.stream(Algorithm.values()).map(Labels::of).toList());
-    }
-
-    private static ZoneId zone(String typed) {
-        try {
-            return ZoneId.of(typed.strip());
-        } catch (DateTimeException ex) {
-            throw new IllegalArgumentException("zone must be one such as Europe/Berlin, UTC or +05:30", ex);
-        }
+                + Arrays.stream(Algorithm.values()).map(Names::kebab).toList());
     }
 }

@@ -1,10 +1,6 @@
 package dev.weir.actuate.internal;
 
-import dev.weir.cache.internal.core.CacheRegistry;
-import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.RedisRejectedException;
-import dev.weir.limit.RateLimiters;
-import dev.weir.limit.internal.registry.LimitRegistry;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -29,26 +25,15 @@ public final class WeirEndpoint {
     private static final String LIMITS = "limits";
     private static final String CACHES = "caches";
 
-    private record Features(LimitOperations limits, CacheOperations caches, MemoryReport memory) {}
+    public record Features(LimitOperations limits, CacheOperations caches, MemoryReport memory) {}
 
     private final String keyPrefix;
     private final @Nullable Features features;
 
-    private WeirEndpoint(KeyEncoder keys, @Nullable Features features) {
-        this.keyPrefix = keys.prefix();
+    /** With no features, the endpoint only says that Weir is off. */
+    public WeirEndpoint(String keyPrefix, @Nullable Features features) {
+        this.keyPrefix = keyPrefix;
         this.features = features;
-    }
-
-    public static WeirEndpoint of(
-            KeyEncoder keys, LimitRegistry limits, RateLimiters limiters, CacheRegistry caches, MemoryReport memory) {
-        return new WeirEndpoint(
-                keys,
-                new Features(new LimitOperations(limits, limiters, keys), new CacheOperations(caches, keys), memory));
-    }
-
-    /** Returns an endpoint that only says that Weir is off. */
-    public static WeirEndpoint disabled(KeyEncoder keys) {
-        return new WeirEndpoint(keys, null);
     }
 
     /** {@code GET /} */

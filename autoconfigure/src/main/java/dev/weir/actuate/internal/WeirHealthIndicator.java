@@ -14,17 +14,9 @@ import org.springframework.boot.health.contributor.Status;
  * <p>It is never {@code DOWN}. All nodes lose Redis together and all go on serving, so taking them out of service would
  * turn a degradation into an outage. Boot leaves a status that it does not know out of the application's.
  */
-public final class WeirHealthIndicator implements HealthIndicator {
+public record WeirHealthIndicator(RedisGateway gateway, CacheRegistry caches) implements HealthIndicator {
 
     private static final Status DEGRADED = new Status("DEGRADED");
-
-    private final RedisGateway gateway;
-    private final CacheRegistry caches;
-
-    public WeirHealthIndicator(RedisGateway gateway, CacheRegistry caches) {
-        this.gateway = gateway;
-        this.caches = caches;
-    }
 
     @Override
     public Health health() {

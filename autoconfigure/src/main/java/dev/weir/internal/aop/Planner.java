@@ -1,8 +1,6 @@
 package dev.weir.internal.aop;
 
 import dev.weir.internal.config.Problems;
-import java.lang.annotation.Annotation;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,13 +10,10 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Planner<P> {
 
-    /** Returns the annotations that ask for a plan. */
-    List<Class<? extends Annotation>> annotations();
-
     /** Returns the plan, or null to leave the method alone. A plan is never used if a problem was noted. */
     @Nullable
     P plan(AdvisedMethod site, Problems problems);
 
     /** Checks what can be checked only when every bean's methods have been planned. */
-    default void finish(Problems problems) {}
+    void finish(Problems problems);
 }

@@ -1,9 +1,11 @@
 package dev.weir.internal.aop;
 
 import dev.weir.internal.config.Problems;
+import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.aopalliance.intercept.MethodInvocation;
@@ -25,13 +27,15 @@ public final class Plans<P> implements BeanFactoryAware {
 
     private record Planned<P>(@Nullable P plan, Problems problems) {}
 
+    private final List<Class<? extends Annotation>> annotations;
     private final Planner<P> planner;
     private final Map<AdvisedMethod, Planned<P>> bySite = new HashMap<>();
     private final Map<Class<?>, Map<Method, Planned<P>>> byInvocation = new ConcurrentHashMap<>();
 
     private @Nullable ListableBeanFactory beans;
 
-    public Plans(Planner<P> planner) {
+    public Plans(List<Class<? extends Annotation>> annotations, Planner<P> planner) {
+        this.annotations = annotations;
         this.planner = planner;
     }
 
@@ -62,13 +66,13 @@ public final class Plans<P> implements BeanFactoryAware {
 
     /** Plans a class's annotated methods, and returns whether a proxy could advise any of them. */
     boolean check(Class<?> beanClass, Problems problems) {
-        if (!Hierarchy.mayHave(beanClass, planner.annotations())) {
+        if (!Hierarchy.mayHave(beanClass, annotations)) {
             return false;
         }
         boolean advisable = false;
         for (Method method : methodsOf(ClassUtils.getUserClass(beanClass))) {
             AdvisedMethod site = AdvisedMethod.of(method, beanClass);
-            if (site.hasAny(planner.annotations())) {
+            if (site.hasAny(annotations)) {
                 problems.addAll(plan(site).problems());
                 advisable |= site.whyNotAdvisable() == null;
             }
@@ -99,7 +103,7 @@ public final class Plans<P> implements BeanFactoryAware {
                 && Repository.class.isAssignableFrom(site.type())
                 && site.type().isInterface()
                 && !Repository.class.isAssignableFrom(fragment)
-                && new AdvisedMethod(fragment, site.method()).hasAny(planner.annotations())
+                && new AdvisedMethod(fragment, site.method()).hasAny(annotations)
                 && Arrays.stream(all.getBeanNamesForType(fragment, true, false))
                         .anyMatch(name -> !all.isTypeMatch(name, Repository.class));
     }

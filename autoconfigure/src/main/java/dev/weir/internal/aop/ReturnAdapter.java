@@ -15,7 +15,7 @@ import reactor.util.context.ContextView;
 
 /** Lets an aspect be written once, on futures, for every {@link ReturnKind}. */
 @SuppressWarnings("FutureReturnValueIgnored") // Each callback completes what the method's caller holds.
-public final class ReturnAdapter {
+public record ReturnAdapter(Caller.Source callers, Continuations continuations) {
 
     /** What an aspect does around one method. */
     public interface Advice {
@@ -26,14 +26,6 @@ public final class ReturnAdapter {
 
         /** The caller carries on where this future completes, so that must not be a thread that talks to Redis. */
         CompletableFuture<Result<Object>> around(Execution execution);
-    }
-
-    private final Caller.Source callers;
-    private final Continuations continuations;
-
-    public ReturnAdapter(Caller.Source callers, Continuations continuations) {
-        this.callers = callers;
-        this.continuations = continuations;
     }
 
     /** Returns what the method is declared to return. For a reactive type, the advice runs for each subscription. */

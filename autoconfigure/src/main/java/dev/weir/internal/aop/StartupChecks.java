@@ -10,18 +10,11 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
 /** Plans every annotated method of every bean, lazy ones too, and stops start-up with all the mistakes found. */
-public final class StartupChecks implements SmartInitializingSingleton {
+public record StartupChecks(ConfigurableListableBeanFactory beans, Problems inSettings)
+        implements SmartInitializingSingleton {
 
     private static final String TEST_OVERRIDES =
             "org.springframework.test.context.bean.override.internalBeanOverrideRegistry";
-
-    private final ConfigurableListableBeanFactory beans;
-    private final Problems inSettings;
-
-    public StartupChecks(ConfigurableListableBeanFactory beans, Problems inSettings) {
-        this.beans = beans;
-        this.inSettings = inSettings;
-    }
 
     @Override
     public void afterSingletonsInstantiated() {

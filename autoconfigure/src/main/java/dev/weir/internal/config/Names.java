@@ -46,6 +46,11 @@ public final class Names {
                 .toLowerCase(Locale.ROOT);
     }
 
+    /** Returns {@code TOKEN_BUCKET} as {@code token-bucket}, as it is in properties, meters and the endpoint. */
+    public static String kebab(Enum<?> constant) {
+        return kebab(constant.name());
+    }
+
     /** Returns someone else's text in a form that is short, and safe in a log line. */
     public static String printable(String text) {
         String start = text.length() > 80 ? text.substring(0, 80) + "..." : text;

@@ -21,20 +21,13 @@ record CallContext(EvaluationContext shared, Map<String, Integer> parameters, Ca
         implements EvaluationContext {
 
     /** What a bare name in an expression refers to. */
-    public static final class Root {
-        private final @Nullable Caller caller;
-        private final String label;
-
-        Root(@Nullable Caller caller, String label) {
-            this.caller = caller;
-            this.label = label;
-        }
+    public record Root(@Nullable Caller found, String label) {
 
         public Caller caller() {
-            if (caller == null) {
+            if (found == null) {
                 throw new NoCallerException(label);
             }
-            return caller;
+            return found;
         }
     }
 

@@ -3,8 +3,8 @@ package dev.weir.internal.expression;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.Caller;
-import dev.weir.internal.config.Problems;
 import dev.weir.internal.expression.Expr.Stage;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -17,9 +17,8 @@ import org.springframework.expression.spel.standard.SpelExpression;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
 import org.springframework.expression.spel.support.StandardEvaluationContext;
 import org.springframework.expression.spel.support.StandardTypeLocator;
-import org.springframework.util.ClassUtils;
 
-/** Reads the text of annotations and settings: placeholders, and SpEL that is checked at start-up. */
+/** Parses SpEL against the application's beans, and finds the HTTP caller that it may ask for. */
 public final class Expressions {
 
     private final SpelExpressionParser parser = new SpelExpressionParser();
@@ -37,74 +36,30 @@ public final class Expressions {
         shared.setTypeLocator(new StandardTypeLocator(beans.getBeanClassLoader()));
     }
 
-    /** Returns an annotation's string with placeholders resolved and spaces stripped, or null if it is unset. */
-    public @Nullable String text(Object where, String attribute, String raw, Problems problems) {
-        try {
-            String text = environment.resolveRequiredPlaceholders(raw).strip();
-            return text.isEmpty() ? null : text;
-        } catch (IllegalArgumentException ex) {
-            problems.add(where, attribute + ": " + ex.getMessage() + ". Set that property, or give a default");
-            return null;
-        }
+    String resolvePlaceholders(String raw) {
+        return environment.resolveRequiredPlaceholders(raw);
     }
 
-    /**
-     * Parses and checks an expression. Returns null if {@code text} is null or has a mistake, which is noted.
-     *
-     * @param where the method or property to name in messages
-     * @param site the method whose parameters it can see, or null for none
-     */
-    public @Nullable Expr parse(
-            Object where,
-            String attribute,
-            @Nullable String text,
-            @Nullable AdvisedMethod site,
-            Stage stage,
-            Problems problems) {
-        if (text == null) {
-            return null;
-        }
-        String label = attribute + " \"" + text + "\"";
+    /** Returns null if the expression has mistakes, which it reports. */
+    @Nullable
+    Expr parse(String label, String text, @Nullable AdvisedMethod site, Stage stage, Consumer<String> mistakes) {
         SpelExpression expression;
         try {
             expression = parser.parseRaw(text);
         } catch (ParseException | EvaluationException | IllegalStateException ex) {
-            problems.add(
-                    where,
-                    label + " is not valid SpEL (" + ex.getMessage() + ")."
-                            + " In YAML, put it in quotes, as # starts a comment there");
+            mistakes.accept("is not valid SpEL (" + ex.getMessage()
+                    + "). In YAML, put it in quotes, as # starts a comment there");
             return null;
         }
         ExpressionCheck check = new ExpressionCheck(expression.getAST(), site, stage, beans);
-        check.mistakes.forEach(mistake -> problems.add(where, label + " " + mistake));
+        check.mistakes.forEach(mistakes);
         if (check.inputs.contains(Expr.Input.CALLER_NAME)) {
             callerNameUsed = true;
         }
-        String fullLabel = where + ": " + label;
         return check.mistakes.isEmpty()
                 ? new Expr(
-                        fullLabel,
-                        text,
-                        check.type,
-                        check.soleParameter,
-                        check.inputs,
-                        evaluator(fullLabel, expression, check))
+                        label, text, check.type, check.soleParameter, check.inputs, evaluator(label, expression, check))
                 : null;
-    }
-
-    /** Parses as {@link #parse} does, and notes an expression that can never give true or false. */
-    public @Nullable Expr parseCondition(
-            Object where,
-            String attribute,
-            @Nullable String text,
-            @Nullable AdvisedMethod site,
-            Stage stage,
-            Problems problems) {
-        Expr expr = parse(where, attribute, text, site, stage, problems);
-        if (expr != null && !ClassUtils.isAssignable(expr.type().toClass(), Boolean.class)) {
-            problems.add(where, attribute + " \"" + text + "\" must give true or false, but gives " + expr.type());
-        }
-        return expr;
     }
 
     /** Returns the caller of the request that this thread serves, for a {@link Call} that moves to another thread. */

@@ -2,12 +2,12 @@ package dev.weir.internal.key;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.weir.KeyConverter;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.Base64;
-import java.util.Map;
-import java.util.function.Function;
+import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
@@ -25,7 +25,7 @@ public final class KeyEncoder {
     private final boolean hashAll;
     private final KeyTypes types;
 
-    public KeyEncoder(String prefix, boolean hashAll, Map<Class<?>, Function<Object, @Nullable Object>> converters) {
+    public KeyEncoder(String prefix, boolean hashAll, List<KeyConverter<?>> converters) {
         this.prefix = prefix;
         this.hashAll = hashAll;
         this.types = new KeyTypes(converters);
@@ -42,7 +42,7 @@ public final class KeyEncoder {
      * @throws IllegalArgumentException if the value, or something inside it, cannot be a key
      */
     public String encode(@Nullable Object value) {
-        return shorten(KeyWriter.encode(value, types));
+        return shorten(KeyWriter.encode(value, types, 0));
     }
 
     /** Returns the {@code SCAN} pattern for every key that starts with this text. */
@@ -62,9 +62,12 @@ public final class KeyEncoder {
 
     /**
      * Returns the encoding of a key that an operator typed: as it shows in Redis ({@code 42}, {@code '42'},
-     * {@code [a,7]}), or else as plain text.
+     * {@code [a,7]}), or else as plain text. What is in double quotes is exactly that text.
      */
     public String parse(String typed) {
+        if (typed.length() >= 2 && typed.startsWith("\"") && typed.endsWith("\"")) {
+            return encode(typed.substring(1, typed.length() - 1));
+        }
         if (HASHED.matcher(typed).matches()) {
             return typed;
         }

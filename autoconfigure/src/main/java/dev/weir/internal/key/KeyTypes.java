@@ -1,5 +1,6 @@
 package dev.weir.internal.key;
 
+import dev.weir.KeyConverter;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.RecordComponent;
 import java.math.BigDecimal;
@@ -10,11 +11,9 @@ import java.time.temporal.TemporalAmount;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 import org.springframework.data.domain.Pageable;
@@ -22,7 +21,7 @@ import org.springframework.data.domain.Sort;
 import org.springframework.util.ClassUtils;
 
 /** Knows which types can be keys. */
-final class KeyTypes {
+record KeyTypes(List<KeyConverter<?>> converters) {
 
     private static final List<Class<?>> SIMPLE = List.of(
             String.class,
@@ -41,18 +40,14 @@ final class KeyTypes {
             Pageable.class,
             Sort.class);
 
-    private final Map<Class<?>, Function<Object, @Nullable Object>> converters;
-
-    KeyTypes(Map<Class<?>, Function<Object, @Nullable Object>> converters) {
-        this.converters = converters;
-    }
-
-    /** Returns the most specific converter for a class, with the type that it was declared for. */
-    Map.@Nullable Entry<Class<?>, Function<Object, @Nullable Object>> converterFor(Class<?> type) {
-        Map.Entry<Class<?>, Function<Object, @Nullable Object>> best = null;
-        for (var converter : converters.entrySet()) {
-            if (converter.getKey().isAssignableFrom(type)
-                    && (best == null || best.getKey().isAssignableFrom(converter.getKey()))) {
+    /** Returns the most specific converter for a class. Of two for one type, the first wins. */
+    @Nullable
+    KeyConverter<?> converterFor(Class<?> type) {
+        KeyConverter<?> best = null;
+        for (KeyConverter<?> converter : converters) {
+            Class<?> declared = converter.type();
+            if (declared.isAssignableFrom(type)
+                    && (best == null || (best.type() != declared && best.type().isAssignableFrom(declared)))) {
                 best = converter;
             }
         }
@@ -108,7 +103,7 @@ final class KeyTypes {
 
     /** Such a type is judged by its values, at run time. Maps and frameworks' interfaces never hold a key. */
     private boolean mayHaveUsableSubtype(Class<?> type) {
-        if (converters.keySet().stream().anyMatch(type::isAssignableFrom)
+        if (converters.stream().map(KeyConverter::type).anyMatch(type::isAssignableFrom)
                 || SIMPLE.stream().anyMatch(type::isAssignableFrom)
                 || type == Iterable.class
                 || type.getPackageName().equals("java.time.temporal")) {

@@ -1,5 +1,6 @@
 package dev.weir.internal.key;
 
+import dev.weir.KeyConverter;
 import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
 import java.math.BigDecimal;
@@ -42,11 +43,7 @@ final class KeyWriter {
 
     private KeyWriter() {}
 
-    static String encode(@Nullable Object value, KeyTypes types) {
-        return encode(value, types, 0);
-    }
-
-    private static String encode(@Nullable Object value, KeyTypes types, int depth) {
+    static String encode(@Nullable Object value, KeyTypes types, int depth) {
         if (value instanceof String text) {
             return text(text);
         }
@@ -66,11 +63,14 @@ final class KeyWriter {
         }
         var converter = types.converterFor(value.getClass());
         if (converter != null) {
-            String identity = encode(converter.getValue().apply(value), types, depth + 1);
-            return name(converter.getKey()) + "(" + identity + ")";
+            return name(converter.type()) + "(" + encode(identity(converter, value), types, depth + 1) + ")";
         }
         String scalar = scalar(value);
         return scalar != null ? scalar : composite(value, types, depth + 1);
+    }
+
+    private static <T> @Nullable Object identity(KeyConverter<T> converter, Object value) {
+        return converter.convert(converter.type().cast(value));
     }
 
     private static @Nullable String scalar(Object value) {

@@ -3,10 +3,15 @@ package dev.weir.web.internal;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.Caller;
 import dev.weir.internal.config.Problems;
+import dev.weir.internal.expression.AttributeReader;
 import dev.weir.internal.expression.Expr;
+import dev.weir.internal.expression.Expressions;
+import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.internal.decision.PermitRequest;
+import dev.weir.limit.internal.model.LimitSettings;
+import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.limit.internal.registry.LimitRule;
-import dev.weir.limit.internal.registry.PathLimit;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -20,7 +25,7 @@ import org.springframework.web.util.pattern.PathPattern;
 import org.springframework.web.util.pattern.PathPatternParser;
 import org.springframework.web.util.pattern.PatternParseException;
 
-/** The limits that {@code paths} applies at one point of the filter chain. */
+/** The limits that {@code paths} applies to HTTP requests. */
 public final class PathRules {
 
     private record Rule(List<PathPattern> patterns, Set<String> methods, LimitRule limit) {
@@ -30,20 +35,44 @@ public final class PathRules {
         }
     }
 
-    private final List<Rule> rules = new ArrayList<>();
+    private final List<Rule> rules;
 
-    /** Keeps the limits that need {@code caller.name}, or else those that do not. */
-    public PathRules(List<PathLimit> limits, boolean afterSecurity, Problems problems) {
-        for (PathLimit limit : limits) {
-            if (limit.rule().uses(Expr.Input.CALLER_NAME) == afterSecurity) {
-                String where = "weir.limits." + limit.name();
-                List<PathPattern> patterns = limit.paths().stream()
-                        .map(path -> problems.<PathPattern>attempt(where + ".paths", () -> pattern(path.strip())))
-                        .filter(Objects::nonNull)
-                        .toList();
-                rules.add(new Rule(patterns, methods(limit.methods(), where + ".methods", problems), limit.rule()));
+    private PathRules(List<Rule> rules) {
+        this.rules = rules;
+    }
+
+    /** Reads every limit that has paths, and notes its mistakes. */
+    public static PathRules of(LimitRegistry registry, Expressions expressions, KeyEncoder keys, Problems problems) {
+        List<Rule> rules = new ArrayList<>();
+        for (NamedLimit limit : registry.all()) {
+            LimitSettings settings = limit.definition().settings();
+            String where = "weir.limits." + limit.name();
+            if (settings.paths() == null) {
+                if (settings.methods() != null) {
+                    problems.add(where, "methods narrows paths, and there are none. Add paths, such as /**");
+                }
+                continue;
             }
+            if (settings.finalCost() != null || settings.fallbackMethod() != null) {
+                problems.add(where, "final-cost and fallback-method need a method, and do not go with paths");
+            }
+            LimitRule rule =
+                    new LimitRule(limit, settings, new AttributeReader(expressions, where, null, problems), keys);
+            List<PathPattern> patterns = settings.paths().stream()
+                    .map(path -> problems.<PathPattern>attempt(where + ".paths", () -> pattern(path.strip())))
+                    .filter(Objects::nonNull)
+                    .toList();
+            List<String> methods = Objects.requireNonNullElse(settings.methods(), List.of());
+            rules.add(new Rule(patterns, methods(methods, where + ".methods", problems), rule));
         }
+        return new PathRules(rules);
+    }
+
+    /** Keeps the rules for one side of Spring Security. Those that need {@code caller.name} come after it. */
+    public PathRules afterSecurity(boolean after) {
+        return new PathRules(rules.stream()
+                .filter(rule -> rule.limit().uses(Expr.Input.CALLER_NAME) == after)
+                .toList());
     }
 
     boolean isEmpty() {

@@ -12,16 +12,9 @@ import org.springframework.web.servlet.ModelAndView;
 import org.springframework.web.servlet.handler.HandlerExceptionResolverComposite;
 
 /** Answers a refusal in Spring MVC before a catch-all {@code @ExceptionHandler} can. */
-public final class ServletRefusalResolver implements HandlerExceptionResolver, ServletRefusals, Ordered {
-
-    private final ApplicationHandlers handlers;
-    private final ObjectProvider<HandlerExceptionResolverComposite> springs;
-
-    public ServletRefusalResolver(
-            ApplicationHandlers handlers, ObjectProvider<HandlerExceptionResolverComposite> springs) {
-        this.springs = springs;
-        this.handlers = handlers;
-    }
+public record ServletRefusalResolver(
+        ApplicationHandlers handlers, ObjectProvider<HandlerExceptionResolverComposite> springs)
+        implements HandlerExceptionResolver, ServletRefusals, Ordered {
 
     @Override
     public @Nullable ModelAndView resolveException(

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import dev.weir.KeyConverter;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.DayOfWeek;
@@ -34,7 +35,7 @@ import org.springframework.data.domain.Sort;
 class KeyEncoderTest {
 
     private final KeyEncoder keys =
-            new KeyEncoder("p", false, Map.of(Locale.class, locale -> ((Locale) locale).toLanguageTag()));
+            new KeyEncoder("p", false, List.of(KeyConverter.of(Locale.class, Locale::toLanguageTag)));
 
     record Point(int x, Point next) {}
 
@@ -92,7 +93,7 @@ class KeyEncoderTest {
 
     @Test
     void hashKeysHidesEveryKeyButAnOperatorCanStillNameIt() {
-        KeyEncoder hashing = new KeyEncoder("p", true, Map.of());
+        KeyEncoder hashing = new KeyEncoder("p", true, List.of());
 
         assertThat(hashing.encode("abc")).isEqualTo("#ungWv48Bz-pBQUDeXa4iI7ADYaOWF3qctBD_YfIAFa0");
         assertThat(hashing.parse("abc")).isEqualTo(hashing.encode("abc"));

@@ -16,7 +16,7 @@ import net.jqwik.api.Provide;
 
 class KeyInjectivityTest {
 
-    private static final KeyEncoder KEYS = new KeyEncoder("p", false, Map.of());
+    private static final KeyEncoder KEYS = new KeyEncoder("p", false, List.of());
 
     private final Map<String, List<Object>> seen = new HashMap<>();
 

@@ -1,15 +1,11 @@
 package dev.weir.cache.internal.aop;
 
 import dev.weir.cache.Cached;
-import dev.weir.cache.internal.model.CachePolicies;
 import dev.weir.cache.internal.model.Lifetime;
 import dev.weir.internal.aop.AdvisedMethod;
-import dev.weir.internal.config.Durations;
-import dev.weir.internal.config.Names;
-import dev.weir.internal.config.Problems;
+import dev.weir.internal.expression.AttributeReader;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.expression.Expr.Stage;
-import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -19,29 +15,21 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 
-/** Reads the attributes of one method's annotations. Each is null if it is unset, or has a mistake, which is noted. */
-record Attributes(AdvisedMethod site, Expressions expressions, KeyEncoder encoder, Problems problems) {
+/** Reads the attributes of one method's cache annotations. Each is null if it is unset or has a mistake. */
+record Attributes(AdvisedMethod site, AttributeReader reader, KeyEncoder encoder) {
 
     @Nullable
     String name(String raw) {
-        String name = text("name", raw);
-        String why = name == null ? null : Names.whyInvalid(name);
-        if (why != null) {
-            problems.add(site, why);
-            return null;
-        }
-        return name;
+        return reader.name(reader.text("name", raw));
     }
 
     Map<Lifetime, Duration> lifetimes(Cached cached) {
         Map<Lifetime, Duration> lifetimes = new EnumMap<>(Lifetime.class);
         for (Lifetime which : Lifetime.values()) {
-            String where = site + ": " + which.attribute;
-            String text = text(which.attribute, which.inAnnotation.apply(cached));
-            Duration value = text == null ? null : problems.attempt(where, () -> Durations.parse(text));
-            String why = value == null ? null : CachePolicies.whyInvalid(which, value);
+            Duration value = reader.duration(which.attribute, which.inAnnotation.apply(cached));
+            String why = which.whyInvalid(value);
             if (why != null) {
-                problems.add(where, why);
+                reader.mistake(which.attribute + ": " + why);
             } else if (value != null) {
                 lifetimes.put(which, value);
             }
@@ -51,12 +39,12 @@ record Attributes(AdvisedMethod site, Expressions expressions, KeyEncoder encode
 
     @Nullable
     Expr expression(String attribute, String raw, Stage stage) {
-        return expressions.parse(site, attribute, text(attribute, raw), site, stage, problems);
+        return reader.expression(attribute, reader.text(attribute, raw), stage);
     }
 
     @Nullable
     Expr condition(String attribute, String raw, Stage stage) {
-        return expressions.parseCondition(site, attribute, text(attribute, raw), site, stage, problems);
+        return reader.condition(attribute, reader.text(attribute, raw), stage);
     }
 
     @Nullable
@@ -75,8 +63,7 @@ record Attributes(AdvisedMethod site, Expressions expressions, KeyEncoder encode
         if (keys != null && keys.type().toClass() != Object.class) {
             ResolvableType element = EachParameter.elementType(keys.type());
             if (element.equals(ResolvableType.NONE)) {
-                problems.add(
-                        site, "each \"" + keys.text() + "\" must give a collection or an array. For one key, use key");
+                reader.mistake("each \"" + keys.text() + "\" must give a collection or an array. For one key, use key");
             } else {
                 checkUsable("each \"" + keys.text() + "\"", element);
             }
@@ -84,7 +71,7 @@ record Attributes(AdvisedMethod site, Expressions expressions, KeyEncoder encode
         return keys;
     }
 
-    List<Expr> tags(String[] raws, Stage stage) {
+    Tags tags(String[] raws, Stage stage) {
         List<Expr> tags = new ArrayList<>();
         for (String raw : raws) {
             Expr tag = expression("tags", raw, stage);
@@ -92,10 +79,10 @@ record Attributes(AdvisedMethod site, Expressions expressions, KeyEncoder encode
                 checkUsable("tags \"" + tag.text() + "\"", tag.type());
                 tags.add(tag);
             } else if (raw.isBlank()) {
-                problems.add(site, "tags has a blank expression. Write one such as \"'shop:' + #id\", or remove it");
+                reader.mistake("tags has a blank expression. Write one such as \"'shop:' + #id\", or remove it");
             }
         }
-        return List.copyOf(tags);
+        return new Tags(List.copyOf(tags), encoder);
     }
 
     void checkArgumentsAsKey() {
@@ -107,11 +94,7 @@ record Attributes(AdvisedMethod site, Expressions expressions, KeyEncoder encode
     private void checkUsable(String what, ResolvableType type) {
         String why = encoder.whyUnusable(type);
         if (why != null) {
-            problems.add(site, what + ": " + why);
+            reader.mistake(what + ": " + why);
         }
-    }
-
-    private @Nullable String text(String attribute, String raw) {
-        return expressions.text(site, attribute, raw, problems);
     }
 }

@@ -7,15 +7,7 @@ import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
 /** Applies {@code @Cached} and {@code @Invalidates} to a call. */
-public final class CacheAspect implements MethodInterceptor {
-
-    private final Plans<CachePlan> plans;
-    private final ReturnAdapter adapter;
-
-    public CacheAspect(Plans<CachePlan> plans, ReturnAdapter adapter) {
-        this.plans = plans;
-        this.adapter = adapter;
-    }
+public record CacheAspect(Plans<CachePlan> plans, ReturnAdapter adapter) implements MethodInterceptor {
 
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {

@@ -6,16 +6,17 @@ import dev.weir.cache.internal.codec.ValueCodec;
 import dev.weir.cache.internal.codec.json.JsonCodecs;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.core.TypedCache;
 import dev.weir.cache.internal.model.CachePolicies;
 import dev.weir.cache.internal.tx.InvalidationTiming;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Planner;
 import dev.weir.internal.config.Problems;
+import dev.weir.internal.expression.AttributeReader;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.expression.Expr.Stage;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
-import java.lang.annotation.Annotation;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -28,9 +29,6 @@ import org.springframework.util.ClassUtils;
 
 /** Reads a method's cache annotations into its plan, and notes their mistakes. */
 public final class CachePlanner implements Planner<CachePlan> {
-
-    public static final List<Class<? extends Annotation>> ANNOTATIONS =
-            List.of(Cached.class, Invalidates.class, Invalidates.List.class);
 
     private final CacheRegistry registry;
     private final JsonCodecs codecs;
@@ -49,11 +47,6 @@ public final class CachePlanner implements Planner<CachePlan> {
         this.keys = keys;
         this.expressions = expressions;
         this.declarations = new Declarations(registry, policies);
-    }
-
-    @Override
-    public List<Class<? extends Annotation>> annotations() {
-        return ANNOTATIONS;
     }
 
     @Override
@@ -80,17 +73,13 @@ public final class CachePlanner implements Planner<CachePlan> {
         if (unseen != null) {
             problems.add(site, "@Invalidates must follow the write, but " + unseen);
         }
-        Attributes attributes = new Attributes(site, expressions, keys, problems);
+        Attributes attributes = new Attributes(site, new AttributeReader(expressions, site, site, problems), keys);
         List<InvalidationRule> rules = invalidates.stream()
                 .map(one -> rule(site, one, attributes, problems))
                 .toList();
         CachedMethod plan = cached.isEmpty() ? null : cached(site, cached.get(0), attributes, problems);
-        return new CachePlan(
-                registry,
-                site.returnKind(),
-                plan,
-                rules,
-                rules.isEmpty() ? InvalidationTiming.AFTER_COMMIT : InvalidationTiming.of(site));
+        InvalidationTiming timing = rules.isEmpty() ? InvalidationTiming.AFTER_COMMIT : InvalidationTiming.of(site);
+        return new CachePlan(registry, site.returnKind(), plan, rules, timing);
     }
 
     @Override
@@ -103,7 +92,7 @@ public final class CachePlanner implements Planner<CachePlan> {
                 site, attributes.name(cached.name()), attributes.lifetimes(cached), cached.tags().length > 0, problems);
         Expr key = attributes.key(cached.key(), Stage.BEFORE);
         Expr condition = attributes.condition("condition", cached.condition(), Stage.BEFORE);
-        List<Expr> tags = attributes.tags(cached.tags(), Stage.BEFORE);
+        Tags tags = attributes.tags(cached.tags(), Stage.BEFORE);
 
         Expr ids = attributes.expression("each", cached.each(), Stage.BEFORE);
         if (returnsNothing(site)) {
@@ -123,19 +112,11 @@ public final class CachePlanner implements Planner<CachePlan> {
         ResolvableType stored = each == null ? valueType : valueType.asMap().getGeneric(1);
         Expr unless = attributes.condition("unless", cached.unless(), Stage.AFTER_RETURN);
         ValueCodec<Object> codec = problems.attempt(site, () -> codecs.of(stored));
-        return codec == null
-                ? null
-                : new CachedMethod(
-                        cache,
-                        registry.open(cache.name(), codec, cached.copy()),
-                        keys,
-                        site.returnKind(),
-                        returnType,
-                        key,
-                        condition,
-                        unless,
-                        tags,
-                        each);
+        if (codec == null) {
+            return null;
+        }
+        TypedCache<Object> typed = registry.open(cache.name(), codec, cached.copy());
+        return new CachedMethod(cache, typed, site.returnKind(), returnType, key, condition, unless, tags, each);
     }
 
     private static @Nullable EachParameter each(AdvisedMethod site, Expr ids, @Nullable Expr key, Problems problems) {

@@ -34,13 +34,13 @@ import reactor.core.scheduler.Schedulers;
 record CachedMethod(
         NamedCache named,
         TypedCache<Object> cache,
-        KeyEncoder keys,
+
         ReturnKind returnKind,
         Class<?> valueType,
         @Nullable Expr key,
         @Nullable Expr condition,
         @Nullable Expr unless,
-        List<Expr> tags,
+        Tags tags,
         @Nullable EachParameter each) {
 
     /** The same as {@link #run} for a plain method with one key, but with nothing built for a local hit. */
@@ -161,10 +161,10 @@ record CachedMethod(
     }
 
     private List<String> tagsOf(Call call) {
-        List<String> encoded = Tags.of(tags, call, keys);
+        List<String> encoded = tags.of(call, false);
         if (encoded.size() > EntryAddress.MAX_TAGS) {
-            throw new IllegalArgumentException(
-                    tags.get(0) + " gives " + encoded.size() + " tags. An entry may have " + EntryAddress.MAX_TAGS);
+            throw new IllegalArgumentException(tags.expressions().get(0) + " gives " + encoded.size()
+                    + " tags. An entry may have " + EntryAddress.MAX_TAGS);
         }
         return encoded;
     }

@@ -23,7 +23,7 @@ record InvalidationRule(
         @Nullable Expr key,
         @Nullable Expr each,
         boolean all,
-        List<Expr> tags,
+        Tags tags,
         @Nullable Expr condition) {
 
     /** The scopes of one call, which are read before the method, on the caller's thread. */
@@ -32,7 +32,7 @@ record InvalidationRule(
     Scopes scopes(Call call) {
         return new Scopes(
                 cache == null ? null : cache.scopeOf(call),
-                tags.isEmpty() ? Collections.emptyList() : registry.tagScopes(call));
+                tags.expressions().isEmpty() ? Collections.emptyList() : registry.tagScopes(call));
     }
 
     /** @param hasResult false if the method threw or has not completed; what needs {@code #result} is then left out */
@@ -41,10 +41,7 @@ record InvalidationRule(
             return;
         }
 
-        List<Expr> known = tags.stream()
-                .filter(tag -> hasResult || !tag.uses(Expr.Input.RESULT))
-                .toList();
-        for (String tag : Tags.of(known, call, keys)) {
+        for (String tag : tags.of(call, hasResult)) {
             scopes.ofTags().forEach(scope -> targets.accept(registry.tag(scope, tag)));
         }
         if (cache == null) {
@@ -53,7 +50,7 @@ record InvalidationRule(
         Consumer<@Nullable Object> entry = value -> targets.accept(cache.entry(scopes.ofCache(), keys.encode(value)));
         if (all) {
             targets.accept(cache.allEntries(scopes.ofCache()));
-        } else if (key == null && each == null && tags.isEmpty()) {
+        } else if (key == null && each == null && tags.expressions().isEmpty()) {
             entry.accept(KeyEncoder.ofArguments(call.arguments()));
         }
         if (key != null && (hasResult || !key.uses(Expr.Input.RESULT))) {

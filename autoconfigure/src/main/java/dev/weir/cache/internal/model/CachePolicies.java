@@ -2,6 +2,7 @@ package dev.weir.cache.internal.model;
 
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
+import dev.weir.internal.expression.AttributeReader;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.expression.Expressions;
 import java.time.Duration;
@@ -85,20 +86,11 @@ public final class CachePolicies {
                 pick(own.enabled(), defaults.enabled(), true));
     }
 
-    public static @Nullable String whyInvalid(Lifetime which, Duration value) {
-        if (value.toMillis() == 0 && (which == Lifetime.TTL || !value.isZero())) {
-            return "must be 1ms or more"
-                    + (which == Lifetime.TTL ? ". To turn a cache off, set enabled: false" : ", or 0");
-        }
-        return null;
-    }
-
     private void check(String path, CacheSettings settings, Expressions expressions) {
         for (Lifetime which : Lifetime.values()) {
-            Duration value = which.inSettings.apply(settings);
-            String why = value == null ? null : whyInvalid(which, value);
+            String why = which.whyInvalid(which.inSettings.apply(settings));
             if (why != null) {
-                problems.add(path + "." + which.property(), why);
+                problems.add(path + "." + Names.kebab(which.attribute), why);
             }
         }
         if (settings.localSize() != null && settings.localSize() < 0) {
@@ -118,7 +110,8 @@ public final class CachePolicies {
                         bytes < 0 ? notASize(settings.maxValueSize()) : "must be from 1B to 256MB");
             }
         }
-        Expr scope = expressions.parse(path + ".scope", "scope", settings.scope(), null, Expr.Stage.BEFORE, problems);
+        var reader = new AttributeReader(expressions, path + ".scope", null, problems);
+        Expr scope = reader.expression("scope", settings.scope(), Expr.Stage.BEFORE);
         if (scope != null) {
             scopes.putIfAbsent(scope.text(), scope);
         }

@@ -1,7 +1,6 @@
 package dev.weir.cache.internal.model;
 
 import dev.weir.cache.Cached;
-import dev.weir.internal.config.Names;
 import java.time.Duration;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +27,9 @@ public enum Lifetime {
         this.inSettings = inSettings;
     }
 
-    String property() {
-        return Names.kebab(attribute);
+    public @Nullable String whyInvalid(@Nullable Duration value) {
+        boolean tooShort = value != null && value.toMillis() == 0 && (this == TTL || !value.isZero());
+        String fix = this == TTL ? ". To turn a cache off, set enabled: false" : ", or 0";
+        return tooShort ? "must be 1ms or more" + fix : null;
     }
 }

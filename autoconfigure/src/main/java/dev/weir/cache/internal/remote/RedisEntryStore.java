@@ -99,7 +99,7 @@ public final class RedisEntryStore implements EntryStore {
         }
         // With the local level off every call peeks, so a plain hit and a plain absence have a cheaper script.
         Watch watch = policy.isLocal() ? stamps.watch(address) : stamps.withoutStamps(address);
-        return run(peekScript, address, address.shape(), address.cache())
+        return run(peekScript, address, Args.list(address.shape(), address.cache()))
                 .handle((reply, failure) ->
                         isOutage(failure) ? new Read.Unavailable(watch) : plainRead(new ScriptReply(reply), watch))
                 .thenCompose(
@@ -132,19 +132,7 @@ public final class RedisEntryStore implements EntryStore {
         String token = HexFormat.of().toHexDigits(tokens.incrementAndGet());
         long refreshMillis = mode == Mode.FENCE ? 0 : policy.refreshAfter().toMillis();
         long fenceMillis = mode == Mode.LEASE ? LEASED_FENCE_MILLIS : UNLEASED_FENCE_MILLIS;
-        return run(
-                        readScript,
-                        address,
-                        shape,
-                        address.cache(),
-                        address.joinedTags(),
-                        clock.nowForScript(),
-                        accept,
-                        refreshMillis,
-                        action,
-                        token,
-                        LEASE_MILLIS,
-                        fenceMillis)
+        return onEntry(readScript, address, shape, accept, refreshMillis, action, token, LEASE_MILLIS, fenceMillis)
                 .handle((table, failure) -> isOutage(failure) ? null : new ScriptReply(table))
                 .thenCompose(reply -> {
                     if (reply == null) {
@@ -192,7 +180,7 @@ public final class RedisEntryStore implements EntryStore {
 
     @Override
     public CompletableFuture<Fill> fill(Read.Claimed claim, byte[] value, long ttlMillis, CachePolicy policy) {
-        return write(claim, value, ttlMillis, policy, "", "");
+        return write(claim, value, ttlMillis, policy, "");
     }
 
     @Override
@@ -202,7 +190,7 @@ public final class RedisEntryStore implements EntryStore {
             invalidator.missed(entry);
             return Futures.DONE;
         }
-        return write(claim, value, ttlMillis, policy, layout.channel(), channel.message(List.of(entry)))
+        return write(claim, value, ttlMillis, policy, channel.message(List.of(entry)))
                 .whenComplete((fill, failure) -> {
                     if (failure != null || fill == Fill.UNAVAILABLE) {
                         invalidator.missed(entry);
@@ -213,21 +201,14 @@ public final class RedisEntryStore implements EntryStore {
     }
 
     private CompletableFuture<Fill> write(
-            Read.Claimed claim,
-            byte[] value,
-            long ttlMillis,
-            CachePolicy policy,
-            String putChannel,
-            String putMessage) {
+            Read.Claimed claim, byte[] value, long ttlMillis, CachePolicy policy, String putMessage) {
         EntryAddress address = claim.watch().address();
+        String putChannel = putMessage.isEmpty() ? "" : layout.channel();
         long staleMillis = policy.staleIfError().toMillis();
-        return run(
+        return onEntry(
                         fillScript,
                         address,
                         address.shape(),
-                        address.cache(),
-                        address.joinedTags(),
-                        clock.nowForScript(),
                         claim.fence(),
                         ttlMillis,
                         staleMillis,
@@ -258,7 +239,7 @@ public final class RedisEntryStore implements EntryStore {
                 // Throwing ends a periodic task. Otherwise a load that never completes would renew for ever.
                 throw new IllegalStateException("The lease is lost");
             }
-            run(leaseScript, address, address.shape(), token, "", LEASE_MILLIS, LEASED_FENCE_MILLIS)
+            run(leaseScript, address, Args.list(address.shape(), token, "", LEASE_MILLIS, LEASED_FENCE_MILLIS))
                     .thenAccept(reply -> lost.set(new ScriptReply(reply).number() == 0));
         };
         return timer.scheduleWithFixedDelay(renew, RENEWAL_MILLIS, RENEWAL_MILLIS, TimeUnit.MILLISECONDS);
@@ -277,10 +258,19 @@ public final class RedisEntryStore implements EntryStore {
 
     /** A lease lapses by itself, so a failure here is no reason to fail the call. */
     private CompletableFuture<?> release(EntryAddress address, String token, String discardFence) {
-        return run(leaseScript, address, address.shape(), token, discardFence).handle((reply, failure) -> true);
+        return run(leaseScript, address, Args.list(address.shape(), token, discardFence))
+                .handle((reply, failure) -> true);
     }
 
-    private CompletableFuture<List<Object>> run(SharedScript script, EntryAddress address, Object... args) {
-        return invalidator.afterBacklog(address.partition(), () -> script.run(layout.keys(address), Args.list(args)));
+    /** {@code read.lua} and {@code fill.lua} begin with the same arguments. */
+    private CompletableFuture<List<Object>> onEntry(
+            SharedScript script, EntryAddress address, String shape, Object... more) {
+        List<byte[]> args = Args.list(shape, address.cache(), address.joinedTags(), clock.nowForScript());
+        args.addAll(Args.list(more));
+        return run(script, address, args);
+    }
+
+    private CompletableFuture<List<Object>> run(SharedScript script, EntryAddress address, List<byte[]> args) {
+        return invalidator.afterBacklog(address.partition(), () -> script.run(layout.keys(address), args));
     }
 }

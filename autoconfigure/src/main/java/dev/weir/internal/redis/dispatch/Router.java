@@ -16,22 +16,10 @@ import java.util.function.Consumer;
  * Sends scripts to the primary that owns their slot, and follows a Cluster's redirects. A script is sent again only
  * after a reply which proves that it did not run, and never after its deadline.
  */
-public final class Router {
+public record Router(Topology topology, Monitor monitor, Deadlines deadlines, CallReporter reporter) {
 
     private static final Duration PAUSE = Duration.ofMillis(10);
     private static final int REDIRECTS_WITHOUT_PAUSE = 3;
-
-    private final Topology topology;
-    private final Monitor monitor;
-    private final Deadlines deadlines;
-    private final CallReporter reporter;
-
-    public Router(Topology topology, Monitor monitor, Deadlines deadlines, CallReporter reporter) {
-        this.topology = topology;
-        this.monitor = monitor;
-        this.deadlines = deadlines;
-        this.reporter = reporter;
-    }
 
     /** Runs a script in a round trip of its own. */
     public CompletableFuture<List<Object>> run(Script script, List<String> keys, List<byte[]> args) {

@@ -2,9 +2,9 @@ package dev.weir.limit.internal.aop;
 
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Planner;
-import dev.weir.internal.config.Durations;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
+import dev.weir.internal.expression.AttributeReader;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
@@ -15,12 +15,10 @@ import dev.weir.limit.internal.model.LimitSettings;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.limit.internal.registry.LimitRule;
-import java.lang.annotation.Annotation;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiFunction;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
@@ -51,12 +49,8 @@ public final class LimitPlanner implements Planner<LimitPlan> {
     }
 
     @Override
-    public List<Class<? extends Annotation>> annotations() {
-        return List.of(RateLimited.class);
-    }
-
-    @Override
     public @Nullable LimitPlan plan(AdvisedMethod site, Problems problems) {
+        AttributeReader reader = new AttributeReader(expressions, site, site, problems);
         List<RateLimited> onMethod = site.onMethod(RateLimited.class);
         List<RateLimited> all = new ArrayList<>(onMethod);
         all.addAll(site.onClass(RateLimited.class));
@@ -68,7 +62,7 @@ public final class LimitPlanner implements Planner<LimitPlan> {
             if (onClass && site.method().getName().equals(fallbackName(site, all.get(i)))) {
                 continue;
             }
-            String name = name(site, all.get(i), onClass, methodHasDefaultName, problems);
+            String name = name(site, all.get(i), onClass, methodHasDefaultName, reader);
             if (name == null) {
                 continue;
             }
@@ -77,10 +71,11 @@ public final class LimitPlanner implements Planner<LimitPlan> {
                 problems.add(site, "has two limits named '" + name + "'. Give each @RateLimited its own name");
                 continue;
             }
-            LimitSettings annotation = read(site, all.get(i), problems);
+            LimitSettings annotation = read(all.get(i), reader);
             limit.redefine(definition -> definition.with(site, annotation));
             LimitSettings settings = limit.definition().settings(annotation);
-            rules.add(new LimitRule(limit, settings, site, expressions, keys, problems));
+            String where = site + ", limit '" + limit.name() + "'";
+            rules.add(new LimitRule(limit, settings, new AttributeReader(expressions, where, site, problems), keys));
             String fallbackName = settings.fallbackMethod();
             Fallback fallback =
                     fallbackName == null ? null : problems.attempt(site, () -> Fallback.find(site, fallbackName));
@@ -96,14 +91,7 @@ public final class LimitPlanner implements Planner<LimitPlan> {
         }
         return rules.isEmpty()
                 ? null
-                : new LimitPlan(
-                        site,
-                        site.returnKind(),
-                        List.copyOf(rules),
-                        Map.copyOf(fallbacks),
-                        settles,
-                        admissions,
-                        engine);
+                : new LimitPlan(site, site.returnKind(), rules, fallbacks, settles, admissions, engine);
     }
 
     @Override
@@ -113,36 +101,25 @@ public final class LimitPlanner implements Planner<LimitPlan> {
 
     /** A class's limit does not cover its own fallback. */
     private @Nullable String fallbackName(AdvisedMethod site, RateLimited annotation) {
-        Problems reportedLater = new Problems();
-        String name = String.valueOf(expressions.text(site, "name", annotation.name(), reportedLater));
-        return registry.settings(name, read(site, annotation, reportedLater)).fallbackMethod();
+        AttributeReader reportedLater = new AttributeReader(expressions, site, site, new Problems());
+        String name = String.valueOf(reportedLater.text("name", annotation.name()));
+        return registry.settings(name, read(annotation, reportedLater)).fallbackMethod();
     }
 
     private @Nullable String name(
-            AdvisedMethod site,
-            RateLimited annotation,
-            boolean onClass,
-            boolean methodHasDefaultName,
-            Problems problems) {
-        String given = expressions.text(site, "name", annotation.name(), problems);
+            AdvisedMethod site, RateLimited annotation, boolean onClass, boolean isTaken, AttributeReader reader) {
+        String given = reader.text("name", annotation.name());
         if (given != null && given.contains("/")) {
-            problems.add(site, "'%1$s' is taken as a name. For a rate, write rate = \"%1$s\"".formatted(given));
+            reader.mistake("'%1$s' is taken as a name. For a rate, write rate = \"%1$s\"".formatted(given));
             return null;
         }
-        String name = given != null ? given : site.defaultName() + (onClass && methodHasDefaultName ? "-class" : "");
-        String invalid = Names.whyInvalid(name);
-        if (invalid != null) {
-            problems.add(site, invalid);
-            return null;
-        }
+        String name = reader.name(given != null ? given : site.defaultName() + (onClass && isTaken ? "-class" : ""));
         // Overloads share their class's unnamed limit, as they have no way to name it apart.
         Object owner = onClass ? site.type() : site;
-        Object other = given != null ? null : defaultNames.putIfAbsent(Names.canonical(name), owner);
+        Object other = given != null || name == null ? null : defaultNames.putIfAbsent(Names.canonical(name), owner);
         if (other != null && !other.equals(owner)) {
-            problems.add(
-                    site,
-                    "would get the limit name '" + name + "', as " + other + " does. Give each a name,"
-                            + " or both the same name to share one limit");
+            reader.mistake("would get the limit name '" + name + "', as " + other + " does. Give each a name,"
+                    + " or both the same name to share one limit");
         }
         return name;
     }
@@ -159,28 +136,29 @@ public final class LimitPlanner implements Planner<LimitPlan> {
         }
     }
 
-    private LimitSettings read(AdvisedMethod site, RateLimited annotation, Problems problems) {
-        BiFunction<String, String, @Nullable String> text =
-                (attribute, raw) -> expressions.text(site, attribute, raw, problems);
-        String capacity = text.apply("capacity", annotation.capacity());
-        String maxWait = text.apply("maxWait", annotation.maxWait());
+    private static LimitSettings read(RateLimited annotation, AttributeReader reader) {
+        String capacity = reader.text("capacity", annotation.capacity());
+        if (capacity != null && !capacity.matches("-?\\d{1,18}")) {
+            reader.mistake("capacity '" + capacity + "' is not a whole number");
+            capacity = null;
+        }
         if (annotation.algorithm().length > 1
                 || annotation.outbound().length > 1
                 || annotation.onRedisFailure().length > 1) {
-            problems.add(site, "algorithm, outbound and onRedisFailure take one value each");
+            reader.mistake("algorithm, outbound and onRedisFailure take one value each");
         }
         return new LimitSettings(
-                text.apply("rate", annotation.rate()),
-                capacity == null ? null : problems.attempt(site, () -> capacity(capacity)),
+                reader.text("rate", annotation.rate()),
+                capacity == null ? null : Long.valueOf(capacity),
                 annotation.algorithm().length == 0 ? null : annotation.algorithm()[0],
-                text.apply("key", annotation.key()),
-                text.apply("cost", annotation.cost()),
-                text.apply("condition", annotation.condition()),
-                text.apply("tier", annotation.tier()),
-                maxWait == null ? null : problems.attempt(site + ", maxWait", () -> Durations.parse(maxWait)),
-                text.apply("finalCost", annotation.finalCost()),
+                reader.text("key", annotation.key()),
+                reader.text("cost", annotation.cost()),
+                reader.text("condition", annotation.condition()),
+                reader.text("tier", annotation.tier()),
+                reader.duration("maxWait", annotation.maxWait()),
+                reader.text("finalCost", annotation.finalCost()),
                 annotation.outbound().length == 0 ? null : annotation.outbound()[0],
-                text.apply("fallbackMethod", annotation.fallbackMethod()),
+                reader.text("fallbackMethod", annotation.fallbackMethod()),
                 annotation.onRedisFailure().length == 0 ? null : annotation.onRedisFailure()[0],
                 null,
                 null,
@@ -188,12 +166,5 @@ public final class LimitPlanner implements Planner<LimitPlan> {
                 null,
                 null,
                 null);
-    }
-
-    private static Long capacity(String text) {
-        if (!text.matches("-?\\d{1,18}")) {
-            throw new IllegalArgumentException("capacity '" + text + "' is not a whole number");
-        }
-        return Long.valueOf(text);
     }
 }

@@ -10,17 +10,8 @@ import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
 /** Applies {@link dev.weir.limit.RateLimited} to a call. */
-public final class RateLimitAspect implements MethodInterceptor {
-
-    private final Plans<LimitPlan> plans;
-    private final ReturnAdapter adapter;
-    private final Caller.Source callers;
-
-    public RateLimitAspect(Plans<LimitPlan> plans, ReturnAdapter adapter, Caller.Source callers) {
-        this.plans = plans;
-        this.adapter = adapter;
-        this.callers = callers;
-    }
+public record RateLimitAspect(Plans<LimitPlan> plans, ReturnAdapter adapter, Caller.Source callers)
+        implements MethodInterceptor {
 
     /** A refusal is thrown only here, because each frame that an exception unwinds costs more than the refusal itself. */
     @Override

@@ -27,7 +27,8 @@ public record LimitPolicy(
 
     public static LimitPolicy of(Object where, LimitSettings own, LimitSettings defaults, Problems problems) {
         LimitSettings all = own.over(defaults);
-        ZoneId zone = problems.attempt(where, () -> zone(all.zone()));
+        String zoneId = all.zone();
+        ZoneId zone = zoneId == null ? null : problems.attempt(where, () -> zone(zoneId));
         String rate = all.rate();
         LimitSpec base = rate == null
                 ? null
@@ -58,10 +59,8 @@ public record LimitPolicy(
                 !Boolean.FALSE.equals(all.enabled()));
     }
 
-    private static @Nullable ZoneId zone(@Nullable String id) {
-        if (id == null) {
-            return null;
-        }
+    /** Reads a zone as people type it, in any letter case. */
+    public static ZoneId zone(String id) {
         try {
             return ZoneId.of(ZoneId.getAvailableZoneIds().stream()
                     .filter(id.replace(' ', '_')::equalsIgnoreCase)

@@ -1,11 +1,9 @@
 package dev.weir.limit.internal.registry;
 
-import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Call;
-import dev.weir.internal.config.Problems;
+import dev.weir.internal.expression.AttributeReader;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.expression.Expr.Stage;
-import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.model.EncodedKey;
@@ -38,33 +36,24 @@ public final class LimitRule {
     private final long maxWaitMicros;
     private final AtomicBoolean warned = new AtomicBoolean();
 
-    public LimitRule(
-            NamedLimit limit,
-            LimitSettings settings,
-            @Nullable AdvisedMethod site,
-            Expressions expressions,
-            KeyEncoder keys,
-            Problems problems) {
-        Object where = site == null ? "weir.limits." + limit.name() : site + ", limit '" + limit.name() + "'";
+    public LimitRule(NamedLimit limit, LimitSettings settings, AttributeReader reader, KeyEncoder keys) {
         this.limit = limit;
         this.keys = keys;
-        this.key = expressions.parse(where, "key", settings.key(), site, Stage.BEFORE, problems);
-        this.cost = expressions.parse(where, "cost", settings.cost(), site, Stage.BEFORE, problems);
-        this.condition =
-                expressions.parseCondition(where, "condition", settings.condition(), site, Stage.BEFORE, problems);
-        this.tier = expressions.parse(where, "tier", settings.tier(), site, Stage.BEFORE, problems);
-        this.finalCost = expressions.parse(
-                where, "finalCost", settings.finalCost(), site, Stage.AFTER_RETURN_OR_THROW, problems);
+        this.key = reader.expression("key", settings.key(), Stage.BEFORE);
+        this.cost = reader.expression("cost", settings.cost(), Stage.BEFORE);
+        this.condition = reader.condition("condition", settings.condition(), Stage.BEFORE);
+        this.tier = reader.expression("tier", settings.tier(), Stage.BEFORE);
+        this.finalCost = reader.expression("finalCost", settings.finalCost(), Stage.AFTER_RETURN_OR_THROW);
         this.maxWaitMicros = settings.maxWait() == null ? 0 : TimeUnit.MICROSECONDS.convert(settings.maxWait());
         String unusable = key == null ? null : keys.whyUnusable(key.type());
         if (key != null && unusable != null) {
-            problems.add(where, "key \"" + key.text() + "\": " + unusable);
+            reader.mistake("key \"" + key.text() + "\": " + unusable);
         }
         Stream.of(cost, finalCost).filter(Objects::nonNull).forEach(expr -> {
             Class<?> type = ClassUtils.resolvePrimitiveIfNecessary(expr.type().toClass());
             boolean numeric = Number.class.isAssignableFrom(type) || type.isAssignableFrom(Long.class);
             if ((!numeric && type != String.class) || expr.text().matches("-\\s*[\\d.]+")) {
-                problems.add(where, "the cost \"" + expr.text() + "\" must give a number that is not negative");
+                reader.mistake("the cost \"" + expr.text() + "\" must give a number that is not negative");
             }
         });
     }

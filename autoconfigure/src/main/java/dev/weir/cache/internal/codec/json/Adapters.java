@@ -24,7 +24,7 @@ import org.springframework.data.domain.Sort;
 
 /** The stand-ins for types of the JDK and Spring Data, whose own fields are not ours to rely on. */
 @SuppressWarnings("JavaUtilDate") // Users' entities hold them.
-final class Adapters {
+record Adapters(Function<ResolvableType, TypeCodec> codecs) {
 
     private record PageParts<T>(List<T> content, Pageable pageable, long total) {}
 
@@ -40,12 +40,6 @@ final class Adapters {
     private static final String STORED_NAME = "dev.weir.cache.internal.codec.Adapters";
 
     private static final Class<? extends Pageable> UNPAGED = Pageable.unpaged().getClass();
-
-    private final Function<ResolvableType, TypeCodec> codecs;
-
-    Adapters(Function<ResolvableType, TypeCodec> codecs) {
-        this.codecs = codecs;
-    }
 
     /** Keeps a shape the same wherever this class moves. */
     static String withStoredNames(String description) {

@@ -1,0 +1,64 @@
+package dev.weir.internal.expression;
+
+import dev.weir.internal.aop.AdvisedMethod;
+import dev.weir.internal.config.Durations;
+import dev.weir.internal.config.Names;
+import dev.weir.internal.config.Problems;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+
+/**
+ * Reads the attributes of one annotation, or of one group of properties. Each result is null if the attribute is unset
+ * or has a mistake, which is noted.
+ *
+ * @param where the method or property to name in messages
+ * @param method whose parameters an expression can see; null for none
+ */
+public record AttributeReader(
+        Expressions expressions, Object where, @Nullable AdvisedMethod method, Problems problems) {
+
+    public void mistake(String whatAndFix) {
+        problems.add(where, whatAndFix);
+    }
+
+    /** Resolves an annotation's placeholders and strips its spaces. */
+    public @Nullable String text(String attribute, String raw) {
+        try {
+            String text = expressions.resolvePlaceholders(raw).strip();
+            return text.isEmpty() ? null : text;
+        } catch (IllegalArgumentException ex) {
+            mistake(attribute + ": " + ex.getMessage() + ". Set that property, or give a default");
+            return null;
+        }
+    }
+
+    public @Nullable Duration duration(String attribute, String raw) {
+        String text = text(attribute, raw);
+        return text == null ? null : problems.attempt(where + ": " + attribute, () -> Durations.parse(text));
+    }
+
+    /** Returns the name if it is valid. */
+    public @Nullable String name(@Nullable String name) {
+        String invalid = name == null ? null : Names.whyInvalid(name);
+        if (invalid != null) {
+            mistake(invalid);
+        }
+        return invalid == null ? name : null;
+    }
+
+    public @Nullable Expr expression(String attribute, @Nullable String text, Expr.Stage stage) {
+        String label = attribute + " \"" + text + "\"";
+        return text == null
+                ? null
+                : expressions.parse(where + ": " + label, text, method, stage, why -> mistake(label + " " + why));
+    }
+
+    public @Nullable Expr condition(String attribute, @Nullable String text, Expr.Stage stage) {
+        Expr expr = expression(attribute, text, stage);
+        if (expr != null && !ClassUtils.isAssignable(expr.type().toClass(), Boolean.class)) {
+            mistake(attribute + " \"" + text + "\" must give true or false, but gives " + expr.type());
+        }
+        return expr;
+    }
+}
