@@ -28,6 +28,7 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Role;
 
 /** Sets up {@code @Cached}, {@code @Invalidates} and {@link Caches}. */
@@ -39,59 +40,58 @@ public final class WeirCacheAutoConfiguration {
 
     WeirCacheAutoConfiguration() {}
 
-    @Bean
-    @Conditional(WeirEnabled.class)
-    CachePolicies weirCachePolicies(WeirSettings settings, Expressions expressions) {
-        WeirProperties properties = settings.properties();
-        return new CachePolicies(properties.defaults().cache(), properties.caches(), expressions);
-    }
-
-    @Bean
-    @Conditional(WeirEnabled.class)
-    JsonCodecs weirCacheCodecs(ObjectProvider<CacheCodec<?>> codecs) {
-        return new JsonCodecs(codecs.orderedStream().toList());
-    }
-
-    @Bean
-    @Conditional(WeirEnabled.class)
-    CacheRegistry weirCacheRegistry(RedisGateway gateway, KeyEncoder keys, CachePolicies policies, BeanFactory beans) {
-        return new CacheRegistry(gateway, keys, policies, new CacheClock(WeirAutoConfiguration.testClock(beans)));
-    }
-
-    @Bean
-    @Conditional(WeirEnabled.class)
-    Caches weirCaches(CacheRegistry registry, CachePolicies policies, JsonCodecs codecs, KeyEncoder keys) {
-        return new InjectedCaches(registry, policies, codecs, keys);
-    }
-
-    /** Declared after the real one, so that it stands in only when Weir is off. */
+    /** A nested configuration is read first, so this stands in only when Weir is off. */
     @Bean
     @ConditionalOnMissingBean
     Caches weirNoCaches() {
         return new NoCaches();
     }
 
-    @Bean
+    @Configuration(proxyBeanMethods = false)
     @Conditional(WeirEnabled.class)
-    Plans<CachePlan> weirCachePlans(
-            CacheRegistry registry,
-            CachePolicies policies,
-            JsonCodecs codecs,
-            KeyEncoder keys,
-            Expressions expressions) {
-        return new Plans<>(ANNOTATIONS, new CachePlanner(registry, policies, codecs, keys, expressions));
-    }
+    static class Enabled {
 
-    @Bean
-    @Conditional(WeirEnabled.class)
-    CacheAspect weirCacheAspect(Plans<CachePlan> plans, ReturnAdapter adapter) {
-        return new CacheAspect(plans, adapter);
-    }
+        @Bean
+        CachePolicies weirCachePolicies(WeirSettings settings, Expressions expressions) {
+            WeirProperties properties = settings.properties();
+            return new CachePolicies(properties.defaults().cache(), properties.caches(), expressions);
+        }
 
-    @Bean
-    @Conditional(WeirEnabled.class)
-    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static WeirAdvisor weirCacheAdvisor(ObjectProvider<CacheAspect> aspect) {
-        return new WeirAdvisor(WeirAdvisor.CACHE_ORDER, ANNOTATIONS, aspect::getObject);
+        @Bean
+        JsonCodecs weirCacheCodecs(ObjectProvider<CacheCodec<?>> codecs) {
+            return new JsonCodecs(codecs.orderedStream().toList());
+        }
+
+        @Bean
+        CacheRegistry weirCacheRegistry(
+                RedisGateway gateway, KeyEncoder keys, CachePolicies policies, BeanFactory beans) {
+            return new CacheRegistry(gateway, keys, policies, new CacheClock(WeirAutoConfiguration.testClock(beans)));
+        }
+
+        @Bean
+        Caches weirCaches(CacheRegistry registry, CachePolicies policies, JsonCodecs codecs, KeyEncoder keys) {
+            return new InjectedCaches(registry, policies, codecs, keys);
+        }
+
+        @Bean
+        Plans<CachePlan> weirCachePlans(
+                CacheRegistry registry,
+                CachePolicies policies,
+                JsonCodecs codecs,
+                KeyEncoder keys,
+                Expressions expressions) {
+            return new Plans<>(ANNOTATIONS, new CachePlanner(registry, policies, codecs, keys, expressions));
+        }
+
+        @Bean
+        CacheAspect weirCacheAspect(Plans<CachePlan> plans, ReturnAdapter adapter) {
+            return new CacheAspect(plans, adapter);
+        }
+
+        @Bean
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        static WeirAdvisor weirCacheAdvisor(ObjectProvider<CacheAspect> aspect) {
+            return new WeirAdvisor(WeirAdvisor.CACHE_ORDER, ANNOTATIONS, aspect::getObject);
+        }
     }
 }

@@ -18,28 +18,12 @@ import reactor.core.scheduler.Schedulers;
 /**
  * Puts the caller in the subscriber's context, applies path rules and answers refusals. One runs ahead of Spring
  * Security, and one behind it.
+ *
+ * @param needsName whether to fetch the name of the caller, which can load a session
  */
-public final class ReactiveLimitFilter implements WebFilter, Ordered {
-
-    private final PathRules rules;
-    private final Admissions admissions;
-    private final BooleanSupplier needsName;
-    private final ReactiveRefusalAdapter refusals;
-    private final int order;
-
-    /** The name is fetched only if {@code needsName} says so, as that can load a session. */
-    public ReactiveLimitFilter(
-            PathRules rules,
-            Admissions admissions,
-            ReactiveRefusalAdapter refusals,
-            BooleanSupplier needsName,
-            int order) {
-        this.refusals = refusals;
-        this.rules = rules;
-        this.admissions = admissions;
-        this.needsName = needsName;
-        this.order = order;
-    }
+public record ReactiveLimitFilter(
+        PathRules rules, Admissions admissions, ReactiveRefusalAdapter refusals, BooleanSupplier needsName, int order)
+        implements WebFilter, Ordered {
 
     @Override
     public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {

@@ -21,6 +21,14 @@ import org.springframework.web.filter.OncePerRequestFilter;
  */
 public final class ServletLimitFilter extends OncePerRequestFilter implements Ordered {
 
+    /** Lets the application answer a refusal that came before any controller. */
+    public interface ServletRefusals {
+
+        /** Returns whether it did. */
+        boolean answeredByApplication(
+                HttpServletRequest request, HttpServletResponse response, RuntimeException refusal);
+    }
+
     private final PathRules rules;
     private final Admissions admissions;
     private final ServletRefusals refusals;

@@ -1,5 +1,6 @@
 package dev.weir.web.internal;
 
+import dev.weir.web.internal.ServletLimitFilter.ServletRefusals;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;

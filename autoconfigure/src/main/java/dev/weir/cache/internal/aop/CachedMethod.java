@@ -34,7 +34,6 @@ import reactor.core.scheduler.Schedulers;
 record CachedMethod(
         NamedCache named,
         TypedCache<Object> cache,
-
         ReturnKind returnKind,
         Class<?> valueType,
         @Nullable Expr key,

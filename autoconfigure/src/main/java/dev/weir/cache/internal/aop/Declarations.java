@@ -36,8 +36,8 @@ final class Declarations {
     private final Map<String, AdvisedMethod> defaultNames = new HashMap<>();
 
     Declarations(CacheRegistry registry, CachePolicies policies) {
-        this.policies = policies;
         this.registry = registry;
+        this.policies = policies;
     }
 
     NamedCache cached(

@@ -118,14 +118,14 @@ final class BatchLookup<K, V> {
             return assemble(Map.of()).toFuture();
         }
         return stats.countLoad(missing.size(), () -> loader.load().apply(new ArrayList<>(missing.keySet())))
-                .thenComposeAsync(
-                        result -> result.error() == null
-                                ? fill(missing, result.value())
-                                : recover(List.copyOf(missing.values()), result.error()),
-                        executor);
+                .thenComposeAsync(result -> fill(missing, result), executor);
     }
 
-    private CompletableFuture<Result<Map<K, V>>> fill(Map<K, Item> missing, @Nullable Map<K, V> loaded) {
+    private CompletableFuture<Result<Map<K, V>>> fill(Map<K, Item> missing, Result<Map<K, V>> result) {
+        if (result.error() != null) {
+            return recover(List.copyOf(missing.values()), result.error());
+        }
+        Map<K, V> loaded = result.value();
         Map<K, V> unasked = new LinkedHashMap<>();
         Objects.requireNonNullElse(loaded, Map.<K, V>of()).forEach((id, value) -> {
             Item item = missing.get(id);
@@ -179,15 +179,12 @@ final class BatchLookup<K, V> {
                     hasGap.compareAndSet(false, stale == null);
                 });
         return inTurn(missing, 0, readStale)
-                .thenApplyAsync(
-                        done -> {
-                            if (hasGap.get()) {
-                                return Result.failed(error);
-                            }
-                            reader.servedStale(missing.size(), error);
-                            return assemble(Map.of());
-                        },
-                        executor);
+                .thenApplyAsync(done -> hasGap.get() ? Result.failed(error) : stale(missing.size(), error), executor);
+    }
+
+    private Result<Map<K, V>> stale(int keys, Throwable error) {
+        reader.servedStale(keys, error);
+        return assemble(Map.of());
     }
 
     private Result<Map<K, V>> assemble(Map<K, V> unasked) {

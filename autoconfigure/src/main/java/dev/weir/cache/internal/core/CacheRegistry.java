@@ -101,7 +101,7 @@ public final class CacheRegistry implements AutoCloseable {
             ValueCodec<V> copier = copies ? codec : null;
             var reader = new EntryReader<>(cache, codec, copier, registered.local(), stamps, store, transactions);
             var writer = new EntryWriter<>(cache, codec, copier, registered.local(), clock, store, transactions);
-            return new TypedCache<>(cache, keys, reader, writer, transactions);
+            return new TypedCache<>(cache, reader, writer, transactions);
         });
     }
 

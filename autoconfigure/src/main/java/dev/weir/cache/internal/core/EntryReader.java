@@ -86,13 +86,8 @@ record EntryReader<V>(
         try {
             V value = codec.decode(stored.bytes(), offset);
             long life = cache.policy().localLifeMillis(stored.ageMillis(), stored.remainingMillis());
-            return new LocalEntry<>(
-                    value,
-                    copier,
-                    stored.bytes().length - offset,
-                    read.watch(),
-                    read.watch().sinceNanos(),
-                    life);
+            Stamps.Watch watch = read.watch();
+            return new LocalEntry<>(value, copier, stored.bytes().length - offset, watch, watch.sinceNanos(), life);
         } catch (UnfitException unfit) {
             unreadable("a corrupt entry in Redis", unfit);
             return null;

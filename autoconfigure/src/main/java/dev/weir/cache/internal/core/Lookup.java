@@ -188,20 +188,16 @@ final class Lookup<V> {
     }
 
     private CompletableFuture<Result<V>> recover(Read read, Throwable error) {
-        return writer.release(read)
-                .thenCombineAsync(
-                        reader.stale(read, error, executor),
-                        (released, stale) -> {
-                            // A leader that was cancelled has not shown that the load fails, so a follower may lead the
-                            // next one.
-                            releaseFollowers(new Outcome<>(null, error instanceof CancellationException, outage));
-                            if (stale == null) {
-                                return Result.failed(error);
-                            }
-                            reader.servedStale(1, error);
-                            return stale;
-                        },
-                        executor);
+        return then(
+                writer.release(read).thenCombine(reader.stale(read, error, executor), (done, old) -> old), stale -> {
+                    // A cancelled leader has not shown that the load fails, so a follower may lead the next one.
+                    releaseFollowers(new Outcome<>(null, error instanceof CancellationException, outage));
+                    if (stale == null) {
+                        return Result.<V>failed(error).toFuture();
+                    }
+                    reader.servedStale(1, error);
+                    return stale.toFuture();
+                });
     }
 
     private CompletableFuture<Result<V>> bypass() {

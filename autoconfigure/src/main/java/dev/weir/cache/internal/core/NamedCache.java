@@ -89,6 +89,10 @@ public final class NamedCache {
         return layout.cache(id, scope);
     }
 
+    <V> LocalKey<V> key(Object owner, @Nullable String scope, @Nullable Object key, List<String> tags) {
+        return LocalKey.of(owner, scope, key, tags, keys);
+    }
+
     InvalidationTarget entry(LocalKey<?> key) {
         return entry(key.scope(), key.encode(keys));
     }

@@ -9,7 +9,6 @@ import dev.weir.cache.internal.remote.Read;
 import dev.weir.cache.internal.tx.CacheTransactions;
 import dev.weir.cache.internal.tx.InvalidationTiming;
 import dev.weir.internal.async.Result;
-import dev.weir.internal.key.KeyEncoder;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -25,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 public final class TypedCache<V> {
 
     private final NamedCache cache;
-    private final KeyEncoder keys;
+
     private final EntryReader<V> reader;
     private final EntryWriter<V> writer;
     private final CacheTransactions transactions;
@@ -33,14 +32,9 @@ public final class TypedCache<V> {
     /** At most one for each call in progress. */
     private final Map<String, Flight<V>> flights = new ConcurrentHashMap<>();
 
-    TypedCache(
-            NamedCache cache,
-            KeyEncoder keys,
-            EntryReader<V> reader,
-            EntryWriter<V> writer,
-            CacheTransactions transactions) {
+    TypedCache(NamedCache cache, EntryReader<V> reader, EntryWriter<V> writer, CacheTransactions transactions) {
         this.cache = cache;
-        this.keys = keys;
+
         this.reader = reader;
         this.writer = writer;
         this.transactions = transactions;
@@ -48,7 +42,7 @@ public final class TypedCache<V> {
 
     /** Takes an encoded scope and tags. Throws {@link IllegalArgumentException} if the key is unusable. */
     public LocalKey<V> key(@Nullable String scope, @Nullable Object key, List<String> tags) {
-        return LocalKey.of(this, scope, key, tags, keys);
+        return cache.key(this, scope, key, tags);
     }
 
     /** The first step of {@link #get}, for callers that would otherwise build a loader for each local hit. */
@@ -71,22 +65,20 @@ public final class TypedCache<V> {
 
     /** Gives the value from either level, or null on a miss. It loads nothing and waits for no load. */
     public CompletableFuture<@Nullable Result<V>> peek(LocalKey<V> key, Executor executor) {
-        Result<V> local = reader.localHit(key);
-        if (local != null) {
-            return completedFuture(local);
+        Result<V> hit = reader.localHit(key);
+        return hit != null
+                ? completedFuture(hit)
+                : reader.read(reader.address(key), Mode.PEEK).thenApplyAsync(read -> peeked(key, read), executor);
+    }
+
+    private @Nullable Result<V> peeked(LocalKey<V> key, Read read) {
+        boolean usable = read instanceof Read.Hit
+                && !transactions.hasChanged(read.watch().address());
+        Result<V> hit = usable ? reader.redisHit(key, reader.decode(read)) : null;
+        if (hit == null) {
+            cache.stats().misses.increment();
         }
-        return reader.read(reader.address(key), Mode.PEEK)
-                .thenApplyAsync(
-                        read -> {
-                            boolean usable = read instanceof Read.Hit
-                                    && !transactions.hasChanged(read.watch().address());
-                            Result<V> hit = usable ? reader.redisHit(key, reader.decode(read)) : null;
-                            if (hit == null) {
-                                cache.stats().misses.increment();
-                            }
-                            return hit;
-                        },
-                        executor);
+        return hit;
     }
 
     /** Replaces the entry on every node or, if the value cannot be stored, removes it. A transaction defers this. */

@@ -21,24 +21,8 @@ public final class Stamps {
     }
 
     /** The stamps of one entry, from one moment on. As after Redis's {@code WATCH}, any later invalidation shows. */
-    public static final class Watch {
-        private final EntryAddress address;
-        private final long sinceNanos;
-        private final Stamp @Nullable [] stamps;
-
-        private Watch(EntryAddress address, long sinceNanos, Stamp @Nullable [] stamps) {
-            this.address = address;
-            this.sinceNanos = sinceNanos;
-            this.stamps = stamps;
-        }
-
-        public EntryAddress address() {
-            return address;
-        }
-
-        public long sinceNanos() {
-            return sinceNanos;
-        }
+    @SuppressWarnings("ArrayRecordComponent") // Every local hit walks it, and nothing compares it.
+    public record Watch(EntryAddress address, long sinceNanos, Stamp @Nullable [] stamps) {
 
         public boolean hasStamps() {
             return stamps != null;

@@ -20,34 +20,18 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** The {@link RateLimiters} bean. */
-public final class DefaultRateLimiters implements RateLimiters {
+/** The {@link RateLimiters} bean. {@code scan} gives the Redis keys that match a pattern. */
+public record DefaultRateLimiters(
+        LimitRegistry registry,
+        Admissions admissions,
+        Supplier<LimitEngine> engine,
+        KeyEncoder keys,
+        Continuations continuations,
+        Function<String, Stream<String>> scan)
+        implements RateLimiters {
 
     private static final int MAX_LIMITS = 16;
     private static final int RESETS_AT_ONCE = 256;
-
-    private final LimitRegistry registry;
-    private final Admissions admissions;
-    private final Supplier<LimitEngine> engine;
-    private final KeyEncoder keys;
-    private final Continuations continuations;
-    private final Function<String, Stream<String>> scan;
-
-    /** {@code scan} gives the Redis keys that match a pattern. */
-    public DefaultRateLimiters(
-            LimitRegistry registry,
-            Admissions admissions,
-            Supplier<LimitEngine> engine,
-            KeyEncoder keys,
-            Continuations continuations,
-            Function<String, Stream<String>> scan) {
-        this.registry = registry;
-        this.admissions = admissions;
-        this.engine = engine;
-        this.keys = keys;
-        this.continuations = continuations;
-        this.scan = scan;
-    }
 
     @Override
     public RateLimiter get(String name) {
