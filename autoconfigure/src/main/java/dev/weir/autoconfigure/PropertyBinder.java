@@ -71,12 +71,9 @@ record PropertyBinder(Environment environment, Problems problems) implements Bin
             ConfigurationPropertyName name, Bindable<?> target, BindContext context, Exception error) {
         Class<?> type = ClassUtils.resolvePrimitiveIfNecessary(target.getType().toClass());
         if (error instanceof ConversionFailedException failed) {
-            boolean explained = type == Duration.class && failed.getCause() != null;
-            problems.add(
-                    name,
-                    explained
-                            ? String.valueOf(failed.getCause().getMessage())
-                            : "'" + failed.getValue() + "' is not " + expected(type));
+            Throwable cause = type == Duration.class ? failed.getCause() : null;
+            String why = cause != null ? cause.getMessage() : "'" + failed.getValue() + "' is not " + expected(type);
+            problems.add(name, String.valueOf(why));
         } else if (type != List.class || !BLANK.equals(error.getMessage())) {
             problems.add(name, String.valueOf(error.getMessage()));
         }

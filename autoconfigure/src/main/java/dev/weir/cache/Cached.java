@@ -16,9 +16,10 @@ import org.springframework.core.annotation.AliasFor;
  * Optional<Product> find(long id)
  * }</pre>
  *
- * <p>The method may return a plain value, an {@code Optional}, a {@code CompletableFuture} or a {@code Mono}. The value
- * is stored as JSON, field by field ({@code @JsonIgnore}d ones too), and is read back as the declared type. One that
- * would not come back whole is returned uncached, with one warning that says why; see {@link CacheCodec}.
+ * <p>The method may return a plain value, an {@code Optional}, a {@code CompletableFuture}, a {@code Mono} or another
+ * single-valued reactive type. The value is stored as JSON, field by field ({@code @JsonIgnore}d ones too), and is read
+ * back as the declared type. One that would not come back whole is returned uncached, with one warning that says why;
+ * see {@link CacheCodec}.
  *
  * <p>On a class, the annotation covers each public method that returns a value and has neither this annotation nor
  * {@link Invalidates}. <b>A call on {@code this} skips the proxy, and so the cache.</b>

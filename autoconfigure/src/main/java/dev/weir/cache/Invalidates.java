@@ -22,6 +22,9 @@ import org.springframework.core.annotation.AliasFor;
  * bypasses the entries. A load that was under way cannot bring an old value back. If Redis is down, the invalidation
  * is kept and sent later, and the call does not fail.
  *
+ * <p>Any reactive type that Spring can adapt works as {@code Mono} does. An asynchronous type whose end cannot be
+ * observed, such as a plain {@code Future} without {@code @Async}, stops start-up.
+ *
  * <p>Expressions are those of {@link Cached}. They are evaluated after the method and may use {@code #result}; when
  * the method throws, a key or tag that needs {@code #result} is skipped and such a condition counts as true. With none
  * of {@link #key}, {@link #each}, {@link #all} and {@link #tags}, the key is all arguments. <b>A call on {@code this}

@@ -18,7 +18,7 @@ import org.springframework.core.annotation.AliasFor;
  * }</pre>
  *
  * <p>A refused call throws {@link RateLimitExceededException}, which is a 429 over HTTP. A method that returns a
- * {@code CompletableFuture}, {@code Mono} or {@code Flux} fails with it instead, and never blocks. Like every Spring
+ * {@code CompletableFuture} or a reactive type fails with it instead, and never blocks. Like every Spring
  * proxy, this does not see a call on {@code this}.
  *
  * <p>It goes on a method, an interface's method, a class, or an annotation of your own. With several, on the method or

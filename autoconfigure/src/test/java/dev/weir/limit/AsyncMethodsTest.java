@@ -6,24 +6,34 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.weir.testing.App;
 import dev.weir.testing.Relay;
 import dev.weir.testing.TestRedis;
+import io.micrometer.context.ContextRegistry;
+import io.reactivex.rxjava3.core.Single;
 import java.time.Clock;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.security.authentication.TestingAuthenticationToken;
 import org.springframework.security.core.context.SecurityContextHolder;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Hooks;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import reactor.test.StepVerifier;
+import reactor.util.context.Context;
 
 @Tag("redis")
 class AsyncMethodsTest {
+
+    private static final ThreadLocal<String> TRACE = new ThreadLocal<>();
 
     private static Relay relay;
     private static App app;
@@ -62,9 +72,31 @@ class AsyncMethodsTest {
                             + Thread.currentThread().getName());
         }
 
+        @RateLimited(name = "async", cost = "4", finalCost = "#result")
+        Single<Integer> single(int result) {
+            return Single.just(result);
+        }
+
+        @RateLimited("async")
+        Mono<String> traceOfMono() {
+            return Mono.just(String.valueOf(TRACE.get()));
+        }
+
+        @RateLimited("async")
+        Flux<String> traceOfFlux() {
+            return Flux.just(String.valueOf(TRACE.get()));
+        }
+
         @RateLimited("async")
         String plain() {
             return "plain";
+        }
+    }
+
+    static class Unobservable {
+        @RateLimited(rate = "1/s", finalCost = "#error == null ? 0 : 1")
+        Future<String> submit() {
+            return new CompletableFuture<>();
         }
     }
 
@@ -126,6 +158,37 @@ class AsyncMethodsTest {
         StepVerifier.create(flux.repeat(2)).expectNext(1, 2, 5, 1, 2, 5).verifyError(RateLimitExceededException.class);
 
         assertThat(invocations).hasValue(2);
+    }
+
+    @Test
+    void anotherLibrarysReactiveTypeIsChargedForEachSubscriptionToo() {
+        Single<Integer> single = service.single(5);
+
+        assertThat(remaining()).isEqualTo(10);
+        StepVerifier.create(single.repeat(3)).expectNext(5, 5).verifyError(RateLimitExceededException.class);
+    }
+
+    @Test
+    void theMethodSeesTheThreadLocalsThatReactorPropagates() {
+        ContextRegistry.getInstance().registerThreadLocalAccessor("trace", TRACE);
+        Hooks.enableAutomaticContextPropagation();
+        try {
+            StepVerifier.create(Flux.concat(service.traceOfMono(), service.traceOfFlux())
+                            .contextWrite(Context.of("trace", "t1")))
+                    .expectNext("t1", "t1")
+                    .verifyComplete();
+        } finally {
+            Hooks.disableAutomaticContextPropagation();
+            ContextRegistry.getInstance().removeThreadLocalAccessor("trace");
+        }
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void aFinalCostThatCannotWaitForItsResultGetsAWarning(CapturedOutput log) {
+        App.on(relay).with(Unobservable.class).start().close();
+
+        assertThat(log).containsPattern("Unobservable.submit\\(\\): finalCost is evaluated on return");
     }
 
     @Test

@@ -4,16 +4,16 @@
  * <h2>The protocol</h2>
  *
  * The danger in any cache is a load that reads the old value, is overtaken by a write and its invalidation, and then
- * stores what it read. Four devices keep that value from being served.
+ * stores what it read. Four mechanisms keep that value from being served.
  *
  * <p>A <b>fence</b> is a random token that a load leaves in the entry's key before it starts. An invalidation deletes
  * the key, fence and all, and a fill must find its fence still there ({@code read.lua}, {@code fill.lua}).
  *
  * <p>A <b>version</b> is a random token that stands for a whole cache, scope or tag. A load reads its versions with its
  * fence, the entry stores them, and a read that finds one missing or different is a miss. Clearing deletes a version.
- * Since absence always means "invalid", neither eviction nor expiry can revive an entry.
+ * A missing version always means "invalid", so Redis's eviction or expiry of one cannot bring an old entry back.
  *
- * <p>A <b>stamp</b> does the same in this JVM ({@code Stamps}). A local copy or a flight takes the stamps of its key
+ * <p>A <b>stamp</b> does the same in this JVM ({@code Stamps}). A local entry or a flight takes the stamps of its key
  * and versions before Redis is asked, and is usable only while all are intact. An invalidation breaks the stamp once
  * Redis has answered, here directly and on other nodes through the channel.
  *
@@ -21,7 +21,7 @@
  * partition until they are delivered ({@code Invalidator}). An invalidation enters it before it breaks stamps, and a
  * reader takes stamps before it looks at the backlog, so one of the two always stops an old value.
  *
- * <p>Two more devices only save work. A <b>flight</b> lets the callers in one JVM share a lookup, and a <b>lease</b>
+ * <p>Two more only save work. A <b>flight</b> lets the callers in one JVM share a lookup, and a <b>lease</b>
  * lets one node load while the others poll ({@code Lookup}).
  *
  * <p>Every protocol is written once, as a chain of futures whose steps run on an executor: the caller's own thread for

@@ -20,7 +20,7 @@ final class Hierarchy {
 
     static final String WEB = "org.springframework.web.bind.annotation.";
 
-    /** A framework calls such methods. A refusal's own handler, for one, must not be refused. */
+    /** Methods that a framework calls. A class's annotation skips them, or it would refuse a refusal's own handler. */
     private static final List<String> CALLBACKS = List.of(
             WEB + "ExceptionHandler",
             WEB + "InitBinder",

@@ -12,7 +12,7 @@ public interface Planner<P> {
 
     /** Returns the plan, or null to leave the method alone. A plan is never used if a problem was noted. */
     @Nullable
-    P plan(AdvisedMethod site, Problems problems);
+    P plan(AdvisedMethod advised, Problems problems);
 
     /** Checks what can be checked only when every bean's methods have been planned. */
     void finish(Problems problems);

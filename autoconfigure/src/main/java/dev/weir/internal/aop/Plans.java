@@ -29,7 +29,7 @@ public final class Plans<P> implements BeanFactoryAware {
 
     private final List<Class<? extends Annotation>> annotations;
     private final Planner<P> planner;
-    private final Map<AdvisedMethod, Planned<P>> bySite = new HashMap<>();
+    private final Map<AdvisedMethod, Planned<P>> byMethod = new HashMap<>();
     private final Map<Class<?>, Map<Method, Planned<P>>> byInvocation = new ConcurrentHashMap<>();
 
     private @Nullable ListableBeanFactory beans;
@@ -71,10 +71,10 @@ public final class Plans<P> implements BeanFactoryAware {
         }
         boolean advisable = false;
         for (Method method : methodsOf(ClassUtils.getUserClass(beanClass))) {
-            AdvisedMethod site = AdvisedMethod.of(method, beanClass);
-            if (site.hasAny(annotations)) {
-                problems.addAll(plan(site).problems());
-                advisable |= site.whyNotAdvisable() == null;
+            AdvisedMethod advised = AdvisedMethod.of(method, beanClass);
+            if (advised.hasAny(annotations)) {
+                problems.addAll(plan(advised).problems());
+                advisable |= advised.whyNotAdvisable() == null;
             }
         }
         return advisable;
@@ -96,28 +96,28 @@ public final class Plans<P> implements BeanFactoryAware {
     }
 
     /** A repository passes a fragment's method on to the fragment's own bean, which is advised too. */
-    private boolean isLeftToFragment(AdvisedMethod site) {
-        Class<?> fragment = site.method().getDeclaringClass();
+    private boolean isLeftToFragment(AdvisedMethod advised) {
+        Class<?> fragment = advised.method().getDeclaringClass();
         ListableBeanFactory all = beans;
         return all != null
-                && Repository.class.isAssignableFrom(site.type())
-                && site.type().isInterface()
+                && Repository.class.isAssignableFrom(advised.type())
+                && advised.type().isInterface()
                 && !Repository.class.isAssignableFrom(fragment)
-                && new AdvisedMethod(fragment, site.method()).hasAny(annotations)
+                && new AdvisedMethod(fragment, advised.method()).hasAny(annotations)
                 && Arrays.stream(all.getBeanNamesForType(fragment, true, false))
                         .anyMatch(name -> !all.isTypeMatch(name, Repository.class));
     }
 
-    private synchronized Planned<P> plan(AdvisedMethod site) {
-        Planned<P> planned = bySite.get(site);
+    private synchronized Planned<P> plan(AdvisedMethod advised) {
+        Planned<P> planned = byMethod.get(advised);
         if (planned == null) {
             Problems problems = new Problems();
-            String obstacle = site.whyNotAdvisable();
+            String obstacle = advised.whyNotAdvisable();
             if (obstacle != null) {
-                problems.add(site, obstacle);
+                problems.add(advised, obstacle);
             }
-            planned = new Planned<>(isLeftToFragment(site) ? null : planner.plan(site, problems), problems);
-            bySite.put(site, planned);
+            planned = new Planned<>(isLeftToFragment(advised) ? null : planner.plan(advised, problems), problems);
+            byMethod.put(advised, planned);
         }
         return planned;
     }

@@ -35,8 +35,8 @@ public final class WeirAdvisor extends StaticMethodMatcherPointcutAdvisor {
 
     @Override
     public boolean matches(Method method, Class<?> targetClass) {
-        AdvisedMethod site = AdvisedMethod.of(method, targetClass);
+        AdvisedMethod advised = AdvisedMethod.of(method, targetClass);
         // What cannot be advised is left to the start-up checks, which say why.
-        return site.hasAny(annotations) && site.whyNotAdvisable() == null;
+        return advised.hasAny(annotations) && advised.whyNotAdvisable() == null;
     }
 }

@@ -74,7 +74,7 @@ public final class Continuations implements AutoCloseable {
             LocaleContext locale = new SimpleTimeZoneAwareLocaleContext(
                     LocaleContextHolder.getLocale(), LocaleContextHolder.getTimeZone());
             return () -> {
-                // The caller's own attributes end with its dispatch, though the request goes on.
+                // New attributes, because the caller's become inactive when its thread leaves the servlet.
                 RequestContextHolder.setRequestAttributes(
                         new ServletRequestAttributes(current.getRequest(), current.getResponse()));
                 LocaleContextHolder.setLocaleContext(locale);
@@ -92,8 +92,7 @@ public final class Continuations implements AutoCloseable {
         @Override
         public Runnable decorate(Runnable task) {
             SecurityContext context = SecurityContextHolder.getContext();
-            // One for each run: it keeps the context that it displaced in a field, and a batch's steps run side by
-            // side.
+            // A new wrapper for each run: a wrapper is not thread-safe, and a batch's steps run side by side.
             return () -> new DelegatingSecurityContextRunnable(task, context).run();
         }
     }

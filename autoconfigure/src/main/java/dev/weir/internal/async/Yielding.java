@@ -20,7 +20,7 @@ public final class Yielding {
     private static final long UNCONTESTED_NANOS = TimeUnit.MICROSECONDS.toNanos(3);
     private static final long TIME_SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
     private static final long LONGEST_REST_NANOS = TimeUnit.SECONDS.toNanos(1);
-    /** So slow yields take about a 25th of the time. */
+    /** After a slow yield, nobody yields for this many times its length, which bounds the time lost. */
     private static final int REST_PER_SLOW_YIELD = 25;
 
     @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on the scheduler.

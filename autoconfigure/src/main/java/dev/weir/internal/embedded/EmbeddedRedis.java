@@ -22,12 +22,12 @@ public final class EmbeddedRedis implements DataRedisConnectionDetails, AutoClos
             String binary = StringUtils.hasText(executable) ? executable.strip() : RedisProcess.bundledExecutable();
             server = RedisProcess.start(binary, RedisProcess.freePort(), List.of());
         } catch (IllegalStateException e) {
-            // No cause, because Boot reports the innermost one, and this message holds the fix.
+            // The cause is left out, because Boot would show it in place of this message, which has the fix.
             throw new IllegalStateException("weir.embedded.enabled is true, but Redis cannot start: " + e.getMessage()
                     + ". Point weir.embedded.executable at a redis-server that runs here, or name a running server in"
                     + " spring.data.redis.*.");
         }
-        // For a context that is never closed. Boot runs this after it has closed the others.
+        // Stops Redis even if the context is never closed. Boot runs this after it has closed all contexts.
         SpringApplication.getShutdownHandlers().add(server::close);
         LogFactory.getLog("dev.weir.redis")
                 .info("Embedded Redis listens on " + RedisProcess.HOST + ":" + server.port());

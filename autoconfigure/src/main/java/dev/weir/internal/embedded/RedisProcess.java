@@ -135,7 +135,7 @@ public final class RedisProcess implements AutoCloseable {
         FileSystemUtils.deleteRecursively(directory.toFile());
     }
 
-    /** Apart, so that embedded-redis is loaded only when it is needed. */
+    /** A class of its own, so that embedded-redis is loaded only when it is needed. */
     private static final class Bundled {
 
         private static String path = "";

@@ -16,7 +16,7 @@ import org.springframework.expression.TypeConverter;
 import org.springframework.expression.TypeLocator;
 import org.springframework.expression.TypedValue;
 
-/** Shows SpEL one call. All else comes from a shared context, whose reflection caches stay warm. */
+/** The SpEL context of one call. All but its variables come from a shared context, which caches reflection. */
 record CallContext(EvaluationContext shared, Map<String, Integer> parameters, Call call, Root root)
         implements EvaluationContext {
 

@@ -45,7 +45,7 @@ final class ExpressionCheck {
     private static final String CALLER_PARTS =
             ". Use caller.ip, caller.name, caller.header('Name') or caller.param('name')";
 
-    private final @Nullable AdvisedMethod site;
+    private final @Nullable AdvisedMethod advised;
     private final Expr.Stage stage;
     private final BeanFactory beans;
 
@@ -58,8 +58,8 @@ final class ExpressionCheck {
     final ResolvableType type;
     final int soleParameter;
 
-    ExpressionCheck(SpelNode root, @Nullable AdvisedMethod site, Expr.Stage stage, BeanFactory beans) {
-        this.site = site;
+    ExpressionCheck(SpelNode root, @Nullable AdvisedMethod advised, Expr.Stage stage, BeanFactory beans) {
+        this.advised = advised;
         this.stage = stage;
         this.beans = beans;
         this.type = visit(root, true);
@@ -128,12 +128,12 @@ final class ExpressionCheck {
                 ? stage != Expr.Stage.BEFORE
                 : name.equals("error") && stage == Expr.Stage.AFTER_RETURN_OR_THROW) {
             inputs.add(Expr.Input.RESULT);
-            return site != null && name.equals("result") ? site.resultType() : UNKNOWN;
+            return advised != null && name.equals("result") ? advised.resultType() : UNKNOWN;
         }
-        int index = site != null ? site.parameterIndex(name) : -1;
-        if (site != null && index >= 0) {
+        int index = advised != null ? advised.parameterIndex(name) : -1;
+        if (advised != null && index >= 0) {
             parameters.put(name, index);
-            return site.parameterType(index);
+            return advised.parameterType(index);
         }
         mistakes.add("uses #" + name + ", " + whyUnknown(name));
         return UNKNOWN;
@@ -149,13 +149,13 @@ final class ExpressionCheck {
         if (name.equals("caller")) {
             return "but caller is written without #";
         }
-        if (site == null || site.method().getParameterCount() == 0) {
+        if (advised == null || advised.method().getParameterCount() == 0) {
             return "but there are no parameters here. Use caller or an @bean";
         }
-        if (site.parameterNames().isEmpty()) {
+        if (advised.parameterNames().isEmpty()) {
             return "but the class has no parameter names. Compile it with -parameters, or write #p0, #p1 and so on";
         }
-        return site.parameterNames().stream()
+        return advised.parameterNames().stream()
                 .collect(Collectors.joining(", #", "which is not a parameter. Use one of #", ""));
     }
 

@@ -42,7 +42,7 @@ public final class Expressions {
 
     /** Returns null if the expression has mistakes, which it reports. */
     @Nullable
-    Expr parse(String label, String text, @Nullable AdvisedMethod site, Stage stage, Consumer<String> mistakes) {
+    Expr parse(String label, String text, @Nullable AdvisedMethod advised, Stage stage, Consumer<String> mistakes) {
         SpelExpression expression;
         try {
             expression = parser.parseRaw(text);
@@ -51,7 +51,7 @@ public final class Expressions {
                     + "). In YAML, put it in quotes, as # starts a comment there");
             return null;
         }
-        ExpressionCheck check = new ExpressionCheck(expression.getAST(), site, stage, beans);
+        ExpressionCheck check = new ExpressionCheck(expression.getAST(), advised, stage, beans);
         check.mistakes.forEach(mistakes);
         if (check.inputs.contains(Expr.Input.CALLER_NAME)) {
             callerNameUsed = true;

@@ -101,7 +101,7 @@ record KeyTypes(List<KeyConverter<?>> converters) {
         return null;
     }
 
-    /** Such a type is judged by its values, at run time. Maps and frameworks' interfaces never hold a key. */
+    /** If a subtype could be a key, each value is checked at run time. No framework's interface has such a subtype. */
     private boolean mayHaveUsableSubtype(Class<?> type) {
         if (converters.stream().map(KeyConverter::type).anyMatch(type::isAssignableFrom)
                 || SIMPLE.stream().anyMatch(type::isAssignableFrom)

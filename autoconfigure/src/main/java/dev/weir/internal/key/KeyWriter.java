@@ -156,7 +156,7 @@ final class KeyWriter {
         return values;
     }
 
-    /** {@code Double.toString} changed in JDK 19, so nodes on different JDKs would disagree. */
+    /** Formats a number the same on every JDK, which {@code Double.toString} does not. */
     private static String digits(double number) {
         if (!Double.isFinite(number) || number == 0) {
             return Double.toString(number);
@@ -172,7 +172,7 @@ final class KeyWriter {
         return mayReadAsLiteral(text) && READS_AS_LITERAL.matcher(text).matches() ? "'" + text + "'" : escape(text);
     }
 
-    /** Spares most text the pattern. */
+    /** A quick test that saves most text the regular expression. */
     private static boolean mayReadAsLiteral(String text) {
         return switch (text) {
             case "", "null", "true", "false" -> true;

@@ -15,7 +15,7 @@ import org.springframework.web.method.ControllerAdviceBean;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.method.annotation.ExceptionHandlerMethodResolver;
 
-/** Tells an application's own {@code @ExceptionHandler} for a refusal, which wins, from its catch-all, which does not. */
+/** Finds out whether the application has an {@code @ExceptionHandler} for a refusal. A catch-all does not count. */
 public final class ApplicationHandlers {
 
     private final SingletonSupplier<List<ControllerAdviceBean>> advices;

@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.StringJoiner;
 import java.util.function.BiConsumer;
 
-/** The {@code RateLimit} and {@code RateLimit-Policy} headers of one reply: the last word of each limit that it met. */
+/** The {@code RateLimit} and {@code RateLimit-Policy} headers of one response, from each limit's latest result. */
 final class LimitHeaders {
 
     private static final long MICROS_PER_SECOND = 1_000_000;
@@ -18,7 +18,7 @@ final class LimitHeaders {
 
     synchronized void add(CallDecision decision) {
         for (LimitResult result : decision.results()) {
-            // Of several limits under one name, as RateLimiters.of allows, one that refused speaks for all.
+            // RateLimiters.of can put several limits under one name. If one of them refused, it gives the header.
             boolean outranked = !result.refuses()
                     && decision.results().stream()
                             .anyMatch(other -> other.refuses()

@@ -15,8 +15,8 @@ import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
 /**
- * Stands in front of WebFlux's adapter for controllers, to lead a refused {@code Mono} or {@code Flux} past a catch-all
- * {@code @ExceptionHandler} and on to {@link ReactiveLimitFilter}.
+ * Wraps WebFlux's handler adapter, so that a refused {@code Mono} or {@code Flux} skips a catch-all {@code
+ * @ExceptionHandler} and reaches {@link ReactiveLimitFilter}.
  */
 public final class ReactiveRefusalAdapter implements HandlerAdapter, Ordered {
 

@@ -50,7 +50,7 @@ public final class ServletCaller implements Caller, CallDecision.Recipient {
         return name;
     }
 
-    /** Spring Security's request answers from a thread-local. */
+    /** Reads the name now, because Spring Security keeps it in a thread-local. */
     @Override
     public Caller withName() {
         name();

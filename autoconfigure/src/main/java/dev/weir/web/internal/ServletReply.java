@@ -11,8 +11,8 @@ import java.security.Principal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What limits add to one servlet response. A response is not thread-safe, so a verdict that arrives on another thread
- * than the request's waits until someone is about to write the body.
+ * What limits add to one servlet response. A response is not thread-safe, so headers from a decision on another thread
+ * are set only when the body is about to be written.
  */
 final class ServletReply {
 

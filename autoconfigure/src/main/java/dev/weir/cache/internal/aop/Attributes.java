@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 
 /** Reads the attributes of one method's cache annotations. Each is null if it is unset or has a mistake. */
-record Attributes(AdvisedMethod site, AttributeReader reader, KeyEncoder encoder) {
+record Attributes(AdvisedMethod advised, AttributeReader reader, KeyEncoder encoder) {
 
     @Nullable
     String name(String raw) {
@@ -86,8 +86,8 @@ record Attributes(AdvisedMethod site, AttributeReader reader, KeyEncoder encoder
     }
 
     void checkArgumentsAsKey() {
-        for (int i = 0; i < site.method().getParameterCount(); i++) {
-            checkUsable("with no key, all arguments are the key", site.parameterType(i));
+        for (int i = 0; i < advised.method().getParameterCount(); i++) {
+            checkUsable("with no key, all arguments are the key", advised.parameterType(i));
         }
     }
 

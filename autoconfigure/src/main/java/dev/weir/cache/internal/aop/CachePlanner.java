@@ -50,36 +50,37 @@ public final class CachePlanner implements Planner<CachePlan> {
     }
 
     @Override
-    public @Nullable CachePlan plan(AdvisedMethod site, Problems problems) {
-        boolean isPublic = Modifier.isPublic(site.method().getModifiers());
-        List<Invalidates> invalidates = new ArrayList<>(site.onMethod(Invalidates.class));
-        List<Cached> cached = site.onMethod(Cached.class);
+    public @Nullable CachePlan plan(AdvisedMethod advised, Problems problems) {
+        boolean isPublic = Modifier.isPublic(advised.method().getModifiers());
+        List<Invalidates> invalidates = new ArrayList<>(advised.onMethod(Invalidates.class));
+        List<Cached> cached = advised.onMethod(Cached.class);
         if (cached.isEmpty() && isPublic) {
-            if (invalidates.isEmpty() && !returnsNothing(site)) {
-                cached = site.onClass(Cached.class);
+            if (invalidates.isEmpty() && !returnsNothing(advised)) {
+                cached = advised.onClass(Cached.class);
             }
             if (cached.isEmpty()) {
-                invalidates.addAll(site.onClass(Invalidates.class));
+                invalidates.addAll(advised.onClass(Invalidates.class));
             }
         }
         if (cached.isEmpty() && invalidates.isEmpty()) {
             return null;
         }
-        if (!cached.isEmpty() && site.returnKind().isStream()) {
-            problems.add(site, "@Cached does not take a Flux or another stream. Return a Mono, with collectList()");
+        if (!cached.isEmpty() && advised.returnKind().isStream()) {
+            problems.add(advised, "@Cached does not take a Flux or another stream. Return a Mono, with collectList()");
             return null;
         }
-        String unseen = invalidates.isEmpty() ? null : site.whyEndIsUnseen();
+        String unseen = invalidates.isEmpty() ? null : advised.whyEndIsUnseen();
         if (unseen != null) {
-            problems.add(site, "@Invalidates must follow the write, but " + unseen);
+            problems.add(advised, "@Invalidates must follow the write, but " + unseen);
         }
-        Attributes attributes = new Attributes(site, new AttributeReader(expressions, site, site, problems), keys);
+        Attributes attributes =
+                new Attributes(advised, new AttributeReader(expressions, advised, advised, problems), keys);
         List<InvalidationRule> rules = invalidates.stream()
-                .map(one -> rule(site, one, attributes, problems))
+                .map(one -> rule(advised, one, attributes, problems))
                 .toList();
-        CachedMethod plan = cached.isEmpty() ? null : cached(site, cached.get(0), attributes, problems);
-        InvalidationTiming timing = rules.isEmpty() ? InvalidationTiming.AFTER_COMMIT : InvalidationTiming.of(site);
-        return new CachePlan(registry, site.returnKind(), plan, rules, timing);
+        CachedMethod plan = cached.isEmpty() ? null : cached(advised, cached.get(0), attributes, problems);
+        InvalidationTiming timing = rules.isEmpty() ? InvalidationTiming.AFTER_COMMIT : InvalidationTiming.of(advised);
+        return new CachePlan(registry, advised.returnKind(), plan, rules, timing);
     }
 
     @Override
@@ -87,22 +88,27 @@ public final class CachePlanner implements Planner<CachePlan> {
         declarations.finish(problems);
     }
 
-    private @Nullable CachedMethod cached(AdvisedMethod site, Cached cached, Attributes attributes, Problems problems) {
+    private @Nullable CachedMethod cached(
+            AdvisedMethod advised, Cached cached, Attributes attributes, Problems problems) {
         NamedCache cache = declarations.cached(
-                site, attributes.name(cached.name()), attributes.lifetimes(cached), cached.tags().length > 0, problems);
+                advised,
+                attributes.name(cached.name()),
+                attributes.lifetimes(cached),
+                cached.tags().length > 0,
+                problems);
         Expr key = attributes.key(cached.key(), Stage.BEFORE);
         Expr condition = attributes.condition("condition", cached.condition(), Stage.BEFORE);
         Tags tags = attributes.tags(cached.tags(), Stage.BEFORE);
 
         Expr ids = attributes.expression("each", cached.each(), Stage.BEFORE);
-        if (returnsNothing(site)) {
-            problems.add(site, "@Cached needs a method that returns a value. To remove entries, use @Invalidates");
+        if (returnsNothing(advised)) {
+            problems.add(advised, "@Cached needs a method that returns a value. To remove entries, use @Invalidates");
             return null;
         }
-        Class<?> returnType = site.valueType().toClass();
+        Class<?> returnType = advised.valueType().toClass();
         ResolvableType valueType =
-                returnType == Optional.class ? site.valueType().getGeneric() : site.valueType();
-        EachParameter each = ids == null ? null : each(site, ids, key, problems);
+                returnType == Optional.class ? advised.valueType().getGeneric() : advised.valueType();
+        EachParameter each = ids == null ? null : each(advised, ids, key, problems);
         if (cached.key().isBlank() && (each != null || cached.each().isBlank())) {
             attributes.checkArgumentsAsKey();
         }
@@ -111,46 +117,48 @@ public final class CachePlanner implements Planner<CachePlan> {
         }
         ResolvableType stored = each == null ? valueType : valueType.asMap().getGeneric(1);
         Expr unless = attributes.condition("unless", cached.unless(), Stage.AFTER_RETURN);
-        ValueCodec<Object> codec = problems.attempt(site, () -> codecs.of(stored));
+        ValueCodec<Object> codec = problems.attempt(advised, () -> codecs.of(stored));
         if (codec == null) {
             return null;
         }
         TypedCache<Object> typed = registry.open(cache.name(), codec, cached.copy());
-        return new CachedMethod(cache, typed, site.returnKind(), returnType, key, condition, unless, tags, each);
+        return new CachedMethod(cache, typed, advised.returnKind(), returnType, key, condition, unless, tags, each);
     }
 
-    private static @Nullable EachParameter each(AdvisedMethod site, Expr ids, @Nullable Expr key, Problems problems) {
+    private static @Nullable EachParameter each(
+            AdvisedMethod advised, Expr ids, @Nullable Expr key, Problems problems) {
         ResolvableType element = EachParameter.elementType(ids.type());
-        ResolvableType map = site.valueType();
+        ResolvableType map = advised.valueType();
         Class<?> keyType = map.asMap().getGeneric(0).toClass();
         if (ids.parameterIndex() < 0 || element.equals(ResolvableType.NONE)) {
-            problems.add(site, "each \"" + ids.text() + "\" must name a collection or array parameter, such as #ids");
+            problems.add(
+                    advised, "each \"" + ids.text() + "\" must name a collection or array parameter, such as #ids");
         } else if (key != null) {
             problems.add(
-                    site,
+                    advised,
                     "each and key exclude one another: an id's key is the arguments, with that id in place of the collection. Remove key");
         } else if (!Map.class.isAssignableFrom(map.toClass()) || !ClassUtils.isAssignable(keyType, element.toClass())) {
             problems.add(
-                    site,
+                    advised,
                     "with each, the method must return a Map from its ids (" + element + ") to values, not " + map);
         } else {
             EachParameter each =
                     new EachParameter(ids.parameterIndex(), ids.type().toClass(), map.toClass(), keyType);
-            return problems.attempt(site, () -> each.asDeclared(new LinkedHashMap<>())) == null ? null : each;
+            return problems.attempt(advised, () -> each.asDeclared(new LinkedHashMap<>())) == null ? null : each;
         }
         return null;
     }
 
     private InvalidationRule rule(
-            AdvisedMethod site, Invalidates invalidates, Attributes attributes, Problems problems) {
+            AdvisedMethod advised, Invalidates invalidates, Attributes attributes, Problems problems) {
         String name = attributes.name(invalidates.name());
         boolean byKey = !invalidates.key().isBlank() || !invalidates.each().isBlank();
         boolean byArguments = !byKey && !invalidates.all() && invalidates.tags().length == 0;
         if (invalidates.name().isBlank() && (byKey || byArguments || invalidates.all())) {
-            problems.add(site, "@Invalidates needs the name of the cache, unless it has only tags");
+            problems.add(advised, "@Invalidates needs the name of the cache, unless it has only tags");
         }
         if (byKey && invalidates.all()) {
-            problems.add(site, "@Invalidates has all = true and also key or each. Keep one of them");
+            problems.add(advised, "@Invalidates has all = true and also key or each. Keep one of them");
         }
         if (byArguments) {
             attributes.checkArgumentsAsKey();
@@ -158,7 +166,7 @@ public final class CachePlanner implements Planner<CachePlan> {
         return new InvalidationRule(
                 registry,
                 keys,
-                name == null ? null : declarations.invalidated(site, name),
+                name == null ? null : declarations.invalidated(advised, name),
                 attributes.key(invalidates.key(), Stage.AFTER_RETURN),
                 attributes.keys(invalidates.each()),
                 invalidates.all(),
@@ -166,7 +174,7 @@ public final class CachePlanner implements Planner<CachePlan> {
                 attributes.condition("condition", invalidates.condition(), Stage.AFTER_RETURN));
     }
 
-    private static boolean returnsNothing(AdvisedMethod site) {
-        return ClassUtils.isVoidType(site.valueType().toClass());
+    private static boolean returnsNothing(AdvisedMethod advised) {
+        return ClassUtils.isVoidType(advised.valueType().toClass());
     }
 }

@@ -41,18 +41,18 @@ final class Declarations {
     }
 
     NamedCache cached(
-            AdvisedMethod site,
+            AdvisedMethod advised,
             @Nullable String explicitName,
             Map<Lifetime, Duration> lifetimes,
             boolean hasTags,
             Problems problems) {
-        String name = explicitName != null ? explicitName : site.defaultName();
+        String name = explicitName != null ? explicitName : advised.defaultName();
         if (explicitName == null) {
-            AdvisedMethod other = defaultNames.putIfAbsent(Names.canonical(name), site);
+            AdvisedMethod other = defaultNames.putIfAbsent(Names.canonical(name), advised);
             if (other != null
-                    && !(other.type() == site.type() && other.toString().equals(site.toString()))) {
+                    && !(other.type() == advised.type() && other.toString().equals(advised.toString()))) {
                 problems.add(
-                        site,
+                        advised,
                         "its default cache name '" + name + "' is also that of " + other
                                 + ". Give each @Cached a name");
             }
@@ -61,22 +61,22 @@ final class Declarations {
         CacheSettings properties = policies.settingsOf(name);
         lifetimes.forEach((which, value) -> {
             Duration other = declared.lifetimes.putIfAbsent(which, value);
-            AdvisedMethod source = declared.sources.putIfAbsent(which, site);
+            AdvisedMethod source = declared.sources.putIfAbsent(which, advised);
             if (other != null && !other.equals(value) && which.inSettings.apply(properties) == null) {
                 problems.add(
-                        site,
+                        advised,
                         "cache '%s' has %s %s here and %s on %s. Make them agree, set it once, or use two names"
                                 .formatted(name, which.attribute, print(value), print(other), source));
             }
         });
         NamedCache cache = registry.declare(name);
-        cache.redefine(known -> known.cachedBy(site, policies.resolve(name, declared.lifetimes), hasTags));
+        cache.redefine(known -> known.cachedBy(advised, policies.resolve(name, declared.lifetimes), hasTags));
         return cache;
     }
 
-    NamedCache invalidated(AdvisedMethod site, String name) {
+    NamedCache invalidated(AdvisedMethod advised, String name) {
         NamedCache cache = registry.declare(name);
-        cache.redefine(known -> known.invalidatedBy(site));
+        cache.redefine(known -> known.invalidatedBy(advised));
         return cache;
     }
 

@@ -101,7 +101,7 @@ record EntryWriter<V>(
                 yield new Outcome<>(null, true, false);
             }
             case UNAVAILABLE -> {
-                // A full Redis refuses the fill but still takes this, which spares other nodes their wait.
+                // A full Redis refuses the fill but can still release the lease, so that other nodes stop waiting.
                 release(claim);
                 yield unavailable(claim, encoded);
             }

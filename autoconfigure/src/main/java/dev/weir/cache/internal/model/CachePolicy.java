@@ -23,7 +23,7 @@ public record CachePolicy(
         return !localTtl.isZero() && localSize > 0 && localMemory > 0;
     }
 
-    /** Draws the life of a new entry; 0 if the value is not to be kept. */
+    /** Returns the TTL of a new entry, with random jitter; 0 if the value is not to be kept. */
     public long drawTtlMillis(@Nullable Object value) {
         long full = (value == null ? nullTtl : ttl).toMillis();
         return full - (long) (full * jitter * ThreadLocalRandom.current().nextDouble());

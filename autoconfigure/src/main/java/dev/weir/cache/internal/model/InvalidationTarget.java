@@ -15,7 +15,7 @@ public record InvalidationTarget(
 
     public static final int EVERY_PARTITION = -1;
 
-    /** Names it among the stamps and on the channel. A key holds no control character. */
+    /** Identifies it in stamps and in messages. The tab is safe, as a key holds no control character. */
     public String id() {
         return field.isEmpty() ? key : key + '\t' + field;
     }

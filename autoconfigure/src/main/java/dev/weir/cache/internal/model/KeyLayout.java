@@ -121,7 +121,7 @@ public final class KeyLayout {
         return new InvalidationTarget(all, "", InvalidationTarget.EVERY_PARTITION, null);
     }
 
-    /** The clear that stands in for a target when there are too many to remember. */
+    /** Returns the clear that covers a target, for when there are too many targets to remember. */
     public InvalidationTarget widen(InvalidationTarget target) {
         return target.cache() == null ? everything() : cache(target.cache(), null);
     }

@@ -11,10 +11,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The invalidations that one partition has missed. */
+/** The invalidations for one partition that Redis has not confirmed. */
 final class Backlog {
 
-    /** For all partitions together. Past it, entries and tags are forgotten in favour of clears. */
+    /** The bound for all partitions together. Past it, single entries and tags are replaced by clears. */
     private static final int MAX_PENDING = 10_000;
 
     static final int MAX_TARGETS_PER_SCRIPT = 500;
@@ -22,7 +22,7 @@ final class Backlog {
     private final KeyLayout layout;
     private final AtomicInteger pendingEverywhere;
     private final Function<List<InvalidationTarget>, CompletableFuture<?>> sender;
-    /** With when each was last missed: one that is missed again during its delivery must be sent again. */
+    /** With a sequence number, so that a target which is added again during its delivery is sent again. */
     private final Map<InvalidationTarget, Long> missed = new LinkedHashMap<>();
 
     private long sequence;

@@ -88,7 +88,7 @@ public final class CacheSynchronization implements TransactionSynchronization {
         }
     }
 
-    /** Before the application's own callbacks, so that they read what was committed. */
+    /** Runs before the application's own commit callbacks, so that they do not read the old entries. */
     @Override
     public int getOrder() {
         return HIGHEST_PRECEDENCE;
@@ -104,7 +104,7 @@ public final class CacheSynchronization implements TransactionSynchronization {
         bindResource(resourceKey, this);
     }
 
-    /** Any value held here may stem from the writes that were undone. */
+    /** Drops the waiting values, as any of them may have been read from the writes that were undone. */
     @Override
     public void savepointRollback(Object savepoint) {
         dropValues();

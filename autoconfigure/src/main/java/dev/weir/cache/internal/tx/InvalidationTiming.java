@@ -14,9 +14,9 @@ public enum InvalidationTiming {
     /** The method names a transaction manager, which may or may not be its caller's. */
     BOTH;
 
-    public static InvalidationTiming of(AdvisedMethod site) {
-        TransactionAttribute attribute =
-                new AnnotationTransactionAttributeSource(false).getTransactionAttribute(site.method(), site.type());
+    public static InvalidationTiming of(AdvisedMethod advised) {
+        TransactionAttribute attribute = new AnnotationTransactionAttributeSource(false)
+                .getTransactionAttribute(advised.method(), advised.type());
         if (attribute == null) {
             return AFTER_COMMIT;
         }

@@ -56,7 +56,7 @@ public final class Connector implements AutoCloseable {
                 .build());
     }
 
-    /** Threads of Weir's own, which the application cannot stall, with the application's way of reaching a host. */
+    /** Weir has its own I/O threads, which the application cannot stall, but resolves hosts as the application does. */
     private static ClientResources resources(RedisSetup setup) {
         ClientResources.Builder builder = ClientResources.builder()
                 .ioThreadPoolSize(2)

@@ -35,7 +35,7 @@ public final class Deadlines implements AutoCloseable {
         this.timeout = timeout;
         long millisecond = TimeUnit.MILLISECONDS.toNanos(1);
         tickNanos = Math.max(millisecond, Math.min(10 * millisecond, timeout.toNanos() / 25));
-        // Expiry is noticed up to a tick late, and the timeout is promised as an upper bound.
+        // One tick shorter, because expiry is noticed up to a tick late and the timeout is an upper bound.
         timeoutNanos = timeout.toNanos() - tickNanos;
         timedOut = new RedisUnavailableException("Redis did not answer in time");
         thread.setDaemon(true);
@@ -53,7 +53,7 @@ public final class Deadlines implements AutoCloseable {
 
     /** Gives one of the few background requests a timeout of its own. */
     public <T> CompletableFuture<T> within(Duration timeout, CompletableFuture<T> probe) {
-        // A copy, because Lettuce must keep reading the reply of a command that has been sent.
+        // The deadline fails only a copy, because Lettuce must still read the reply of a command that was sent.
         CompletableFuture<T> watched = probe.copy();
         add(probes, watched, timeout.toNanos());
         return watched;

@@ -26,10 +26,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Node {
 
-    /** What a node is for. Only a primary runs scripts and logs its state; the others are asked where primaries are. */
+    /** Only a primary runs scripts and logs its state. The others are only asked where the primaries are. */
     public enum Role {
         PRIMARY,
-        GUIDE,
+        DISCOVERY,
         SENTINEL
     }
 
@@ -86,7 +86,7 @@ public final class Node {
         return problem;
     }
 
-    /** Whether a script on this connection has come back so soon that the network is no part of its cost. */
+    /** Whether a script on this connection has come back within 250 microseconds, as on the same host. */
     public boolean isNear() {
         return near;
     }

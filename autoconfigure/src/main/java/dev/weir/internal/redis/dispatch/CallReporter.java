@@ -48,7 +48,7 @@ public final class CallReporter {
         }
     }
 
-    /** Takes note of a call that was not served. It has no node if it had no round trip of its own. */
+    /** Reports a call that was not served. {@code sentTo} is null if it was queued or part of a batch. */
     void unavailable(@Nullable Node sentTo, int slot, RedisUnavailableException outage) {
         Node node = sentTo != null ? sentTo : topology.owner(slot);
         if (node != null) {

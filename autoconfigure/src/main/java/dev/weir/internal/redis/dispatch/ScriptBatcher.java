@@ -88,7 +88,7 @@ public final class ScriptBatcher implements SharedScript {
             }
         }
 
-        /** Sends batch after batch for as long as they fail at once, which recursion could not do for a long queue. */
+        /** Sends a batch, and the next if that fails at once. It loops, as a long queue would overflow the stack. */
         @SuppressWarnings("FutureReturnValueIgnored")
         private void depart(List<ScriptCall> first) {
             for (List<ScriptCall> calls = first; !calls.isEmpty(); calls = next()) {
@@ -112,7 +112,7 @@ public final class ScriptBatcher implements SharedScript {
             }
         }
 
-        /** Takes the calls for the round trip that has become free, or gives that up if there are none. */
+        /** Takes the next batch after a round trip has ended. If no call waits, one fewer round trip is in flight. */
         private synchronized List<ScriptCall> next() {
             List<ScriptCall> calls = new ArrayList<>(Math.min(waiting.size(), MOST_CALLS_IN_BATCH));
             int before = waiting.size();

@@ -38,8 +38,8 @@ public final class Topology {
     private final AtomicReferenceArray<Node> owners;
     /** The owners of slots, and nodes that a redirect has named since the last poll. */
     private final Map<ServerAddress, Node> primaries = new ConcurrentHashMap<>();
-    /** Sentinels, static replicas, or the rest of a Cluster while none of its primaries answers. */
-    private final Map<ServerAddress, Node> guides = new ConcurrentHashMap<>();
+    /** Nodes that are asked for the topology: Sentinels, static replicas, or a Cluster's seeds and replicas. */
+    private final Map<ServerAddress, Node> discoveryNodes = new ConcurrentHashMap<>();
 
     private volatile List<Node> serving = List.of();
     private volatile RuntimeException whyNoOwner = new RedisUnavailableException("No Redis primary is known yet");
@@ -88,7 +88,7 @@ public final class Topology {
         List<Node> nodes = serving;
         return nodes.isEmpty()
                 ? failedPolls >= POLLS_BEFORE_GIVING_UP
-                        && guides.values().stream().allMatch(Node::hasBeenTried)
+                        && discoveryNodes.values().stream().allMatch(Node::hasBeenTried)
                 : nodes.stream().allMatch(Node::hasBeenTried);
     }
 
@@ -104,7 +104,8 @@ public final class Topology {
     private void tick() {
         boolean due = ticks++ % TICKS_PER_CALM_POLL == 0;
         if (due) {
-            Stream.concat(primaries.values().stream(), guides.values().stream()).forEach(Node::heartbeat);
+            Stream.concat(primaries.values().stream(), discoveryNodes.values().stream())
+                    .forEach(Node::heartbeat);
         }
         if (due || serving.isEmpty() || !serving.stream().allMatch(Node::isConnected)) {
             poll();
@@ -121,7 +122,7 @@ public final class Topology {
         }
         List<Node> sources = sources();
         if (sources.isEmpty()) {
-            guides.values().stream()
+            discoveryNodes.values().stream()
                     .map(Node::problem)
                     .filter(problem -> problem != null)
                     .findFirst()
@@ -146,10 +147,10 @@ public final class Topology {
             wanted.addAll(setup.seeds());
             shards.forEach(shard -> wanted.addAll(shard.replicas()));
         }
-        retireAllBut(wanted, guides);
-        Node.Role role = setup.mode() == Mode.SENTINEL ? Node.Role.SENTINEL : Node.Role.GUIDE;
-        wanted.forEach(address -> guides.computeIfAbsent(address, at -> factory.create(at, role, this::poll)));
-        return connected.isEmpty() ? connected(guides.values()) : connected;
+        retireAllBut(wanted, discoveryNodes);
+        Node.Role role = setup.mode() == Mode.SENTINEL ? Node.Role.SENTINEL : Node.Role.DISCOVERY;
+        wanted.forEach(address -> discoveryNodes.computeIfAbsent(address, at -> factory.create(at, role, this::poll)));
+        return connected.isEmpty() ? connected(discoveryNodes.values()) : connected;
     }
 
     private static List<Node> connected(Collection<Node> nodes) {

@@ -16,31 +16,32 @@ import org.springframework.util.ReflectionUtils;
 record Fallback(Method method) {
 
     /** Prefers the overload that takes the {@link Decision}. */
-    static Fallback find(AdvisedMethod site, String name) {
-        Method[] methods = site.type().isInterface()
-                ? site.type().getMethods()
-                : ReflectionUtils.getUniqueDeclaredMethods(site.type(), ReflectionUtils.USER_DECLARED_METHODS);
+    static Fallback find(AdvisedMethod advised, String name) {
+        Method[] methods = advised.type().isInterface()
+                ? advised.type().getMethods()
+                : ReflectionUtils.getUniqueDeclaredMethods(advised.type(), ReflectionUtils.USER_DECLARED_METHODS);
         return Arrays.stream(methods)
-                .filter(method -> method.getName().equals(name) && !method.equals(site.method()) && fits(method, site))
+                .filter(method ->
+                        method.getName().equals(name) && !method.equals(advised.method()) && fits(method, advised))
                 .max(Comparator.comparing(Method::getParameterCount))
                 .map(Fallback::new)
                 .orElseThrow(() -> new IllegalArgumentException(
                         ("fallbackMethod '%1$s' was not found. Declare another method '%1$s' in %2$s that returns %3$s"
                                         + " and has the same parameters, and if you like a Decision after them")
-                                .formatted(name, site.type().getSimpleName(), site.returnType())));
+                                .formatted(name, advised.type().getSimpleName(), advised.returnType())));
     }
 
-    private static boolean fits(Method candidate, AdvisedMethod site) {
-        int count = site.method().getParameterCount();
+    private static boolean fits(Method candidate, AdvisedMethod advised) {
+        int count = advised.method().getParameterCount();
         Class<?>[] parameters = candidate.getParameterTypes();
-        ResolvableType returned = ResolvableType.forMethodReturnType(candidate, site.type());
+        ResolvableType returned = ResolvableType.forMethodReturnType(candidate, advised.type());
         return (parameters.length == count || (parameters.length == count + 1 && parameters[count] == Decision.class))
                 && IntStream.range(0, count)
                         .allMatch(i -> parameters[i].isAssignableFrom(
-                                site.parameterType(i).toClass()))
-                && (site.returnType().isAssignableFrom(returned)
-                        || (site.returnType().hasUnresolvableGenerics()
-                                && site.returnType().toClass().isAssignableFrom(returned.toClass())));
+                                advised.parameterType(i).toClass()))
+                && (advised.returnType().isAssignableFrom(returned)
+                        || (advised.returnType().hasUnresolvableGenerics()
+                                && advised.returnType().toClass().isAssignableFrom(returned.toClass())));
     }
 
     @Nullable

@@ -49,49 +49,50 @@ public final class LimitPlanner implements Planner<LimitPlan> {
     }
 
     @Override
-    public @Nullable LimitPlan plan(AdvisedMethod site, Problems problems) {
-        AttributeReader reader = new AttributeReader(expressions, site, site, problems);
-        List<RateLimited> onMethod = site.onMethod(RateLimited.class);
+    public @Nullable LimitPlan plan(AdvisedMethod advised, Problems problems) {
+        AttributeReader reader = new AttributeReader(expressions, advised, advised, problems);
+        List<RateLimited> onMethod = advised.onMethod(RateLimited.class);
         List<RateLimited> all = new ArrayList<>(onMethod);
-        all.addAll(site.onClass(RateLimited.class));
+        all.addAll(advised.onClass(RateLimited.class));
         boolean methodHasDefaultName = onMethod.stream().anyMatch(a -> a.name().isBlank());
         List<LimitRule> rules = new ArrayList<>();
         Map<NamedLimit, Fallback> fallbacks = new HashMap<>();
         for (int i = 0; i < all.size(); i++) {
             boolean onClass = i >= onMethod.size();
-            if (onClass && site.method().getName().equals(fallbackName(site, all.get(i)))) {
+            if (onClass && advised.method().getName().equals(fallbackName(advised, all.get(i)))) {
                 continue;
             }
-            String name = name(site, all.get(i), onClass, methodHasDefaultName, reader);
+            String name = name(advised, all.get(i), onClass, methodHasDefaultName, reader);
             if (name == null) {
                 continue;
             }
             NamedLimit limit = registry.forAnnotation(name);
             if (rules.stream().anyMatch(rule -> rule.limit() == limit)) {
-                problems.add(site, "has two limits named '" + name + "'. Give each @RateLimited its own name");
+                problems.add(advised, "has two limits named '" + name + "'. Give each @RateLimited its own name");
                 continue;
             }
             LimitSettings annotation = read(all.get(i), reader);
-            limit.redefine(definition -> definition.with(site, annotation));
+            limit.redefine(definition -> definition.with(advised, annotation));
             LimitSettings settings = limit.definition().settings(annotation);
-            String where = site + ", limit '" + limit.name() + "'";
-            rules.add(new LimitRule(limit, settings, new AttributeReader(expressions, where, site, problems), keys));
+            String where = advised + ", limit '" + limit.name() + "'";
+            rules.add(new LimitRule(limit, settings, new AttributeReader(expressions, where, advised, problems), keys));
             String fallbackName = settings.fallbackMethod();
             Fallback fallback =
-                    fallbackName == null ? null : problems.attempt(site, () -> Fallback.find(site, fallbackName));
+                    fallbackName == null ? null : problems.attempt(advised, () -> Fallback.find(advised, fallbackName));
             if (fallback != null) {
                 fallbacks.put(limit, fallback);
             }
         }
-        checkHandler(site, rules, problems);
+        checkHandler(advised, rules, problems);
         boolean settles = rules.stream().anyMatch(LimitRule::settles);
-        String unseen = settles ? site.whyEndIsUnseen() : null;
+        String unseen = settles ? advised.whyEndIsUnseen() : null;
         if (unseen != null) {
-            LogFactory.getLog(LimitPlanner.class).warn(site + ": finalCost is evaluated on return, as Weir " + unseen);
+            LogFactory.getLog(LimitPlanner.class)
+                    .warn(advised + ": finalCost is evaluated on return, as Weir " + unseen);
         }
         return rules.isEmpty()
                 ? null
-                : new LimitPlan(site, site.returnKind(), rules, fallbacks, settles, admissions, engine);
+                : new LimitPlan(advised, advised.returnKind(), rules, fallbacks, settles, admissions, engine);
     }
 
     @Override
@@ -100,22 +101,22 @@ public final class LimitPlanner implements Planner<LimitPlan> {
     }
 
     /** A class's limit does not cover its own fallback. */
-    private @Nullable String fallbackName(AdvisedMethod site, RateLimited annotation) {
-        AttributeReader reportedLater = new AttributeReader(expressions, site, site, new Problems());
+    private @Nullable String fallbackName(AdvisedMethod advised, RateLimited annotation) {
+        AttributeReader reportedLater = new AttributeReader(expressions, advised, advised, new Problems());
         String name = String.valueOf(reportedLater.text("name", annotation.name()));
         return registry.settings(name, read(annotation, reportedLater)).fallbackMethod();
     }
 
     private @Nullable String name(
-            AdvisedMethod site, RateLimited annotation, boolean onClass, boolean isTaken, AttributeReader reader) {
+            AdvisedMethod advised, RateLimited annotation, boolean onClass, boolean isTaken, AttributeReader reader) {
         String given = reader.text("name", annotation.name());
         if (given != null && given.contains("/")) {
             reader.mistake("'%1$s' is taken as a name. For a rate, write rate = \"%1$s\"".formatted(given));
             return null;
         }
-        String name = reader.name(given != null ? given : site.defaultName() + (onClass && isTaken ? "-class" : ""));
+        String name = reader.name(given != null ? given : advised.defaultName() + (onClass && isTaken ? "-class" : ""));
         // Overloads share their class's unnamed limit, as they have no way to name it apart.
-        Object owner = onClass ? site.type() : site;
+        Object owner = onClass ? advised.type() : advised;
         Object other = given != null || name == null ? null : defaultNames.putIfAbsent(Names.canonical(name), owner);
         if (other != null && !other.equals(owner)) {
             reader.mistake("would get the limit name '" + name + "', as " + other + " does. Give each a name,"
@@ -124,15 +125,16 @@ public final class LimitPlanner implements Planner<LimitPlan> {
         return name;
     }
 
-    private void checkHandler(AdvisedMethod site, List<LimitRule> rules, Problems problems) {
-        if (!webFlux || rules.isEmpty() || !site.isRequestHandler()) {
+    private void checkHandler(AdvisedMethod advised, List<LimitRule> rules, Problems problems) {
+        if (!webFlux || rules.isEmpty() || !advised.isRequestHandler()) {
             return;
         }
-        if (site.returnKind().isPlain()) {
-            problems.add(site, "a limit on this WebFlux handler would block the event loop. Return a Mono or a Flux");
-        } else if (!site.returnKind().hasReactorContext()
+        if (advised.returnKind().isPlain()) {
+            problems.add(
+                    advised, "a limit on this WebFlux handler would block the event loop. Return a Mono or a Flux");
+        } else if (!advised.returnKind().hasReactorContext()
                 && rules.stream().anyMatch(rule -> rule.uses(Expr.Input.CALLER))) {
-            problems.add(site, "WebFlux has a caller only for a Mono or a Flux. Return Mono.fromFuture(...)");
+            problems.add(advised, "WebFlux has a caller only for a Mono or a Flux. Return Mono.fromFuture(...)");
         }
     }
 

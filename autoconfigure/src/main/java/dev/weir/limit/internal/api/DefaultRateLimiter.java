@@ -181,7 +181,7 @@ record DefaultRateLimiter(
         return requests;
     }
 
-    /** Several buckets of one name and algorithm differ by their periods. */
+    /** Adds the period to a bucket's Redis key where two buckets would otherwise share one. */
     String segment(LimitSpec spec) {
         boolean several = own.size() > 1
                 && own.stream()

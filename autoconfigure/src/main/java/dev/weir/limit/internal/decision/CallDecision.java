@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** The {@link Decision} on a call, with each limit's {@link LimitResult}. */
 public final class CallDecision implements Decision {
 
-    /** An HTTP caller that is told where it stands. */
+    /** An HTTP caller, whose response gets the rate-limit headers. */
     public interface Recipient {
         void receive(CallDecision decision);
     }

@@ -121,7 +121,7 @@ public final class Admissions implements AutoCloseable {
         return decision.results().stream().mapToLong(LimitResult::delay).max().orElse(0);
     }
 
-    /** Returns when to ask again, or 0 for never. A bucket has already allowed for the wait; a window has not. */
+    /** Returns when to ask again, or 0 for never. Only a window is asked again: a bucket's answer includes the wait. */
     private static long worthWaiting(CallDecision decision) {
         long longest = 0;
         for (LimitResult result : decision.results()) {
@@ -156,7 +156,7 @@ public final class Admissions implements AutoCloseable {
         return null;
     }
 
-    /** A limit that had room for a call which another refused counts nothing. */
+    /** Counts each limit's outcome. If one limit refuses the call, those that had room count nothing. */
     private static CallDecision count(CallDecision decision) {
         for (LimitResult result : decision.results()) {
             LimitStats stats = result.request().limit().stats();

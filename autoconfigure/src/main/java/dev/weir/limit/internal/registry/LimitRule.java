@@ -87,7 +87,7 @@ public final class LimitRule {
         try {
             return finalCost == null ? charged : permits(finalCost, finished);
         } catch (RuntimeException ex) {
-            // With #result.tokens and a method that threw, this is to be expected.
+            // No warning if the method threw: an expression such as #result.tokens then has no result.
             if (finished.error() == null) {
                 warnOnce("so the first cost stands", ex);
             }

@@ -106,7 +106,7 @@ public final class RememberedRefusal {
                 null);
     }
 
-    /** This is exact for a bucket and a fixed window, and may be late for the sliding algorithms. */
+    /** Works out the wait for a higher cost. It is exact for buckets and fixed windows, and otherwise never early. */
     private static long retryForMore(LimitResult then, PermitRequest request) {
         LimitSpec spec = request.spec();
         if (request.cost() > spec.size()) {

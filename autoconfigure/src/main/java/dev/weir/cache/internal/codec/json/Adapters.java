@@ -22,7 +22,7 @@ import org.springframework.data.domain.Slice;
 import org.springframework.data.domain.SliceImpl;
 import org.springframework.data.domain.Sort;
 
-/** The stand-ins for types of the JDK and Spring Data, whose own fields are not ours to rely on. */
+/** Stores types of the JDK and Spring Data as simpler stand-ins, because their private fields may change. */
 @SuppressWarnings("JavaUtilDate") // Users' entities hold them.
 record Adapters(Function<ResolvableType, TypeCodec> codecs) {
 

@@ -11,8 +11,8 @@ import org.springframework.core.ResolvableType;
 import org.springframework.http.HttpHeaders;
 
 /**
- * The stand-in for a {@code ResponseEntity}'s headers, which field by field would stop ignoring the case of their
- * names. It is apart from {@link Adapters} because spring-web is optional.
+ * Stores {@code HttpHeaders} as a map. Stored field by field, they would stop ignoring the case of header names. It is
+ * not in {@link Adapters} because spring-web is optional.
  */
 final class Headers {
 
@@ -24,7 +24,7 @@ final class Headers {
                 ResolvableType.forClass(String.class),
                 ResolvableType.forClassWithGenerics(List.class, String.class));
         return new AdaptedCodec<>(HttpHeaders.class, false, codecs.apply(map), Headers::toMap, Headers::fromMap) {
-            /** An HTTP client's reply has a read-only view. */
+            /** An HTTP client's response has a read-only subclass. */
             @Override
             protected boolean coversSubclasses() {
                 return true;

@@ -29,7 +29,7 @@ import org.springframework.core.ResolvableType;
 import org.springframework.util.ReflectionUtils;
 import tools.jackson.core.io.SerializedString;
 
-/** Compiles one declared type into its codecs, and describes on the way all that gives the JSON its meaning. */
+/** Builds the codecs for one declared type, and the description of it from which its shape is computed. */
 final class TypeCodecBuilder {
 
     private final Map<Class<?>, CacheCodec<?>> plugged;
@@ -74,7 +74,7 @@ final class TypeCodecBuilder {
         List<ChoiceCodec.Option> options = new ArrayList<>();
         for (Class<?> option : classes) {
             description.append('|').append(option.getName());
-            // A concrete class is one of its own options, and must not offer the choice again.
+            // The declared class may be one of the options. exact() keeps it from being expanded again.
             options.add(new ChoiceCodec.Option(option, exact(option == raw ? type : Types.specialise(type, option))));
         }
         return new ChoiceCodec(raw, options);

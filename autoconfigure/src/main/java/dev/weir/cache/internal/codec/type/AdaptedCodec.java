@@ -4,7 +4,7 @@ import java.util.Objects;
 import java.util.function.Function;
 import tools.jackson.core.JsonParser;
 
-/** A type that is stored as a stand-in which says all about it: an {@code Optional} as a list, a {@code Date} as a number. */
+/** Stores a type as a simpler stand-in: an {@code Optional} as a list, a {@code Date} as a number. */
 public class AdaptedCodec<T, S> extends TypeCodec {
 
     private final Class<T> type;
@@ -32,7 +32,7 @@ public class AdaptedCodec<T, S> extends TypeCodec {
         standIn.write(to.apply(type.cast(value)), out);
     }
 
-    /** Whether the stand-in also says all about a subclass. */
+    /** Whether a subclass can be stored as the same stand-in, and lose nothing. */
     protected boolean coversSubclasses() {
         return false;
     }

@@ -17,7 +17,7 @@ final class LazyLoading {
         return HIBERNATE ? WithHibernate.loaded(value) : value;
     }
 
-    /** An enhanced entity holds null in a lazy field that is not loaded, which must not be stored as the truth. */
+    /** An enhanced entity has null in a lazy field that is not loaded. Stored, that null would pass for its value. */
     static void requireLoaded(Object owner, String field) {
         if (HIBERNATE && !WithHibernate.isLoaded(owner, field)) {
             throw notLoaded();
