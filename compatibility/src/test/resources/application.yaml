@@ -20,6 +20,6 @@ weir:
     fixed-window: { algorithm: fixed-window, zone: Europe/Berlin }
     search:
       algorithm: token-bucket
-      tiers.pro: { rate: 100/month, capacity: 50 }
-    stock: { paths: /stock, methods: GET }
+      tiers.pro: { rate: 100/month, capacity: 8 }
+    stock: { paths: /stock, methods: GET, key: "caller.param('key')", cost: 4 }
   geo.indexes.sharded.shards: 4

@@ -13,8 +13,6 @@ import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
-import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
-import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.convert.ApplicationConversionService;
 import org.springframework.core.convert.ConversionFailedException;
 import org.springframework.core.env.Environment;
@@ -34,20 +32,19 @@ record PropertyBinder(Environment environment, Problems problems) implements Bin
     }
 
     WeirProperties bindAll() {
-        Binder binder = over(new PropertyNames(problems).respell(ConfigurationPropertySources.get(environment)));
-        return binder.bindOrCreate("weir", Bindable.of(WeirProperties.class), this);
+        return binder().bindOrCreate("weir", Bindable.of(WeirProperties.class), this);
     }
 
     /** Reads one switch, for a condition. A mistake in it is reported when all properties are bound. */
     static boolean isOn(Environment environment, String name, boolean byDefault) {
         PropertyBinder quiet = new PropertyBinder(environment, new Problems());
-        Binder binder = quiet.over(ConfigurationPropertySources.get(environment));
+
         return Objects.requireNonNull(
-                binder.bind(name, Bindable.of(Boolean.class), quiet).orElse(byDefault));
+                quiet.binder().bind(name, Bindable.of(Boolean.class), quiet).orElse(byDefault));
     }
 
-    private Binder over(Iterable<ConfigurationPropertySource> sources) {
-        return new Binder(sources, this::resolve, CONVERSIONS);
+    private Binder binder() {
+        return new Binder(new PropertyNames(environment, problems).respell(), this::resolve, CONVERSIONS);
     }
 
     private @Nullable Object resolve(@Nullable Object value) {

@@ -17,9 +17,11 @@ import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
 import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 import org.springframework.core.ResolvableType;
+import org.springframework.core.env.Environment;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 
 /**
@@ -89,19 +91,21 @@ final class PropertyNames {
         }
     }
 
+    private final Environment environment;
     private final Problems problems;
 
     /** How each step was written in the weakest source, which is the likeliest to be a file. */
     private final Map<List<String>, String> spellings = new HashMap<>();
 
-    PropertyNames(Problems problems) {
+    PropertyNames(Environment environment, Problems problems) {
+        this.environment = environment;
         this.problems = problems;
     }
 
     /** Returns the sources in their order, with only Weir's properties in them. */
-    List<ConfigurationPropertySource> respell(Iterable<ConfigurationPropertySource> sources) {
+    List<ConfigurationPropertySource> respell() {
         List<Map<Path, Object>> found = new ArrayList<>();
-        for (ConfigurationPropertySource source : sources) {
+        for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
             if (source instanceof IterableConfigurationPropertySource names) {
                 Map<Path, Object> values = new LinkedHashMap<>();
                 names.stream().filter(WEIR::isAncestorOf).forEach(name -> read(source, name, values));
@@ -131,7 +135,7 @@ final class PropertyNames {
             String text = String.valueOf(property.getValue());
             if (!path.isGroup()) {
                 values.putIfAbsent(path, text);
-            } else if (!text.strip().matches("|\\{}")) {
+            } else if (!environment.resolvePlaceholders(text).strip().matches("|\\{}")) {
                 String example = path.fields().keySet().stream()
                         .findFirst()
                         .map(field -> ", such as '" + field + ": " + text.strip() + "'")

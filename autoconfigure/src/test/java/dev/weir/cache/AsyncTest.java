@@ -25,8 +25,11 @@ import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.core.task.TaskExecutor;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.EnableAsync;
+import org.springframework.security.authentication.TestingAuthenticationToken;
+import org.springframework.security.core.context.SecurityContextHolder;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Hooks;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
@@ -50,6 +53,12 @@ class AsyncTest {
         @Cached(name = "quotes", each = "#ids")
         public Mono<Map<Integer, String>> all(Set<Integer> ids) {
             return Flux.fromIterable(ids).collectMap(id -> id, id -> "one of " + ids.size());
+        }
+
+        @Cached("quotes")
+        public Mono<String> userOf(int id) {
+            return Mono.just(
+                    SecurityContextHolder.getContext().getAuthentication().getName());
         }
 
         @Async
@@ -169,6 +178,27 @@ class AsyncTest {
         assertThat(List.of(call.block(), call.block())).containsOnly("ann 1 true");
         quotes.invalidate(12);
         assertThat(call.block()).isEqualTo("ann 2 true");
+    }
+
+    /** Reactor clears each thread-local that a subscriber's context lacks, so the method must run before that. */
+    @Test
+    void aMonoMethodKeepsItsCallersSecurityContextUnderReactorsContextPropagation() {
+        SecurityContextHolder.getContext().setAuthentication(new TestingAuthenticationToken("ann", ""));
+        Hooks.enableAutomaticContextPropagation();
+        try {
+            assertThat(a.userOf(17).toFuture().join()).isEqualTo("ann");
+        } finally {
+            Hooks.disableAutomaticContextPropagation();
+            SecurityContextHolder.clearContext();
+        }
+    }
+
+    @Test
+    void aMonoThatJoinsAFailedFutureFailsWithItsCause() {
+        RuntimeException failure = new IllegalStateException();
+        Mono<String> joining = Mono.fromCallable(CompletableFuture.<String>failedFuture(failure)::join);
+
+        assertThatThrownBy(a.mono(18, joining)::block).isSameAs(failure);
     }
 
     @Test

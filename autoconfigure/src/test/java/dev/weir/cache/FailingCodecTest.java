@@ -149,6 +149,7 @@ class FailingCodecTest {
         return Stream.of(
                 Named.of("a checked exception, as Kotlin throws", () -> sneakyThrow(new IOException())),
                 Named.of("a class that fails to load", () -> sneakyThrow(new NoClassDefFoundError())),
+                Named.of("an error", () -> sneakyThrow(new AssertionError())),
                 Named.of("null", () -> null));
     }
 

@@ -61,7 +61,7 @@ class ReturnTypesTest {
             return Single.fromPublisher(write);
         }
 
-        @Invalidates(name = "rows", key = "#result")
+        @Invalidates(name = "rows", key = "1")
         public Observable<Integer> observable(Mono<Integer> write) {
             return Observable.fromPublisher(write).startWithItem(0);
         }
@@ -77,7 +77,7 @@ class ReturnTypesTest {
         }
 
         @Async
-        @Invalidates(name = "rows", key = "#result")
+        @Invalidates(name = "rows", key = "#result.get()")
         public Future<Integer> future(Future<Integer> write) {
             return write;
         }
@@ -123,6 +123,13 @@ class ReturnTypesTest {
 
         public CompletableFuture<Mono<String>> nested() {
             return null;
+        }
+    }
+
+    static class ResultOfAStream {
+        @Invalidates(name = "rows", key = "#result")
+        public Flux<Integer> saveAll() {
+            return Flux.just(1, 2);
         }
     }
 
@@ -215,6 +222,12 @@ class ReturnTypesTest {
 
         assertThat(List.of(find.blockingGet(), find.blockingGet())).containsOnly("load 1");
         assertThat(cache.getIfPresent(2)).contains("load 1");
+    }
+
+    @Test
+    void aStreamHasNoResultToInvalidateBy() {
+        assertThatThrownBy(App.on(TestRedis.single()).with(ResultOfAStream.class)::start)
+                .hasMessageContaining("saveAll(): @Invalidates uses #result, which a stream does not have");
     }
 
     @Test

@@ -9,7 +9,9 @@ import dev.weir.testing.TestRedis;
 import io.micrometer.context.ContextRegistry;
 import io.reactivex.rxjava3.core.Single;
 import java.time.Clock;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterAll;
@@ -26,6 +28,7 @@ import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Hooks;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 import reactor.test.StepVerifier;
 import reactor.util.context.Context;
@@ -75,6 +78,16 @@ class AsyncMethodsTest {
         @RateLimited(name = "async", cost = "4", finalCost = "#result")
         Single<Integer> single(int result) {
             return Single.just(result);
+        }
+
+        @RateLimited("async")
+        Flux<Integer> stream(Flux<Integer> elements) {
+            return elements;
+        }
+
+        @RateLimited(name = "async", cost = "4", finalCost = "#error instanceof T(ArithmeticException) ? 0 : 4")
+        CompletableFuture<Integer> waitsFor(Future<Integer> other) throws Exception {
+            return CompletableFuture.completedFuture(other.get());
         }
 
         @RateLimited("async")
@@ -189,6 +202,53 @@ class AsyncMethodsTest {
         App.on(relay).with(Unobservable.class).start().close();
 
         assertThat(log).containsPattern("Unobservable.submit\\(\\): finalCost is evaluated on return");
+    }
+
+    @Test
+    void aSubscriberThatCancelsGetsNoError() {
+        List<Throwable> errors = new CopyOnWriteArrayList<>();
+        Sinks.One<Integer> never = Sinks.one();
+        Disposable running = service.mono(never.asMono()).doOnError(errors::add).subscribe();
+        TestRedis.until(() -> never.currentSubscriberCount() == 1);
+        relay.freeze();
+        Disposable notYetAdmitted =
+                service.stream(Flux.never()).doOnError(errors::add).subscribe();
+
+        running.dispose();
+        notYetAdmitted.dispose();
+        relay.restore();
+
+        assertThat(never.currentSubscriberCount()).isZero();
+        TestRedis.until(() -> remaining() == 5);
+        assertThat(errors).isEmpty();
+    }
+
+    @Test
+    void aFatalErrorReachesTheSubscriber() {
+        StepVerifier.create(service.mono(Mono.error(new NoClassDefFoundError())))
+                .verifyError(NoClassDefFoundError.class);
+        StepVerifier.create(service.stream(Flux.error(new NoClassDefFoundError())))
+                .verifyError(NoClassDefFoundError.class);
+    }
+
+    @Test
+    void aFluxKeepsItsBackpressureAndEndsWithoutFurtherDemand() {
+        StepVerifier.create(service.stream(Flux.just(1, 2, 3)), 1)
+                .expectNext(1)
+                .thenRequest(2)
+                .expectNext(2, 3)
+                .verifyComplete();
+        StepVerifier.create(service.stream(Flux.just(1).concatWith(Mono.error(new ArithmeticException()))), 1)
+                .expectNext(1)
+                .verifyError(ArithmeticException.class);
+    }
+
+    @Test
+    void theErrorOfAFutureIsTakenOutOfItsWrapper() {
+        assertThatThrownBy(() -> service.waitsFor(CompletableFuture.failedFuture(new ArithmeticException()))
+                        .join())
+                .hasCauseInstanceOf(ArithmeticException.class);
+        assertThat(remaining()).isEqualTo(10);
     }
 
     @Test

@@ -151,10 +151,11 @@ class RollingDeployTest {
         assertThat(a.get(charge + "&cost=1")).isEqualTo("allowed, 9 left");
     }
 
-    @Test
-    void anAnnotationsBudgetIsShared() {
+    @ParameterizedTest
+    @ValueSource(strings = {"/search?", "/search?tier=pro&", "/stock?"})
+    void theBudgetOfAnAnnotationATierOrAPathIsShared(String path) {
         assertThat(Stream.of(a, b, a)
-                        .map(node -> node.send("GET /search?key=" + id).statusCode()))
+                        .map(node -> node.send("GET " + path + "key=" + id).statusCode()))
                 .containsExactly(200, 200, 429);
     }
 
@@ -170,7 +171,9 @@ class RollingDeployTest {
         b.get("/geo/put" + member + "bo&latitude=52.5");
         assertThat(texts(a.json("/geo/near" + member + "ann"))).containsExactly("ann", "cy", "ed", "bo");
 
+        String keys = "weir:shop:g:" + index + ":*";
+        assertThat(redis.keys(keys)).isNotEmpty();
         b.get("/geo/clear?index=" + index);
-        assertThat(redis.keys("weir:shop:g:" + index + ":*")).isEmpty();
+        assertThat(redis.keys(keys)).isEmpty();
     }
 }

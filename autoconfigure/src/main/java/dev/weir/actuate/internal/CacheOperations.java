@@ -7,7 +7,7 @@ import dev.weir.cache.internal.model.CacheStats;
 import dev.weir.cache.internal.model.CacheStats.Uncached;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.tx.InvalidationTiming;
-import dev.weir.internal.async.Futures;
+import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.key.KeyEncoder;
 import java.util.List;
@@ -52,7 +52,7 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys) {
     }
 
     private void invalidate(InvalidationTarget target) {
-        Futures.join(registry.invalidate(List.of(target), InvalidationTiming.AFTER_COMMIT));
+        CallerThread.await(registry.invalidate(List.of(target), InvalidationTiming.AFTER_COMMIT));
     }
 
     private NamedCache find(String name) {

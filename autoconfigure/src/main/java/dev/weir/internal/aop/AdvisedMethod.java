@@ -83,7 +83,8 @@ public record AdvisedMethod(Class<?> type, Method method) {
 
     /** Returns why no aspect can act when the method's work ends, or null if one can. */
     public @Nullable String whyEndIsUnseen() {
-        return ReturnKind.isAsynchronous(valueType())
+        return ReturnKind.isAsynchronous(
+                        returnKind().waitsForFuture() ? returnType().getGeneric() : valueType())
                 ? "cannot see when the work behind a " + returnType()
                         + " ends. Return a CompletableFuture or a Mono of the result, or move the annotation to the method that does the work"
                 : null;

@@ -16,7 +16,6 @@ import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
-import org.springframework.core.ReactiveAdapter;
 import org.springframework.util.function.SingletonSupplier;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -54,9 +53,9 @@ public final class Execution {
         this.context = context;
     }
 
-    /** For an aspect that has handled the start of a plain method's call by itself. */
-    public static Execution plain(MethodInvocation invocation, Call call) {
-        return new Execution(invocation, ReturnKind.PLAIN, call, () -> Runnable::run, Context.empty());
+    /** A plain method's call, which needs no executor and has no Reactor context. */
+    public static Execution plain(MethodInvocation invocation, ReturnKind kind, Call call) {
+        return new Execution(invocation, kind, call, () -> Runnable::run, Context.empty());
     }
 
     public MethodInvocation invocation() {
@@ -72,6 +71,10 @@ public final class Execution {
         return executor.obtain();
     }
 
+    void cancel() {
+        cancellation.cancel(false);
+    }
+
     /** Returns the future, which is now cancelled when the call is. */
     public <T extends @Nullable Object> CompletableFuture<T> cancellable(CompletableFuture<T> future) {
         Futures.cancelling(cancellation, future);
@@ -83,6 +86,10 @@ public final class Execution {
         return context.hasKey(marker);
     }
 
+    public @Nullable Object invoke() throws Throwable {
+        return invoke(call.arguments().clone());
+    }
+
     /** Calls the method on this thread. AspectJ advice further in needs the invocation in its thread-local. */
     public @Nullable Object invoke(@Nullable Object[] arguments) throws Throwable {
         return ExposeInvocationInterceptor.INSTANCE.invoke(
@@ -90,68 +97,79 @@ public final class Execution {
     }
 
     public CompletableFuture<Result<Object>> proceed() {
-        return run(() -> invoke(call.arguments().clone()), null);
+        return run(this::invoke, null);
     }
 
     /**
-     * Runs the body and waits, without blocking, for what it returns. A stream's result is its last element.
+     * Runs the body with this thread's thread-locals, and waits without blocking for what it returns.
      *
      * @param marker what {@link #isInside} finds in the subscriptions that a single-valued body makes
-     * @return a future that never fails, as an error or a cancellation is in its result
+     * @return a future that never fails, as an error or a cancellation is in its result. A stream's is its last element
      */
     public CompletableFuture<Result<Object>> run(Body body, @Nullable Object marker) {
         if (cancellation.isCancelled()) {
             return Result.failed(new CancellationException()).toFuture();
         }
-        ReactiveAdapter adapter = kind.adapter();
-        if (adapter != null) {
-            return cancellable(subscribe(() -> publisher(adapter, body), marker))
-                    .handle(Result::new);
+        if (kind.adapter() != null) {
+            return subscribe(publisher(body), marker);
         }
         try {
             Object returned = body.run();
-            if (returned == null || kind.isPlain()) {
-                return Result.of(returned).toFuture();
+            if (kind.isFuture() && returned instanceof CompletionStage<?> stage) {
+                return cancellable(stage.toCompletableFuture())
+                        .handle((value, error) -> new Result<>(value, error == null ? null : Futures.cause(error)));
             }
-            return returned instanceof CompletionStage<?> stage
-                    ? cancellable(stage.toCompletableFuture())
-                            .handle((value, error) -> new Result<>(value, error == null ? null : Futures.cause(error)))
-                    : await((Future<?>) returned).toFuture();
+            if (kind.waitsForFuture() && returned instanceof Future<?> future) {
+                await(future);
+            }
+            return Result.of(returned).toFuture();
         } catch (Throwable thrown) {
             return Result.failed(thrown).toFuture();
         }
     }
 
-    /** The body runs inside the subscription, where Reactor restores the thread-locals that it propagates. */
-    private CompletableFuture<@Nullable Object> subscribe(Supplier<Publisher<Object>> body, @Nullable Object marker) {
+    /** As {@link #run}, but a reactive body runs inside the subscription, with the thread-locals that Reactor propagates. */
+    public CompletableFuture<Result<Object>> runInSubscription(Body body) {
+        if (kind.adapter() == null || cancellation.isCancelled()) {
+            return run(body, null);
+        }
+        return subscribe(
+                kind.isStream() ? Flux.defer(() -> publisher(body)) : Mono.defer(() -> Mono.from(publisher(body))),
+                null);
+    }
+
+    private CompletableFuture<Result<Object>> subscribe(Publisher<Object> publisher, @Nullable Object marker) {
         if (!kind.isStream()) {
             ContextView marked = marker == null ? context : Context.of(context).put(marker, true);
-            return Mono.defer(() -> Mono.from(body.get())).contextWrite(marked).toFuture();
+            return cancellable(Mono.from(publisher).contextWrite(marked).toFuture())
+                    .handle(Result::new);
         }
         CompletableFuture<@Nullable Object> end = new CompletableFuture<>();
         AtomicReference<@Nullable Object> last = new AtomicReference<>();
-        elements.complete(Flux.defer(body)
+        elements.complete(Flux.from(publisher)
                 .doOnNext(last::set)
                 .doOnComplete(() -> end.complete(last.get()))
                 .doOnError(end::completeExceptionally)
                 .onErrorComplete());
-        return end;
+        return cancellable(end).handle(Result::new);
     }
 
-    private static Publisher<Object> publisher(ReactiveAdapter adapter, Body body) {
+    private Publisher<Object> publisher(Body body) {
         try {
             Object returned = body.run();
-            return returned == null ? Mono.empty() : adapter.toPublisher(returned);
+            return returned == null
+                    ? Mono.empty()
+                    : Objects.requireNonNull(kind.adapter()).toPublisher(returned);
         } catch (Throwable thrown) {
             return Mono.error(thrown);
         }
     }
 
-    private static Result<Object> await(Future<?> future) throws InterruptedException {
+    private static void await(Future<?> future) throws InterruptedException {
         try {
-            return Result.of(future.get());
-        } catch (ExecutionException failed) {
-            return Result.failed(Objects.requireNonNullElse(failed.getCause(), failed));
+            future.get();
+        } catch (ExecutionException | CancellationException ended) {
+            // The caller finds that in the future.
         }
     }
 }

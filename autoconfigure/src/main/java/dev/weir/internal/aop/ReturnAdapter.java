@@ -32,7 +32,7 @@ public record ReturnAdapter(Caller.Source callers, Continuations continuations) 
     public @Nullable Object invoke(MethodInvocation invocation, Advice advice) throws Throwable {
         ReturnKind kind = advice.returnKind();
         if (kind.isPlain()) {
-            Execution execution = Execution.plain(invocation, new Call(invocation.getArguments()));
+            Execution execution = Execution.plain(invocation, kind, new Call(invocation.getArguments()));
             return Futures.join(advice.around(execution)).valueOrThrow();
         }
         Caller caller = callers.current();
@@ -63,21 +63,32 @@ public record ReturnAdapter(Caller.Source callers, Continuations continuations) 
     }
 
     private static Mono<Object> single(Advice advice, Execution execution) {
-        return Mono.fromFuture(outcome(advice, execution), true)
-                .flatMap(result ->
-                        result.error() != null ? Mono.error(result.error()) : Mono.justOrEmpty(result.value()))
-                .doOnCancel(() -> execution.cancellation.cancel(false));
+        return signal(outcome(advice, execution), execution).doOnCancel(execution::cancel);
     }
 
     /** The elements pass as they come. Completion or an error waits until the advice has ended. */
     private static Flux<Object> stream(Advice advice, Execution execution) {
-        CompletableFuture<Result<Object>> outcome = outcome(advice, execution);
-        outcome.thenRun(() -> execution.elements.complete(Flux.empty())); // The advice may never run the method.
+        CompletableFuture<Result<Object>> end =
+                outcome(advice, execution).thenApply(result -> result.map(last -> null));
+        end.thenRun(() -> execution.elements.complete(Flux.empty())); // The advice may never run the method.
         return Mono.fromFuture(execution.elements, true)
                 .flatMapMany(elements -> elements)
-                .concatWith(
-                        Mono.fromFuture(outcome, true).mapNotNull(Result::error).flatMap(Mono::error))
-                .doOnCancel(() -> execution.cancellation.cancel(false));
+                .concatWith(signal(end, execution))
+                .doOnCancel(execution::cancel);
+    }
+
+    /** Unlike {@code Mono.fromFuture}, it can end without demand, and tells a subscriber that has cancelled nothing. */
+    private static Mono<Object> signal(CompletableFuture<Result<Object>> outcome, Execution execution) {
+        return Mono.create(sink -> outcome.thenAccept(result -> {
+            if (execution.cancellation.isCancelled()) {
+                return;
+            }
+            if (result.error() == null) {
+                sink.success(result.value());
+            } else {
+                sink.error(result.error());
+            }
+        }));
     }
 
     /** A failure of the advice itself reaches the caller as one of the method would. */

@@ -20,10 +20,11 @@ import reactor.core.publisher.Mono;
  *
  * @param adapter converts a reactive type to and from a {@code Publisher}; null for a plain value or a future
  * @param mayBlock whether the call has a thread to itself, which it must not leave: a plain or an {@code @Async} method
+ * @param waitsForFuture whether this is the plain {@code Future} of an {@code @Async} method. It has no callbacks, so the
+ *     call's thread waits for it, and it counts as a plain value
  */
-public record ReturnKind(boolean isFuture, @Nullable ReactiveAdapter adapter, boolean mayBlock) {
-
-    static final ReturnKind PLAIN = new ReturnKind(false, null, true);
+public record ReturnKind(
+        boolean isFuture, @Nullable ReactiveAdapter adapter, boolean mayBlock, boolean waitsForFuture) {
 
     /** Asynchronous types that Spring has no adapter for, by name because their libraries are optional. */
     private static final Pattern NOT_ADAPTED = Pattern.compile(
@@ -33,12 +34,13 @@ public record ReturnKind(boolean isFuture, @Nullable ReactiveAdapter adapter, bo
 
     /** A subtype of an asynchronous type counts as plain, because an aspect could not make an instance of it. */
     static ReturnKind of(Class<?> type, boolean isAsync) {
-        // A plain Future has no callbacks, so only a thread of the call's own can wait for it.
-        if (type == CompletableFuture.class || type == CompletionStage.class || (type == Future.class && isAsync)) {
-            return new ReturnKind(true, null, isAsync);
+        if (type == CompletableFuture.class || type == CompletionStage.class) {
+            return new ReturnKind(true, null, isAsync, false);
         }
         ReactiveAdapter adapter = ReactiveAdapterRegistry.getSharedInstance().getAdapter(type);
-        return adapter != null && adapter.getReactiveType() == type ? new ReturnKind(false, adapter, false) : PLAIN;
+        return adapter != null && adapter.getReactiveType() == type
+                ? new ReturnKind(false, adapter, false, false)
+                : new ReturnKind(false, null, true, isAsync && type == Future.class);
     }
 
     /** Whether a value of this type stands for work that may still be going on. */

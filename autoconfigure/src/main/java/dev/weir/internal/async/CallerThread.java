@@ -26,11 +26,19 @@ public final class CallerThread implements Executor {
     /** Starts a call, runs its steps on this thread until it is complete, and throws its failure unwrapped. */
     public static <T> T run(Function<Executor, CompletableFuture<T>> call) {
         CallerThread steps = new CallerThread();
-        return steps.await(call.apply(steps));
+        return steps.runUntil(call.apply(steps));
+    }
+
+    /**
+     * Waits for a future that needs no step on this thread. Unlike {@code join} on a common-pool thread, it never runs
+     * other tasks meanwhile, which would find themselves in this thread's transaction.
+     */
+    public static <T> T await(CompletableFuture<T> future) {
+        return run(thread -> future);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
-    private <T> T await(CompletableFuture<T> future) {
+    private <T> T runUntil(CompletableFuture<T> future) {
         future.whenComplete((value, failure) -> wake());
         boolean interrupted = false;
         while (!future.isDone()) {

@@ -17,9 +17,13 @@ class LimitController {
         this.limiters = limiters;
     }
 
-    @RateLimited(name = "search", key = "#key", cost = "4")
+    @RateLimited(name = "search", key = "#key", cost = "4", tier = "#tier")
     @GetMapping("/search")
-    void search(String key) {}
+    void search(String key, String tier) {}
+
+    /** A path rule limits it. */
+    @GetMapping("/stock")
+    void stock() {}
 
     /** Charges a limit, replaces the cost if a final one is given, and says what is left. */
     @GetMapping("/charge")

@@ -37,7 +37,7 @@ public record CachePlan(
         return cached != null && cached.each() == null && rules.isEmpty() && returnKind.isPlain() ? cached : null;
     }
 
-    /** The work behind a cancelled future goes on, so its value is still stored and its invalidation still waits. */
+    /** The work behind a cancelled future goes on, so the cache still waits for its end. */
     @Override
     public boolean cancelsWithFuture() {
         return false;
@@ -45,9 +45,12 @@ public record CachePlan(
 
     @Override
     public CompletableFuture<Result<Object>> around(Execution execution) {
-        return returnKind.mayBlock()
-                ? CallerThread.run(thread -> run(execution, () -> thread)).toFuture()
-                : Futures.handOver(run(execution, execution::executor), execution::executor);
+        if (returnKind.mayBlock()) {
+            return CallerThread.run(thread -> run(execution, () -> thread)).toFuture();
+        }
+        CompletableFuture<Result<Object>> unwrapped = run(execution, execution::executor)
+                .thenApply(result -> result.error() == null ? result : Result.failed(Futures.cause(result.error())));
+        return Futures.handOver(unwrapped, execution::executor);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")

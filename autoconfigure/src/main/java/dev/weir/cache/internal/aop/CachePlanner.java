@@ -78,6 +78,11 @@ public final class CachePlanner implements Planner<CachePlan> {
         List<InvalidationRule> rules = invalidates.stream()
                 .map(one -> rule(advised, one, attributes, problems))
                 .toList();
+        if (advised.returnKind().isStream() && rules.stream().anyMatch(InvalidationRule::usesResult)) {
+            problems.add(
+                    advised,
+                    "@Invalidates uses #result, which a stream does not have. Use a parameter, or return a Mono");
+        }
         CachedMethod plan = cached.isEmpty() ? null : cached(advised, cached.get(0), attributes, problems);
         InvalidationTiming timing = rules.isEmpty() ? InvalidationTiming.AFTER_COMMIT : InvalidationTiming.of(advised);
         return new CachePlan(registry, advised.returnKind(), plan, rules, timing);

@@ -52,7 +52,8 @@ record CachedMethod(
         LocalKey<Object> localKey = keyOf(call);
         Result<Object> result = cache.getLocal(localKey);
         if (result == null) {
-            result = CallerThread.run(thread -> get(localKey, Execution.plain(invocation, call), () -> thread));
+            result = CallerThread.run(
+                    thread -> get(localKey, Execution.plain(invocation, returnKind, call), () -> thread));
         }
         return asDeclared(result.valueOrThrow());
     }

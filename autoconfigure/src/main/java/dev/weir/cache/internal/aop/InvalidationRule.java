@@ -9,6 +9,7 @@ import dev.weir.internal.key.KeyEncoder;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +29,11 @@ record InvalidationRule(
 
     /** The scopes of one call, which are read before the method, on the caller's thread. */
     record Scopes(@Nullable String ofCache, List<@Nullable String> ofTags) {}
+
+    boolean usesResult() {
+        return Stream.concat(Stream.of(key, each, condition), tags.expressions().stream())
+                .anyMatch(expr -> expr != null && expr.uses(Expr.Input.RESULT));
+    }
 
     Scopes scopes(Call call) {
         return new Scopes(

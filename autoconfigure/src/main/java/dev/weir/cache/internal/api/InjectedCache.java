@@ -7,7 +7,6 @@ import dev.weir.cache.internal.core.TypedCache;
 import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.async.CallerThread;
-import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
 import java.util.List;
 import java.util.Optional;
@@ -54,12 +53,12 @@ record InjectedCache<V>(NamedCache named, TypedCache<V> cache) implements Cache<
 
     @Override
     public void invalidate(@Nullable Object key) {
-        Futures.join(cache.invalidate(key(key)));
+        CallerThread.await(cache.invalidate(key(key)));
     }
 
     @Override
     public void invalidateAll() {
-        Futures.join(cache.clear(named.scopeOf(Call.NO_ARGUMENTS)));
+        CallerThread.await(cache.clear(named.scopeOf(Call.NO_ARGUMENTS)));
     }
 
     @Override

@@ -10,7 +10,7 @@ import dev.weir.cache.internal.model.CachePolicies;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.tx.InvalidationTiming;
 import dev.weir.internal.aop.Call;
-import dev.weir.internal.async.Futures;
+import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.key.KeyEncoder;
 import java.lang.reflect.Type;
@@ -64,7 +64,7 @@ public final class InjectedCaches implements Caches {
     }
 
     private void invalidate(List<InvalidationTarget> targets) {
-        Futures.join(registry.invalidate(targets, InvalidationTiming.AFTER_COMMIT));
+        CallerThread.await(registry.invalidate(targets, InvalidationTiming.AFTER_COMMIT));
     }
 
     @SuppressWarnings("unchecked") // A handle's type is part of its key.

@@ -7,6 +7,7 @@ import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.cache.internal.remote.Invalidator;
+import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Futures;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -127,7 +128,7 @@ public final class CacheSynchronization implements TransactionSynchronization {
             }
         }
         sent.add(invalidator.invalidate(invalidations.values()));
-        Futures.join(Futures.all(sent));
+        CallerThread.await(Futures.all(sent));
     }
 
     /** Also does the commit's work if this was registered too late for it, during another {@code afterCommit}. */

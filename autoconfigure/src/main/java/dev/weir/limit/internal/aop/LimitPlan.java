@@ -22,6 +22,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.apache.commons.logging.LogFactory;
@@ -66,7 +68,8 @@ public record LimitPlan(
         if (!settles) {
             return Result.of(invocation.proceed());
         }
-        Result<Object> result = Futures.join(Execution.plain(invocation, call).proceed());
+        Result<Object> result =
+                Futures.join(Execution.plain(invocation, returnKind, call).proceed());
         Futures.join(settle(decision, call, result));
         return result;
     }
@@ -75,29 +78,40 @@ public record LimitPlan(
     public CompletableFuture<Result<Object>> around(Execution execution) {
         List<PermitRequest> requests = LimitRule.requests(rules, execution.call());
         if (requests.isEmpty()) {
-            return execution.proceed();
+            return run(execution, execution::invoke);
         }
         Executor executor = execution.executor();
         CompletableFuture<CallDecision> admitted = returnKind.mayBlock()
                 ? completedFuture(admissions.admitBlocking(requests))
                 : execution.cancellable(Futures.handOver(admissions.admit(requests), () -> executor));
-        return admitted.thenCompose(decision -> run(decision, execution));
+        return admitted.thenCompose(decision -> act(decision, execution));
     }
 
-    private CompletableFuture<Result<Object>> run(CallDecision decision, Execution execution) {
+    private CompletableFuture<Result<Object>> act(CallDecision decision, Execution execution) {
         decision.tell(execution.call().caller());
         if (!decision.allowed()) {
             Fallback fallback = fallbackFor(decision);
             return fallback != null
-                    ? execution.run(() -> fallback.invoke(execution.invocation(), decision), null)
+                    ? run(execution, () -> fallback.invoke(execution.invocation(), decision))
                     : Result.failed(decision.toException()).toFuture();
         }
-        return execution
-                .proceed()
+        return run(execution, execution::invoke)
                 .thenCompose(result -> !settles || result.error() instanceof CancellationException
                         ? result.toFuture()
-                        : Futures.handOver(settle(decision, execution.call(), result), execution::executor)
+                        : Futures.handOver(settle(decision, execution.call(), unwrap(result)), execution::executor)
                                 .handle((done, overloaded) -> result));
+    }
+
+    private CompletableFuture<Result<Object>> run(Execution execution, Execution.Body body) {
+        return execution.runInSubscription(body).thenApply(result -> returnKind.isFuture() ? unwrap(result) : result);
+    }
+
+    /** A method that waits for another future fails with a wrapper, but {@code #error} is its cause. */
+    private static Result<Object> unwrap(Result<Object> result) {
+        Throwable error = result.error();
+        Throwable cause =
+                error instanceof ExecutionException || error instanceof CompletionException ? error.getCause() : null;
+        return cause == null ? result : Result.failed(cause);
     }
 
     /** Returns what answers a refusal, provided that each limit that refused has a fallback. */

@@ -36,7 +36,7 @@ public record JsonCodec(TypeCodec codec, String shape) implements ValueCodec<Obj
             Object readBack = decode(json, 0);
             codec.compare(value, readBack);
             return new Encoded<>(json, readBack);
-        } catch (Exception | LinkageError failure) {
+        } catch (Throwable failure) {
             throw unfit("cannot be written and read back", failure);
         }
     }
@@ -49,7 +49,7 @@ public record JsonCodec(TypeCodec codec, String shape) implements ValueCodec<Obj
                 throw new UnfitException("is followed by more text");
             }
             return value;
-        } catch (Exception | LinkageError failure) {
+        } catch (Throwable failure) {
             throw unfit("cannot be read", failure);
         }
     }
@@ -58,13 +58,16 @@ public record JsonCodec(TypeCodec codec, String shape) implements ValueCodec<Obj
     public @Nullable Object copy(@Nullable Object value) {
         try {
             return codec.copy(value);
-        } catch (Exception | LinkageError failure) {
+        } catch (Throwable failure) {
             throw unfit("cannot be copied", failure);
         }
     }
 
-    /** Users' codecs and constructors can throw anything: Kotlin, for one, has no checked exceptions. */
+    /** Users' codecs and constructors can throw anything. Only a failure of the JVM itself is passed on. */
     private static UnfitException unfit(String problem, Throwable failure) {
+        if (failure instanceof VirtualMachineError fatal) {
+            throw fatal;
+        }
         return failure instanceof UnfitException unfit
                 ? unfit
                 : new UnfitException(problem + " (" + failure.getClass().getName() + ")", false, failure);
