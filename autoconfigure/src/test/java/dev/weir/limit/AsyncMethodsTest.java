@@ -13,13 +13,17 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.security.authentication.TestingAuthenticationToken;
@@ -78,6 +82,16 @@ class AsyncMethodsTest {
         @RateLimited(name = "async", cost = "4", finalCost = "#result")
         Single<Integer> single(int result) {
             return Single.just(result);
+        }
+
+        @RateLimited("async")
+        Mono<String> text(Mono<String> value) {
+            return value;
+        }
+
+        @RateLimited(name = "async", finalCost = "1")
+        Flux<Integer> settledStream(Flux<Integer> elements) {
+            return elements;
         }
 
         @RateLimited("async")
@@ -224,6 +238,16 @@ class AsyncMethodsTest {
     }
 
     @Test
+    void aMonosValueArrivesBeforeItsResourceIsClosed() {
+        AtomicBoolean closed = new AtomicBoolean();
+        Mono<String> using = Mono.using(() -> "open", Mono::just, resource -> closed.set(true), false);
+
+        StepVerifier.create(service.text(using).map(value -> closed.get()))
+                .expectNext(false)
+                .verifyComplete();
+    }
+
+    @Test
     void aFatalErrorReachesTheSubscriber() {
         StepVerifier.create(service.mono(Mono.error(new NoClassDefFoundError())))
                 .verifyError(NoClassDefFoundError.class);
@@ -231,14 +255,17 @@ class AsyncMethodsTest {
                 .verifyError(NoClassDefFoundError.class);
     }
 
-    @Test
-    void aFluxKeepsItsBackpressureAndEndsWithoutFurtherDemand() {
-        StepVerifier.create(service.stream(Flux.just(1, 2, 3)), 1)
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aFluxKeepsItsBackpressureAndEndsWithoutFurtherDemand(boolean finalCost) {
+        UnaryOperator<Flux<Integer>> limited = finalCost ? service::settledStream : service::stream;
+
+        StepVerifier.create(limited.apply(Flux.just(1, 2, 3)), 1)
                 .expectNext(1)
                 .thenRequest(2)
                 .expectNext(2, 3)
                 .verifyComplete();
-        StepVerifier.create(service.stream(Flux.just(1).concatWith(Mono.error(new ArithmeticException()))), 1)
+        StepVerifier.create(limited.apply(Flux.just(1).concatWith(Mono.error(new ArithmeticException()))), 1)
                 .expectNext(1)
                 .verifyError(ArithmeticException.class);
     }

@@ -35,19 +35,29 @@ public final class Execution {
     /** Never completes. It is cancelled when the caller cancels. */
     final CompletableFuture<?> cancellation = new CompletableFuture<>();
 
-    /** A stream's elements, once its method runs. They go straight to the subscriber, without the stream's error. */
+    /** The values that go straight to the subscriber, once the method runs. */
     final CompletableFuture<Flux<Object>> elements = new CompletableFuture<>();
+
+    /** Whether {@link #elements} has the method's own end too, as the advice does not wait for it. */
+    volatile boolean endsByItself;
 
     private final MethodInvocation invocation;
     private final ReturnKind kind;
+    private final boolean passesThrough;
     private final Call call;
     private final SingletonSupplier<Executor> executor;
     private final ContextView context;
 
     Execution(
-            MethodInvocation invocation, ReturnKind kind, Call call, Supplier<Executor> executor, ContextView context) {
+            MethodInvocation invocation,
+            ReturnKind kind,
+            boolean passesThrough,
+            Call call,
+            Supplier<Executor> executor,
+            ContextView context) {
         this.invocation = invocation;
         this.kind = kind;
+        this.passesThrough = passesThrough;
         this.call = call;
         this.executor = SingletonSupplier.of(executor);
         this.context = context;
@@ -55,7 +65,7 @@ public final class Execution {
 
     /** A plain method's call, which needs no executor and has no Reactor context. */
     public static Execution plain(MethodInvocation invocation, ReturnKind kind, Call call) {
-        return new Execution(invocation, kind, call, () -> Runnable::run, Context.empty());
+        return new Execution(invocation, kind, false, call, () -> Runnable::run, Context.empty());
     }
 
     public MethodInvocation invocation() {
@@ -86,22 +96,32 @@ public final class Execution {
         return context.hasKey(marker);
     }
 
-    public @Nullable Object invoke() throws Throwable {
-        return invoke(call.arguments().clone());
-    }
-
     /** Calls the method on this thread. AspectJ advice further in needs the invocation in its thread-local. */
     public @Nullable Object invoke(@Nullable Object[] arguments) throws Throwable {
         return ExposeInvocationInterceptor.INSTANCE.invoke(
                 ((ProxyMethodInvocation) invocation).invocableClone(arguments));
     }
 
+    public @Nullable Object invoke() throws Throwable {
+        return invoke(call.arguments().clone());
+    }
+
     public CompletableFuture<Result<Object>> proceed() {
         return run(this::invoke, null);
     }
 
+    /** As {@link #run}, for an advice that passes values through and has nothing to do afterwards. */
+    public CompletableFuture<Result<Object>> finishWith(Body body) {
+        if (kind.adapter() == null) {
+            return run(body, null);
+        }
+        endsByItself = true;
+        elements.complete(Flux.defer(() -> publisher(body)));
+        return Result.of(null).toFuture();
+    }
+
     /**
-     * Runs the body with this thread's thread-locals, and waits without blocking for what it returns.
+     * Runs the body, and waits without blocking for what it returns.
      *
      * @param marker what {@link #isInside} finds in the subscriptions that a single-valued body makes
      * @return a future that never fails, as an error or a cancellation is in its result. A stream's is its last element
@@ -111,7 +131,8 @@ public final class Execution {
             return Result.failed(new CancellationException()).toFuture();
         }
         if (kind.adapter() != null) {
-            return subscribe(publisher(body), marker);
+            // Inside a subscription, the thread-locals are those that Reactor propagates, and no others.
+            return subscribe(passesThrough ? Flux.defer(() -> publisher(body)) : publisher(body), marker);
         }
         try {
             Object returned = body.run();
@@ -128,18 +149,8 @@ public final class Execution {
         }
     }
 
-    /** As {@link #run}, but a reactive body runs inside the subscription, with the thread-locals that Reactor propagates. */
-    public CompletableFuture<Result<Object>> runInSubscription(Body body) {
-        if (kind.adapter() == null || cancellation.isCancelled()) {
-            return run(body, null);
-        }
-        return subscribe(
-                kind.isStream() ? Flux.defer(() -> publisher(body)) : Mono.defer(() -> Mono.from(publisher(body))),
-                null);
-    }
-
     private CompletableFuture<Result<Object>> subscribe(Publisher<Object> publisher, @Nullable Object marker) {
-        if (!kind.isStream()) {
+        if (!kind.isStream() && !passesThrough) {
             ContextView marked = marker == null ? context : Context.of(context).put(marker, true);
             return cancellable(Mono.from(publisher).contextWrite(marked).toFuture())
                     .handle(Result::new);
@@ -154,14 +165,16 @@ public final class Execution {
         return cancellable(end).handle(Result::new);
     }
 
+    /** It is hidden, because Reactor's shortcut for {@code Mono.error} throws a fatal error where nothing catches it. */
     private Publisher<Object> publisher(Body body) {
         try {
             Object returned = body.run();
-            return returned == null
+            Publisher<Object> publisher = returned == null
                     ? Mono.empty()
                     : Objects.requireNonNull(kind.adapter()).toPublisher(returned);
+            return publisher instanceof Mono<Object> mono ? mono.hide() : publisher;
         } catch (Throwable thrown) {
-            return Mono.error(thrown);
+            return Mono.error(thrown).hide();
         }
     }
 

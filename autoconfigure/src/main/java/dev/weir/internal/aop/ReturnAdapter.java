@@ -21,8 +21,11 @@ public record ReturnAdapter(Caller.Source callers, Continuations continuations) 
     public interface Advice {
         ReturnKind returnKind();
 
-        /** Whether cancelling a returned future cancels the call. Cancelling a subscription always does. */
-        boolean cancelsWithFuture();
+        /**
+         * Whether the method's caller gets the method's own values, as with a limit. A reactive method then runs as part
+         * of the caller's subscription, and cancelling a returned future cancels the method's.
+         */
+        boolean passesThrough();
 
         /** The caller carries on where this future completes, so that must not be a thread that talks to Redis. */
         CompletableFuture<Result<Object>> around(Execution execution);
@@ -38,7 +41,7 @@ public record ReturnAdapter(Caller.Source callers, Continuations continuations) 
         Caller caller = callers.current();
         Function<ContextView, Execution> start = context -> {
             Call call = new Call(invocation.getArguments(), context.getOrDefault(Caller.class, caller));
-            return new Execution(invocation, kind, call, continuations::capture, context);
+            return new Execution(invocation, kind, advice.passesThrough(), call, continuations::capture, context);
         };
         ReactiveAdapter adapter = kind.adapter();
         if (adapter == null) {
@@ -59,11 +62,13 @@ public record ReturnAdapter(Caller.Source callers, Continuations continuations) 
                 answer.completeExceptionally(result.error());
             }
         });
-        return advice.cancelsWithFuture() ? Futures.cancelling(answer, execution.cancellation) : answer;
+        return advice.passesThrough() ? Futures.cancelling(answer, execution.cancellation) : answer;
     }
 
     private static Mono<Object> single(Advice advice, Execution execution) {
-        return signal(outcome(advice, execution), execution).doOnCancel(execution::cancel);
+        return advice.passesThrough()
+                ? stream(advice, execution).singleOrEmpty()
+                : signal(outcome(advice, execution), execution).doOnCancel(execution::cancel);
     }
 
     /** The elements pass as they come. Completion or an error waits until the advice has ended. */
@@ -73,7 +78,7 @@ public record ReturnAdapter(Caller.Source callers, Continuations continuations) 
         end.thenRun(() -> execution.elements.complete(Flux.empty())); // The advice may never run the method.
         return Mono.fromFuture(execution.elements, true)
                 .flatMapMany(elements -> elements)
-                .concatWith(signal(end, execution))
+                .concatWith(Mono.defer(() -> execution.endsByItself ? Mono.empty() : signal(end, execution)))
                 .doOnCancel(execution::cancel);
     }
 

@@ -39,7 +39,7 @@ public record CachePlan(
 
     /** The work behind a cancelled future goes on, so the cache still waits for its end. */
     @Override
-    public boolean cancelsWithFuture() {
+    public boolean passesThrough() {
         return false;
     }
 

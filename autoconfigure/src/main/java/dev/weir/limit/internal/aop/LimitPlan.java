@@ -44,9 +44,8 @@ public record LimitPlan(
         LimitEngine engine)
         implements ReturnAdapter.Advice {
 
-    /** Cancelling ends a wait for permits, and reaches the method's own future. */
     @Override
-    public boolean cancelsWithFuture() {
+    public boolean passesThrough() {
         return true;
     }
 
@@ -78,32 +77,35 @@ public record LimitPlan(
     public CompletableFuture<Result<Object>> around(Execution execution) {
         List<PermitRequest> requests = LimitRule.requests(rules, execution.call());
         if (requests.isEmpty()) {
-            return run(execution, execution::invoke);
+            return unwrapped(execution.finishWith(execution::invoke));
         }
         Executor executor = execution.executor();
         CompletableFuture<CallDecision> admitted = returnKind.mayBlock()
                 ? completedFuture(admissions.admitBlocking(requests))
                 : execution.cancellable(Futures.handOver(admissions.admit(requests), () -> executor));
-        return admitted.thenCompose(decision -> act(decision, execution));
+        return admitted.thenCompose(decision -> run(decision, execution));
     }
 
-    private CompletableFuture<Result<Object>> act(CallDecision decision, Execution execution) {
+    private CompletableFuture<Result<Object>> run(CallDecision decision, Execution execution) {
         decision.tell(execution.call().caller());
         if (!decision.allowed()) {
             Fallback fallback = fallbackFor(decision);
             return fallback != null
-                    ? run(execution, () -> fallback.invoke(execution.invocation(), decision))
+                    ? unwrapped(execution.finishWith(() -> fallback.invoke(execution.invocation(), decision)))
                     : Result.failed(decision.toException()).toFuture();
         }
-        return run(execution, execution::invoke)
-                .thenCompose(result -> !settles || result.error() instanceof CancellationException
+        if (!settles) {
+            return unwrapped(execution.finishWith(execution::invoke));
+        }
+        return unwrapped(execution.proceed())
+                .thenCompose(result -> result.error() instanceof CancellationException
                         ? result.toFuture()
                         : Futures.handOver(settle(decision, execution.call(), unwrap(result)), execution::executor)
                                 .handle((done, overloaded) -> result));
     }
 
-    private CompletableFuture<Result<Object>> run(Execution execution, Execution.Body body) {
-        return execution.runInSubscription(body).thenApply(result -> returnKind.isFuture() ? unwrap(result) : result);
+    private CompletableFuture<Result<Object>> unwrapped(CompletableFuture<Result<Object>> running) {
+        return returnKind.isFuture() ? running.thenApply(LimitPlan::unwrap) : running;
     }
 
     /** A method that waits for another future fails with a wrapper, but {@code #error} is its cause. */
