@@ -84,8 +84,8 @@ class AsyncMethodsTest {
             return Single.just(result);
         }
 
-        @RateLimited("async")
-        Mono<String> text(Mono<String> value) {
+        @RateLimited(name = "async", condition = "#limited")
+        Mono<String> text(Mono<String> value, boolean limited) {
             return value;
         }
 
@@ -237,12 +237,14 @@ class AsyncMethodsTest {
         assertThat(errors).isEmpty();
     }
 
-    @Test
-    void aMonosValueArrivesBeforeItsResourceIsClosed() {
+    /** A call that is not limited is admitted before its subscription is set up. */
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aMonosValueArrivesBeforeItsResourceIsClosed(boolean limited) {
         AtomicBoolean closed = new AtomicBoolean();
         Mono<String> using = Mono.using(() -> "open", Mono::just, resource -> closed.set(true), false);
 
-        StepVerifier.create(service.text(using).map(value -> closed.get()))
+        StepVerifier.create(service.text(using, limited).map(value -> closed.get()))
                 .expectNext(false)
                 .verifyComplete();
     }

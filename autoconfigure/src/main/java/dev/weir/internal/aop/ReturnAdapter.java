@@ -77,8 +77,7 @@ public record ReturnAdapter(Caller.Source callers, Continuations continuations) 
                 outcome(advice, execution).thenApply(result -> result.map(last -> null));
         end.thenRun(() -> execution.elements.complete(Flux.empty())); // The advice may never run the method.
         return Mono.fromFuture(execution.elements, true)
-                .flatMapMany(elements -> elements)
-                .concatWith(Mono.defer(() -> execution.endsByItself ? Mono.empty() : signal(end, execution)))
+                .flatMapMany(values -> execution.endsByItself ? values : values.concatWith(signal(end, execution)))
                 .doOnCancel(execution::cancel);
     }
 
