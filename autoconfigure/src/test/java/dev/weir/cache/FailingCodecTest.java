@@ -107,13 +107,13 @@ class FailingCodecTest {
 
     private void assertACountedMiss(Supplier<Token> read) {
         long misses = stats.misses.sum();
-        long unreadable = stats.corrupt.sum();
+        long unreadable = stats.unreadable.sum();
         long hits = stats.localHits.sum() + stats.redisHits.sum();
 
         assertThat(read.get()).isEqualTo(new Token("new"));
 
         assertThat(stats.misses.sum()).isEqualTo(misses + 1);
-        assertThat(stats.corrupt.sum()).isGreaterThan(unreadable);
+        assertThat(stats.unreadable.sum()).isGreaterThan(unreadable);
         assertThat(stats.localHits.sum() + stats.redisHits.sum()).isEqualTo(hits);
     }
 

@@ -502,12 +502,12 @@ class PromisesTest {
             String key = entryKey("remote", id);
             damage.accept(key, redis.commands().hkeys(key).get(0));
             DATABASE.write(id, "new");
-            long corrupt = nodes.stats(0, "remote").corrupt.sum();
+            long corrupt = nodes.stats(0, "remote").unreadable.sum();
 
             assertThat(List.of(a.findInRedisOnly(id), b.findInRedisOnly(id))).containsOnly("new");
 
             assertThat(DATABASE.loads()).isEqualTo(2);
-            assertThat(nodes.stats(0, "remote").corrupt.sum()).isEqualTo(corrupt + 1);
+            assertThat(nodes.stats(0, "remote").unreadable.sum()).isEqualTo(corrupt + 1);
         }
 
         @Test

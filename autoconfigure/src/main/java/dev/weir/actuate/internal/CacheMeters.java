@@ -38,7 +38,7 @@ public record CacheMeters(CacheRegistry caches) implements MeterBinder {
         count(registry, "weir.cache.misses", tags, stats.misses, "Keys that had to be loaded");
         count(registry, "weir.cache.load.failures", tags, stats.failedLoads, "Loads that threw");
         count(registry, "weir.cache.stale.serves", tags, stats.staleServes, "Old values served as the load threw");
-        count(registry, "weir.cache.unreadable", tags, stats.corrupt, "Stored values that could not be read");
+        count(registry, "weir.cache.unreadable", tags, stats.unreadable, "Stored values that could not be read");
         for (Uncached reason : Uncached.values()) {
             Tags why = tags.and("reason", Names.kebab(reason));
             count(registry, "weir.cache.uncached", why, stats.uncached(reason), "Values that were not stored");

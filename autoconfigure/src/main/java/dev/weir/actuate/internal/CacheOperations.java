@@ -101,7 +101,7 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys) {
                 .put("loads", stats.loads.sum())
                 .put("loadFailures", stats.failedLoads.sum())
                 .put("staleServes", stats.staleServes.sum())
-                .put("unreadable", stats.corrupt.sum())
+                .put("unreadable", stats.unreadable.sum())
                 .put("uncached", uncached);
     }
 }

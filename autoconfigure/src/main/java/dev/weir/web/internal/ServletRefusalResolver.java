@@ -14,7 +14,7 @@ import org.springframework.web.servlet.handler.HandlerExceptionResolverComposite
 
 /** Answers a refusal in Spring MVC before a catch-all {@code @ExceptionHandler} can. */
 public record ServletRefusalResolver(
-        ApplicationHandlers handlers, ObjectProvider<HandlerExceptionResolverComposite> springs)
+        ApplicationHandlers handlers, ObjectProvider<HandlerExceptionResolverComposite> mvcResolvers)
         implements HandlerExceptionResolver, ServletRefusals, Ordered {
 
     @Override
@@ -39,7 +39,7 @@ public record ServletRefusalResolver(
         // A view cannot be rendered from a filter.
         return refusal != null
                 && handlers.claim(refusal, null)
-                && springs.stream()
+                && mvcResolvers.stream()
                         .map(resolver -> resolver.resolveException(request, response, null, ex))
                         .anyMatch(answer -> answer != null && answer.isEmpty());
     }

@@ -128,7 +128,7 @@ record EntryReader<V>(
     }
 
     private void unreadable(String what, UnfitException why) {
-        cache.stats().corrupt.increment();
+        cache.stats().unreadable.increment();
         cache.warnOnce(what + codec.shape(), "found " + what + ", which is a miss: its " + why.getMessage(), null);
     }
 }

@@ -24,7 +24,6 @@ import org.jspecify.annotations.Nullable;
 public final class TypedCache<V> {
 
     private final NamedCache cache;
-
     private final EntryReader<V> reader;
     private final EntryWriter<V> writer;
     private final CacheTransactions transactions;
@@ -34,7 +33,6 @@ public final class TypedCache<V> {
 
     TypedCache(NamedCache cache, EntryReader<V> reader, EntryWriter<V> writer, CacheTransactions transactions) {
         this.cache = cache;
-
         this.reader = reader;
         this.writer = writer;
         this.transactions = transactions;

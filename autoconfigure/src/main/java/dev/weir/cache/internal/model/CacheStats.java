@@ -49,7 +49,7 @@ public final class CacheStats {
     public final LongAdder staleServes = new LongAdder();
 
     /** Entries, in Redis or in memory, that could not be read. None is served. */
-    public final LongAdder corrupt = new LongAdder();
+    public final LongAdder unreadable = new LongAdder();
 
     private final Map<Uncached, LongAdder> uncached = new EnumMap<>(Uncached.class);
 

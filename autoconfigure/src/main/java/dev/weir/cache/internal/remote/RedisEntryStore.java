@@ -157,7 +157,7 @@ public final class RedisEntryStore implements EntryStore {
         byte[] fence = reply.bytes();
         byte[] holder = reply.bytes();
         if (corrupt != 0) {
-            stats.corrupt.increment();
+            stats.unreadable.increment();
         }
         Read.Stored stored = entry == null ? null : new Read.Stored(entry, ageMillis, remainingMillis);
         return switch (status) {

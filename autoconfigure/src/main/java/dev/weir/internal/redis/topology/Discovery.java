@@ -1,5 +1,6 @@
 package dev.weir.internal.redis.topology;
 
+import dev.weir.internal.async.Futures;
 import dev.weir.internal.redis.RedisRejectedException;
 import dev.weir.internal.redis.RedisUnavailableException;
 import dev.weir.internal.redis.connection.Node;
@@ -45,7 +46,7 @@ final class Discovery {
     private static CompletableFuture<List<Shard>> newestClaim(
             List<Node> sources, Function<Node, CompletableFuture<Claim>> question) {
         List<CompletableFuture<Claim>> answers = sources.stream().map(question).toList();
-        return CompletableFuture.allOf(answers.toArray(CompletableFuture<?>[]::new))
+        return Futures.all(answers)
                 .handle((all, failure) -> answers.stream()
                         .filter(answer -> !answer.isCompletedExceptionally())
                         .map(CompletableFuture::join)
