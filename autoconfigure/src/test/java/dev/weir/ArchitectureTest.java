@@ -56,6 +56,7 @@ class ArchitectureTest {
     @ParameterizedTest(name = "{0} does not use {1}")
     @CsvSource({
         "dev.weir.web.., dev.weir.cache.. dev.weir.geo.. dev.weir.keyspace.. dev.weir.internal.redis..",
+        "dev.weir.actuate.., dev.weir.internal.aop dev.weir.internal.expression",
         "dev.weir.internal.redis.., dev.weir.internal.config dev.weir.internal.key",
         "dev.weir.internal.aop, dev.weir.internal.key",
         "dev.weir.internal.expression, dev.weir.internal.key dev.weir.internal.redis..",

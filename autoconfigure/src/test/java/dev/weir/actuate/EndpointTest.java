@@ -218,6 +218,8 @@ class EndpointTest {
         assertThat(remaining("posts", "ann", "rate", "3/m", "algorithm", "Leaky_Bucket", "capacity", "9"))
                 .isEqualTo(8);
         assertThat(remaining("export", "ann", "rate", "5/10m")).isEqualTo(4);
+        assertThat(remaining("replies", "bob", "rate", "7/day", "zone", " europe/BERLIN"))
+                .isEqualTo(7);
         app.delete("weir/limits/replies", "key", "ann", "rate", "3/1m,10/1h");
         assertThat(replies.peek("ann").remaining()).isEqualTo(3);
     }

@@ -41,7 +41,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.ParallelFlux;
 
-/** Asynchronous return types other than {@code CompletableFuture} and {@code Mono}. */
+/** Which asynchronous return types the cache takes, and when each invalidates. */
 @Tag("redis")
 class ReturnTypesTest {
 
@@ -74,6 +74,16 @@ class ReturnTypesTest {
         @Invalidates(name = "rows", key = "1")
         public Flux<Integer> flux(Mono<Integer> write) {
             return write.flux();
+        }
+
+        @Invalidates(name = "rows", key = "1")
+        public Mono<Integer> nullMono() {
+            return null;
+        }
+
+        @Invalidates(name = "rows", key = "1")
+        public CompletableFuture<Integer> nullFuture() {
+            return null;
         }
 
         @Async
@@ -212,6 +222,16 @@ class ReturnTypesTest {
         awaited.open();
 
         assertThat(call.get()).isOne();
+        assertThat(cache.getIfPresent(1)).isEmpty();
+    }
+
+    @Test
+    void nullInPlaceOfAMonoOrAFutureInvalidatesAndCompletesEmpty() {
+        assertThat(rows.nullMono().blockOptional()).isEmpty();
+        assertThat(cache.getIfPresent(1)).isEmpty();
+
+        cache.put(1, "old");
+        assertThat(rows.nullFuture().join()).isNull();
         assertThat(cache.getIfPresent(1)).isEmpty();
     }
 
