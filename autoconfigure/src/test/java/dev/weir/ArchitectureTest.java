@@ -33,8 +33,8 @@ class ArchitectureTest {
         "dev.weir, internal < limit|cache|geo|keyspace < web|actuate < autoconfigure",
         "dev.weir.internal, config|key|async|embedded < aop|redis < expression",
         "dev.weir.internal.redis, connection < topology < dispatch < lettuce",
-        "dev.weir.cache.internal, codec < model < local < remote < tx < core < aop|api",
-        "dev.weir.cache.internal.codec, type < json",
+        "dev.weir.cache.internal, codec < model < local < remote < tx < core < aop|api|spring",
+        "dev.weir.cache.internal.codec, type < node < graph < json",
         "dev.weir.limit.internal, model < decision < store < engine < registry < aop|api"
     })
     void aPackageUsesOnlyThoseToItsLeft(String parent, String layers) {
@@ -61,6 +61,7 @@ class ArchitectureTest {
         "dev.weir.internal.aop, dev.weir.internal.key",
         "dev.weir.internal.expression, dev.weir.internal.key dev.weir.internal.redis..",
         "dev.weir.cache.internal.a*, dev.weir.cache.internal.remote dev.weir.internal.redis..",
+        "dev.weir.cache.internal.spring, dev.weir.cache.internal.remote dev.weir.internal.redis..",
         "dev.weir.limit.internal.a*, dev.weir.limit.internal.store dev.weir.internal.redis.."
     })
     void aPackageDoesNotSkipALayer(String user, String forbidden) {

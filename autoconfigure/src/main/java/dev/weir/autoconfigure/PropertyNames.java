@@ -87,7 +87,7 @@ final class PropertyNames {
 
         /** Names the first steps in a way that no spelling changes. */
         List<String> id(int length) {
-            return steps.stream().limit(length).map(Names::canonical).toList();
+            return steps.stream().limit(length).map(Names::identity).toList();
         }
     }
 
@@ -149,13 +149,20 @@ final class PropertyNames {
     private boolean noteSpellings(Path path) {
         for (int i = 0; i < path.steps().size(); i++) {
             String invalid = Names.whyInvalid(path.steps().get(i));
-            if (invalid != null) {
+            // The name of a Spring cache is any text.
+            if (invalid != null && !(i == 1 && path.steps().get(0).equals("caches") && isSpringCacheOn())) {
                 problems.add("weir." + String.join(".", path.id(i)), invalid);
                 return false;
             }
             spellings.put(path.id(i + 1), path.steps().get(i));
         }
         return true;
+    }
+
+    private boolean isSpringCacheOn() {
+        return "true"
+                .equalsIgnoreCase(
+                        environment.getProperty("weir.spring-cache.enabled", "").strip());
     }
 
     private ConfigurationPropertySource toSource(Map<Path, Object> values) {

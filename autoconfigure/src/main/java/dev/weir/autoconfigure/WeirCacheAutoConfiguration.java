@@ -10,26 +10,35 @@ import dev.weir.cache.internal.aop.CachePlanner;
 import dev.weir.cache.internal.api.InjectedCaches;
 import dev.weir.cache.internal.api.NoCaches;
 import dev.weir.cache.internal.codec.json.JsonCodecs;
+import dev.weir.cache.internal.codec.node.TrustedClasses;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.model.CacheClock;
 import dev.weir.cache.internal.model.CachePolicies;
+import dev.weir.cache.internal.spring.SpringAnnotations;
 import dev.weir.internal.aop.Plans;
 import dev.weir.internal.aop.ReturnAdapter;
 import dev.weir.internal.aop.WeirAdvisor;
+import dev.weir.internal.async.Continuations;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.RedisGateway;
+import io.micrometer.observation.ObservationRegistry;
 import java.lang.annotation.Annotation;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Role;
+import org.springframework.util.function.SingletonSupplier;
 
 /** Sets up {@code @Cached}, {@code @Invalidates} and {@link Caches}. */
 @AutoConfiguration(after = {WeirAutoConfiguration.class, WeirRedisAutoConfiguration.class})
@@ -54,18 +63,46 @@ public final class WeirCacheAutoConfiguration {
         @Bean
         CachePolicies weirCachePolicies(WeirSettings settings, Expressions expressions) {
             WeirProperties properties = settings.properties();
-            return new CachePolicies(properties.defaults().cache(), properties.caches(), expressions);
+            return new CachePolicies(
+                    properties.defaults().cache(),
+                    properties.caches(),
+                    expressions,
+                    properties.redis().enabled());
         }
 
         @Bean
-        JsonCodecs weirCacheCodecs(ObjectProvider<CacheCodec<?>> codecs) {
-            return new JsonCodecs(codecs.orderedStream().toList());
+        JsonCodecs weirCacheCodecs(
+                ObjectProvider<CacheCodec<?>> codecs, WeirSettings settings, ConfigurableListableBeanFactory beans) {
+            List<String> packages = new ArrayList<>(settings.trustedPackages());
+            if (AutoConfigurationPackages.has(beans)) {
+                packages.addAll(AutoConfigurationPackages.get(beans));
+            }
+            return new JsonCodecs(
+                    codecs.orderedStream().toList(),
+                    new TrustedClasses(Objects.requireNonNull(beans.getBeanClassLoader()), packages));
         }
 
         @Bean
         CacheRegistry weirCacheRegistry(
-                RedisGateway gateway, KeyEncoder keys, CachePolicies policies, BeanFactory beans) {
-            return new CacheRegistry(gateway, keys, policies, new CacheClock(WeirAutoConfiguration.testClock(beans)));
+                ObjectProvider<RedisGateway> gateway,
+                KeyEncoder keys,
+                CachePolicies policies,
+                Continuations continuations,
+                ObjectProvider<ObservationRegistry> observations,
+                BeanFactory beans) {
+            return new CacheRegistry(
+                    gateway.getIfAvailable(),
+                    keys,
+                    policies,
+                    new CacheClock(WeirAutoConfiguration.testClock(beans)),
+                    continuations,
+                    SingletonSupplier.of(() -> observations.getIfUnique(() -> ObservationRegistry.NOOP)),
+                    beans.containsBean(CacheManagerChoice.WEIRS));
+        }
+
+        @Bean
+        SpringAnnotations weirSpringAnnotations(ConfigurableListableBeanFactory beans) {
+            return new SpringAnnotations(beans);
         }
 
         @Bean
@@ -79,8 +116,10 @@ public final class WeirCacheAutoConfiguration {
                 CachePolicies policies,
                 JsonCodecs codecs,
                 KeyEncoder keys,
-                Expressions expressions) {
-            return new Plans<>(ANNOTATIONS, new CachePlanner(registry, policies, codecs, keys, expressions));
+                Expressions expressions,
+                SpringAnnotations springs) {
+            return new Plans<>(
+                    ANNOTATIONS, new CachePlanner(registry, policies, codecs, keys, expressions, springs::names));
         }
 
         @Bean

@@ -39,7 +39,7 @@ public final class WeirEndpointAutoConfiguration {
         }
         CacheRegistry caches = cacheRegistry.getObject();
         RedisKeyspace keyspace = new RedisKeyspace(new ApplicationRedis(factories::getIfUnique));
-        MemoryReport memory = new MemoryReport(keys.prefix(), keyspace, gateway.getObject(), limits, caches);
+        MemoryReport memory = new MemoryReport(keys.prefix(), keyspace, gateway.getIfAvailable(), limits, caches);
         var features = new WeirEndpoint.Features(
                 new LimitOperations(limits, limiters, keys), new CacheOperations(caches, keys), memory);
         return new WeirEndpoint(keys.prefix(), features);

@@ -2,7 +2,6 @@ package dev.weir.autoconfigure;
 
 import dev.weir.geo.GeoIndexes;
 import dev.weir.geo.internal.RedisGeoIndexes;
-import dev.weir.internal.redis.ApplicationRedis;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -23,7 +22,7 @@ public final class WeirGeoAutoConfiguration {
         return new RedisGeoIndexes(
                 settings.properties().geo(),
                 settings.keyPrefix(),
-                new ApplicationRedis(factories::getIfUnique),
+                WeirRedisAutoConfiguration.applicationRedis(settings, factories),
                 settings.problems());
     }
 }

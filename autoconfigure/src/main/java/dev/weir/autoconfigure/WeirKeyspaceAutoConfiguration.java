@@ -1,6 +1,5 @@
 package dev.weir.autoconfigure;
 
-import dev.weir.internal.redis.ApplicationRedis;
 import dev.weir.keyspace.Keyspace;
 import dev.weir.keyspace.internal.RedisKeyspace;
 import org.springframework.beans.factory.ObjectProvider;
@@ -17,7 +16,7 @@ public final class WeirKeyspaceAutoConfiguration {
 
     @Bean
     @ConditionalOnMissingBean(Keyspace.class)
-    RedisKeyspace weirKeyspace(ObjectProvider<RedisConnectionFactory> factories) {
-        return new RedisKeyspace(new ApplicationRedis(factories::getIfUnique));
+    RedisKeyspace weirKeyspace(WeirSettings settings, ObjectProvider<RedisConnectionFactory> factories) {
+        return new RedisKeyspace(WeirRedisAutoConfiguration.applicationRedis(settings, factories));
     }
 }

@@ -19,6 +19,8 @@ import dev.weir.limit.internal.api.DefaultRateLimiters;
 import dev.weir.limit.internal.engine.Admissions;
 import dev.weir.limit.internal.engine.LimitEngine;
 import dev.weir.limit.internal.registry.LimitRegistry;
+import dev.weir.limit.internal.store.BudgetStore;
+import dev.weir.limit.internal.store.MemoryBudgets;
 import dev.weir.limit.internal.store.RedisBudgets;
 import java.lang.annotation.Annotation;
 import java.time.Clock;
@@ -53,9 +55,16 @@ public final class WeirLimitAutoConfiguration {
 
     @Bean
     @Conditional(WeirEnabled.class)
-    LimitEngine weirLimitEngine(RedisGateway gateway, BeanFactory beans) {
+    BudgetStore weirBudgetStore(ObjectProvider<RedisGateway> gateways, BeanFactory beans) {
         Clock testClock = WeirAutoConfiguration.testClock(beans);
-        return new LimitEngine(new RedisBudgets(gateway, testClock), testClock);
+        RedisGateway gateway = gateways.getIfAvailable();
+        return gateway == null ? new MemoryBudgets(testClock) : new RedisBudgets(gateway, testClock);
+    }
+
+    @Bean
+    @Conditional(WeirEnabled.class)
+    LimitEngine weirLimitEngine(BudgetStore store, BeanFactory beans) {
+        return new LimitEngine(store, WeirAutoConfiguration.testClock(beans));
     }
 
     @Bean
@@ -71,10 +80,16 @@ public final class WeirLimitAutoConfiguration {
             ObjectProvider<LimitEngine> engine,
             KeyEncoder keys,
             Continuations continuations,
+            ObjectProvider<BudgetStore> store,
             ObjectProvider<RedisConnectionFactory> factories) {
         Keyspace keyspace = new RedisKeyspace(new ApplicationRedis(factories::getIfUnique)).withRepeats();
         return new DefaultRateLimiters(
-                registry, admissions, SingletonSupplier.of(engine::getObject), keys, continuations, keyspace::scan);
+                registry,
+                admissions,
+                SingletonSupplier.of(engine::getObject),
+                keys,
+                continuations,
+                pattern -> store.getObject() instanceof MemoryBudgets memory ? memory.keys() : keyspace.scan(pattern));
     }
 
     @Bean

@@ -3,20 +3,29 @@ package dev.weir.autoconfigure;
 import dev.weir.actuate.internal.CacheMeters;
 import dev.weir.actuate.internal.LimitMeters;
 import dev.weir.actuate.internal.RedisMeters;
+import dev.weir.actuate.internal.SpringCacheMeters;
 import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.spring.SpringCacheManager;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
 
 /** Provides the {@code weir.*} meters, which Boot binds to the application's registries. */
 @AutoConfiguration(
-        after = {WeirRedisAutoConfiguration.class, WeirLimitAutoConfiguration.class, WeirCacheAutoConfiguration.class})
+        after = {
+            WeirRedisAutoConfiguration.class,
+            WeirLimitAutoConfiguration.class,
+            WeirCacheAutoConfiguration.class,
+            WeirSpringCacheAutoConfiguration.class
+        })
 @ConditionalOnClass(MeterBinder.class)
-@ConditionalOnBean(RedisGateway.class)
+@Conditional(WeirEnabled.class)
 public final class WeirMetricsAutoConfiguration {
 
     WeirMetricsAutoConfiguration() {}
@@ -34,6 +43,13 @@ public final class WeirMetricsAutoConfiguration {
     }
 
     @Bean
+    @ConditionalOnBean(SpringCacheManager.class)
+    SpringCacheMeters weirSpringCacheMeters(SpringCacheManager manager, ConfigurableListableBeanFactory beans) {
+        return new SpringCacheMeters(manager, CacheManagerChoice.replacesBoots(beans) ? "cacheManager" : "weir");
+    }
+
+    @Bean
+    @ConditionalOnBean(RedisGateway.class)
     RedisMeters weirRedisMeters(RedisGateway gateway) {
         return new RedisMeters(gateway);
     }

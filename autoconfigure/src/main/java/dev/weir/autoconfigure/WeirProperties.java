@@ -4,6 +4,7 @@ import dev.weir.cache.internal.model.CacheSettings;
 import dev.weir.geo.internal.GeoSettings;
 import dev.weir.limit.internal.model.LimitSettings;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -16,6 +17,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param enabled Whether Weir acts. When false, its annotations are inert and it opens no connection.
  * @param keyPrefix What every Redis key starts with. Defaults to weir:${spring.application.name}.
  * @param hashKeys Whether to hash every key, so that no user's text shows in Redis. Long keys are always hashed.
+ * @param trustedPackages Packages, beyond the application's own, whose classes a cached value from Redis may name.
  * @param limits Settings of each limit, by name. They win over its annotation.
  * @param caches Settings of each cache, by name. They win over its annotation.
  */
@@ -24,6 +26,8 @@ record WeirProperties(
         @DefaultValue("true") boolean enabled,
         @Nullable String keyPrefix,
         @DefaultValue("false") boolean hashKeys,
+        @Nullable List<String> trustedPackages,
+        @DefaultValue SpringCache springCache,
         @DefaultValue Redis redis,
         @DefaultValue Embedded embedded,
         @DefaultValue Defaults defaults,
@@ -33,10 +37,19 @@ record WeirProperties(
 
     /**
      * Weir's own connection.
-     *
+     * @param enabled Whether to use Redis. When false, caches and limits are kept in this node's memory, for development.
      * @param timeout The most that a limit or cache spends of one call on a dead or frozen Redis.
      */
-    record Redis(@DefaultValue("250ms") Duration timeout) {}
+    record Redis(
+            @DefaultValue("true") boolean enabled,
+            @DefaultValue("250ms") Duration timeout) {}
+
+    /**
+     * Spring's cache annotations.
+     *
+     * @param enabled Whether Weir is the application's CacheManager, which serves Cacheable and its siblings.
+     */
+    record SpringCache(@DefaultValue("false") boolean enabled) {}
 
     /**
      * A Redis for tests and trials.

@@ -1,8 +1,10 @@
 package dev.weir.autoconfigure;
 
 import dev.weir.internal.embedded.EmbeddedRedis;
+import dev.weir.internal.redis.ApplicationRedis;
 import dev.weir.internal.redis.lettuce.BootRedisSettings;
 import dev.weir.internal.redis.lettuce.LettuceGateway;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -15,6 +17,7 @@ import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotatedTypeMetadata;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** Connects Weir to the application's Redis, and starts the embedded one if it is asked for. */
 @AutoConfiguration(after = WeirAutoConfiguration.class, before = DataRedisAutoConfiguration.class)
@@ -32,7 +35,7 @@ public final class WeirRedisAutoConfiguration {
     /** Never lazy, or the first caller would do the connecting. */
     @Bean
     @Lazy(false)
-    @Conditional(WeirEnabled.class)
+    @Conditional(RedisEnabled.class)
     LettuceGateway weirRedisGateway(
             WeirSettings settings, ConfigurableListableBeanFactory beans, Environment environment) {
         return LettuceGateway.open(
@@ -40,11 +43,19 @@ public final class WeirRedisAutoConfiguration {
                 settings.properties().redis().timeout());
     }
 
+    /** Returns the application's own connection, for geo data and scans. */
+    static ApplicationRedis applicationRedis(WeirSettings settings, ObjectProvider<RedisConnectionFactory> factories) {
+        return settings.properties().redis().enabled()
+                ? new ApplicationRedis(factories::getIfUnique)
+                : ApplicationRedis.off();
+    }
+
     static final class EmbeddedWanted implements Condition {
         @Override
         public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
             Environment environment = context.getEnvironment();
             return PropertyBinder.isOn(environment, "weir.embedded.enabled", false)
+                    && RedisEnabled.isOn(environment)
                     && !BootRedisSettings.namesAServer(environment);
         }
     }

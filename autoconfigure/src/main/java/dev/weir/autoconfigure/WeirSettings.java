@@ -1,13 +1,17 @@
 package dev.weir.autoconfigure;
 
+import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
 import org.springframework.core.env.Environment;
 
 /**
  * The bound properties, and the mistakes in them. A mistake leaves its property unset and waits for the start-up
  * checks, so that it is reported in one message with all the others.
  */
-record WeirSettings(WeirProperties properties, String keyPrefix, Problems problems) {
+record WeirSettings(WeirProperties properties, String keyPrefix, List<String> trustedPackages, Problems problems) {
 
     private static final int MAX_PREFIX_LENGTH = 200;
 
@@ -17,7 +21,27 @@ record WeirSettings(WeirProperties properties, String keyPrefix, Problems proble
         if (properties.redis().timeout().toMillis() < 1) {
             problems.add("weir.redis.timeout", "must be 1ms or more");
         }
-        return new WeirSettings(properties, keyPrefix(properties, environment, problems), problems);
+        return new WeirSettings(
+                properties,
+                keyPrefix(properties, environment, problems),
+                trustedPackages(properties, problems),
+                problems);
+    }
+
+    private static List<String> trustedPackages(WeirProperties properties, Problems problems) {
+        List<String> packages = new ArrayList<>();
+        for (String typed : Objects.requireNonNullElse(properties.trustedPackages(), List.<String>of())) {
+            String name = typed.strip().replaceFirst("\\.\\*{0,2}$", "");
+            if (name.matches("[\\p{L}_$][\\p{L}\\d_$]*(\\.[\\p{L}_$][\\p{L}\\d_$]*)*")) {
+                packages.add(name);
+            } else {
+                problems.add(
+                        "weir.trusted-packages",
+                        "'" + Names.printable(typed)
+                                + "' is not a package. Name each one, such as com.example.model; those below it are included");
+            }
+        }
+        return packages;
     }
 
     private static String keyPrefix(WeirProperties properties, Environment environment, Problems problems) {

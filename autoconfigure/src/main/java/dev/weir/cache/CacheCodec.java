@@ -1,9 +1,7 @@
 package dev.weir.cache;
 
 /**
- * A bean that tells the cache how to store a type that it cannot store field by field: an interface, a class of the
- * JDK or of a library, or one with a wire format of its own. It applies wherever exactly {@link #type()} is declared,
- * as a method's value or anywhere inside one, and takes precedence over the built-in handling.
+ * A bean that tells the cache how to store a type that it cannot store by itself, or one with a wire format of its own. It applies to {@link #type()} as a method's value or anywhere inside one, and takes precedence over the built-in handling.
  *
  * <pre>{@code
  * class PatternCodec implements CacheCodec<Pattern> {

@@ -17,16 +17,14 @@ import org.springframework.core.annotation.AliasFor;
  * }</pre>
  *
  * <p>The method may return a plain value, an {@code Optional}, a {@code CompletableFuture}, a {@code Mono} or another
- * single-valued reactive type. The value is stored as JSON, field by field ({@code @JsonIgnore}d ones too), and is read
- * back as the declared type. One that would not come back whole is returned uncached, with one warning that says why;
- * see {@link CacheCodec}.
+ * single-valued reactive type. A value of any type is stored field by field, and one that has no meaning on another node, such as a stream, is returned uncached with one warning. <b>{@code @JsonIgnore}d fields reach Redis too: for secrets, set {@link #store} to {@code local}.</b>
  *
  * <p>On a class, the annotation covers each public method that returns a value and has neither this annotation nor
  * {@link Invalidates}. <b>A call on {@code this} skips the proxy, and so the cache.</b>
  *
  * <p>{@code weir.caches.<name>} overrides the attributes here, which override {@code weir.defaults.cache}. Strings take
  * {@code ${…}} placeholders, and durations need a unit: {@code 500ms}, {@code 10m}. Expressions are SpEL over
- * {@code #parameter}, {@code #p0}, {@code @bean} and {@code caller}. A mistake stops start-up.
+ * {@code #parameter}, {@code #p0}, {@code #root.methodName}, {@code @bean} and {@code caller}. A mistake stops start-up.
  *
  * @see Invalidates
  * @see Caches
@@ -85,10 +83,24 @@ public @interface Cached {
     String[] tags() default {};
 
     /**
-     * The age, less than {@link #ttl}, past which one caller reloads the entry on its own thread while the others get
-     * the current value. Off by default.
+     * The age, less than {@link #ttl}, past which the entry is reloaded while callers get the current value. Off by default.
      */
     String refreshAfter() default "";
+
+    /**
+     * Who reloads an entry past {@link #refreshAfter}: one {@code caller} on its own thread, which is the default, or one node in the {@code background}, so that no caller waits. The arguments must then not be changed after the call.
+     */
+    String refresh() default "";
+
+    /**
+     * Where values are kept: in {@code redis} and in memory, which is the default, or only in {@code local} memory. Local values never leave the JVM and may be of any type; one that cannot be copied is shared. Invalidations still reach every node.
+     */
+    String store() default "";
+
+    /**
+     * Expression over {@code #result} for how long an entry lives: a {@code Duration}, an {@code Instant} or seconds, such as {@code #result.expiresAt}. Any {@link #ttl} caps it, and zero or less stores nothing.
+     */
+    String ttlFrom() default "";
 
     /**
      * How long an expired entry is kept, to be served when the method throws. An invalidated entry is never served. Off

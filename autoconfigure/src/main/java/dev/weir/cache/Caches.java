@@ -21,7 +21,7 @@ public interface Caches {
      *
      * @param type the values' type; to share entries with a method, its return type without {@code Optional},
      *     {@code CompletableFuture} or {@code Mono}
-     * @throws IllegalArgumentException if the name is unusable, or the type cannot be read back from JSON
+     * @throws IllegalArgumentException if the name is unusable
      */
     <V> Cache<V> get(String name, Class<V> type);
 

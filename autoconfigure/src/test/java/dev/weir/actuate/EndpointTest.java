@@ -132,7 +132,7 @@ class EndpointTest {
         assertThat(all.at("/caches/products/settings")).isEqualTo(json("""
                 {'ttl': 'PT10M', 'localTtl': 'PT1M', 'nullTtl': 'PT5S', 'refreshAfter': 'PT0S', 'staleIfError': 'PT0S',
                  'localSize': 10000, 'localMemory': 33554432, 'maxValueSize': 1048576, 'jitter': 0.1,
-                 'loadWait': 'PT10S', 'enabled': true}"""));
+                 'loadWait': 'PT10S', 'store': 'redis', 'refresh': 'caller', 'copy': true, 'enabled': true}"""));
         assertThat(all.at("/caches/products/cachedBy")).isEqualTo(json("['Shop.find(String)']"));
         assertThat(all.at("/caches/products/invalidatedBy")).isEqualTo(json("['Shop.save(String)']"));
         assertThat(all.text("/caches/orders/settings/scope")).isEqualTo("@tenant.get()");
@@ -140,7 +140,7 @@ class EndpointTest {
         assertThat(all.at("/caches/idle/counts")).isEqualTo(json("""
                 {'localHits': 0, 'redisHits': 0, 'misses': 0, 'loads': 0, 'loadFailures': 0, 'staleServes': 0,
                  'unreadable': 0, 'uncached': {'unfit': 0, 'too-large': 0, 'unless': 0, 'null': 0, 'superseded': 0,
-                                               'transaction': 0, 'redis-unavailable': 0}}"""));
+                                               'expired': 0, 'transaction': 0, 'redis-unavailable': 0}}"""));
         assertThat(app.get("weir/caches/IDLE").at("")).isEqualTo(all.at("/caches/idle"));
     }
 

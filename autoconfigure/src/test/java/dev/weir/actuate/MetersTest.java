@@ -51,6 +51,7 @@ class MetersTest {
                             "COUNTER weir.cache.uncached cache=products reason=unless",
                             "COUNTER weir.cache.uncached cache=products reason=null",
                             "COUNTER weir.cache.uncached cache=products reason=superseded",
+                            "COUNTER weir.cache.uncached cache=products reason=expired",
                             "COUNTER weir.cache.uncached cache=products reason=transaction",
                             "COUNTER weir.cache.uncached cache=products reason=redis-unavailable",
                             "GAUGE weir.cache.local.entries cache=products",

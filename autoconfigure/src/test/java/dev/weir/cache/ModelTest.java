@@ -10,12 +10,18 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 import java.util.function.IntSupplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.annotation.EnableCaching;
 
 /**
  * Seeded interleavings of reads, held loads, writes, puts, tags and clears on three nodes. A row is a number that each
@@ -40,14 +46,49 @@ class ModelTest {
         }
     }
 
+    /** The same two caches through plain {@code @Cacheable}, which has no tags. */
+    @EnableCaching(proxyTargetClass = true)
+    static class SpringRows {
+        @Cacheable(cacheNames = "local", key = "#id")
+        public int local(int id, IntSupplier load) {
+            return load.getAsInt();
+        }
+
+        @Cacheable(cacheNames = "remote", key = "#id")
+        public int remote(int id, IntSupplier load) {
+            return load.getAsInt();
+        }
+    }
+
+    enum Api {
+        WEIR,
+        SPRING,
+        LOCAL_STORE
+    }
+
+    static Stream<Arguments> setups() {
+        return TestRedis.both().flatMap(redis -> Stream.of(Api.values()).map(api -> Arguments.of(redis, api)));
+    }
+
     @ParameterizedTest
-    @MethodSource("dev.weir.testing.TestRedis#both")
-    void noNodeReadsPastAnInvalidationItHasCompletedAndAllConverge(TestRedis redis) {
-        App.Builder application = App.on(redis).with(Rows.class).properties("weir.defaults.cache.load-wait=10ms");
+    @MethodSource("setups")
+    void noNodeReadsPastAnInvalidationItHasCompletedAndAllConverge(TestRedis redis, Api api) {
+        App.Builder base = App.on(redis).properties("weir.defaults.cache.load-wait=10ms");
+        App.Builder application = switch (api) {
+            case WEIR -> base.with(Rows.class);
+            case LOCAL_STORE -> base.with(Rows.class).properties("weir.caches.local.store=local");
+            case SPRING ->
+                base.with(SpringRows.class)
+                        .properties(
+                                "weir.spring-cache.enabled=true",
+                                "weir.defaults.cache.ttl=1h",
+                                "weir.caches.local.local-ttl=1h",
+                                "weir.caches.remote.local-ttl=0");
+        };
         try (Nodes nodes = new Nodes(application, NODES)) {
             for (int seed = 0; seed < 5; seed++) {
                 nodes.clear(redis);
-                new Run(nodes, seed).play();
+                new Run(nodes, seed, api == Api.SPRING).play();
             }
         }
     }
@@ -58,6 +99,7 @@ class ModelTest {
 
         private final Nodes nodes;
         private final int seed;
+        private final boolean spring;
         private final Random random;
         private final AtomicIntegerArray rows = new AtomicIntegerArray(KEYS);
         /** The least that each node may read of each key. */
@@ -65,7 +107,8 @@ class ModelTest {
 
         private final List<HeldRead> held = new ArrayList<>();
 
-        Run(Nodes nodes, int seed) {
+        Run(Nodes nodes, int seed, boolean spring) {
+            this.spring = spring;
             this.nodes = nodes;
             this.seed = seed;
             this.random = new Random(seed);
@@ -79,21 +122,58 @@ class ModelTest {
                 finishOne();
             }
             for (int i = 0; i < NODES * KEYS; i++) {
-                Rows node = nodes.get(i / KEYS, Rows.class);
+                int node = i / KEYS;
                 int key = i % KEYS;
-                until(() -> node.local(key, () -> rows.get(key)) == rows.get(key));
+                until(() -> call(node, true, key, () -> rows.get(key)) == rows.get(key));
+            }
+        }
+
+        private int call(int node, boolean local, int key, IntSupplier load) {
+            if (spring) {
+                SpringRows service = nodes.get(node, SpringRows.class);
+                return local ? service.local(key, load) : service.remote(key, load);
+            }
+            Rows service = nodes.get(node, Rows.class);
+            return local ? service.local(key, load) : service.remote(key, load);
+        }
+
+        private void onBoth(
+                int node, Consumer<Cache<Integer>> weirs, Consumer<org.springframework.cache.Cache> springs) {
+            for (String name : List.of("local", "remote")) {
+                if (spring) {
+                    springs.accept(nodes.get(node, CacheManager.class).getCache(name));
+                } else {
+                    weirs.accept(nodes.get(node, Caches.class).get(name, Integer.class));
+                }
             }
         }
 
         private void step(int node, int key) {
             Caches caches = nodes.get(node, Caches.class);
-            List<Cache<Integer>> both =
-                    List.of(caches.get("local", Integer.class), caches.get("remote", Integer.class));
             switch (random.nextInt(12)) {
-                case 0, 1 -> write(node, k -> k == key, () -> both.forEach(cache -> cache.invalidate(key)));
-                case 2 -> write(node, k -> k == key, () -> both.forEach(cache -> cache.put(key, rows.get(key))));
-                case 3 -> write(node, k -> k % 2 == key % 2, () -> caches.invalidateTag("parity:" + key % 2));
-                case 4 -> write(node, k -> true, () -> both.forEach(Cache::invalidateAll));
+                case 0, 1 ->
+                    write(
+                            node,
+                            k -> k == key,
+                            () -> onBoth(node, cache -> cache.invalidate(key), cache -> cache.evict(key)));
+                case 2 ->
+                    write(
+                            node,
+                            k -> k == key,
+                            () -> onBoth(
+                                    node,
+                                    cache -> cache.put(key, rows.get(key)),
+                                    cache -> cache.put(key, rows.get(key))));
+                case 3 ->
+                    write(
+                            node,
+                            k -> k % 2 == key % 2,
+                            spring ? caches::invalidateAll : () -> caches.invalidateTag("parity:" + key % 2));
+                case 4 ->
+                    write(
+                            node,
+                            k -> true,
+                            () -> onBoth(node, Cache::invalidateAll, org.springframework.cache.Cache::clear));
                 case 5, 6 -> held.add(read(node, key, new CompletableFuture<>()));
                 case 7, 8 -> finishOne();
                 default ->
@@ -112,7 +192,6 @@ class ModelTest {
 
         /** Returns once the read has its answer, or its load has read the row and waits for release. */
         private HeldRead read(int node, int key, CompletableFuture<Void> release) {
-            Rows service = nodes.get(node, Rows.class);
             boolean local = random.nextBoolean();
             // A read of Redis must respect every node's invalidations, and each write here has completed its own.
             int floor = local ? floors[node][key] : rows.get(key);
@@ -125,7 +204,7 @@ class ModelTest {
             };
             Callers<Boolean> checked = Callers.start(() -> {
                 try {
-                    assertThat(local ? service.local(key, load) : service.remote(key, load))
+                    assertThat(call(node, local, key, load))
                             .as("seed %d, node %d, key %d, local %b", seed, node, key, local)
                             .isGreaterThanOrEqualTo(floor);
                     return true;

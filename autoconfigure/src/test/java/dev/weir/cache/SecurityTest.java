@@ -123,8 +123,8 @@ class SecurityTest {
         nodes.close();
     }
 
-    private void asAnOperator(InvalidationTarget target) {
-        registry.invalidate(List.of(target), InvalidationTiming.AT_ONCE).join();
+    private void asAnOperator(List<InvalidationTarget> targets) {
+        registry.invalidate(targets, InvalidationTiming.AT_ONCE).join();
     }
 
     @BeforeEach
@@ -196,8 +196,8 @@ class SecurityTest {
                 reports::closeYear,
                 () -> caches.invalidateTag("year"),
                 () -> caches.get("reports", String.class).invalidateAll(),
-                () -> asAnOperator(cache.entry("ann", "1")),
-                () -> asAnOperator(registry.tag("ann", "year")),
+                () -> asAnOperator(cache.entries("ann", "1")),
+                () -> asAnOperator(List.of(registry.tag("ann", "year"))),
                 () -> asAnOperator(cache.allEntries("ann")));
         as("bo", () -> reports.report(1, "Bo's"));
         as("ann", () -> reports.report(1, "Ann's"));
@@ -209,7 +209,7 @@ class SecurityTest {
 
         assertThat(as("bo", () -> nodes.get(1, Reports.class).report(1, "loaded")))
                 .isEqualTo("Bo's");
-        assertThatIllegalArgumentException().isThrownBy(() -> asAnOperator(cache.entry(null, "1")));
+        assertThatIllegalArgumentException().isThrownBy(() -> asAnOperator(cache.entries(null, "1")));
     }
 
     @Test

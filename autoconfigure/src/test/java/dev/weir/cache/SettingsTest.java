@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.model.CachePolicy;
+import dev.weir.cache.internal.model.CacheSettings;
 import dev.weir.internal.config.MisconfigurationException;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
@@ -15,7 +16,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -50,7 +51,7 @@ class SettingsTest {
         public void misspelt(int id) {}
     }
 
-    @SuppressWarnings({"unused", "TypeParameterUnusedInFormals"})
+    @SuppressWarnings("unused")
     static class Mistaken {
         @Cached(ttl = "60", localTtl = "soon")
         public String durations() {
@@ -78,13 +79,33 @@ class SettingsTest {
         }
 
         @Cached
-        public List<Stream<String>> unreadable() {
-            return List.of();
+        public Future<String> unseen() {
+            return null;
         }
 
-        @Cached
-        public <T> T untyped() {
-            return null;
+        @Cached(store = "disk", refresh = "later")
+        public String choices() {
+            return "";
+        }
+
+        @Cached(refresh = "background")
+        public String neverRefreshed() {
+            return "";
+        }
+
+        @Cached(ttlFrom = "#seconds")
+        public String lifeOfAParameter(int seconds) {
+            return "";
+        }
+
+        @Cached(ttlFrom = "#result")
+        public String lifeOfText() {
+            return "";
+        }
+
+        @Cached(key = "#root.target")
+        public String unknownRoot() {
+            return "";
         }
 
         @Cached
@@ -110,12 +131,12 @@ class SettingsTest {
             return "";
         }
 
-        @Cached(name = "shared", ttl = "1m")
+        @Cached(name = "shared", ttl = "1m", store = "local")
         public String one() {
             return "";
         }
 
-        @Cached(name = "SHARED", ttl = "2m")
+        @Cached(name = "SHARED", ttl = "2m", store = "redis")
         public String two() {
             return "";
         }
@@ -175,6 +196,10 @@ class SettingsTest {
                             0.1,
                             ofSeconds(10),
                             null,
+                            true,
+                            CacheSettings.Store.REDIS,
+                            CacheSettings.Refresh.CALLER,
+                            null,
                             true));
             assertThat(registry.find("sound-by-default-name").policy())
                     .extracting(CachePolicy::ttl, CachePolicy::localTtl, CachePolicy::nullTtl)
@@ -192,9 +217,6 @@ class SettingsTest {
             assertThatIllegalArgumentException()
                     .isThrownBy(() -> app.get(Caches.class).get("a*", String.class))
                     .withMessageContaining("not a valid name");
-            assertThatIllegalArgumentException()
-                    .isThrownBy(() -> app.get(Caches.class).get("any", Object.class))
-                    .withMessageContainingAll("'any'", "declare the real type");
         }
     }
 
@@ -202,6 +224,7 @@ class SettingsTest {
     void everyMistakeStopsStartUpInOneMessageThatNamesThePlaceAndTheFix() {
         App.Builder application = App.on(TestRedis.single())
                 .with(Mistaken.class)
+                .properties("weir.caches.x.store=disk", "weir.caches.x.ttl-from=#result.", "weir.trusted-packages=*")
                 .properties("weir.caches.x.jitter=10", "weir.caches.x.local-size=-1", "weir.caches.x.local-memory=lots")
                 .properties(
                         "weir.caches.x.max-value-size=1GB",
@@ -219,8 +242,17 @@ class SettingsTest {
                                 "expressions\\(int\\): tags .*#result, which is not known",
                                 "expressions\\(int\\): condition .*true or false",
                                 "unusableKey\\(StringBuilder\\): .*KeyConverter",
-                                "unreadable\\(\\): .*Stream.*CacheCodec",
-                                "untyped\\(\\): .*declare the real type",
+                                "unseen\\(\\): .*Return a CompletableFuture",
+                                "choices\\(\\): store: 'disk' is not one of \\[redis, local]",
+                                "choices\\(\\): refresh: 'later' is not one of \\[caller, background]",
+                                "neverRefreshed\\(\\): .*Set refreshAfter",
+                                "lifeOfAParameter\\(int\\): ttlFrom .*no parameter",
+                                "lifeOfText\\(\\): ttlFrom .*must give a Duration",
+                                "unknownRoot\\(\\): .*only #root.methodName",
+                                "has store (local|redis) here and (local|redis) on",
+                                "weir.caches.x.store: 'disk' is not one of",
+                                "weir.caches.x.ttl-from: .*not valid SpEL",
+                                "weir.trusted-packages: '\\*' is not a package",
                                 "nothing\\(\\): .*returns a value",
                                 "flux\\(\\): .*collectList",
                                 "hidden\\(\\): .*private",

@@ -57,7 +57,9 @@ class TypesTest {
         List<String> items = new ArrayList<>();
     }
 
-    static class GiftCart extends Cart {}
+    static class GiftCart extends Cart {
+        final Runnable wrap = () -> items.add("paper");
+    }
 
     static class Finder<T> {
         @Cached("generic")
@@ -274,7 +276,7 @@ class TypesTest {
         assertThat(nodes.stats(0, "shop-cart").uncached(Uncached.UNFIT).sum()).isEqualTo(2);
         assertThat(log.getAll())
                 .containsOnlyOnce("Cache 'shop-cart' returns a value uncached")
-                .contains("GiftCart");
+                .contains("value.wrap is a lambda", "weir.caches.shop-cart.store: local");
     }
 
     @Test

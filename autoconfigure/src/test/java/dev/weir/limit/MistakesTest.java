@@ -27,7 +27,7 @@ class MistakesTest {
 
     private static List<String> lines;
 
-    record User(long id, Map<String, String> labels) {}
+    record User(long id, Map<String, StringBuilder> labels) {}
 
     @SuppressWarnings("UnusedMethod")
     static class Wrong {

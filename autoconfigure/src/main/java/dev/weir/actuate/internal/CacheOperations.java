@@ -34,7 +34,7 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys) {
         }
         String key = typedKey == null ? null : keys.parse(typedKey);
         String scope = typedScope == null ? null : keys.parse(typedScope);
-        invalidate(key == null ? cache.allEntries(scope) : cache.entry(scope, key));
+        invalidate(key == null ? cache.allEntries(scope) : cache.entries(scope, key));
         return new Json().put("key", key).put("scope", scope);
     }
 
@@ -43,7 +43,7 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys) {
             throw new IllegalArgumentException("Give tag, or name one cache in the path");
         }
         String scope = typedScope == null ? null : keys.parse(typedScope);
-        invalidate(registry.tag(scope, keys.encode(tag)));
+        invalidate(List.of(registry.tag(scope, keys.encode(tag))));
         return new Json().put("tag", tag).put("scope", scope);
     }
 
@@ -51,8 +51,8 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys) {
         return registry.pendingInvalidations();
     }
 
-    private void invalidate(InvalidationTarget target) {
-        CallerThread.await(registry.invalidate(List.of(target), InvalidationTiming.AFTER_COMMIT));
+    private void invalidate(List<InvalidationTarget> targets) {
+        CallerThread.await(registry.invalidate(targets, InvalidationTiming.AFTER_COMMIT));
     }
 
     private NamedCache find(String name) {
@@ -86,6 +86,12 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys) {
                 .put("jitter", policy.jitter())
                 .put("loadWait", policy.loadWait())
                 .put("scope", policy.scope())
+                .put("store", Names.kebab(policy.store()))
+                .put("refresh", Names.kebab(policy.refresh()))
+                .put(
+                        "ttlFrom",
+                        policy.ttlFrom() == null ? null : policy.ttlFrom().text())
+                .put("copy", policy.copy())
                 .put("enabled", policy.enabled());
     }
 

@@ -31,13 +31,17 @@ public final class MemoryReport {
 
     private final String prefix;
     private final RedisKeyspace keyspace;
-    private final RedisGateway gateway;
+    private final @Nullable RedisGateway gateway;
     private final LimitRegistry limits;
     private final CacheRegistry caches;
     private final Semaphore turn = new Semaphore(1);
 
     public MemoryReport(
-            String prefix, RedisKeyspace keyspace, RedisGateway gateway, LimitRegistry limits, CacheRegistry caches) {
+            String prefix,
+            RedisKeyspace keyspace,
+            @Nullable RedisGateway gateway,
+            LimitRegistry limits,
+            CacheRegistry caches) {
         this.prefix = prefix;
         this.keyspace = keyspace;
         this.gateway = gateway;
@@ -52,6 +56,9 @@ public final class MemoryReport {
     Json take(@Nullable Integer top, @Nullable Integer seconds) {
         int n = within("top", top, DEFAULT_TOP, MAX_TOP);
         Duration budget = Duration.ofSeconds(within("seconds", seconds, DEFAULT_SECONDS, MAX_SECONDS));
+        if (gateway == null) {
+            throw EndpointException.notFound("weir.redis.enabled is false, so there is no Redis to measure");
+        }
         List<NodeStatus> nodes = gateway.nodes();
         if (nodes.stream().noneMatch(NodeStatus::available)) {
             throw EndpointException.unavailable("Redis is unavailable");
@@ -91,7 +98,7 @@ public final class MemoryReport {
     }
 
     private String cacheName(String stored) {
-        NamedCache cache = caches.find(stored);
+        NamedCache cache = caches.findStored(stored);
         return cache == null ? stored : cache.name();
     }
 

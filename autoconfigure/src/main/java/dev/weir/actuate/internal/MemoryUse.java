@@ -68,11 +68,18 @@ final class MemoryUse {
     }
 
     private static Json largestFirst(Map<String, Sum> family, UnaryOperator<String> names) {
+        // A cache that Spring's annotations use too is stored under more than one name.
+        Map<String, Sum> byName = new HashMap<>();
+        family.forEach((stored, part) -> {
+            Sum sum = byName.computeIfAbsent(names.apply(stored), first -> new Sum());
+            sum.keys += part.keys;
+            sum.bytes += part.bytes;
+        });
         Json sums = new Json();
-        family.entrySet().stream()
+        byName.entrySet().stream()
                 .sorted(Map.Entry.comparingByValue(Comparator.comparingLong(sum -> -sum.bytes)))
-                .forEachOrdered(named ->
-                        sums.put(names.apply(named.getKey()), named.getValue().toJson()));
+                .forEachOrdered(
+                        named -> sums.put(named.getKey(), named.getValue().toJson()));
         return sums;
     }
 }

@@ -18,11 +18,14 @@
  * Redis has answered, here directly and on other nodes through the channel.
  *
  * <p>The <b>backlog</b> holds invalidations that Redis did not confirm, and nothing is read from or written to their
- * partition until they are delivered ({@code Invalidator}). An invalidation enters it before it breaks stamps, and a
+ * partition until they are delivered ({@code RedisInvalidator}). An invalidation enters it before it breaks stamps, and a
  * reader takes stamps before it looks at the backlog, so one of the two always stops an old value.
  *
  * <p>Two more only save work. A <b>flight</b> lets the callers in one JVM share a lookup, and a <b>lease</b>
  * lets one node load while the others poll ({@code Lookup}).
+ * <p>With {@code store: local} the stamp is the only fence, and Redis carries invalidations alone ({@code
+ * MemoryEntryStore}).
+ *
  *
  * <p>Every protocol is written once, as a chain of futures whose steps run on an executor: the caller's own thread for
  * a plain method ({@code CallerThread}), and a pool for an asynchronous one.

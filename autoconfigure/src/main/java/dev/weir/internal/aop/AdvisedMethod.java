@@ -16,6 +16,7 @@ import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 
 /**
  * A method of a bean, as the user wrote it: with no proxy class or bridge method in the way.
@@ -33,6 +34,28 @@ public record AdvisedMethod(Class<?> type, Method method) {
                     .orElse(invoked.getDeclaringClass());
         }
         return new AdvisedMethod(type, AopUtils.getMostSpecificMethod(invoked, type));
+    }
+
+    /** Returns a bean's methods that have one of the annotations, on themselves or on their class. */
+    public static List<AdvisedMethod> annotatedIn(Class<?> beanClass, List<Class<? extends Annotation>> annotations) {
+        if (!Hierarchy.mayHave(beanClass, annotations)) {
+            return List.of();
+        }
+        return Arrays.stream(methodsOf(ClassUtils.getUserClass(beanClass)))
+                .map(method -> of(method, beanClass))
+                .filter(advised -> advised.hasAny(annotations))
+                .toList();
+    }
+
+    private static Method[] methodsOf(Class<?> type) {
+        if (isGenerated(type)) {
+            return Arrays.stream(type.getInterfaces())
+                    .flatMap(implemented -> Arrays.stream(implemented.getMethods()))
+                    .toArray(Method[]::new);
+        }
+        return type.isInterface()
+                ? type.getMethods()
+                : ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS);
     }
 
     /** Returns whether a class is a generated implementation of interfaces. Mockito copies annotations onto its own. */

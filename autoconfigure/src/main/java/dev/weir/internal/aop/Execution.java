@@ -1,5 +1,6 @@
 package dev.weir.internal.aop;
 
+import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
 import java.util.Objects;
@@ -10,6 +11,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -81,6 +83,17 @@ public final class Execution {
         return executor.obtain();
     }
 
+    /** Runs an advice's steps on this thread if the call may block it. Otherwise its caller carries on on the executor. */
+    public CompletableFuture<Result<Object>> drive(
+            Function<Supplier<Executor>, CompletableFuture<Result<Object>>> steps) {
+        if (kind.mayBlock()) {
+            return CallerThread.run(thread -> steps.apply(() -> thread)).toFuture();
+        }
+        CompletableFuture<Result<Object>> unwrapped = steps.apply(this::executor)
+                .thenApply(result -> result.error() == null ? result : Result.failed(Futures.cause(result.error())));
+        return Futures.handOver(unwrapped, this::executor);
+    }
+
     void cancel() {
         cancellation.cancel(false);
     }
@@ -91,9 +104,14 @@ public final class Execution {
         return future;
     }
 
-    /** Whether this subscription was made inside a run with that marker. */
-    public boolean isInside(Object marker) {
-        return context.hasKey(marker);
+    /** The subscriber's Reactor context; empty for other return kinds. */
+    public ContextView context() {
+        return context;
+    }
+
+    /** The same call, to be made again on a thread of its own. The first caller cannot cancel it. */
+    public Execution again(Executor thread) {
+        return new Execution(invocation, kind, false, new Call(call.arguments()), () -> thread, context);
     }
 
     /** Calls the method on this thread. AspectJ advice further in needs the invocation in its thread-local. */
@@ -107,13 +125,13 @@ public final class Execution {
     }
 
     public CompletableFuture<Result<Object>> proceed() {
-        return run(this::invoke, null);
+        return run(this::invoke, Context.empty());
     }
 
     /** As {@link #run}, for an advice that passes values through and has nothing to do afterwards. */
     public CompletableFuture<Result<Object>> finishWith(Body body) {
         if (kind.adapter() == null) {
-            return run(body, null);
+            return run(body, Context.empty());
         }
         endsByItself = true;
         elements.complete(Flux.defer(() -> publisher(body)));
@@ -123,16 +141,16 @@ public final class Execution {
     /**
      * Runs the body, and waits without blocking for what it returns.
      *
-     * @param marker what {@link #isInside} finds in the subscriptions that a single-valued body makes
+     * @param more what is added to the context of the subscription to a single-valued body
      * @return a future that never fails, as an error or a cancellation is in its result. A stream's is its last element
      */
-    public CompletableFuture<Result<Object>> run(Body body, @Nullable Object marker) {
+    public CompletableFuture<Result<Object>> run(Body body, ContextView more) {
         if (cancellation.isCancelled()) {
             return Result.failed(new CancellationException()).toFuture();
         }
         if (kind.adapter() != null) {
             // Inside a subscription, the thread-locals are those that Reactor propagates, and no others.
-            return subscribe(passesThrough ? Flux.defer(() -> publisher(body)) : publisher(body), marker);
+            return subscribe(passesThrough ? Flux.defer(() -> publisher(body)) : publisher(body), more);
         }
         try {
             Object returned = body.run();
@@ -149,9 +167,9 @@ public final class Execution {
         }
     }
 
-    private CompletableFuture<Result<Object>> subscribe(Publisher<Object> publisher, @Nullable Object marker) {
+    private CompletableFuture<Result<Object>> subscribe(Publisher<Object> publisher, ContextView more) {
         if (!kind.isStream() && !passesThrough) {
-            ContextView marked = marker == null ? context : Context.of(context).put(marker, true);
+            ContextView marked = Context.of(context).putAll(more);
             return cancellable(Mono.from(publisher).contextWrite(marked).toFuture())
                     .handle(Result::new);
         }

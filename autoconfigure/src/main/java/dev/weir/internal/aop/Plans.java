@@ -14,8 +14,6 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.BeanFactoryAware;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.data.repository.Repository;
-import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 
 /**
  * One feature's plans, one for each annotated method in the application. {@link StartupChecks} fills every bean of
@@ -66,33 +64,16 @@ public final class Plans<P> implements BeanFactoryAware {
 
     /** Plans a class's annotated methods, and returns whether a proxy could advise any of them. */
     boolean check(Class<?> beanClass, Problems problems) {
-        if (!Hierarchy.mayHave(beanClass, annotations)) {
-            return false;
-        }
         boolean advisable = false;
-        for (Method method : methodsOf(ClassUtils.getUserClass(beanClass))) {
-            AdvisedMethod advised = AdvisedMethod.of(method, beanClass);
-            if (advised.hasAny(annotations)) {
-                problems.addAll(plan(advised).problems());
-                advisable |= advised.whyNotAdvisable() == null;
-            }
+        for (AdvisedMethod advised : AdvisedMethod.annotatedIn(beanClass, annotations)) {
+            problems.addAll(plan(advised).problems());
+            advisable |= advised.whyNotAdvisable() == null;
         }
         return advisable;
     }
 
     synchronized void finish(Problems problems) {
         planner.finish(problems);
-    }
-
-    private static Method[] methodsOf(Class<?> type) {
-        if (AdvisedMethod.isGenerated(type)) {
-            return Arrays.stream(type.getInterfaces())
-                    .flatMap(implemented -> Arrays.stream(implemented.getMethods()))
-                    .toArray(Method[]::new);
-        }
-        return type.isInterface()
-                ? type.getMethods()
-                : ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS);
     }
 
     /** A repository passes a fragment's method on to the fragment's own bean, which is advised too. */

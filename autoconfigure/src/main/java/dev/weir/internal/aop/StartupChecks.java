@@ -20,7 +20,7 @@ public record StartupChecks(ConfigurableListableBeanFactory beans, Problems inSe
     public void afterSingletonsInstantiated() {
         Problems problems = new Problems();
         problems.addAll(inSettings);
-        Map<String, Class<?>> beanClasses = beanClasses();
+        Map<String, Class<?>> beanClasses = beanClasses(beans);
         for (String name : beans.getBeanNamesForType(Plans.class)) {
             Plans<?> plans = (Plans<?>) beans.getBean(name);
             beanClasses.forEach((bean, beanClass) -> {
@@ -45,7 +45,8 @@ public record StartupChecks(ConfigurableListableBeanFactory beans, Problems inSe
                 && !beans.containsBean(TEST_OVERRIDES);
     }
 
-    private Map<String, Class<?>> beanClasses() {
+    /** Returns the class of each bean, behind any proxy, by the bean's name. */
+    public static Map<String, Class<?>> beanClasses(ConfigurableListableBeanFactory beans) {
         Map<String, Class<?>> classes = new LinkedHashMap<>();
         for (String name : beans.getBeanNamesForType(Object.class)) {
             Class<?> type = AutoProxyUtils.determineTargetClass(beans, name);

@@ -37,8 +37,9 @@ public final class CallerThread implements Executor {
         return run(thread -> future);
     }
 
+    /** Runs steps until the future is complete. Later steps wait for the next call of this. */
     @SuppressWarnings("FutureReturnValueIgnored")
-    private <T> T runUntil(CompletableFuture<T> future) {
+    public <T> T runUntil(CompletableFuture<T> future) {
         future.whenComplete((value, failure) -> wake());
         boolean interrupted = false;
         while (!future.isDone()) {

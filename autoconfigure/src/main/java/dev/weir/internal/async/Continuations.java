@@ -60,6 +60,15 @@ public final class Continuations implements AutoCloseable {
         });
     }
 
+    /** Gives the calling thread's context to a task that outlives its call. The request stays behind, as servers reuse it. */
+    public Runnable detach(Runnable task) {
+        Runnable carried = task;
+        for (TaskDecorator carrier : carriers) {
+            carried = carrier instanceof RequestCarrier ? carried : carrier.decorate(carried);
+        }
+        return carried;
+    }
+
     @Override
     public void close() {
         pool.shutdown();

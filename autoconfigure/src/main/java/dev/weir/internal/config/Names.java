@@ -56,4 +56,9 @@ public final class Names {
         String start = text.length() > 80 ? text.substring(0, 80) + "..." : text;
         return start.replaceAll("[\\p{C}\\p{Zl}\\p{Zp}]", "?");
     }
+
+    /** Returns the form in which cache names are compared. Spring's may be any text, which is then taken as it is. */
+    public static String identity(String name) {
+        return whyInvalid(name) == null ? canonical(name) : name;
+    }
 }

@@ -1,9 +1,12 @@
 package dev.weir.internal.expression;
 
+import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.Caller;
+import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.expression.BeanResolver;
 import org.springframework.expression.ConstructorResolver;
@@ -20,8 +23,24 @@ import org.springframework.expression.TypedValue;
 record CallContext(EvaluationContext shared, Map<String, Integer> parameters, Call call, Root root)
         implements EvaluationContext {
 
-    /** What a bare name in an expression refers to. */
-    public record Root(@Nullable Caller found, String label) {
+    /** What {@code #root}, or a bare name in an expression, refers to. */
+    @SuppressWarnings("ArrayRecordComponent") // The invocation's own array.
+    public record Root(
+            @Nullable Caller found,
+            String label,
+            @Nullable AdvisedMethod advised,
+            @Nullable Object[] args) {
+        public Method method() {
+            return Objects.requireNonNull(advised).method();
+        }
+
+        public String methodName() {
+            return method().getName();
+        }
+
+        public Class<?> targetClass() {
+            return Objects.requireNonNull(advised).type();
+        }
 
         public Caller caller() {
             if (found == null) {

@@ -21,10 +21,12 @@ public record Expr(
         Set<Input> inputs,
         Function<Call, @Nullable Object> evaluator) {
 
-    /** What an expression may read besides parameters and beans. */
+    /** What an expression may read besides beans. */
     public enum Input {
         CALLER,
         CALLER_NAME,
+        /** A parameter, or {@code #root}. */
+        METHOD,
         /** {@code #result} or {@code #error}. */
         RESULT
     }

@@ -42,6 +42,8 @@ final class ExpressionCheck {
 
     private static final ResolvableType UNKNOWN = ResolvableType.forClass(Object.class);
 
+    private static final Map<String, Class<?>> ROOT_PARTS = Map.of(
+            "methodName", String.class, "method", Method.class, "args", Object[].class, "targetClass", Class.class);
     private static final String CALLER_PARTS =
             ". Use caller.ip, caller.name, caller.header('Name') or caller.param('name')";
 
@@ -69,8 +71,11 @@ final class ExpressionCheck {
     /** Returns the node's type. With {@code atRoot}, a bare name can only mean {@code caller}. */
     private ResolvableType visit(SpelNode node, boolean atRoot) {
         if (node instanceof CompoundExpression) {
-            ResolvableType current = isCaller(node.getChild(0)) ? visitCaller() : visit(node.getChild(0), atRoot);
-            for (int i = 1; i < node.getChildCount(); i++) {
+            boolean ofRoot = node.getChild(0).toStringAST().equals("#root") && advised != null;
+            ResolvableType current = ofRoot
+                    ? visitRoot(node.getChild(1))
+                    : isCaller(node.getChild(0)) ? visitCaller() : visit(node.getChild(0), atRoot);
+            for (int i = ofRoot ? 2 : 1; i < node.getChildCount(); i++) {
                 current = step(current, node.getChild(i), atRoot);
             }
             return current;
@@ -115,6 +120,16 @@ final class ExpressionCheck {
         return node instanceof PropertyOrFieldReference name && name.getName().equals("caller");
     }
 
+    private ResolvableType visitRoot(SpelNode part) {
+        inputs.add(Expr.Input.METHOD);
+        Class<?> partType =
+                part instanceof PropertyOrFieldReference property ? ROOT_PARTS.get(property.getName()) : null;
+        if (partType == null) {
+            mistakes.add("uses #root." + part.toStringAST() + ", " + whyUnknown("root"));
+        }
+        return partType == null ? UNKNOWN : ResolvableType.forClass(partType);
+    }
+
     private ResolvableType visitCaller() {
         inputs.add(Expr.Input.CALLER);
         return ResolvableType.forClass(Caller.class);
@@ -133,6 +148,7 @@ final class ExpressionCheck {
         int index = advised != null ? advised.parameterIndex(name) : -1;
         if (advised != null && index >= 0) {
             parameters.put(name, index);
+            inputs.add(Expr.Input.METHOD);
             return advised.parameterType(index);
         }
         mistakes.add("uses #" + name + ", " + whyUnknown(name));
@@ -144,7 +160,9 @@ final class ExpressionCheck {
             return "which is not known when this expression is evaluated";
         }
         if (name.equals("root")) {
-            return "which Weir does not have. Name the parameters; the limit's or cache's name is in every key already";
+            return advised == null
+                    ? "but there is no method here. Use caller or an @bean"
+                    : "but Weir has only #root.methodName, #root.method, #root.args and #root.targetClass";
         }
         if (name.equals("caller")) {
             return "but caller is written without #";

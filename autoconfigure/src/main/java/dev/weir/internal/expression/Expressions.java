@@ -58,7 +58,12 @@ public final class Expressions {
         }
         return check.mistakes.isEmpty()
                 ? new Expr(
-                        label, text, check.type, check.soleParameter, check.inputs, evaluator(label, expression, check))
+                        label,
+                        text,
+                        check.type,
+                        check.soleParameter,
+                        check.inputs,
+                        evaluator(label, expression, check, advised))
                 : null;
     }
 
@@ -73,18 +78,16 @@ public final class Expressions {
         return callerNameUsed;
     }
 
-    private Function<Call, @Nullable Object> evaluator(String label, SpelExpression expression, ExpressionCheck check) {
+    private Function<Call, @Nullable Object> evaluator(
+            String label, SpelExpression expression, ExpressionCheck check, @Nullable AdvisedMethod advised) {
+        boolean usesCaller = check.inputs.contains(Expr.Input.CALLER);
+        Function<Call, CallContext.Root> root =
+                call -> new CallContext.Root(usesCaller ? find(call) : null, label, advised, call.arguments());
         return switch (expression.getExpressionString()) {
-            case "caller.ip" ->
-                call -> new CallContext.Root(find(call), label).caller().ip();
-            case "caller.name" ->
-                call -> new CallContext.Root(find(call), label).caller().name();
+            case "caller.ip" -> call -> root.apply(call).caller().ip();
+            case "caller.name" -> call -> root.apply(call).caller().name();
             default ->
-                call -> {
-                    CallContext.Root root =
-                            new CallContext.Root(check.inputs.contains(Expr.Input.CALLER) ? find(call) : null, label);
-                    return evaluate(label, expression, new CallContext(shared, check.parameters, call, root));
-                };
+                call -> evaluate(label, expression, new CallContext(shared, check.parameters, call, root.apply(call)));
         };
     }
 

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import dev.weir.KeyConverter;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
-import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -52,7 +51,7 @@ public final class KeyEncoder {
 
     /** Returns the key of a whole argument list: one argument is itself, and several are their list. */
     public static @Nullable Object ofArguments(@Nullable Object[] arguments) {
-        return arguments.length == 1 ? arguments[0] : Arrays.asList(arguments);
+        return KeyWriter.ofArguments(arguments);
     }
 
     /** Returns why no value of this declared type can be a key, or null if one may. */
@@ -84,5 +83,10 @@ public final class KeyEncoder {
         } catch (NoSuchAlgorithmException ex) {
             throw new IllegalStateException(ex);
         }
+    }
+
+    /** Encodes a name, which has no colon as that ends it in a key, and is readable even where keys are hashed. */
+    public static String encodeName(String name) {
+        return new KeyEncoder("", false, List.of()).encode(name).replace(":", "%3a");
     }
 }

@@ -11,10 +11,16 @@ import java.time.temporal.TemporalAmount;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.core.ResolvableType;
 import org.springframework.data.domain.Pageable;
 import org.springframework.data.domain.Sort;
@@ -23,22 +29,30 @@ import org.springframework.util.ClassUtils;
 /** Knows which types can be keys. */
 record KeyTypes(List<KeyConverter<?>> converters) {
 
-    private static final List<Class<?>> SIMPLE = List.of(
-            String.class,
-            Character.class,
-            Boolean.class,
-            Byte.class,
-            Short.class,
-            Integer.class,
-            Long.class,
-            Float.class,
-            Double.class,
-            BigInteger.class,
-            BigDecimal.class,
-            UUID.class,
-            Enum.class,
-            Pageable.class,
-            Sort.class);
+    private static final List<Class<?>> SIMPLE = Stream.<Class<?>>concat(
+                    JdkKeys.types(),
+                    Stream.of(
+                            String.class,
+                            Character.class,
+                            Boolean.class,
+                            Byte.class,
+                            Short.class,
+                            Integer.class,
+                            Long.class,
+                            Float.class,
+                            Double.class,
+                            BigInteger.class,
+                            BigDecimal.class,
+                            UUID.class,
+                            Enum.class,
+                            Pageable.class,
+                            Sort.class,
+                            SimpleKey.class,
+                            OptionalInt.class,
+                            OptionalLong.class,
+                            OptionalDouble.class,
+                            Map.Entry.class))
+            .toList();
 
     /** Returns the most specific converter for a class. Of two for one type, the first wins. */
     @Nullable
@@ -63,7 +77,7 @@ record KeyTypes(List<KeyConverter<?>> converters) {
 
     static String refusal(Class<?> type) {
         return type.getName() + " cannot be a key. Use a property that identifies it (such as #product.id),"
-                + " or declare a KeyConverter bean for it";
+                + " give it an equals method if it is no JPA entity, or declare a KeyConverter bean for it";
     }
 
     @Nullable
@@ -85,10 +99,14 @@ record KeyTypes(List<KeyConverter<?>> converters) {
         if (Collection.class.isAssignableFrom(type)) {
             return whyUnusable(declared.asCollection().getGeneric(), records);
         }
+        if (Map.class.isAssignableFrom(type)) {
+            String why = whyUnusable(declared.asMap().getGeneric(0), records);
+            return why != null ? why : whyUnusable(declared.asMap().getGeneric(1), records);
+        }
         if (type.isRecord()) {
             return records.add(type) ? whyComponentsUnusable(declared, records) : null;
         }
-        return mayHaveUsableSubtype(type) ? null : refusal(type);
+        return KeyFields.isUsable(type) || mayHaveUsableSubtype(type) ? null : refusal(type);
     }
 
     private @Nullable String whyComponentsUnusable(ResolvableType record, Set<Class<?>> records) {

@@ -1,6 +1,7 @@
 package dev.weir.internal.key;
 
 import dev.weir.KeyConverter;
+import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
 import java.math.BigDecimal;
@@ -11,12 +12,21 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HexFormat;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.UUID;
 import java.util.regex.Pattern;
+import java.util.stream.BaseStream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.data.domain.Pageable;
 import org.springframework.data.domain.Sort;
 import org.springframework.util.ObjectUtils;
@@ -31,6 +41,9 @@ import org.springframework.util.ReflectionUtils;
  * Color!RED  LocalDate!…      enums, java.time and fractions: the type's name without its package, then the value
  * Point(1,2)  User.Id(7)      records, and types with a converter
  * [a,b]  &lt;a,b&gt;               lists and arrays in order; sets, sorted by their encoding
+ * Map!&lt;[k,v],[k,v]&gt;          maps, sorted by their encoding
+ * Date!…  Locale!de_AT       the JDK's other value types; see JdkKeys
+ * Query(name!bob,page!1)     other classes with their own equals, by the names of their fields
  * </pre>
  *
  * It is injective because text escapes every character that has a meaning here.
@@ -40,6 +53,14 @@ final class KeyWriter {
     private static final int MAX_DEPTH = 32;
     private static final Pattern READS_AS_LITERAL =
             Pattern.compile("|null|true|false|-?\\d+|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
+
+    /** {@code SimpleKey} has no getter for them. */
+    private static final Field SIMPLE_KEY_PARAMS =
+            Objects.requireNonNull(ReflectionUtils.findField(SimpleKey.class, "params"));
+
+    static {
+        ReflectionUtils.makeAccessible(SIMPLE_KEY_PARAMS);
+    }
 
     private KeyWriter() {}
 
@@ -67,6 +88,10 @@ final class KeyWriter {
         }
         String scalar = scalar(value);
         return scalar != null ? scalar : composite(value, types, depth + 1);
+    }
+
+    static @Nullable Object ofArguments(@Nullable Object[] arguments) {
+        return arguments.length == 1 ? arguments[0] : Arrays.asList(arguments);
     }
 
     private static <T> @Nullable Object identity(KeyConverter<T> converter, Object value) {
@@ -122,7 +147,45 @@ final class KeyWriter {
             String components = String.join(",", each(components(value), types, depth));
             return name(value.getClass()) + "(" + components + ")";
         }
-        throw new IllegalArgumentException(KeyTypes.refusal(value.getClass()));
+        return other(value, types, depth);
+    }
+
+    private static String other(Object value, KeyTypes types, int depth) {
+        if (value instanceof Map<?, ?> map) {
+            List<String> entries = each(map.entrySet(), types, depth);
+            entries.sort(null);
+            return "Map!<" + String.join(",", entries) + ">";
+        }
+        if (value instanceof Map.Entry<?, ?> entry) {
+            return composite(Arrays.asList(entry.getKey(), entry.getValue()), types, depth);
+        }
+        if (value.getClass() == SimpleKey.class) {
+            return encode(
+                    ofArguments((Object[]) Objects.requireNonNull(ReflectionUtils.getField(SIMPLE_KEY_PARAMS, value))),
+                    types,
+                    depth);
+        }
+        BaseStream<?, ?> optional = value instanceof OptionalInt number
+                ? number.stream()
+                : value instanceof OptionalLong number
+                        ? number.stream()
+                        : value instanceof OptionalDouble number ? number.stream() : null;
+        if (optional != null) {
+            Iterator<?> content = optional.iterator();
+            return encode(content.hasNext() ? content.next() : null, types, depth);
+        }
+        String text = JdkKeys.encode(value, KeyWriter::escape);
+        if (text != null) {
+            return text;
+        }
+        if (!KeyFields.isUsable(value.getClass())) {
+            throw new IllegalArgumentException(KeyTypes.refusal(value.getClass()));
+        }
+        StringJoiner fields = new StringJoiner(",", name(value.getClass()) + "(", ")");
+        for (Field field : KeyFields.of(value)) {
+            fields.add(escape(field.getName()) + "!" + encode(ReflectionUtils.getField(field, value), types, depth));
+        }
+        return fields.toString();
     }
 
     private static String name(Class<?> type) {

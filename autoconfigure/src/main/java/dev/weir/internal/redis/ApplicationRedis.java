@@ -40,6 +40,13 @@ public final class ApplicationRedis {
         this.timeLeft = timeLeft;
     }
 
+    /** Fails each call, for an application that runs without Redis. */
+    public static ApplicationRedis off() {
+        return new ApplicationRedis(() -> {
+            throw new IllegalStateException("GeoIndexes and Keyspace need Redis, but weir.redis.enabled is false");
+        });
+    }
+
     /** A view whose waits for replies end by the given {@link System#nanoTime()}. */
     public ApplicationRedis until(long deadlineNanos) {
         return new ApplicationRedis(factories, () -> Duration.ofNanos(deadlineNanos - System.nanoTime()));

@@ -1,8 +1,13 @@
 package dev.weir.cache.internal.aop;
 
 import dev.weir.cache.Cached;
+import dev.weir.cache.internal.model.Annotated;
+import dev.weir.cache.internal.model.CacheSettings.Refresh;
+import dev.weir.cache.internal.model.CacheSettings.Store;
 import dev.weir.cache.internal.model.Lifetime;
+import dev.weir.cache.internal.model.TtlFrom;
 import dev.weir.internal.aop.AdvisedMethod;
+import dev.weir.internal.config.Names;
 import dev.weir.internal.expression.AttributeReader;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.expression.Expr.Stage;
@@ -23,7 +28,29 @@ record Attributes(AdvisedMethod advised, AttributeReader reader, KeyEncoder enco
         return reader.name(reader.text("name", raw));
     }
 
-    Map<Lifetime, Duration> lifetimes(Cached cached) {
+    Annotated settings(Cached cached) {
+        return new Annotated(
+                lifetimes(cached),
+                choice("store", cached.store(), Store.class),
+                choice("refresh", cached.refresh(), Refresh.class),
+                TtlFrom.parse(reader, "ttlFrom", reader.text("ttlFrom", cached.ttlFrom())));
+    }
+
+    private <E extends Enum<E>> @Nullable E choice(String attribute, String raw, Class<E> type) {
+        String text = reader.text(attribute, raw);
+        List<E> choices = List.of(type.getEnumConstants());
+        E chosen = choices.stream()
+                .filter(choice -> choice.name().equalsIgnoreCase(text))
+                .findFirst()
+                .orElse(null);
+        if (text != null && chosen == null) {
+            reader.mistake(attribute + ": '" + text + "' is not one of "
+                    + choices.stream().map(Names::kebab).toList());
+        }
+        return chosen;
+    }
+
+    private Map<Lifetime, Duration> lifetimes(Cached cached) {
         Map<Lifetime, Duration> lifetimes = new EnumMap<>(Lifetime.class);
         for (Lifetime which : Lifetime.values()) {
             Duration value = reader.duration(which.attribute, which.inAnnotation.apply(cached));

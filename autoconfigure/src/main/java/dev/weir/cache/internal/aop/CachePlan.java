@@ -7,7 +7,6 @@ import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.Execution;
 import dev.weir.internal.aop.ReturnAdapter;
 import dev.weir.internal.aop.ReturnKind;
-import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
 import java.util.LinkedHashSet;
@@ -45,12 +44,7 @@ public record CachePlan(
 
     @Override
     public CompletableFuture<Result<Object>> around(Execution execution) {
-        if (returnKind.mayBlock()) {
-            return CallerThread.run(thread -> run(execution, () -> thread)).toFuture();
-        }
-        CompletableFuture<Result<Object>> unwrapped = run(execution, execution::executor)
-                .thenApply(result -> result.error() == null ? result : Result.failed(Futures.cause(result.error())));
-        return Futures.handOver(unwrapped, execution::executor);
+        return execution.drive(executor -> run(execution, executor));
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")

@@ -3,11 +3,13 @@ package dev.weir.cache.internal.aop;
 import dev.weir.cache.Cached;
 import dev.weir.cache.Invalidates;
 import dev.weir.cache.internal.codec.ValueCodec;
+import dev.weir.cache.internal.codec.graph.GraphCodec;
 import dev.weir.cache.internal.codec.json.JsonCodecs;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.core.TypedCache;
 import dev.weir.cache.internal.model.CachePolicies;
+import dev.weir.cache.internal.model.KeylessMethods;
 import dev.weir.cache.internal.tx.InvalidationTiming;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Planner;
@@ -23,6 +25,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
@@ -35,18 +38,20 @@ public final class CachePlanner implements Planner<CachePlan> {
     private final KeyEncoder keys;
     private final Expressions expressions;
     private final Declarations declarations;
+    private final KeylessMethods keyless = new KeylessMethods();
 
     public CachePlanner(
             CacheRegistry registry,
             CachePolicies policies,
             JsonCodecs codecs,
             KeyEncoder keys,
-            Expressions expressions) {
+            Expressions expressions,
+            Predicate<String> isSpringName) {
         this.registry = registry;
         this.codecs = codecs;
         this.keys = keys;
         this.expressions = expressions;
-        this.declarations = new Declarations(registry, policies);
+        this.declarations = new Declarations(registry, policies, isSpringName);
     }
 
     @Override
@@ -95,12 +100,9 @@ public final class CachePlanner implements Planner<CachePlan> {
 
     private @Nullable CachedMethod cached(
             AdvisedMethod advised, Cached cached, Attributes attributes, Problems problems) {
-        NamedCache cache = declarations.cached(
-                advised,
-                attributes.name(cached.name()),
-                attributes.lifetimes(cached),
-                cached.tags().length > 0,
-                problems);
+        String name = attributes.name(cached.name());
+        NamedCache cache =
+                declarations.cached(advised, name, attributes.settings(cached), cached.tags().length > 0, problems);
         Expr key = attributes.key(cached.key(), Stage.BEFORE);
         Expr condition = attributes.condition("condition", cached.condition(), Stage.BEFORE);
         Tags tags = attributes.tags(cached.tags(), Stage.BEFORE);
@@ -122,9 +124,20 @@ public final class CachePlanner implements Planner<CachePlan> {
         }
         ResolvableType stored = each == null ? valueType : valueType.asMap().getGeneric(1);
         Expr unless = attributes.condition("unless", cached.unless(), Stage.AFTER_RETURN);
-        ValueCodec<Object> codec = problems.attempt(advised, () -> codecs.of(stored));
-        if (codec == null) {
+        ValueCodec<Object> codec = codecs.of(stored);
+        // A class of the application's that happens to be a Callable is a value like any other.
+        if (codec instanceof GraphCodec
+                && (advised.whyEndIsUnseen() != null || advised.returnKind().waitsForFuture())) {
+            problems.add(
+                    advised,
+                    "@Cached cannot answer with a " + advised.returnType()
+                            + ". Return a CompletableFuture or a Mono of the value");
             return null;
+        }
+        codecs.trust(advised.type(), stored);
+        cache.declareType(name != null ? name : advised.defaultName(), stored);
+        if (cached.key().isBlank()) {
+            keyless.note(cache.name(), codec.shape(), advised);
         }
         TypedCache<Object> typed = registry.open(cache.name(), codec, cached.copy());
         return new CachedMethod(cache, typed, advised.returnKind(), returnType, key, condition, unless, tags, each);
@@ -156,7 +169,10 @@ public final class CachePlanner implements Planner<CachePlan> {
 
     private InvalidationRule rule(
             AdvisedMethod advised, Invalidates invalidates, Attributes attributes, Problems problems) {
-        String name = attributes.name(invalidates.name());
+        // A Spring cache's name is any text.
+        String name = registry.servesSpring()
+                ? attributes.reader().text("name", invalidates.name())
+                : attributes.name(invalidates.name());
         boolean byKey = !invalidates.key().isBlank() || !invalidates.each().isBlank();
         boolean byArguments = !byKey && !invalidates.all() && invalidates.tags().length == 0;
         if (invalidates.name().isBlank() && (byKey || byArguments || invalidates.all())) {

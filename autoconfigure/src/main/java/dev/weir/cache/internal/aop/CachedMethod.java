@@ -1,6 +1,8 @@
 package dev.weir.cache.internal.aop;
 
+import dev.weir.cache.internal.core.Load;
 import dev.weir.cache.internal.core.Loader;
+import dev.weir.cache.internal.core.Loader.Role;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.core.TypedCache;
 import dev.weir.cache.internal.local.LocalKey;
@@ -19,6 +21,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -53,7 +56,7 @@ record CachedMethod(
         Result<Object> result = cache.getLocal(localKey);
         if (result == null) {
             result = CallerThread.run(
-                    thread -> get(localKey, Execution.plain(invocation, returnKind, call), () -> thread));
+                    thread -> get(localKey, Execution.plain(invocation, returnKind, call), () -> thread, Role.CALLER));
         }
         return asDeclared(result.valueOrThrow());
     }
@@ -64,8 +67,8 @@ record CachedMethod(
             return execution.proceed();
         }
         return each != null
-                ? getAll(each, execution, executor.get())
-                : get(keyOf(call), execution, executor).thenApply(result -> result.map(this::asDeclared));
+                ? getAll(each, execution, executor.get(), Role.CALLER)
+                : get(keyOf(call), execution, executor, Role.CALLER).thenApply(result -> result.map(this::asDeclared));
     }
 
     private boolean appliesTo(Call call) {
@@ -80,17 +83,27 @@ record CachedMethod(
     }
 
     private CompletableFuture<Result<Object>> get(
-            LocalKey<Object> localKey, Execution execution, Supplier<Executor> executor) {
+            LocalKey<Object> localKey, Execution execution, Supplier<Executor> executor, Role role) {
         Call call = execution.call();
         String scope = scopeToCheck(localKey.scope());
-        Function<Object, CompletableFuture<Result<Object>>> load = id -> execution
-                .run(() -> load(execution, call.arguments().clone(), scope), id)
+        Function<Load, CompletableFuture<Result<Object>>> load = running -> execution
+                .run(() -> load(execution, call.arguments().clone(), scope), running.context())
                 .thenApply(result -> result.map(this::asStored));
-        return cache.get(localKey, new Loader<>(executor, load, execution::isInside, unless(call)));
+        return cache.get(
+                localKey,
+                new Loader<>(
+                        executor,
+                        load,
+                        execution.context(),
+                        unless(call),
+                        role,
+                        () -> CallerThread.run(
+                                thread -> get(localKey, execution.again(thread), () -> thread, Role.REFRESHER))));
     }
 
     @SuppressWarnings("unchecked") // Start-up has checked that the method returns a map.
-    private CompletableFuture<Result<Object>> getAll(EachParameter ids, Execution execution, Executor executor) {
+    private CompletableFuture<Result<Object>> getAll(
+            EachParameter ids, Execution execution, Executor executor, Role role) {
         Call call = execution.call();
         String scope = named.scopeOf(call);
         List<String> encodedTags = tagsOf(call);
@@ -99,10 +112,15 @@ record CachedMethod(
             keysById.computeIfAbsent(id, first -> cache.key(scope, ids.keyOf(call.arguments(), id), encodedTags));
         }
         String checkedScope = scopeToCheck(scope);
-        Function<List<Object>, CompletableFuture<Result<Map<Object, Object>>>> load = missing -> execution
-                .run(() -> load(execution, ids.withIds(call.arguments(), missing), checkedScope), null)
-                .thenApply(result -> result.map(map -> (Map<Object, Object>) map));
-        return cache.getAll(keysById, new Loader.Batch<>(executor, load, unless(call)))
+        BiFunction<List<Object>, Load, CompletableFuture<Result<Map<Object, Object>>>> load =
+                (missing, running) -> execution
+                        .run(
+                                () -> load(execution, ids.withIds(call.arguments(), missing), checkedScope),
+                                running.context())
+                        .thenApply(result -> result.map(map -> (Map<Object, Object>) map));
+        Runnable again = () -> CallerThread.run(thread -> getAll(ids, execution.again(thread), thread, Role.REFRESHER));
+        return cache.getAll(
+                        keysById, new Loader.Batch<>(executor, load, execution.context(), unless(call), role, again))
                 .thenApply(result -> result.map(values -> ids.asDeclared(Objects.requireNonNull(values))));
     }
 
@@ -114,7 +132,7 @@ record CachedMethod(
     private @Nullable Object load(Execution execution, @Nullable Object[] arguments, @Nullable String scope)
             throws Throwable {
         if (scope != null) {
-            requireScope(scope, execution.call());
+            named.requireScope(scope, execution.call());
         }
         Object returned = execution.invoke(arguments);
         if (returned == null && !returnKind.isPlain()) {
@@ -122,24 +140,6 @@ record CachedMethod(
                     execution.invocation().getMethod() + " returned null, not a future or a Mono");
         }
         return returned;
-    }
-
-    /** A load whose tenant stayed behind on the calling thread would store another tenant's data as the caller's. */
-    private void requireScope(String scope, Call call) {
-        RuntimeException cause = null;
-        try {
-            if (scope.equals(named.scopeOf(call))) {
-                return;
-            }
-        } catch (RuntimeException failure) {
-            cause = failure;
-        }
-        throw new IllegalStateException(
-                "Cache '" + named.name() + "' loads on another thread, where its scope \""
-                        + named.policy().scope()
-                        + "\" is not the caller's. Declare a TaskDecorator bean that carries the"
-                        + " tenant's thread-local",
-                cause);
     }
 
     private Predicate<@Nullable Object> unless(Call call) {

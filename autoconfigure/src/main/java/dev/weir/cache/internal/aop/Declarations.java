@@ -2,18 +2,19 @@ package dev.weir.cache.internal.aop;
 
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.model.Annotated;
 import dev.weir.cache.internal.model.CachePolicies;
 import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.CacheSettings;
-import dev.weir.cache.internal.model.Lifetime;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
 import java.time.Duration;
-import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -25,17 +26,23 @@ final class Declarations {
 
     private static final Log LOG = LogFactory.getLog(Declarations.class);
 
+    private record Source(AdvisedMethod method, String value) {}
+
     private static final class Declared {
-        final Map<Lifetime, Duration> lifetimes = new EnumMap<>(Lifetime.class);
-        final Map<Lifetime, AdvisedMethod> sources = new EnumMap<>(Lifetime.class);
+        Annotated settings = Annotated.NOTHING;
+
+        /** The first method to set each attribute, and what it set. */
+        final Map<String, Source> sources = new HashMap<>();
     }
 
     private final CacheRegistry registry;
     private final CachePolicies policies;
+    private final Predicate<String> isSpringName;
     private final Map<String, Declared> byName = new HashMap<>();
     private final Map<String, AdvisedMethod> defaultNames = new HashMap<>();
 
-    Declarations(CacheRegistry registry, CachePolicies policies) {
+    Declarations(CacheRegistry registry, CachePolicies policies, Predicate<String> isSpringName) {
+        this.isSpringName = isSpringName;
         this.registry = registry;
         this.policies = policies;
     }
@@ -43,7 +50,7 @@ final class Declarations {
     NamedCache cached(
             AdvisedMethod advised,
             @Nullable String explicitName,
-            Map<Lifetime, Duration> lifetimes,
+            Annotated settings,
             boolean hasTags,
             Problems problems) {
         String name = explicitName != null ? explicitName : advised.defaultName();
@@ -59,19 +66,40 @@ final class Declarations {
         }
         Declared declared = byName.computeIfAbsent(Names.canonical(name), same -> new Declared());
         CacheSettings properties = policies.settingsOf(name);
-        lifetimes.forEach((which, value) -> {
-            Duration other = declared.lifetimes.putIfAbsent(which, value);
-            AdvisedMethod source = declared.sources.putIfAbsent(which, advised);
-            if (other != null && !other.equals(value) && which.inSettings.apply(properties) == null) {
+        attributes(settings, properties).forEach((attribute, value) -> {
+            Source other = declared.sources.putIfAbsent(attribute, new Source(advised, value));
+            if (other != null && !other.value().equals(value)) {
                 problems.add(
                         advised,
                         "cache '%s' has %s %s here and %s on %s. Make them agree, set it once, or use two names"
-                                .formatted(name, which.attribute, print(value), print(other), source));
+                                .formatted(name, attribute, value, other.value(), other.method()));
             }
         });
+        declared.settings = declared.settings.orElse(settings);
         NamedCache cache = registry.declare(name);
-        cache.redefine(known -> known.cachedBy(advised, policies.resolve(name, declared.lifetimes), hasTags));
+        cache.redefine(known ->
+                known.cachedBy(advised, policies.resolve(name, declared.settings, CacheSettings.UNSET), hasTags));
         return cache;
+    }
+
+    /** The attributes that an annotation sets and no property overrides, as a message would print them. */
+    private static Map<String, String> attributes(Annotated settings, CacheSettings properties) {
+        Map<String, String> set = new TreeMap<>();
+        settings.lifetimes().forEach((which, value) -> {
+            if (which.inSettings.apply(properties) == null) {
+                set.put(which.attribute, print(value));
+            }
+        });
+        if (settings.store() != null && properties.store() == null) {
+            set.put("store", Names.kebab(settings.store()));
+        }
+        if (settings.refresh() != null && properties.refresh() == null) {
+            set.put("refresh", Names.kebab(settings.refresh()));
+        }
+        if (settings.ttlFrom() != null && properties.ttlFrom() == null) {
+            set.put("ttlFrom", settings.ttlFrom().text());
+        }
+        return set;
     }
 
     NamedCache invalidated(AdvisedMethod advised, String name) {
@@ -83,28 +111,53 @@ final class Declarations {
     void finish(Problems problems) {
         problems.addAll(policies.problems());
         for (NamedCache cache : registry.caches()) {
-            Declared declared = byName.get(Names.canonical(cache.name()));
+            Declared declared = byName.get(Names.identity(cache.name()));
             CacheSettings properties = policies.settingsOf(cache.name());
-            Object source = properties.refreshAfter() != null
-                    ? "weir.caches." + cache.name() + ".refresh-after"
-                    : declared == null ? null : declared.sources.get(Lifetime.REFRESH_AFTER);
-            CachePolicy policy = cache.policy();
-            if (source != null
-                    && !policy.refreshAfter().isZero()
-                    && policy.refreshAfter().compareTo(policy.ttl()) >= 0) {
-                problems.add(
-                        source,
-                        "refreshAfter %s is never reached, as ttl is %s. Make it less than ttl"
-                                .formatted(print(policy.refreshAfter()), print(policy.ttl())));
-            }
+            checkRefresh(cache, declared, properties, problems);
             // Only a warning, because the injected API or another application may fill the cache.
             List<String> invalidating = cache.definition().invalidatingMethods();
-            if (declared == null && properties.equals(CacheSettings.UNSET) && !invalidating.isEmpty()) {
+            if (declared == null
+                    && properties.equals(CacheSettings.UNSET)
+                    && !invalidating.isEmpty()
+                    && !isSpringName.test(cache.name())) {
                 LOG.warn(invalidating + " invalidates the cache '" + cache.name()
                         + "', which no @Cached method has. Check the name; if it is right, give the cache any"
                         + " weir.caches property to end this warning");
             }
         }
+    }
+
+    /** A default may not suit every cache, so only a cache's own settings can be mistakes. */
+    private static void checkRefresh(
+            NamedCache cache, @Nullable Declared declared, CacheSettings properties, Problems problems) {
+        CachePolicy policy = cache.policy();
+        Object after = where(cache, declared, "refreshAfter", properties.refreshAfter());
+        boolean capped = policy.ttlFrom() == null || policy.ttlFrom().cap() != null;
+        if (after != null
+                && capped
+                && !policy.refreshAfter().isZero()
+                && policy.refreshAfter().compareTo(policy.ttl()) >= 0) {
+            problems.add(
+                    after,
+                    "refreshAfter %s is never reached, as ttl is %s. Make it less than ttl"
+                            .formatted(print(policy.refreshAfter()), print(policy.ttl())));
+        }
+        Object refresh = where(cache, declared, "refresh", properties.refresh());
+        if (refresh != null
+                && after == null
+                && policy.refresh() == CacheSettings.Refresh.BACKGROUND
+                && policy.refreshAfter().isZero()) {
+            problems.add(refresh, "refresh is background, but nothing is ever refreshed. Set refreshAfter too");
+        }
+    }
+
+    /** Returns the property or method that sets an attribute of this cache, or null. */
+    private static @Nullable Object where(
+            NamedCache cache, @Nullable Declared declared, String attribute, @Nullable Object property) {
+        Source source = declared == null ? null : declared.sources.get(attribute);
+        return property != null
+                ? "weir.caches." + cache.name() + "." + Names.kebab(attribute)
+                : source == null ? null : source.method();
     }
 
     private static String print(Duration duration) {

@@ -53,9 +53,10 @@ record InvalidationRule(
         if (cache == null) {
             return;
         }
-        Consumer<@Nullable Object> entry = value -> targets.accept(cache.entry(scopes.ofCache(), keys.encode(value)));
+        Consumer<@Nullable Object> entry =
+                value -> cache.entries(scopes.ofCache(), keys.encode(value)).forEach(targets);
         if (all) {
-            targets.accept(cache.allEntries(scopes.ofCache()));
+            cache.allEntries(scopes.ofCache()).forEach(targets);
         } else if (key == null && each == null && tags.expressions().isEmpty()) {
             entry.accept(KeyEncoder.ofArguments(call.arguments()));
         }

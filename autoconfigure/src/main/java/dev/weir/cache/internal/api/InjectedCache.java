@@ -5,6 +5,7 @@ import dev.weir.cache.internal.core.Loader;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.core.TypedCache;
 import dev.weir.cache.internal.local.LocalKey;
+import dev.weir.cache.internal.tx.InvalidationTiming;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Result;
@@ -14,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
+import reactor.util.context.Context;
 
 /** The {@link Cache} that users inject. It waits for the core, whose steps run on the caller's thread. */
 record InjectedCache<V>(NamedCache named, TypedCache<V> cache) implements Cache<V> {
@@ -26,13 +28,19 @@ record InjectedCache<V>(NamedCache named, TypedCache<V> cache) implements Cache<
         LocalKey<V> localKey = key(key);
         Result<V> result = cache.getLocal(localKey);
         if (result == null) {
-            result = CallerThread.run(thread ->
-                    cache.get(localKey, new Loader<>(() -> thread, id -> load(loader), id -> false, value -> false)));
+            result = get(localKey, loader, Loader.Role.CALLER);
         }
         if (result.error() != null) {
             ReflectionUtils.rethrowRuntimeException(result.error());
         }
         return result.value();
+    }
+
+    private Result<V> get(LocalKey<V> key, Supplier<? extends @Nullable V> loader, Loader.Role role) {
+        Runnable again = () -> get(key, loader, Loader.Role.REFRESHER);
+        return CallerThread.run(thread -> cache.get(
+                key,
+                new Loader<>(() -> thread, running -> load(loader), Context.empty(), value -> false, role, again)));
     }
 
     @Override
@@ -42,23 +50,27 @@ record InjectedCache<V>(NamedCache named, TypedCache<V> cache) implements Cache<
         }
         LocalKey<V> localKey = key(key);
         Result<V> hit = cache.getLocal(localKey);
-        return Optional.ofNullable(hit != null ? hit : CallerThread.run(thread -> cache.peek(localKey, thread)))
+        return Optional.ofNullable(
+                        hit != null
+                                ? hit
+                                : CallerThread.run(thread -> cache.peek(localKey, false, thread))
+                                        .hit())
                 .map(Result::value);
     }
 
     @Override
     public void put(@Nullable Object key, @Nullable V value) {
-        CallerThread.run(thread -> cache.put(key(key), value, thread));
+        CallerThread.run(thread -> cache.put(key(key), value, null, thread));
     }
 
     @Override
     public void invalidate(@Nullable Object key) {
-        CallerThread.await(cache.invalidate(key(key)));
+        CallerThread.await(cache.invalidate(key(key), InvalidationTiming.AFTER_COMMIT));
     }
 
     @Override
     public void invalidateAll() {
-        CallerThread.await(cache.clear(named.scopeOf(Call.NO_ARGUMENTS)));
+        CallerThread.await(cache.clear(named.scopeOf(Call.NO_ARGUMENTS), InvalidationTiming.AFTER_COMMIT));
     }
 
     @Override

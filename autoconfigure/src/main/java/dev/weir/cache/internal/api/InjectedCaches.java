@@ -3,7 +3,6 @@ package dev.weir.cache.internal.api;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.weir.cache.Cache;
 import dev.weir.cache.Caches;
-import dev.weir.cache.internal.codec.ValueCodec;
 import dev.weir.cache.internal.codec.json.JsonCodecs;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.model.CachePolicies;
@@ -21,8 +20,6 @@ import org.springframework.core.ResolvableType;
 
 /** The {@link Caches} bean. */
 public final class InjectedCaches implements Caches {
-
-    private static final int MAX_CACHES = 1_000;
 
     private record Handle(String name, Type type) {}
 
@@ -80,19 +77,15 @@ public final class InjectedCaches implements Caches {
 
     private Cache<?> open(String name, Type type) {
         String why = Names.whyInvalid(name);
-        if (why == null && registry.find(name) == null && registry.caches().size() >= MAX_CACHES) {
-            why = "there are " + MAX_CACHES + " caches already. Put what varies in the key, not in the name";
+        if (why == null && registry.find(name) == null && registry.caches().size() >= CacheRegistry.MAX_CACHES) {
+            why = "there are " + CacheRegistry.MAX_CACHES
+                    + " caches already. Put what varies in the key, not in the name";
         }
         if (why != null) {
             throw new IllegalArgumentException("Cannot open a cache: " + why);
         }
         policies.problems().throwIfAny();
-        try {
-            ValueCodec<Object> codec = codecs.of(ResolvableType.forType(type));
-            return new InjectedCache<>(registry.declare(name), registry.open(name, codec, true));
-        } catch (IllegalArgumentException unfit) {
-            throw new IllegalArgumentException(
-                    "Cache '" + name + "' cannot hold " + type.getTypeName() + ": " + unfit.getMessage(), unfit);
-        }
+        return new InjectedCache<>(
+                registry.declare(name), registry.open(name, codecs.of(ResolvableType.forType(type)), true));
     }
 }

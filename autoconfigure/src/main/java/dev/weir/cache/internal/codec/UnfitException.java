@@ -1,6 +1,7 @@
 package dev.weir.cache.internal.codec;
 
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.function.ThrowingSupplier;
 
 /** A value would not come back whole, or stored bytes are not a value. The message names the place, never the data. */
 public final class UnfitException extends RuntimeException {
@@ -8,6 +9,7 @@ public final class UnfitException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
     private final boolean tooLarge;
+    private boolean untrusted;
     private String path = "";
 
     public UnfitException(String problem) {
@@ -19,13 +21,48 @@ public final class UnfitException extends RuntimeException {
         this.tooLarge = tooLarge;
     }
 
+    public static UnfitException tooLarge(long maxBytes) {
+        return new UnfitException("is larger than " + maxBytes + " bytes as JSON", true, null);
+    }
+
+    public static UnfitException untrusted(String className) {
+        UnfitException unfit = new UnfitException("names the class " + className
+                + ", which this node lacks or does not trust. If the application stores it, add its package to"
+                + " weir.trusted-packages");
+        unfit.untrusted = true;
+        return unfit;
+    }
+
+    public static UnfitException otherVersion(Class<?> type) {
+        return new UnfitException("was stored with another version of " + type.getName());
+    }
+
     public static UnfitException changed() {
         return new UnfitException("differs when it is read back; does a constructor change it?");
+    }
+
+    /** Runs a step of a codec. Users' code in it can throw anything, and only a failure of the JVM is passed on. */
+    public static <T extends @Nullable Object> T guard(String problem, ThrowingSupplier<T> step) {
+        try {
+            return step.getWithException();
+        } catch (UnfitException unfit) {
+            throw unfit;
+        } catch (StackOverflowError deep) {
+            throw new UnfitException("is nested too deeply, or its equals or hashCode follows a cycle");
+        } catch (VirtualMachineError fatal) {
+            throw fatal;
+        } catch (Throwable failure) {
+            throw new UnfitException(problem + " (" + failure.getClass().getName() + ")", false, failure);
+        }
     }
 
     /** Whether only the value's size is at fault. */
     public boolean isTooLarge() {
         return tooLarge;
+    }
+
+    public boolean isUntrusted() {
+        return untrusted;
     }
 
     /** Adds a step to the front of the path, as the exception leaves a field or an element. */

@@ -10,7 +10,7 @@ public interface ValueCodec<V> {
 
     /** A value's bytes, and what they read back as, which shares nothing mutable with the value. */
     @SuppressWarnings("ArrayRecordComponent")
-    record Encoded<V>(byte[] bytes, @Nullable V readBack) {}
+    record Encoded<V>(byte[] bytes, Snapshot<V> readBack) {}
 
     /** A fingerprint of the type's structure. Entries are stored under it, so other shapes never read them. */
     String shape();
@@ -19,10 +19,5 @@ public interface ValueCodec<V> {
     Encoded<V> encode(@Nullable V value, long maxBytes);
 
     /** Reads from {@code offset} to the end, and throws {@link UnfitException} if that is no value of this type. */
-    @Nullable
-    V decode(byte[] bytes, int offset);
-
-    /** Copies a value that this codec read, unless it is deeply immutable. Throws {@link UnfitException} if it cannot. */
-    @Nullable
-    V copy(@Nullable V value);
+    Snapshot<V> decode(byte[] bytes, int offset);
 }

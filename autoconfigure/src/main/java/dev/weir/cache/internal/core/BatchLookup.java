@@ -9,6 +9,7 @@ import dev.weir.cache.internal.tx.CacheSynchronization;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
+import io.micrometer.observation.Observation;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -18,6 +19,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -26,7 +28,7 @@ import org.springframework.util.CollectionUtils;
 
 /**
  * One call for many keys. It takes a fence for every missing id but no lease: two batches that overlap would otherwise
- * wait for each other.
+ * wait for each other. A background refresh waits for none, so it takes leases, and one node reloads.
  */
 final class BatchLookup<K, V> {
 
@@ -43,32 +45,36 @@ final class BatchLookup<K, V> {
         @Nullable
         Result<V> answer;
 
+        Future<?> renewal = Futures.DONE;
+
         Item(LocalKey<V> key) {
             this.key = key;
             this.answer = reader.localHit(key);
         }
     }
 
+    private final CacheParts<V> parts;
     private final CacheStats stats;
     private final EntryReader<V> reader;
     private final EntryWriter<V> writer;
     private final Loader.Batch<K, V> loader;
     private final Executor executor;
+    private final @Nullable Observation parent;
+    private final boolean refreshesLater;
     private final @Nullable CacheSynchronization transaction;
     private final Map<K, Item> items = new LinkedHashMap<>();
 
     /** Partitions that are left alone for the rest of the call, so that an outage costs it one timeout. */
     private final Set<Integer> unavailable = ConcurrentHashMap.newKeySet();
 
-    BatchLookup(
-            CacheStats stats,
-            EntryReader<V> reader,
-            EntryWriter<V> writer,
-            Loader.Batch<K, V> loader,
-            @Nullable CacheSynchronization transaction) {
-        this.stats = stats;
-        this.reader = reader;
-        this.writer = writer;
+    BatchLookup(CacheParts<V> parts, Loader.Batch<K, V> loader, @Nullable CacheSynchronization transaction) {
+        this.parts = parts;
+        this.stats = parts.cache().stats();
+        this.reader = parts.reader();
+        this.writer = parts.writer();
+        this.parent = parts.loads().parent(loader.context());
+        this.refreshesLater =
+                loader.role() != Loader.Role.REFRESHER && parts.refresher().serves(parts.cache());
         this.loader = loader;
         this.executor = loader.executor();
         this.transaction = transaction;
@@ -81,8 +87,21 @@ final class BatchLookup<K, V> {
         if (unknown.isEmpty() || (transaction != null && !(executor instanceof CallerThread))) {
             return load();
         }
-        return inTurn(unknown, 0, item -> read(item, reader.address(item.key), Mode.FENCE_OR_REFRESH))
+        Mode mode = loader.role() == Loader.Role.REFRESHER
+                ? Mode.LEASE
+                : refreshesLater ? Mode.FENCE : Mode.FENCE_OR_REFRESH;
+        CompletableFuture<Result<Map<K, V>>> loaded = inTurn(
+                        unknown, 0, item -> read(item, reader.address(item.key), mode))
                 .thenComposeAsync(done -> load(), executor);
+        return mode == Mode.LEASE ? loaded.whenComplete((result, failure) -> unknown.forEach(this::endLease)) : loaded;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private void endLease(Item item) {
+        item.renewal.cancel(false);
+        if (item.read != null) {
+            writer.release(item.key, item.read);
+        }
     }
 
     private CompletableFuture<?> read(Item item, EntryAddress address, Mode mode) {
@@ -93,7 +112,7 @@ final class BatchLookup<K, V> {
             item.read = new Read.Unavailable(reader.watch(address));
             return Futures.DONE;
         }
-        return reader.read(address, mode).thenComposeAsync(read -> accept(item, read), executor);
+        return reader.read(item.key, address, mode).thenComposeAsync(read -> accept(item, read), executor);
     }
 
     private CompletableFuture<?> accept(Item item, Read read) {
@@ -105,19 +124,35 @@ final class BatchLookup<K, V> {
             return Futures.DONE;
         }
         item.read = read;
+        item.renewal = writer.keepLease(item.key, read);
+        if (read instanceof Read.Busy) {
+            item.answer = Result.of(null);
+        }
         if (read instanceof Read.Hit) {
-            item.answer = reader.redisHit(item.key, reader.decode(read));
+            item.answer = reader.storeHit(item.key, reader.decode(read));
             return item.answer != null ? Futures.DONE : read(item, address, Mode.REPLACE);
         }
         return Futures.DONE;
     }
 
     private CompletableFuture<Result<Map<K, V>>> load() {
+        if (refreshesLater) {
+            items.values().stream()
+                    .filter(item -> item.read instanceof Read.Hit hit
+                            && parts.cache().policy().isDue(hit.stored().ageMillis()))
+                    .findFirst()
+                    .ifPresent(due -> parts.refresher().submit(parts.cache(), due.key, loader.again()));
+        }
         Map<K, Item> missing = missing();
         if (missing.isEmpty()) {
             return assemble(Map.of()).toFuture();
         }
-        return stats.countLoad(missing.size(), () -> loader.load().apply(new ArrayList<>(missing.keySet())))
+        return parts.loads()
+                .start(
+                        null,
+                        missing.size(),
+                        parent,
+                        load -> loader.load().apply(new ArrayList<>(missing.keySet()), load))
                 .thenComposeAsync(result -> fill(missing, result), executor);
     }
 
@@ -174,7 +209,7 @@ final class BatchLookup<K, V> {
                 new AtomicBoolean(missing.stream().anyMatch(item -> item.read == null || item.read.stored() == null));
         Function<Item, CompletableFuture<?>> readStale = item -> hasGap.get() || item.read == null
                 ? Futures.DONE
-                : reader.stale(item.read, error, executor).thenAccept(stale -> {
+                : reader.stale(item.key, item.read, error, executor).thenAccept(stale -> {
                     item.answer = stale;
                     hasGap.compareAndSet(false, stale == null);
                 });

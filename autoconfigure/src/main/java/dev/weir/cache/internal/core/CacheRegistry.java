@@ -2,24 +2,21 @@ package dev.weir.cache.internal.core;
 
 import dev.weir.cache.internal.codec.ValueCodec;
 import dev.weir.cache.internal.local.LocalCache;
-import dev.weir.cache.internal.local.Stamps;
 import dev.weir.cache.internal.model.CacheClock;
 import dev.weir.cache.internal.model.CacheDefinition;
 import dev.weir.cache.internal.model.CachePolicies;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
-import dev.weir.cache.internal.remote.EntryStore;
-import dev.weir.cache.internal.remote.InvalidationChannel;
-import dev.weir.cache.internal.remote.Invalidator;
-import dev.weir.cache.internal.remote.RedisEntryStore;
 import dev.weir.cache.internal.tx.CacheTransactions;
 import dev.weir.cache.internal.tx.InvalidationTiming;
 import dev.weir.internal.aop.Call;
+import dev.weir.internal.async.Continuations;
 import dev.weir.internal.async.Threads;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.RedisGateway;
+import io.micrometer.observation.ObservationRegistry;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -31,6 +28,7 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Assembles an application's caches from the parts that they share, and knows them by name. */
@@ -38,7 +36,10 @@ public final class CacheRegistry implements AutoCloseable {
 
     private static final long SWEEP_SECONDS = 30;
 
-    private record Registered(NamedCache cache, LocalCache local, Map<String, TypedCache<?>> byType) {}
+    /** Names that code makes at run time are refused past this many. */
+    public static final int MAX_CACHES = 1_000;
+
+    private record Registered(NamedCache cache, LocalCache local, Map<List<?>, TypedCache<?>> byType) {}
 
     /** Runs only Weir's own short steps: renewals, redelivery and sweeps. */
     private final ScheduledThreadPoolExecutor timer = Threads.timer("weir-cache-");
@@ -46,29 +47,37 @@ public final class CacheRegistry implements AutoCloseable {
     private final KeyEncoder keys;
     private final CachePolicies policies;
     private final CacheClock clock;
-    private final KeyLayout layout;
-    private final Stamps stamps;
-    private final InvalidationChannel channel;
-    private final Invalidator invalidator;
-    private final EntryStore store;
+    private final Backend backend;
+    private final Refresher refresher;
+    private final Supplier<ObservationRegistry> observations;
+    private final boolean servesSpring;
     private final CacheTransactions transactions;
     private final Map<String, Registered> byName = new ConcurrentSkipListMap<>();
     private final List<Consumer<NamedCache>> listeners = new ArrayList<>();
 
+    /**
+     * @param gateway null to run without Redis
+     * @param servesSpring whether Spring's cache annotations use these caches too
+     */
     @SuppressWarnings("FutureReturnValueIgnored")
-    public CacheRegistry(RedisGateway gateway, KeyEncoder keys, CachePolicies policies, CacheClock clock) {
+    public CacheRegistry(
+            @Nullable RedisGateway gateway,
+            KeyEncoder keys,
+            CachePolicies policies,
+            CacheClock clock,
+            Continuations continuations,
+            Supplier<ObservationRegistry> observations,
+            boolean servesSpring) {
         this.keys = keys;
         this.policies = policies;
         this.clock = clock;
-        layout = gateway.isCluster()
-                ? KeyLayout.ofCluster(keys.prefix(), gateway::slot)
-                : KeyLayout.ofOneServer(keys.prefix());
-        stamps = new Stamps(layout, clock);
-        channel = new InvalidationChannel(layout, stamps);
-        invalidator = new Invalidator(gateway, layout, stamps, channel, timer);
-        store = new RedisEntryStore(gateway, layout, stamps, channel, invalidator, clock, timer);
-        transactions = new CacheTransactions(layout, invalidator);
-        gateway.subscribe(layout.channel(), channel);
+        this.observations = observations;
+        this.servesSpring = servesSpring;
+        backend = gateway == null
+                ? Backend.withoutRedis(keys.prefix(), clock)
+                : Backend.on(gateway, keys.prefix(), clock, timer);
+        refresher = new Refresher(continuations);
+        transactions = new CacheTransactions(backend.layout(), backend.invalidator());
         policies.names().forEach(this::declare);
         // A load that starts during shutdown goes on without renewing its lease.
         timer.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
@@ -83,8 +92,20 @@ public final class CacheRegistry implements AutoCloseable {
     }
 
     public @Nullable NamedCache find(String name) {
-        Registered registered = byName.get(Names.canonical(name));
+        Registered registered = byName.get(Names.identity(name));
         return registered == null ? null : registered.cache();
+    }
+
+    /** Returns the cache that has entries under this name in Redis, or null. */
+    public @Nullable NamedCache findStored(String id) {
+        return caches().stream()
+                .filter(cache -> cache.ids().contains(id))
+                .findFirst()
+                .orElse(null);
+    }
+
+    public boolean servesSpring() {
+        return servesSpring;
     }
 
     /** Returns the cache of this name, which is created if it is new. */
@@ -93,15 +114,42 @@ public final class CacheRegistry implements AutoCloseable {
     }
 
     /** Returns a cache as one type. Callers who share instances get entries of their own, so they cannot harm the rest. */
-    @SuppressWarnings("unchecked") // A shape stands for one type.
     public <V> TypedCache<V> open(String name, ValueCodec<V> codec, boolean copies) {
         Registered registered = register(name);
-        return (TypedCache<V>) registered.byType().computeIfAbsent(codec.shape() + copies, first -> {
+        return open(
+                registered, new Location(registered.cache(), registered.cache().id(), null), codec, copies);
+    }
+
+    /** Returns a cache under a Spring name. Its entries are apart from those of other spellings, unless it {@code shares}. */
+    public <V> TypedCache<V> openForSpring(String name, ValueCodec<V> codec, boolean shares) {
+        Registered registered = register(name);
+        String springId = KeyLayout.springId(name);
+        return open(
+                registered,
+                new Location(registered.cache(), shares ? registered.cache().id() : springId, springId),
+                codec,
+                true);
+    }
+
+    @SuppressWarnings("unchecked") // A shape stands for one type.
+    private <V> TypedCache<V> open(Registered registered, Location location, ValueCodec<V> codec, boolean copies) {
+        return (TypedCache<V>) registered.byType().computeIfAbsent(List.of(location, codec.shape(), copies), first -> {
             NamedCache cache = registered.cache();
-            ValueCodec<V> copier = copies ? codec : null;
-            var reader = new EntryReader<>(cache, codec, copier, registered.local(), stamps, store, transactions);
-            var writer = new EntryWriter<>(cache, codec, copier, registered.local(), clock, store, transactions);
-            return new TypedCache<>(cache, reader, writer, transactions);
+            LocalCache local = registered.local();
+            var stores = new EntryStores(
+                    cache, backend.redis(), local, backend.layout(), backend.stamps(), backend.invalidator(), clock);
+            var reader =
+                    new EntryReader<>(cache, location, codec, copies, local, backend.stamps(), stores, transactions);
+            var writer = new EntryWriter<>(
+                    cache,
+                    location,
+                    new ValueEncoder<>(cache, codec, copies, clock),
+                    local,
+                    clock,
+                    stores,
+                    transactions);
+            return new TypedCache<>(
+                    new CacheParts<>(cache, reader, writer, new Loads(cache, observations), refresher), transactions);
         });
     }
 
@@ -129,11 +177,11 @@ public final class CacheRegistry implements AutoCloseable {
     }
 
     public InvalidationTarget tag(@Nullable String scope, String encodedTag) {
-        return layout.tag(scope, encodedTag);
+        return backend.layout().tag(scope, encodedTag);
     }
 
     public InvalidationTarget everything() {
-        return layout.everything();
+        return backend.layout().everything();
     }
 
     /** Invalidates in any number of caches. */
@@ -147,29 +195,33 @@ public final class CacheRegistry implements AutoCloseable {
 
     /** How many invalidations wait for Redis. On Cluster, a tag or a clear counts once for each partition. */
     public int pendingInvalidations() {
-        return invalidator.pending();
+        return backend.invalidator().pending();
     }
 
     /** Whether this node hears other nodes' invalidations. If not, its local entries live a second at most. */
     public boolean isChannelUp() {
-        return channel.isUp();
+        return backend.invalidator().isChannelUp();
     }
 
     @Override
     public void close() {
         timer.shutdownNow();
-        invalidator.flush();
+        refresher.close();
+        backend.invalidator().flush();
     }
 
     private synchronized Registered register(String name) {
-        Registered registered = byName.get(Names.canonical(name));
+        Registered registered = byName.get(Names.identity(name));
         if (registered == null) {
             CacheDefinition definition = policies.define(name);
-            LocalCache local = new LocalCache(definition.policy(), clock, channel::isUp);
-            NamedCache cache = new NamedCache(definition, keys, layout, local);
+            LocalCache local = new LocalCache(definition.policy(), clock, backend.invalidator()::isChannelUp);
+            NamedCache cache = new NamedCache(definition, keys, backend.layout(), local);
             registered = new Registered(cache, local, new ConcurrentHashMap<>());
-            byName.put(Names.canonical(name), registered);
+            byName.put(Names.identity(name), registered);
             listeners.forEach(listener -> listener.accept(cache));
+        }
+        if (servesSpring) {
+            registered.cache().ids().add(KeyLayout.springId(name));
         }
         return registered;
     }

@@ -2,6 +2,7 @@ package dev.weir.cache.internal.core;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.weir.cache.internal.codec.Snapshot;
 import dev.weir.cache.internal.codec.UnfitException;
 import dev.weir.cache.internal.codec.ValueCodec;
 import dev.weir.cache.internal.local.LocalCache;
@@ -24,27 +25,28 @@ import org.jspecify.annotations.Nullable;
  * Turns what either level holds into a caller's value. Every hit is decoded, copied and counted here. Where that fails,
  * the entry is counted as unreadable and the method returns null, so that the call goes on as a miss.
  *
- * @param copier null if callers share instances
+ * @param copies false if this reader's callers share instances
  */
 record EntryReader<V>(
         NamedCache cache,
+        Location location,
         ValueCodec<V> codec,
-        @Nullable ValueCodec<V> copier,
+        boolean copies,
         LocalCache local,
         Stamps stamps,
-        EntryStore store,
+        EntryStores stores,
         CacheTransactions transactions) {
 
     EntryAddress address(LocalKey<V> key) {
-        return cache.address(key, codec.shape());
+        return location.address(key, codec.shape());
     }
 
     Stamps.Watch watch(EntryAddress address) {
         return stamps.watch(address);
     }
 
-    CompletableFuture<Read> read(EntryAddress address, EntryStore.Mode mode) {
-        return store.read(address, mode, cache.policy(), cache.stats());
+    CompletableFuture<Read> read(LocalKey<V> key, EntryAddress address, EntryStore.Mode mode) {
+        return stores.of(key).read(address, mode, cache.policy(), cache.stats());
     }
 
     @Nullable
@@ -60,9 +62,19 @@ record EntryReader<V>(
         return hit;
     }
 
+    /** Serves what this thread's transaction will store when it commits. */
+    @SuppressWarnings("unchecked") // It has this reader's shape.
+    @Nullable
+    Result<V> pendingHit(LocalKey<V> key) {
+        return serve((LocalEntry<V>) transactions.pending(() -> address(key)), cache.stats().localHits);
+    }
+
     /** Serves what {@link #decode} gave, and keeps it for later calls. */
     @Nullable
-    Result<V> redisHit(LocalKey<V> key, @Nullable LocalEntry<V> entry) {
+    Result<V> storeHit(LocalKey<V> key, @Nullable LocalEntry<V> entry) {
+        if (stores.isLocal()) {
+            return serve(entry, cache.stats().localHits);
+        }
         Result<V> hit = serve(entry, cache.stats().redisHits);
         if (hit != null && entry != null && cache.policy().isLocal()) {
             local.put(key, entry);
@@ -79,17 +91,29 @@ record EntryReader<V>(
         return hit;
     }
 
+    @SuppressWarnings("unchecked") // A held entry was stored under this reader's key.
     @Nullable
     LocalEntry<V> decode(Read read) {
         Read.Stored stored = Objects.requireNonNull(read.stored());
+        if (stored.held() != null) {
+            return (LocalEntry<V>) stored.held();
+        }
         int offset = stored.valueOffset();
         try {
-            V value = codec.decode(stored.bytes(), offset);
+            if (stored.bytes().length - offset > cache.policy().maxValueSize()) {
+                throw UnfitException.tooLarge(cache.policy().maxValueSize());
+            }
+            Snapshot<V> value = codec.decode(stored.bytes(), offset);
             long life = cache.policy().localLifeMillis(stored.ageMillis(), stored.remainingMillis());
             Stamps.Watch watch = read.watch();
-            return new LocalEntry<>(value, copier, stored.bytes().length - offset, watch, watch.sinceNanos(), life);
+            return new LocalEntry<>(
+                    copies && cache.policy().copy() ? value : Snapshot.shared(value.value()),
+                    stored.bytes().length - offset,
+                    watch,
+                    watch.sinceNanos(),
+                    life);
         } catch (UnfitException unfit) {
-            unreadable("a corrupt entry in Redis", unfit);
+            unreadable(unfit.isUntrusted() ? "an entry that it may not read" : "a corrupt entry in Redis", unfit);
             return null;
         }
     }
@@ -98,11 +122,11 @@ record EntryReader<V>(
      * After a failed load, gives the older value that may be served instead, or null. Redis is asked again, because the
      * entry may have been invalidated during the load.
      */
-    CompletableFuture<@Nullable Result<V>> stale(Read beforeLoad, Throwable error, Executor executor) {
+    CompletableFuture<@Nullable Result<V>> stale(LocalKey<V> key, Read beforeLoad, Throwable error, Executor executor) {
         if (!mayServeStale(beforeLoad) || !(error instanceof Exception) || error instanceof CancellationException) {
             return completedFuture(null);
         }
-        return read(beforeLoad.watch().address(), EntryStore.Mode.PEEK)
+        return read(key, beforeLoad.watch().address(), EntryStore.Mode.PEEK)
                 .thenApplyAsync(read -> mayServeStale(read) ? copy(decode(read)) : null, executor);
     }
 

@@ -2,9 +2,7 @@ package dev.weir.cache.internal.core;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.weir.cache.internal.codec.UnfitException;
-import dev.weir.cache.internal.codec.ValueCodec;
-import dev.weir.cache.internal.codec.ValueCodec.Encoded;
+import dev.weir.cache.internal.core.ValueEncoder.Prepared;
 import dev.weir.cache.internal.local.Flight.Outcome;
 import dev.weir.cache.internal.local.LocalCache;
 import dev.weir.cache.internal.local.LocalEntry;
@@ -27,27 +25,23 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Stores a loaded or put value in both levels, or counts why it cannot.
- *
- * @param copier null if callers share instances
- */
+/** Stores a loaded or put value in both levels. */
 record EntryWriter<V>(
         NamedCache cache,
-        ValueCodec<V> codec,
-        @Nullable ValueCodec<V> copier,
+        Location location,
+        ValueEncoder<V> encoder,
         LocalCache local,
         CacheClock clock,
-        EntryStore store,
+        EntryStores stores,
         CacheTransactions transactions) {
 
-    Future<?> keepLease(Read read) {
-        return store.keepLease(read);
+    Future<?> keepLease(LocalKey<V> key, Read read) {
+        return stores.of(key).keepLease(read);
     }
 
     /** Ends a load that failed, so that other nodes stop waiting for it. */
-    CompletableFuture<?> release(Read read) {
-        return store.release(read, false);
+    CompletableFuture<?> release(LocalKey<V> key, Read read) {
+        return stores.of(key).release(read, false);
     }
 
     /** Stores a loaded value now or, in a read-write transaction, after the commit. */
@@ -57,106 +51,137 @@ record EntryWriter<V>(
             @Nullable V value,
             Predicate<@Nullable V> unless,
             @Nullable CacheSynchronization transaction) {
-        long ttlMillis = cache.policy().drawTtlMillis(value);
-        Uncached declined = unless.test(value) ? Uncached.UNLESS : ttlMillis == 0 ? Uncached.NULL : null;
-        if (declined != null) {
-            count(declined);
+        boolean declined = unless.test(value);
+        if (declined) {
+            encoder.count(Uncached.UNLESS);
         }
-        Encoded<V> encoded = declined == null ? encode(value) : null;
-        if (encoded == null) {
+        Prepared<V> prepared = declined ? null : encoder.prepare(value);
+        if (prepared == null) {
             // The old entry is out of date, unless the new value came from a transaction that may yet roll back.
-            return store.release(read, transaction == null)
+            return stores.of(key)
+                    .release(read, transaction == null)
                     .thenApply(done -> new Outcome<>(null, false, !(read instanceof Read.Claimed)));
         }
         if (!(read instanceof Read.Claimed claim)) {
-            return completedFuture(unavailable(read, encoded));
+            return completedFuture(unavailable(read, prepared));
         }
         if (transaction != null) {
             transaction.fill(
-                    read.watch().address(),
-                    () -> fill(key, claim, encoded, ttlMillis),
-                    () -> count(Uncached.TRANSACTION));
+                    prepared.unkept(read.watch()),
+                    () -> fill(key, claim, prepared),
+                    () -> encoder.count(Uncached.TRANSACTION));
             return completedFuture(Outcome.unstored());
         }
-        return fill(key, claim, encoded, ttlMillis);
+        return fill(key, claim, prepared);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
-    private CompletableFuture<Outcome<V>> fill(
-            LocalKey<V> key, Read.Claimed claim, Encoded<V> encoded, long ttlMillis) {
+    private CompletableFuture<Outcome<V>> fill(LocalKey<V> key, Read.Claimed claim, Prepared<V> value) {
         long sent = clock.nanos();
+        long ttlMillis = encoder.millisLeft(value);
         CachePolicy policy = cache.policy();
-        return store.fill(claim, encoded.bytes(), ttlMillis, policy).thenApply(fill -> switch (fill) {
-            case STORED -> {
-                long life = policy.localLifeMillis(0, ttlMillis);
-                var entry =
-                        new LocalEntry<>(encoded.readBack(), copier, encoded.bytes().length, claim.watch(), sent, life);
-                if (policy.isLocal()) {
-                    local.put(key, entry);
-                }
-                yield new Outcome<>(entry, true, false);
-            }
-            case SUPERSEDED -> {
-                count(Uncached.SUPERSEDED);
-                yield new Outcome<>(null, true, false);
-            }
-            case UNAVAILABLE -> {
-                // A full Redis refuses the fill but can still release the lease, so that other nodes stop waiting.
-                release(claim);
-                yield unavailable(claim, encoded);
-            }
-        });
+        return stores.of(key)
+                .fill(claim, value.encoded().bytes(), ttlMillis, policy)
+                .thenApply(fill -> switch (fill) {
+                    case STORED -> {
+                        cache.stats().stores.increment();
+                        var entry = LocalEntry.written(value.encoded(), claim.watch(), sent, ttlMillis, policy);
+                        if (policy.isLocal()) {
+                            local.put(key, entry);
+                        }
+                        yield new Outcome<>(entry, true, false);
+                    }
+                    case SUPERSEDED -> {
+                        encoder.count(Uncached.SUPERSEDED);
+                        yield new Outcome<>(null, true, false);
+                    }
+                    case UNAVAILABLE -> {
+                        // A full Redis refuses the fill but can still release the lease, so that other nodes stop
+                        // waiting.
+                        release(key, claim);
+                        yield unavailable(claim, value);
+                    }
+                });
     }
 
     /** Those who waited get the value, but it is not kept: a local entry must never outlive its Redis entry. */
-    private Outcome<V> unavailable(Read read, Encoded<V> encoded) {
-        count(Uncached.REDIS_UNAVAILABLE);
-        return new Outcome<>(new LocalEntry<>(encoded.readBack(), copier, 0, read.watch(), 0, 0), true, true);
+    private Outcome<V> unavailable(Read read, Prepared<V> value) {
+        encoder.count(Uncached.REDIS_UNAVAILABLE);
+        return new Outcome<>(value.unkept(read.watch()), true, true);
     }
 
-    CompletableFuture<?> put(LocalKey<V> key, @Nullable V value, Executor executor) {
-        CachePolicy policy = cache.policy();
-        long ttlMillis = policy.enabled() ? policy.drawTtlMillis(value) : 0;
-        Encoded<V> encoded = ttlMillis == 0 ? null : encode(value);
-        if (encoded == null) {
-            return transactions.invalidate(List.of(cache.entry(key)), InvalidationTiming.AFTER_COMMIT);
+    /** @param missed the read in which the same caller missed the key, or null */
+    CompletableFuture<?> put(LocalKey<V> key, @Nullable V value, @Nullable Read missed, Executor executor) {
+        Prepared<V> prepared = cache.policy().enabled() ? encoder.prepare(value) : null;
+        if (prepared == null) {
+            return transactions.invalidate(location.entries(key), InvalidationTiming.AFTER_COMMIT);
         }
-        EntryAddress address = cache.address(key, codec.shape());
-        return store.read(address, EntryStore.Mode.PUT, policy, cache.stats())
-                .thenComposeAsync(fenced -> put(fenced, encoded.bytes(), ttlMillis), executor);
+        CompletableFuture<?> others =
+                transactions.invalidate(location.otherEntries(key), InvalidationTiming.AFTER_COMMIT);
+        CompletableFuture<?> own;
+        if (missed == null) {
+            own = stores.of(key)
+                    .read(
+                            location.address(key, encoder.codec().shape()),
+                            EntryStore.Mode.PUT,
+                            cache.policy(),
+                            cache.stats())
+                    .thenComposeAsync(
+                            fenced -> atCommit(fenced, prepared, () -> replace(key, fenced, prepared)), executor);
+        } else {
+            // With store: local, a miss here says nothing of what other nodes hold.
+            own = atCommit(
+                    missed,
+                    prepared,
+                    () -> missed instanceof Read.Claimed claim && !stores.isLocal()
+                            ? fillOrOutdate(key, claim, prepared)
+                            : replace(key, missed, prepared));
+        }
+        return CompletableFuture.allOf(own, others);
     }
 
-    private CompletableFuture<?> put(Read fenced, byte[] value, long ttlMillis) {
-        Supplier<CompletableFuture<?>> write = () -> {
-            if (!(fenced instanceof Read.Claimed)) {
-                count(Uncached.REDIS_UNAVAILABLE);
-            }
-            return store.put(fenced, value, ttlMillis, cache.policy());
-        };
+    private CompletableFuture<?> atCommit(Read fenced, Prepared<V> value, Supplier<CompletableFuture<?>> write) {
         CacheSynchronization transaction = transactions.join();
         if (transaction == null) {
             return write.get();
         }
-        transaction.put(fenced.watch().address(), write);
+        transaction.put(value.unkept(fenced.watch()), write);
         return Futures.DONE;
     }
 
-    private @Nullable Encoded<V> encode(@Nullable V value) {
-        try {
-            return codec.encode(value, cache.policy().maxValueSize());
-        } catch (UnfitException unfit) {
-            Uncached reason = unfit.isTooLarge() ? Uncached.TOO_LARGE : Uncached.UNFIT;
-            count(reason);
-            String fix = unfit.isTooLarge() ? "; raise weir.caches." + cache.name() + ".max-value-size" : "";
-            cache.warnOnce(
-                    reason + codec.shape(),
-                    "returns a value uncached: the " + unfit.getMessage() + fix,
-                    unfit.getCause());
-            return null;
+    private CompletableFuture<?> replace(LocalKey<V> key, Read fenced, Prepared<V> value) {
+        if (!(fenced instanceof Read.Claimed)) {
+            encoder.count(Uncached.REDIS_UNAVAILABLE);
+        } else {
+            cache.stats().stores.increment();
         }
+        return stores.of(key).put(fenced, value.encoded(), encoder.millisLeft(value), cache.policy());
     }
 
-    private void count(Uncached reason) {
-        cache.stats().uncached(reason).increment();
+    /**
+     * A put after a miss is mostly a fill, but may be a write. If another value was stored first, either may be the older,
+     * so neither stays. Removing an equal one too would keep a busy key from ever being cached.
+     */
+    private CompletableFuture<?> fillOrOutdate(LocalKey<V> key, Read.Claimed claim, Prepared<V> value) {
+        EntryAddress address = claim.watch().address();
+        Read unconfirmed = new Read.Unavailable(claim.watch());
+        EntryStore store = stores.of(key);
+        return fill(key, claim, value)
+                .<Read>thenCompose(outcome -> outcome.outage()
+                        ? completedFuture(unconfirmed)
+                        : outcome.entry() != null
+                                ? completedFuture(claim)
+                                : store.read(address, EntryStore.Mode.PEEK, cache.policy(), cache.stats()))
+                .thenCompose(now -> {
+                    CompletableFuture<?> outdated = Futures.DONE;
+                    if (now instanceof Read.Unavailable) {
+                        outdated = store.put(unconfirmed, value.encoded(), 0, cache.policy());
+                    } else if (now instanceof Read.Hit hit
+                            && !hit.stored().holds(value.encoded().bytes())) {
+                        outdated = stores.invalidator()
+                                .invalidate(List.of(stores.layout().entry(address)));
+                    }
+                    return outdated.thenApply(done -> true);
+                });
     }
 }

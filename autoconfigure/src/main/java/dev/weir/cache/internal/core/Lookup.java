@@ -13,6 +13,7 @@ import dev.weir.cache.internal.tx.CacheSynchronization;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Result;
 import dev.weir.internal.async.Threads;
+import io.micrometer.observation.Observation;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
@@ -33,6 +34,7 @@ final class Lookup<V> {
     private static final long LONGEST_POLL_MILLIS = 50;
     private static final int MOST_HOLDERS_AWAITED = 2;
 
+    private final CacheParts<V> parts;
     private final CachePolicy policy;
     private final CacheStats stats;
     private final EntryReader<V> reader;
@@ -42,7 +44,12 @@ final class Lookup<V> {
     private final Loader<V> loader;
     private final Executor executor;
     private final EntryAddress address;
-    private final LoadId loadId;
+    private final Load.Id loadId;
+    private final @Nullable Observation parent;
+
+    /** Present only if a due entry is to be served, and left to the background. */
+    private final @Nullable Runnable refreshLater;
+
     private final long deadlineNanos;
 
     /** Present only if it is read-write, or has invalidated something. */
@@ -56,24 +63,28 @@ final class Lookup<V> {
     private int holders;
 
     Lookup(
-            NamedCache cache,
-            EntryReader<V> reader,
-            EntryWriter<V> writer,
+            CacheParts<V> parts,
             Map<String, Flight<V>> flights,
             LocalKey<V> key,
             Loader<V> loader,
             @Nullable CacheSynchronization transaction) {
-        this.policy = cache.policy();
-        this.stats = cache.stats();
-        this.reader = reader;
-        this.writer = writer;
+        this.parts = parts;
+        this.policy = parts.cache().policy();
+        this.stats = parts.cache().stats();
+        this.reader = parts.reader();
+        this.writer = parts.writer();
         this.flights = flights;
         this.key = key;
         this.loader = loader;
         this.transaction = transaction;
         this.executor = loader.executor().get();
         this.address = reader.address(key);
-        this.loadId = new LoadId(cache, address.key(), address.shape());
+        this.loadId = new Load.Id(address.key(), address.shape(), parts.cache());
+        this.parent = parts.loads().parent(loader.context());
+        this.refreshLater =
+                loader.role() != Loader.Role.REFRESHER && parts.refresher().serves(parts.cache())
+                        ? loader.again()
+                        : null;
         // Any other load, even on another node, may need this event loop. A caller that blocks it waits for none.
         boolean blocksEventLoop = executor instanceof CallerThread && Threads.isEventLoop();
         this.deadlineNanos =
@@ -81,20 +92,26 @@ final class Lookup<V> {
     }
 
     CompletableFuture<Result<V>> run() {
-        if (loadId.isRunningOnThisThread() || loader.isInside().test(loadId)) {
+        if (loadId.encloses(loader.context())) {
             return callLoader();
         }
         if (transaction != null) {
             // A load on another thread would leave the transaction, so an asynchronous call is not cached in one.
             return transaction.hasChanged(address) || !(executor instanceof CallerThread) ? bypass() : read(Mode.FENCE);
         }
+        if (loader.role() != Loader.Role.CALLER) {
+            // A refresher that joined a flight would be served the entry that it is to replace.
+            return read(loader.role() == Loader.Role.REFRESHER ? Mode.LEASE : Mode.FENCE);
+        }
         if (policy.isLocal()) {
             return leadOrFollow();
         }
         // With no local level each caller must see Redis for itself, so only misses share a flight.
-        return then(reader.read(address, Mode.PEEK), peek -> {
+        return then(reader.read(key, address, Mode.PEEK), peek -> {
             outage = peek instanceof Read.Unavailable;
-            return peek instanceof Read.Hit hit && !policy.isDue(hit.stored().ageMillis())
+            return peek instanceof Read.Hit hit
+                            && (refreshLater != null
+                                    || !policy.isDue(hit.stored().ageMillis()))
                     ? serve(hit)
                     : leadOrFollow();
         });
@@ -107,7 +124,8 @@ final class Lookup<V> {
             return then(flight.await(deadlineNanos), this::follow);
         }
         leading = mine;
-        return read(Mode.LEASE).whenComplete((result, failure) -> mine.finish(Outcome.unstored()));
+        return read(refreshLater != null ? Mode.LEASE_IF_MISSING : Mode.LEASE)
+                .whenComplete((result, failure) -> mine.finish(Outcome.unstored()));
     }
 
     private CompletableFuture<Result<V>> follow(Outcome<V> outcome) {
@@ -126,7 +144,9 @@ final class Lookup<V> {
     }
 
     private CompletableFuture<Result<V>> read(Mode mode) {
-        return outage ? load(new Read.Unavailable(reader.watch(address))) : then(reader.read(address, mode), this::act);
+        return outage
+                ? load(new Read.Unavailable(reader.watch(address)))
+                : then(reader.read(key, address, mode), this::act);
     }
 
     private CompletableFuture<Result<V>> act(Read read) {
@@ -153,11 +173,14 @@ final class Lookup<V> {
 
     private CompletableFuture<Result<V>> serve(Read.Hit read) {
         LocalEntry<V> entry = reader.decode(read);
-        Result<V> hit = reader.redisHit(key, entry);
+        Result<V> hit = reader.storeHit(key, entry);
         if (hit == null) {
-            return then(reader.read(address, Mode.REPLACE), this::act);
+            return then(reader.read(key, address, Mode.REPLACE), this::act);
         }
         releaseFollowers(new Outcome<>(entry, true, false));
+        if (refreshLater != null && policy.isDue(read.stored().ageMillis())) {
+            parts.refresher().submit(parts.cache(), key, refreshLater);
+        }
         return hit.toFuture();
     }
 
@@ -169,12 +192,12 @@ final class Lookup<V> {
             // This is a refresh, so the followers get the current value and do not wait.
             releaseFollowers(new Outcome<>(reader.decode(read), true, false));
         }
-        Future<?> renewal = writer.keepLease(read);
+        Future<?> renewal = writer.keepLease(key, read);
         return then(callLoader(), result -> result.error() == null ? fill(read, result) : recover(read, result.error()))
                 .whenComplete((result, failure) -> {
                     renewal.cancel(false);
                     if (failure != null) {
-                        writer.release(read);
+                        writer.release(key, read);
                     }
                 });
     }
@@ -189,7 +212,8 @@ final class Lookup<V> {
 
     private CompletableFuture<Result<V>> recover(Read read, Throwable error) {
         return then(
-                writer.release(read).thenCombine(reader.stale(read, error, executor), (done, old) -> old), stale -> {
+                writer.release(key, read).thenCombine(reader.stale(key, read, error, executor), (done, old) -> old),
+                stale -> {
                     // A cancelled leader has not shown that the load fails, so a follower may lead the next one.
                     releaseFollowers(new Outcome<>(null, error instanceof CancellationException, outage));
                     if (stale == null) {
@@ -206,7 +230,7 @@ final class Lookup<V> {
     }
 
     private CompletableFuture<Result<V>> callLoader() {
-        return stats.countLoad(1, () -> loadId.run(loader.load()));
+        return parts.loads().start(loadId, 1, parent, loader.load());
     }
 
     private void releaseFollowers(Outcome<V> outcome) {

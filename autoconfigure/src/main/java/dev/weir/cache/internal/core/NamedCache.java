@@ -12,13 +12,19 @@ import dev.weir.internal.aop.Call;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.key.KeyEncoder;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.function.UnaryOperator;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
 
 /** One cache on this node: its current definition, its counters and its local entries. */
 public final class NamedCache {
@@ -30,13 +36,22 @@ public final class NamedCache {
     private final KeyLayout layout;
     private final LocalCache local;
     private final CacheStats stats = new CacheStats();
+    /** The places of its entries in Redis: {@link #id}, and one for each Spring spelling of its name. */
+    private final Set<String> ids = new CopyOnWriteArraySet<>();
+
+    /** The value types of its {@code @Cached} methods, by how each spells the name. */
+    private final Map<String, Map<String, ResolvableType>> types = new HashMap<>();
+
     private final Set<String> warned = ConcurrentHashMap.newKeySet();
 
     /** Replaced as each annotation of this name is read, because a bean may call the cache during start-up. */
     private volatile CacheDefinition definition;
 
     NamedCache(CacheDefinition definition, KeyEncoder keys, KeyLayout layout, LocalCache local) {
-        this.id = Names.canonical(definition.name());
+        this.id = Names.whyInvalid(definition.name()) == null
+                ? Names.canonical(definition.name())
+                : KeyLayout.springId(definition.name());
+        this.ids.add(id);
         this.definition = definition;
         this.keys = keys;
         this.layout = layout;
@@ -49,6 +64,17 @@ public final class NamedCache {
 
     public synchronized void redefine(UnaryOperator<CacheDefinition> change) {
         definition = change.apply(definition);
+    }
+
+    public synchronized void declareType(String spelling, ResolvableType type) {
+        types.computeIfAbsent(spelling, first -> new HashMap<>()).put(type.toString(), type);
+    }
+
+    /** Returns the type that all {@code @Cached} methods of this spelling store, or null if there is not exactly one. */
+    public synchronized @Nullable ResolvableType soleType(String spelling) {
+        Collection<ResolvableType> declared =
+                types.getOrDefault(spelling, Map.of()).values();
+        return declared.size() == 1 ? declared.iterator().next() : null;
     }
 
     public String name() {
@@ -74,31 +100,66 @@ public final class NamedCache {
         return scope == null ? null : keys.encode(scope.value(call));
     }
 
-    /** An entry, in all its shapes. Throws {@link IllegalArgumentException} unless the scope suits this cache. */
-    public InvalidationTarget entry(@Nullable String scope, String encodedKey) {
+    /** Throws {@link IllegalStateException} unless this thread has the scope, or a load would store another tenant's data. */
+    public void requireScope(@Nullable String scope, Call call) {
+        RuntimeException cause = null;
+        try {
+            if (Objects.equals(scope, scopeOf(call))) {
+                return;
+            }
+        } catch (RuntimeException failure) {
+            cause = failure;
+        }
+        throw new IllegalStateException(
+                "Cache '" + Names.printable(name()) + "' loads on another thread, where its scope \"" + policy().scope()
+                        + "\" is not the caller's. Declare a TaskDecorator bean that carries the"
+                        + " tenant's thread-local",
+                cause);
+    }
+
+    /** A key's entries, in all their shapes. Throws {@link IllegalArgumentException} unless the scope suits this cache. */
+    public List<InvalidationTarget> entries(@Nullable String scope, String encodedKey) {
+        return entries(ids, scope, encodedKey);
+    }
+
+    List<InvalidationTarget> entries(Collection<String> places, @Nullable String scope, String encodedKey) {
         if (scope == null && definition.scope() != null) {
             throw new IllegalArgumentException("Cache '" + name() + "' has a scope, so name the scope of the key");
         }
         requireScoped(scope);
-        return layout.entry(layout.address(id, scope, encodedKey, "", List.of()));
+        return places.stream()
+                .map(place -> layout.entry(layout.address(place, scope, encodedKey, "", List.of())))
+                .toList();
     }
 
     /** One scope of this cache or, with none given, all of it. */
-    public InvalidationTarget allEntries(@Nullable String scope) {
+    public List<InvalidationTarget> allEntries(@Nullable String scope) {
+        return allEntries(ids, scope);
+    }
+
+    List<InvalidationTarget> allEntries(Collection<String> places, @Nullable String scope) {
         requireScoped(scope);
-        return layout.cache(id, scope);
+        return places.stream().map(place -> layout.cache(place, scope)).toList();
+    }
+
+    String id() {
+        return id;
+    }
+
+    Set<String> ids() {
+        return ids;
     }
 
     <V> LocalKey<V> key(Object owner, @Nullable String scope, @Nullable Object key, List<String> tags) {
         return LocalKey.of(owner, scope, key, tags, keys);
     }
 
-    InvalidationTarget entry(LocalKey<?> key) {
-        return entry(key.scope(), key.encode(keys));
+    String encode(LocalKey<?> key) {
+        return key.encode(keys);
     }
 
-    EntryAddress address(LocalKey<?> key, String shape) {
-        return layout.address(id, key.scope(), key.encode(keys), shape, key.tags());
+    EntryAddress address(String place, LocalKey<?> key, String shape) {
+        return layout.address(place, key.scope(), key.encode(keys), shape, key.tags());
     }
 
     private void requireScoped(@Nullable String scope) {
@@ -107,9 +168,9 @@ public final class NamedCache {
         }
     }
 
-    void warnOnce(String topic, String message, @Nullable Throwable cause) {
+    public void warnOnce(String topic, String message, @Nullable Throwable cause) {
         if (warned.add(topic)) {
-            LOG.warn("Cache '" + name() + "' " + message + ". Further cases are only counted.", cause);
+            LOG.warn("Cache '" + Names.printable(name()) + "' " + message + ". Further cases are only counted.", cause);
         }
     }
 }

@@ -17,7 +17,7 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A cache as one type of value: the core that the annotations and the injected API call. Call it on the caller's
+ * A cache as one type of value: the core that the annotations, the injected API and Spring's {@code Cache} call. Call it on the caller's
  * thread, whose transaction it joins. It never blocks: later steps run on the executor that the call brings, which is a
  * {@link CallerThread} for a caller that waits.
  */
@@ -25,16 +25,16 @@ public final class TypedCache<V> {
 
     private final NamedCache cache;
     private final EntryReader<V> reader;
-    private final EntryWriter<V> writer;
+    private final CacheParts<V> parts;
     private final CacheTransactions transactions;
 
     /** At most one for each call in progress. */
     private final Map<String, Flight<V>> flights = new ConcurrentHashMap<>();
 
-    TypedCache(NamedCache cache, EntryReader<V> reader, EntryWriter<V> writer, CacheTransactions transactions) {
-        this.cache = cache;
-        this.reader = reader;
-        this.writer = writer;
+    TypedCache(CacheParts<V> parts, CacheTransactions transactions) {
+        this.parts = parts;
+        this.cache = parts.cache();
+        this.reader = parts.reader();
         this.transactions = transactions;
     }
 
@@ -48,49 +48,73 @@ public final class TypedCache<V> {
         return reader.localHit(key);
     }
 
+    /** Gives the value that this thread's transaction has put or loaded and will store when it commits, or null. */
+    public @Nullable Result<V> getPending(LocalKey<V> key) {
+        return reader.pendingHit(key);
+    }
+
+    /** Whether this node's memory has an entry. */
+    public boolean isHeld(LocalKey<V> key) {
+        return reader.local().get(key) != null;
+    }
+
     /** Gives the value from either level, or else from one load that all callers on all nodes share. */
     public CompletableFuture<Result<V>> get(LocalKey<V> key, Loader<V> loader) {
         Result<V> hit = reader.localHit(key);
         return hit != null
                 ? hit.toFuture()
-                : new Lookup<>(cache, reader, writer, flights, key, loader, transactions.joinIfWriting()).run();
+                : new Lookup<>(parts, flights, key, loader, transactions.joinIfWriting()).run();
     }
 
     /** Gives the values of the ids, in their order and without those that have none. One load fetches all the misses. */
     public <K> CompletableFuture<Result<Map<K, V>>> getAll(Map<K, LocalKey<V>> keysById, Loader.Batch<K, V> loader) {
-        return new BatchLookup<>(cache.stats(), reader, writer, loader, transactions.joinIfWriting()).run(keysById);
+        return new BatchLookup<>(parts, loader, transactions.joinIfWriting()).run(keysById);
     }
 
-    /** Gives the value from either level, or null on a miss. It loads nothing and waits for no load. */
-    public CompletableFuture<@Nullable Result<V>> peek(LocalKey<V> key, Executor executor) {
+    /** Gives the value from either level. It loads nothing and waits for no load. With {@code fences}, a miss takes a fence. */
+    public CompletableFuture<Peek<V>> peek(LocalKey<V> key, boolean fences, Executor executor) {
         Result<V> hit = reader.localHit(key);
         return hit != null
-                ? completedFuture(hit)
-                : reader.read(reader.address(key), Mode.PEEK).thenApplyAsync(read -> peeked(key, read), executor);
+                ? completedFuture(new Peek<>(hit, null))
+                : peek(key, fences ? Mode.FENCE : Mode.PEEK, executor);
     }
 
-    private @Nullable Result<V> peeked(LocalKey<V> key, Read read) {
-        boolean usable = read instanceof Read.Hit
-                && !transactions.hasChanged(read.watch().address());
-        Result<V> hit = usable ? reader.redisHit(key, reader.decode(read)) : null;
-        if (hit == null) {
-            cache.stats().misses.increment();
-        }
-        return hit;
+    private CompletableFuture<Peek<V>> peek(LocalKey<V> key, Mode mode, Executor executor) {
+        return reader.read(key, reader.address(key), mode)
+                .thenComposeAsync(
+                        read -> {
+                            boolean bypassed =
+                                    transactions.hasChanged(read.watch().address());
+                            boolean found = read instanceof Read.Hit && !bypassed;
+                            Result<V> hit = found ? reader.storeHit(key, reader.decode(read)) : null;
+                            if (hit != null) {
+                                return completedFuture(new Peek<>(hit, null));
+                            }
+                            if (found && mode == Mode.FENCE) {
+                                return peek(key, Mode.REPLACE, executor);
+                            }
+                            cache.stats().misses.increment();
+                            return completedFuture(new Peek<>(null, bypassed || mode == Mode.PEEK ? null : read));
+                        },
+                        executor);
     }
 
-    /** Replaces the entry on every node or, if the value cannot be stored, removes it. A transaction defers this. */
-    public CompletableFuture<?> put(LocalKey<V> key, @Nullable V value, Executor executor) {
-        return writer.put(key, value, executor);
+    /**
+     * Replaces the entry on every node or, if the value cannot be stored, removes it. A transaction defers this.
+     *
+     * @param after the caller's earlier miss of this key, if any. The value is not stored if the key was invalidated since
+     */
+    public CompletableFuture<?> put(LocalKey<V> key, @Nullable V value, @Nullable Peek<V> after, Executor executor) {
+        return parts.writer().put(key, value, after == null ? null : after.miss, executor);
     }
 
-    /** Removes the entry on every node, whatever its type. A transaction defers this. */
-    public CompletableFuture<?> invalidate(LocalKey<V> key) {
-        return transactions.invalidate(List.of(cache.entry(key)), InvalidationTiming.AFTER_COMMIT);
+    /** Removes the entry on every node, whatever its type. */
+    public CompletableFuture<?> invalidate(LocalKey<V> key, InvalidationTiming timing) {
+        return transactions.invalidate(reader.location().entries(key), timing);
     }
 
-    /** Removes one scope or, with none given, all entries. A transaction defers this. */
-    public CompletableFuture<?> clear(@Nullable String scope) {
-        return transactions.invalidate(List.of(cache.allEntries(scope)), InvalidationTiming.AFTER_COMMIT);
+    /** Removes one scope or, with none given, all entries. */
+    public CompletableFuture<?> clear(@Nullable String scope, InvalidationTiming timing) {
+        return transactions.invalidate(reader.location().allEntries(scope), timing);
     }
 }

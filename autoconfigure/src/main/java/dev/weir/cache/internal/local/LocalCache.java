@@ -38,22 +38,29 @@ public final class LocalCache {
     @SuppressWarnings("unchecked") // put ties an entry's type to its key's.
     public <V> @Nullable LocalEntry<V> get(LocalKey<V> key) {
         LocalEntry<?> entry = entries.getIfPresent(key);
-        return entry != null && isAlive(entry, key.tags()) ? (LocalEntry<V>) entry : null;
+        return entry != null && isAlive(entry, entry.lifeNanos, key.tags()) ? (LocalEntry<V>) entry : null;
+    }
+
+    /** As {@link #get}, but also gives an entry that is due for refresh or kept to be served on an error. */
+    @SuppressWarnings("unchecked")
+    public <V> @Nullable LocalEntry<V> getKept(LocalKey<V> key) {
+        LocalEntry<?> entry = entries.getIfPresent(key);
+        return entry != null && isAlive(entry, entry.keepNanos, key.tags()) ? (LocalEntry<V>) entry : null;
     }
 
     public <V> void put(LocalKey<V> key, LocalEntry<V> entry) {
-        if (isAlive(entry, List.of())) {
+        if (isAlive(entry, entry.keepNanos, List.of())) {
             entries.put(key, entry);
         }
     }
 
-    public <V> void remove(LocalKey<V> key, LocalEntry<V> entry) {
+    public void remove(LocalKey<?> key, LocalEntry<?> entry) {
         entries.asMap().remove(key, entry);
     }
 
     /** Frees the memory of dead entries that no call has replaced. */
     public void sweep() {
-        entries.asMap().values().removeIf(entry -> !isAlive(entry, List.of()));
+        entries.asMap().values().removeIf(entry -> !isAlive(entry, entry.keepNanos, List.of()));
     }
 
     public long size() {
@@ -61,10 +68,10 @@ public final class LocalCache {
         return entries.estimatedSize();
     }
 
-    private boolean isAlive(LocalEntry<?> entry, List<String> tags) {
+    private boolean isAlive(LocalEntry<?> entry, long lifeNanos, List<String> tags) {
         long age = clock.nanos() - entry.bornNanos;
         // A returning channel breaks the stamps before it counts as up. Reading in the opposite order cannot miss both.
-        return age < entry.lifeNanos
+        return age < lifeNanos
                 && (channelUp.getAsBoolean() || age < LIFE_WITHOUT_CHANNEL_NANOS)
                 && entry.isValidFor(tags);
     }

@@ -1,6 +1,10 @@
 package dev.weir.cache.internal.local;
 
-import dev.weir.cache.internal.codec.ValueCodec;
+import dev.weir.cache.internal.codec.Snapshot;
+import dev.weir.cache.internal.codec.ValueCodec.Encoded;
+import dev.weir.cache.internal.model.CacheClock;
+import dev.weir.cache.internal.model.CachePolicy;
+import dev.weir.cache.internal.model.CacheSettings;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.internal.async.Result;
 import java.util.List;
@@ -9,41 +13,55 @@ import org.jspecify.annotations.Nullable;
 
 /** A value in this JVM's memory, with what is needed to tell whether it may still be served. */
 public final class LocalEntry<V> {
-
     final int bytes;
     final long bornNanos;
+
+    /** How long it is served without asking the store. */
     final long lifeNanos;
+
+    /** How long it is kept. With {@code store: local} that is until it is too old even to be served on an error. */
+    final long keepNanos;
 
     private final Result<V> hit;
     private final Stamps.Watch watch;
+    private boolean refreshing;
 
     /** Set to null once a first copy shows the value to be immutable. Two threads may both find that out. */
-    private @Nullable ValueCodec<V> copier;
+    private @Nullable Snapshot<V> copier;
 
-    /** With no copier, all callers get the same instance. */
-    public LocalEntry(
-            @Nullable V value,
-            @Nullable ValueCodec<V> copier,
-            int bytes,
-            Stamps.Watch watch,
-            long bornNanos,
-            long lifeMillis) {
-        this.hit = Result.of(value);
+    public LocalEntry(Snapshot<V> snapshot, int bytes, Stamps.Watch watch, long bornNanos, long lifeMillis) {
+        this(snapshot, bytes, watch, bornNanos, lifeMillis, lifeMillis);
+    }
+
+    private LocalEntry(
+            Snapshot<V> snapshot, int bytes, Stamps.Watch watch, long bornNanos, long lifeMillis, long keepMillis) {
+        this.hit = Result.of(snapshot.value());
         // An entry without stamps is never shared, so its one caller needs no copy.
-        this.copier = watch.hasStamps() ? copier : null;
+        this.copier = watch.hasStamps() ? snapshot : null;
         this.bytes = bytes;
         this.watch = watch;
         this.bornNanos = bornNanos;
         this.lifeNanos = TimeUnit.MILLISECONDS.toNanos(lifeMillis);
+        this.keepNanos = TimeUnit.MILLISECONDS.toNanos(keepMillis);
     }
 
-    /** Returns the value for one caller to keep. Throws what {@link ValueCodec#copy} does. */
+    /** The entry of a value that this node has just stored. */
+    public static <V> LocalEntry<V> written(
+            Encoded<V> value, Stamps.Watch watch, long bornNanos, long ttlMillis, CachePolicy policy) {
+        long life = policy.localLifeMillis(0, ttlMillis);
+        long keep = policy.store() == CacheSettings.Store.LOCAL
+                ? ttlMillis + policy.staleIfError().toMillis()
+                : life;
+        return new LocalEntry<>(value.readBack(), value.bytes().length, watch, bornNanos, life, keep);
+    }
+
+    /** Returns the value for one caller to keep. Throws what {@link Snapshot#copy} does. */
     public Result<V> copy() {
-        ValueCodec<V> codec = copier;
-        if (codec == null) {
+        Snapshot<V> snapshot = copier;
+        if (snapshot == null) {
             return hit;
         }
-        V own = codec.copy(hit.value());
+        V own = snapshot.copy();
         if (own == hit.value()) {
             copier = null;
         }
@@ -52,6 +70,21 @@ public final class LocalEntry<V> {
 
     public EntryAddress address() {
         return watch.address();
+    }
+
+    public long ageMillis(CacheClock clock) {
+        return TimeUnit.NANOSECONDS.toMillis(clock.nanos() - bornNanos);
+    }
+
+    public long keepMillis() {
+        return TimeUnit.NANOSECONDS.toMillis(keepNanos);
+    }
+
+    /** With {@code store: local}, this is the lease of a refresh. Returns what it was before. */
+    public synchronized boolean setRefreshing(boolean now) {
+        boolean before = refreshing;
+        refreshing = now;
+        return before;
     }
 
     /** Whether it has not been invalidated, and an invalidation of any of the reader's tags would reach it. */

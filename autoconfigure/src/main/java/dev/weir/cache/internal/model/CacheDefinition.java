@@ -19,7 +19,6 @@ public record CacheDefinition(
         List<String> cachedMethods,
         List<String> invalidatingMethods,
         boolean tagged) {
-
     public CacheDefinition cachedBy(Object method, CachePolicy merged, boolean hasTags) {
         return new CacheDefinition(
                 name, merged, scope, with(cachedMethods, method), invalidatingMethods, tagged || hasTags);
@@ -27,6 +26,13 @@ public record CacheDefinition(
 
     public CacheDefinition invalidatedBy(Object method) {
         return new CacheDefinition(name, policy, scope, cachedMethods, with(invalidatingMethods, method), tagged);
+    }
+
+    /** Spring's cache properties apply only to a cache that no {@code @Cached} method has. */
+    public CacheDefinition openedBySpring(CachePolicy withSpringDefaults) {
+        return cachedMethods.isEmpty()
+                ? new CacheDefinition(name, withSpringDefaults, scope, cachedMethods, invalidatingMethods, tagged)
+                : this;
     }
 
     /** A cache that no method here fills may be filled, and tagged, by another application. */

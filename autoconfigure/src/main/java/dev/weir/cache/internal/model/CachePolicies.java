@@ -1,5 +1,7 @@
 package dev.weir.cache.internal.model;
 
+import dev.weir.cache.internal.model.CacheSettings.Refresh;
+import dev.weir.cache.internal.model.CacheSettings.Store;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
 import dev.weir.internal.expression.AttributeReader;
@@ -24,18 +26,24 @@ public final class CachePolicies {
     private static final Duration HALF_MINUTE = Duration.ofSeconds(30);
     private static final DataSize LARGEST_VALUE = DataSize.ofMegabytes(256);
 
+    private static final String NO_SCOPE = "none";
+
     private final CacheSettings defaults;
     private final Map<String, CacheSettings> byName = new HashMap<>();
     private final Collection<String> names;
     private final Map<String, Expr> scopes = new HashMap<>();
+    private final Map<String, Expr> ttlFroms = new HashMap<>();
+    private final boolean hasRedis;
     private final Problems problems = new Problems();
 
-    public CachePolicies(CacheSettings defaults, Map<String, CacheSettings> named, Expressions expressions) {
+    public CachePolicies(
+            CacheSettings defaults, Map<String, CacheSettings> named, Expressions expressions, boolean hasRedis) {
+        this.hasRedis = hasRedis;
         this.defaults = defaults;
         this.names = named.keySet();
         check("weir.defaults.cache", defaults, expressions);
         named.forEach((name, settings) -> {
-            byName.put(Names.canonical(name), settings);
+            byName.put(Names.identity(name), settings);
             check("weir.caches." + name, settings, expressions);
         });
     }
@@ -49,8 +57,10 @@ public final class CachePolicies {
         return problems;
     }
 
+    /** Boot drops the symbols from a property name that is not in brackets, so {@code dept30d} also sets {@code dept#30d}. */
     public CacheSettings settingsOf(String name) {
-        return byName.getOrDefault(Names.canonical(name), CacheSettings.UNSET);
+        return byName.getOrDefault(
+                Names.identity(name), byName.getOrDefault(Names.canonical(name), CacheSettings.UNSET));
     }
 
     /** Every scope expression that some cache may have. */
@@ -60,20 +70,27 @@ public final class CachePolicies {
 
     /** Defines a cache whose annotations have not been read. */
     public CacheDefinition define(String name) {
-        CachePolicy policy = resolve(name, Map.of());
+        CachePolicy policy = resolve(name, Annotated.NOTHING, CacheSettings.UNSET);
         Expr scope = policy.scope() == null ? null : scopes.get(policy.scope());
         return new CacheDefinition(name, policy, scope, List.of(), List.of(), false);
     }
 
-    /** Strongest first: the name's properties, its annotations, the default properties, built-in. */
-    public CachePolicy resolve(String name, Map<Lifetime, Duration> annotated) {
+    /** Strongest first: the name's properties, its annotations, Spring's cache properties, the default properties, built-in. */
+    public CachePolicy resolve(String name, Annotated annotated, CacheSettings springs) {
         CacheSettings own = settingsOf(name);
-        Function<Lifetime, @Nullable Duration> lifetime = which ->
-                first(which.inSettings.apply(own), first(annotated.get(which), which.inSettings.apply(defaults)));
+        Function<Lifetime, @Nullable Duration> lifetime = which -> first(
+                first(which.inSettings.apply(own), annotated.lifetimes().get(which)),
+                first(which.inSettings.apply(springs), which.inSettings.apply(defaults)));
         Duration ttl = Objects.requireNonNullElse(lifetime.apply(Lifetime.TTL), MINUTE);
+        Store store =
+                hasRedis ? pick(first(own.store(), annotated.store()), defaults.store(), Store.REDIS) : Store.LOCAL;
+        Expr ttlFrom = first(first(ttlFroms.get(own.ttlFrom()), annotated.ttlFrom()), ttlFroms.get(defaults.ttlFrom()));
+        String scope = first(own.scope(), defaults.scope());
         return new CachePolicy(
                 ttl,
-                Objects.requireNonNullElse(lifetime.apply(Lifetime.LOCAL_TTL), lesser(ttl, MINUTE)),
+                store == Store.LOCAL
+                        ? ttl
+                        : Objects.requireNonNullElse(lifetime.apply(Lifetime.LOCAL_TTL), lesser(ttl, MINUTE)),
                 Objects.requireNonNullElse(lifetime.apply(Lifetime.NULL_TTL), lesser(ttl, HALF_MINUTE)),
                 Objects.requireNonNullElse(lifetime.apply(Lifetime.REFRESH_AFTER), Duration.ZERO),
                 Objects.requireNonNullElse(lifetime.apply(Lifetime.STALE_IF_ERROR), Duration.ZERO),
@@ -82,8 +99,12 @@ public final class CachePolicies {
                 bytes(pick(own.maxValueSize(), defaults.maxValueSize(), "1MB")),
                 pick(own.jitter(), defaults.jitter(), 0.1),
                 pick(own.loadWait(), defaults.loadWait(), Duration.ofSeconds(10)),
-                first(own.scope(), defaults.scope()),
-                pick(own.enabled(), defaults.enabled(), true));
+                NO_SCOPE.equalsIgnoreCase(scope) ? null : scope,
+                pick(own.enabled(), defaults.enabled(), true),
+                store,
+                pick(first(own.refresh(), annotated.refresh()), defaults.refresh(), Refresh.CALLER),
+                ttlFrom == null ? null : new TtlFrom(ttlFrom, lifetime.apply(Lifetime.TTL)),
+                pick(own.copy(), defaults.copy(), true));
     }
 
     private void check(String path, CacheSettings settings, Expressions expressions) {
@@ -111,9 +132,16 @@ public final class CachePolicies {
             }
         }
         var reader = new AttributeReader(expressions, path + ".scope", null, problems);
-        Expr scope = reader.expression("scope", settings.scope(), Expr.Stage.BEFORE);
+        Expr scope = NO_SCOPE.equalsIgnoreCase(settings.scope())
+                ? null
+                : reader.expression("scope", settings.scope(), Expr.Stage.BEFORE);
         if (scope != null) {
             scopes.putIfAbsent(scope.text(), scope);
+        }
+        Expr ttlFrom = TtlFrom.parse(
+                new AttributeReader(expressions, path + ".ttl-from", null, problems), "ttl-from", settings.ttlFrom());
+        if (ttlFrom != null) {
+            ttlFroms.putIfAbsent(ttlFrom.text(), ttlFrom);
         }
     }
 

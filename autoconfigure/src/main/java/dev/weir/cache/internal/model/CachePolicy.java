@@ -1,6 +1,9 @@
 package dev.weir.cache.internal.model;
 
+import dev.weir.cache.internal.model.CacheSettings.Refresh;
+import dev.weir.cache.internal.model.CacheSettings.Store;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -17,15 +20,23 @@ public record CachePolicy(
         double jitter,
         Duration loadWait,
         @Nullable String scope,
-        boolean enabled) {
+        boolean enabled,
+        Store store,
+        Refresh refresh,
+        @Nullable TtlFrom ttlFrom,
+        boolean copy) {
 
     public boolean isLocal() {
         return !localTtl.isZero() && localSize > 0 && localMemory > 0;
     }
 
-    /** Returns the TTL of a new entry, with random jitter; 0 if the value is not to be kept. */
-    public long drawTtlMillis(@Nullable Object value) {
-        long full = (value == null ? nullTtl : ttl).toMillis();
+    /** Returns the TTL of a new entry, with random jitter; 0 if the value is not to be kept. Throws if {@code ttlFrom} fails. */
+    public long drawTtlMillis(@Nullable Object value, CacheClock clock) {
+        long full = value == null
+                ? nullTtl.toMillis()
+                : ttlFrom == null
+                        ? ttl.toMillis()
+                        : ttlFrom.millis(value, Instant.ofEpochMilli(clock.millis(System.currentTimeMillis())), ttl);
         return full - (long) (full * jitter * ThreadLocalRandom.current().nextDouble());
     }
 
@@ -36,7 +47,7 @@ public record CachePolicy(
 
     /** How long a local copy may be served without asking Redis. */
     public long localLifeMillis(long ageMillis, long remainingMillis) {
-        long life = Math.min(localTtl.toMillis(), remainingMillis);
+        long life = store == Store.LOCAL ? remainingMillis : Math.min(localTtl.toMillis(), remainingMillis);
         return refreshAfter.isZero() ? life : Math.min(life, refreshAfter.toMillis() - ageMillis);
     }
 }

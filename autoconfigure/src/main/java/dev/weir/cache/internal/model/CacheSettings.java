@@ -17,8 +17,12 @@ import org.jspecify.annotations.Nullable;
  * @param maxValueSize Size of JSON past which a value is returned uncached. Defaults to 1MB.
  * @param jitter Share of the TTL by which an entry may expire early. Defaults to 0.1.
  * @param loadWait How long a caller waits for another's load before it loads for itself. Defaults to 10s.
- * @param scope Expression that partitions keys, tags and clears, such as by tenant.
+ * @param scope Expression that partitions keys, tags and clears, such as by tenant. The word none opts out of the default scope.
  * @param enabled Whether this cache is read and filled. Its invalidations are sent either way. Defaults to true.
+ * @param store Where values are kept. With local they never leave the JVM, and invalidations still reach every node. Defaults to redis.
+ * @param refresh Who reloads an entry past refresh-after. Defaults to caller.
+ * @param ttlFrom Expression over #result that gives an entry's life: a Duration, an Instant or seconds. Any ttl caps it.
+ * @param copy Whether each hit gets its own copy of a value that could be changed. Defaults to true.
  */
 public record CacheSettings(
         @Nullable Duration ttl,
@@ -32,8 +36,26 @@ public record CacheSettings(
         @Nullable Double jitter,
         @Nullable Duration loadWait,
         @Nullable String scope,
-        @Nullable Boolean enabled) {
+        @Nullable Boolean enabled,
+        @Nullable Store store,
+        @Nullable Refresh refresh,
+        @Nullable String ttlFrom,
+        @Nullable Boolean copy) {
 
-    public static final CacheSettings UNSET =
-            new CacheSettings(null, null, null, null, null, null, null, null, null, null, null, null);
+    public enum Store {
+        REDIS,
+        LOCAL
+    }
+
+    public enum Refresh {
+        CALLER,
+        BACKGROUND
+    }
+
+    public static final CacheSettings UNSET = ofTtls(null, null);
+
+    public static CacheSettings ofTtls(@Nullable Duration ttl, @Nullable Duration nullTtl) {
+        return new CacheSettings(
+                ttl, null, nullTtl, null, null, null, null, null, null, null, null, null, null, null, null, null);
+    }
 }

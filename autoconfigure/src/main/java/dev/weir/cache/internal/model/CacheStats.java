@@ -21,6 +21,8 @@ public final class CacheStats {
         UNLESS,
         /** It is null, and {@code null-ttl} is 0. */
         NULL,
+        /** {@code ttlFrom} gave zero or less, or failed. */
+        EXPIRED,
         /** An invalidation or another load came first. */
         SUPERSEDED,
         /** Its transaction rolled back, has invalidated it, or holds too many values already. */
@@ -44,6 +46,9 @@ public final class CacheStats {
 
     /** The time that {@link #loads} took. */
     public final LongAdder loadNanos = new LongAdder();
+
+    /** Fills that were stored, and puts that were sent. */
+    public final LongAdder stores = new LongAdder();
 
     /** Keys answered with an older entry because the load threw. */
     public final LongAdder staleServes = new LongAdder();

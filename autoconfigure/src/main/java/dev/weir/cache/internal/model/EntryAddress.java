@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Where an entry is, and what else can invalidate it.
  *
- * @param cache the canonical name
+ * @param cache the cache's id in Redis
  * @param scope encoded; null for a cache without one
  * @param key the entry's Redis key, without any partition suffix
  * @param shape the field of that key, which stands for the value's type

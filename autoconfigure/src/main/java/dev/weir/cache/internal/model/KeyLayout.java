@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.model;
 
+import dev.weir.internal.key.KeyEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * prefix:c::scope:scope        versions of one scope
  * prefix:c::tag:tag            versions of one tag; in a scoped cache, prefix:c::tag:scope|tag
  * </pre>
+ * <p>The name is the canonical one or, for the entries of Spring's cache annotations, {@link #springId}.
+ *
  *
  * <p>A script must see an entry and its versions at once, so on Cluster they share a slot. One slot for everything
  * would load one shard, and lose the whole cache with it. So entries are spread over 64 partitions, each with a copy of
@@ -52,6 +55,11 @@ public final class KeyLayout {
             }
         }
         return new KeyLayout(prefix, suffixes);
+    }
+
+    /** Spring tells names apart by their exact text, and any text is a name. No canonical name begins with {@code @}. */
+    public static String springId(String name) {
+        return "@" + KeyEncoder.encodeName(name);
     }
 
     public int partitions() {

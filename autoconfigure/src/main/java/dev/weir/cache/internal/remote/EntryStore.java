@@ -1,12 +1,13 @@
 package dev.weir.cache.internal.remote;
 
+import dev.weir.cache.internal.codec.ValueCodec.Encoded;
 import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.CacheStats;
 import dev.weir.cache.internal.model.EntryAddress;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 
-/** Where entries are shared between nodes. An outage fails none of its futures; a missing right or a script error does. */
+/** Where entries are kept: in Redis, or in this JVM. An outage fails none of its futures; a missing right or a script error does. */
 public interface EntryStore {
 
     /** What a read does about a miss. */
@@ -19,6 +20,8 @@ public interface EntryStore {
         FENCE_OR_REFRESH,
         /** Takes a fence and, if it is free, the lease. */
         LEASE,
+        /** As {@link #LEASE}, but an entry that is due for refresh is a hit. */
+        LEASE_IF_MISSING,
         /** Asks for the lease again, after {@link Read.Busy}. */
         RETRY,
         /** Takes a fence whatever is stored, to replace an entry that could not be decoded. */
@@ -40,7 +43,7 @@ public interface EntryStore {
     CompletableFuture<Fill> fill(Read.Claimed claim, byte[] value, long ttlMillis, CachePolicy policy);
 
     /** Replaces an entry on every node, after a {@link Mode#PUT} read. With no fence, it invalidates the entry instead. */
-    CompletableFuture<?> put(Read fenced, byte[] value, long ttlMillis, CachePolicy policy);
+    CompletableFuture<?> put(Read fenced, Encoded<?> value, long ttlMillis, CachePolicy policy);
 
     /** Renews the read's lease, if it has one, until the returned future is cancelled. */
     Future<?> keepLease(Read read);

@@ -1,140 +1,23 @@
 package dev.weir.cache.internal.remote;
 
-import dev.weir.cache.internal.local.Stamps;
 import dev.weir.cache.internal.model.InvalidationTarget;
-import dev.weir.cache.internal.model.KeyLayout;
-import dev.weir.internal.async.Futures;
-import dev.weir.internal.redis.Args;
-import dev.weir.internal.redis.RedisGateway;
-import dev.weir.internal.redis.RedisUnavailableException;
-import dev.weir.internal.redis.Script;
-import dev.weir.internal.redis.ScriptReply;
-import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Supplier;
-import java.util.stream.IntStream;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 
-/** Sends invalidations, and keeps those that Redis did not confirm until it does. */
-public final class Invalidator {
+/** Makes invalidations take effect on every node. An outage fails none of its futures. */
+public interface Invalidator {
+    /** Completes when no later call on this node can get what the targets cover. */
+    CompletableFuture<?> invalidate(Collection<InvalidationTarget> targets);
 
-    private static final Log LOG = LogFactory.getLog(Invalidator.class);
-    private static final long REDELIVERY_MILLIS = 500;
+    /** Invalidates everywhere but in this node's memory. */
+    CompletableFuture<?> announce(Collection<InvalidationTarget> targets);
 
-    private static final Script INVALIDATE = Script.of(Invalidator.class, "common.lua", "invalidate.lua");
+    /** How many invalidations wait for Redis. */
+    int pending();
 
-    private final RedisGateway gateway;
-    private final KeyLayout layout;
-    private final Stamps stamps;
-    private final InvalidationChannel channel;
-    private final AtomicInteger pending = new AtomicInteger();
-    private final List<Backlog> backlogs;
-
-    @SuppressWarnings("FutureReturnValueIgnored")
-    public Invalidator(
-            RedisGateway gateway,
-            KeyLayout layout,
-            Stamps stamps,
-            InvalidationChannel channel,
-            ScheduledExecutorService timer) {
-        this.gateway = gateway;
-        this.layout = layout;
-        this.stamps = stamps;
-        this.channel = channel;
-        this.backlogs = IntStream.range(0, layout.partitions())
-                .mapToObj(partition -> new Backlog(layout, pending, targets -> send(partition, targets)))
-                .toList();
-        timer.scheduleWithFixedDelay(
-                this::deliverBacklogs, REDELIVERY_MILLIS, REDELIVERY_MILLIS, TimeUnit.MILLISECONDS);
-        gateway.onRecovery(this::deliverBacklogs);
-    }
-
-    /** Completes when no later call on this node can get what the targets cover. An outage does not fail it. */
-    public CompletableFuture<?> invalidate(Collection<InvalidationTarget> targets) {
-        Map<Integer, List<InvalidationTarget>> byPartition = new HashMap<>();
-        for (InvalidationTarget target : targets) {
-            boolean every = target.partition() == InvalidationTarget.EVERY_PARTITION;
-            (every ? IntStream.range(0, layout.partitions()) : IntStream.of(target.partition()))
-                    .forEach(partition -> byPartition
-                            .computeIfAbsent(partition, p -> new ArrayList<>())
-                            .add(target));
-        }
-        List<CompletableFuture<?>> sent = new ArrayList<>();
-        byPartition.forEach((partition, all) -> sent.add(sendFrom(partition, all, 0)));
-        return Futures.all(sent).whenComplete((done, failure) -> targets.forEach(t -> stamps.breakStamp(t.id())));
-    }
-
-    /** Sends one script after another. Sent all at once, the last ones of a long list would time out in the queue. */
-    private CompletableFuture<Boolean> sendFrom(int partition, List<InvalidationTarget> all, int from) {
-        int to = Math.min(all.size(), from + Backlog.MAX_TARGETS_PER_SCRIPT);
-        return send(partition, all.subList(from, to))
-                .handle((reply, failure) -> {
-                    if (failure != null) {
-                        backlogs.get(partition).add(all.subList(from, all.size()));
-                    }
-                    return !RedisUnavailableException.isOutage(failure) && to < all.size();
-                })
-                .thenCompose(more -> more ? sendFrom(partition, all, to) : CompletableFuture.completedFuture(true));
-    }
-
-    /** Invalidates an entry whose put Redis did not confirm. It does not wait, as the put has spent a timeout already. */
-    @SuppressWarnings("FutureReturnValueIgnored")
-    void missed(InvalidationTarget entry) {
-        backlogs.get(entry.partition()).add(List.of(entry));
-        stamps.breakStamp(entry.id());
-        deliver(entry.partition());
-    }
-
-    /** Makes a call to a partition once its missed invalidations are delivered, and fails if they cannot be. */
-    <T> CompletableFuture<T> afterBacklog(int partition, Supplier<CompletableFuture<T>> call) {
-        return backlogs.get(partition).isEmpty()
-                ? call.get()
-                : deliver(partition).thenCompose(delivered -> call.get());
-    }
+    /** Whether this node hears other nodes' invalidations. */
+    boolean isChannelUp();
 
     /** At shutdown, makes a last attempt to deliver what Redis has missed. */
-    public void flush() {
-        deliverBacklogs().handle((delivered, failure) -> true).join();
-        if (pending() > 0) {
-            LOG.warn(pending() + " cache invalidations never reached Redis, and are lost with this node."
-                    + " Their entries may be served until they expire");
-        }
-    }
-
-    private CompletableFuture<?> deliverBacklogs() {
-        return Futures.all(IntStream.range(0, backlogs.size())
-                .filter(partition -> !backlogs.get(partition).isEmpty())
-                .mapToObj(this::deliver)
-                .toList());
-    }
-
-    /** Fails at once while the breaker is open, so that calls do not each build a large script that cannot be sent. */
-    private CompletableFuture<?> deliver(int partition) {
-        return gateway.isAvailable(layout.inPartition(layout.everything().key(), partition))
-                ? backlogs.get(partition).deliver()
-                : CompletableFuture.failedFuture(new RedisUnavailableException("The breaker is open"));
-    }
-
-    public int pending() {
-        return pending.get();
-    }
-
-    private CompletableFuture<?> send(int partition, List<InvalidationTarget> targets) {
-        List<String> keys = new ArrayList<>();
-        List<byte[]> args = Args.list(layout.channel(), channel.message(targets));
-        for (InvalidationTarget target : targets) {
-            keys.add(layout.inPartition(target.key(), partition));
-            args.add(Args.of(target.field()));
-        }
-        return gateway.run(INVALIDATE, keys, args)
-                .thenAccept(reply -> channel.logRefusal(new ScriptReply(reply).bytes()));
-    }
+    void flush();
 }

@@ -1,14 +1,32 @@
 package dev.weir.cache.internal.remote;
 
+import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.local.Stamps.Watch;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** The store's answer about one entry. */
 @SuppressWarnings("ArrayRecordComponent") // The arrays are Redis's replies, which nothing changes or compares.
 public sealed interface Read {
 
-    /** An entry that has not been invalidated. It has expired if {@code remainingMillis} is 0 or less. */
-    record Stored(byte[] bytes, long ageMillis, long remainingMillis) {
+    /**
+     * An entry that has not been invalidated. It has expired if {@code remainingMillis} is 0 or less.
+     *
+     * @param held the entry itself, where the store is this JVM's memory and there are no bytes
+     */
+    record Stored(
+            byte[] bytes,
+            long ageMillis,
+            long remainingMillis,
+            @Nullable LocalEntry<?> held) {
+        public Stored(byte[] bytes, long ageMillis, long remainingMillis) {
+            this(bytes, ageMillis, remainingMillis, null);
+        }
+
+        public boolean holds(byte[] value) {
+            return Arrays.equals(bytes, valueOffset(), bytes.length, value, 0, value.length);
+        }
+
         /** Where the value starts, after the header's line. */
         public int valueOffset() {
             int offset = 0;

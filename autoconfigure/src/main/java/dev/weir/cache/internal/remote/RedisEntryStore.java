@@ -4,6 +4,7 @@ import static dev.weir.internal.redis.RedisUnavailableException.isOutage;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.weir.cache.internal.codec.ValueCodec.Encoded;
 import dev.weir.cache.internal.local.Stamps;
 import dev.weir.cache.internal.local.Stamps.Watch;
 import dev.weir.cache.internal.model.CacheClock;
@@ -61,7 +62,7 @@ public final class RedisEntryStore implements EntryStore {
     private final KeyLayout layout;
     private final Stamps stamps;
     private final InvalidationChannel channel;
-    private final Invalidator invalidator;
+    private final RedisInvalidator invalidator;
     private final CacheClock clock;
     private final ScheduledExecutorService timer;
     private final SharedScript peekScript;
@@ -77,7 +78,7 @@ public final class RedisEntryStore implements EntryStore {
             KeyLayout layout,
             Stamps stamps,
             InvalidationChannel channel,
-            Invalidator invalidator,
+            RedisInvalidator invalidator,
             CacheClock clock,
             ScheduledExecutorService timer) {
         this.layout = layout;
@@ -125,18 +126,20 @@ public final class RedisEntryStore implements EntryStore {
         String shape = mode == Mode.PUT ? "put" : address.shape();
         String action = switch (mode) {
             case PEEK -> "peek";
-            case LEASE -> "lease";
+            case LEASE, LEASE_IF_MISSING -> "lease";
             case RETRY -> "retry";
             case FENCE, FENCE_OR_REFRESH, REPLACE, PUT -> "fence";
         };
         String token = HexFormat.of().toHexDigits(tokens.incrementAndGet());
-        long refreshMillis = mode == Mode.FENCE ? 0 : policy.refreshAfter().toMillis();
-        long fenceMillis = mode == Mode.LEASE ? LEASED_FENCE_MILLIS : UNLEASED_FENCE_MILLIS;
+        long refreshMillis = mode == Mode.FENCE || mode == Mode.LEASE_IF_MISSING
+                ? 0
+                : policy.refreshAfter().toMillis();
+        long fenceMillis = action.equals("lease") ? LEASED_FENCE_MILLIS : UNLEASED_FENCE_MILLIS;
         return onEntry(readScript, address, shape, accept, refreshMillis, action, token, LEASE_MILLIS, fenceMillis)
                 .handle((table, failure) -> isOutage(failure) ? null : new ScriptReply(table))
                 .thenCompose(reply -> {
                     if (reply == null) {
-                        if (mode == Mode.LEASE || mode == Mode.RETRY) {
+                        if (action.equals("lease") || mode == Mode.RETRY) {
                             // A script that timed out may still take the lease, for which every node would then wait.
                             release(address, token, "");
                         }
@@ -184,13 +187,13 @@ public final class RedisEntryStore implements EntryStore {
     }
 
     @Override
-    public CompletableFuture<?> put(Read fenced, byte[] value, long ttlMillis, CachePolicy policy) {
+    public CompletableFuture<?> put(Read fenced, Encoded<?> value, long ttlMillis, CachePolicy policy) {
         InvalidationTarget entry = layout.entry(fenced.watch().address());
         if (!(fenced instanceof Read.Claimed claim)) {
             invalidator.missed(entry);
             return Futures.DONE;
         }
-        return write(claim, value, ttlMillis, policy, channel.message(List.of(entry)))
+        return write(claim, value.bytes(), ttlMillis, policy, channel.message(List.of(entry)))
                 .whenComplete((fill, failure) -> {
                     if (failure != null || fill == Fill.UNAVAILABLE) {
                         invalidator.missed(entry);

@@ -3,6 +3,7 @@ package dev.weir.cache.internal.tx;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.bindResource;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.unbindResourceIfPossible;
 
+import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.support.TransactionSynchronization;
 
 /** The cache's work that waits for the commit of one thread-bound transaction. */
@@ -27,7 +29,11 @@ public final class CacheSynchronization implements TransactionSynchronization {
     /** Past this, loaded values are not stored and puts become invalidations. */
     private static final int MAX_VALUES = 1_000;
 
-    private record Write(EntryAddress address, Supplier<CompletableFuture<?>> send, Runnable dropped) {}
+    private record Write(LocalEntry<?> entry, Supplier<CompletableFuture<?>> send, Runnable dropped) {
+        EntryAddress address() {
+            return entry.address();
+        }
+    }
 
     private final Object resourceKey;
     private final KeyLayout layout;
@@ -58,6 +64,21 @@ public final class CacheSynchronization implements TransactionSynchronization {
         return puts.containsKey(address.key()) || isInvalidated(address);
     }
 
+    /** Returns the value that this transaction will store at its commit, unless that has been invalidated since. */
+    @Nullable
+    LocalEntry<?> pending(EntryAddress address) {
+        Write write = puts.get(address.key());
+        for (int i = fills.size() - 1; write == null && i >= 0; i--) {
+            write = fills.get(i).address().key().equals(address.key()) ? fills.get(i) : null;
+        }
+        return write != null
+                        && write.address().shape().equals(address.shape())
+                        && !isInvalidated(address)
+                        && write.entry().isValidFor(address.tags())
+                ? write.entry()
+                : null;
+    }
+
     private boolean isInvalidated(EntryAddress address) {
         return !invalidations.isEmpty() && layout.targetIds(address).stream().anyMatch(invalidations::containsKey);
     }
@@ -72,8 +93,9 @@ public final class CacheSynchronization implements TransactionSynchronization {
         }
     }
 
-    public void put(EntryAddress address, Supplier<CompletableFuture<?>> send) {
-        Write put = new Write(address, send, () -> invalidate(List.of(layout.entry(address))));
+    public void put(LocalEntry<?> entry, Supplier<CompletableFuture<?>> send) {
+        EntryAddress address = entry.address();
+        Write put = new Write(entry, send, () -> invalidate(List.of(layout.entry(address))));
         if (puts.size() + fills.size() < MAX_VALUES) {
             puts.put(address.key(), put);
         } else {
@@ -81,9 +103,9 @@ public final class CacheSynchronization implements TransactionSynchronization {
         }
     }
 
-    public void fill(EntryAddress address, Supplier<CompletableFuture<?>> send, Runnable dropped) {
+    public void fill(LocalEntry<?> entry, Supplier<CompletableFuture<?>> send, Runnable dropped) {
         if (puts.size() + fills.size() < MAX_VALUES) {
-            fills.add(new Write(address, send, dropped));
+            fills.add(new Write(entry, send, dropped));
         } else {
             dropped.run();
         }

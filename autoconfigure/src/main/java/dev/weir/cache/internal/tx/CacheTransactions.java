@@ -8,6 +8,7 @@ import static org.springframework.transaction.support.TransactionSynchronization
 import static org.springframework.transaction.support.TransactionSynchronizationManager.registerSynchronization;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.unbindResourceIfPossible;
 
+import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
@@ -15,6 +16,7 @@ import dev.weir.cache.internal.remote.Invalidator;
 import dev.weir.internal.async.Futures;
 import java.util.Collection;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the cache's part in the current thread's transaction. Spring Data brings spring-tx. */
@@ -59,8 +61,18 @@ public final class CacheTransactions {
                 && known.hasChanged(address);
     }
 
+    /** Returns what this thread's transaction will store at an address when it commits, or null. */
+    public @Nullable LocalEntry<?> pending(Supplier<EntryAddress> address) {
+        return isSynchronizationActive() && getResource(this) instanceof CacheSynchronization known && known.isOpen()
+                ? known.pending(address.get())
+                : null;
+    }
+
     /** Outside a transaction, it invalidates at once whatever the timing. */
     public CompletableFuture<?> invalidate(Collection<InvalidationTarget> targets, InvalidationTiming timing) {
+        if (targets.isEmpty()) {
+            return Futures.DONE;
+        }
         CacheSynchronization transaction = timing == InvalidationTiming.AT_ONCE ? null : join();
         if (transaction != null) {
             transaction.invalidate(targets);

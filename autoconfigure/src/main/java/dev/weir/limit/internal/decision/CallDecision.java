@@ -121,7 +121,7 @@ public final class CallDecision implements Decision {
     @Override
     public boolean degraded() {
         for (LimitResult result : results) {
-            if (result.source() != LimitResult.Source.REDIS) {
+            if (result.source() != LimitResult.Source.STORE) {
                 return true;
             }
         }

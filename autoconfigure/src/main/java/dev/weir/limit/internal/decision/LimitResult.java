@@ -25,9 +25,9 @@ public record LimitResult(
 
     public static final long NEVER = -1;
 
-    /** Who decided: Redis, or the failure policy of that name. */
+    /** Who decided: the store of the budgets, or the failure policy of that name. */
     public enum Source {
-        REDIS,
+        STORE,
         LOCAL,
         ALLOW,
         DENY
@@ -52,7 +52,7 @@ public record LimitResult(
     /** Returns whether an HTTP caller is told of this limit. */
     public boolean isAdvertised() {
         LimitPolicy policy = request.limit().policy();
-        return !policy.shadow() && !policy.outbound() && (source == Source.REDIS || source == Source.LOCAL);
+        return !policy.shadow() && !policy.outbound() && (source == Source.STORE || source == Source.LOCAL);
     }
 
     /** Returns this as it stands once its charge has been given back. */

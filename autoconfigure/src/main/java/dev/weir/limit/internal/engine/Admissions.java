@@ -126,7 +126,7 @@ public final class Admissions implements AutoCloseable {
         long longest = 0;
         for (LimitResult result : decision.results()) {
             if (result.refuses()) {
-                boolean window = result.source() == LimitResult.Source.REDIS
+                boolean window = result.source() == LimitResult.Source.STORE
                         && !result.request().spec().isBucket();
                 if (!window
                         || result.retry() == LimitResult.NEVER
@@ -160,7 +160,7 @@ public final class Admissions implements AutoCloseable {
     private static CallDecision count(CallDecision decision) {
         for (LimitResult result : decision.results()) {
             LimitStats stats = result.request().limit().stats();
-            if (result.source() != LimitResult.Source.REDIS) {
+            if (result.source() != LimitResult.Source.STORE) {
                 stats.of(Outcome.DEGRADED).increment();
             } else if (!result.fits()) {
                 stats.of(result.refuses() ? Outcome.REFUSED : Outcome.SHADOW).increment();

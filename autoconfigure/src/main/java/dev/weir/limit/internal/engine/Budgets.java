@@ -49,7 +49,7 @@ record Budgets(BudgetStore store, LocalBudgets local) {
 
     /** Changes a charge where it was made, if one was. */
     CompletableFuture<?> settle(LimitResult result, long change) {
-        if (change != 0 && result.fits() && result.source() == LimitResult.Source.REDIS) {
+        if (change != 0 && result.fits() && result.source() == LimitResult.Source.STORE) {
             return store.settle(result, change).handle((reply, failure) -> isOutage(failure));
         }
         if (change != 0 && result.fits() && result.source() == LimitResult.Source.LOCAL) {
@@ -85,7 +85,7 @@ record Budgets(BudgetStore store, LocalBudgets local) {
     private CompletableFuture<List<LimitResult>> decideInNextSlot(
             List<LimitResult> earlier, List<PermitRequest> slot, boolean take, long start) {
         boolean charging = take && earlier.stream().noneMatch(LimitResult::refuses);
-        boolean outOfTime = earlier.stream().anyMatch(result -> result.source() != LimitResult.Source.REDIS)
+        boolean outOfTime = earlier.stream().anyMatch(result -> result.source() != LimitResult.Source.STORE)
                 && System.nanoTime() - start >= store.timeout().toNanos() / 2;
         List<PermitRequest> requests =
                 slot.stream().map(PermitRequest::asRefundable).toList();

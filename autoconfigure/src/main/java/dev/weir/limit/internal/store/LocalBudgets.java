@@ -3,12 +3,15 @@ package dev.weir.limit.internal.store;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.weir.limit.Algorithm;
+import dev.weir.limit.OnRedisFailure;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.model.LimitSpec;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,12 +33,17 @@ public final class LocalBudgets {
     }
 
     /** With {@code take}, it makes all the charges or none. */
-    public synchronized List<LimitResult> decide(List<PermitRequest> requests, boolean take) {
+    public List<LimitResult> decide(List<PermitRequest> requests, boolean take) {
+        return decide(requests, take, request -> request.limit().policy().onRedisFailure());
+    }
+
+    synchronized List<LimitResult> decide(
+            List<PermitRequest> requests, boolean take, Function<PermitRequest, OnRedisFailure> policy) {
         long now = now();
         List<LimitResult> results = new ArrayList<>(requests.size());
         for (PermitRequest request : requests) {
             results.add(
-                    switch (request.limit().policy().onRedisFailure()) {
+                    switch (policy.apply(request)) {
                         case LOCAL -> judge(request, level(request, now));
                         case ALLOW -> LimitResult.allowing(request);
                         case DENY -> LimitResult.denying(request);
@@ -59,6 +67,10 @@ public final class LocalBudgets {
 
     public void reset(String key) {
         buckets.invalidate(key);
+    }
+
+    Stream<String> keys() {
+        return buckets.asMap().keySet().stream();
     }
 
     public void resetAll() {

@@ -136,6 +136,6 @@ public final class RedisBudgets implements BudgetStore {
         long untilMore = (long) reply.getDouble();
         ByteBuffer receipt = reply.hasRemaining() ? reply : null;
         return new LimitResult(
-                request, LimitResult.Source.REDIS, retry, delay, remaining, untilFull, untilMore, receipt);
+                request, LimitResult.Source.STORE, retry, delay, remaining, untilFull, untilMore, receipt);
     }
 }

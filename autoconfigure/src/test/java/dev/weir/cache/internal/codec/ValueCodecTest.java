@@ -3,7 +3,6 @@ package dev.weir.cache.internal.codec;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
@@ -11,7 +10,7 @@ import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import dev.weir.cache.CacheCodec;
 import dev.weir.cache.internal.codec.json.JsonCodecs;
-import dev.weir.cache.internal.codec.type.TypeCodec;
+import dev.weir.cache.internal.codec.node.TrustedClasses;
 import java.io.InputStream;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -37,6 +36,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -44,6 +44,7 @@ import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -60,6 +61,7 @@ import org.springframework.data.domain.PageRequest;
 import org.springframework.data.domain.Slice;
 import org.springframework.data.domain.SliceImpl;
 import org.springframework.data.domain.Sort;
+import org.springframework.util.LinkedCaseInsensitiveMap;
 
 class ValueCodecTest {
 
@@ -148,9 +150,20 @@ class ValueCodecTest {
     private static final Sort SORT =
             Sort.by(Sort.Order.desc("name").ignoreCase().nullsLast(), Sort.Order.asc("id"));
 
-    private final JsonCodecs codecs = new JsonCodecs(List.of());
+    private final JsonCodecs codecs = node();
 
-    private static ResolvableType type(Class<?> raw, Object... generics) {
+    static JsonCodecs node(CacheCodec<?>... plugged) {
+        return new JsonCodecs(
+                List.of(plugged),
+                new TrustedClasses(
+                        ValueCodecTest.class.getClassLoader(), List.of(ValueCodecTest.class.getPackageName())));
+    }
+
+    private Snapshot<Object> stored(Object value) {
+        return codecs.of(type(value.getClass())).encode(value, 1 << 20).readBack();
+    }
+
+    static ResolvableType type(Class<?> raw, Object... generics) {
         return generics.length == 0
                 ? ResolvableType.forClass(raw)
                 : ResolvableType.forClassWithGenerics(
@@ -171,9 +184,9 @@ class ValueCodecTest {
 
     /** Written by one node's codec and read by another's. */
     private Object hit(ResolvableType type, Object value) {
-        ValueCodec<Object> other = new JsonCodecs(List.of()).of(type);
+        ValueCodec<Object> other = node().of(type);
         assertThat(other.shape()).isEqualTo(codecs.of(type).shape());
-        return other.copy(other.decode(codecs.of(type).encode(value, 1 << 20).bytes(), 0));
+        return other.decode(codecs.of(type).encode(value, 1 << 20).bytes(), 0).copy();
     }
 
     static Stream<Object> plainValues() {
@@ -300,9 +313,9 @@ class ValueCodecTest {
                     IntStream.range(0, size).boxed().collect(Collectors.toMap(i -> "k" + i * 37, i -> i));
             Frozen frozen = new Frozen(List.of(new Point(1, 2)), counts.keySet(), counts);
             ValueCodec<Object> codec = codecs.of(type(Frozen.class));
-            Object stored = codec.encode(frozen, 1 << 20).readBack();
+            Snapshot<Object> stored = codec.encode(frozen, 1 << 20).readBack();
 
-            assertThat(codec.copy(stored)).isEqualTo(frozen).isSameAs(stored);
+            assertThat(stored.copy()).isEqualTo(frozen).isSameAs(stored.value());
         }
     }
 
@@ -310,61 +323,86 @@ class ValueCodecTest {
     void aCopySharesNothingMutable() {
         ValueCodec<Object> codec = codecs.of(type(Box.class, type(List.class, Account.class)));
         Box<List<Account>> original = new Box<>(List.of(account()));
-        Object stored = codec.encode(original, 1 << 20).readBack();
+        Snapshot<Object> stored = codec.encode(original, 1 << 20).readBack();
         original.content().get(0).roles.clear();
 
-        Box<?> copy = (Box<?>) codec.copy(stored);
+        Box<?> copy = (Box<?>) stored.copy();
         Account inCopy = (Account) ((List<?>) copy.content()).get(0);
         inCopy.roles.add("admin");
         inCopy.events.add("promoted");
         ((List<?>) copy.content()).clear();
 
-        assertThat(codec.copy(stored))
-                .usingRecursiveComparison()
-                .isEqualTo(new Box<>(new ArrayList<>(List.of(account()))));
+        assertThat(stored.copy()).usingRecursiveComparison().isEqualTo(new Box<>(new ArrayList<>(List.of(account()))));
     }
 
     @Test
     void arraysAndDatesAreCopiedAndImmutableClassesAreNot() {
         for (Object mutable : List.of(new byte[1], new long[1], Date.from(Instant.EPOCH))) {
-            assertThat(codecs.of(type(mutable.getClass())).copy(mutable))
-                    .isEqualTo(mutable)
-                    .isNotSameAs(mutable);
+            Snapshot<Object> stored = stored(mutable);
+            assertThat(stored.copy()).isEqualTo(mutable).isNotSameAs(stored.value());
         }
-        int[][] nested = {{1}};
-        ((int[][]) codecs.of(type(int[][].class)).copy(nested))[0][0] = 2;
-        assertThat(nested[0]).containsExactly(1);
+        Snapshot<Object> nested = stored(new int[][] {{1}});
+        ((int[][]) nested.copy())[0][0] = 2;
+        assertThat(((int[][]) nested.value())[0]).containsExactly(1);
         for (Object immutable : List.of(new Money("1", 0), new Point(1, 2), SORT)) {
-            assertThat(codecs.of(type(immutable.getClass())).copy(immutable)).isSameAs(immutable);
+            Snapshot<Object> stored = stored(immutable);
+            assertThat(stored.copy()).isSameAs(stored.value());
         }
     }
 
     static Stream<Arguments> unfitValues() {
-        Account managed = account();
-        managed.manager = new Admin();
-        Account cyclic = account();
-        cyclic.manager = cyclic;
         Account busy = account();
         busy.events.add("created");
-        List<Object> endless = new ArrayList<>();
-        endless.add(Map.of("self", endless));
-        Map<String, Integer> anyCase = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-        anyCase.putAll(Map.of("1", 1, "ID", 2));
         return Stream.of(
-                arguments(type(Account.class), managed, "value.manager is a " + Admin.class.getName()),
-                arguments(type(Account.class), cyclic, "value.manager refers back"),
                 arguments(type(Account.class), busy, "value.events is transient"),
                 arguments(type(List.class, Growing.class), List.of(new Growing("a")), "value[].text differs"),
-                arguments(type(Set.class, String.class), new TreeSet<>(String.CASE_INSENSITIVE_ORDER), "comparator"),
+                arguments(type(List.class, Long.class), List.of(7), "is not of the declared type"),
+                arguments(type(Box.class, Object.class), new Box<Runnable>(() -> {}), "value.content is a lambda"),
                 arguments(
-                        type(Map.class, String.class, Integer.class),
-                        Collections.unmodifiableMap(anyCase),
-                        "lookup rules"),
-                arguments(type(Set.class, String.class), Collections.unmodifiableSet(anyCase.keySet()), "lookup rules"),
+                        type(Box.class, Object.class),
+                        new Box<>(InputStream.nullInputStream()),
+                        "value.content is a java.io.InputStream"),
+                arguments(type(Stream.class, String.class), Stream.of("a"), "cannot build on another node"),
                 arguments(
-                        type(List.class, Object.class), List.of(new Point(1, 2)), "only java.lang.Object is declared"),
-                arguments(type(List.class, Long.class), List.of(7), "is a java.lang.Integer where java.lang.Long"),
-                arguments(type(Box.class, Object.class), new Box<>(endless), "cannot be written"));
+                        type(Object.class), Map.of("worker", Thread.currentThread()), "value[] is a java.lang.Thread"),
+                arguments(type(Object.class), new CompletableFuture<>(), "cannot build on another node"));
+    }
+
+    @Test
+    void aSubclassAndABackReferenceComeBackAsTheyWere() {
+        Account managed = account();
+        managed.manager = new Admin();
+        managed.manager.manager = managed;
+        Account hit = (Account) hit(type(Account.class), managed);
+        assertThat(hit.manager).isExactlyInstanceOf(Admin.class);
+        assertThat(hit.manager.manager).isSameAs(hit).isNotSameAs(managed);
+    }
+
+    @Test
+    void aListThatHoldsItselfDoesSoAgain() {
+        List<Object> endless = new ArrayList<>();
+        endless.add(Map.of("self", endless));
+        List<?> hit = (List<?>) ((Box<?>) hit(type(Box.class, Object.class), new Box<>(endless))).content();
+        assertThat(((Map<?, ?>) hit.get(0)).get("self") == hit).isTrue();
+    }
+
+    @Test
+    void aContainerKeepsItsOwnRulesOfLookup() {
+        NavigableMap<String, Integer> anyCase = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        anyCase.putAll(Map.of("1", 1, "ID", 2));
+        Map<String, Integer> columns = new LinkedCaseInsensitiveMap<>();
+        columns.putAll(anyCase);
+        Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        names.add("ID");
+        for (Map<String, Integer> map : List.of(anyCase, Collections.unmodifiableMap(anyCase), columns)) {
+            assertThat(((Map<?, ?>) hit(type(Map.class, String.class, Integer.class), map)).get("id"))
+                    .isEqualTo(2);
+        }
+        for (Set<String> set :
+                List.of(names, Collections.unmodifiableSet(names), Collections.unmodifiableSet(anyCase.keySet()))) {
+            assertThat(((Set<?>) hit(type(Set.class, String.class), set)).contains("id"))
+                    .isTrue();
+        }
     }
 
     @ParameterizedTest(name = "{2}")
@@ -405,22 +443,9 @@ class ValueCodecTest {
     }
 
     @Test
-    void aTypeThatCannotBeReadBackIsRefusedBeforeAnyValue() {
-        for (Class<?> raw : List.of(
-                Object.class, InputStream.class, Stream.class, Runnable.class, Pattern.class, TypeCodec.class)) {
-            assertThatIllegalArgumentException()
-                    .isThrownBy(() -> codecs.of(type(raw)))
-                    .withMessageContaining("declare");
-        }
-        assertThatIllegalArgumentException()
-                .isThrownBy(() -> codecs.of(type(Box.class, Pattern.class)))
-                .withMessageContainingAll("value.content", "java.util.regex.Pattern", "CacheCodec");
-    }
-
-    @Test
     void aPluggedCodecStoresItsTypeAnywhereAndItsVersionIsPartOfTheShape() {
         ResolvableType type = type(Box.class, Pattern.class);
-        ValueCodec<Object> codec = new JsonCodecs(List.of(new PatternCodec())).of(type);
+        ValueCodec<Object> codec = node(new PatternCodec()).of(type);
         PatternCodec second = new PatternCodec() {
             @Override
             public int version() {
@@ -428,11 +453,12 @@ class ValueCodecTest {
             }
         };
 
-        assertThat(codec.copy(
-                        codec.encode(new Box<>(Pattern.compile("a+")), 100).readBack()))
+        assertThat(codec.encode(new Box<>(Pattern.compile("a+")), 100)
+                        .readBack()
+                        .copy())
                 .hasToString("Box[content=a+]");
-        assertThat(new JsonCodecs(List.of(second)).of(type).shape()).isNotEqualTo(codec.shape());
-        assertThatIllegalStateException().isThrownBy(() -> new JsonCodecs(List.of(second, new PatternCodec())));
+        assertThat(node(second).of(type).shape()).isNotEqualTo(codec.shape());
+        assertThatIllegalStateException().isThrownBy(() -> node(second, new PatternCodec()));
     }
 
     @Test
@@ -455,8 +481,7 @@ class ValueCodecTest {
         };
 
         assertThatExceptionOfType(UnfitException.class)
-                .isThrownBy(() ->
-                        new JsonCodecs(List.of(lossy)).of(type(Point.class)).encode(new Point(1, 2), 100))
+                .isThrownBy(() -> node(lossy).of(type(Point.class)).encode(new Point(1, 2), 100))
                 .withMessageContaining("differs");
     }
 }

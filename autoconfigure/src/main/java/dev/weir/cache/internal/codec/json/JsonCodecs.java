@@ -1,14 +1,19 @@
 package dev.weir.cache.internal.codec.json;
 
 import dev.weir.cache.CacheCodec;
-import dev.weir.cache.internal.codec.UnfitException;
+import dev.weir.cache.internal.codec.DeclaredType;
 import dev.weir.cache.internal.codec.ValueCodec;
+import dev.weir.cache.internal.codec.graph.GraphCodec;
+import dev.weir.cache.internal.codec.graph.Leaves;
+import dev.weir.cache.internal.codec.node.NodeCodecs;
+import dev.weir.cache.internal.codec.node.TrustedClasses;
 import dev.weir.cache.internal.codec.type.TypeCodec;
 import java.nio.charset.StandardCharsets;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.DigestUtils;
 
@@ -16,9 +21,12 @@ import org.springframework.util.DigestUtils;
 public final class JsonCodecs {
 
     private final Map<Class<?>, CacheCodec<?>> plugged = new HashMap<>();
-    private final Map<String, JsonCodec> byType = new ConcurrentHashMap<>();
+    private final Map<String, ValueCodec<Object>> byType = new ConcurrentHashMap<>();
+    private final TrustedClasses trusted;
+    private final NodeCodecs nodes;
+    private final Leaves leaves;
 
-    public JsonCodecs(Collection<? extends CacheCodec<?>> codecs) {
+    public JsonCodecs(Collection<? extends CacheCodec<?>> codecs, TrustedClasses trusted) {
         for (CacheCodec<?> codec : codecs) {
             CacheCodec<?> other = plugged.put(codec.type(), codec);
             if (other != null) {
@@ -27,30 +35,44 @@ public final class JsonCodecs {
                         + codec.getClass().getName() + ". Remove one.");
             }
         }
+        this.trusted = trusted;
+        this.nodes = new NodeCodecs(trusted);
+        this.leaves = new JsonLeaves(plugged, trusted);
     }
 
-    /**
-     * Returns the codec for a declared type.
-     *
-     * @throws IllegalArgumentException if its values cannot be read back; the message says why, and the fix
-     */
+    /** Returns the codec for a declared type, whose classes this node now trusts. */
     public ValueCodec<Object> of(ResolvableType declared) {
         ResolvableType type = Types.plain(declared);
-        return byType.computeIfAbsent(type.toString(), name -> compile(type));
+        return byType.computeIfAbsent(type.toString(), name -> compile(type, DeclaredType.of(type)));
     }
 
-    private JsonCodec compile(ResolvableType type) {
-        if (type.toClass() == Object.class && !plugged.containsKey(Object.class)) {
-            throw new IllegalArgumentException("the value is declared as Object or as an unresolved type variable,"
-                    + " which does not say what class to read back; declare the real type");
-        }
-        try {
-            TypeCodecBuilder builder = new TypeCodecBuilder(plugged);
-            TypeCodec codec = builder.codec(type);
-            byte[] description = (ValueCodec.FORMAT + " " + builder.description()).getBytes(StandardCharsets.UTF_8);
-            return new JsonCodec(codec, DigestUtils.md5DigestAsHex(description).substring(0, 16));
-        } catch (UnfitException unfit) {
-            throw new IllegalArgumentException("the " + unfit.getMessage(), unfit);
-        }
+    /** Returns a codec that shares entries with that of a declared type, but takes values of any other type too. */
+    public ValueCodec<Object> widened(ResolvableType declared) {
+        ResolvableType type = Types.plain(declared);
+        return byType.computeIfAbsent("any " + type, name -> compile(type, DeclaredType.ANY));
+    }
+
+    /** Trusts the package of a class that has cached methods, and the classes that a declared type names. */
+    public void trust(Class<?> owner, ResolvableType declared) {
+        trusted.trustPackage(owner.getPackageName());
+        declare(Types.plain(declared));
+    }
+
+    private void declare(ResolvableType type) {
+        trusted.declare(type.toClass());
+        Stream.of(type.isArray() ? new ResolvableType[] {type.getComponentType()} : type.getGenerics())
+                .forEach(this::declare);
+    }
+
+    private ValueCodec<Object> compile(ResolvableType type, DeclaredType accepted) {
+        declare(type);
+        TypeCodecBuilder builder = new TypeCodecBuilder(plugged);
+        TypeCodec codec =
+                type.toClass() == Object.class && !plugged.containsKey(Object.class) ? null : builder.codecOrNull(type);
+        String description = ValueCodec.FORMAT + " " + (codec == null ? "graph " + type : builder.description());
+        String shape = DigestUtils.md5DigestAsHex(description.getBytes(StandardCharsets.UTF_8))
+                .substring(0, 16);
+        GraphCodec graphs = new GraphCodec(shape, accepted, nodes, leaves);
+        return codec == null ? graphs : new JsonCodec(codec, graphs);
     }
 }

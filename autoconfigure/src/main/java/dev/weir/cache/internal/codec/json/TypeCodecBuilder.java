@@ -6,27 +6,26 @@ import dev.weir.cache.internal.codec.type.ArrayCodec;
 import dev.weir.cache.internal.codec.type.ChoiceCodec;
 import dev.weir.cache.internal.codec.type.CollectionCodec;
 import dev.weir.cache.internal.codec.type.Containers;
+import dev.weir.cache.internal.codec.type.Fields;
 import dev.weir.cache.internal.codec.type.MapCodec;
 import dev.weir.cache.internal.codec.type.ObjectCodec;
 import dev.weir.cache.internal.codec.type.PluggedCodec;
 import dev.weir.cache.internal.codec.type.RecursiveCodec;
 import dev.weir.cache.internal.codec.type.ScalarCodec;
+import dev.weir.cache.internal.codec.type.Subclasses;
 import dev.weir.cache.internal.codec.type.TypeCodec;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
-import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
-import org.springframework.util.ReflectionUtils;
 import tools.jackson.core.io.SerializedString;
 
 /** Builds the codecs for one declared type, and the description of it from which its shape is computed. */
@@ -46,8 +45,17 @@ final class TypeCodecBuilder {
         return Adapters.withStoredNames(description.toString());
     }
 
-    /** @throws UnfitException if no value of the type could be read back */
-    TypeCodec codec(ResolvableType declared) {
+    /** Returns null if the type does not say enough to read a value back. */
+    @Nullable
+    TypeCodec codecOrNull(ResolvableType declared) {
+        try {
+            return codec(declared);
+        } catch (UnfitException open) {
+            return null;
+        }
+    }
+
+    private TypeCodec codec(ResolvableType declared) {
         ResolvableType type = Types.plain(declared);
         String name = type.toString();
         description.append(name).append('(');
@@ -55,7 +63,7 @@ final class TypeCodecBuilder {
         if (codec == null) {
             RecursiveCodec early = new RecursiveCodec();
             built.put(name, early);
-            codec = open(type);
+            codec = choice(type);
             early.resolve(codec);
             built.put(name, codec);
         }
@@ -64,7 +72,7 @@ final class TypeCodecBuilder {
     }
 
     /** A type whose values may be of several classes. */
-    private TypeCodec open(ResolvableType type) {
+    private TypeCodec choice(ResolvableType type) {
         Class<?> raw = type.toClass();
         List<Class<?>> classes =
                 plugged.containsKey(raw) || ScalarCodec.BUILT_IN.containsKey(raw) ? List.of() : classesOf(raw);
@@ -86,7 +94,7 @@ final class TypeCodecBuilder {
         } else if (!Adapters.implementationsOf(raw).isEmpty()) {
             return Adapters.implementationsOf(raw);
         } else if (!isJdk(raw)) {
-            return Types.declaredSubclasses(raw);
+            return Subclasses.listedBy(raw);
         } else if (raw == Object.class || Modifier.isAbstract(raw.getModifiers())) {
             // Object, Number, Serializable and the like hold any built-in type that fits them.
             List<Class<?>> containers = raw == Object.class ? List.of(List.class, Set.class, Map.class) : List.of();
@@ -98,7 +106,8 @@ final class TypeCodecBuilder {
         return List.of();
     }
 
-    private TypeCodec exact(ResolvableType type) {
+    /** A type whose values are of exactly its class. */
+    TypeCodec exact(ResolvableType type) {
         Class<?> raw = type.toClass();
         CacheCodec<?> own = plugged.get(raw);
         if (own != null) {
@@ -133,59 +142,30 @@ final class TypeCodecBuilder {
 
     private TypeCodec object(ResolvableType type) {
         Class<?> raw = type.toClass();
-        if (isJdk(raw)) {
-            throw refuse(raw, "which is not a type that Weir stores; declare another type");
-        } else if (Modifier.isAbstract(raw.getModifiers())) {
-            throw refuse(raw, "which does not say what class to read back; declare a record, a class or a sealed type");
+        if (isJdk(raw) || Modifier.isAbstract(raw.getModifiers())) {
+            throw open(raw);
         }
         List<ObjectCodec.Member> members = new ArrayList<>();
         List<Field> transients = new ArrayList<>();
-        for (Field field : fieldsOf(raw)) {
-            if (field.getName().startsWith("this$")) {
-                throw refuse(raw, "an inner class that holds its outer instance; make it static");
-            } else if (isJdk(field.getDeclaringClass()) || !field.trySetAccessible()) {
-                throw refuse(
-                        raw,
-                        "whose fields from " + field.getDeclaringClass().getName()
-                                + " are closed to Weir; declare another type");
+        for (Field field : Fields.of(raw)) {
+            if (field.getName().startsWith("this$") || isJdk(field.getDeclaringClass()) || !field.trySetAccessible()) {
+                throw open(raw);
             } else if (Modifier.isTransient(field.getModifiers())) {
                 transients.add(field);
                 continue;
             }
             description.append(' ').append(field.getName()).append(':');
-            try {
-                TypeCodec codec = codec(ResolvableType.forField(field, type));
-                members.add(new ObjectCodec.Member(field, new SerializedString(field.getName()), codec));
-            } catch (UnfitException unfit) {
-                throw unfit.within("." + field.getName());
-            }
+            TypeCodec codec = codec(ResolvableType.forField(field, type));
+            members.add(new ObjectCodec.Member(field, new SerializedString(field.getName()), codec));
         }
         return new ObjectCodec(raw, members, transients);
-    }
-
-    /** A record's fields in its constructor's order; a class's by name, a superclass's first. */
-    private static List<Field> fieldsOf(Class<?> type) {
-        if (type.isRecord()) {
-            return Arrays.stream(type.getRecordComponents())
-                    .map(RecordComponent::getName)
-                    .map(name -> Objects.requireNonNull(ReflectionUtils.findField(type, name)))
-                    .toList();
-        }
-        List<Field> fields = new ArrayList<>(type == Object.class ? List.of() : fieldsOf(type.getSuperclass()));
-        Arrays.stream(type.getDeclaredFields())
-                .filter(field -> !Modifier.isStatic(field.getModifiers()))
-                .filter(field -> !field.getName().startsWith("$$_hibernate_"))
-                .sorted(Comparator.comparing(Field::getName))
-                .forEach(fields::add);
-        return fields;
     }
 
     private static boolean isJdk(Class<?> type) {
         return !type.isArray() && !type.isEnum() && type.getName().startsWith("java.");
     }
 
-    private static UnfitException refuse(Class<?> type, String why) {
-        return new UnfitException(
-                "is declared as " + type.getName() + ", " + why + ", or add a CacheCodec bean for it");
+    private static UnfitException open(Class<?> type) {
+        return new UnfitException("is declared as " + type.getName() + ", which does not say what fields to read back");
     }
 }

@@ -1,13 +1,8 @@
 package dev.weir.cache.internal.codec.json;
 
-import com.fasterxml.jackson.annotation.JsonSubTypes;
-import java.lang.reflect.Modifier;
 import java.lang.reflect.TypeVariable;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Set;
-import java.util.TreeSet;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 
@@ -61,35 +56,5 @@ final class Types {
         Class<?>[] probe = new Class<?>[subclass.getTypeParameters().length];
         Arrays.setAll(probe, v -> v == variable ? Types.class : Object.class);
         return ResolvableType.forClassWithGenerics(subclass, probe).as(base).resolveGeneric(position) == Types.class;
-    }
-
-    /** The concrete classes, by name, of a type that is sealed or has {@code @JsonSubTypes}; else an empty list. */
-    static List<Class<?>> declaredSubclasses(Class<?> type) {
-        Set<Class<?>> found = new TreeSet<>(Comparator.comparing(Class::getName));
-        if (!directSubclasses(type).isEmpty()) {
-            collect(type, found);
-        }
-        return List.copyOf(found);
-    }
-
-    private static void collect(Class<?> type, Set<Class<?>> found) {
-        List<Class<?>> direct = directSubclasses(type);
-        if (direct.isEmpty() || !Modifier.isAbstract(type.getModifiers())) {
-            found.add(type);
-        }
-        direct.forEach(subclass -> collect(subclass, found));
-    }
-
-    private static List<Class<?>> directSubclasses(Class<?> type) {
-        if (type.isSealed() && !type.isEnum()) {
-            return List.of(type.getPermittedSubclasses());
-        }
-        JsonSubTypes listed = type.getDeclaredAnnotation(JsonSubTypes.class);
-        return listed == null
-                ? List.of()
-                : Arrays.stream(listed.value())
-                        .<Class<?>>map(JsonSubTypes.Type::value)
-                        .filter(subclass -> subclass != type && type.isAssignableFrom(subclass))
-                        .toList();
     }
 }

@@ -65,7 +65,7 @@ public final class ChoiceCodec extends TypeCodec {
                 return i;
             }
         }
-        throw new UnfitException("is a " + value.getClass().getName() + " where only " + declared.getName()
-                + " is declared; declare that type or a sealed supertype, or add a CacheCodec bean");
+        throw new UnfitException(
+                "is a " + value.getClass().getName() + " where only " + declared.getName() + " is declared");
     }
 }

@@ -97,25 +97,29 @@ public final class Containers {
 
     /** Refuses a container that ignores letter case behind a wrapper, where {@link #requirePlain} cannot see it. */
     static void requireSameCaseRule(Object container, Set<?> keys, Set<?> readBack) {
-        for (Object key : keys) {
-            if (!(key instanceof String text)) {
-                return;
-            }
-            String upper = text.toUpperCase(Locale.ROOT);
-            String otherCase = upper.equals(text) ? text.toLowerCase(Locale.ROOT) : upper;
-            if (!readBack.contains(otherCase)) {
-                if (keys.contains(otherCase)) {
-                    throw ownRules(container);
-                }
-                return;
-            }
+        if (ignoresCase(keys, readBack)) {
+            throw ownRules(container);
         }
     }
 
+    /** Whether {@code keys} finds a text in another letter case, and a plain set of the same keys does not. */
+    public static boolean ignoresCase(Set<?> keys, Set<?> plain) {
+        for (Object key : keys) {
+            if (!(key instanceof String text)) {
+                return false;
+            }
+            String upper = text.toUpperCase(Locale.ROOT);
+            String otherCase = upper.equals(text) ? text.toLowerCase(Locale.ROOT) : upper;
+            if (!plain.contains(otherCase)) {
+                return keys.contains(otherCase);
+            }
+        }
+        return false;
+    }
+
     private static UnfitException ownRules(Object container) {
-        return new UnfitException("is a " + container.getClass().getSimpleName()
-                + " with its own comparator or lookup rules, which cannot be stored; copy it into a List,"
-                + " LinkedHashSet or LinkedHashMap");
+        return new UnfitException(
+                "is a " + container.getClass().getSimpleName() + " with its own comparator or lookup rules");
     }
 
     static boolean isImmutable(Object container) {

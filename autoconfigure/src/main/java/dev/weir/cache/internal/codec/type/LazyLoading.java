@@ -5,7 +5,7 @@ import org.hibernate.Hibernate;
 import org.springframework.util.ClassUtils;
 
 /** Recognises what Hibernate has not loaded yet, without making it load. */
-final class LazyLoading {
+public final class LazyLoading {
 
     private static final boolean HIBERNATE =
             ClassUtils.isPresent("org.hibernate.Hibernate", LazyLoading.class.getClassLoader());
@@ -13,18 +13,18 @@ final class LazyLoading {
     private LazyLoading() {}
 
     /** The value itself or, for a loaded proxy, the entity behind it. */
-    static Object loaded(Object value) {
+    public static Object loaded(Object value) {
         return HIBERNATE ? WithHibernate.loaded(value) : value;
     }
 
     /** An enhanced entity has null in a lazy field that is not loaded. Stored, that null would pass for its value. */
-    static void requireLoaded(Object owner, String field) {
+    public static void requireLoaded(Object owner, String field) {
         if (HIBERNATE && !WithHibernate.isLoaded(owner, field)) {
             throw notLoaded();
         }
     }
 
-    private static UnfitException notLoaded() {
+    public static UnfitException notLoaded() {
         return new UnfitException(
                 "is lazy and not loaded; fetch it (join fetch, @EntityGraph) or return a record of what is needed");
     }

@@ -7,10 +7,8 @@ import java.lang.reflect.Modifier;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.BeanUtils;
-import org.springframework.objenesis.SpringObjenesis;
-import org.springframework.objenesis.instantiator.ObjectInstantiator;
 import org.springframework.util.ReflectionUtils;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
@@ -21,8 +19,6 @@ public final class ObjectCodec extends TypeCodec {
 
     /** A stored field. */
     public record Member(Field field, SerializedString name, TypeCodec codec) {}
-
-    private static final SpringObjenesis OBJENESIS = new SpringObjenesis();
 
     private final Class<?> type;
     private final Member[] members;
@@ -40,11 +36,8 @@ public final class ObjectCodec extends TypeCodec {
         this.unchangeable = isUnchangeable(members, transients);
         Class<?>[] types =
                 members.stream().map(member -> member.field().getType()).toArray(Class<?>[]::new);
-        this.canonical = type.isRecord() ? constructor(type, types) : null;
-        // Only a constructor can give transient fields their initial values.
-        Constructor<?> plain = transients.isEmpty() ? null : constructor(type);
-        ObjectInstantiator<?> bare = OBJENESIS.getInstantiatorOf(type);
-        this.blank = plain != null ? () -> BeanUtils.instantiateClass(plain) : bare::newInstance;
+        this.canonical = type.isRecord() ? Fields.constructor(type, types) : null;
+        this.blank = Fields.instantiator(type, !transients.isEmpty());
     }
 
     private static boolean isUnchangeable(List<Member> members, List<Field> transients) {
@@ -53,20 +46,11 @@ public final class ObjectCodec extends TypeCodec {
                         .allMatch(member -> Modifier.isFinal(member.field().getModifiers()));
     }
 
-    private static @Nullable Constructor<?> constructor(Class<?> type, Class<?>... parameters) {
-        try {
-            return ReflectionUtils.accessibleConstructor(type, parameters);
-        } catch (NoSuchMethodException none) {
-            return null;
-        }
-    }
-
     @Override
     void writeValue(Object value, Output out) {
         requireExactly(type, value);
         if (!out.enclosing().add(value)) {
-            throw new UnfitException("refers back to the " + type.getSimpleName()
-                    + " that holds it, which is a cycle; return a record without the back reference");
+            throw new UnfitException("refers back to the " + type.getSimpleName() + " that holds it");
         }
         out.json().writeStartObject();
         for (Member member : members) {
@@ -93,12 +77,30 @@ public final class ObjectCodec extends TypeCodec {
             values[i] = members[i].codec().readNext(in);
         }
         expect(in.nextToken(), JsonToken.END_OBJECT);
-        return create(values);
+        Object constant = isImmutable() ? constantWith(values) : null;
+        return constant != null ? constant : create(values);
+    }
+
+    /** The JSON does not say whether it was a constant. A mutable one is never guessed, as callers would share it. */
+    private @Nullable Object constantWith(@Nullable Object[] values) {
+        for (Object constant : Constants.of(type).values()) {
+            if (IntStream.range(0, values.length)
+                    .allMatch(i -> Objects.equals(values[i], get(members[i].field(), constant)))) {
+                return constant;
+            }
+        }
+        return null;
     }
 
     @Override
     void compareValues(Object original, Object readBack) {
         requireExactly(type, readBack);
+        boolean losesIdentity = Constants.nameOf(original) != null
+                ? readBack != original
+                : Constants.nameOf(readBack) != null && !original.equals(readBack);
+        if (losesIdentity) {
+            throw new UnfitException("cannot be told from a constant of its class by its fields");
+        }
         for (Member member : members) {
             try {
                 member.codec().compare(get(member.field(), original), get(member.field(), readBack));
@@ -107,11 +109,7 @@ public final class ObjectCodec extends TypeCodec {
             }
         }
         for (Field field : transients) {
-            if (!Objects.deepEquals(get(field, original), get(field, readBack))) {
-                throw new UnfitException("is transient, so it is not stored, and a hit would differ; remove the"
-                                + " modifier or add a CacheCodec bean for " + type.getSimpleName())
-                        .within("." + field.getName());
-            }
+            Fields.requireSameTransient(field, original, readBack);
         }
     }
 

@@ -2,9 +2,9 @@ package dev.weir.cache.internal.codec.type;
 
 import dev.weir.cache.CacheCodec;
 import dev.weir.cache.internal.codec.UnfitException;
+import dev.weir.internal.key.Equality;
 import java.util.Arrays;
 import java.util.Objects;
-import org.springframework.util.ClassUtils;
 import tools.jackson.core.JsonParser;
 
 /** A type with a user's {@link CacheCodec}, as a Base64 string. */
@@ -29,9 +29,7 @@ public final class PluggedCodec<T> extends TypeCodec {
 
     @Override
     void compareValues(Object original, Object readBack) {
-        boolean hasEquals = ClassUtils.getMethod(original.getClass(), "equals", Object.class)
-                        .getDeclaringClass()
-                != Object.class;
+        boolean hasEquals = Equality.isOwn(original.getClass());
         if (hasEquals ? !original.equals(readBack) : !Arrays.equals(encode(original), encode(readBack))) {
             throw new UnfitException("differs when " + codec.getClass().getName() + " has encoded and decoded it");
         }

@@ -20,7 +20,7 @@ public abstract class TypeCodec {
         this.immutable = immutable;
     }
 
-    final boolean isImmutable() {
+    public final boolean isImmutable() {
         return immutable;
     }
 
@@ -64,7 +64,7 @@ public abstract class TypeCodec {
 
     abstract Object copyValue(Object value);
 
-    static void expect(@Nullable JsonToken found, JsonToken expected) {
+    public static void expect(@Nullable JsonToken found, JsonToken expected) {
         if (found != expected) {
             throw new UnfitException("has " + found + " where " + expected + " belongs");
         }
@@ -72,8 +72,8 @@ public abstract class TypeCodec {
 
     static void requireExactly(Class<?> declared, Object value) {
         if (value.getClass() != declared) {
-            throw new UnfitException("is a " + value.getClass().getName() + " where " + declared.getName()
-                    + " is declared; declare that type or a sealed supertype, or add a CacheCodec bean");
+            throw new UnfitException(
+                    "is a " + value.getClass().getName() + " where " + declared.getName() + " is declared");
         }
     }
 }

@@ -1,0 +1,28 @@
+package dev.weir.cache;
+
+import org.springframework.cache.CacheManager;
+
+/**
+ * Weir's caches as Spring's {@link CacheManager}. With {@code weir.spring-cache.enabled=true} it is the application's
+ * manager, so {@code @Cacheable} and its siblings get the promises of {@link Cached}, and one name is one cache for both.
+ *
+ * <p>A {@code @Bean} method can take it as a parameter, with or without that property, to build a manager on it:
+ *
+ * <pre>{@code
+ * CacheManager cacheManager(WeirCacheManager weir) {
+ *     return new CompositeCacheManager(legacyManager(), weir);
+ * }
+ * }</pre>
+ *
+ * <p>It follows transactions by itself, so do not wrap it in a {@code TransactionAwareCacheManagerProxy}. Weir implements
+ * this interface, and may add methods to it.
+ */
+public interface WeirCacheManager extends CacheManager {
+    /**
+     * Returns the cache of this name, which may be any text. Its settings come from {@code weir.caches.<name>}.
+     *
+     * @throws IllegalArgumentException if the name is new, and there are 1,000 caches already
+     */
+    @Override
+    org.springframework.cache.Cache getCache(String name);
+}

@@ -1,0 +1,21 @@
+package dev.weir.cache.internal.codec;
+
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A value that a codec has read, and the way to copy it.
+ *
+ * @param copier gives the value itself if that is deeply immutable, and throws {@link UnfitException} if it fails
+ */
+public record Snapshot<V>(@Nullable V value, Supplier<@Nullable V> copier) {
+
+    /** All callers get the same instance. */
+    public static <V> Snapshot<V> shared(@Nullable V value) {
+        return new Snapshot<>(value, () -> value);
+    }
+
+    public @Nullable V copy() {
+        return copier.get();
+    }
+}

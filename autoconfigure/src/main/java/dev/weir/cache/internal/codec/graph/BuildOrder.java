@@ -1,0 +1,125 @@
+package dev.weir.cache.internal.codec.graph;
+
+import dev.weir.cache.internal.codec.UnfitException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * Sorts objects into groups, so that each group refers only to itself and to earlier ones. A group is one object, or
+ * the objects of a cycle. This is Tarjan's search for strongly connected components, with a stack of its own.
+ */
+final class BuildOrder {
+    /** Users' {@code equals}, {@code hashCode} and {@code toString} recurse on a value, even if Weir does not. */
+    private static final int MAX_DEPTH = 1_000;
+
+    /** Sets that share their members can take exponential time to hash, though they take few bytes. */
+    private static final long MAX_HASHED = 20_000_000;
+
+    @SuppressWarnings("ArrayRecordComponent") // Nothing changes or compares it.
+    record Group(int[] numbers, boolean isCycle) {}
+
+    private final List<Node> nodes;
+    private final List<Group> groups = new ArrayList<>();
+    private final int[] visitedAt;
+    private final int[] reachesBackTo;
+    private final int[] nextPart;
+    private final Deque<Integer> ungrouped = new ArrayDeque<>();
+    private int visits;
+
+    /** 0 until an object is in a group. */
+    private final int[] depth;
+
+    /** How many objects one call of {@code hashCode} may reach. */
+    private final long[] hashWork;
+
+    private long hashed;
+
+    private BuildOrder(List<Node> nodes) {
+        this.nodes = nodes;
+        this.visitedAt = new int[nodes.size()];
+        this.reachesBackTo = new int[nodes.size()];
+        this.nextPart = new int[nodes.size()];
+        this.depth = new int[nodes.size()];
+        this.hashWork = new long[nodes.size()];
+    }
+
+    /** Throws {@link UnfitException} if the objects are past a bound. */
+    static List<Group> of(List<Node> nodes) {
+        BuildOrder order = new BuildOrder(nodes);
+        if (!nodes.isEmpty()) {
+            order.search();
+        }
+        return order.groups;
+    }
+
+    private void search() {
+        Deque<Integer> path = new ArrayDeque<>();
+        visit(0, path);
+        while (!path.isEmpty()) {
+            int number = path.element();
+            Node node = nodes.get(number);
+            if (nextPart[number] == node.parts().length) {
+                path.pop();
+                if (reachesBackTo[number] == visitedAt[number]) {
+                    group(number);
+                }
+                continue;
+            }
+            int target = node.target(nextPart[number]);
+            if (target >= 0 && visitedAt[target] == 0) {
+                visit(target, path); // This part is looked at again afterwards.
+                continue;
+            }
+            if (target >= 0 && depth[target] == 0) {
+                reachesBackTo[number] = Math.min(reachesBackTo[number], reachesBackTo[target]);
+            }
+            nextPart[number]++;
+        }
+    }
+
+    private void visit(int number, Deque<Integer> path) {
+        visitedAt[number] = ++visits;
+        reachesBackTo[number] = visits;
+        path.push(number);
+        ungrouped.push(number);
+    }
+
+    private void group(int first) {
+        IntStream.Builder members = IntStream.builder();
+        int last;
+        do {
+            last = ungrouped.pop();
+            members.add(last);
+        } while (last != first);
+        int[] numbers = members.build().toArray();
+        boolean isCycle = false;
+        int deepest = 0;
+        for (int number : numbers) {
+            Node node = nodes.get(number);
+            long work = 1;
+            for (int i = 0; i < node.parts().length; i++) {
+                int target = node.target(i);
+                boolean earlier = target >= 0 && depth[target] > 0;
+                isCycle |= target >= 0 && !earlier;
+                deepest = Math.max(deepest, earlier ? depth[target] : 0);
+                long partWork = earlier ? hashWork[target] : 1;
+                work += partWork;
+                hashed += node.codec().hashes(i) ? partWork : 0;
+            }
+            hashWork[number] = node.codec().hasOwnHashCode() ? Math.min(work, MAX_HASHED + 1) : 1;
+        }
+        if (deepest >= MAX_DEPTH) {
+            throw new UnfitException("is nested more than " + MAX_DEPTH + " objects deep");
+        }
+        if (hashed > MAX_HASHED) {
+            throw new UnfitException("would take more than " + MAX_HASHED + " steps to hash its members");
+        }
+        for (int number : numbers) {
+            depth[number] = deepest + 1;
+        }
+        groups.add(new Group(numbers, isCycle));
+    }
+}

@@ -1,0 +1,86 @@
+package dev.weir.cache.internal.codec.json;
+
+import dev.weir.cache.CacheCodec;
+import dev.weir.cache.internal.codec.UnfitException;
+import dev.weir.cache.internal.codec.graph.Leaves;
+import dev.weir.cache.internal.codec.node.TrustedClasses;
+import dev.weir.cache.internal.codec.type.ScalarCodec;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.ClassUtils;
+
+/** Gives a graph its leaves, with the codecs that a declared type would have for them. */
+final class JsonLeaves implements Leaves {
+    private static final Set<Class<?>> OPTIONALS = Set.of(OptionalInt.class, OptionalLong.class, OptionalDouble.class);
+    private static final String HEADERS = "org.springframework.http.HttpHeaders";
+
+    private final Map<Class<?>, CacheCodec<?>> plugged;
+    private final TrustedClasses trusted;
+    private final Map<Class<?>, Optional<Leaf>> byClass = new ConcurrentHashMap<>();
+    private final Map<String, Leaf> byId = new ConcurrentHashMap<>();
+
+    JsonLeaves(Map<Class<?>, CacheCodec<?>> plugged, TrustedClasses trusted) {
+        this.plugged = plugged;
+        this.trusted = trusted;
+        plugged.keySet().forEach(trusted::stored);
+    }
+
+    @Override
+    public @Nullable Leaf of(Class<?> type) {
+        return byClass.computeIfAbsent(
+                        type, first -> storedAs(type).map(trusted::stored).map(this::leaf))
+                .orElse(null);
+    }
+
+    @Override
+    public Leaf withId(String id) {
+        Leaf known = byId.get(id);
+        if (known != null) {
+            return known;
+        }
+        Class<?> type = trusted.load(id.split(" ", 2)[0]);
+        Leaf leaf = of(type);
+        if (leaf == null || !leaf.id().equals(id)) {
+            throw UnfitException.otherVersion(type);
+        }
+        byId.put(id, leaf);
+        return leaf;
+    }
+
+    /** Returns the class, or the supertype, whose codec stores it. A user's codec comes first. */
+    private Optional<Class<?>> storedAs(Class<?> type) {
+        boolean isLeaf = ScalarCodec.BUILT_IN.containsKey(type)
+                || Adapters.DATES.contains(type)
+                || OPTIONALS.contains(type)
+                || (type.isArray() && type.getComponentType().isPrimitive());
+        if (isLeaf || plugged.containsKey(type)) {
+            return Optional.of(type);
+        }
+        Stream<Class<?>> supertypes = Stream.concat(
+                Stream.<Class<?>>iterate(type, Objects::nonNull, Class::getSuperclass),
+                ClassUtils.getAllInterfacesForClassAsSet(type).stream());
+        return supertypes
+                .filter(above -> plugged.containsKey(above)
+                        || above.isEnum()
+                        || ScalarCodec.BUILT_IN.containsKey(above)
+                        || above.getName().equals(HEADERS))
+                .findFirst();
+    }
+
+    /** An enum's constants are stored by name, so one that is added later does not outdate the others. */
+    private Leaf leaf(Class<?> type) {
+        CacheCodec<?> own = plugged.get(type);
+        return new Leaf(
+                type.getName() + (own == null ? "" : " codec " + own.version()),
+                new TypeCodecBuilder(plugged).exact(ResolvableType.forClass(type)));
+    }
+}

@@ -1,0 +1,153 @@
+package dev.weir.cache.internal.codec.node;
+
+import dev.weir.cache.internal.codec.UnfitException;
+import dev.weir.cache.internal.codec.type.Containers;
+import dev.weir.internal.config.Names;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.SortedSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.CollectionUtils;
+
+/** A plain list, set or map, as its members in order. It comes back read-only if it was. */
+final class ContainerNode extends NodeCodec {
+    private enum Kind {
+        LIST,
+        SET,
+        MAP,
+        CONCURRENT_MAP
+    }
+
+    static final List<ContainerNode> ALL = Stream.of(Kind.values())
+            .flatMap(kind -> Stream.of(new ContainerNode(kind, false), new ContainerNode(kind, true)))
+            .toList();
+
+    private static final Set<Class<?>> PLAIN =
+            Set.of(ArrayList.class, HashSet.class, LinkedHashSet.class, HashMap.class, LinkedHashMap.class);
+    private static final Pattern READ_ONLY = Pattern.compile(
+            "java\\.util\\.(ImmutableCollections\\$.*|Collections\\$(Unmodifiable|Empty|Singleton|Copies).*)");
+
+    private final Kind kind;
+
+    private ContainerNode(Kind kind, boolean readOnly) {
+        super((readOnly ? "read-only-" : "") + Names.kebab(kind), readOnly);
+        this.kind = kind;
+    }
+
+    /** Returns null unless a plain container can stand in for any instance of the class. */
+    static @Nullable ContainerNode of(Class<?> type) {
+        if (type == ConcurrentHashMap.class) {
+            // Its serial form holds sixteen locks.
+            return ALL.get(2 * Kind.CONCURRENT_MAP.ordinal());
+        }
+        Kind kind =
+                Map.class.isAssignableFrom(type) ? Kind.MAP : Set.class.isAssignableFrom(type) ? Kind.SET : Kind.LIST;
+        boolean readOnly = READ_ONLY.matcher(type.getName()).matches();
+        boolean isView = type.getName().startsWith("java.") && !Serializable.class.isAssignableFrom(type);
+        boolean plain = readOnly
+                || isView
+                || PLAIN.contains(type)
+                || type.getName().equals("java.util.Arrays$ArrayList")
+                || type.getName().startsWith("org.hibernate.collection.");
+        boolean fits = (kind == Kind.MAP || Collection.class.isAssignableFrom(type))
+                && Stream.of(SortedSet.class, SortedMap.class, Queue.class)
+                        .noneMatch(other -> other.isAssignableFrom(type));
+        return plain && fits ? ALL.get(2 * kind.ordinal() + (readOnly ? 1 : 0)) : null;
+    }
+
+    /** Whether a wrapper hides a set or map that ignores letter case, which a plain one would not. */
+    static boolean hidesOwnRules(Object container) {
+        Set<?> keys = PLAIN.contains(container.getClass()) ? Set.of() : keysOf(container);
+        return !keys.isEmpty()
+                && keys.iterator().next() instanceof String
+                && Containers.ignoresCase(keys, new HashSet<>(keys));
+    }
+
+    /** Throws unless a set or map finds its members, whose hash codes may have changed as a cycle was closed. */
+    static void requireMembersFound(Object container) {
+        Set<?> keys = keysOf(container);
+        if (!keys.stream().allMatch(keys::contains)) {
+            throw UnfitException.changed();
+        }
+    }
+
+    /** Returns -1 for anything but a collection or a map. */
+    static int sizeOf(Object container) {
+        return container instanceof Map<?, ?> map
+                ? map.size()
+                : container instanceof Collection<?> items ? items.size() : -1;
+    }
+
+    private static Set<?> keysOf(Object container) {
+        return container instanceof Map<?, ?> map ? map.keySet() : container instanceof Set<?> set ? set : Set.of();
+    }
+
+    @Override
+    public @Nullable Object[] parts(Object value, long maxBytes) {
+        if (!(value instanceof Map<?, ?> map)) {
+            return ((Collection<?>) value).toArray();
+        }
+        List<@Nullable Object> parts = new ArrayList<>(2 * map.size());
+        map.forEach((key, mapped) -> Collections.addAll(parts, key, mapped));
+        return parts.toArray();
+    }
+
+    @Override
+    public Shell allocate(int count) {
+        if (isMap()) {
+            Map<@Nullable Object, @Nullable Object> map = kind == Kind.CONCURRENT_MAP
+                    ? new ConcurrentHashMap<>(count / 2)
+                    : CollectionUtils.newLinkedHashMap(count / 2);
+            return new Shell(isUnchangeable() ? Collections.unmodifiableMap(map) : map, parts -> {
+                map.clear();
+                for (int i = 0; i < parts.length; i += 2) {
+                    map.put(parts[i], parts[i + 1]);
+                }
+            });
+        }
+        if (kind == Kind.SET) {
+            Set<@Nullable Object> set = CollectionUtils.newLinkedHashSet(count);
+            return shell(isUnchangeable() ? Collections.unmodifiableSet(set) : set, set);
+        }
+        List<@Nullable Object> list = new ArrayList<>(count);
+        return shell(isUnchangeable() ? Collections.unmodifiableList(list) : list, list);
+    }
+
+    private static Shell shell(Object instance, Collection<@Nullable Object> members) {
+        return new Shell(instance, parts -> {
+            members.clear();
+            Collections.addAll(members, parts);
+        });
+    }
+
+    @Override
+    public boolean hashes(int part) {
+        return kind == Kind.SET || (isMap() && part % 2 == 0);
+    }
+
+    private boolean isMap() {
+        return kind == Kind.MAP || kind == Kind.CONCURRENT_MAP;
+    }
+
+    @Override
+    public void verify(Object original, @Nullable Object[] parts, Object built) {
+        if (sizeOf(original) != sizeOf(built)) {
+            throw UnfitException.changed();
+        }
+        requireMembersFound(built);
+    }
+}

@@ -1,0 +1,179 @@
+package dev.weir.cache.internal.codec.node;
+
+import dev.weir.cache.internal.codec.UnfitException;
+import dev.weir.cache.internal.codec.type.Constants;
+import dev.weir.cache.internal.codec.type.Fields;
+import dev.weir.cache.internal.codec.type.LazyLoading;
+import java.io.Serializable;
+import java.lang.invoke.SerializedLambda;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.util.AbstractList;
+import java.util.AbstractMap;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import java.util.stream.Stream;
+import org.reactivestreams.Publisher;
+import org.springframework.aop.SpringProxy;
+
+/** Chooses the codec for an object by its class, and for a stored object by its codec's id. */
+public final class NodeCodecs {
+    /** Such an object stands for something that is open or running in this JVM. */
+    private static final List<Class<?>> NODE_LOCAL = List.of(
+            AutoCloseable.class,
+            Thread.class,
+            ClassLoader.class,
+            Future.class,
+            Publisher.class,
+            Iterator.class,
+            Executor.class,
+            SerializedLambda.class,
+            SpringProxy.class);
+
+    private final TrustedClasses trusted;
+    private final NodeCodec classes;
+    private final Map<String, NodeCodec> byId = new ConcurrentHashMap<>();
+    private final Map<Class<?>, NodeCodec> byClass = new ConcurrentHashMap<>();
+    private final Map<Class<?>, NodeCodec> byProjection = new ConcurrentHashMap<>();
+
+    public NodeCodecs(TrustedClasses trusted) {
+        this.trusted = trusted;
+        this.classes = NamedNode.classes(trusted);
+        Stream.of(ContainerNode.ALL, StandInNode.ALL, List.of(classes))
+                .flatMap(List::stream)
+                .forEach(codec -> byId.put(codec.id(), codec));
+    }
+
+    /** Returns what is stored in a value's place: the entity behind a loaded proxy, or a copy of a sorted view. */
+    public static Object unwrap(Object value) {
+        Object loaded = LazyLoading.loaded(value);
+        String name = loaded.getClass().getName();
+        if (name.startsWith("org.hibernate.") || (name.startsWith("java.") && !(loaded instanceof Serializable))) {
+            return loaded instanceof SortedSet<?> set
+                    ? new TreeSet<>(set)
+                    : loaded instanceof SortedMap<?, ?> map ? new TreeMap<>(map) : loaded;
+        }
+        return loaded;
+    }
+
+    /** Throws {@link UnfitException} if the value has no meaning on another node. */
+    public NodeCodec of(Object value) {
+        Class<?> type = value.getClass();
+        Class<?> projected = ProjectionNode.interfaceOf(value);
+        if (projected != null) {
+            return byProjection.computeIfAbsent(projected, first -> ProjectionNode.of(trusted.stored(projected)));
+        }
+        NodeCodec known = byClass.get(type);
+        boolean isContainer = known instanceof ContainerNode || (known == null && ContainerNode.of(type) != null);
+        if (!isContainer && !type.isHidden() && Constants.nameOf(value) != null) {
+            return NamedNode.constantsOf(trusted.stored(type));
+        }
+        if (isContainer && ContainerNode.hidesOwnRules(value)) {
+            return new SerializedNode(trusted.stored(type), trusted);
+        }
+        return known != null ? known : byClass.computeIfAbsent(type, this::forStoring);
+    }
+
+    /** Throws {@link UnfitException} unless the id names a trusted class that has the same structure here. */
+    public NodeCodec withId(String id) {
+        NodeCodec known = byId.get(id);
+        if (known != null) {
+            return known;
+        }
+        String[] words = id.split(" ", 3);
+        Class<?> type = trusted.load(words[1]);
+        NodeCodec codec = switch (words[0]) {
+            case "constant" -> NamedNode.constantsOf(type);
+            case "projection" -> ProjectionNode.of(type);
+            case "serial" -> ContainerNode.of(type) != null ? new SerializedNode(type, trusted) : forClass(type);
+            default -> forClass(type);
+        };
+        if (!codec.id().equals(id)) {
+            throw UnfitException.otherVersion(type);
+        }
+        trusted.declare(type);
+        byId.put(id, codec);
+        return codec;
+    }
+
+    /** A shared codec, such as that of all plain lists, names no class, so its class needs no trust. */
+    private NodeCodec forStoring(Class<?> type) {
+        NodeCodec codec = forClass(type);
+        if (!byId.containsValue(codec)) {
+            trusted.stored(type);
+        }
+        return codec;
+    }
+
+    private NodeCodec forClass(Class<?> type) {
+        if (type.isArray()) {
+            return new ArrayNode(type);
+        }
+        NodeCodec container = ContainerNode.of(type);
+        if (container != null || type == Class.class) {
+            return container != null ? container : classes;
+        }
+        if (type.getName().startsWith("org.hibernate.proxy.")) {
+            throw LazyLoading.notLoaded();
+        }
+        if (type.isHidden()
+                || type == Object.class
+                || Proxy.isProxyClass(type)
+                || NODE_LOCAL.stream().anyMatch(local -> local.isAssignableFrom(type))) {
+            throw nodeLocal(type);
+        }
+        boolean serializable = Serializable.class.isAssignableFrom(type);
+        if (TrustedClasses.isJdk(type)) {
+            NodeCodec codec = serializable ? new SerializedNode(type, trusted) : StandInNode.of(type);
+            if (codec == null) {
+                throw nodeLocal(type);
+            }
+            return codec;
+        }
+        return forFields(type, serializable);
+    }
+
+    private NodeCodec forFields(Class<?> type, boolean serializable) {
+        List<Field> stored = new ArrayList<>();
+        List<Field> transients = new ArrayList<>();
+        boolean closed = false;
+        for (Field field : Fields.of(type)) {
+            boolean open = !TrustedClasses.isJdk(field.getDeclaringClass()) && field.trySetAccessible();
+            if (open) {
+                (Modifier.isTransient(field.getModifiers()) ? transients : stored).add(field);
+            }
+            // AbstractList and AbstractMap keep only a count of changes, and views.
+            closed |= !open
+                    && field.getDeclaringClass() != AbstractList.class
+                    && field.getDeclaringClass() != AbstractMap.class;
+        }
+        // A collection's transient fields are its views, which it makes again when asked.
+        boolean hasViews =
+                !transients.isEmpty() && (Collection.class.isAssignableFrom(type) || Map.class.isAssignableFrom(type));
+        if (serializable && (closed || hasViews || (!type.isRecord() && SerializedNode.hasOwnForm(type)))) {
+            return new SerializedNode(type, trusted);
+        }
+        // An anonymous class is named by its position, which may stand for other code in the next build.
+        if (closed || type.isAnonymousClass()) {
+            throw nodeLocal(type);
+        }
+        return type.isRecord() ? new RecordNode(type, stored) : new ClassNode(type, stored, transients);
+    }
+
+    private static UnfitException nodeLocal(Class<?> type) {
+        boolean lambda = type.isHidden() || type == SerializedLambda.class;
+        return new UnfitException("is a " + (lambda ? "lambda" : type.getName())
+                + ", which Weir cannot build on another node; add a CacheCodec bean if it has a stored form");
+    }
+}

@@ -1,0 +1,68 @@
+package dev.weir.cache.internal.codec.node;
+
+import dev.weir.cache.internal.codec.UnfitException;
+import dev.weir.cache.internal.codec.type.Fields;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ReflectionUtils;
+
+/** A record, as the arguments of its constructor. */
+final class RecordNode extends NodeCodec {
+    private final List<Field> components;
+    private final Constructor<?> canonical;
+
+    /** Takes accessible fields. */
+    RecordNode(Class<?> type, List<Field> components) {
+        super(idOf("class", type, structureOf(components)), true);
+        this.components = components;
+        Class<?>[] types = components.stream().map(Field::getType).toArray(Class<?>[]::new);
+        this.canonical = Objects.requireNonNull(Fields.constructor(type, types));
+    }
+
+    @Override
+    public @Nullable Object[] parts(Object value, long maxBytes) {
+        return components.stream()
+                .map(field -> ReflectionUtils.getField(field, value))
+                .toArray();
+    }
+
+    @Override
+    public Object build(@Nullable Object[] parts) {
+        try {
+            return canonical.newInstance(parts);
+        } catch (ReflectiveOperationException failure) {
+            throw new UnfitException("is refused by the constructor of " + canonical.getName(), false, failure);
+        }
+    }
+
+    /** A constructor may copy a part into a set. */
+    @Override
+    public boolean hashes(int part) {
+        return true;
+    }
+
+    @Override
+    public String step(int part) {
+        return "." + components.get(part).getName();
+    }
+
+    /** A constructor may copy its arguments, but must not change them. */
+    @Override
+    public void verify(Object original, @Nullable Object[] parts, Object built) {
+        for (int i = 0; i < parts.length; i++) {
+            Object kept = ReflectionUtils.getField(components.get(i), built);
+            boolean same = Objects.deepEquals(parts[i], kept)
+                    || (parts[i] instanceof Collection<?> given
+                            && kept instanceof Collection<?> copy
+                            && Arrays.equals(given.toArray(), copy.toArray()));
+            if (!same) {
+                throw UnfitException.changed().within(step(i));
+            }
+        }
+    }
+}

@@ -1,0 +1,210 @@
+package dev.weir.cache.internal.codec.node;
+
+import dev.weir.cache.internal.codec.UnfitException;
+import dev.weir.cache.internal.codec.type.Fields;
+import dev.weir.cache.internal.codec.type.JsonBytes;
+import dev.weir.internal.key.Equality;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.Externalizable;
+import java.io.IOException;
+import java.io.InvalidObjectException;
+import java.io.ObjectInputFilter;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
+import java.io.ObjectStreamClass;
+import java.io.OutputStream;
+import java.io.Serializable;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * A {@code Serializable} object that only its own serial form can store. Java serialization writes that one object, and
+ * the objects that it refers to become parts. So they need not be {@code Serializable}, and each is checked as any
+ * other is. The first part is the serialized bytes.
+ */
+final class SerializedNode extends NodeCodec {
+    private static final int MAX_DEPTH = 16;
+
+    /** Stands for a part in the serialized bytes. Its class name is part of the stored format. */
+    private record Part(int index) implements Serializable {}
+
+    private final Class<?> type;
+    private final TrustedClasses trusted;
+
+    SerializedNode(Class<?> type, TrustedClasses trusted) {
+        // The JDK keeps its serial forms from one version to the next, whatever becomes of its fields.
+        super(
+                idOf(
+                        "serial",
+                        type,
+                        structureOf(Fields.of(type).stream()
+                                .filter(field -> !TrustedClasses.isJdk(field.getDeclaringClass()))
+                                .toList())),
+                false);
+        this.type = type;
+        this.trusted = trusted;
+    }
+
+    /** Whether a {@code Serializable} class has a say in how it is written or read. */
+    static boolean hasOwnForm(Class<?> type) {
+        return Externalizable.class.isAssignableFrom(type)
+                || ReflectionUtils.findMethod(type, "writeObject", ObjectOutputStream.class) != null
+                || ReflectionUtils.findMethod(type, "readObject", ObjectInputStream.class) != null
+                || ReflectionUtils.findMethod(type, "writeReplace") != null
+                || ReflectionUtils.findMethod(type, "readResolve") != null;
+    }
+
+    @Override
+    public @Nullable Object[] parts(Object value, long maxBytes) {
+        List<@Nullable Object> parts = new ArrayList<>();
+        parts.add(null);
+        ByteArrayOutputStream bytes = JsonBytes.bounded(maxBytes);
+        try (Output out = new Output(bytes, parts, value)) {
+            out.writeObject(value);
+        } catch (IOException failure) {
+            throw new UnfitException(
+                    "is a " + type.getName() + " that Java serialization cannot write", false, failure);
+        }
+        parts.set(0, bytes.toByteArray());
+        return parts.toArray();
+    }
+
+    @Override
+    public Object build(@Nullable Object[] parts) {
+        try (Input in = new Input((byte[]) Objects.requireNonNull(parts[0]), parts)) {
+            return Objects.requireNonNull(in.readObject());
+        } catch (IOException | ClassNotFoundException failure) {
+            throw new UnfitException("is a " + type.getName() + " that Java serialization cannot read", false, failure);
+        }
+    }
+
+    @Override
+    public boolean hashes(int part) {
+        return true;
+    }
+
+    /** Members have been verified as parts. They may have no {@code equals}, and then their container's is no test. */
+    @Override
+    public void verify(Object original, @Nullable Object[] parts, Object built) {
+        ContainerNode.requireMembersFound(built);
+        boolean same;
+        if (ContainerNode.sizeOf(original) >= 0) {
+            same = ContainerNode.sizeOf(original) == ContainerNode.sizeOf(built);
+        } else if (!type.isInstance(built)) {
+            same = true; // The original was itself the serial stand-in of a part.
+        } else if (parts.length == 1 && Equality.isOwn(type)) {
+            same = original.equals(built);
+        } else {
+            same = Objects.deepEquals(parts[0], parts(built, Long.MAX_VALUE)[0]) || original.equals(built);
+        }
+        if (!same) {
+            throw new UnfitException("is a " + type.getName() + " that differs after Java serialization");
+        }
+    }
+
+    /** What stays in the serialized bytes. An inner object refers back to its owner, so neither could be built first. */
+    private boolean staysInside(Object object) {
+        Class<?> inner = object.getClass();
+        return object instanceof String
+                || inner.isArray()
+                || (inner.getEnclosingClass() != null
+                        && inner.getEnclosingClass().isAssignableFrom(type)
+                        && !Modifier.isStatic(inner.getModifiers())
+                        && object instanceof Serializable);
+    }
+
+    private final class Output extends ObjectOutputStream {
+        private final List<@Nullable Object> parts;
+        private boolean pastOwner;
+
+        /** An array that a collection merely holds is a part, as other objects may refer to it too. */
+        private final Set<Object> members = Collections.newSetFromMap(new IdentityHashMap<>());
+
+        Output(OutputStream bytes, List<@Nullable Object> parts, Object owner) throws IOException {
+            super(bytes);
+            Collection<?> held = owner instanceof Map<?, ?> map
+                    ? map.values()
+                    : owner instanceof Collection<?> items ? items : List.of();
+            held.stream().filter(Object[].class::isInstance).forEach(members::add);
+            this.parts = parts;
+            enableReplaceObject(true);
+        }
+
+        @Override
+        protected Object replaceObject(Object object) {
+            if (!pastOwner || (staysInside(object) && !members.contains(object))) {
+                pastOwner = true;
+                return object;
+            }
+            parts.add(object);
+            return new Part(parts.size() - 1);
+        }
+
+        @Override
+        protected void annotateClass(Class<?> written) {
+            if (written != Part.class) {
+                trusted.stored(written);
+            }
+        }
+    }
+
+    private final class Input extends ObjectInputStream {
+        private final @Nullable Object[] parts;
+        private boolean sawOwner;
+
+        /** A hash table has spare slots, so all arrays together may have somewhat more elements than there are bytes. */
+        private long elementsLeft;
+
+        Input(byte[] bytes, @Nullable Object[] parts) throws IOException {
+            super(new ByteArrayInputStream(bytes));
+            this.parts = parts;
+            this.elementsLeft = 1024 + 2L * bytes.length;
+            enableResolveObject(true);
+            setObjectInputFilter(ObjectInputFilter.merge(this::check, getObjectInputFilter()));
+        }
+
+        private ObjectInputFilter.Status check(ObjectInputFilter.FilterInfo next) {
+            elementsLeft -= Math.max(0, next.arrayLength());
+            return next.depth() > MAX_DEPTH || elementsLeft < 0
+                    ? ObjectInputFilter.Status.REJECTED
+                    : ObjectInputFilter.Status.ALLOWED;
+        }
+
+        @Override
+        protected Class<?> resolveClass(ObjectStreamClass named) {
+            return named.getName().equals(Part.class.getName())
+                    ? Part.class
+                    : trusted.loadWithin(type, named.getName());
+        }
+
+        @Override
+        protected Class<?> resolveProxyClass(String[] interfaces) throws IOException {
+            throw new InvalidObjectException("A proxy is never stored");
+        }
+
+        /** Objects nested in the bytes would escape the graph's bound on the work of hashing them. */
+        @Override
+        protected @Nullable Object resolveObject(@Nullable Object object) throws IOException {
+            if (object instanceof Part part) {
+                return parts[part.index()];
+            }
+            if (object != null && !staysInside(object)) {
+                if (sawOwner) {
+                    throw new InvalidObjectException("The bytes hold more than one object");
+                }
+                sawOwner = true;
+            }
+            return object;
+        }
+    }
+}

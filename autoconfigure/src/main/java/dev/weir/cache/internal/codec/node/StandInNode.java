@@ -1,0 +1,72 @@
+package dev.weir.cache.internal.codec.node;
+
+import dev.weir.cache.internal.codec.UnfitException;
+import java.nio.file.Path;
+import java.util.AbstractMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** An object of the JDK that is closed to Weir and has no serial form, as the few values that make it up. */
+final class StandInNode<T> extends NodeCodec {
+    static final List<StandInNode<?>> ALL = List.of(
+            new StandInNode<>(
+                    "optional",
+                    Optional.class,
+                    value -> ((Optional<?>) value).stream().toArray(),
+                    parts -> Stream.of(parts).findFirst()),
+            new StandInNode<>(
+                    "entry",
+                    Map.Entry.class,
+                    entry -> new Object[] {entry.getKey(), entry.getValue()},
+                    parts -> new AbstractMap.SimpleImmutableEntry<>(parts[0], parts[1])),
+            new StandInNode<>(
+                    "path",
+                    Path.class,
+                    path -> new Object[] {path.toString()},
+                    parts -> Path.of((String) Objects.requireNonNull(parts[0]))));
+
+    private final Class<T> type;
+    private final Function<T, @Nullable Object[]> split;
+    private final Function<@Nullable Object[], Object> join;
+
+    private StandInNode(
+            String id,
+            Class<T> type,
+            Function<T, @Nullable Object[]> split,
+            Function<@Nullable Object[], Object> join) {
+        super(id, true);
+        this.type = type;
+        this.split = split;
+        this.join = join;
+    }
+
+    static @Nullable NodeCodec of(Class<?> type) {
+        return ALL.stream()
+                .filter(codec -> codec.type.isAssignableFrom(type))
+                .findFirst()
+                .orElse(null);
+    }
+
+    @Override
+    public @Nullable Object[] parts(Object value, long maxBytes) {
+        return split.apply(type.cast(value));
+    }
+
+    @Override
+    public Object build(@Nullable Object[] parts) {
+        return join.apply(parts);
+    }
+
+    /** A path of another file system would come back as one of the default. */
+    @Override
+    public void verify(Object original, @Nullable Object[] parts, Object built) {
+        if (original instanceof Path && !original.equals(built)) {
+            throw UnfitException.changed();
+        }
+    }
+}

@@ -1,0 +1,72 @@
+package dev.weir.cache.internal.codec.type;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** Finds a class's {@code static final} instances, which must come back from the cache as themselves. */
+public final class Constants {
+    private static final ClassValue<Map<String, Object>> BY_CLASS = new ClassValue<>() {
+        @Override
+        protected Map<String, Object> computeValue(Class<?> type) {
+            Map<String, Object> found = new TreeMap<>();
+            holders(type).distinct().forEach(holder -> collect(holder, type, found));
+            return found;
+        }
+    };
+
+    private Constants() {}
+
+    /** Returns the constants of exactly this class, each under a name such as {@code Missing.INSTANCE}. */
+    public static Map<String, Object> of(Class<?> type) {
+        return BY_CLASS.get(type);
+    }
+
+    /** Returns null unless the value is a constant. */
+    public static @Nullable String nameOf(Object value) {
+        for (Map.Entry<String, Object> constant : of(value.getClass()).entrySet()) {
+            if (constant.getValue() == value) {
+                return constant.getKey();
+            }
+        }
+        return null;
+    }
+
+    /** The class, its supertypes, and the classes around it and in it. */
+    private static Stream<Class<?>> holders(Class<?> type) {
+        try {
+            return Stream.<Stream<Class<?>>>of(
+                            Stream.iterate(type, Objects::nonNull, Class::getSuperclass),
+                            ClassUtils.getAllInterfacesForClassAsSet(type).stream(),
+                            Stream.iterate(type.getEnclosingClass(), Objects::nonNull, Class::getEnclosingClass),
+                            Stream.of(type.getDeclaredClasses()))
+                    .flatMap(Function.identity());
+        } catch (LinkageError missingDependency) {
+            return Stream.of(type);
+        }
+    }
+
+    private static void collect(Class<?> holder, Class<?> type, Map<String, Object> found) {
+        try {
+            for (Field field : holder.getDeclaredFields()) {
+                boolean candidate = Modifier.isStatic(field.getModifiers())
+                        && Modifier.isFinal(field.getModifiers())
+                        && field.getType().isAssignableFrom(type)
+                        && field.trySetAccessible();
+                Object value = candidate ? ReflectionUtils.getField(field, null) : null;
+                if (value != null && value.getClass() == type) {
+                    found.put(holder.getSimpleName() + "." + field.getName(), value);
+                }
+            }
+        } catch (LinkageError missingDependency) {
+            // A class that cannot be initialised has no constants that a method could return.
+        }
+    }
+}

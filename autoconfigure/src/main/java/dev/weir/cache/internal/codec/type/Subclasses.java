@@ -1,0 +1,44 @@
+package dev.weir.cache.internal.codec.type;
+
+import com.fasterxml.jackson.annotation.JsonSubTypes;
+import java.lang.reflect.Modifier;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** Finds the subclasses that a type itself lists, by being sealed or with {@code @JsonSubTypes}. */
+public final class Subclasses {
+    private Subclasses() {}
+
+    /** Returns the concrete classes, by name, or an empty list for a type that lists none. */
+    public static List<Class<?>> listedBy(Class<?> type) {
+        Set<Class<?>> found = new TreeSet<>(Comparator.comparing(Class::getName));
+        if (!direct(type).isEmpty()) {
+            collect(type, found);
+        }
+        return List.copyOf(found);
+    }
+
+    private static void collect(Class<?> type, Set<Class<?>> found) {
+        List<Class<?>> direct = direct(type);
+        if (direct.isEmpty() || !Modifier.isAbstract(type.getModifiers())) {
+            found.add(type);
+        }
+        direct.forEach(subclass -> collect(subclass, found));
+    }
+
+    private static List<Class<?>> direct(Class<?> type) {
+        if (type.isSealed() && !type.isEnum()) {
+            return List.of(type.getPermittedSubclasses());
+        }
+        JsonSubTypes listed = type.getDeclaredAnnotation(JsonSubTypes.class);
+        return listed == null
+                ? List.of()
+                : Arrays.stream(listed.value())
+                        .<Class<?>>map(JsonSubTypes.Type::value)
+                        .filter(subclass -> subclass != type && type.isAssignableFrom(subclass))
+                        .toList();
+    }
+}

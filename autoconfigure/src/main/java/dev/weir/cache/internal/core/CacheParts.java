@@ -1,0 +1,5 @@
+package dev.weir.cache.internal.core;
+
+/** What the lookups of one typed cache work with. */
+record CacheParts<V>(
+        NamedCache cache, EntryReader<V> reader, EntryWriter<V> writer, Loads loads, Refresher refresher) {}

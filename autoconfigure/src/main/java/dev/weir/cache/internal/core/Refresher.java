@@ -1,0 +1,78 @@
+package dev.weir.cache.internal.core;
+
+import dev.weir.cache.internal.local.LocalKey;
+import dev.weir.cache.internal.model.CacheSettings.Refresh;
+import dev.weir.internal.aop.Call;
+import dev.weir.internal.async.Continuations;
+import dev.weir.internal.async.Threads;
+import java.util.Set;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+
+/** Reloads entries in the background. A refresh that finds no room is left to the entry's next reader. */
+final class Refresher implements AutoCloseable {
+    private static final int THREADS = 16;
+    private static final int MAX_WAITING = 1_000;
+
+    private final ThreadPoolExecutor pool = new ThreadPoolExecutor(
+            THREADS,
+            THREADS,
+            10,
+            TimeUnit.SECONDS,
+            new ArrayBlockingQueue<>(MAX_WAITING),
+            Threads.daemons("weir-refresh-"));
+    private final Set<LocalKey<?>> submitted = ConcurrentHashMap.newKeySet();
+    private final Set<NamedCache> losingScope = ConcurrentHashMap.newKeySet();
+    private final Continuations continuations;
+
+    Refresher(Continuations continuations) {
+        this.continuations = continuations;
+        pool.allowCoreThreadTimeOut(true);
+    }
+
+    /** Whether a cache's due entries are left to this. If not, a caller reloads them. */
+    boolean serves(NamedCache cache) {
+        return cache.policy().refresh() == Refresh.BACKGROUND && !losingScope.contains(cache);
+    }
+
+    /** Call it on a thread that has the caller's context. */
+    void submit(NamedCache cache, LocalKey<?> key, Runnable again) {
+        Runnable refresh = continuations.detach(() -> refresh(cache, key, again));
+        if (submitted.add(key)) {
+            try {
+                pool.execute(() -> {
+                    try {
+                        refresh.run();
+                    } finally {
+                        submitted.remove(key);
+                    }
+                });
+            } catch (RejectedExecutionException full) {
+                submitted.remove(key);
+            }
+        }
+    }
+
+    private void refresh(NamedCache cache, LocalKey<?> key, Runnable again) {
+        try {
+            cache.requireScope(key.scope(), Call.NO_ARGUMENTS);
+        } catch (IllegalStateException lost) {
+            losingScope.add(cache);
+            cache.warnOnce("refresh scope", "is refreshed by its callers, not in the background", lost);
+            return;
+        }
+        try {
+            again.run();
+        } catch (RuntimeException failure) {
+            cache.warnOnce("refresh", "could not be refreshed in the background", failure);
+        }
+    }
+
+    @Override
+    public void close() {
+        pool.shutdownNow();
+    }
+}

@@ -1,0 +1,189 @@
+package dev.weir.cache.internal.spring;
+
+import dev.weir.cache.internal.core.Load;
+import dev.weir.cache.internal.core.Loader;
+import dev.weir.cache.internal.core.Loader.Role;
+import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.internal.async.Result;
+import java.lang.reflect.AccessibleObject;
+import java.lang.reflect.Method;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import reactor.util.context.ContextView;
+
+/**
+ * One call through Spring's cache interceptor. It is current on a thread while Spring's code runs there, and not while
+ * the method's does, which tells Spring's use of a cache from the application's own.
+ */
+abstract class CacheCall implements MethodInvocation {
+    private static final ThreadLocal<@Nullable CacheCall> CURRENT = new ThreadLocal<>();
+
+    final SpringMethod method;
+    final MethodInvocation invocation;
+    final MethodInterceptor spring;
+    final Role role;
+
+    /** Both are replaced, never changed, and are null for a local hit. */
+    private volatile @Nullable List<Miss> misses;
+
+    private volatile @Nullable List<Load> loads;
+
+    CacheCall(SpringMethod method, MethodInvocation invocation, MethodInterceptor spring, Role role) {
+        this.method = method;
+        this.invocation = invocation;
+        this.spring = spring;
+        this.role = role;
+    }
+
+    static @Nullable CacheCall current() {
+        return CURRENT.get();
+    }
+
+    /** Makes a call current, or none, and returns the one to restore. */
+    static @Nullable CacheCall swap(@Nullable CacheCall call) {
+        CacheCall before = CURRENT.get();
+        CURRENT.set(call);
+        return before;
+    }
+
+    abstract Executor executor();
+
+    abstract ContextView context();
+
+    /** Makes this call again as a refresher, and waits for its end. */
+    abstract void again();
+
+    /** Runs the method itself. */
+    abstract @Nullable Object invoke() throws Throwable;
+
+    /** Starts a write to a cache. The call does not end before it has. */
+    abstract void write(Supplier<CompletableFuture<?>> write);
+
+    abstract @Nullable String scopeOf(NamedCache cache);
+
+    final @Nullable Object throughSpring() throws Throwable {
+        CacheCall before = swap(this);
+        try {
+            return spring.invoke(this);
+        } finally {
+            CURRENT.set(before);
+        }
+    }
+
+    @Override
+    public final @Nullable Object proceed() throws Throwable {
+        CacheCall before = swap(null);
+        try {
+            return loads == null ? invoke() : inside(loads(), 0).valueOrThrow();
+        } finally {
+            CURRENT.set(before);
+        }
+    }
+
+    private Result<Object> inside(List<Load> all, int next) {
+        if (next < all.size()) {
+            return all.get(next).run(() -> inside(all, next + 1));
+        }
+        try {
+            return Result.of(invoke());
+        } catch (Throwable thrown) {
+            return Result.failed(thrown);
+        }
+    }
+
+    /** A method may name several caches. Waiting for one while it has the lease of another could deadlock two callers. */
+    final Loader<Object> loader(
+            Function<Load, CompletableFuture<Result<Object>>> code, Predicate<@Nullable Object> unless) {
+        Function<Load, CompletableFuture<Result<Object>>> entering = load -> {
+            loads = with(loads(), load);
+            return code.apply(load);
+        };
+        return new Loader<>(
+                this::executor,
+                entering,
+                context(),
+                unless,
+                loads == null ? role : Role.ALONE,
+                method.onlyReads() ? this::again : null);
+    }
+
+    /** Gives the cached value, or null once it is this call's turn to run the method. */
+    final CompletableFuture<@Nullable Result<Object>> lookUp(Entries cache, Object key, Entry entry) {
+        Miss miss = new Miss(cache, key);
+        misses = with(misses(), miss);
+        return miss.lookUp(code -> entry.get(loader(code, value -> miss.isDeclined())));
+    }
+
+    /** Returns whether a put is the fill of a {@code @Cacheable}. One with no miss behind it has no fence, and is dropped. */
+    final boolean fill(Entries cache, Object key, @Nullable Object value) {
+        Miss miss = misses().stream()
+                .filter(one -> one.awaits(cache, key))
+                .findFirst()
+                .orElse(null);
+        if (miss != null) {
+            write(() -> miss.fill(value));
+        }
+        return miss != null || !method.puts();
+    }
+
+    final boolean hasMisses() {
+        return misses != null;
+    }
+
+    /** Ends the loads that got no put. Gives the call's result or, for an error, any older value that may be served. */
+    final CompletableFuture<Result<Object>> end(Result<Object> result) {
+        CompletableFuture<Result<Object>> answer = result.toFuture();
+        for (Miss miss : misses()) {
+            answer = answer.thenCombine(
+                    miss.end(result.error()),
+                    (soFar, stale) -> soFar.error() != null
+                                    && stale.error() == null
+                                    && method.onlyReads()
+                                    && method.accepts(stale.value())
+                            ? stale.map(method::asDeclared)
+                            : soFar);
+        }
+        return answer;
+    }
+
+    final List<Load> loads() {
+        return Objects.requireNonNullElse(loads, List.of());
+    }
+
+    private List<Miss> misses() {
+        return Objects.requireNonNullElse(misses, List.of());
+    }
+
+    private static <T> List<T> with(List<T> list, T last) {
+        return Stream.concat(list.stream(), Stream.of(last)).toList();
+    }
+
+    @Override
+    public final Method getMethod() {
+        return invocation.getMethod();
+    }
+
+    @Override
+    public final @Nullable Object[] getArguments() {
+        return invocation.getArguments();
+    }
+
+    @Override
+    public final @Nullable Object getThis() {
+        return invocation.getThis();
+    }
+
+    @Override
+    public final AccessibleObject getStaticPart() {
+        return invocation.getStaticPart();
+    }
+}

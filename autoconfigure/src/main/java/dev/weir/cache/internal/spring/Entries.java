@@ -1,0 +1,63 @@
+package dev.weir.cache.internal.spring;
+
+import dev.weir.cache.internal.codec.json.JsonCodecs;
+import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.core.TypedCache;
+import dev.weir.cache.internal.model.CacheDefinition;
+import dev.weir.cache.internal.model.CacheStats;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+
+/** Finds the entry of a Spring cache's key in the core. */
+final class Entries {
+    private record Opened(CacheDefinition definition, TypedCache<Object> cache) {}
+
+    final String name;
+    final NamedCache named;
+    private final CacheRegistry registry;
+    private final JsonCodecs codecs;
+    private volatile @Nullable Opened opened;
+
+    Entries(String name, NamedCache named, CacheRegistry registry, JsonCodecs codecs) {
+        this.name = name;
+        this.named = named;
+        this.registry = registry;
+        this.codecs = codecs;
+    }
+
+    /** Where {@code @Cached} methods of this name store one type, Spring reads and writes their entries. */
+    TypedCache<Object> cache() {
+        Opened known = opened;
+        CacheDefinition definition = named.definition();
+        if (known == null || known.definition() != definition) {
+            ResolvableType type = named.soleType(name);
+            known = new Opened(
+                    definition,
+                    registry.openForSpring(
+                            name,
+                            codecs.widened(type != null ? type : ResolvableType.forClass(Object.class)),
+                            type != null));
+            opened = known;
+        }
+        return known.cache();
+    }
+
+    /** Returns null if the key is unusable. Spring takes any object, so that must not fail the call. */
+    @Nullable
+    Entry of(@Nullable String scope, Object key) {
+        TypedCache<Object> cache = cache();
+        try {
+            return new Entry(cache, cache.key(scope, key, List.of()));
+        } catch (IllegalArgumentException unusable) {
+            named.stats().uncached(CacheStats.Uncached.UNFIT).increment();
+            named.warnOnce("key", "leaves a call uncached: " + unusable.getMessage(), null);
+            return null;
+        }
+    }
+
+    boolean isInTransaction() {
+        return registry.isInTransaction();
+    }
+}

@@ -1,0 +1,75 @@
+package dev.weir.cache.internal.spring;
+
+import dev.weir.cache.internal.core.Load;
+import dev.weir.internal.async.Futures;
+import dev.weir.internal.async.Result;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A lookup whose load is what Spring does between its {@code get} and its {@code put}. */
+final class Miss {
+    private final Entries cache;
+    private final Object key;
+    private final CompletableFuture<Result<Object>> loaded = new CompletableFuture<>();
+    private final CompletableFuture<@Nullable Result<Object>> found = new CompletableFuture<>();
+    private final CompletableFuture<Result<Object>> outcome = new CompletableFuture<>();
+    private volatile boolean claimed;
+    private volatile boolean declined;
+
+    Miss(Entries cache, Object key) {
+        this.cache = cache;
+        this.key = key;
+    }
+
+    /** Gives the cached value, or null once it is this call's turn to run the method. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    CompletableFuture<@Nullable Result<Object>> lookUp(
+            Function<Function<Load, CompletableFuture<Result<Object>>>, CompletableFuture<Result<Object>>> get) {
+        Futures.DONE
+                .thenCompose(now -> get.apply(load -> {
+                    found.complete(null);
+                    return loaded;
+                }))
+                .whenComplete((result, failure) -> {
+                    if (failure == null) {
+                        outcome.complete(result);
+                        found.complete(result);
+                    }
+                    // A failure that the lookup's caller gets must not fail the end of the call again.
+                    else if (found.completeExceptionally(Futures.cause(failure))) {
+                        outcome.complete(Result.failed(failure));
+                    } else {
+                        outcome.completeExceptionally(Futures.cause(failure));
+                    }
+                });
+        return found;
+    }
+
+    /** Whether the call has ended with no put, as it does when {@code unless} is true. */
+    boolean isDeclined() {
+        return declined;
+    }
+
+    /** Whether a put is this miss's fill. A second one of the same key is that of a {@code @CachePut}. */
+    boolean awaits(Entries other, Object otherKey) {
+        return !claimed && cache == other && (key == otherKey || key.equals(otherKey));
+    }
+
+    /** Stores the value, unless the call has ended. */
+    CompletableFuture<?> fill(@Nullable Object value) {
+        claimed = true;
+        loaded.complete(Result.of(value));
+        return outcome;
+    }
+
+    /** Ends a load that got no put. After an error, it gives any older value that may be served instead. */
+    CompletableFuture<Result<Object>> end(@Nullable Throwable error) {
+        if (claimed || outcome.isDone()) {
+            return new Result<>(null, error).toFuture();
+        }
+        declined = true;
+        loaded.complete(new Result<>(null, error));
+        return outcome;
+    }
+}

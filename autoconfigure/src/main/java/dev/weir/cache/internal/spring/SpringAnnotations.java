@@ -1,0 +1,64 @@
+package dev.weir.cache.internal.spring;
+
+import dev.weir.internal.aop.AdvisedMethod;
+import dev.weir.internal.aop.StartupChecks;
+import dev.weir.internal.config.Names;
+import java.lang.annotation.Annotation;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.cache.annotation.AnnotationCacheOperationSource;
+import org.springframework.cache.annotation.CacheEvict;
+import org.springframework.cache.annotation.CachePut;
+import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.annotation.Caching;
+import org.springframework.cache.interceptor.CacheOperation;
+import org.springframework.cache.interceptor.CacheOperationSource;
+import org.springframework.util.function.SingletonSupplier;
+
+/** The uses of Spring's cache annotations in the application's beans, which are looked for on first need. */
+public final class SpringAnnotations {
+    private static final List<Class<? extends Annotation>> ANNOTATIONS =
+            List.of(Cacheable.class, CachePut.class, CacheEvict.class, Caching.class);
+
+    /** One cache name in one annotation. */
+    record Use(String name, AdvisedMethod method, CacheOperation operation) {
+        /** Whether the annotation leaves the choice of a manager to the application's default. */
+        boolean usesDefaultManager() {
+            return operation.getCacheManager().isEmpty()
+                    && operation.getCacheResolver().isEmpty();
+        }
+    }
+
+    private final Supplier<List<Use>> uses;
+
+    public SpringAnnotations(ConfigurableListableBeanFactory beans) {
+        this.uses = SingletonSupplier.of(() -> find(beans));
+    }
+
+    public boolean names(String cache) {
+        return uses().stream().anyMatch(use -> Names.identity(use.name()).equals(Names.identity(cache)));
+    }
+
+    List<Use> uses() {
+        return uses.get();
+    }
+
+    private static List<Use> find(ConfigurableListableBeanFactory beans) {
+        CacheOperationSource source = new AnnotationCacheOperationSource(false);
+        List<Use> found = new ArrayList<>();
+        for (Class<?> beanClass : StartupChecks.beanClasses(beans).values()) {
+            for (AdvisedMethod advised : AdvisedMethod.annotatedIn(beanClass, ANNOTATIONS)) {
+                Collection<CacheOperation> operations = source.getCacheOperations(advised.method(), advised.type());
+                Objects.requireNonNullElse(operations, List.<CacheOperation>of())
+                        .forEach(operation -> operation
+                                .getCacheNames()
+                                .forEach(name -> found.add(new Use(name, advised, operation))));
+            }
+        }
+        return found;
+    }
+}

@@ -1,0 +1,111 @@
+package dev.weir.cache.internal.spring;
+
+import dev.weir.cache.internal.codec.json.JsonCodecs;
+import dev.weir.cache.internal.core.Loader.Role;
+import dev.weir.internal.aop.AdvisedMethod;
+import dev.weir.internal.aop.Execution;
+import dev.weir.internal.aop.ReturnAdapter;
+import dev.weir.internal.aop.ReturnKind;
+import dev.weir.internal.async.Result;
+import java.lang.reflect.Method;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.cache.interceptor.BeanFactoryCacheOperationSourceAdvisor;
+import org.springframework.cache.interceptor.CacheInterceptor;
+import org.springframework.cache.interceptor.CacheOperation;
+import org.springframework.core.PriorityOrdered;
+import org.springframework.util.function.SingletonSupplier;
+
+/** Stands around Spring's cache interceptor, so that Weir's caches know when a call begins and ends. */
+public final class SpringCacheInterceptor implements MethodInterceptor {
+
+    /** Puts it in place. It is ordered first, because Spring's advisor is created along with the earliest proxy. */
+    public record Installer(Supplier<ReturnAdapter> adapter, Supplier<JsonCodecs> codecs)
+            implements BeanPostProcessor, PriorityOrdered {
+        @Override
+        public Object postProcessAfterInitialization(Object bean, String name) {
+            if (bean instanceof BeanFactoryCacheOperationSourceAdvisor advisor
+                    && advisor.getAdvice() instanceof CacheInterceptor spring) {
+                advisor.setAdvice(new SpringCacheInterceptor(spring, SingletonSupplier.of(adapter), codecs));
+            }
+            return bean;
+        }
+
+        @Override
+        public int getOrder() {
+            return LOWEST_PRECEDENCE;
+        }
+    }
+
+    private final CacheInterceptor spring;
+    private final Supplier<ReturnAdapter> adapter;
+    private final Supplier<JsonCodecs> codecs;
+
+    /** A method has one plan for each class of bean that inherits it, which is mostly one. */
+    private final Map<Method, List<SpringMethod>> plans = new ConcurrentHashMap<>();
+
+    private SpringCacheInterceptor(
+            CacheInterceptor spring, Supplier<ReturnAdapter> adapter, Supplier<JsonCodecs> codecs) {
+        this.spring = spring;
+        this.adapter = adapter;
+        this.codecs = codecs;
+    }
+
+    @Override
+    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        SpringMethod method = planOf(invocation);
+        if (!method.endIsSeen()) {
+            return spring.invoke(invocation);
+        }
+        return method.kind().isPlain()
+                ? new PlainCall(method, invocation, spring, Role.CALLER).run()
+                : adapter.get().invoke(invocation, new AsyncAdvice(method, spring));
+    }
+
+    private SpringMethod planOf(MethodInvocation invocation) {
+        Object target = Objects.requireNonNull(invocation.getThis());
+        Method method = invocation.getMethod();
+        List<SpringMethod> known = plans.getOrDefault(method, List.of());
+        for (int i = 0; i < known.size(); i++) {
+            if (known.get(i).beanClass() == target.getClass()) {
+                return known.get(i);
+            }
+        }
+        AdvisedMethod advised = AdvisedMethod.of(method, target.getClass());
+        Collection<CacheOperation> operations = Objects.requireNonNull(spring.getCacheOperationSource())
+                .getCacheOperations(method, AopProxyUtils.ultimateTargetClass(target));
+        SpringMethod plan =
+                SpringMethod.of(advised, target.getClass(), Objects.requireNonNullElse(operations, List.of()));
+        codecs.get().trust(advised.type(), SpringMethod.storedType(advised));
+        plans.put(method, Stream.concat(known.stream(), Stream.of(plan)).toList());
+        return plan;
+    }
+
+    private record AsyncAdvice(SpringMethod method, MethodInterceptor spring) implements ReturnAdapter.Advice {
+        @Override
+        public ReturnKind returnKind() {
+            return method.kind();
+        }
+
+        @Override
+        public boolean passesThrough() {
+            return false;
+        }
+
+        @Override
+        public CompletableFuture<Result<Object>> around(Execution execution) {
+            return execution.drive(executor -> new AsyncCall(method, execution, spring, Role.CALLER, executor).run());
+        }
+    }
+}

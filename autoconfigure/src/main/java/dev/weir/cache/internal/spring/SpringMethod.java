@@ -1,0 +1,67 @@
+package dev.weir.cache.internal.spring;
+
+import dev.weir.cache.internal.codec.DeclaredType;
+import dev.weir.cache.internal.tx.InvalidationTiming;
+import dev.weir.internal.aop.AdvisedMethod;
+import dev.weir.internal.aop.ReturnKind;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cache.interceptor.CacheOperation;
+import org.springframework.cache.interceptor.CachePutOperation;
+import org.springframework.cache.interceptor.CacheableOperation;
+import org.springframework.core.KotlinDetector;
+import org.springframework.core.ResolvableType;
+
+/**
+ * What Weir must know of a method with Spring's cache annotations.
+ *
+ * @param values accepts the values that the method could return from a cache
+ * @param puts whether it has a {@code @CachePut}
+ * @param onlyReads whether it has nothing but {@code @Cacheable}, so that it can be run again in the background
+ */
+record SpringMethod(
+        Class<?> beanClass,
+        ReturnKind kind,
+        boolean returnsOptional,
+        boolean endIsSeen,
+        DeclaredType values,
+        boolean puts,
+        boolean onlyReads,
+        InvalidationTiming timing) {
+
+    static SpringMethod of(AdvisedMethod advised, Class<?> beanClass, Collection<CacheOperation> operations) {
+        ReturnKind kind = advised.returnKind();
+        return new SpringMethod(
+                beanClass,
+                kind,
+                advised.method().getReturnType() == Optional.class,
+                !KotlinDetector.isSuspendingFunction(advised.method())
+                        && !(kind.isPlain() && advised.whyEndIsUnseen() != null),
+                DeclaredType.of(storedType(advised)),
+                operations.stream().anyMatch(CachePutOperation.class::isInstance),
+                !kind.isStream() && operations.stream().allMatch(CacheableOperation.class::isInstance),
+                // Spring's interceptor may run inside the method's own transaction or outside it.
+                InvalidationTiming.of(advised) == InvalidationTiming.AFTER_COMMIT
+                        ? InvalidationTiming.AFTER_COMMIT
+                        : InvalidationTiming.BOTH);
+    }
+
+    /** Spring stores a stream as a list, and takes only a plain result out of its {@code Optional}. */
+    static ResolvableType storedType(AdvisedMethod advised) {
+        ReturnKind kind = advised.returnKind();
+        return kind.isStream()
+                ? ResolvableType.forClassWithGenerics(List.class, advised.valueType())
+                : kind.isPlain() ? advised.resultType() : advised.valueType();
+    }
+
+    boolean accepts(@Nullable Object value) {
+        return values.test(value) || (returnsOptional && value instanceof Optional);
+    }
+
+    @Nullable
+    Object asDeclared(@Nullable Object value) {
+        return returnsOptional && !(value instanceof Optional) ? Optional.ofNullable(value) : value;
+    }
+}

@@ -1,0 +1,303 @@
+package dev.weir.autoconfigure;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.CaffeineSpec;
+import dev.weir.cache.Cached;
+import dev.weir.cache.WeirCacheManager;
+import dev.weir.testing.App;
+import dev.weir.testing.TestRedis;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.util.List;
+import java.util.UUID;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.cache.actuate.endpoint.CachesEndpoint;
+import org.springframework.boot.cache.autoconfigure.CacheAutoConfiguration;
+import org.springframework.boot.cache.autoconfigure.CachesEndpointAutoConfiguration;
+import org.springframework.boot.cache.autoconfigure.metrics.CacheMetricsAutoConfiguration;
+import org.springframework.boot.micrometer.metrics.autoconfigure.MetricsAutoConfiguration;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.annotation.CachingConfigurer;
+import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.cache.caffeine.CaffeineCacheManager;
+import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
+import org.springframework.cache.support.CompositeCacheManager;
+import org.springframework.cache.support.NoOpCacheManager;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Primary;
+import org.springframework.data.redis.cache.RedisCacheManager;
+
+/** Which manager serves Spring's cache annotations, beside Boot's own cache configuration. */
+@Tag("redis")
+@ExtendWith(OutputCaptureExtension.class)
+class CacheManagerChoiceTest {
+    private static final String ON = "weir.spring-cache.enabled=true";
+    private static final String TWO_CACHES = "These are two caches";
+
+    record User(String name) {}
+
+    @EnableCaching(proxyTargetClass = true)
+    static class Users {
+        @Cacheable("users")
+        public User find(int id) {
+            return new User(UUID.randomUUID().toString());
+        }
+    }
+
+    static class Moved {
+        @Cached("users")
+        public String find(int id) {
+            return "";
+        }
+
+        @Cached("logins")
+        public String login(int id) {
+            return "";
+        }
+    }
+
+    static class Evictor {
+        private final CacheManager manager;
+
+        Evictor(CacheManager manager) {
+            this.manager = manager;
+        }
+
+        void evict(int id) {
+            manager.getCache("logins").evict(id);
+        }
+    }
+
+    static class Keyless {
+        @Cacheable("springs")
+        public String one() {
+            return "";
+        }
+
+        @Cacheable("springs")
+        public String two() {
+            return "";
+        }
+
+        @Cached("weirs")
+        public String three() {
+            return "";
+        }
+
+        @Cached("weirs")
+        public String four() {
+            return "";
+        }
+
+        @Cached(name = "keyed", key = "#root.methodName")
+        public String five() {
+            return "";
+        }
+
+        @Cached(name = "keyed", key = "#root.methodName")
+        public String six() {
+            return "";
+        }
+    }
+
+    static class OwnManager {
+        @Bean
+        CacheManager cacheManager() {
+            return new ConcurrentMapCacheManager();
+        }
+    }
+
+    static class PrimaryManager {
+        @Bean
+        @Primary
+        CacheManager own() {
+            return new ConcurrentMapCacheManager();
+        }
+    }
+
+    @Configuration
+    static class Configurer implements CachingConfigurer {
+        @Bean
+        @Override
+        public CacheManager cacheManager() {
+            return new ConcurrentMapCacheManager();
+        }
+    }
+
+    static class BuiltOnWeir {
+        @Bean
+        CacheManager cacheManager(WeirCacheManager weir) {
+            return new CompositeCacheManager(new ConcurrentMapCacheManager("legacy"), weir);
+        }
+    }
+
+    private final App.Builder application =
+            App.on(TestRedis.single()).with(Users.class).autoConfigure(CacheAutoConfiguration.class);
+
+    private static void assertServedBy(App.Builder application, Class<?> manager, boolean inRedis) {
+        try (App app = application.start()) {
+            assertThat(app.get(CacheManager.class)).isInstanceOf(manager);
+            User user = app.get(Users.class).find(1);
+            assertThat(app.get(Users.class).find(1)).isEqualTo(user);
+            assertThat(app.get(CacheManager.class).getCache("users").get(1, User.class))
+                    .isEqualTo(user);
+            assertThat(TestRedis.single().keys(app.prefix() + ":c:@users:1")).hasSize(inRedis ? 1 : 0);
+        }
+    }
+
+    @Test
+    void caffeineStaysWhereAPropertyOrABeanShowsTheIntent(CapturedOutput log) {
+        assertServedBy(
+                application.properties("spring.cache.caffeine.spec=maximumSize=5"), CaffeineCacheManager.class, false);
+        assertServedBy(
+                application.bean("spec", CaffeineSpec.class, CaffeineSpec.parse("maximumSize=5")),
+                CaffeineCacheManager.class,
+                false);
+        assertServedBy(
+                application
+                        .bean("caffeine", Caffeine.class, Caffeine.newBuilder())
+                        .properties("weir.enabled=false"),
+                CaffeineCacheManager.class,
+                false);
+        assertThat(log.getAll()).doesNotContain("has chosen RedisCacheManager");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "spring.application.name=any, true",
+        "spring.cache.type=redis, false",
+        "spring.cache.redis.time-to-live=1m, false"
+    })
+    void redisFromTheClasspathAloneGetsAWarning(String property, boolean warns, CapturedOutput log) {
+        try (App app = application.properties(property).start()) {
+            assertThat(app.get(CacheManager.class)).isInstanceOf(RedisCacheManager.class);
+            assertThat(log.getAll()
+                            .contains(
+                                    "weir.spring-cache.enabled=true for Weir's caches, or spring.cache.type=caffeine"))
+                    .isEqualTo(warns);
+        }
+    }
+
+    @Test
+    void onePropertyMakesWeirTheManagerWhateverBootOrAnOrdinaryBeanWouldGive(CapturedOutput log) {
+        App.Builder on = application.properties(ON);
+        for (App.Builder setUp : List.of(on, on.properties("spring.cache.type=caffeine"), on.with(OwnManager.class))) {
+            assertServedBy(setUp, WeirCacheManager.class, true);
+        }
+        on.with(Moved.class, Evictor.class).start().close();
+        assertThat(log.getAll()).doesNotContain(TWO_CACHES);
+    }
+
+    @Test
+    void aManagerThatTheApplicationInsistsOnStaysWithAWarning(CapturedOutput log) {
+        assertServedBy(application.properties(ON).with(PrimaryManager.class), ConcurrentMapCacheManager.class, false);
+        assertServedBy(application.properties(ON).with(Configurer.class), ConcurrentMapCacheManager.class, false);
+        try (App app = application.properties(ON, "spring.cache.type=none").start()) {
+            assertThat(app.get(CacheManager.class)).isExactlyInstanceOf(NoOpCacheManager.class);
+        }
+        assertThat(log.getAll())
+                .contains(
+                        "but the @Primary bean 'own' decides",
+                        "but the CachingConfigurer",
+                        "but spring.cache.type=none decides");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aManagerCanBeBuiltOnWeirs(boolean property) {
+        assertServedBy(
+                application.with(BuiltOnWeir.class).properties("weir.spring-cache.enabled=" + property),
+                CompositeCacheManager.class,
+                true);
+    }
+
+    @Test
+    void withWeirOffItsManagerStoresNothing() {
+        try (App app = application.properties(ON, "weir.enabled=false").start()) {
+            assertThat(app.get(Users.class).find(1))
+                    .isNotEqualTo(app.get(Users.class).find(1));
+        }
+    }
+
+    @Test
+    void aNameThatIsTwoCachesGetsAWarning(CapturedOutput log) {
+        application
+                .with(Moved.class, Evictor.class)
+                .properties("spring.cache.type=caffeine")
+                .start()
+                .close();
+        application
+                .with(Moved.class)
+                .properties("spring.cache.type=simple", "spring.cache.cache-names=users,logins")
+                .start()
+                .close();
+
+        assertThat(log.getAll())
+                .containsPattern("'users' .* Spring's cache annotation on .*Users.find.*" + TWO_CACHES)
+                .containsPattern("'logins' .* Evictor, which uses a CacheManager")
+                .containsPattern("'logins' .* the CacheManager bean 'cacheManager'");
+    }
+
+    @Test
+    void methodsThatShareACacheWithNoKeyGetAWarning(CapturedOutput log) {
+        application.with(Keyless.class).properties(ON).start().close();
+
+        assertThat(log.getAll())
+                .containsOnlyOnce("share the cache 'springs'")
+                .containsOnlyOnce("share the cache 'weirs'")
+                .contains("key = \"#root.methodName\"")
+                .doesNotContain("'keyed'");
+    }
+
+    @Test
+    void annotationsWithoutEnableCachingGetAWarning(CapturedOutput log) {
+        App.on(TestRedis.single()).with(Keyless.class).properties(ON).start().close();
+
+        assertThat(log.getAll()).contains("do nothing without @EnableCaching");
+    }
+
+    @Test
+    void bootsMetersAndEndpointSeeTheCaches() {
+        try (App app = application
+                .properties(ON, "management.endpoints.web.exposure.include=caches")
+                .bean("meters", MeterRegistry.class, new SimpleMeterRegistry())
+                .autoConfigure(
+                        MetricsAutoConfiguration.class,
+                        CacheMetricsAutoConfiguration.class,
+                        CachesEndpointAutoConfiguration.class)
+                .start()) {
+            CachesEndpoint endpoint = app.get(CachesEndpoint.class);
+            assertThat(endpoint.caches().getCacheManagers().get("cacheManager").getCaches())
+                    .containsOnlyKeys("users");
+            User first = app.get(Users.class).find(1);
+            app.get(Users.class).find(1);
+            app.get(CacheManager.class).getCache("later").put(1, "one");
+
+            MeterRegistry meters = app.get(MeterRegistry.class);
+            assertThat(meters.get("cache.gets")
+                            .tags("cache", "users", "name", "users", "cache.manager", "cacheManager")
+                            .functionCounters())
+                    .extracting(FunctionCounter::count)
+                    .containsExactly(1.0, 1.0);
+            assertThat(meters.get("cache.puts")
+                            .tag("cache", "later")
+                            .functionCounter()
+                            .count())
+                    .isOne();
+            assertThat(endpoint.clearCache("users", null)).isTrue();
+            assertThat(app.get(Users.class).find(1)).isNotEqualTo(first);
+        }
+    }
+}

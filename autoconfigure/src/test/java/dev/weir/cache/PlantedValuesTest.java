@@ -1,0 +1,161 @@
+package dev.weir.cache;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.example.outside.Parcel;
+import com.example.outside.Trap;
+import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.model.CacheStats;
+import dev.weir.testing.App;
+import dev.weir.testing.TestRedis;
+import java.util.Base64;
+import java.util.BitSet;
+import java.util.LinkedList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+
+/** Whoever can write to Redis can cause a miss, but can neither choose a class nor make a node run out of anything. */
+@Tag("redis")
+@ExtendWith(OutputCaptureExtension.class)
+class PlantedValuesTest {
+    private static final String TRAP = "com.example.outside.Trap";
+    private static final AtomicInteger IDS = new AtomicInteger();
+
+    static class Values {
+        @Cached(name = "values", key = "#id", localTtl = "0")
+        public Object find(int id, Object loaded) {
+            return loaded;
+        }
+    }
+
+    private static App.Builder application;
+    private static App app;
+
+    @BeforeAll
+    static void start() {
+        application = App.on(TestRedis.single()).with(Values.class);
+        app = application.start();
+    }
+
+    @AfterAll
+    static void stop() {
+        app.close();
+    }
+
+    private static void assertACountedMissAndARepair(Object stored, UnaryOperator<String> damage) {
+        int id = IDS.incrementAndGet();
+        Values values = app.get(Values.class);
+        values.find(id, stored);
+        var commands = TestRedis.single().commands();
+        String key = app.prefix() + ":c:values:" + id;
+        String shape = commands.hkeys(key).get(0);
+        String[] entry = commands.hget(key, shape).split("\n", 2);
+        commands.hset(key, shape, entry[0] + "\n" + damage.apply(entry[1]));
+        CacheStats stats = app.get(CacheRegistry.class).find("values").stats();
+        long unreadable = stats.unreadable.sum();
+
+        assertThat(List.of(values.find(id, "loaded"), values.find(id, "again"))).containsOnly("loaded");
+        assertThat(stats.unreadable.sum()).isGreaterThan(unreadable);
+    }
+
+    /** Changes the Java serialization inside a stored value, in which each byte stands as one character. */
+    private static UnaryOperator<String> inSerializedBytes(UnaryOperator<String> damage) {
+        return json -> Pattern.compile("rO0[^\"]+")
+                .matcher(json)
+                .replaceFirst(found -> Base64.getEncoder()
+                        .encodeToString(
+                                damage.apply(new String(Base64.getDecoder().decode(found.group()), ISO_8859_1))
+                                        .getBytes(ISO_8859_1)));
+    }
+
+    @Test
+    void aPlantedClassIsNeverInitialised() {
+        for (String kind : List.of("class", "constant", "serial", "projection")) {
+            assertACountedMissAndARepair("", json -> "@[0,[\"" + kind + " " + TRAP + " 00000000\",\"Trap.INSTANCE\"]]");
+        }
+        assertACountedMissAndARepair("", json -> "@[[\"" + TRAP + "\",\"x\"]]");
+        assertACountedMissAndARepair("", json -> "@[0,[\"type\",\"" + TRAP + "\"]]");
+        assertACountedMissAndARepair(
+                new LinkedList<>(),
+                inSerializedBytes(
+                        bytes -> bytes.replace((char) 20 + "java.util.LinkedList", (char) TRAP.length() + TRAP)));
+
+        assertThat(System.getProperty(Trap.PROPERTY)).isNull();
+    }
+
+    @Test
+    void anotherPackageIsAMissWithOneWarningUntilItIsTrusted(CapturedOutput log) {
+        app.get(Values.class).find(-1, new Parcel("stored"));
+        app.get(Values.class).find(-2, new Parcel("stored"));
+        app.get(Values.class).find(-3, new Parcel("stored"));
+        try (App wary = application.start();
+                App trusting = application
+                        .properties("weir.trusted-packages=com.example")
+                        .start()) {
+            assertThat(List.of(
+                            wary.get(Values.class).find(-1, "loaded"),
+                            wary.get(Values.class).find(-2, "loaded")))
+                    .containsOnly("loaded");
+            assertThat(trusting.get(Values.class).find(-3, "loaded")).isEqualTo(new Parcel("stored"));
+            assertThat(log.getAll())
+                    .containsOnlyOnce("names the class com.example.outside.Parcel")
+                    .contains("weir.trusted-packages");
+        }
+    }
+
+    static Stream<Named<String>> corrupt() {
+        return Stream.of(
+                Named.of("nothing", ""),
+                Named.of("cut short", "@[0,[\"list\",1"),
+                Named.of("a reference past the end", "@[0,[\"list\",7]]"),
+                Named.of("a negative reference", "@[0,[\"list\",-1]]"),
+                Named.of("a map with a key alone", "@[0,[\"map\",\"a\"]]"),
+                Named.of("a set that holds itself", "@[0,[\"set\",0,1],[\"set\",0]]"),
+                Named.of("brackets without end", "@" + "[".repeat(500_000)),
+                Named.of("a deep chain", chain("list", 50_000, 1)),
+                Named.of("sets that take years to hash", chain("set", 200, 2)),
+                Named.of("a huge number", "@[[\"java.math.BigInteger\"," + "9".repeat(900_000) + "]]"),
+                Named.of("past max-value-size", "@[\"" + "x".repeat(2 << 20) + "\"]"));
+    }
+
+    /** Each container holds the next few. */
+    private static String chain(String kind, int length, int width) {
+        StringBuilder json = new StringBuilder("@[0");
+        for (int i = 0; i < length; i++) {
+            json.append(i == 0 ? ",[\"" + kind + "\"" : ",[0");
+            for (int next = i + 1; next <= Math.min(i + width, length - 1); next++) {
+                json.append(',').append(next);
+            }
+            json.append(']');
+        }
+        return json.append(']').toString();
+    }
+
+    @ParameterizedTest
+    @MethodSource("corrupt")
+    void aCorruptOrOversizedValueIsAMiss(String planted) {
+        assertACountedMissAndARepair("", json -> planted);
+    }
+
+    @Test
+    void anArrayLengthIsCheckedBeforeMemoryIsTaken() {
+        assertACountedMissAndARepair(BitSet.valueOf(new long[] {1}), inSerializedBytes(bytes -> {
+            assertThat(bytes).contains("xp\0\0\0\1");
+            return bytes.replace("xp\0\0\0\1", "xp\177\377\377\0");
+        }));
+    }
+}
