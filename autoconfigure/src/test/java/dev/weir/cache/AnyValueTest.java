@@ -171,6 +171,7 @@ class AnyValueTest {
         nodes.close();
     }
 
+    @SuppressWarnings("TypeParameterUnusedInFormals") // It never returns.
     private static <T> T noLoad() {
         throw new AssertionError("expected a hit");
     }
@@ -239,6 +240,7 @@ class AnyValueTest {
         }
     }
 
+    @SuppressWarnings("JdkObsolete")
     static Stream<Object> closedTypes() {
         return Stream.of(
                 new TreeSet<>(Set.of(1, 2)).descendingSet(),

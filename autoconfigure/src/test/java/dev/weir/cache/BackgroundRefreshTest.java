@@ -142,7 +142,7 @@ class BackgroundRefreshTest {
     @ParameterizedTest
     @MethodSource("readers")
     void oneNodeReloadsWhileEveryCallerGetsTheCurrentValue(Function<App, String> reader) {
-        reader.apply(nodes.node(0));
+        assertThat(reader.apply(nodes.node(0))).isEqualTo("old");
         DATABASE.write(1, "new");
         CLOCK.advance(Duration.ofMinutes(2));
         Gate load = DATABASE.holdNextLoad();

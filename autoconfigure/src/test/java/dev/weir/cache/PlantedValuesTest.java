@@ -83,6 +83,7 @@ class PlantedValuesTest {
     }
 
     @Test
+    @SuppressWarnings("JdkObsolete")
     void aPlantedClassIsNeverInitialised() {
         for (String kind : List.of("class", "constant", "serial", "projection")) {
             assertACountedMissAndARepair("", json -> "@[0,[\"" + kind + " " + TRAP + " 00000000\",\"Trap.INSTANCE\"]]");

@@ -79,7 +79,7 @@ class RandomGraphsTest {
 
     /** Numbers each mutable object as it is met, so that equal texts mean equal sharing. None may be in {@code taken}. */
     private static String describe(Object root, Set<Object> taken) {
-        Map<Object, Integer> numbers = new IdentityHashMap<>();
+        IdentityHashMap<Object, Integer> numbers = new IdentityHashMap<>();
         String text = describe(root, numbers);
         assertThat(numbers.keySet().stream().allMatch(taken::add))
                 .as("no mutable object is shared between callers")
@@ -87,7 +87,7 @@ class RandomGraphsTest {
         return text;
     }
 
-    private static String describe(Object value, Map<Object, Integer> numbers) {
+    private static String describe(Object value, IdentityHashMap<Object, Integer> numbers) {
         if (value instanceof Pair pair) {
             return "(" + describe(pair.left(), numbers) + "," + describe(pair.right(), numbers) + ")";
         }
@@ -160,6 +160,7 @@ class RandomGraphsTest {
             };
         }
 
+        @SuppressWarnings("JdkObsolete") // A LinkedList goes through its serial form.
         private Object any(int depth) {
             return switch (random.nextInt(depth == 0 ? 7 : 14)) {
                 case 0 -> null;

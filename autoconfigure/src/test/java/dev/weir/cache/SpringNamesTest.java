@@ -181,10 +181,10 @@ class SpringNamesTest {
 
     @Test
     void anUnusableKeyLeavesTheCallUncachedWithOneWarning(CapturedOutput log) {
-        Object key = new StringBuilder();
+        Object key = new Object();
 
         assertThat(List.of(a.role(key, "first"), a.role(key, "second"))).containsExactly("first", "second");
-        assertThat(log.getAll()).containsOnlyOnce("StringBuilder cannot be a key");
+        assertThat(log.getAll()).containsOnlyOnce("java.lang.Object cannot be a key");
     }
 
     @Test

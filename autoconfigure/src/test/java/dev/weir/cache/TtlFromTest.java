@@ -76,7 +76,7 @@ class TtlFromTest {
     private static void assertLives(Duration life, Object given, BiFunction<Integer, Token, Token> method) {
         int id = IDS.incrementAndGet();
         Token first = new Token(given);
-        method.apply(id, first);
+        assertThat(method.apply(id, first)).isSameAs(first);
         CLOCK.advance(life.multipliedBy(89).dividedBy(100));
         assertThat(method.apply(id, new Token(1))).isEqualTo(first);
         CLOCK.advance(life.multipliedBy(11).dividedBy(100));

@@ -263,7 +263,7 @@ class RecipesTest {
                 .isThrownBy(() -> service.bulk("k", -0.5, false))
                 .withMessageContainingAll("Service.bulk", "#cost", "not negative");
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> service.bulk(new StringBuilder("a"), 1, false))
+                .isThrownBy(() -> service.bulk(new Object(), 1, false))
                 .withMessageContainingAll("Service.bulk", "cannot be a key");
         assertThatIllegalStateException()
                 .isThrownBy(service::needsARequest)

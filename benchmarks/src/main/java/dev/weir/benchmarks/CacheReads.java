@@ -21,7 +21,7 @@ class CacheReads implements Workload {
 
     @Override
     public final boolean call(int key) {
-        if (hit == Hit.LOCAL_IMMUTABLE) {
+        if (hit == Hit.LOCAL_IMMUTABLE || hit == Hit.LOCAL_CACHEABLE) {
             return store.immutable(key).id() == key;
         }
         return (hit == Hit.LOCAL_MUTABLE

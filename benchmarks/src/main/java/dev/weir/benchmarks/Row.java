@@ -61,6 +61,13 @@ record Row(
                     JETCACHE,
                     CAFFEINE),
             row(
+                    "local-cacheable",
+                    "Local hit through @Cacheable",
+                    1,
+                    new Caching(Hit.LOCAL_CACHEABLE, 1000),
+                    new Target(Target.Kind.TIME, 1.3),
+                    List.of(SPRING_CAFFEINE)),
+            row(
                     "local-copy",
                     "Local hit, copied 400-byte value",
                     1,

@@ -6,18 +6,26 @@ import dev.weir.benchmarks.Work.Caching;
 import dev.weir.benchmarks.Work.Hit;
 import dev.weir.cache.Cached;
 
-/** Calls a {@code @Cached} method. */
+/** Calls a {@code @Cached} method, or the peers' own {@code @Cacheable} one. */
 final class WeirCache extends CacheReads {
 
     private final WeirApp app;
     private long meteredBefore;
 
     WeirCache(Caching work, int port) {
-        this(work, new WeirApp(port, WeirStore.class));
+        this(
+                work,
+                work.hit() == Hit.LOCAL_CACHEABLE
+                        ? new WeirApp(
+                                port,
+                                PeerCaches.SpringCaching.class,
+                                "weir.spring-cache.enabled=true",
+                                "weir.defaults.cache.ttl=10m")
+                        : new WeirApp(port, WeirStore.class));
     }
 
     private WeirCache(Caching work, WeirApp app) {
-        super(app.bean(WeirStore.class), work, app::close);
+        super(app.bean(Store.class), work, app::close);
         this.app = app;
     }
 

@@ -50,6 +50,8 @@ sealed interface Work {
     enum Hit {
         LOCAL_IMMUTABLE,
         LOCAL_MUTABLE,
+        /** An immutable value, through Spring's {@code @Cacheable}. */
+        LOCAL_CACHEABLE,
         REDIS
     }
 

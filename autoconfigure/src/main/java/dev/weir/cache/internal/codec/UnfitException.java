@@ -1,7 +1,7 @@
 package dev.weir.cache.internal.codec;
 
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.function.ThrowingSupplier;
 
 /** A value would not come back whole, or stored bytes are not a value. The message names the place, never the data. */
 public final class UnfitException extends RuntimeException {
@@ -42,9 +42,9 @@ public final class UnfitException extends RuntimeException {
     }
 
     /** Runs a step of a codec. Users' code in it can throw anything, and only a failure of the JVM is passed on. */
-    public static <T extends @Nullable Object> T guard(String problem, ThrowingSupplier<T> step) {
+    public static <T extends @Nullable Object> T guard(String problem, Supplier<T> step) {
         try {
-            return step.getWithException();
+            return step.get();
         } catch (UnfitException unfit) {
             throw unfit;
         } catch (StackOverflowError deep) {

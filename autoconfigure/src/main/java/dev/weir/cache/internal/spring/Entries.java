@@ -28,6 +28,7 @@ final class Entries {
     }
 
     /** Where {@code @Cached} methods of this name store one type, Spring reads and writes their entries. */
+    @SuppressWarnings("ReferenceEquality") // A definition is replaced when it changes, and every hit comes here.
     TypedCache<Object> cache() {
         Opened known = opened;
         CacheDefinition definition = named.definition();

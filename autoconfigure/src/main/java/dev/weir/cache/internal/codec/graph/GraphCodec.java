@@ -53,6 +53,6 @@ public record GraphCodec(String shape, Predicate<@Nullable Object> accepts, Node
         if (!accepts.test(value)) {
             throw new UnfitException("is not of the declared type");
         }
-        return new Snapshot<>(value, () -> UnfitException.guard("cannot be copied", graph::copy));
+        return new Snapshot<>(value, () -> UnfitException.<@Nullable Object>guard("cannot be copied", graph::copy));
     }
 }

@@ -5,7 +5,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The values that refer to no other object: numbers, dates, enums and types with a user's codec. */
 public interface Leaves {
-    /** @param id equal on two nodes only if they read the same JSON as the same value */
+    /**
+     * The codec of one class of leaves.
+     *
+     * @param id equal on two nodes only if they read the same JSON as the same value */
     record Leaf(String id, TypeCodec codec) {}
 
     /** Returns null unless instances of the class are leaves. */

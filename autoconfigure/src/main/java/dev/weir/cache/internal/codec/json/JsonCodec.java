@@ -40,6 +40,7 @@ record JsonCodec(TypeCodec codec, GraphCodec graphs) implements ValueCodec<Objec
             return graphs.decode(bytes, offset);
         }
         Object value = UnfitException.guard("cannot be read", () -> JsonBytes.read(bytes, offset, codec::readNext));
-        return new Snapshot<>(value, () -> UnfitException.guard("cannot be copied", () -> codec.copy(value)));
+        return new Snapshot<>(
+                value, () -> UnfitException.<@Nullable Object>guard("cannot be copied", () -> codec.copy(value)));
     }
 }

@@ -52,7 +52,7 @@ final class ContainerNode extends NodeCodec {
     static @Nullable ContainerNode of(Class<?> type) {
         if (type == ConcurrentHashMap.class) {
             // Its serial form holds sixteen locks.
-            return ALL.get(2 * Kind.CONCURRENT_MAP.ordinal());
+            return find(Kind.CONCURRENT_MAP, false);
         }
         Kind kind =
                 Map.class.isAssignableFrom(type) ? Kind.MAP : Set.class.isAssignableFrom(type) ? Kind.SET : Kind.LIST;
@@ -66,7 +66,14 @@ final class ContainerNode extends NodeCodec {
         boolean fits = (kind == Kind.MAP || Collection.class.isAssignableFrom(type))
                 && Stream.of(SortedSet.class, SortedMap.class, Queue.class)
                         .noneMatch(other -> other.isAssignableFrom(type));
-        return plain && fits ? ALL.get(2 * kind.ordinal() + (readOnly ? 1 : 0)) : null;
+        return plain && fits ? find(kind, readOnly) : null;
+    }
+
+    private static ContainerNode find(Kind kind, boolean readOnly) {
+        return ALL.stream()
+                .filter(node -> node.kind == kind && node.isUnchangeable() == readOnly)
+                .findFirst()
+                .orElseThrow();
     }
 
     /** Whether a wrapper hides a set or map that ignores letter case, which a plain one would not. */
