@@ -21,6 +21,9 @@ class CacheReads implements Workload {
 
     @Override
     public final boolean call(int key) {
+        if (hit == Hit.LOCAL_CACHEABLE_KEYED) {
+            return store.keyed(key).id() == key;
+        }
         if (hit == Hit.LOCAL_IMMUTABLE || hit == Hit.LOCAL_CACHEABLE) {
             return store.immutable(key).id() == key;
         }

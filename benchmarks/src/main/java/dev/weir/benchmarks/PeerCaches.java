@@ -28,8 +28,7 @@ import org.springframework.data.redis.serializer.JacksonJsonRedisSerializer;
 import org.springframework.data.redis.serializer.RedisSerializationContext.SerializationPair;
 
 /**
- * The other caches, through their annotations, with statistics off. Keys are the argument itself, so no expression is
- * evaluated, and values use typed JSON or Kryo instead of the slower Java serialization that is their default.
+ * The other caches, through their annotations, with statistics off. In all rows but one the key is the argument itself, so no expression is evaluated, and values use typed JSON or Kryo instead of the slower Java serialization that is their default.
  */
 final class PeerCaches {
 
@@ -100,6 +99,12 @@ final class PeerCaches {
         @Cacheable("immutable")
         public Product immutable(long id) {
             return super.immutable(id);
+        }
+
+        @Override
+        @Cacheable(cacheNames = "keyed", key = "#id")
+        public Product keyed(long id) {
+            return super.keyed(id);
         }
 
         @Override

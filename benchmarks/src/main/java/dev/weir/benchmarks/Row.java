@@ -68,6 +68,13 @@ record Row(
                     new Target(Target.Kind.TIME, 1.3),
                     List.of(SPRING_CAFFEINE)),
             row(
+                    "local-cacheable-key",
+                    "Local hit through @Cacheable, with a key expression",
+                    1,
+                    new Caching(Hit.LOCAL_CACHEABLE_KEYED, 1000),
+                    new Target(Target.Kind.TIME, 1.3),
+                    List.of(SPRING_CAFFEINE)),
+            row(
                     "local-copy",
                     "Local hit, copied 400-byte value",
                     1,

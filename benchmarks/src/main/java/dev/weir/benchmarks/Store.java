@@ -26,6 +26,10 @@ public abstract class Store {
     }
 
     /** Cached in Redis only. */
+    public Product keyed(long id) {
+        return immutable(id);
+    }
+
     public Product remote(long id) {
         loads.increment();
         return Product.of(id);

@@ -15,7 +15,7 @@ final class WeirCache extends CacheReads {
     WeirCache(Caching work, int port) {
         this(
                 work,
-                work.hit() == Hit.LOCAL_CACHEABLE
+                work.hit().isCacheable()
                         ? new WeirApp(
                                 port,
                                 PeerCaches.SpringCaching.class,

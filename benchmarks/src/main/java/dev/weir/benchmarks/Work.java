@@ -52,7 +52,13 @@ sealed interface Work {
         LOCAL_MUTABLE,
         /** An immutable value, through Spring's {@code @Cacheable}. */
         LOCAL_CACHEABLE,
-        REDIS
+        /** The same, with a key expression. */
+        LOCAL_CACHEABLE_KEYED,
+        REDIS;
+
+        boolean isCacheable() {
+            return this == LOCAL_CACHEABLE || this == LOCAL_CACHEABLE_KEYED;
+        }
     }
 
     /** Finding the 20 nearest of the 80 or so members within a radius, around one of {@link #keys()} centres. */

@@ -5,7 +5,6 @@ import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.core.TypedCache;
 import dev.weir.cache.internal.model.CacheDefinition;
-import dev.weir.cache.internal.model.CacheStats;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
@@ -52,7 +51,7 @@ final class Entries {
         try {
             return new Entry(cache, cache.key(scope, key, List.of()));
         } catch (IllegalArgumentException unusable) {
-            named.stats().uncached(CacheStats.Uncached.UNFIT).increment();
+
             named.warnOnce("key", "leaves a call uncached: " + unusable.getMessage(), null);
             return null;
         }

@@ -33,6 +33,12 @@ record SpringCache(Entries entries, RecentMisses recent, Continuations continuat
         return entries.named;
     }
 
+    @Nullable
+    Result<Object> localHit(Object key) {
+        Entry entry = readable(key, null);
+        return entry == null ? null : entry.cache().getLocal(entry.key());
+    }
+
     @Override
     public String getName() {
         return entries.name;

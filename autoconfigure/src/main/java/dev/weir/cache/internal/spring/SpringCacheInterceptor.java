@@ -24,6 +24,8 @@ import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.cache.interceptor.BeanFactoryCacheOperationSourceAdvisor;
 import org.springframework.cache.interceptor.CacheInterceptor;
 import org.springframework.cache.interceptor.CacheOperation;
+import org.springframework.cache.interceptor.SimpleCacheResolver;
+import org.springframework.cache.interceptor.SimpleKeyGenerator;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.util.function.SingletonSupplier;
 
@@ -55,6 +57,9 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
     /** A method has one plan for each class of bean that inherits it, which is mostly one. */
     private final Map<Method, List<SpringMethod>> plans = new ConcurrentHashMap<>();
 
+    /** Until Spring has used a cache, asking it for its manager could create beans too early. */
+    private volatile boolean started;
+
     private SpringCacheInterceptor(
             CacheInterceptor spring, Supplier<ReturnAdapter> adapter, Supplier<JsonCodecs> codecs) {
         this.spring = spring;
@@ -68,9 +73,32 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
         if (!method.endIsSeen()) {
             return spring.invoke(invocation);
         }
-        return method.kind().isPlain()
-                ? new PlainCall(method, invocation, spring, Role.CALLER).run()
-                : adapter.get().invoke(invocation, new AsyncAdvice(method, spring));
+        if (!method.kind().isPlain()) {
+            return adapter.get().invoke(invocation, new AsyncAdvice(method, spring));
+        }
+        Result<Object> hit = started ? localHit(method, invocation) : null;
+        if (hit != null && method.accepts(hit.value())) {
+            return method.asDeclared(hit.value());
+        }
+        PlainCall call = new PlainCall(method, invocation, spring, Role.CALLER);
+        Object value = call.run();
+        if (call.hasMisses()) {
+            started = true;
+        }
+        return value;
+    }
+
+    /** Where Spring would do no more than look the arguments up, a local hit skips its interceptor. */
+    private @Nullable Result<Object> localHit(SpringMethod method, MethodInvocation invocation) {
+        if (method.soleCache() != null
+                && spring.getClass() == CacheInterceptor.class
+                && spring.getKeyGenerator().getClass() == SimpleKeyGenerator.class
+                && spring.getCacheResolver() instanceof SimpleCacheResolver resolver
+                && resolver.getClass() == SimpleCacheResolver.class
+                && resolver.getCacheManager() instanceof SpringCacheManager manager) {
+            return manager.open(method.soleCache()).localHit(SimpleKeyGenerator.generateKey(invocation.getArguments()));
+        }
+        return null;
     }
 
     private SpringMethod planOf(MethodInvocation invocation) {

@@ -45,8 +45,7 @@ public final class SpringCacheManager implements WeirCacheManager {
 
     @Override
     public Cache getCache(String name) {
-        SpringCache known = caches.get(name);
-        SpringCache cache = known != null ? known : create(name, core.get());
+        SpringCache cache = open(name);
         if (cache.named().definition().scope() != null && CacheCall.current() instanceof AsyncCall call) {
             // Spring resolves its caches on the calling thread, which is the only one sure to have the tenant.
             call.scopeOf(cache.named());
@@ -63,6 +62,11 @@ public final class SpringCacheManager implements WeirCacheManager {
     public synchronized void onCache(BiConsumer<String, NamedCache> listener) {
         listeners.add(listener);
         caches.forEach((name, cache) -> listener.accept(name, cache.named()));
+    }
+
+    SpringCache open(String name) {
+        SpringCache known = caches.get(name);
+        return known != null ? known : create(name, core.get());
     }
 
     private synchronized SpringCache create(String name, Core parts) {

@@ -7,6 +7,7 @@ import dev.weir.internal.aop.ReturnKind;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.interceptor.CacheOperation;
 import org.springframework.cache.interceptor.CachePutOperation;
@@ -20,6 +21,7 @@ import org.springframework.core.ResolvableType;
  * @param values accepts the values that the method could return from a cache
  * @param puts whether it has a {@code @CachePut}
  * @param onlyReads whether it has nothing but {@code @Cacheable}, so that it can be run again in the background
+ * @param soleCache the cache of a plain method whose one {@code @Cacheable} leaves all else to the defaults; otherwise null
  */
 record SpringMethod(
         Class<?> beanClass,
@@ -29,7 +31,8 @@ record SpringMethod(
         DeclaredType values,
         boolean puts,
         boolean onlyReads,
-        InvalidationTiming timing) {
+        InvalidationTiming timing,
+        @Nullable String soleCache) {
 
     static SpringMethod of(AdvisedMethod advised, Class<?> beanClass, Collection<CacheOperation> operations) {
         ReturnKind kind = advised.returnKind();
@@ -45,7 +48,25 @@ record SpringMethod(
                 // Spring's interceptor may run inside the method's own transaction or outside it.
                 InvalidationTiming.of(advised) == InvalidationTiming.AFTER_COMMIT
                         ? InvalidationTiming.AFTER_COMMIT
-                        : InvalidationTiming.BOTH);
+                        : InvalidationTiming.BOTH,
+                kind.isPlain() && !advised.method().isVarArgs() && operations.size() == 1
+                        ? soleCache(operations.iterator().next())
+                        : null);
+    }
+
+    private static @Nullable String soleCache(CacheOperation only) {
+        boolean byDefault = Stream.of(
+                        only.getKey(),
+                        only.getKeyGenerator(),
+                        only.getCondition(),
+                        only.getCacheManager(),
+                        only.getCacheResolver())
+                .allMatch(String::isEmpty);
+        return byDefault
+                        && only instanceof CacheableOperation
+                        && only.getCacheNames().size() == 1
+                ? only.getCacheNames().iterator().next()
+                : null;
     }
 
     /** Spring stores a stream as a list, and takes only a plain result out of its {@code Optional}. */
