@@ -1,5 +1,6 @@
 package shop;
 
+import dev.weir.cache.WeirCacheManager;
 import dev.weir.limit.RateLimitExceededException;
 import java.io.IOException;
 import java.net.HttpURLConnection;
@@ -9,12 +10,16 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.stereotype.Component;
 import org.springframework.util.Assert;
 
 /** Supplies what the README's snippets leave out, and checks that they limit and cache. */
 @SpringBootApplication
+@EnableCaching
 public class Shop {
 
     record Product(long id, String name) {}
@@ -34,6 +39,14 @@ public class Shop {
         }
     }
 
+    @Component
+    static class Legacy {
+        @Cacheable("legacy")
+        Product find(long id) {
+            return new Product(id, "loaded at " + System.nanoTime());
+        }
+    }
+
     public static void main(String[] args) throws IOException {
         try (ConfigurableApplicationContext app = SpringApplication.run(
                 Shop.class,
@@ -45,6 +58,10 @@ public class Shop {
             products.find(1);
             products.find(1);
             Assert.state(app.getBean(Store.class).loads.get() == 1, "The second read was no cache hit");
+
+            Legacy legacy = app.getBean(Legacy.class);
+            Assert.state(app.getBean(CacheManager.class) instanceof WeirCacheManager, "Weir is not the CacheManager");
+            Assert.state(legacy.find(1).equals(legacy.find(1)), "The second @Cacheable read was no cache hit");
 
             int saves = savesUntilRefused(products);
             Assert.state(products.find(1).orElseThrow().name().equals("edit " + saves), "The read was stale");

@@ -8,15 +8,20 @@ import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.math.BigDecimal;
 import java.time.Clock;
+import java.time.DayOfWeek;
 import java.time.LocalDate;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.core.ResolvableType;
 
 /** Pins what is in Redis. Nodes of different releases share it, so a change here needs a new format version. */
@@ -90,6 +95,42 @@ class StoredFormatTest {
                                     "1 1800000000000 1800000600000 " + versions + " a%20b shop:7\n"
                                             + "{\"id\":42,\"price\":9.50,\"since\":\"2024-02-29\",\"stock\":[[\"Oslo\",3]],\"note\":[],\"rank\":[1,7]}"));
             assertThat(redis.commands().pttl(key)).isBetween(800_000L, 900_000L);
+        }
+    }
+
+    static class Parent {
+        static final Parent NONE = new Parent();
+        final List<Object> children = new ArrayList<>();
+    }
+
+    record Child(Parent parent, long id) {}
+
+    private static final String GRAPH = """
+            @[0,["class dev.weir.cache.StoredFormatTest$Parent 9050568e",1],["list",2,3,4,5,6],\
+            ["class dev.weir.cache.StoredFormatTest$Child e9898fe8",0,["java.lang.Long",7]],\
+            ["constant dev.weir.cache.StoredFormatTest$Parent d41d8cd9","Parent.NONE"],\
+            ["read-only-map","day",["java.time.DayOfWeek","MONDAY"]],["optional",true],\
+            ["serial java.util.TreeSet d41d8cd9",["[B","rO0ABXNyABFqYXZhLnV0aWwuVHJlZVNldN2YUJOV7YdbAwAAeHBwdwQA\
+            AAABc3IANmRldi53ZWlyLmNhY2hlLmludGVybmFsLmNvZGVjLm5vZGUuU2VyaWFsaXplZE5vZGUkUGFydAAAAAAAAAAAAgABSQAF\
+            aW5kZXh4cAAAAAF4"],["java.lang.Integer",1]]]""";
+
+    @Test
+    void aSpringCachesEntryIsAGraphUnderItsExactName() {
+        TestRedis redis = TestRedis.single();
+        Parent parent = new Parent();
+        parent.children.addAll(List.of(
+                new Child(parent, 7),
+                Parent.NONE,
+                Map.of("day", DayOfWeek.MONDAY),
+                Optional.of(true),
+                new TreeSet<>(Set.of(1))));
+        try (App app = shop(redis).properties("weir.spring-cache.enabled=true").start()) {
+            app.get(WeirCacheManager.class).getCache("Shop:parents#1").put(new SimpleKey("a", 7), parent);
+
+            assertThat(redis.commands().hgetall(app.prefix() + ":c:@Shop%3aparents%231:[a,7]"))
+                    .hasSize(1)
+                    .hasEntrySatisfying(
+                            "667f05ac2f3ca110", entry -> assertThat(entry).endsWith(" \n" + GRAPH));
         }
     }
 

@@ -63,6 +63,18 @@ class RollingDeployTest {
     }
 
     @Test
+    void aValueThatOnlyTodaysCodeStoresIsAMissForTheReleaseWhichStillInvalidatesIt() {
+        Node today = Node.of(Version.TODAY, redis);
+        Node release = Node.of(Version.RELEASE, redis);
+        read(today, "/note", "old");
+        assertThat(read(today, "/note", "new")).isEqualTo("old");
+        assertThat(read(release, "/note", "its own")).isEqualTo("its own");
+
+        release.get("/invalidate?by=key&id=" + id);
+        until(() -> read(today, "/note", "new").equals("new"));
+    }
+
+    @Test
     void everyKindOfKeyNamesTheSameEntry() {
         a.get("/rows-under-every-kind-of-key?row=a&id=" + id);
 

@@ -85,6 +85,11 @@ class CacheController {
         return catalog.report(id, row);
     }
 
+    @GetMapping("/note")
+    String note(String id, String row) {
+        return catalog.note(id, row).row;
+    }
+
     @GetMapping("/row")
     String row(String id, String row) {
         return String.valueOf(catalog.row(id, row));

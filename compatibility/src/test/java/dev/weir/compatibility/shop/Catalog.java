@@ -11,6 +11,12 @@ import org.springframework.stereotype.Service;
 /** The cached methods. Each loads the row that its caller brings, so a call that gets another row was a hit. */
 @Service
 class Catalog {
+    static class Note {
+        String row;
+    }
+
+    /** Only today's code can store it where a {@link Note} is declared. */
+    static class SignedNote extends Note {}
 
     @Cached(name = "products", key = "#id", tags = "'product:' + #id")
     Product find(String id, Supplier<String> row) {
@@ -25,6 +31,13 @@ class Catalog {
     @Cached(name = "rows", key = "#key")
     String row(Object key, String row) {
         return row;
+    }
+
+    @Cached(name = "reports", key = "#id")
+    Note note(String id, String row) {
+        Note note = new SignedNote();
+        note.row = row;
+        return note;
     }
 
     @Cached(name = "rows", each = "#ids")
