@@ -7,10 +7,16 @@ import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableListMultimap;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.ImmutableSortedSet;
 import com.google.common.collect.ImmutableTable;
+import com.google.common.collect.Lists;
 import com.google.common.collect.Range;
+import com.google.common.collect.Table;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
+import java.io.File;
+import java.io.Serializable;
+import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.time.DayOfWeek;
 import java.time.Instant;
@@ -22,6 +28,7 @@ import java.util.Date;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.GregorianCalendar;
+import java.util.HashSet;
 import java.util.LinkedList;
 import java.util.List;
 import java.util.Locale;
@@ -47,8 +54,12 @@ import org.springframework.data.domain.PageImpl;
 import org.springframework.data.domain.PageRequest;
 import org.springframework.data.domain.Sort;
 import org.springframework.data.projection.SpelAwareProxyProjectionFactory;
+import org.springframework.security.authentication.UsernamePasswordAuthenticationToken;
+import org.springframework.security.core.Authentication;
+import org.springframework.security.core.authority.AuthorityUtils;
 import org.springframework.security.core.userdetails.User;
 import org.springframework.security.core.userdetails.UserDetails;
+import org.springframework.util.LinkedCaseInsensitiveMap;
 import org.springframework.util.LinkedMultiValueMap;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -91,7 +102,65 @@ class AnyValueTest {
         }
     }
 
+    static class Base {
+        long id;
+    }
+
+    static class Account extends Base implements Serializable {
+        private static final long serialVersionUID = 1L;
+
+        private Object readResolve() {
+            return this;
+        }
+    }
+
+    static class Paged extends ArrayList<String> {
+        private static final long serialVersionUID = 1L;
+        transient long total;
+    }
+
+    /** Its hash code covers its children and not its parent, as is usual with generated methods. */
+    static class Category {
+        final Set<Category> children = new HashSet<>();
+        Category parent;
+
+        Category addChild() {
+            Category child = new Category();
+            child.parent = this;
+            return child;
+        }
+
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof Category that && children.equals(that.children);
+        }
+
+        @Override
+        public int hashCode() {
+            return 31 * children.hashCode() + 1;
+        }
+    }
+
     static class Service {
+        static final Order NOT_FOUND = new Order();
+
+        @SuppressWarnings("ClassCanBeStatic")
+        class Inner {
+            Service outer() {
+                return Service.this;
+            }
+        }
+
+        @Cached(key = "1")
+        public Table<Integer, Integer, Range<Integer>> table(Supplier<Table<Integer, Integer, Range<Integer>>> load) {
+            return load.get();
+        }
+
+        @Cached(key = "1")
+        public Authentication login(Supplier<Authentication> load) {
+            return load.get();
+        }
+
         @Cached(key = "#id")
         public Object any(String id, Supplier<Object> load) {
             return load.get();
@@ -159,11 +228,7 @@ class AnyValueTest {
 
     @BeforeAll
     static void start() {
-        nodes = new Nodes(
-                App.on(TestRedis.single())
-                        .with(Service.class)
-                        .properties("weir.trusted-packages= com.google.common.* ,org.springframework.data.domain"),
-                2);
+        nodes = new Nodes(App.on(TestRedis.single()).with(Service.class), 2);
     }
 
     @AfterAll
@@ -263,8 +328,16 @@ class AnyValueTest {
                 ImmutableSet.of(1, 2),
                 ImmutableList.of(),
                 ImmutableListMultimap.of("a", 1, "a", 2),
-                HashBasedTable.create(ImmutableTable.of(1, 2, 3)),
-                Range.closed(1, 2),
+                ImmutableSortedSet.of(2, 1),
+                Lists.transform(List.of(1), n -> n + 1),
+                new File("a"),
+                int.class,
+                new TreeMap<>(Map.of(1, 2)).headMap(5),
+                JsonMapper.shared()
+                        .createObjectNode()
+                        .put("long", 1L)
+                        .put("float", 0.1f)
+                        .put("exact", new BigDecimal("12345678901234567.890")),
                 new PageImpl<>(List.of(new Item("a")), PageRequest.of(1, 1, Sort.by("name")), 9),
                 Page.empty());
     }
@@ -276,6 +349,81 @@ class AnyValueTest {
         a.any(id, () -> value);
         assertThat(b.any(id, AnyValueTest::noLoad)).isEqualTo(value);
         assertThat(b.any(id, AnyValueTest::noLoad)).isEqualTo(value);
+    }
+
+    @Test
+    void aDeclaredLibraryTypeStandsForItsImplementationsAndTheirHelpers() {
+        Table<Integer, Integer, Range<Integer>> table =
+                HashBasedTable.create(ImmutableTable.of(1, 2, Range.closed(1, 2)));
+        Authentication login = UsernamePasswordAuthenticationToken.authenticated(
+                "ann", null, AuthorityUtils.createAuthorityList("ADMIN"));
+        assertThat(table.rowMap()).isNotEmpty();
+        a.table(() -> table);
+        a.login(() -> login);
+        a.any("failure", () -> new IllegalStateException("why"));
+
+        assertThat(b.table(AnyValueTest::noLoad)).isEqualTo(table);
+        assertThat(b.login(AnyValueTest::noLoad)).isEqualTo(login);
+        assertThat((Throwable) b.any("failure", AnyValueTest::noLoad)).hasMessage("why");
+    }
+
+    @Test
+    void whatJavaSerializationWouldLoseIsKeptOrTheValueIsNotStored() {
+        Account account = new Account();
+        account.id = 7;
+        Paged paged = new Paged();
+        paged.total = 99;
+        a.any("account", () -> account);
+        a.any("paged", () -> paged);
+        a.any(
+                "trees",
+                () -> ImmutableList.of(JsonMapper.shared().createObjectNode().put("id", 1L), 1));
+
+        assertThat(((Account) b.any("account", AnyValueTest::noLoad)).id).isEqualTo(7);
+        assertThat(List.of(b.any("paged", () -> "loaded"), b.any("trees", () -> "loaded")))
+                .containsOnly("loaded");
+    }
+
+    @Test
+    void aValueThatRefersToABeanIsNotStored() {
+        a.any("inner", () -> new Service().new Inner());
+
+        assertThat(b.any("inner", () -> "loaded")).isEqualTo("loaded");
+    }
+
+    @Test
+    void aBeansSentinelIsTheSameInstanceUnlessThisNodeHasChangedIt() {
+        a.any("sentinel", () -> Service.NOT_FOUND);
+        a.any("changed", () -> Service.NOT_FOUND);
+        assertThat(b.any("sentinel", AnyValueTest::noLoad)).isSameAs(Service.NOT_FOUND);
+
+        Service.NOT_FOUND.lines.add(new Line(null, "only here"));
+        assertThat(b.any("changed", () -> "loaded")).isEqualTo("loaded");
+    }
+
+    @Test
+    void aTreeOfSetsCanBeEnteredAnywhere() {
+        Category root = new Category();
+        Category middle = root.addChild();
+        Category leaf = middle.addChild();
+        middle.children.add(leaf);
+        root.children.add(middle);
+        a.any("leaf", () -> leaf);
+
+        Category hit = (Category) b.any("leaf", AnyValueTest::noLoad);
+        assertThat(hit.parent.parent.children.contains(hit.parent)).isTrue();
+    }
+
+    @Test
+    void thousandsOfQueryRowsFitAndIgnoreCase() {
+        List<Map<String, Object>> rows = Stream.<Map<String, Object>>generate(LinkedCaseInsensitiveMap::new)
+                .limit(5_000)
+                .toList();
+        rows.forEach(row -> row.putAll(Map.of("ID", 1L, "NAME", "a")));
+        a.any("rows", () -> rows);
+
+        assertThat(((Map<?, ?>) ((List<?>) b.any("rows", AnyValueTest::noLoad)).get(4_999)).get("id"))
+                .isEqualTo(1L);
     }
 
     @Test

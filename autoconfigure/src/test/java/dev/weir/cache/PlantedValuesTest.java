@@ -16,6 +16,8 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -105,7 +107,7 @@ class PlantedValuesTest {
         app.get(Values.class).find(-3, new Parcel("stored"));
         try (App wary = application.start();
                 App trusting = application
-                        .properties("weir.trusted-packages=com.example")
+                        .properties("weir.trusted-packages= org.other , com.example.*")
                         .start()) {
             assertThat(List.of(
                             wary.get(Values.class).find(-1, "loaded"),
@@ -129,8 +131,27 @@ class PlantedValuesTest {
                 Named.of("brackets without end", "@" + "[".repeat(500_000)),
                 Named.of("a deep chain", chain("list", 50_000, 1)),
                 Named.of("sets that take years to hash", chain("set", 200, 2)),
+                Named.of("the same behind a cycle", ring(60)),
+                Named.of("members with one hash code", colliding(16_000)),
                 Named.of("a huge number", "@[[\"java.math.BigInteger\"," + "9".repeat(900_000) + "]]"),
                 Named.of("past max-value-size", "@[\"" + "x".repeat(2 << 20) + "\"]"));
+    }
+
+    /** A set holds lists that each hold the next twice, and an array closes the cycle. */
+    private static String ring(int lists) {
+        return IntStream.rangeClosed(1, lists)
+                .mapToObj(i -> (i == 1 ? "[\"list\"," : "[1,") + (i + 1) + "," + (i + 1) + "]")
+                .collect(Collectors.joining(",", "@[0,[\"set\",1],", ",[\"class [Ljava.lang.Object; d41d8cd9\",0]]"));
+    }
+
+    private static String colliding(int members) {
+        String set = IntStream.rangeClosed(1, members)
+                .mapToObj(String::valueOf)
+                .collect(Collectors.joining(",", "@[0,[\"set\",", "],"));
+        return IntStream.range(0, members)
+                .mapToObj(i -> (i == 0 ? "[\"list\",\"" : "[1,\"")
+                        + Integer.toBinaryString(i | 1 << 14).replace("0", "Aa").replace("1", "BB") + "\"]")
+                .collect(Collectors.joining(",", set, "]"));
     }
 
     /** Each container holds the next few. */

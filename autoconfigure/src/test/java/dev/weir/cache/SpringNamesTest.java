@@ -17,12 +17,14 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.CachePut;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.cache.interceptor.KeyGenerator;
+import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.context.annotation.Bean;
 
 /** One name is one cache for Weir's annotations and Spring's, and any text or object that Spring takes is taken. */
@@ -141,6 +143,20 @@ class SpringNamesTest {
 
         assertThat(List.of(b.department(1, "new"), b.role(new Login("ann"), "new")))
                 .containsOnly("new");
+    }
+
+    @Test
+    void aListIsAnotherKeyThanTheArgumentsThatItHolds() {
+        Cache lists = manager.getCache("lists");
+        List<Object> keys = List.of(SimpleKey.EMPTY, List.of(), new SimpleKey(1, 2), List.of(1, 2));
+
+        assertThat(keys)
+                .allSatisfy(key -> assertThat(lists.get(key, key::toString)).isEqualTo(key.toString()));
+        assertThat(keys)
+                .allSatisfy(key -> assertThat(nodes.get(1, CacheManager.class)
+                                .getCache("lists")
+                                .get(key, String.class))
+                        .isEqualTo(key.toString()));
     }
 
     @Test

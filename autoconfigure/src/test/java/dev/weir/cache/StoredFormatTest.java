@@ -108,7 +108,7 @@ class StoredFormatTest {
     private static final String GRAPH = """
             @[0,["class dev.weir.cache.StoredFormatTest$Parent 9050568e",1],["list",2,3,4,5,6],\
             ["class dev.weir.cache.StoredFormatTest$Child e9898fe8",0,["java.lang.Long",7]],\
-            ["constant dev.weir.cache.StoredFormatTest$Parent d41d8cd9","Parent.NONE"],\
+            ["constant dev.weir.cache.StoredFormatTest$Parent d41d8cd9","Parent.NONE","2"],\
             ["read-only-map","day",["java.time.DayOfWeek","MONDAY"]],["optional",true],\
             ["serial java.util.TreeSet d41d8cd9",["[B","rO0ABXNyABFqYXZhLnV0aWwuVHJlZVNldN2YUJOV7YdbAwAAeHBwdwQA\
             AAABc3IANmRldi53ZWlyLmNhY2hlLmludGVybmFsLmNvZGVjLm5vZGUuU2VyaWFsaXplZE5vZGUkUGFydAAAAAAAAAAAAgABSQAF\

@@ -6,9 +6,11 @@ import dev.weir.KeyConverter;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Base64;
+import java.util.Collection;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.core.ResolvableType;
 
 /** Turns users' values into the part of a Redis key that tells them apart. {@link KeyWriter} defines the format. */
@@ -52,6 +54,13 @@ public final class KeyEncoder {
     /** Returns the key of a whole argument list: one argument is itself, and several are their list. */
     public static @Nullable Object ofArguments(@Nullable Object[] arguments) {
         return KeyWriter.ofArguments(arguments);
+    }
+
+    /** Whether one of Spring's keys is a single collection or array, whose encoding is also that of an argument list. */
+    public static boolean isLoneList(Object key) {
+        return key instanceof Collection
+                || key.getClass().isArray()
+                || (key.getClass() == SimpleKey.class && KeyWriter.parameters(key).length == 1);
     }
 
     /** Returns why no value of this declared type can be a key, or null if one may. */

@@ -87,7 +87,16 @@ final class KeyWriter {
             return name(converter.type()) + "(" + encode(identity(converter, value), types, depth + 1) + ")";
         }
         String scalar = scalar(value);
-        return scalar != null ? scalar : composite(value, types, depth + 1);
+        if (scalar != null) {
+            return scalar;
+        }
+        boolean extendable = value instanceof Collection || value instanceof Map || value instanceof Pageable;
+        List<Field> added = extendable ? KeyFields.addedBy(value.getClass()) : List.of();
+        return composite(value, types, depth + 1) + (added.isEmpty() ? "" : fields(value, added, types, depth + 1));
+    }
+
+    static @Nullable Object[] parameters(Object simpleKey) {
+        return (Object[]) Objects.requireNonNull(ReflectionUtils.getField(SIMPLE_KEY_PARAMS, simpleKey));
     }
 
     static @Nullable Object ofArguments(@Nullable Object[] arguments) {
@@ -160,10 +169,7 @@ final class KeyWriter {
             return composite(Arrays.asList(entry.getKey(), entry.getValue()), types, depth);
         }
         if (value.getClass() == SimpleKey.class) {
-            return encode(
-                    ofArguments((Object[]) Objects.requireNonNull(ReflectionUtils.getField(SIMPLE_KEY_PARAMS, value))),
-                    types,
-                    depth);
+            return encode(ofArguments(parameters(value)), types, depth);
         }
         BaseStream<?, ?> optional = value instanceof OptionalInt number
                 ? number.stream()
@@ -181,8 +187,12 @@ final class KeyWriter {
         if (!KeyFields.isUsable(value.getClass())) {
             throw new IllegalArgumentException(KeyTypes.refusal(value.getClass()));
         }
+        return fields(value, KeyFields.of(value), types, depth);
+    }
+
+    private static String fields(Object value, List<Field> chosen, KeyTypes types, int depth) {
         StringJoiner fields = new StringJoiner(",", name(value.getClass()) + "(", ")");
-        for (Field field : KeyFields.of(value)) {
+        for (Field field : chosen) {
             fields.add(escape(field.getName()) + "!" + encode(ReflectionUtils.getField(field, value), types, depth));
         }
         return fields.toString();

@@ -22,6 +22,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Currency;
 import java.util.Date;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
@@ -55,7 +56,7 @@ class KeyEncoderTest {
     static class Query {
         final String name;
         final int page;
-        transient String label;
+        String label;
         private int hash;
 
         Query(String name, int page) {
@@ -91,6 +92,21 @@ class KeyEncoderTest {
         @Override
         public int hashCode() {
             return Arrays.hashCode(params);
+        }
+    }
+
+    static class Filter extends HashMap<String, Object> {
+        private static final long serialVersionUID = 1L;
+        String tenant = "acme";
+
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof Filter that && tenant.equals(that.tenant) && super.equals(that);
+        }
+
+        @Override
+        public int hashCode() {
+            return tenant.hashCode();
         }
     }
 
@@ -158,6 +174,7 @@ class KeyEncoderTest {
                 arguments(new TreeMap<>(Map.of("a", 1, "b", 2)).descendingMap(), "Map!<[a,1],[b,2]>"),
                 arguments(new SimpleKey("a", 7), "[a,7]"),
                 arguments(SimpleKey.EMPTY, "[]"),
+                arguments(new Filter(), "Map!<>KeyEncoderTest.Filter(tenant!acme)"),
                 arguments(new SimpleKey((Object) new int[] {1, 2}), "[1,2]"),
                 arguments(new Query("bob", 1), "KeyEncoderTest.Query(name!bob,page!1)"),
                 arguments(new Prefixed("a", 7), "KeyEncoderTest.Prefixed(params![a,7])"),

@@ -1,17 +1,20 @@
 package dev.weir.cache.internal.spring;
 
+import dev.weir.cache.internal.codec.ValueCodec;
 import dev.weir.cache.internal.codec.json.JsonCodecs;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.core.TypedCache;
+import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.cache.internal.model.CacheDefinition;
+import dev.weir.internal.key.KeyEncoder;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 
 /** Finds the entry of a Spring cache's key in the core. */
 final class Entries {
-    private record Opened(CacheDefinition definition, TypedCache<Object> cache) {}
+    private record Opened(CacheDefinition definition, TypedCache<Object> cache, TypedCache<Object> loneLists) {}
 
     final String name;
     final NamedCache named;
@@ -26,28 +29,32 @@ final class Entries {
         this.codecs = codecs;
     }
 
+    TypedCache<Object> cache() {
+        return opened().cache();
+    }
+
     /** Where {@code @Cached} methods of this name store one type, Spring reads and writes their entries. */
     @SuppressWarnings("ReferenceEquality") // A definition is replaced when it changes, and every hit comes here.
-    TypedCache<Object> cache() {
+    private Opened opened() {
         Opened known = opened;
         CacheDefinition definition = named.definition();
         if (known == null || known.definition() != definition) {
             ResolvableType type = named.soleType(name);
+            ValueCodec<Object> codec = codecs.widened(type != null ? type : ResolvableType.forClass(Object.class));
             known = new Opened(
                     definition,
-                    registry.openForSpring(
-                            name,
-                            codecs.widened(type != null ? type : ResolvableType.forClass(Object.class)),
-                            type != null));
+                    registry.openForSpring(name, codec, type != null),
+                    registry.openForSpring(name, codecs.ofLoneLists(), type != null));
             opened = known;
         }
-        return known.cache();
+        return known;
     }
 
     /** Returns null if the key is unusable. Spring takes any object, so that must not fail the call. */
     @Nullable
     Entry of(@Nullable String scope, Object key) {
-        TypedCache<Object> cache = cache();
+        // To Spring, all() and byIds(List.of()) have different keys. Here they have one, so they get different shapes.
+        TypedCache<Object> cache = KeyEncoder.isLoneList(key) ? opened().loneLists() : cache();
         try {
             return new Entry(cache, cache.key(scope, key, List.of()));
         } catch (IllegalArgumentException unusable) {
@@ -55,6 +62,10 @@ final class Entries {
             named.warnOnce("key", "leaves a call uncached: " + unusable.getMessage(), null);
             return null;
         }
+    }
+
+    boolean owns(LocalKey<?> key) {
+        return key.owner() == cache() || key.owner() == opened().loneLists();
     }
 
     boolean isInTransaction() {

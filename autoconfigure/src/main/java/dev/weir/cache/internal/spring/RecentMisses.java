@@ -2,7 +2,6 @@ package dev.weir.cache.internal.spring;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.weir.cache.internal.core.Peek;
-import dev.weir.cache.internal.core.TypedCache;
 import dev.weir.cache.internal.local.LocalKey;
 import java.time.Duration;
 import java.util.Map;
@@ -38,8 +37,8 @@ final class RecentMisses {
     }
 
     /** A thread's own clear is no race, so its next put is a write. */
-    void forget(TypedCache<Object> cache) {
+    void forget(Entries cache) {
         long thread = Thread.currentThread().getId();
-        misses.keySet().removeIf(key -> key.thread() == thread && key.entry().owner() == cache);
+        misses.keySet().removeIf(key -> key.thread() == thread && cache.owns(key.entry()));
     }
 }

@@ -234,7 +234,7 @@ record SpringCache(Entries entries, RecentMisses recent, Continuations continuat
     private void clear(boolean immediately) {
         CacheCall call = CacheCall.current();
         String scope = scopeOf(call);
-        recent.forget(entries.cache());
+        recent.forget(entries);
         remove(call, immediately, timing -> entries.cache().clear(scope, timing));
     }
 

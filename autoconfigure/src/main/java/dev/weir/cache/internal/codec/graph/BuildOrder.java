@@ -3,8 +3,11 @@ package dev.weir.cache.internal.codec.graph;
 import dev.weir.cache.internal.codec.UnfitException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
@@ -111,9 +114,10 @@ final class BuildOrder {
             }
             hashWork[number] = node.codec().hasOwnHashCode() ? Math.min(work, MAX_HASHED + 1) : 1;
         }
-        if (deepest >= MAX_DEPTH) {
-            throw new UnfitException("is nested more than " + MAX_DEPTH + " objects deep");
+        if (isCycle) {
+            countWithinCycle(numbers);
         }
+        requireDepth(deepest);
         if (hashed > MAX_HASHED) {
             throw new UnfitException("would take more than " + MAX_HASHED + " steps to hash its members");
         }
@@ -121,5 +125,36 @@ final class BuildOrder {
             depth[number] = deepest + 1;
         }
         groups.add(new Group(numbers, isCycle));
+    }
+
+    /** Hashing in a cycle ends at its beans and arrays, but on the way there it may follow any number of paths. */
+    private void countWithinCycle(int[] numbers) {
+        if (Arrays.stream(numbers)
+                .mapToObj(nodes::get)
+                .anyMatch(node -> IntStream.range(0, node.parts().length).anyMatch(node.codec()::hashes))) {
+            Set<Integer> counted = new HashSet<>();
+            for (int number : numbers) {
+                hashed += workWithinCycle(number, counted, 0);
+            }
+        }
+    }
+
+    private long workWithinCycle(int number, Set<Integer> counted, int level) {
+        Node node = nodes.get(number);
+        if (depth[number] == 0 && node.codec().hashesByStructure() && counted.add(number)) {
+            requireDepth(level);
+            long work = 1;
+            for (int i = 0; i < node.parts().length; i++) {
+                work += node.target(i) < 0 ? 1 : workWithinCycle(node.target(i), counted, level + 1);
+            }
+            hashWork[number] = Math.min(work, MAX_HASHED + 1);
+        }
+        return depth[number] > 0 || node.codec().hashesByStructure() ? hashWork[number] : 1;
+    }
+
+    private static void requireDepth(int level) {
+        if (level >= MAX_DEPTH) {
+            throw new UnfitException("is nested more than " + MAX_DEPTH + " objects deep");
+        }
     }
 }

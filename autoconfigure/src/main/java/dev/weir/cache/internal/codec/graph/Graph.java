@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A parsed value. It builds the value once, and again for each copy, which shares what is immutable. */
 final class Graph {
+    private static final int MAX_REFILLS = 10;
+
     record Leaf(TypeCodec codec, Object value) {}
 
     private final @Nullable Object root;
@@ -108,6 +110,18 @@ final class Graph {
                 Arrays.stream(numbers).forEach(number -> construct(number, new HashSet<>()));
             }
             fill(shells, true);
+            // A member's hash code may depend on a set of the same cycle that was filled after it. Each pass mends a
+            // level.
+            for (int pass = 0; pass < MAX_REFILLS && !isSettled(shells); pass++) {
+                fill(shells, true);
+            }
+        }
+
+        private boolean isSettled(Map<Integer, NodeCodec.Shell> shells) {
+            return shells.entrySet().stream()
+                    .allMatch(shell -> nodes.get(shell.getKey())
+                            .codec()
+                            .isSettled(shell.getValue().instance()));
         }
 
         /** Sets and maps come last, as the hash code of a member depends on its fields. */

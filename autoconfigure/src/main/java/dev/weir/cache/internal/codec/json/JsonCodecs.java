@@ -7,6 +7,7 @@ import dev.weir.cache.internal.codec.graph.GraphCodec;
 import dev.weir.cache.internal.codec.graph.Leaves;
 import dev.weir.cache.internal.codec.node.NodeCodecs;
 import dev.weir.cache.internal.codec.node.TrustedClasses;
+import dev.weir.cache.internal.codec.type.Constants;
 import dev.weir.cache.internal.codec.type.TypeCodec;
 import java.nio.charset.StandardCharsets;
 import java.util.Collection;
@@ -52,9 +53,16 @@ public final class JsonCodecs {
         return byType.computeIfAbsent("any " + type, name -> compile(type, DeclaredType.ANY));
     }
 
-    /** Trusts the package of a class that has cached methods, and the classes that a declared type names. */
+    /** Returns a codec for any value, with a shape of its own, for Spring's keys that are a single collection. */
+    public ValueCodec<Object> ofLoneLists() {
+        return new GraphCodec(shapeOf("graph of a lone list"), DeclaredType.ANY, nodes, leaves);
+    }
+
+    /** Takes note of a bean with cached methods: its package and the declared type are trusted, and its constants known. */
     public void trust(Class<?> owner, ResolvableType declared) {
         trusted.trustPackage(owner.getPackageName());
+        nodes.addBean(owner);
+        Constants.addHolder(owner);
         declare(Types.plain(declared));
     }
 
@@ -69,10 +77,13 @@ public final class JsonCodecs {
         TypeCodecBuilder builder = new TypeCodecBuilder(plugged);
         TypeCodec codec =
                 type.toClass() == Object.class && !plugged.containsKey(Object.class) ? null : builder.codecOrNull(type);
-        String description = ValueCodec.FORMAT + " " + (codec == null ? "graph " + type : builder.description());
-        String shape = DigestUtils.md5DigestAsHex(description.getBytes(StandardCharsets.UTF_8))
-                .substring(0, 16);
+        String shape = shapeOf(codec == null ? "graph " + type : builder.description());
         GraphCodec graphs = new GraphCodec(shape, accepted, nodes, leaves);
         return codec == null ? graphs : new JsonCodec(codec, graphs);
+    }
+
+    private static String shapeOf(String description) {
+        return DigestUtils.md5DigestAsHex((ValueCodec.FORMAT + " " + description).getBytes(StandardCharsets.UTF_8))
+                .substring(0, 16);
     }
 }

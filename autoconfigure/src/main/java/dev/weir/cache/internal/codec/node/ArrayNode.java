@@ -19,6 +19,11 @@ final class ArrayNode extends NodeCodec {
     }
 
     @Override
+    public boolean hashesByStructure() {
+        return false;
+    }
+
+    @Override
     public Shell allocate(int length) {
         Object array = Array.newInstance(component, length);
         return new Shell(array, parts -> System.arraycopy(parts, 0, array, 0, length));

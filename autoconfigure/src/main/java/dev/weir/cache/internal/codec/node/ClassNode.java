@@ -61,6 +61,11 @@ final class ClassNode extends NodeCodec {
     }
 
     @Override
+    public boolean hashesByStructure() {
+        return false;
+    }
+
+    @Override
     public String step(int part) {
         return "." + stored.get(part).getName();
     }

@@ -13,15 +13,18 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.CollectionUtils;
+import org.springframework.util.LinkedCaseInsensitiveMap;
 
 /** A plain list, set or map, as its members in order. It comes back read-only if it was. */
 final class ContainerNode extends NodeCodec {
@@ -29,17 +32,24 @@ final class ContainerNode extends NodeCodec {
         LIST,
         SET,
         MAP,
-        CONCURRENT_MAP
+        CONCURRENT_MAP,
+        CASE_INSENSITIVE_MAP
     }
 
     static final List<ContainerNode> ALL = Stream.of(Kind.values())
             .flatMap(kind -> Stream.of(new ContainerNode(kind, false), new ContainerNode(kind, true)))
             .toList();
 
+    /** Filling a set takes time in the square of this. */
+    private static final int MAX_EQUAL_HASH_CODES = 2_000;
+
     private static final Set<Class<?>> PLAIN =
             Set.of(ArrayList.class, HashSet.class, LinkedHashSet.class, HashMap.class, LinkedHashMap.class);
     private static final Pattern READ_ONLY = Pattern.compile(
             "java\\.util\\.(ImmutableCollections\\$.*|Collections\\$(Unmodifiable|Empty|Singleton|Copies).*)");
+
+    private static final Pattern GUAVA_VIEW =
+            Pattern.compile("com\\.google\\.common\\.collect\\.(Lists|Sets|Maps|Collections2)\\$.*");
 
     private final Kind kind;
 
@@ -50,6 +60,9 @@ final class ContainerNode extends NodeCodec {
 
     /** Returns null unless a plain container can stand in for any instance of the class. */
     static @Nullable ContainerNode of(Class<?> type) {
+        if (type == LinkedCaseInsensitiveMap.class) {
+            return find(Kind.CASE_INSENSITIVE_MAP, false);
+        }
         if (type == ConcurrentHashMap.class) {
             // Its serial form holds sixteen locks.
             return find(Kind.CONCURRENT_MAP, false);
@@ -61,6 +74,11 @@ final class ContainerNode extends NodeCodec {
         boolean plain = readOnly
                 || isView
                 || PLAIN.contains(type)
+                || GUAVA_VIEW.matcher(type.getName()).matches()
+                // A collection that is filled in double braces.
+                || (type.isAnonymousClass()
+                        && PLAIN.contains(type.getSuperclass())
+                        && type.getDeclaredMethods().length == 0)
                 || type.getName().equals("java.util.Arrays$ArrayList")
                 || type.getName().startsWith("org.hibernate.collection.");
         boolean fits = (kind == Kind.MAP || Collection.class.isAssignableFrom(type))
@@ -78,18 +96,29 @@ final class ContainerNode extends NodeCodec {
 
     /** Whether a wrapper hides a set or map that ignores letter case, which a plain one would not. */
     static boolean hidesOwnRules(Object container) {
-        Set<?> keys = PLAIN.contains(container.getClass()) ? Set.of() : keysOf(container);
+        Set<?> keys = PLAIN.contains(container.getClass()) || container.getClass() == LinkedCaseInsensitiveMap.class
+                ? Set.of()
+                : keysOf(container);
         return !keys.isEmpty()
                 && keys.iterator().next() instanceof String
-                && Containers.ignoresCase(keys, new HashSet<>(keys));
+                && Containers.ignoresCase(keys::contains, new HashSet<>(keys));
     }
 
     /** Throws unless a set or map finds its members, whose hash codes may have changed as a cycle was closed. */
     static void requireMembersFound(Object container) {
-        Set<?> keys = keysOf(container);
-        if (!keys.stream().allMatch(keys::contains)) {
+        if (!findsMembers(container)) {
             throw UnfitException.changed();
         }
+    }
+
+    private static boolean findsMembers(Object container) {
+        Set<?> keys = keysOf(container);
+        return keys.stream().allMatch(keys::contains);
+    }
+
+    @Override
+    public boolean isSettled(Object built) {
+        return findsMembers(built);
     }
 
     /** Returns -1 for anything but a collection or a map. */
@@ -116,11 +145,10 @@ final class ContainerNode extends NodeCodec {
     @Override
     public Shell allocate(int count) {
         if (isMap()) {
-            Map<@Nullable Object, @Nullable Object> map = kind == Kind.CONCURRENT_MAP
-                    ? new ConcurrentHashMap<>(count / 2)
-                    : CollectionUtils.newLinkedHashMap(count / 2);
+            Map<@Nullable Object, @Nullable Object> map = newMap(count / 2);
             return new Shell(isUnchangeable() ? Collections.unmodifiableMap(map) : map, parts -> {
                 map.clear();
+                requireSpread(parts, 2);
                 for (int i = 0; i < parts.length; i += 2) {
                     map.put(parts[i], parts[i + 1]);
                 }
@@ -128,17 +156,42 @@ final class ContainerNode extends NodeCodec {
         }
         if (kind == Kind.SET) {
             Set<@Nullable Object> set = CollectionUtils.newLinkedHashSet(count);
-            return shell(isUnchangeable() ? Collections.unmodifiableSet(set) : set, set);
+            return new Shell(isUnchangeable() ? Collections.unmodifiableSet(set) : set, parts -> {
+                requireSpread(parts, 1);
+                refill(set, parts);
+            });
         }
         List<@Nullable Object> list = new ArrayList<>(count);
-        return shell(isUnchangeable() ? Collections.unmodifiableList(list) : list, list);
+        return new Shell(isUnchangeable() ? Collections.unmodifiableList(list) : list, parts -> refill(list, parts));
     }
 
-    private static Shell shell(Object instance, Collection<@Nullable Object> members) {
-        return new Shell(instance, parts -> {
-            members.clear();
-            Collections.addAll(members, parts);
-        });
+    @SuppressWarnings("unchecked") // A key that is no text fails the fill, which is a miss.
+    private Map<@Nullable Object, @Nullable Object> newMap(int size) {
+        Map<?, ?> map = switch (kind) {
+            case CONCURRENT_MAP -> new ConcurrentHashMap<>(size);
+            case CASE_INSENSITIVE_MAP -> new LinkedCaseInsensitiveMap<>(size);
+            default -> CollectionUtils.newLinkedHashMap(size);
+        };
+        return (Map<@Nullable Object, @Nullable Object>) map;
+    }
+
+    private static void refill(Collection<@Nullable Object> members, @Nullable Object[] parts) {
+        members.clear();
+        Collections.addAll(members, parts);
+    }
+
+    private static void requireSpread(@Nullable Object[] parts, int step) {
+        if (parts.length <= step * MAX_EQUAL_HASH_CODES) {
+            return;
+        }
+        int[] hashes = IntStream.range(0, parts.length / step)
+                .map(i -> Objects.hashCode(parts[i * step]))
+                .sorted()
+                .toArray();
+        if (IntStream.range(MAX_EQUAL_HASH_CODES, hashes.length)
+                .anyMatch(i -> hashes[i] == hashes[i - MAX_EQUAL_HASH_CODES])) {
+            throw new UnfitException("has more than " + MAX_EQUAL_HASH_CODES + " members with one hash code");
+        }
     }
 
     @Override
@@ -147,7 +200,7 @@ final class ContainerNode extends NodeCodec {
     }
 
     private boolean isMap() {
-        return kind == Kind.MAP || kind == Kind.CONCURRENT_MAP;
+        return kind != Kind.LIST && kind != Kind.SET;
     }
 
     @Override

@@ -59,6 +59,16 @@ public abstract class NodeCodec {
         return true;
     }
 
+    /** Whether an instance's {@code hashCode} is sure to call that of all its parts. */
+    public boolean hashesByStructure() {
+        return true;
+    }
+
+    /** Whether a filled shell is right. A set is not if its members' hash codes have changed since. */
+    public boolean isSettled(Object built) {
+        return true;
+    }
+
     /** Names a part in a message. */
     public String step(int part) {
         return "[]";

@@ -2,6 +2,7 @@ package dev.weir.cache.internal.codec.node;
 
 import dev.weir.cache.internal.codec.UnfitException;
 import dev.weir.cache.internal.codec.type.Constants;
+import dev.weir.cache.internal.codec.type.Containers;
 import dev.weir.cache.internal.codec.type.Fields;
 import dev.weir.cache.internal.codec.type.LazyLoading;
 import java.io.Serializable;
@@ -14,8 +15,10 @@ import java.util.AbstractMap;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.TreeMap;
@@ -24,8 +27,12 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.aop.SpringProxy;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.stereotype.Component;
+import org.springframework.util.LinkedCaseInsensitiveMap;
 
 /** Chooses the codec for an object by its class, and for a stored object by its codec's id. */
 public final class NodeCodecs {
@@ -43,22 +50,39 @@ public final class NodeCodecs {
 
     private final TrustedClasses trusted;
     private final NodeCodec classes;
+    private final Set<Class<?>> beans = ConcurrentHashMap.newKeySet();
     private final Map<String, NodeCodec> byId = new ConcurrentHashMap<>();
     private final Map<Class<?>, NodeCodec> byClass = new ConcurrentHashMap<>();
     private final Map<Class<?>, NodeCodec> byProjection = new ConcurrentHashMap<>();
 
     public NodeCodecs(TrustedClasses trusted) {
         this.trusted = trusted;
-        this.classes = NamedNode.classes(trusted);
+        this.classes = new TypeNode(trusted);
         Stream.of(ContainerNode.ALL, StandInNode.ALL, List.of(classes))
                 .flatMap(List::stream)
                 .forEach(codec -> byId.put(codec.id(), codec));
     }
 
-    /** Returns what is stored in a value's place: the entity behind a loaded proxy, or a copy of a sorted view. */
+    /** A bean belongs to its JVM and may hold secrets, so a value that refers to one, as an inner class does, is not stored. */
+    public void addBean(Class<?> type) {
+        beans.add(type);
+    }
+
+    /** Returns what is stored in a value's place: the entity behind a loaded proxy, or a copy of a sorted view or a query's row. */
     public static Object unwrap(Object value) {
         Object loaded = LazyLoading.loaded(value);
         String name = loaded.getClass().getName();
+        if (loaded instanceof Map<?, ?> row
+                && name.startsWith("org.springframework.data.")
+                && name.endsWith("TupleBackedMap")) {
+            Map<String, @Nullable Object> columns = new LinkedHashMap<>();
+            row.forEach((column, cell) -> columns.put((String) column, cell));
+            Map<String, @Nullable Object> copy = Containers.ignoresCase(row::containsKey, columns.keySet())
+                    ? new LinkedCaseInsensitiveMap<>()
+                    : new LinkedHashMap<>();
+            copy.putAll(columns);
+            return copy;
+        }
         if (name.startsWith("org.hibernate.") || (name.startsWith("java.") && !(loaded instanceof Serializable))) {
             return loaded instanceof SortedSet<?> set
                     ? new TreeSet<>(set)
@@ -77,7 +101,7 @@ public final class NodeCodecs {
         NodeCodec known = byClass.get(type);
         boolean isContainer = known instanceof ContainerNode || (known == null && ContainerNode.of(type) != null);
         if (!isContainer && !type.isHidden() && Constants.nameOf(value) != null) {
-            return NamedNode.constantsOf(trusted.stored(type));
+            return new ConstantNode(trusted.stored(type));
         }
         if (isContainer && ContainerNode.hidesOwnRules(value)) {
             return new SerializedNode(trusted.stored(type), trusted);
@@ -94,7 +118,7 @@ public final class NodeCodecs {
         String[] words = id.split(" ", 3);
         Class<?> type = trusted.load(words[1]);
         NodeCodec codec = switch (words[0]) {
-            case "constant" -> NamedNode.constantsOf(type);
+            case "constant" -> new ConstantNode(type);
             case "projection" -> ProjectionNode.of(type);
             case "serial" -> ContainerNode.of(type) != null ? new SerializedNode(type, trusted) : forClass(type);
             default -> forClass(type);
@@ -128,6 +152,8 @@ public final class NodeCodecs {
             throw LazyLoading.notLoaded();
         }
         if (type.isHidden()
+                || beans.contains(type)
+                || AnnotatedElementUtils.hasAnnotation(type, Component.class)
                 || type == Object.class
                 || Proxy.isProxyClass(type)
                 || NODE_LOCAL.stream().anyMatch(local -> local.isAssignableFrom(type))) {
@@ -141,7 +167,12 @@ public final class NodeCodecs {
             }
             return codec;
         }
-        return forFields(type, serializable);
+        // An anonymous class is named by its position, which may stand for other code in the next build.
+        if (type.isAnonymousClass()) {
+            throw nodeLocal(type);
+        }
+        // The serial form of a JSON tree is its text, which forgets the types of its numbers.
+        return forFields(type, serializable && !SerializedNode.isJsonTree(type));
     }
 
     private NodeCodec forFields(Class<?> type, boolean serializable) {
@@ -164,8 +195,7 @@ public final class NodeCodecs {
         if (serializable && (closed || hasViews || (!type.isRecord() && SerializedNode.hasOwnForm(type)))) {
             return new SerializedNode(type, trusted);
         }
-        // An anonymous class is named by its position, which may stand for other code in the next build.
-        if (closed || type.isAnonymousClass()) {
+        if (closed) {
             throw nodeLocal(type);
         }
         return type.isRecord() ? new RecordNode(type, stored) : new ClassNode(type, stored, transients);

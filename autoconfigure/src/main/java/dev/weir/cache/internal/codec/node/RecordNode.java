@@ -7,7 +7,9 @@ import java.lang.reflect.Field;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
@@ -43,7 +45,8 @@ final class RecordNode extends NodeCodec {
     /** A constructor may copy a part into a set. */
     @Override
     public boolean hashes(int part) {
-        return true;
+        Class<?> type = components.get(part).getType();
+        return type.isAssignableFrom(Set.class) || Set.class.isAssignableFrom(type) || Map.class.isAssignableFrom(type);
     }
 
     @Override

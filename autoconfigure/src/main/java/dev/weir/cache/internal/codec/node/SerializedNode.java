@@ -15,6 +15,7 @@ import java.io.ObjectOutputStream;
 import java.io.ObjectStreamClass;
 import java.io.OutputStream;
 import java.io.Serializable;
+import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -24,6 +25,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
@@ -41,6 +44,12 @@ final class SerializedNode extends NodeCodec {
     private final Class<?> type;
     private final TrustedClasses trusted;
 
+    /** Those of superclasses that are not {@code Serializable}. Serialization skips them, so they are the last parts. */
+    private final List<Field> skipped;
+
+    /** Those that their class does nothing to restore. */
+    private final List<Field> lostTransients;
+
     SerializedNode(Class<?> type, TrustedClasses trusted) {
         // The JDK keeps its serial forms from one version to the next, whatever becomes of its fields.
         super(
@@ -53,6 +62,28 @@ final class SerializedNode extends NodeCodec {
                 false);
         this.type = type;
         this.trusted = trusted;
+        List<Field> open = ReflectionUtils.findMethod(type, "writeReplace") != null
+                ? List.of()
+                : Fields.of(type).stream()
+                        .filter(field -> !TrustedClasses.isJdk(field.getDeclaringClass()) && field.trySetAccessible())
+                        .toList();
+        this.skipped = open.stream()
+                .filter(field -> !Modifier.isTransient(field.getModifiers())
+                        && !Serializable.class.isAssignableFrom(field.getDeclaringClass()))
+                .toList();
+        boolean restores = Stream.<Class<?>>iterate(type, above -> !TrustedClasses.isJdk(above), Class::getSuperclass)
+                .flatMap(own -> Stream.of(own.getDeclaredMethods()))
+                .anyMatch(method -> method.getName().matches("read(Object|External|Resolve)"));
+        this.lostTransients = open.stream()
+                .filter(field -> !restores
+                        && Modifier.isTransient(field.getModifiers())
+                        && !Collection.class.isAssignableFrom(field.getType())
+                        && !Map.class.isAssignableFrom(field.getType()))
+                .toList();
+    }
+
+    static boolean isJsonTree(Class<?> type) {
+        return type.getName().matches("(tools|com\\.fasterxml)\\.jackson\\.databind\\.node\\.\\w+");
     }
 
     /** Whether a {@code Serializable} class has a say in how it is written or read. */
@@ -76,13 +107,18 @@ final class SerializedNode extends NodeCodec {
                     "is a " + type.getName() + " that Java serialization cannot write", false, failure);
         }
         parts.set(0, bytes.toByteArray());
+        skipped.forEach(field -> parts.add(ReflectionUtils.getField(field, value)));
         return parts.toArray();
     }
 
     @Override
     public Object build(@Nullable Object[] parts) {
         try (Input in = new Input((byte[]) Objects.requireNonNull(parts[0]), parts)) {
-            return Objects.requireNonNull(in.readObject());
+            Object value = Objects.requireNonNull(in.readObject());
+            for (int i = 0; i < skipped.size(); i++) {
+                ReflectionUtils.setField(skipped.get(i), value, parts[parts.length - skipped.size() + i]);
+            }
+            return value;
         } catch (IOException | ClassNotFoundException failure) {
             throw new UnfitException("is a " + type.getName() + " that Java serialization cannot read", false, failure);
         }
@@ -97,11 +133,16 @@ final class SerializedNode extends NodeCodec {
     @Override
     public void verify(Object original, @Nullable Object[] parts, Object built) {
         ContainerNode.requireMembersFound(built);
+        lostTransients.forEach(field -> Fields.requireSameTransient(field, original, built));
         boolean same;
         if (ContainerNode.sizeOf(original) >= 0) {
-            same = ContainerNode.sizeOf(original) == ContainerNode.sizeOf(built);
+            same = ContainerNode.sizeOf(original) == ContainerNode.sizeOf(built)
+                    && jsonTreesIn(original).equals(jsonTreesIn(built));
         } else if (!type.isInstance(built)) {
-            same = true; // The original was itself the serial stand-in of a part.
+            // Without writeReplace, the original was itself the serial stand-in of a part.
+            same = ReflectionUtils.findMethod(type, "writeReplace") == null
+                    || !Equality.isOwn(type)
+                    || original.equals(built);
         } else if (parts.length == 1 && Equality.isOwn(type)) {
             same = original.equals(built);
         } else {
@@ -110,6 +151,17 @@ final class SerializedNode extends NodeCodec {
         if (!same) {
             throw new UnfitException("is a " + type.getName() + " that differs after Java serialization");
         }
+    }
+
+    /** Java serialization turns them into text before Weir sees them. */
+    private static Set<?> jsonTreesIn(Object container) {
+        return membersOf(container).stream()
+                .filter(member -> member != null && isJsonTree(member.getClass()))
+                .collect(Collectors.toSet());
+    }
+
+    private static Collection<?> membersOf(Object owner) {
+        return owner instanceof Map<?, ?> map ? map.values() : owner instanceof Collection<?> items ? items : List.of();
     }
 
     /** What stays in the serialized bytes. An inner object refers back to its owner, so neither could be built first. */
@@ -132,10 +184,7 @@ final class SerializedNode extends NodeCodec {
 
         Output(OutputStream bytes, List<@Nullable Object> parts, Object owner) throws IOException {
             super(bytes);
-            Collection<?> held = owner instanceof Map<?, ?> map
-                    ? map.values()
-                    : owner instanceof Collection<?> items ? items : List.of();
-            held.stream().filter(Object[].class::isInstance).forEach(members::add);
+            membersOf(owner).stream().filter(Object[].class::isInstance).forEach(members::add);
             this.parts = parts;
             enableReplaceObject(true);
         }

@@ -40,7 +40,13 @@ public final class TrustedClasses {
                 | (Collections | Comparators | AbstractMap)\\$\\w+)
             | java\\.util\\.concurrent\\.(TimeUnit | (Concurrent | CopyOnWrite)[\\w$]+ | atomic\\.Atomic(Boolean | Integer | Long | Reference))
             | sun\\.util\\.calendar\\.ZoneInfo
+            | java\\.(lang | io | util)\\.(\\w*Exception | Throwable | StackTraceElement | File | TreeMap\\$\\w+)
             | org\\.springframework\\.util\\.Linked(CaseInsensitive | MultiValue)Map
+            | org\\.springframework\\.data\\.domain\\.(PageImpl | SliceImpl | PageRequest | Unpaged | Sort(\\$\\w+)?)
+            | org\\.springframework\\.http\\.HttpStatus
+            | (tools | com\\.fasterxml)\\.jackson\\.databind\\.node\\.(\\w+Node | JsonNodeFactory)
+            | com\\.google\\.common\\.collect\\.(\\w*Immutable[\\w$]+ | (Reverse)?NaturalOrdering)
+            | kotlin\\.(Pair | Triple | Unit | collections\\.Empty(List | Set | Map))
             """, Pattern.COMMENTS);
 
     private final ClassLoader loader;
@@ -153,12 +159,17 @@ public final class TrustedClasses {
                         .anyMatch(name -> name.isEmpty()
                                 ? type.getPackageName().isEmpty()
                                 : type.getName().startsWith(name))
-                || declared.stream().anyMatch(named -> isOwnSubtype(type, named));
+                || declared.stream()
+                        .anyMatch(named -> isOwnSubtype(type, named) || isOwnSubtype(type.getNestHost(), named));
     }
 
     /** A library's interface stands for that library's implementations of it, as {@code UserDetails} does for {@code User}. */
     private static boolean isOwnSubtype(Class<?> type, Class<?> named) {
-        return named.isAssignableFrom(type) && !isJdk(named) && type.getName().startsWith(named.getPackageName() + ".");
+        // A library's packages share their first three names, such as org.springframework.security.
+        return named.isAssignableFrom(type)
+                && !isJdk(named)
+                && type.getName()
+                        .startsWith(named.getPackageName().replaceFirst("^((?:[^.]+\\.){2}[^.]+).*", "$1") + ".");
     }
 
     private static boolean isHelper(Class<?> type, Class<?> owner) {

@@ -4,8 +4,10 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.Map;
 import java.util.Objects;
-import java.util.TreeMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
@@ -16,8 +18,14 @@ public final class Constants {
     private static final ClassValue<Map<String, Object>> BY_CLASS = new ClassValue<>() {
         @Override
         protected Map<String, Object> computeValue(Class<?> type) {
-            Map<String, Object> found = new TreeMap<>();
-            holders(type).distinct().forEach(holder -> collect(holder, type, found));
+            Map<String, Object> found = new ConcurrentSkipListMap<>();
+            holders(type)
+                    .distinct()
+                    .forEach(holder -> collect(holder, declared -> declared.isAssignableFrom(type), (name, value) -> {
+                        if (value.getClass() == type) {
+                            found.put(name, value);
+                        }
+                    }));
             return found;
         }
     };
@@ -27,6 +35,15 @@ public final class Constants {
     /** Returns the constants of exactly this class, each under a name such as {@code Missing.INSTANCE}. */
     public static Map<String, Object> of(Class<?> type) {
         return BY_CLASS.get(type);
+    }
+
+    /** Adds the constants that a bean holds, such as its sentinel for "not found". The JDK's values are compared by equals. */
+    public static void addHolder(Class<?> bean) {
+        collect(bean, declared -> !declared.isPrimitive(), (name, value) -> {
+            if (value.getClass() == Object.class || !value.getClass().getName().startsWith("java.")) {
+                BY_CLASS.get(value.getClass()).putIfAbsent(name, value);
+            }
+        });
     }
 
     /** Returns null unless the value is a constant. */
@@ -53,16 +70,16 @@ public final class Constants {
         }
     }
 
-    private static void collect(Class<?> holder, Class<?> type, Map<String, Object> found) {
+    private static void collect(Class<?> holder, Predicate<Class<?>> declaredTypes, BiConsumer<String, Object> found) {
         try {
             for (Field field : holder.getDeclaredFields()) {
                 boolean candidate = Modifier.isStatic(field.getModifiers())
                         && Modifier.isFinal(field.getModifiers())
-                        && field.getType().isAssignableFrom(type)
+                        && declaredTypes.test(field.getType())
                         && field.trySetAccessible();
                 Object value = candidate ? ReflectionUtils.getField(field, null) : null;
-                if (value != null && value.getClass() == type) {
-                    found.put(holder.getSimpleName() + "." + field.getName(), value);
+                if (value != null) {
+                    found.accept(holder.getSimpleName() + "." + field.getName(), value);
                 }
             }
         } catch (LinkageError missingDependency) {

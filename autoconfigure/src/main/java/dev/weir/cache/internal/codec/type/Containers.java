@@ -30,6 +30,7 @@ import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.PriorityBlockingQueue;
 import java.util.function.IntFunction;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -97,21 +98,21 @@ public final class Containers {
 
     /** Refuses a container that ignores letter case behind a wrapper, where {@link #requirePlain} cannot see it. */
     static void requireSameCaseRule(Object container, Set<?> keys, Set<?> readBack) {
-        if (ignoresCase(keys, readBack)) {
+        if (ignoresCase(keys::contains, readBack)) {
             throw ownRules(container);
         }
     }
 
-    /** Whether {@code keys} finds a text in another letter case, and a plain set of the same keys does not. */
-    public static boolean ignoresCase(Set<?> keys, Set<?> plain) {
-        for (Object key : keys) {
+    /** Whether a container finds one of its keys in another letter case, and a plain set of the same keys does not. */
+    public static boolean ignoresCase(Predicate<String> finds, Set<?> plain) {
+        for (Object key : plain) {
             if (!(key instanceof String text)) {
                 return false;
             }
             String upper = text.toUpperCase(Locale.ROOT);
             String otherCase = upper.equals(text) ? text.toLowerCase(Locale.ROOT) : upper;
             if (!plain.contains(otherCase)) {
-                return keys.contains(otherCase);
+                return finds.test(otherCase);
             }
         }
         return false;

@@ -1,0 +1,27 @@
+package dev.weir.cache.internal.codec.node;
+
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+
+/** A {@code Class}, as its name. */
+final class TypeNode extends NodeCodec {
+    private final TrustedClasses trusted;
+
+    TypeNode(TrustedClasses trusted) {
+        super("type", true);
+        this.trusted = trusted;
+    }
+
+    @Override
+    public @Nullable Object[] parts(Object value, long maxBytes) {
+        return new Object[] {trusted.stored((Class<?>) value).getName()};
+    }
+
+    @Override
+    public Object build(@Nullable Object[] parts) {
+        String name = (String) Objects.requireNonNull(parts[0]);
+        Class<?> primitive = ClassUtils.resolvePrimitiveClassName(name);
+        return primitive != null ? primitive : trusted.load(name);
+    }
+}
