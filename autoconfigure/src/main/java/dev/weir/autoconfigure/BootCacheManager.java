@@ -36,6 +36,10 @@ record BootCacheManager(ConfigurableListableBeanFactory beans, Environment envir
         if (beans.containsBean(NAME) && !definedBy().startsWith(PACKAGE)) {
             return;
         }
+        if (wantsCaffeine() || hasRedisBeans()) {
+            LOG.warn(
+                    "Weir is the CacheManager, and does not read Caffeine's spec or RedisCacheManager's configuration beans. Move their TTLs and sizes to weir.caches, and remove them");
+        }
         BeanDefinition replacement = beans.getBeanDefinition(other);
         if (beans.containsBeanDefinition(JCACHE)) {
             // JPA waits for the manager so that Hibernate finds its JCache regions.
@@ -52,10 +56,8 @@ record BootCacheManager(ConfigurableListableBeanFactory beans, Environment envir
                 || environment.containsProperty("spring.cache.type")) {
             return;
         }
-        boolean wantsRedis = hasProperties("spring.cache.redis")
-                || hasBean(RedisCacheConfiguration.class.getName(), PACKAGE + "RedisCacheManagerBuilderCustomizer");
-        boolean wantsCaffeine = hasProperties("spring.cache.caffeine")
-                || hasBean(Caffeine.class.getName(), CaffeineSpec.class.getName(), CacheLoader.class.getName());
+        boolean wantsRedis = hasProperties("spring.cache.redis") || hasRedisBeans();
+        boolean wantsCaffeine = wantsCaffeine();
         if (wantsCaffeine
                 && !wantsRedis
                 && ClassUtils.isPresent(
@@ -65,6 +67,15 @@ record BootCacheManager(ConfigurableListableBeanFactory beans, Environment envir
             LOG.warn(
                     "Spring Boot has chosen RedisCacheManager for @Cacheable, because Redis is on the classpath, as Weir needs it. Say which you want: weir.spring-cache.enabled=true for Weir's caches, or spring.cache.type=caffeine, simple or redis");
         }
+    }
+
+    private boolean hasRedisBeans() {
+        return hasBean(RedisCacheConfiguration.class.getName(), PACKAGE + "RedisCacheManagerBuilderCustomizer");
+    }
+
+    private boolean wantsCaffeine() {
+        return hasProperties("spring.cache.caffeine")
+                || hasBean(Caffeine.class.getName(), CaffeineSpec.class.getName(), CacheLoader.class.getName());
     }
 
     /** Defines what Boot would have without Redis. */
@@ -96,6 +107,7 @@ record BootCacheManager(ConfigurableListableBeanFactory beans, Environment envir
 
     private boolean hasBean(String... classNames) {
         return Stream.of(classNames)
+                .filter(name -> ClassUtils.isPresent(name, beans.getBeanClassLoader()))
                 .map(name -> ClassUtils.resolveClassName(name, beans.getBeanClassLoader()))
                 .anyMatch(type -> beans.getBeanNamesForType(type, true, false).length > 0);
     }

@@ -1,12 +1,13 @@
 package dev.weir.autoconfigure;
 
 import dev.weir.cache.WeirCacheManager;
-import java.util.List;
+import java.lang.reflect.Executable;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -36,13 +37,8 @@ final class CacheManagerChoice implements BeanFactoryPostProcessor {
     /** Whether the application makes a manager or a resolver of its own out of Weir's. */
     static boolean isBuiltOn(ConfigurableListableBeanFactory beans) {
         return Stream.of(CacheManager.class, CacheResolver.class, CachingConfigurer.class)
-                .flatMap(type -> Stream.of(beans.getBeanNamesForType(type, true, false)))
-                .filter(beans::containsBeanDefinition)
-                .map(name -> beans.getMergedBeanDefinition(name) instanceof RootBeanDefinition merged
-                        ? merged.getResolvedFactoryMethod()
-                        : null)
-                .anyMatch(factory ->
-                        factory != null && List.of(factory.getParameterTypes()).contains(WeirCacheManager.class));
+                .flatMap(type -> namesOf(type, beans))
+                .anyMatch(name -> takesWeirs(name, beans));
     }
 
     static boolean replacesBoots(ConfigurableListableBeanFactory beans) {
@@ -62,38 +58,60 @@ final class CacheManagerChoice implements BeanFactoryPostProcessor {
             return;
         }
         BeanDefinition weirs = beans.getBeanDefinition(WEIRS);
-        boolean builtOn = isBuiltOn(beans);
-        String preferred = boots.isTurnedOff() ? "spring.cache.type=none" : preferredByTheApplication(beans);
-        reachesWeir = builtOn || preferred == null;
-        if (builtOn || preferred != null) {
-            weirs.setFallback(true);
-            if (!builtOn) {
-                LOG.warn(
-                        "weir.spring-cache.enabled is true, but " + preferred
-                                + " decides what serves Spring's cache annotations. Remove it, or build on an injected WeirCacheManager");
-            }
-        } else {
+        String primary = namesOf(CacheManager.class, beans)
+                .filter(name -> beans.getBeanDefinition(name).isPrimary())
+                .findFirst()
+                .orElse(null);
+        String configurer = namesOf(CachingConfigurer.class, beans)
+                .filter(name -> choosesCaches(name, beans))
+                .findFirst()
+                .orElse(null);
+        boolean ownOnWeirs = namesOf(CacheManager.class, beans).anyMatch(name -> takesWeirs(name, beans));
+        boolean configuredOnWeirs = configurer != null && takesWeirs(configurer, beans);
+        String obstacle = boots.isTurnedOff()
+                ? "spring.cache.type=none"
+                : ownOnWeirs || configuredOnWeirs
+                        ? null
+                        : primary != null
+                                ? "the @Primary bean '" + primary + "'"
+                                : configurer != null ? "the CachingConfigurer '" + configurer + "'" : null;
+        reachesWeir = ownOnWeirs || configuredOnWeirs || (isOn(environment) && obstacle == null);
+        if (isOn(environment) && obstacle != null) {
+            LOG.warn("weir.spring-cache.enabled is true, but " + obstacle
+                    + " decides what serves Spring's cache annotations. Remove it, or build on an injected"
+                    + " WeirCacheManager");
+        }
+        if (reachesWeir && !ownOnWeirs && primary == null && obstacle == null) {
             weirs.setPrimary(true);
             boots.replaceWith(WEIRS);
+        } else {
+            weirs.setFallback(true);
+            boots.keepOffRedis();
         }
     }
 
-    private static @Nullable String preferredByTheApplication(ConfigurableListableBeanFactory beans) {
-        for (String name : beans.getBeanNamesForType(CacheManager.class, true, false)) {
-            if (beans.containsBeanDefinition(name)
-                    && beans.getBeanDefinition(name).isPrimary()) {
-                return "the @Primary bean '" + name + "'";
-            }
-        }
-        for (String name : beans.getBeanNamesForType(CachingConfigurer.class, true, false)) {
-            Class<?> type = Objects.requireNonNullElse(beans.getType(name, false), CachingConfigurer.class);
-            if (Stream.of("cacheManager", "cacheResolver")
-                    .anyMatch(method ->
-                            ClassUtils.getMethod(type, method, new Class<?>[0]).getDeclaringClass()
-                                    != CachingConfigurer.class)) {
-                return "the CachingConfigurer '" + name + "'";
-            }
-        }
-        return null;
+    private static Stream<String> namesOf(Class<?> type, ConfigurableListableBeanFactory beans) {
+        return Stream.of(beans.getBeanNamesForType(type, true, false)).filter(beans::containsBeanDefinition);
+    }
+
+    private static boolean takesWeirs(String name, ConfigurableListableBeanFactory beans) {
+        Class<?> type = ClassUtils.getUserClass(Objects.requireNonNullElse(beans.getType(name, false), Object.class));
+        Method factory = beans.getMergedBeanDefinition(name) instanceof RootBeanDefinition merged
+                ? merged.getResolvedFactoryMethod()
+                : null;
+        Stream<Class<?>> parameters = (factory != null
+                        ? Stream.<Executable>of(factory)
+                        : Stream.<Executable>of(type.getDeclaredConstructors()))
+                .flatMap(maker -> Stream.of(maker.getParameterTypes()));
+        return Stream.concat(parameters, Stream.of(type.getDeclaredFields()).map(Field::getType))
+                .anyMatch(WeirCacheManager.class::equals);
+    }
+
+    private static boolean choosesCaches(String configurer, ConfigurableListableBeanFactory beans) {
+        Class<?> type = Objects.requireNonNullElse(beans.getType(configurer, false), CachingConfigurer.class);
+        return Stream.of("cacheManager", "cacheResolver")
+                .anyMatch(method ->
+                        ClassUtils.getMethod(type, method, new Class<?>[0]).getDeclaringClass()
+                                != CachingConfigurer.class);
     }
 }

@@ -87,7 +87,7 @@ final class PropertyNames {
 
         /** Names the first steps in a way that no spelling changes. */
         List<String> id(int length) {
-            return steps.stream().limit(length).map(Names::identity).toList();
+            return steps.stream().limit(length).map(Names::ofProperty).toList();
         }
     }
 
@@ -150,19 +150,13 @@ final class PropertyNames {
         for (int i = 0; i < path.steps().size(); i++) {
             String invalid = Names.whyInvalid(path.steps().get(i));
             // The name of a Spring cache is any text.
-            if (invalid != null && !(i == 1 && path.steps().get(0).equals("caches") && isSpringCacheOn())) {
+            if (invalid != null && !(i == 1 && path.steps().get(0).equals("caches"))) {
                 problems.add("weir." + String.join(".", path.id(i)), invalid);
                 return false;
             }
             spellings.put(path.id(i + 1), path.steps().get(i));
         }
         return true;
-    }
-
-    private boolean isSpringCacheOn() {
-        return "true"
-                .equalsIgnoreCase(
-                        environment.getProperty("weir.spring-cache.enabled", "").strip());
     }
 
     private ConfigurationPropertySource toSource(Map<Path, Object> values) {

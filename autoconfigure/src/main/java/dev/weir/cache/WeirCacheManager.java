@@ -6,7 +6,7 @@ import org.springframework.cache.CacheManager;
  * Weir's caches as Spring's {@link CacheManager}. With {@code weir.spring-cache.enabled=true} it is the application's
  * manager, so {@code @Cacheable} and its siblings get the promises of {@link Cached}, and one name is one cache for both.
  *
- * <p>A {@code @Bean} method can take it as a parameter, with or without that property, to build a manager on it:
+ * <p>A manager or resolver of your own can inject it, with or without that property:
  *
  * <pre>{@code
  * CacheManager cacheManager(WeirCacheManager weir) {

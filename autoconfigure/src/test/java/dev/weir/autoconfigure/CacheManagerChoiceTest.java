@@ -32,6 +32,8 @@ import org.springframework.cache.annotation.CachingConfigurer;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.cache.caffeine.CaffeineCacheManager;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
+import org.springframework.cache.interceptor.CacheResolver;
+import org.springframework.cache.interceptor.SimpleCacheResolver;
 import org.springframework.cache.support.CompositeCacheManager;
 import org.springframework.cache.support.NoOpCacheManager;
 import org.springframework.context.annotation.Bean;
@@ -143,6 +145,21 @@ class CacheManagerChoiceTest {
         }
     }
 
+    static class ByConstructor extends CompositeCacheManager {
+        ByConstructor(WeirCacheManager weir) {
+            super(weir);
+        }
+    }
+
+    static class OwnResolver {
+        @Bean
+        CacheResolver tenantResolver(WeirCacheManager weir) {
+            return new SimpleCacheResolver(weir);
+        }
+    }
+
+    record ConfiguredOnWeir(WeirCacheManager cacheManager) implements CachingConfigurer {}
+
     private final App.Builder application =
             App.on(TestRedis.single()).with(Users.class).autoConfigure(CacheAutoConfiguration.class);
 
@@ -221,6 +238,32 @@ class CacheManagerChoiceTest {
                 application.with(BuiltOnWeir.class).properties("weir.spring-cache.enabled=" + property),
                 CompositeCacheManager.class,
                 true);
+        assertServedBy(
+                application.with(ByConstructor.class).properties("weir.spring-cache.enabled=" + property),
+                ByConstructor.class,
+                true);
+    }
+
+    @Test
+    void aResolverOnWeirsManagerChangesNoOtherChoice(CapturedOutput log) {
+
+        assertServedBy(
+                application.with(OwnResolver.class).properties("spring.cache.caffeine.spec=maximumSize=5"),
+                CaffeineCacheManager.class,
+                false);
+        assertServedBy(application.with(OwnResolver.class).properties(ON), WeirCacheManager.class, true);
+        assertServedBy(application.with(ConfiguredOnWeir.class), WeirCacheManager.class, true);
+        assertThat(log.getAll()).doesNotContain("decides what serves");
+    }
+
+    @Test
+    void settingsOfTheReplacedManagerGetAWarning(CapturedOutput log) {
+        application
+                .properties(ON, "spring.cache.caffeine.spec=expireAfterWrite=1h")
+                .start()
+                .close();
+
+        assertThat(log.getAll()).contains("Move their TTLs and sizes to weir.caches");
     }
 
     @Test

@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -22,6 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.cache.annotation.Cacheable;
@@ -64,6 +66,22 @@ class BackgroundRefreshTest {
         @Cached(name = "rates", each = "#ids")
         public Map<Long, String> batch(List<Long> ids) {
             return Map.of(ids.get(0), DATABASE.read(ids.get(0)));
+        }
+
+        @Cached("pages")
+        public String page(List<Integer> query) {
+            DATABASE.read(1);
+            return "page " + query;
+        }
+
+        @Cacheable("springPages")
+        public String springPage(List<Integer> query) {
+            return page(query);
+        }
+
+        @Cacheable(cacheNames = "byThread", key = "T(java.lang.Thread).currentThread().name")
+        public String byThread() {
+            return DATABASE.read(1);
         }
 
         @Cacheable("springs")
@@ -188,6 +206,37 @@ class BackgroundRefreshTest {
         DATABASE.failWith(null);
 
         until(() -> rates.spring(1).equals("new"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"pages", "springPages"})
+    void anArgumentThatIsChangedDuringARefreshStoresNothing(String cache) {
+        Rates rates = nodes.get(0, Rates.class);
+        Function<List<Integer>, String> page = cache.equals("pages") ? rates::page : rates::springPage;
+        List<Integer> query = new CopyOnWriteArrayList<>(List.of(1));
+        assertThat(page.apply(query)).isEqualTo("page [1]");
+        CLOCK.advance(Duration.ofMinutes(2));
+        Gate load = DATABASE.holdNextLoad();
+        assertThat(page.apply(query)).isEqualTo("page [1]");
+        load.awaitArrival();
+        query.set(0, 2);
+        load.open();
+        until(() -> nodes.stats(0, cache).uncached(Uncached.UNLESS).sum() == 1);
+
+        assertThat(page.apply(List.of(1))).isEqualTo("page [1]");
+    }
+
+    @Test
+    void whereTheKeyWouldDifferTheCallerRefreshes(CapturedOutput log) {
+        Rates rates = nodes.get(0, Rates.class);
+        rates.byThread();
+        DATABASE.write(1, "new");
+        CLOCK.advance(Duration.ofMinutes(2));
+        assertThat(rates.byThread()).isEqualTo("old");
+        until(() -> log.getAll().contains("Its key differs on another thread"));
+
+        assertThat(rates.byThread()).isEqualTo("new");
+        assertThat(DATABASE.loads()).isEqualTo(2);
     }
 
     @Test

@@ -308,6 +308,19 @@ class JpaTest {
     @Nested
     class Entities {
 
+        @Test
+        void projectionsAndNativeRowsAreHitsOnAnotherNode() {
+            books.findTitlesByTitle("old");
+            assertThat(books.rows().get(0).get("title")).isEqualTo("old");
+            books.saveAll(List.of(Book.of(1, "new"), Book.of(2, "new")));
+            Books other = nodes.get(1, Books.class);
+
+            assertThat(other.findTitlesByTitle("old"))
+                    .extracting(Library.Title::getTitle)
+                    .containsExactly("old", "old");
+            assertThat(other.rows()).extracting(row -> row.get("title")).startsWith("old", "old");
+        }
+
         private Author author(long id, String name) {
             Author author = new Author();
             author.id = id;

@@ -73,6 +73,10 @@ class Library {
         }
     }
 
+    interface Title {
+        String getTitle();
+    }
+
     interface Authors extends JpaRepository<Author, Long> {}
 
     interface Books extends JpaRepository<Book, Long> {
@@ -80,6 +84,13 @@ class Library {
         @EntityGraph(attributePaths = "topics")
         @Override
         Optional<Book> findById(Long id);
+
+        @Cached
+        List<Title> findTitlesByTitle(String title);
+
+        @Cached
+        @Query(value = "select id, title from Book", nativeQuery = true)
+        List<Map<String, Object>> rows();
 
         @Cached
         Book findByTitle(String title);

@@ -5,9 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.model.CacheSettings;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -26,11 +30,16 @@ import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.cache.interceptor.KeyGenerator;
 import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.context.annotation.Bean;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 /** One name is one cache for Weir's annotations and Spring's, and any text or object that Spring takes is taken. */
 @Tag("redis")
 @ExtendWith(OutputCaptureExtension.class)
 class SpringNamesTest {
+    private static final ThreadLocal<String> TENANT = new ThreadLocal<>();
+
     record Login(String name) {}
 
     @EnableCaching(proxyTargetClass = true)
@@ -78,6 +87,27 @@ class SpringNamesTest {
         @Invalidates(name = "dept#30d", key = "#id")
         @Invalidates(name = "Roles", all = true)
         public void change(int id) {}
+
+        @Cacheable(cacheNames = "tenants", keyGenerator = "byTenant")
+        public Mono<String> ofTenant(String row) {
+            return Mono.just(row);
+        }
+
+        @Cacheable(cacheNames = "versioned", keyGenerator = "byVersion")
+        public String versioned(String row) {
+            return row;
+        }
+
+        @Bean
+        KeyGenerator byTenant() {
+            return (target, method, arguments) -> String.valueOf(TENANT.get());
+        }
+
+        @Bean
+        KeyGenerator byVersion(CacheManager manager) {
+            return (target, method, arguments) ->
+                    manager.getCache("versions").get("current").get();
+        }
 
         @Bean
         KeyGenerator firstArgument() {
@@ -157,6 +187,57 @@ class SpringNamesTest {
                                 .getCache("lists")
                                 .get(key, String.class))
                         .isEqualTo(key.toString()));
+    }
+
+    @Test
+    void aMonosKeyIsComputedOnTheCallingThread() {
+        for (String tenant : List.of("ann", "bo")) {
+            TENANT.set(tenant);
+            assertThat(a.ofTenant(tenant)
+                            .subscribeOn(Schedulers.boundedElastic())
+                            .block())
+                    .isEqualTo(tenant);
+        }
+        assertThat(b.ofTenant("unused").block()).isEqualTo("bo");
+    }
+
+    @Test
+    void aKeyGeneratorMayUseAnotherCache() {
+        manager.getCache("versions").put("current", 1L);
+        assertThat(List.of(a.versioned("first"), a.versioned("unused"))).containsOnly("first");
+        manager.getCache("versions").put("current", 2L);
+
+        assertThat(a.versioned("second")).isEqualTo("second");
+    }
+
+    @Test
+    void aNumberAndItsTextAreTwoKeysThatOneEvictionRemoves() {
+        Cache twins = manager.getCache("twins");
+        twins.put(7L, "number");
+        twins.put("7", "text");
+        assertThat(twins.get(7L, String.class)).isEqualTo("number");
+        twins.evict("7");
+
+        assertThat(twins.get(7L)).isNull();
+    }
+
+    @Test
+    void aVariableWithoutTheSymbolsSetsTheSameCache() {
+        var variables = new SystemEnvironmentPropertySource(
+                "test-systemEnvironment", Map.of("WEIR_CACHES_DEPT30D_STORE", "local"));
+        try (App app = App.on(TestRedis.single())
+                .properties("weir.caches[dept#30d].ttl=30d")
+                .customize(
+                        context -> context.getEnvironment().getPropertySources().addFirst(variables))
+                .start()) {
+            assertThat(app.get(CacheRegistry.class).caches())
+                    .singleElement()
+                    .extracting(
+                            NamedCache::name,
+                            cache -> cache.policy().store(),
+                            cache -> cache.policy().ttl())
+                    .containsExactly("dept#30d", CacheSettings.Store.LOCAL, Duration.ofDays(30));
+        }
     }
 
     @Test

@@ -122,6 +122,11 @@ class SpringProducts {
     }
 
     @CachePut(key = "#id")
+    public Mono<String> replaceMono(long id, String row) {
+        return Mono.fromCallable(() -> replace(id, row));
+    }
+
+    @CachePut(key = "#id")
     public CompletableFuture<String> replaceLater(long id, String row) {
         return CompletableFuture.supplyAsync(() -> replace(id, row));
     }

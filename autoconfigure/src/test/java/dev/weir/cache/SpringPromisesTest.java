@@ -247,6 +247,26 @@ class SpringPromisesTest {
     }
 
     @Test
+    void aMissIsForgottenOnceItsThreadHasSeenAValue() {
+        assertThat(byHand.get(1L)).isNull();
+        byHand.putIfAbsent(1L, "first");
+        byHand.put(1L, "second");
+        assertThat(byHand.get(2L)).isNull();
+        Callers.start(() -> a.find(2)).result();
+        assertThat(byHand.get(2L)).isNotNull();
+        byHand.put(2L, "second");
+
+        assertThat(List.of(b.find(1), b.find(2))).containsOnly("second");
+    }
+
+    @Test
+    void aMonoThatNobodySubscribesToTakesNoLease() {
+        assertThat(a.findMono(1)).isNotNull();
+
+        assertThat(b.find(1)).isEqualTo("old");
+    }
+
+    @Test
     void theRestOfSpringsCacheContractHolds() throws Exception {
         assertThat(byHand.putIfAbsent(1L, "first")).isNull();
         assertThat(nodes.get(1, CacheManager.class)

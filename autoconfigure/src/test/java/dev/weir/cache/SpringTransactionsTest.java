@@ -119,6 +119,60 @@ class SpringTransactionsTest {
         assertThat(b.find(1)).isEqualTo(commits ? "mine" : "old");
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void ofAPutAndAnEvictionTheLaterWins(boolean commits) {
+        inTransaction(commits, () -> {
+            byHand.put(1L, "put");
+            byHand.clear();
+            byHand.put(2L, "put");
+            byHand.evict(3L);
+            byHand.put(3L, "put");
+            byHand.put(4L, "put");
+            byHand.evict(4L);
+            assertThat(a.find(2)).isEqualTo("put");
+        });
+
+        assertThat(List.of(b.find(1), b.find(4))).containsOnly("old");
+        assertThat(List.of(b.find(2), b.find(3))).containsOnly(commits ? "put" : "old");
+    }
+
+    @Test
+    void anotherNodesEvictionBeatsAPutThatFollowedAClear() {
+        inTransaction(true, () -> {
+            byHand.clear();
+            byHand.put(1L, "put");
+            b.save(1, "new");
+            Callers.start(() -> {
+                        nodes.awaitMessages(TestRedis.single());
+                        return true;
+                    })
+                    .result();
+        });
+
+        assertThat(b.find(1)).isEqualTo("new");
+    }
+
+    @Test
+    void putIfAbsentDoesNotWaitForTheCommit() {
+        inTransaction(true, () -> {
+            assertThat(byHand.putIfAbsent(1L, "first")).isNull();
+            assertThat(b.find(1)).isEqualTo("first");
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aReactivePutOnTheTransactionsThreadWaitsToo(boolean commits) {
+        b.find(1);
+        inTransaction(commits, () -> {
+            a.replaceMono(1, "new").block();
+            assertThat(b.find(1)).isEqualTo("old");
+        });
+
+        assertThat(b.find(1)).isEqualTo(commits ? "new" : "old");
+    }
+
     @Test
     void anImmediateEvictionIsRepeatedAtTheCommit() {
         b.through(1, () -> "before");

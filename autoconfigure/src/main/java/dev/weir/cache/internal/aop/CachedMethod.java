@@ -3,6 +3,7 @@ package dev.weir.cache.internal.aop;
 import dev.weir.cache.internal.core.Load;
 import dev.weir.cache.internal.core.Loader;
 import dev.weir.cache.internal.core.Loader.Role;
+import dev.weir.cache.internal.core.LostContextException;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.core.TypedCache;
 import dev.weir.cache.internal.local.LocalKey;
@@ -89,16 +90,30 @@ record CachedMethod(
         Function<Load, CompletableFuture<Result<Object>>> load = running -> execution
                 .run(() -> load(execution, call.arguments().clone(), scope), running.context())
                 .thenApply(result -> result.map(this::asStored));
+        Predicate<@Nullable Object> unless =
+                role == Role.REFRESHER ? unless(call).or(value -> !hasKey(call, localKey)) : unless(call);
         return cache.get(
                 localKey,
-                new Loader<>(
-                        executor,
-                        load,
-                        execution.context(),
-                        unless(call),
-                        role,
-                        () -> CallerThread.run(
-                                thread -> get(localKey, execution.again(thread), () -> thread, Role.REFRESHER))));
+                new Loader<>(executor, load, execution.context(), unless, role, () -> refresh(localKey, execution)));
+    }
+
+    private void refresh(LocalKey<Object> localKey, Execution execution) {
+        CallerThread.run(thread -> {
+            Execution again = execution.again(thread);
+            if (!hasKey(again.call(), localKey)) {
+                throw new LostContextException();
+            }
+            return get(localKey, again, () -> thread, Role.REFRESHER);
+        });
+    }
+
+    /** A refresh outlives its caller, who may change an argument meanwhile. */
+    private boolean hasKey(Call call, LocalKey<Object> localKey) {
+        try {
+            return keyOf(call).equals(localKey);
+        } catch (IllegalArgumentException | IllegalStateException needsTheCaller) {
+            return false;
+        }
     }
 
     @SuppressWarnings("unchecked") // Start-up has checked that the method returns a map.

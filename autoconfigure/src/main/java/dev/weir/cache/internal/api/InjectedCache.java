@@ -65,7 +65,7 @@ record InjectedCache<V>(NamedCache named, TypedCache<V> cache) implements Cache<
 
     @Override
     public void invalidate(@Nullable Object key) {
-        CallerThread.await(cache.invalidate(key(key), InvalidationTiming.AFTER_COMMIT));
+        CallerThread.await(cache.invalidate(List.of(key(key)), InvalidationTiming.AFTER_COMMIT));
     }
 
     @Override

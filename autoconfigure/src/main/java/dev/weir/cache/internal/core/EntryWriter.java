@@ -120,17 +120,13 @@ record EntryWriter<V>(
                 transactions.invalidate(location.otherEntries(key), InvalidationTiming.AFTER_COMMIT);
         CompletableFuture<?> own;
         if (missed == null) {
-            own = stores.of(key)
-                    .read(
-                            location.address(key, encoder.codec().shape()),
-                            EntryStore.Mode.PUT,
-                            cache.policy(),
-                            cache.stats())
+            own = fence(key)
                     .thenComposeAsync(
-                            fenced -> atCommit(fenced, prepared, () -> replace(key, fenced, prepared)), executor);
+                            fenced -> atCommit(key, fenced, prepared, () -> replace(key, fenced, prepared)), executor);
         } else {
             // With store: local, a miss here says nothing of what other nodes hold.
             own = atCommit(
+                    key,
                     missed,
                     prepared,
                     () -> missed instanceof Read.Claimed claim && !stores.isLocal()
@@ -140,12 +136,23 @@ record EntryWriter<V>(
         return CompletableFuture.allOf(own, others);
     }
 
-    private CompletableFuture<?> atCommit(Read fenced, Prepared<V> value, Supplier<CompletableFuture<?>> write) {
+    private CompletableFuture<Read> fence(LocalKey<V> key) {
+        return stores.of(key)
+                .read(
+                        location.address(key, encoder.codec().shape()),
+                        EntryStore.Mode.PUT,
+                        cache.policy(),
+                        cache.stats());
+    }
+
+    private CompletableFuture<?> atCommit(
+            LocalKey<V> key, Read fenced, Prepared<V> value, Supplier<CompletableFuture<?>> write) {
         CacheSynchronization transaction = transactions.join();
         if (transaction == null) {
             return write.get();
         }
-        transaction.put(value.unkept(fenced.watch()), write);
+        transaction.put(
+                value.unkept(fenced.watch()), write, () -> fence(key).thenCompose(anew -> replace(key, anew, value)));
         return Futures.DONE;
     }
 

@@ -5,6 +5,7 @@ import dev.weir.cache.internal.local.Flight.Outcome;
 import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.cache.internal.model.CachePolicy;
+import dev.weir.cache.internal.model.CacheSettings;
 import dev.weir.cache.internal.model.CacheStats;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.remote.EntryStore.Mode;
@@ -51,6 +52,7 @@ final class Lookup<V> {
     private final @Nullable Runnable refreshLater;
 
     private final long deadlineNanos;
+    private final boolean blocksEventLoop;
 
     /** Present only if it is read-write, or has invalidated something. */
     private final @Nullable CacheSynchronization transaction;
@@ -86,7 +88,7 @@ final class Lookup<V> {
                         ? loader.again()
                         : null;
         // Any other load, even on another node, may need this event loop. A caller that blocks it waits for none.
-        boolean blocksEventLoop = executor instanceof CallerThread && Threads.isEventLoop();
+        this.blocksEventLoop = executor instanceof CallerThread && Threads.isEventLoop();
         this.deadlineNanos =
                 System.nanoTime() + (blocksEventLoop ? 0 : policy.loadWait().toNanos());
     }
@@ -129,6 +131,13 @@ final class Lookup<V> {
     }
 
     private CompletableFuture<Result<V>> follow(Outcome<V> outcome) {
+        if (System.nanoTime() - deadlineNanos >= 0 && outcome.entry() == null && !blocksEventLoop) {
+            parts.cache()
+                    .warnOnce(
+                            "load-wait",
+                            "kept a caller waiting for all of load-wait. The load is slow, or asks for its own entry from another thread",
+                            null);
+        }
         outage |= outcome.outage();
         LocalEntry<V> entry = outcome.entry();
         if (entry != null && entry.isValidFor(key.tags())) {
@@ -247,6 +256,9 @@ final class Lookup<V> {
 
     private <T extends @Nullable Object> CompletableFuture<Result<V>> then(
             CompletableFuture<T> before, Function<T, CompletableFuture<Result<V>>> step) {
-        return before.thenComposeAsync(step, executor);
+        // A store in memory answers at once, so the call need not leave its thread.
+        return policy.store() == CacheSettings.Store.LOCAL && before.isDone()
+                ? before.thenCompose(step)
+                : before.thenComposeAsync(step, executor);
     }
 }

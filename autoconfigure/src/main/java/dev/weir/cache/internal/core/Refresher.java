@@ -25,7 +25,7 @@ final class Refresher implements AutoCloseable {
             new ArrayBlockingQueue<>(MAX_WAITING),
             Threads.daemons("weir-refresh-"));
     private final Set<LocalKey<?>> submitted = ConcurrentHashMap.newKeySet();
-    private final Set<NamedCache> losingScope = ConcurrentHashMap.newKeySet();
+    private final Set<NamedCache> leftToCallers = ConcurrentHashMap.newKeySet();
     private final Continuations continuations;
 
     Refresher(Continuations continuations) {
@@ -35,7 +35,7 @@ final class Refresher implements AutoCloseable {
 
     /** Whether a cache's due entries are left to this. If not, a caller reloads them. */
     boolean serves(NamedCache cache) {
-        return cache.policy().refresh() == Refresh.BACKGROUND && !losingScope.contains(cache);
+        return cache.policy().refresh() == Refresh.BACKGROUND && !leftToCallers.contains(cache);
     }
 
     /** Call it on a thread that has the caller's context. */
@@ -60,15 +60,21 @@ final class Refresher implements AutoCloseable {
         try {
             cache.requireScope(key.scope(), Call.NO_ARGUMENTS);
         } catch (IllegalStateException lost) {
-            losingScope.add(cache);
-            cache.warnOnce("refresh scope", "is refreshed by its callers, not in the background", lost);
+            leaveToCallers(cache, lost);
             return;
         }
         try {
             again.run();
+        } catch (LostContextException lost) {
+            leaveToCallers(cache, lost);
         } catch (RuntimeException failure) {
             cache.warnOnce("refresh", "could not be refreshed in the background", failure);
         }
+    }
+
+    private void leaveToCallers(NamedCache cache, IllegalStateException why) {
+        leftToCallers.add(cache);
+        cache.warnOnce("refresh context", "is refreshed by its callers, not in the background", why);
     }
 
     @Override

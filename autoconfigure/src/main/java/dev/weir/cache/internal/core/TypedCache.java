@@ -66,6 +66,11 @@ public final class TypedCache<V> {
                 : new Lookup<>(parts, flights, key, loader, transactions.joinIfWriting()).run();
     }
 
+    /** As {@link #get}, but stores at once, even in a transaction. */
+    public CompletableFuture<Result<V>> getAtOnce(LocalKey<V> key, Loader<V> loader) {
+        return new Lookup<>(parts, flights, key, loader, null).run();
+    }
+
     /** Gives the values of the ids, in their order and without those that have none. One load fetches all the misses. */
     public <K> CompletableFuture<Result<Map<K, V>>> getAll(Map<K, LocalKey<V>> keysById, Loader.Batch<K, V> loader) {
         return new BatchLookup<>(parts, loader, transactions.joinIfWriting()).run(keysById);
@@ -108,9 +113,13 @@ public final class TypedCache<V> {
         return parts.writer().put(key, value, after == null ? null : after.miss, executor);
     }
 
-    /** Removes the entry on every node, whatever its type. */
-    public CompletableFuture<?> invalidate(LocalKey<V> key, InvalidationTiming timing) {
-        return transactions.invalidate(reader.location().entries(key), timing);
+    /** Removes the entries on every node, whatever their type. */
+    public CompletableFuture<?> invalidate(List<LocalKey<V>> keys, InvalidationTiming timing) {
+        return transactions.invalidate(
+                keys.stream()
+                        .flatMap(key -> reader.location().entries(key).stream())
+                        .toList(),
+                timing);
     }
 
     /** Removes one scope or, with none given, all entries. */

@@ -43,7 +43,7 @@ public final class CachePolicies {
         this.names = named.keySet();
         check("weir.defaults.cache", defaults, expressions);
         named.forEach((name, settings) -> {
-            byName.put(Names.identity(name), settings);
+            byName.put(Names.ofProperty(name), settings);
             check("weir.caches." + name, settings, expressions);
         });
     }
@@ -57,10 +57,8 @@ public final class CachePolicies {
         return problems;
     }
 
-    /** Boot drops the symbols from a property name that is not in brackets, so {@code dept30d} also sets {@code dept#30d}. */
     public CacheSettings settingsOf(String name) {
-        return byName.getOrDefault(
-                Names.identity(name), byName.getOrDefault(Names.canonical(name), CacheSettings.UNSET));
+        return byName.getOrDefault(Names.ofProperty(name), CacheSettings.UNSET);
     }
 
     /** Every scope expression that some cache may have. */

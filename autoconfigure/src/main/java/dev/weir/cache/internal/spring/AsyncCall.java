@@ -1,20 +1,24 @@
 package dev.weir.cache.internal.spring;
 
 import dev.weir.cache.internal.core.Load;
-import dev.weir.cache.internal.core.Loader.Role;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.Execution;
+import dev.weir.internal.aop.ReturnAdapter;
+import dev.weir.internal.aop.ReturnKind;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
+import dev.weir.internal.expression.Expr;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ReactiveAdapter;
 import reactor.core.publisher.Flux;
@@ -24,67 +28,109 @@ import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
 /**
- * A call of a method that returns a future, or one subscription to a reactive type. Spring puts and evicts in callbacks,
- * on any thread, so this call is made current around each of them. Nothing here blocks.
+ * A call of a method that returns a future or a reactive type. Spring computes its keys on the calling thread, as it does
+ * for any manager. The lookup waits for the first subscription, as a lease taken without one would never be released.
+ * Spring then puts and evicts in callbacks, on any thread, so this call is made current around each of them.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Each callback completes the future that Spring holds.
-final class AsyncCall extends CacheCall {
-    private final Execution execution;
-    private final Supplier<Executor> executor;
-    private final Map<NamedCache, String> scopes = new ConcurrentHashMap<>();
-    private volatile CompletableFuture<?> writes = Futures.DONE;
+final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
+    private record Start(Execution execution, Supplier<Executor> executor) {}
 
-    AsyncCall(
-            SpringMethod method,
-            Execution execution,
-            MethodInterceptor spring,
-            Role role,
-            Supplier<Executor> executor) {
-        super(method, execution.invocation(), spring, role);
-        this.execution = execution;
-        this.executor = executor;
+    private final CompletableFuture<Start> start = new CompletableFuture<>();
+    private final Map<NamedCache, Optional<String>> scopes = new ConcurrentHashMap<>();
+    private volatile CompletableFuture<?> writes = Futures.DONE;
+    private @Nullable Object assembled;
+
+    AsyncCall(SpringMethod method, MethodInvocation invocation, MethodInterceptor spring, @Nullable Entry refreshed) {
+        super(method, invocation, spring, refreshed);
     }
 
-    CompletableFuture<Result<Object>> run() {
+    /** Lets Spring build its future or publisher. */
+    AsyncCall assemble() throws Throwable {
+        assembled = throughSpring();
+        return this;
+    }
+
+    @Override
+    public ReturnKind returnKind() {
+        return method.kind();
+    }
+
+    @Override
+    public boolean passesThrough() {
+        return false;
+    }
+
+    @Override
+    public CompletableFuture<Result<Object>> around(Execution execution) {
+        return execution.drive(executor -> run(execution, executor));
+    }
+
+    private CompletableFuture<Result<Object>> run(Execution execution, Supplier<Executor> executor) {
         // A write or a load may carry on from any thread, so the caller's context is captured now.
-        executor();
+        Executor captured = executor.get();
+        scopes.replaceAll((cache, known) -> known.or(() -> Optional.ofNullable(cache.scopeOf(execution.call()))));
+        start.complete(new Start(execution, () -> captured));
         return execution
-                .run(() -> crossing(throughSpring(), this, null), Context.empty())
+                .run(() -> crossing(assembled, this, null), Context.empty())
                 .thenCompose(this::end)
                 .thenCompose(result -> writes.thenApply(done -> result));
     }
 
-    /** Starts a read once this call's earlier evictions are done, and hands its answer to Spring. */
+    /** Starts a read once the call has started and its earlier evictions are done, and hands its answer to Spring. */
     <T extends @Nullable Object> CompletableFuture<T> read(Supplier<CompletableFuture<T>> read) {
-        CompletableFuture<T> answer =
-                writes.isDone() ? read.get() : writes.thenComposeAsync(done -> read.get(), executor());
-        return completing(Futures.handOver(answer, executor));
+        return completing(start.thenCompose(started -> Futures.handOver(
+                writes.isDone() ? read.get() : writes.thenComposeAsync(done -> read.get(), executor()),
+                started.executor())));
+    }
+
+    /** The calling thread has any tenant, but a reactive {@code caller} comes only with the subscription. */
+    @Override
+    void resolved(String name, NamedCache cache) {
+        super.resolved(name, cache);
+        Expr scope = cache.definition().scope();
+        if (scope != null) {
+            scopes.computeIfAbsent(
+                    cache,
+                    first -> scope.uses(Expr.Input.CALLER)
+                            ? Optional.empty()
+                            : Optional.ofNullable(cache.scopeOf(Call.NO_ARGUMENTS)));
+        }
     }
 
     @Override
+    @Nullable
+    String scopeOf(NamedCache cache) {
+        return scopes.getOrDefault(cache, Optional.empty()).orElseGet(() -> cache.scopeOf(Call.NO_ARGUMENTS));
+    }
+
+    /** Before the start, Spring can only have been given a future that was complete, on the calling thread. */
+    @Override
     Executor executor() {
-        return executor.get();
+        return start.isDone() ? start.join().executor().get() : Runnable::run;
     }
 
     @Override
     ContextView context() {
-        return execution.context();
+        return start.isDone() ? start.join().execution().context() : Context.empty();
     }
 
     @Override
-    void again() {
-        CallerThread.run(
-                thread -> new AsyncCall(method, execution.again(thread), spring, Role.REFRESHER, () -> thread).run());
+    void again(Entry due) throws Throwable {
+        AsyncCall refresher = new AsyncCall(method, invocation, spring, due).assemble();
+        CallerThread.run(thread -> refresher.run(start.join().execution().again(thread), () -> thread))
+                .valueOrThrow();
     }
 
     @Override
     @Nullable
     Object invoke() throws Throwable {
         // On an event loop a tenant is no thread-local.
-        if (!Schedulers.isInNonBlockingThread()) {
-            scopes.forEach((cache, scope) -> cache.requireScope(scope, Call.NO_ARGUMENTS));
+        if (start.isDone() && !Schedulers.isInNonBlockingThread()) {
+            scopes.forEach((cache, scope) -> cache.requireScope(
+                    scope.orElse(null), start.join().execution().call()));
         }
-        Object returned = execution.invoke();
+        Object returned = invokeAnew();
         return returned instanceof CompletionStage<?> stage
                 ? completing(stage.toCompletableFuture())
                 : crossing(returned, null, this);
@@ -93,12 +139,6 @@ final class AsyncCall extends CacheCall {
     @Override
     synchronized void write(Supplier<CompletableFuture<?>> write) {
         writes = CompletableFuture.allOf(writes, write.get());
-    }
-
-    @Override
-    @Nullable
-    String scopeOf(NamedCache cache) {
-        return scopes.computeIfAbsent(cache, first -> cache.scopeOf(execution.call()));
     }
 
     private <T extends @Nullable Object> CompletableFuture<T> completing(CompletableFuture<T> source) {
@@ -122,7 +162,7 @@ final class AsyncCall extends CacheCall {
             values = values.contextWrite(load.context());
         }
         // With sync = true, Spring subscribes without the caller's context.
-        values = values.contextWrite(context());
+        values = values.contextWrite(given -> Context.of(context()).putAll(given.readOnly()));
         return adapter.fromPublisher(adapter.isMultiValue() ? values : Mono.fromDirect(values));
     }
 

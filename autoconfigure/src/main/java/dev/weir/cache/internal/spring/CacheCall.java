@@ -3,7 +3,10 @@ package dev.weir.cache.internal.spring;
 import dev.weir.cache.internal.core.Load;
 import dev.weir.cache.internal.core.Loader;
 import dev.weir.cache.internal.core.Loader.Role;
+import dev.weir.cache.internal.core.LostContextException;
 import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.internal.aop.Call;
+import dev.weir.internal.aop.Execution;
 import dev.weir.internal.async.Result;
 import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Method;
@@ -18,6 +21,8 @@ import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.ReflectionUtils;
 import reactor.util.context.ContextView;
 
 /**
@@ -30,18 +35,22 @@ abstract class CacheCall implements MethodInvocation {
     final SpringMethod method;
     final MethodInvocation invocation;
     final MethodInterceptor spring;
-    final Role role;
+
+    /** The entry that this call reloads in the background; null for a caller's own call. */
+    private final @Nullable Entry refreshed;
+
+    private boolean resolvedByName;
 
     /** Both are replaced, never changed, and are null for a local hit. */
     private volatile @Nullable List<Miss> misses;
 
     private volatile @Nullable List<Load> loads;
 
-    CacheCall(SpringMethod method, MethodInvocation invocation, MethodInterceptor spring, Role role) {
+    CacheCall(SpringMethod method, MethodInvocation invocation, MethodInterceptor spring, @Nullable Entry refreshed) {
         this.method = method;
         this.invocation = invocation;
         this.spring = spring;
-        this.role = role;
+        this.refreshed = refreshed;
     }
 
     static @Nullable CacheCall current() {
@@ -55,12 +64,40 @@ abstract class CacheCall implements MethodInvocation {
         return before;
     }
 
+    /**
+     * Returns the current call if it is Spring that uses this cache. A key generator or an expression may use another. Where
+     * a resolver or a manager changes the names, all count as Spring's.
+     */
+    static @Nullable CacheCall using(String cache) {
+        CacheCall call = CURRENT.get();
+        return call != null && (!call.resolvedByName || call.method.names().contains(cache)) ? call : null;
+    }
+
+    static @Nullable String scopeIn(@Nullable CacheCall call, NamedCache cache) {
+        return call == null ? cache.scopeOf(Call.NO_ARGUMENTS) : call.scopeOf(cache);
+    }
+
+    /** Takes note of a cache that was asked for while this call was current. */
+    void resolved(String name, NamedCache cache) {
+        resolvedByName |= method.names().contains(name);
+    }
+
+    final boolean isRefresher() {
+        return refreshed != null;
+    }
+
+    /** Runs the method on any thread, and leaves the invocation fit to be run again. */
+    final @Nullable Object invokeAnew() throws Throwable {
+        return Execution.plain(invocation, method.kind(), new Call(getArguments()))
+                .invoke();
+    }
+
     abstract Executor executor();
 
     abstract ContextView context();
 
     /** Makes this call again as a refresher, and waits for its end. */
-    abstract void again();
+    abstract void again(Entry due) throws Throwable;
 
     /** Runs the method itself. */
     abstract @Nullable Object invoke() throws Throwable;
@@ -81,6 +118,9 @@ abstract class CacheCall implements MethodInvocation {
 
     @Override
     public final @Nullable Object proceed() throws Throwable {
+        if (isRefresher() && loads == null) {
+            throw new LostContextException();
+        }
         CacheCall before = swap(null);
         try {
             return loads == null ? invoke() : inside(loads(), 0).valueOrThrow();
@@ -102,25 +142,38 @@ abstract class CacheCall implements MethodInvocation {
 
     /** A method may name several caches. Waiting for one while it has the lease of another could deadlock two callers. */
     final Loader<Object> loader(
-            Function<Load, CompletableFuture<Result<Object>>> code, Predicate<@Nullable Object> unless) {
+            Entry entry, Function<Load, CompletableFuture<Result<Object>>> code, Predicate<@Nullable Object> unless) {
         Function<Load, CompletableFuture<Result<Object>>> entering = load -> {
             loads = with(loads(), load);
             return code.apply(load);
         };
+        Role role = isRefresher() ? Role.REFRESHER : loads == null ? Role.CALLER : Role.ALONE;
+        // Inside the method's own transaction, running the rest of the invocation again would leave that out.
+        boolean repeatable = method.refreshable()
+                && !(method.transactional() && TransactionSynchronizationManager.isActualTransactionActive());
         return new Loader<>(
-                this::executor,
-                entering,
-                context(),
-                unless,
-                loads == null ? role : Role.ALONE,
-                method.onlyReads() ? this::again : null);
+                this::executor, entering, context(), unless, role, repeatable ? () -> refresh(entry) : null);
+    }
+
+    private void refresh(Entry due) {
+        try {
+            again(due);
+        } catch (Throwable failure) {
+            ReflectionUtils.rethrowRuntimeException(failure);
+        }
+    }
+
+    /** A refresher may compute another key than its caller did, from a changed argument or a thread-local. */
+    final boolean mayLoad(@Nullable Entry entry) {
+        return refreshed == null || refreshed.equals(entry);
     }
 
     /** Gives the cached value, or null once it is this call's turn to run the method. */
     final CompletableFuture<@Nullable Result<Object>> lookUp(Entries cache, Object key, Entry entry) {
         Miss miss = new Miss(cache, key);
         misses = with(misses(), miss);
-        return miss.lookUp(code -> entry.get(loader(code, value -> miss.isDeclined())));
+        return miss.lookUp(code ->
+                entry.get(loader(entry, code, value -> miss.isDeclined() || hasStrayed(cache, key))));
     }
 
     /** Returns whether a put is the fill of a {@code @Cacheable}. One with no miss behind it has no fence, and is dropped. */
@@ -133,6 +186,10 @@ abstract class CacheCall implements MethodInvocation {
             write(() -> miss.fill(value));
         }
         return miss != null || !method.puts();
+    }
+
+    final boolean hasStrayed(Entries cache, Object key) {
+        return isRefresher() && !mayLoad(cache.of(scopeOf(cache.named), key));
     }
 
     final boolean hasMisses() {

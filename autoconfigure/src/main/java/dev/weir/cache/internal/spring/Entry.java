@@ -5,6 +5,7 @@ import dev.weir.cache.internal.core.TypedCache;
 import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.cache.internal.tx.InvalidationTiming;
 import dev.weir.internal.async.Result;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,6 @@ record Entry(TypedCache<Object> cache, LocalKey<Object> key) {
     }
 
     CompletableFuture<?> invalidate(InvalidationTiming timing) {
-        return cache.invalidate(key, timing);
+        return cache.invalidate(List.of(key), timing);
     }
 }

@@ -1,9 +1,7 @@
 package dev.weir.cache.internal.spring;
 
-import dev.weir.cache.internal.core.Loader.Role;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.internal.aop.Call;
-import dev.weir.internal.aop.Execution;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Result;
 import java.util.concurrent.CompletableFuture;
@@ -11,7 +9,6 @@ import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.ReflectionUtils;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
@@ -19,8 +16,8 @@ import reactor.util.context.ContextView;
 final class PlainCall extends CacheCall {
     private @Nullable CallerThread thread;
 
-    PlainCall(SpringMethod method, MethodInvocation invocation, MethodInterceptor spring, Role role) {
-        super(method, invocation, spring, role);
+    PlainCall(SpringMethod method, MethodInvocation invocation, MethodInterceptor spring, @Nullable Entry refreshed) {
+        super(method, invocation, spring, refreshed);
     }
 
     @Nullable
@@ -52,21 +49,14 @@ final class PlainCall extends CacheCall {
     }
 
     @Override
-    void again() {
-        try {
-            new PlainCall(method, invocation, spring, Role.REFRESHER).run();
-        } catch (Throwable failure) {
-            ReflectionUtils.rethrowRuntimeException(failure);
-        }
+    void again(Entry due) throws Throwable {
+        new PlainCall(method, invocation, spring, due).run();
     }
 
     @Override
     @Nullable
     Object invoke() throws Throwable {
-        return role == Role.REFRESHER
-                ? Execution.plain(invocation, method.kind(), new Call(getArguments()))
-                        .invoke()
-                : invocation.proceed();
+        return isRefresher() ? invokeAnew() : invocation.proceed();
     }
 
     @Override

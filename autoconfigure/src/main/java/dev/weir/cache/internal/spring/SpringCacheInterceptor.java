@@ -1,18 +1,14 @@
 package dev.weir.cache.internal.spring;
 
 import dev.weir.cache.internal.codec.json.JsonCodecs;
-import dev.weir.cache.internal.core.Loader.Role;
 import dev.weir.internal.aop.AdvisedMethod;
-import dev.weir.internal.aop.Execution;
 import dev.weir.internal.aop.ReturnAdapter;
-import dev.weir.internal.aop.ReturnKind;
 import dev.weir.internal.async.Result;
 import java.lang.reflect.Method;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -74,13 +70,13 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
             return spring.invoke(invocation);
         }
         if (!method.kind().isPlain()) {
-            return adapter.get().invoke(invocation, new AsyncAdvice(method, spring));
+            return adapter.get().invoke(invocation, new AsyncCall(method, invocation, spring, null).assemble());
         }
         Result<Object> hit = started ? localHit(method, invocation) : null;
         if (hit != null && method.accepts(hit.value())) {
             return method.asDeclared(hit.value());
         }
-        PlainCall call = new PlainCall(method, invocation, spring, Role.CALLER);
+        PlainCall call = new PlainCall(method, invocation, spring, null);
         Object value = call.run();
         if (call.hasMisses()) {
             started = true;
@@ -96,7 +92,9 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
                 && spring.getCacheResolver() instanceof SimpleCacheResolver resolver
                 && resolver.getClass() == SimpleCacheResolver.class
                 && resolver.getCacheManager() instanceof SpringCacheManager manager) {
-            return manager.open(method.soleCache()).localHit(SimpleKeyGenerator.generateKey(invocation.getArguments()));
+            return manager.open(method.soleCache())
+                    .reads()
+                    .localHit(SimpleKeyGenerator.generateKey(invocation.getArguments()));
         }
         return null;
     }
@@ -118,22 +116,5 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
         codecs.get().trust(advised.type(), SpringMethod.storedType(advised));
         plans.put(method, Stream.concat(known.stream(), Stream.of(plan)).toList());
         return plan;
-    }
-
-    private record AsyncAdvice(SpringMethod method, MethodInterceptor spring) implements ReturnAdapter.Advice {
-        @Override
-        public ReturnKind returnKind() {
-            return method.kind();
-        }
-
-        @Override
-        public boolean passesThrough() {
-            return false;
-        }
-
-        @Override
-        public CompletableFuture<Result<Object>> around(Execution execution) {
-            return execution.drive(executor -> new AsyncCall(method, execution, spring, Role.CALLER, executor).run());
-        }
     }
 }

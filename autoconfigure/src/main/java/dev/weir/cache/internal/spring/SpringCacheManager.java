@@ -46,9 +46,9 @@ public final class SpringCacheManager implements WeirCacheManager {
     @Override
     public Cache getCache(String name) {
         SpringCache cache = open(name);
-        if (cache.named().definition().scope() != null && CacheCall.current() instanceof AsyncCall call) {
-            // Spring resolves its caches on the calling thread, which is the only one sure to have the tenant.
-            call.scopeOf(cache.named());
+        CacheCall call = CacheCall.current();
+        if (call != null) {
+            call.resolved(name, cache.named());
         }
         return cache;
     }
@@ -82,8 +82,9 @@ public final class SpringCacheManager implements WeirCacheManager {
         NamedCache named = parts.registry().declare(name);
         named.redefine(
                 known -> known.openedBySpring(parts.policies().resolve(name, Annotated.NOTHING, parts.springs())));
+        Entries entries = new Entries(name, named, parts.registry(), parts.codecs());
         cache = new SpringCache(
-                new Entries(name, named, parts.registry(), parts.codecs()), recent, parts.continuations());
+                new CacheReads(entries, recent, parts.continuations()), new CacheWrites(entries, recent));
         caches.put(name, cache);
         listeners.forEach(listener -> listener.accept(name, named));
         return cache;

@@ -7,20 +7,27 @@ import dev.weir.internal.aop.ReturnKind;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cache.interceptor.CacheEvictOperation;
 import org.springframework.cache.interceptor.CacheOperation;
 import org.springframework.cache.interceptor.CachePutOperation;
 import org.springframework.cache.interceptor.CacheableOperation;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
+import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
 
 /**
  * What Weir must know of a method with Spring's cache annotations.
  *
  * @param values accepts the values that the method could return from a cache
  * @param puts whether it has a {@code @CachePut}
- * @param onlyReads whether it has nothing but {@code @Cacheable}, so that it can be run again in the background
+ * @param names the caches that its {@code @Cacheable} and {@code @CachePut} name
+ * @param reads whether it has a {@code @Cacheable}
+ * @param onlyReads whether it has nothing else, and returns one value
+ * @param transactional whether it has a {@code @Transactional}
  * @param soleCache the cache of a plain method whose one {@code @Cacheable} leaves all else to the defaults; otherwise null
  */
 record SpringMethod(
@@ -30,7 +37,10 @@ record SpringMethod(
         boolean endIsSeen,
         DeclaredType values,
         boolean puts,
+        Set<String> names,
+        boolean reads,
         boolean onlyReads,
+        boolean transactional,
         InvalidationTiming timing,
         @Nullable String soleCache) {
 
@@ -44,7 +54,14 @@ record SpringMethod(
                         && !(kind.isPlain() && advised.whyEndIsUnseen() != null),
                 DeclaredType.of(storedType(advised)),
                 operations.stream().anyMatch(CachePutOperation.class::isInstance),
+                operations.stream()
+                        .filter(operation -> !(operation instanceof CacheEvictOperation))
+                        .flatMap(operation -> operation.getCacheNames().stream())
+                        .collect(Collectors.toSet()),
+                operations.stream().anyMatch(CacheableOperation.class::isInstance),
                 !kind.isStream() && operations.stream().allMatch(CacheableOperation.class::isInstance),
+                new AnnotationTransactionAttributeSource(false)
+                        .hasTransactionAttribute(advised.method(), advised.type()),
                 // Spring's interceptor may run inside the method's own transaction or outside it.
                 InvalidationTiming.of(advised) == InvalidationTiming.AFTER_COMMIT
                         ? InvalidationTiming.AFTER_COMMIT
@@ -75,6 +92,11 @@ record SpringMethod(
         return kind.isStream()
                 ? ResolvableType.forClassWithGenerics(List.class, advised.valueType())
                 : kind.isPlain() ? advised.resultType() : advised.valueType();
+    }
+
+    /** A second cache would answer a refresher, which would then reload nothing. */
+    boolean refreshable() {
+        return onlyReads && names.size() <= 1;
     }
 
     boolean accepts(@Nullable Object value) {

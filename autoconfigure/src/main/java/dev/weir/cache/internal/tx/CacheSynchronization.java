@@ -16,8 +16,10 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.support.TransactionSynchronization;
 
@@ -35,11 +37,15 @@ public final class CacheSynchronization implements TransactionSynchronization {
         }
     }
 
+    /** A put that followed an invalidation of its key, whose fence the commit's invalidation will therefore remove. */
+    private record LatePut(Write write, Supplier<CompletableFuture<?>> sendAnew) {}
+
     private final Object resourceKey;
     private final KeyLayout layout;
     private final Invalidator invalidator;
     private final Map<String, InvalidationTarget> invalidations = new HashMap<>();
     private final Map<String, Write> puts = new LinkedHashMap<>();
+    private final Map<String, LatePut> latePuts = new LinkedHashMap<>();
     private final List<Write> fills = new ArrayList<>();
     private boolean settled;
     private volatile boolean completed;
@@ -67,13 +73,14 @@ public final class CacheSynchronization implements TransactionSynchronization {
     /** Returns the value that this transaction will store at its commit, unless that has been invalidated since. */
     @Nullable
     LocalEntry<?> pending(EntryAddress address) {
-        Write write = puts.get(address.key());
+        LatePut late = latePuts.get(address.key());
+        Write write = late != null ? late.write() : puts.get(address.key());
         for (int i = fills.size() - 1; write == null && i >= 0; i--) {
             write = fills.get(i).address().key().equals(address.key()) ? fills.get(i) : null;
         }
         return write != null
                         && write.address().shape().equals(address.shape())
-                        && !isInvalidated(address)
+                        && (late != null || !isInvalidated(address))
                         && write.entry().isValidFor(address.tags())
                 ? write.entry()
                 : null;
@@ -85,6 +92,12 @@ public final class CacheSynchronization implements TransactionSynchronization {
 
     void invalidate(Collection<InvalidationTarget> targets) {
         targets.forEach(target -> invalidations.put(target.id(), target));
+        if (!latePuts.isEmpty()) {
+            Set<String> ids = targets.stream().map(InvalidationTarget::id).collect(Collectors.toSet());
+            latePuts.values()
+                    .removeIf(late ->
+                            layout.targetIds(late.write().address()).stream().anyMatch(ids::contains));
+        }
         if (invalidations.size() > MAX_INVALIDATIONS) {
             List<InvalidationTarget> clears =
                     invalidations.values().stream().map(layout::widen).toList();
@@ -93,11 +106,15 @@ public final class CacheSynchronization implements TransactionSynchronization {
         }
     }
 
-    public void put(LocalEntry<?> entry, Supplier<CompletableFuture<?>> send) {
+    /** Takes the write behind the fence that the put has, and one that takes a new fence first. */
+    public void put(LocalEntry<?> entry, Supplier<CompletableFuture<?>> send, Supplier<CompletableFuture<?>> sendAnew) {
         EntryAddress address = entry.address();
         Write put = new Write(entry, send, () -> invalidate(List.of(layout.entry(address))));
         if (puts.size() + fills.size() < MAX_VALUES) {
             puts.put(address.key(), put);
+            if (isInvalidated(address)) {
+                latePuts.put(address.key(), new LatePut(put, sendAnew));
+            }
         } else {
             put.dropped().run();
         }
@@ -149,7 +166,15 @@ public final class CacheSynchronization implements TransactionSynchronization {
                 sent.add(put.send().get());
             }
         }
-        sent.add(invalidator.invalidate(invalidations.values()));
+        // Another's invalidation since the put still beats it. That must be seen before this one breaks the same
+        // stamps.
+        List<LatePut> late = latePuts.values().stream()
+                .filter(put -> put.write().entry().isValidFor(List.of()))
+                .toList();
+        sent.add(invalidator
+                .invalidate(invalidations.values())
+                .thenCompose(done -> Futures.all(
+                        late.stream().map(put -> put.sendAnew().get()).toList())));
         CallerThread.await(Futures.all(sent));
     }
 
@@ -175,5 +200,6 @@ public final class CacheSynchronization implements TransactionSynchronization {
         fills.clear();
         puts.values().forEach(put -> put.dropped().run());
         puts.clear();
+        latePuts.clear();
     }
 }

@@ -58,7 +58,7 @@ public final class CollectionCodec extends TypeCodec {
             throw UnfitException.changed();
         }
         if (items instanceof Set<?> members && others instanceof Set<?> otherMembers) {
-            Containers.requireSameCaseRule(items, members, otherMembers);
+            Containers.requireSameCaseRule(items, members::contains, otherMembers);
         }
         try {
             Iterator<?> other = (Containers.isUnordered(others) ? inOrderOf(items, others) : others).iterator();

@@ -97,8 +97,8 @@ public final class Containers {
     }
 
     /** Refuses a container that ignores letter case behind a wrapper, where {@link #requirePlain} cannot see it. */
-    static void requireSameCaseRule(Object container, Set<?> keys, Set<?> readBack) {
-        if (ignoresCase(keys::contains, readBack)) {
+    static void requireSameCaseRule(Object container, Predicate<String> finds, Set<?> readBack) {
+        if (ignoresCase(finds, readBack)) {
             throw ownRules(container);
         }
     }

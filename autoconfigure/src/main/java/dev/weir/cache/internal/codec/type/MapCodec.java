@@ -64,7 +64,7 @@ public final class MapCodec extends TypeCodec {
         if (map.size() != others.size()) {
             throw UnfitException.changed();
         }
-        Containers.requireSameCaseRule(map, map.keySet(), others.keySet());
+        Containers.requireSameCaseRule(map, map::containsKey, others.keySet());
         boolean unordered = Containers.isUnordered(others);
         Iterator<? extends Map.Entry<?, ?>> inOrder = others.entrySet().iterator();
         try {

@@ -1,0 +1,193 @@
+package dev.weir.cache.internal.spring;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.weir.cache.internal.core.Load;
+import dev.weir.cache.internal.core.Loader;
+import dev.weir.cache.internal.core.Loader.Role;
+import dev.weir.cache.internal.core.Peek;
+import dev.weir.cache.internal.tx.InvalidationTiming;
+import dev.weir.internal.async.CallerThread;
+import dev.weir.internal.async.Continuations;
+import dev.weir.internal.async.Futures;
+import dev.weir.internal.async.Result;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cache.Cache.ValueWrapper;
+import org.springframework.cache.support.SimpleValueWrapper;
+import reactor.util.context.Context;
+
+/** The reading half of Spring's {@code Cache}. A call is null where the application reads by hand. */
+record CacheReads(Entries entries, RecentMisses recent, Continuations continuations) {
+
+    @Nullable
+    Result<Object> localHit(Object key) {
+        Entry entry = entry(key, null);
+        return entry == null ? null : entry.cache().getLocal(entry.key());
+    }
+
+    @Nullable
+    ValueWrapper get(Object key, @Nullable CacheCall call) {
+        Entry entry = entry(key, call);
+        if (entry == null) {
+            return null;
+        }
+        if (call instanceof PlainCall plain) {
+            Result<Object> hit = entry.inMemory();
+            return wrap(hit != null ? hit : plain.await(plain.lookUp(entries, key, entry)), entry, call);
+        }
+        recent.take(entry);
+        Result<Object> hit = entry.inMemory();
+        return wrap(hit != null ? hit : peekWithFence(entry), entry, null);
+    }
+
+    Result<Object> get(Object key, Callable<?> valueLoader, @Nullable CacheCall call) {
+        Entry entry = entry(key, call);
+        if (entry == null) {
+            return run(valueLoader);
+        }
+        if (call == null) {
+            recent.take(entry);
+        }
+        Result<Object> result = entry.inMemory();
+        if (result == null) {
+            Function<Load, CompletableFuture<Result<Object>>> code =
+                    load -> run(valueLoader).toFuture();
+            result = call instanceof PlainCall plain
+                    ? plain.await(load(key, entry, code, plain))
+                    : CallerThread.run(thread -> load(entry, code, thread, Role.CALLER));
+        }
+        return suits(result, entry, call) ? result : run(valueLoader);
+    }
+
+    CompletableFuture<@Nullable ValueWrapper> retrieve(Object key, @Nullable CacheCall call) {
+        if (call instanceof AsyncCall async) {
+            return async.read(() -> {
+                Entry entry = entry(key, call);
+                Result<Object> hit = entry == null ? null : entry.inMemory();
+                return entry == null || hit != null
+                        ? CompletableFuture.<@Nullable ValueWrapper>completedFuture(
+                                entry == null ? null : wrap(hit, entry, call))
+                        : async.lookUp(entries, key, entry)
+                                .<@Nullable ValueWrapper>thenApply(found -> wrap(found, entry, call));
+            });
+        }
+        Entry entry = entry(key, null);
+        if (entry == null) {
+            return completedFuture(null);
+        }
+        Executor executor = continuations.capture();
+        return Futures.handOver(
+                entry.cache()
+                        .peek(entry.key(), false, executor)
+                        .<@Nullable ValueWrapper>thenApply(peek -> wrap(peek.hit(), entry, null)),
+                () -> executor);
+    }
+
+    CompletableFuture<Result<Object>> retrieve(
+            Object key, Supplier<? extends CompletableFuture<?>> valueLoader, @Nullable CacheCall call) {
+        Supplier<CompletableFuture<Result<Object>>> code = () -> Futures.DONE
+                .thenCompose(now -> valueLoader.get().thenApply(Result::<Object>of))
+                .exceptionally(error -> Result.failed(Futures.cause(error)));
+        if (call instanceof AsyncCall async) {
+            return async.read(() -> {
+                Entry entry = entry(key, call);
+                return entry == null
+                        ? code.get()
+                        : load(key, entry, load -> code.get(), async)
+                                .thenCompose(found -> suits(found, entry, call) ? found.toFuture() : code.get());
+            });
+        }
+        Entry entry = entry(key, null);
+        if (entry == null) {
+            return code.get();
+        }
+        Executor executor = continuations.capture();
+        return Futures.handOver(load(entry, load -> code.get(), executor, Role.CALLER), () -> executor);
+    }
+
+    /** Of callers on all nodes who find no entry, one stores its value and the others get that. It waits for no commit. */
+    @Nullable
+    ValueWrapper putIfAbsent(Object key, @Nullable Object value) {
+        Entry entry = entry(key, null);
+        if (entry == null) {
+            return null;
+        }
+        recent.take(entry);
+        Result<Object> present = entry.inMemory();
+        present = present != null
+                ? present
+                : CallerThread.run(thread -> entry.cache().peek(entry.key(), false, thread))
+                        .hit();
+        if (present != null) {
+            return wrap(present, entry, null);
+        }
+        AtomicBoolean absent = new AtomicBoolean();
+        Function<Load, CompletableFuture<Result<Object>>> offer = load -> {
+            absent.set(true);
+            return Result.of(value).toFuture();
+        };
+        Result<Object> result = CallerThread.run(thread -> entry.cache()
+                .getAtOnce(
+                        entry.key(),
+                        new Loader<>(() -> thread, offer, Context.empty(), any -> false, Role.CALLER, null)));
+        return absent.get() ? null : wrap(result, entry, null);
+    }
+
+    private @Nullable Result<Object> peekWithFence(Entry entry) {
+        Peek<Object> peek = CallerThread.run(thread -> entry.cache().peek(entry.key(), true, thread));
+        if (peek.hit() == null) {
+            recent.remember(entry, peek);
+        }
+        return peek.hit();
+    }
+
+    private CompletableFuture<Result<Object>> load(
+            Object key, Entry entry, Function<Load, CompletableFuture<Result<Object>>> code, CacheCall call) {
+        return entry.get(call.loader(entry, code, value -> call.hasStrayed(entries, key)));
+    }
+
+    private static CompletableFuture<Result<Object>> load(
+            Entry entry, Function<Load, CompletableFuture<Result<Object>>> code, Executor executor, Role role) {
+        Runnable again = () -> CallerThread.run(thread -> load(entry, code, thread, Role.REFRESHER));
+        return entry.get(new Loader<>(() -> executor, code, Context.empty(), value -> false, role, again));
+    }
+
+    private static Result<Object> run(Callable<?> valueLoader) {
+        try {
+            return Result.of(valueLoader.call());
+        } catch (Throwable thrown) {
+            return Result.failed(thrown);
+        }
+    }
+
+    private @Nullable ValueWrapper wrap(@Nullable Result<Object> hit, Entry entry, @Nullable CacheCall call) {
+        return hit != null && suits(hit, entry, call) ? new SimpleValueWrapper(hit.value()) : null;
+    }
+
+    /** Another method, or an earlier deploy, may have stored another type. Served, it would fail every call until it expires. */
+    private boolean suits(Result<Object> hit, Entry entry, @Nullable CacheCall call) {
+        if (call == null || call.method.accepts(hit.value())) {
+            return true;
+        }
+        entries.named.stats().unreadable.increment();
+        entries.named.warnOnce(
+                "type",
+                "holds a value of another type than " + call.getMethod()
+                        + " returns, which is a miss. Check whether two methods share a key",
+                null);
+        call.write(() -> entry.invalidate(InvalidationTiming.AT_ONCE));
+        return false;
+    }
+
+    /** Returns null if the call is not to be cached. */
+    private @Nullable Entry entry(Object key, @Nullable CacheCall call) {
+        Entry entry = entries.named.policy().enabled() ? entries.of(CacheCall.scopeIn(call, entries.named), key) : null;
+        return call == null || call.mayLoad(entry) ? entry : null;
+    }
+}
