@@ -68,7 +68,7 @@ class RollingDeployTest {
         Node release = Node.of(Version.RELEASE, redis);
         read(today, "/note", "old");
         assertThat(read(today, "/note", "new")).isEqualTo("old");
-        assertThat(read(release, "/note", "its own")).isEqualTo("its own");
+        assertThat(read(release, "/note", "own")).isEqualTo("own");
 
         release.get("/invalidate?by=key&id=" + id);
         until(() -> read(today, "/note", "new").equals("new"));
