@@ -68,14 +68,16 @@ final class CacheManagerChoice implements BeanFactoryPostProcessor {
                 .orElse(null);
         boolean ownOnWeirs = namesOf(CacheManager.class, beans).anyMatch(name -> takesWeirs(name, beans));
         boolean configuredOnWeirs = configurer != null && takesWeirs(configurer, beans);
-        String obstacle = boots.isTurnedOff()
-                ? "spring.cache.type=none"
-                : ownOnWeirs || configuredOnWeirs
-                        ? null
-                        : primary != null
-                                ? "the @Primary bean '" + primary + "'"
-                                : configurer != null ? "the CachingConfigurer '" + configurer + "'" : null;
-        reachesWeir = ownOnWeirs || configuredOnWeirs || (isOn(environment) && obstacle == null);
+        boolean builtOnWeirs = ownOnWeirs || configuredOnWeirs;
+        String obstacle = null;
+        if (boots.isTurnedOff()) {
+            obstacle = "spring.cache.type=none";
+        } else if (!builtOnWeirs && primary != null) {
+            obstacle = "the @Primary bean '" + primary + "'";
+        } else if (!builtOnWeirs && configurer != null) {
+            obstacle = "the CachingConfigurer '" + configurer + "'";
+        }
+        reachesWeir = builtOnWeirs || (isOn(environment) && obstacle == null);
         if (isOn(environment) && obstacle != null) {
             LOG.warn("weir.spring-cache.enabled is true, but " + obstacle
                     + " decides what serves Spring's cache annotations. Remove it, or build on an injected"

@@ -25,11 +25,12 @@ public abstract class Store {
         return ProductBean.of(Product.of(id));
     }
 
-    /** Cached in Redis only. */
+    /** Cached under a key expression. */
     public Product keyed(long id) {
         return immutable(id);
     }
 
+    /** Cached in Redis only. */
     public Product remote(long id) {
         loads.increment();
         return Product.of(id);

@@ -1,5 +1,6 @@
 package dev.weir.internal.async;
 
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +14,15 @@ public record Result<V>(@Nullable V value, @Nullable Throwable error) {
 
     public static <V> Result<V> failed(Throwable error) {
         return new Result<>(null, error);
+    }
+
+    /** Runs users' code, and gives what it returns or throws. */
+    public static <V> Result<V> call(Callable<? extends @Nullable V> code) {
+        try {
+            return of(code.call());
+        } catch (Throwable thrown) {
+            return failed(thrown);
+        }
     }
 
     /** Converts the value, and keeps an error as it is. */

@@ -7,7 +7,7 @@ import org.springframework.util.StringUtils;
 /** Reads durations as Boot does, except that a unit is required: Boot would take {@code 60} as milliseconds. */
 public final class Durations {
 
-    private static final Duration LONGEST = Duration.ofDays(3650);
+    public static final Duration LONGEST = Duration.ofDays(3650);
 
     private Durations() {}
 

@@ -133,9 +133,7 @@ final class KeyWriter {
             return encode(optional.orElse(null), types, depth);
         }
         if (value instanceof Set<?> set) {
-            List<String> members = each(set, types, depth);
-            members.sort(null);
-            return "<" + String.join(",", members) + ">";
+            return sorted(set, types, depth);
         }
         if (value instanceof Collection<?> list) {
             return "[" + String.join(",", each(list, types, depth)) + "]";
@@ -161,9 +159,7 @@ final class KeyWriter {
 
     private static String other(Object value, KeyTypes types, int depth) {
         if (value instanceof Map<?, ?> map) {
-            List<String> entries = each(map.entrySet(), types, depth);
-            entries.sort(null);
-            return "Map!<" + String.join(",", entries) + ">";
+            return "Map!" + sorted(map.entrySet(), types, depth);
         }
         if (value instanceof Map.Entry<?, ?> entry) {
             return composite(Arrays.asList(entry.getKey(), entry.getValue()), types, depth);
@@ -196,6 +192,12 @@ final class KeyWriter {
             fields.add(escape(field.getName()) + "!" + encode(ReflectionUtils.getField(field, value), types, depth));
         }
         return fields.toString();
+    }
+
+    private static String sorted(Collection<?> values, KeyTypes types, int depth) {
+        List<String> members = each(values, types, depth);
+        members.sort(null);
+        return "<" + String.join(",", members) + ">";
     }
 
     private static String name(Class<?> type) {

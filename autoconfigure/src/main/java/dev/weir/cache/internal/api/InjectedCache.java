@@ -1,7 +1,6 @@
 package dev.weir.cache.internal.api;
 
 import dev.weir.cache.Cache;
-import dev.weir.cache.internal.core.Loader;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.core.TypedCache;
 import dev.weir.cache.internal.local.LocalKey;
@@ -11,11 +10,9 @@ import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Result;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
-import reactor.util.context.Context;
 
 /** The {@link Cache} that users inject. It waits for the core, whose steps run on the caller's thread. */
 record InjectedCache<V>(NamedCache named, TypedCache<V> cache) implements Cache<V> {
@@ -28,19 +25,13 @@ record InjectedCache<V>(NamedCache named, TypedCache<V> cache) implements Cache<
         LocalKey<V> localKey = key(key);
         Result<V> result = cache.getLocal(localKey);
         if (result == null) {
-            result = get(localKey, loader, Loader.Role.CALLER);
+            result = CallerThread.run(thread ->
+                    cache.get(localKey, () -> Result.<V>call(loader::get).toFuture(), thread));
         }
         if (result.error() != null) {
             ReflectionUtils.rethrowRuntimeException(result.error());
         }
         return result.value();
-    }
-
-    private Result<V> get(LocalKey<V> key, Supplier<? extends @Nullable V> loader, Loader.Role role) {
-        Runnable again = () -> get(key, loader, Loader.Role.REFRESHER);
-        return CallerThread.run(thread -> cache.get(
-                key,
-                new Loader<>(() -> thread, running -> load(loader), Context.empty(), value -> false, role, again)));
     }
 
     @Override
@@ -80,13 +71,5 @@ record InjectedCache<V>(NamedCache named, TypedCache<V> cache) implements Cache<
 
     private LocalKey<V> key(@Nullable Object key) {
         return cache.key(named.scopeOf(Call.NO_ARGUMENTS), key, List.of());
-    }
-
-    private CompletableFuture<Result<V>> load(Supplier<? extends @Nullable V> loader) {
-        try {
-            return Result.<V>of(loader.get()).toFuture();
-        } catch (Throwable thrown) {
-            return Result.<V>failed(thrown).toFuture();
-        }
     }
 }

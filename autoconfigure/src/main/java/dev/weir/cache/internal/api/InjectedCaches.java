@@ -78,8 +78,7 @@ public final class InjectedCaches implements Caches {
     private Cache<?> open(String name, Type type) {
         String why = Names.whyInvalid(name);
         if (why == null && registry.find(name) == null && registry.caches().size() >= CacheRegistry.MAX_CACHES) {
-            why = "there are " + CacheRegistry.MAX_CACHES
-                    + " caches already. Put what varies in the key, not in the name";
+            why = CacheRegistry.TOO_MANY_CACHES;
         }
         if (why != null) {
             throw new IllegalArgumentException("Cannot open a cache: " + why);

@@ -73,8 +73,7 @@ final class BatchLookup<K, V> {
         this.reader = parts.reader();
         this.writer = parts.writer();
         this.parent = parts.loads().parent(loader.context());
-        this.refreshesLater =
-                loader.role() != Loader.Role.REFRESHER && parts.refresher().serves(parts.cache());
+        this.refreshesLater = parts.refresher().serves(parts.cache(), loader.role());
         this.loader = loader;
         this.executor = loader.executor();
         this.transaction = transaction;

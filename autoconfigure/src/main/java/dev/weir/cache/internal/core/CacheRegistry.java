@@ -39,6 +39,9 @@ public final class CacheRegistry implements AutoCloseable {
     /** Names that code makes at run time are refused past this many. */
     public static final int MAX_CACHES = 1_000;
 
+    public static final String TOO_MANY_CACHES =
+            "there are " + MAX_CACHES + " caches already. Put what varies in the key, not in the name";
+
     private record Registered(NamedCache cache, LocalCache local, Map<List<?>, TypedCache<?>> byType) {}
 
     /** Runs only Weir's own short steps: renewals, redelivery and sweeps. */
@@ -136,8 +139,7 @@ public final class CacheRegistry implements AutoCloseable {
         return (TypedCache<V>) registered.byType().computeIfAbsent(List.of(location, codec.shape(), copies), first -> {
             NamedCache cache = registered.cache();
             LocalCache local = registered.local();
-            var stores = new EntryStores(
-                    cache, backend.redis(), local, backend.layout(), backend.stamps(), backend.invalidator(), clock);
+            var stores = new EntryStores(cache, backend, local, clock);
             var reader =
                     new EntryReader<>(cache, location, codec, copies, local, backend.stamps(), stores, transactions);
             var writer = new EntryWriter<>(

@@ -17,7 +17,6 @@ import dev.weir.cache.internal.tx.CacheSynchronization;
 import dev.weir.cache.internal.tx.CacheTransactions;
 import dev.weir.cache.internal.tx.InvalidationTiming;
 import dev.weir.internal.async.Futures;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
@@ -185,8 +184,7 @@ record EntryWriter<V>(
                         outdated = store.put(unconfirmed, value.encoded(), 0, cache.policy());
                     } else if (now instanceof Read.Hit hit
                             && !hit.stored().holds(value.encoded().bytes())) {
-                        outdated = stores.invalidator()
-                                .invalidate(List.of(stores.layout().entry(address)));
+                        outdated = stores.invalidate(address);
                     }
                     return outdated.thenApply(done -> true);
                 });

@@ -26,8 +26,9 @@ record Location(NamedCache cache, String id, @Nullable String springId) {
 
     /** The key's entries in the name's other places, which a put here outdates. */
     List<InvalidationTarget> otherEntries(LocalKey<?> key) {
-        return cache.entries(
-                places().stream().filter(other -> !other.equals(id)).toList(), key.scope(), cache.encode(key));
+        List<String> others =
+                places().stream().filter(other -> !other.equals(id)).toList();
+        return others.isEmpty() ? List.of() : cache.entries(others, key.scope(), cache.encode(key));
     }
 
     List<InvalidationTarget> allEntries(@Nullable String scope) {

@@ -83,10 +83,7 @@ final class Lookup<V> {
         this.address = reader.address(key);
         this.loadId = new Load.Id(address.key(), address.shape(), parts.cache());
         this.parent = parts.loads().parent(loader.context());
-        this.refreshLater =
-                loader.role() != Loader.Role.REFRESHER && parts.refresher().serves(parts.cache())
-                        ? loader.again()
-                        : null;
+        this.refreshLater = parts.refresher().serves(parts.cache(), loader.role()) ? loader.again() : null;
         // Any other load, even on another node, may need this event loop. A caller that blocks it waits for none.
         this.blocksEventLoop = executor instanceof CallerThread && Threads.isEventLoop();
         this.deadlineNanos =

@@ -33,13 +33,19 @@ final class Refresher implements AutoCloseable {
         pool.allowCoreThreadTimeOut(true);
     }
 
-    /** Whether a cache's due entries are left to this. If not, a caller reloads them. */
-    boolean serves(NamedCache cache) {
-        return cache.policy().refresh() == Refresh.BACKGROUND && !leftToCallers.contains(cache);
+    /** Whether a lookup leaves a cache's due entries to this. If not, it reloads them itself. */
+    boolean serves(NamedCache cache, Loader.Role role) {
+        return role != Loader.Role.REFRESHER
+                && cache.policy().refresh() == Refresh.BACKGROUND
+                && !leftToCallers.contains(cache);
     }
 
     /** Call it on a thread that has the caller's context. */
     void submit(NamedCache cache, LocalKey<?> key, Runnable again) {
+        // Every caller comes here while the entry is due, and capturing a context runs the application's decorators.
+        if (submitted.contains(key)) {
+            return;
+        }
         Runnable refresh = continuations.detach(() -> refresh(cache, key, again));
         if (submitted.add(key)) {
             try {

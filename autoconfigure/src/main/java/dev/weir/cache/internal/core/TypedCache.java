@@ -8,13 +8,16 @@ import dev.weir.cache.internal.remote.EntryStore.Mode;
 import dev.weir.cache.internal.remote.Read;
 import dev.weir.cache.internal.tx.CacheTransactions;
 import dev.weir.cache.internal.tx.InvalidationTiming;
+import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Result;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import reactor.util.context.Context;
 
 /**
  * A cache as one type of value: the core that the annotations, the injected API and Spring's {@code Cache} call. Call it on the caller's
@@ -64,6 +67,18 @@ public final class TypedCache<V> {
         return hit != null
                 ? hit.toFuture()
                 : new Lookup<>(parts, flights, key, loader, transactions.joinIfWriting()).run();
+    }
+
+    /** As {@link #get}, for a loader that the application passes by hand, with no {@code unless} and no Reactor context. */
+    public CompletableFuture<Result<V>> get(
+            LocalKey<V> key, Supplier<CompletableFuture<Result<V>>> code, Executor executor) {
+        return get(key, code, executor, Loader.Role.CALLER);
+    }
+
+    private CompletableFuture<Result<V>> get(
+            LocalKey<V> key, Supplier<CompletableFuture<Result<V>>> code, Executor executor, Loader.Role role) {
+        Runnable again = () -> CallerThread.run(thread -> get(key, code, thread, Loader.Role.REFRESHER));
+        return get(key, new Loader<>(() -> executor, load -> code.get(), Context.empty(), value -> false, role, again));
     }
 
     /** As {@link #get}, but stores at once, even in a transaction. */

@@ -1,6 +1,7 @@
 package dev.weir.cache.internal.model;
 
 import dev.weir.internal.aop.Call;
+import dev.weir.internal.config.Durations;
 import dev.weir.internal.expression.AttributeReader;
 import dev.weir.internal.expression.Expr;
 import java.time.Duration;
@@ -21,7 +22,7 @@ import org.springframework.util.ClassUtils;
  * @param cap the cache's {@code ttl}, or null if none is set
  */
 public record TtlFrom(Expr expression, @Nullable Duration cap) {
-    private static final Duration LONGEST = Duration.ofDays(3650);
+
     private static final List<Class<?>> TYPES =
             List.of(Duration.class, Instant.class, Number.class, OffsetDateTime.class, ZonedDateTime.class, Date.class);
     private static final String EXPECTED = " must give a Duration, an Instant or a number of seconds, but gives ";
@@ -67,6 +68,7 @@ public record TtlFrom(Expr expression, @Nullable Duration cap) {
         }
         return life.isNegative()
                 ? 0
-                : Collections.min(List.of(life, cap != null ? cap : LONGEST)).toMillis();
+                : Collections.min(List.of(life, cap != null ? cap : Durations.LONGEST))
+                        .toMillis();
     }
 }

@@ -34,7 +34,7 @@ import reactor.util.context.ContextView;
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Each callback completes the future that Spring holds.
 final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
-    private record Start(Execution execution, Supplier<Executor> executor) {}
+    private record Start(Execution execution, Executor executor) {}
 
     private final CompletableFuture<Start> start = new CompletableFuture<>();
     private final Map<NamedCache, Optional<String>> scopes = new ConcurrentHashMap<>();
@@ -70,7 +70,7 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
         // A write or a load may carry on from any thread, so the caller's context is captured now.
         Executor captured = executor.get();
         scopes.replaceAll((cache, known) -> known.or(() -> Optional.ofNullable(cache.scopeOf(execution.call()))));
-        start.complete(new Start(execution, () -> captured));
+        start.complete(new Start(execution, captured));
         return execution
                 .run(() -> crossing(assembled, this, null), Context.empty())
                 .thenCompose(this::end)
@@ -81,7 +81,7 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
     <T extends @Nullable Object> CompletableFuture<T> read(Supplier<CompletableFuture<T>> read) {
         return completing(start.thenCompose(started -> Futures.handOver(
                 writes.isDone() ? read.get() : writes.thenComposeAsync(done -> read.get(), executor()),
-                started.executor())));
+                started::executor)));
     }
 
     /** The calling thread has any tenant, but a reactive {@code caller} comes only with the subscription. */
@@ -107,7 +107,7 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
     /** Before the start, Spring can only have been given a future that was complete, on the calling thread. */
     @Override
     Executor executor() {
-        return start.isDone() ? start.join().executor().get() : Runnable::run;
+        return start.isDone() ? start.join().executor() : Runnable::run;
     }
 
     @Override

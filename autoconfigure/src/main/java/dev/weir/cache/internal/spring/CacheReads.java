@@ -49,33 +49,25 @@ record CacheReads(Entries entries, RecentMisses recent, Continuations continuati
     Result<Object> get(Object key, Callable<?> valueLoader, @Nullable CacheCall call) {
         Entry entry = entry(key, call);
         if (entry == null) {
-            return run(valueLoader);
+            return Result.call(valueLoader);
         }
         if (call == null) {
             recent.take(entry);
         }
         Result<Object> result = entry.inMemory();
         if (result == null) {
-            Function<Load, CompletableFuture<Result<Object>>> code =
-                    load -> run(valueLoader).toFuture();
+            Supplier<CompletableFuture<Result<Object>>> code =
+                    () -> Result.<Object>call(valueLoader).toFuture();
             result = call instanceof PlainCall plain
                     ? plain.await(load(key, entry, code, plain))
-                    : CallerThread.run(thread -> load(entry, code, thread, Role.CALLER));
+                    : CallerThread.run(thread -> entry.cache().get(entry.key(), code, thread));
         }
-        return suits(result, entry, call) ? result : run(valueLoader);
+        return suits(result, entry, call) ? result : Result.call(valueLoader);
     }
 
     CompletableFuture<@Nullable ValueWrapper> retrieve(Object key, @Nullable CacheCall call) {
         if (call instanceof AsyncCall async) {
-            return async.read(() -> {
-                Entry entry = entry(key, call);
-                Result<Object> hit = entry == null ? null : entry.inMemory();
-                return entry == null || hit != null
-                        ? CompletableFuture.<@Nullable ValueWrapper>completedFuture(
-                                entry == null ? null : wrap(hit, entry, call))
-                        : async.lookUp(entries, key, entry)
-                                .<@Nullable ValueWrapper>thenApply(found -> wrap(found, entry, call));
-            });
+            return async.read(() -> lookUp(key, async));
         }
         Entry entry = entry(key, null);
         if (entry == null) {
@@ -99,7 +91,7 @@ record CacheReads(Entries entries, RecentMisses recent, Continuations continuati
                 Entry entry = entry(key, call);
                 return entry == null
                         ? code.get()
-                        : load(key, entry, load -> code.get(), async)
+                        : load(key, entry, code, async)
                                 .thenCompose(found -> suits(found, entry, call) ? found.toFuture() : code.get());
             });
         }
@@ -108,7 +100,7 @@ record CacheReads(Entries entries, RecentMisses recent, Continuations continuati
             return code.get();
         }
         Executor executor = continuations.capture();
-        return Futures.handOver(load(entry, load -> code.get(), executor, Role.CALLER), () -> executor);
+        return Futures.handOver(entry.cache().get(entry.key(), code, executor), () -> executor);
     }
 
     /** Of callers on all nodes who find no entry, one stores its value and the others get that. It waits for no commit. */
@@ -139,6 +131,18 @@ record CacheReads(Entries entries, RecentMisses recent, Continuations continuati
         return absent.get() ? null : wrap(result, entry, null);
     }
 
+    private CompletableFuture<@Nullable ValueWrapper> lookUp(Object key, AsyncCall call) {
+        Entry entry = entry(key, call);
+        if (entry == null) {
+            return completedFuture(null);
+        }
+        Result<Object> hit = entry.inMemory();
+        if (hit != null) {
+            return CompletableFuture.<@Nullable ValueWrapper>completedFuture(wrap(hit, entry, call));
+        }
+        return call.lookUp(entries, key, entry).<@Nullable ValueWrapper>thenApply(found -> wrap(found, entry, call));
+    }
+
     private @Nullable Result<Object> peekWithFence(Entry entry) {
         Peek<Object> peek = CallerThread.run(thread -> entry.cache().peek(entry.key(), true, thread));
         if (peek.hit() == null) {
@@ -148,22 +152,8 @@ record CacheReads(Entries entries, RecentMisses recent, Continuations continuati
     }
 
     private CompletableFuture<Result<Object>> load(
-            Object key, Entry entry, Function<Load, CompletableFuture<Result<Object>>> code, CacheCall call) {
-        return entry.get(call.loader(entry, code, value -> call.hasStrayed(entries, key)));
-    }
-
-    private static CompletableFuture<Result<Object>> load(
-            Entry entry, Function<Load, CompletableFuture<Result<Object>>> code, Executor executor, Role role) {
-        Runnable again = () -> CallerThread.run(thread -> load(entry, code, thread, Role.REFRESHER));
-        return entry.get(new Loader<>(() -> executor, code, Context.empty(), value -> false, role, again));
-    }
-
-    private static Result<Object> run(Callable<?> valueLoader) {
-        try {
-            return Result.of(valueLoader.call());
-        } catch (Throwable thrown) {
-            return Result.failed(thrown);
-        }
+            Object key, Entry entry, Supplier<CompletableFuture<Result<Object>>> code, CacheCall call) {
+        return entry.get(call.loader(entry, load -> code.get(), value -> call.hasStrayed(entries, key)));
     }
 
     private @Nullable ValueWrapper wrap(@Nullable Result<Object> hit, Entry entry, @Nullable CacheCall call) {

@@ -28,7 +28,7 @@ import org.springframework.util.function.SingletonSupplier;
 /** Stands around Spring's cache interceptor, so that Weir's caches know when a call begins and ends. */
 public final class SpringCacheInterceptor implements MethodInterceptor {
 
-    /** Puts it in place. It is ordered first, because Spring's advisor is created along with the earliest proxy. */
+    /** Puts it in place. It is {@code PriorityOrdered}, because Spring's advisor is created along with the earliest proxy. */
     public record Installer(Supplier<ReturnAdapter> adapter, Supplier<JsonCodecs> codecs)
             implements BeanPostProcessor, PriorityOrdered {
         @Override

@@ -75,8 +75,8 @@ public final class SpringCacheManager implements WeirCacheManager {
             return cache;
         }
         if (caches.size() >= CacheRegistry.MAX_CACHES) {
-            throw new IllegalArgumentException("Cannot open the cache '" + Names.printable(name) + "': there are "
-                    + CacheRegistry.MAX_CACHES + " caches already. Put what varies in the key, not in the name");
+            throw new IllegalArgumentException(
+                    "Cannot open the cache '" + Names.printable(name) + "': " + CacheRegistry.TOO_MANY_CACHES);
         }
         parts.policies().problems().throwIfAny();
         NamedCache named = parts.registry().declare(name);

@@ -5,7 +5,6 @@ import dev.weir.cache.internal.codec.type.Fields;
 import dev.weir.cache.internal.codec.type.LazyLoading;
 import dev.weir.internal.key.Equality;
 import java.lang.reflect.Field;
-import java.lang.reflect.Modifier;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -21,9 +20,7 @@ final class ClassNode extends NodeCodec {
 
     /** Takes accessible fields. */
     ClassNode(Class<?> type, List<Field> stored, List<Field> transients) {
-        super(
-                idOf("class", type, structureOf(stored)),
-                transients.isEmpty() && stored.stream().allMatch(field -> Modifier.isFinal(field.getModifiers())));
+        super(idOf("class", type, structureOf(stored)), Fields.areUnchangeable(stored, transients));
         this.stored = stored;
         this.transients = transients;
         this.hasOwnEquals = Equality.isOwn(type);

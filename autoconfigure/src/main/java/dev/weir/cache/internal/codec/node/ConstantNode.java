@@ -75,8 +75,7 @@ final class ConstantNode extends NodeCodec {
         }
         return Fields.of(object.getClass()).stream()
                 .filter(field -> !Modifier.isTransient(field.getModifiers())
-                        && !TrustedClasses.isJdk(field.getDeclaringClass())
-                        && field.trySetAccessible()
+                        && TrustedClasses.isOpen(field)
                         && !Equality.isCachedHash(field, object))
                 .map(field -> ReflectionUtils.getField(field, object));
     }

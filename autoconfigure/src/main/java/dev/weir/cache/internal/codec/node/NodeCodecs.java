@@ -180,7 +180,7 @@ public final class NodeCodecs {
         List<Field> transients = new ArrayList<>();
         boolean closed = false;
         for (Field field : Fields.of(type)) {
-            boolean open = !TrustedClasses.isJdk(field.getDeclaringClass()) && field.trySetAccessible();
+            boolean open = TrustedClasses.isOpen(field);
             if (open) {
                 (Modifier.isTransient(field.getModifiers()) ? transients : stored).add(field);
             }

@@ -22,8 +22,7 @@ final class RecordNode extends NodeCodec {
     RecordNode(Class<?> type, List<Field> components) {
         super(idOf("class", type, structureOf(components)), true);
         this.components = components;
-        Class<?>[] types = components.stream().map(Field::getType).toArray(Class<?>[]::new);
-        this.canonical = Objects.requireNonNull(Fields.constructor(type, types));
+        this.canonical = Objects.requireNonNull(Fields.canonicalConstructor(type, components));
     }
 
     @Override

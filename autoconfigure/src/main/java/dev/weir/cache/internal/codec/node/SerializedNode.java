@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,8 @@ import org.springframework.util.ReflectionUtils;
  */
 final class SerializedNode extends NodeCodec {
     private static final int MAX_DEPTH = 16;
+    private static final Pattern JSON_TREE =
+            Pattern.compile("(tools|com\\.fasterxml)\\.jackson\\.databind\\.node\\.\\w+");
 
     /** Stands for a part in the serialized bytes. Its class name is part of the stored format. */
     private record Part(int index) implements Serializable {}
@@ -64,9 +67,7 @@ final class SerializedNode extends NodeCodec {
         this.trusted = trusted;
         List<Field> open = ReflectionUtils.findMethod(type, "writeReplace") != null
                 ? List.of()
-                : Fields.of(type).stream()
-                        .filter(field -> !TrustedClasses.isJdk(field.getDeclaringClass()) && field.trySetAccessible())
-                        .toList();
+                : Fields.of(type).stream().filter(TrustedClasses::isOpen).toList();
         this.skipped = open.stream()
                 .filter(field -> !Modifier.isTransient(field.getModifiers())
                         && !Serializable.class.isAssignableFrom(field.getDeclaringClass()))
@@ -83,7 +84,7 @@ final class SerializedNode extends NodeCodec {
     }
 
     static boolean isJsonTree(Class<?> type) {
-        return type.getName().matches("(tools|com\\.fasterxml)\\.jackson\\.databind\\.node\\.\\w+");
+        return JSON_TREE.matcher(type.getName()).matches();
     }
 
     /** Whether a {@code Serializable} class has a say in how it is written or read. */

@@ -3,6 +3,7 @@ package dev.weir.cache.internal.codec.node;
 import dev.weir.cache.internal.codec.UnfitException;
 import dev.weir.cache.internal.codec.type.Subclasses;
 import dev.weir.internal.config.Names;
+import java.lang.reflect.Field;
 import java.lang.reflect.GenericArrayType;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.ParameterizedType;
@@ -64,6 +65,11 @@ public final class TrustedClasses {
 
     public static boolean isJdk(Class<?> type) {
         return type.getClassLoader() == null || type.getClassLoader().equals(ClassLoader.getPlatformClassLoader());
+    }
+
+    /** Whether Weir may use a field. Those of the JDK may change with its version, even where they are accessible. */
+    static boolean isOpen(Field field) {
+        return !isJdk(field.getDeclaringClass()) && field.trySetAccessible();
     }
 
     /** Trusts a package and those below it. */

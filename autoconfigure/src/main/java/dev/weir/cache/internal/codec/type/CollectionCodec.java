@@ -30,12 +30,8 @@ public final class CollectionCodec extends TypeCodec {
     void writeValue(Object value, Output out) {
         Containers.requirePlain(declared, value);
         out.json().writeStartArray();
-        try {
-            for (Object item : (Collection<?>) value) {
-                element.write(item, out);
-            }
-        } catch (UnfitException unfit) {
-            throw unfit.within("[]");
+        for (Object item : (Collection<?>) value) {
+            element.write(item, out);
         }
         out.json().writeEndArray();
     }
@@ -60,13 +56,9 @@ public final class CollectionCodec extends TypeCodec {
         if (items instanceof Set<?> members && others instanceof Set<?> otherMembers) {
             Containers.requireSameCaseRule(items, members::contains, otherMembers);
         }
-        try {
-            Iterator<?> other = (Containers.isUnordered(others) ? inOrderOf(items, others) : others).iterator();
-            for (Object item : items) {
-                element.compare(item, other.next());
-            }
-        } catch (UnfitException unfit) {
-            throw unfit.within("[]");
+        Iterator<?> other = (Containers.isUnordered(others) ? inOrderOf(items, others) : others).iterator();
+        for (Object item : items) {
+            element.compare(item, other.next());
         }
     }
 

@@ -43,7 +43,16 @@ public final class Fields {
         return fields;
     }
 
-    public static @Nullable Constructor<?> constructor(Class<?> type, Class<?>... parameters) {
+    /** Whether an instance with these fields is immutable as long as their values are. */
+    public static boolean areUnchangeable(List<Field> stored, List<Field> transients) {
+        return transients.isEmpty() && stored.stream().allMatch(field -> Modifier.isFinal(field.getModifiers()));
+    }
+
+    public static @Nullable Constructor<?> canonicalConstructor(Class<?> record, List<Field> components) {
+        return constructor(record, components.stream().map(Field::getType).toArray(Class<?>[]::new));
+    }
+
+    private static @Nullable Constructor<?> constructor(Class<?> type, Class<?>... parameters) {
         try {
             return ReflectionUtils.accessibleConstructor(type, parameters);
         } catch (NoSuchMethodException none) {
@@ -59,12 +68,11 @@ public final class Fields {
     }
 
     public static void requireSameTransient(Field field, Object original, Object readBack) {
-        if (!Objects.deepEquals(ReflectionUtils.getField(field, original), ReflectionUtils.getField(field, readBack))
+        Object before = ReflectionUtils.getField(field, original);
+        Object after = ReflectionUtils.getField(field, readBack);
+        if (!Objects.deepEquals(before, after)
                 && !Equality.isCachedHash(field, original)
-                && !isLazyView(
-                        ReflectionUtils.getField(field, original),
-                        ReflectionUtils.getField(field, readBack),
-                        original)) {
+                && !isLazyView(before, after, original)) {
             throw new UnfitException("is transient, so it is not stored, and a hit would differ; remove the modifier")
                     .within("." + field.getName());
         }

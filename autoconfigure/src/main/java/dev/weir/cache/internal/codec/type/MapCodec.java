@@ -32,15 +32,11 @@ public final class MapCodec extends TypeCodec {
     void writeValue(Object value, Output out) {
         Containers.requirePlain(declared, value);
         out.json().writeStartArray();
-        try {
-            for (Map.Entry<?, ?> entry : ((Map<?, ?>) value).entrySet()) {
-                out.json().writeStartArray();
-                keys.write(entry.getKey(), out);
-                values.write(entry.getValue(), out);
-                out.json().writeEndArray();
-            }
-        } catch (UnfitException unfit) {
-            throw unfit.within("[]");
+        for (Map.Entry<?, ?> entry : ((Map<?, ?>) value).entrySet()) {
+            out.json().writeStartArray();
+            keys.write(entry.getKey(), out);
+            values.write(entry.getValue(), out);
+            out.json().writeEndArray();
         }
         out.json().writeEndArray();
     }
@@ -67,18 +63,14 @@ public final class MapCodec extends TypeCodec {
         Containers.requireSameCaseRule(map, map::containsKey, others.keySet());
         boolean unordered = Containers.isUnordered(others);
         Iterator<? extends Map.Entry<?, ?>> inOrder = others.entrySet().iterator();
-        try {
-            for (Map.Entry<?, ?> entry : map.entrySet()) {
-                Map.Entry<?, ?> other = inOrder.next();
-                if (unordered && others.containsKey(entry.getKey())) {
-                    values.compare(entry.getValue(), others.get(entry.getKey()));
-                } else {
-                    keys.compare(entry.getKey(), other.getKey());
-                    values.compare(entry.getValue(), other.getValue());
-                }
+        for (Map.Entry<?, ?> entry : map.entrySet()) {
+            Map.Entry<?, ?> other = inOrder.next();
+            if (unordered && others.containsKey(entry.getKey())) {
+                values.compare(entry.getValue(), others.get(entry.getKey()));
+            } else {
+                keys.compare(entry.getKey(), other.getKey());
+                values.compare(entry.getValue(), other.getValue());
             }
-        } catch (UnfitException unfit) {
-            throw unfit.within("[]");
         }
     }
 

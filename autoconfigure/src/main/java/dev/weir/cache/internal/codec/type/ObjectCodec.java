@@ -3,7 +3,6 @@ package dev.weir.cache.internal.codec.type;
 import dev.weir.cache.internal.codec.UnfitException;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
-import java.lang.reflect.Modifier;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
@@ -28,22 +27,18 @@ public final class ObjectCodec extends TypeCodec {
     private final Supplier<Object> blank;
 
     public ObjectCodec(Class<?> type, List<Member> members, List<Field> transients) {
-        super(isUnchangeable(members, transients)
+        super(Fields.areUnchangeable(fieldsOf(members), transients)
                 && members.stream().allMatch(member -> member.codec().isImmutable()));
         this.type = type;
         this.members = members.toArray(Member[]::new);
         this.transients = transients;
-        this.unchangeable = isUnchangeable(members, transients);
-        Class<?>[] types =
-                members.stream().map(member -> member.field().getType()).toArray(Class<?>[]::new);
-        this.canonical = type.isRecord() ? Fields.constructor(type, types) : null;
+        this.unchangeable = Fields.areUnchangeable(fieldsOf(members), transients);
+        this.canonical = type.isRecord() ? Fields.canonicalConstructor(type, fieldsOf(members)) : null;
         this.blank = Fields.instantiator(type, !transients.isEmpty());
     }
 
-    private static boolean isUnchangeable(List<Member> members, List<Field> transients) {
-        return transients.isEmpty()
-                && members.stream()
-                        .allMatch(member -> Modifier.isFinal(member.field().getModifiers()));
+    private static List<Field> fieldsOf(List<Member> members) {
+        return members.stream().map(Member::field).toList();
     }
 
     @Override
@@ -55,12 +50,8 @@ public final class ObjectCodec extends TypeCodec {
         out.json().writeStartObject();
         for (Member member : members) {
             out.json().writeName(member.name());
-            try {
-                LazyLoading.requireLoaded(value, member.field().getName());
-                member.codec().write(get(member.field(), value), out);
-            } catch (UnfitException unfit) {
-                throw unfit.within("." + member.field().getName());
-            }
+            LazyLoading.requireLoaded(value, member.field().getName());
+            member.codec().write(get(member.field(), value), out);
         }
         out.json().writeEndObject();
         out.enclosing().remove(value);
@@ -102,11 +93,7 @@ public final class ObjectCodec extends TypeCodec {
             throw new UnfitException("cannot be told from a constant of its class by its fields");
         }
         for (Member member : members) {
-            try {
-                member.codec().compare(get(member.field(), original), get(member.field(), readBack));
-            } catch (UnfitException unfit) {
-                throw unfit.within("." + member.field().getName());
-            }
+            member.codec().compare(get(member.field(), original), get(member.field(), readBack));
         }
         for (Field field : transients) {
             Fields.requireSameTransient(field, original, readBack);
