@@ -295,13 +295,14 @@ class AnyValueTest {
     void aSingletonIsTheSameInstance() {
         a.lookUp(1, () -> Missing.INSTANCE);
         a.lookUp(2, () -> new Found("a"));
-        a.any("constants", () -> List.of(Defaults.NONE, Missing.INSTANCE));
+        a.any("constants", () -> List.of(Defaults.NONE, Missing.INSTANCE, kotlin.Unit.INSTANCE));
         for (Service node : List.of(a, b, b)) {
             assertThat(node.lookUp(1, AnyValueTest::noLoad)).isSameAs(Missing.INSTANCE);
             assertThat(node.lookUp(2, AnyValueTest::noLoad)).isEqualTo(new Found("a"));
             List<?> constants = (List<?>) node.any("constants", AnyValueTest::noLoad);
             assertThat(constants.get(0)).isSameAs(Defaults.NONE);
             assertThat(constants.get(1)).isSameAs(Missing.INSTANCE);
+            assertThat(constants.get(2)).isSameAs(kotlin.Unit.INSTANCE);
         }
     }
 

@@ -14,13 +14,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.AfterParameterizedClassInvocation;
+import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -34,6 +35,8 @@ import reactor.core.publisher.Mono;
 /** With {@code refresh: background}, no caller waits for the reload of an entry that is due. */
 @Tag("redis")
 @ExtendWith(OutputCaptureExtension.class)
+@ParameterizedClass
+@MethodSource("dev.weir.testing.TestRedis#both")
 class BackgroundRefreshTest {
     private static final Database DATABASE = new Database();
     private static final ManualClock CLOCK = new ManualClock();
@@ -100,8 +103,14 @@ class BackgroundRefreshTest {
         }
     }
 
-    private static App.Builder application() {
-        return App.on(TestRedis.single())
+    private final TestRedis redis;
+
+    BackgroundRefreshTest(TestRedis redis) {
+        this.redis = redis;
+    }
+
+    private static App.Builder application(TestRedis redis) {
+        return App.on(redis)
                 .with(Rates.class)
                 .bean("tenant", Tenant.class, new Tenant())
                 .bean("weirClock", Clock.class, CLOCK)
@@ -125,12 +134,13 @@ class BackgroundRefreshTest {
         };
     }
 
-    @BeforeAll
-    static void start() {
-        nodes = new Nodes(application().bean("decorator", TaskDecorator.class, BackgroundRefreshTest::withTenant), 2);
+    @BeforeParameterizedClassInvocation
+    static void start(TestRedis redis) {
+        nodes = new Nodes(
+                application(redis).bean("decorator", TaskDecorator.class, BackgroundRefreshTest::withTenant), 2);
     }
 
-    @AfterAll
+    @AfterParameterizedClassInvocation(injectArguments = false)
     static void stop() {
         nodes.close();
     }
@@ -138,7 +148,7 @@ class BackgroundRefreshTest {
     @BeforeEach
     void reset() {
         TENANT.remove();
-        nodes.clear(TestRedis.single());
+        nodes.clear(redis);
         DATABASE.reset();
     }
 
@@ -257,7 +267,7 @@ class BackgroundRefreshTest {
 
     @Test
     void whereTheScopeWouldBeLostTheCallerRefreshes(CapturedOutput log) {
-        try (App app = application().start()) {
+        try (App app = application(redis).start()) {
             Rates rates = app.get(Rates.class);
             TENANT.set("ann");
             rates.ofTenant();
@@ -272,7 +282,7 @@ class BackgroundRefreshTest {
 
     @Test
     void aCacheCanOptOutOfTheDefaultScope() {
-        try (App app = application()
+        try (App app = application(redis)
                 .properties("weir.defaults.cache.scope=@tenant.id()", "weir.caches.springs.scope= None")
                 .start()) {
             for (String tenant : List.of("ann", "bo")) {

@@ -48,7 +48,10 @@ class OutageTest {
                 .with(Products.class)
                 .bean("database", Database.class, DATABASE)
                 .bean("weirClock", Clock.class, CLOCK)
-                .properties("weir.defaults.cache.load-wait=10m", "weir.caches.aging.ttl=10m")
+                .properties(
+                        "weir.defaults.cache.load-wait=10m",
+                        "weir.caches.aging.ttl=10m",
+                        "weir.caches.secrets.store=local")
                 .properties("weir.caches.aging.refresh-after=1m", "weir.caches.aging.stale-if-error=1h");
         direct = application.start();
         relayed = application.properties(relay.properties()).start();
@@ -177,6 +180,24 @@ class OutageTest {
         CLOCK.advance(Duration.ofSeconds(1));
 
         assertThat(a.find(1)).isEqualTo("new");
+    }
+
+    @Test
+    void aLocalStoreStillCachesForASecondAndItsInvalidationsArriveLater() {
+        Cache<String> here = caches.get("secrets", String.class);
+        Cache<String> there = direct.get(Caches.class).get("secrets", String.class);
+        cut();
+
+        assertThat(List.of(here.get(1, () -> "first"), here.get(1, () -> "second")))
+                .containsOnly("first");
+        CLOCK.advance(Duration.ofSeconds(1));
+        assertThat(here.get(1, () -> "second")).isEqualTo("second");
+        // The message of the clear before each test may still drop a first copy.
+        until(() ->
+                there.get(2, () -> "old").equals("old") && there.getIfPresent(2).isPresent());
+        here.put(2, "new");
+        restore();
+        until(() -> there.getIfPresent(2).isEmpty());
     }
 
     @Test

@@ -27,6 +27,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 
@@ -105,7 +106,11 @@ class PlantedValuesTest {
         app.get(Values.class).find(-1, new Parcel("stored"));
         app.get(Values.class).find(-2, new Parcel("stored"));
         app.get(Values.class).find(-3, new Parcel("stored"));
+        app.get(Values.class).find(-4, new Parcel("stored"));
         try (App wary = application.start();
+                App owning = application
+                        .customize(context -> AutoConfigurationPackages.register(context, "com.example"))
+                        .start();
                 App trusting = application
                         .properties("weir.trusted-packages= org.other , com.example.*")
                         .start()) {
@@ -113,6 +118,7 @@ class PlantedValuesTest {
                             wary.get(Values.class).find(-1, "loaded"),
                             wary.get(Values.class).find(-2, "loaded")))
                     .containsOnly("loaded");
+            assertThat(owning.get(Values.class).find(-4, "loaded")).isEqualTo(new Parcel("stored"));
             assertThat(trusting.get(Values.class).find(-3, "loaded")).isEqualTo(new Parcel("stored"));
             assertThat(log.getAll())
                     .containsOnlyOnce("names the class com.example.outside.Parcel")

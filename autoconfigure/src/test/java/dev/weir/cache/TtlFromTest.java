@@ -10,21 +10,27 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.AfterParameterizedClassInvocation;
+import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
+import reactor.core.publisher.Mono;
 
 /** An entry whose value says how long it lives. */
 @Tag("redis")
 @ExtendWith(OutputCaptureExtension.class)
+@ParameterizedClass
+@MethodSource("dev.weir.testing.TestRedis#both")
 class TtlFromTest {
     private static final ManualClock CLOCK = new ManualClock();
     private static final AtomicInteger IDS = new AtomicInteger();
@@ -49,6 +55,16 @@ class TtlFromTest {
             return token;
         }
 
+        @Cached(key = "#id", ttlFrom = "#result.life")
+        public Mono<Token> mono(int id, Token token) {
+            return Mono.just(token);
+        }
+
+        @Cached(key = "#id", ttlFrom = "#result.life")
+        public CompletableFuture<Token> later(int id, Token token) {
+            return CompletableFuture.completedFuture(token);
+        }
+
         @Cacheable(cacheNames = "springs", key = "#id")
         public Token spring(int id, Token token) {
             return token;
@@ -57,17 +73,19 @@ class TtlFromTest {
 
     private final Tokens tokens = nodes.get(0, Tokens.class);
 
-    @BeforeAll
-    static void start() {
+    TtlFromTest(@SuppressWarnings("unused") TestRedis redis) {}
+
+    @BeforeParameterizedClassInvocation
+    static void start(TestRedis redis) {
         nodes = new Nodes(
-                App.on(TestRedis.single())
+                App.on(redis)
                         .with(Tokens.class)
                         .bean("weirClock", Clock.class, CLOCK)
                         .properties("weir.spring-cache.enabled=true", "weir.caches.springs.ttl-from=#result.life"),
                 1);
     }
 
-    @AfterAll
+    @AfterParameterizedClassInvocation(injectArguments = false)
     static void stop() {
         nodes.close();
     }
@@ -87,7 +105,11 @@ class TtlFromTest {
     void aDurationAnInstantOrSecondsIsTheLife() {
         Duration hour = Duration.ofHours(1);
         for (BiFunction<Integer, Token, Token> method : List.<BiFunction<Integer, Token, Token>>of(
-                (id, token) -> tokens.find(id, token).orElseThrow(), tokens::local, tokens::spring)) {
+                (id, token) -> tokens.find(id, token).orElseThrow(),
+                tokens::local,
+                (id, token) -> tokens.mono(id, token).block(),
+                (id, token) -> tokens.later(id, token).join(),
+                tokens::spring)) {
             assertLives(hour, hour, method);
             assertLives(hour, CLOCK.instant().plus(hour), method);
             assertLives(hour, 3600, method);
