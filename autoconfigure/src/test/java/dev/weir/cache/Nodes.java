@@ -3,6 +3,7 @@ package dev.weir.cache;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.model.CacheStats;
 import dev.weir.testing.App;
+import dev.weir.testing.Server;
 import dev.weir.testing.TestRedis;
 import java.util.List;
 import java.util.UUID;
@@ -14,7 +15,11 @@ final class Nodes implements AutoCloseable {
     private final List<App> apps;
 
     Nodes(App.Builder application, int count) {
-        apps = Stream.generate(application::start).limit(count).toList();
+        this(Stream.generate(application::start).limit(count).toArray(App[]::new));
+    }
+
+    Nodes(App... started) {
+        apps = List.of(started);
         apps.forEach(app -> TestRedis.until(app.get(CacheRegistry.class)::isChannelUp));
     }
 
@@ -38,16 +43,27 @@ final class Nodes implements AutoCloseable {
 
     /** Each server passes its messages on in order, so a marker from each that has arrived proves that all have. */
     void awaitMessages(TestRedis redis) {
+        redis.servers().forEach(server -> TestRedis.until(() -> markerArrives(redis, server)));
+    }
+
+    /**
+     * Has every node keep a marker, and invalidates it through one server. An earlier clear that is still on its way
+     * drops the marker too, which proves nothing. It also drops the witness, and then the result is false.
+     */
+    private boolean markerArrives(TestRedis redis, Server server) {
         String prefix = apps.get(0).prefix();
-        for (var server : redis.servers()) {
-            String marker = "m" + UUID.randomUUID();
-            apps.forEach(app -> markers(app).get(marker, () -> marker));
-            redis.commands()
-                    .del(redis.keys(prefix + ":c:markers:" + marker + "*").toArray(String[]::new));
-            server.commands().publish(prefix + ":c::invalidations", "test\n" + prefix + ":c:markers:" + marker);
-            apps.forEach(app ->
-                    TestRedis.until(() -> markers(app).getIfPresent(marker).isEmpty()));
+        String marker = "m" + UUID.randomUUID();
+        String witness = marker + "witness";
+        for (App app : apps) {
+            markers(app).get(witness, () -> witness);
+            markers(app).get(marker, () -> marker);
         }
+        String key = prefix + ":c:markers:" + marker;
+        redis.commands().del(redis.keys(key + "*").toArray(String[]::new));
+        server.commands().publish(prefix + ":c::invalidations", "test\n" + key);
+        apps.forEach(
+                app -> TestRedis.until(() -> markers(app).getIfPresent(marker).isEmpty()));
+        return apps.stream().allMatch(app -> markers(app).getIfPresent(witness).isPresent());
     }
 
     private static Cache<String> markers(App app) {

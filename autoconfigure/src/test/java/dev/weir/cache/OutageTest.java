@@ -34,6 +34,7 @@ class OutageTest {
     private static App.Builder application;
     private static App relayed;
     private static App direct;
+    private static Nodes nodes;
 
     private final Products a = relayed.get(Products.class);
     private final Products b = direct.get(Products.class);
@@ -55,12 +56,12 @@ class OutageTest {
                 .properties("weir.caches.aging.refresh-after=1m", "weir.caches.aging.stale-if-error=1h");
         direct = application.start();
         relayed = application.properties(relay.properties()).start();
+        nodes = new Nodes(relayed, direct);
     }
 
     @AfterAll
     static void stop() {
-        relayed.close();
-        direct.close();
+        nodes.close();
         relay.close();
         redis.close();
     }
@@ -68,8 +69,7 @@ class OutageTest {
     @BeforeEach
     void reset() {
         restore();
-        caches.invalidateAll();
-        direct.get(Caches.class).invalidateAll();
+        nodes.clear(redis);
         DATABASE.reset();
     }
 
@@ -192,9 +192,8 @@ class OutageTest {
                 .containsOnly("first");
         CLOCK.advance(Duration.ofSeconds(1));
         assertThat(here.get(1, () -> "second")).isEqualTo("second");
-        // The message of the clear before each test may still drop a first copy.
-        until(() ->
-                there.get(2, () -> "old").equals("old") && there.getIfPresent(2).isPresent());
+        there.get(2, () -> "old");
+        assertThat(there.getIfPresent(2)).contains("old");
         here.put(2, "new");
         restore();
         until(() -> there.getIfPresent(2).isEmpty());
@@ -212,13 +211,11 @@ class OutageTest {
         assertThat(a.find(1)).isEqualTo("new");
     }
 
-    /** The message of the clear before each test may still drop a first copy. */
     private void cacheLocally(long id) {
-        until(() -> {
-            long hits = registry.find("products").stats().localHits.sum();
-            a.find(id);
-            return registry.find("products").stats().localHits.sum() > hits;
-        });
+        a.find(id);
+        long hits = registry.find("products").stats().localHits.sum();
+        a.find(id);
+        assertThat(registry.find("products").stats().localHits.sum()).isEqualTo(hits + 1);
     }
 
     @Test
