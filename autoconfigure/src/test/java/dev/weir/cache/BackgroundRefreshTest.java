@@ -3,6 +3,7 @@ package dev.weir.cache;
 import static dev.weir.testing.TestRedis.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.model.CacheStats.Uncached;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
@@ -10,9 +11,13 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Named;
@@ -30,6 +35,7 @@ import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.core.task.TaskDecorator;
+import org.springframework.test.util.ReflectionTestUtils;
 import reactor.core.publisher.Mono;
 
 /** With {@code refresh: background}, no caller waits for the reload of an entry that is due. */
@@ -75,6 +81,11 @@ class BackgroundRefreshTest {
         public String page(List<Integer> query) {
             DATABASE.read(1);
             return "page " + query;
+        }
+
+        @Cached(name = "batchPages", each = "#ids")
+        public Map<Long, String> batchPage(List<Long> ids, List<Integer> query) {
+            return Map.of(ids.get(0), page(query));
         }
 
         @Cacheable("springPages")
@@ -148,8 +159,16 @@ class BackgroundRefreshTest {
     @BeforeEach
     void reset() {
         TENANT.remove();
+        awaitRefreshes(0);
+        awaitRefreshes(1);
         nodes.clear(redis);
         DATABASE.reset();
+    }
+
+    /** A refresh that began after a clear would load, and the next test would count that. */
+    private static void awaitRefreshes(int node) {
+        Object refresher = ReflectionTestUtils.getField(nodes.get(node, CacheRegistry.class), "refresher");
+        until(((Set<?>) ReflectionTestUtils.getField(refresher, "submitted"))::isEmpty);
     }
 
     static Stream<Named<Function<App, String>>> readers() {
@@ -186,6 +205,34 @@ class BackgroundRefreshTest {
     }
 
     @Test
+    void pastThePoolsBoundARefreshIsLeftToALaterCall() {
+        int threads = 16;
+        int accepted = threads + 1_000;
+        Cache<String> rates = nodes.get(0, Caches.class).get("rates", String.class);
+        IntStream.rangeClosed(0, accepted).forEach(id -> rates.get(id, () -> "old"));
+        CLOCK.advance(Duration.ofMinutes(2));
+        AtomicInteger started = new AtomicInteger();
+        Gate loads = new Gate();
+        Supplier<String> held = () -> {
+            started.incrementAndGet();
+            loads.pass();
+            return "new";
+        };
+
+        IntStream.range(0, threads).forEach(id -> rates.get(id, held));
+        until(() -> started.get() == threads);
+        assertThat(IntStream.rangeClosed(threads, accepted).mapToObj(id -> rates.get(id, held)))
+                .containsOnly("old");
+        assertThat(started).hasValue(threads);
+        loads.open();
+        awaitRefreshes(0);
+
+        assertThat(started).hasValue(accepted);
+        assertThat(rates.get(accepted, held)).isEqualTo("old");
+        until(() -> rates.get(accepted, held).equals("new"));
+    }
+
+    @Test
     void anInvalidationBeatsASlowRefresh() {
         Rates rates = nodes.get(0, Rates.class);
         rates.annotated(1);
@@ -219,10 +266,14 @@ class BackgroundRefreshTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"pages", "springPages"})
+    @ValueSource(strings = {"pages", "batchPages", "springPages"})
     void anArgumentThatIsChangedDuringARefreshStoresNothing(String cache) {
         Rates rates = nodes.get(0, Rates.class);
-        Function<List<Integer>, String> page = cache.equals("pages") ? rates::page : rates::springPage;
+        Function<List<Integer>, String> page = switch (cache) {
+            case "pages" -> rates::page;
+            case "batchPages" -> query -> rates.batchPage(List.of(1L), query).get(1L);
+            default -> rates::springPage;
+        };
         List<Integer> query = new CopyOnWriteArrayList<>(List.of(1));
         assertThat(page.apply(query)).isEqualTo("page [1]");
         CLOCK.advance(Duration.ofMinutes(2));

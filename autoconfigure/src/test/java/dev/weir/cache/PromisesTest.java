@@ -18,13 +18,17 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 
 /** The cache's promises, on four nodes, with one server and with a Cluster. */
 @Tag("redis")
+@ExtendWith(OutputCaptureExtension.class)
 @ParameterizedClass
 @MethodSource("dev.weir.testing.TestRedis#both")
 class PromisesTest {
@@ -176,7 +180,7 @@ class PromisesTest {
         }
 
         @Test
-        void aWaiterLoadsForItselfAfterLoadWait() {
+        void aWaiterLoadsForItselfAfterLoadWait(CapturedOutput log) {
             Cache<String> here = caches.get("impatient", String.class);
             Cache<String> there = nodes.get(1, Caches.class).get("impatient", String.class);
             Gate load = DATABASE.holdNextLoad();
@@ -187,6 +191,7 @@ class PromisesTest {
                     .isThrownBy(() -> here.get(1, () -> {
                         throw new IllegalStateException("ran here");
                     }));
+            assertThat(log.getAll()).contains("Cache 'impatient' kept a caller waiting for all of load-wait");
             assertThat(there.get(1, () -> "own")).isEqualTo("own");
             load.open();
             assertThat(slow.result()).isEqualTo("old");

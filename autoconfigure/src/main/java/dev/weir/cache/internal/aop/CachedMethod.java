@@ -22,6 +22,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -91,7 +92,7 @@ record CachedMethod(
                 .run(() -> load(execution, call.arguments().clone(), scope), running.context())
                 .thenApply(result -> result.map(this::asStored));
         Predicate<@Nullable Object> unless =
-                role == Role.REFRESHER ? unless(call).or(value -> !hasKey(call, localKey)) : unless(call);
+                role == Role.REFRESHER ? unless(call).or(value -> !hasKey(() -> keyOf(call), localKey)) : unless(call);
         return cache.get(
                 localKey,
                 new Loader<>(executor, load, execution.context(), unless, role, () -> refresh(localKey, execution)));
@@ -100,7 +101,7 @@ record CachedMethod(
     private void refresh(LocalKey<Object> localKey, Execution execution) {
         CallerThread.run(thread -> {
             Execution again = execution.again(thread);
-            if (!hasKey(again.call(), localKey)) {
+            if (!hasKey(() -> keyOf(again.call()), localKey)) {
                 throw new LostContextException();
             }
             return get(localKey, again, () -> thread, Role.REFRESHER);
@@ -108,9 +109,9 @@ record CachedMethod(
     }
 
     /** A refresh outlives its caller, who may change an argument meanwhile. */
-    private boolean hasKey(Call call, LocalKey<Object> localKey) {
+    private static boolean hasKey(Supplier<LocalKey<Object>> keyNow, @Nullable LocalKey<Object> localKey) {
         try {
-            return keyOf(call).equals(localKey);
+            return keyNow.get().equals(localKey);
         } catch (IllegalArgumentException | IllegalStateException needsTheCaller) {
             return false;
         }
@@ -123,19 +124,27 @@ record CachedMethod(
         String scope = named.scopeOf(call);
         List<String> encodedTags = tagsOf(call);
         Map<Object, LocalKey<Object>> keysById = new LinkedHashMap<>();
+        Function<Object, LocalKey<Object>> keyOfId =
+                id -> cache.key(scope, ids.keyOf(call.arguments(), id), encodedTags);
         for (Object id : ids.of(call.arguments())) {
-            keysById.computeIfAbsent(id, first -> cache.key(scope, ids.keyOf(call.arguments(), id), encodedTags));
+            keysById.computeIfAbsent(id, keyOfId);
         }
+        AtomicBoolean argumentsChanged = new AtomicBoolean();
         String checkedScope = scopeToCheck(scope);
         BiFunction<List<Object>, Load, CompletableFuture<Result<Map<Object, Object>>>> load =
                 (missing, running) -> execution
                         .run(
                                 () -> load(execution, ids.withIds(call.arguments(), missing), checkedScope),
                                 running.context())
-                        .thenApply(result -> result.map(map -> (Map<Object, Object>) map));
+                        .thenApply(result -> {
+                            argumentsChanged.set(role == Role.REFRESHER
+                                    && !missing.stream()
+                                            .allMatch(id -> hasKey(() -> keyOfId.apply(id), keysById.get(id))));
+                            return result.map(map -> (Map<Object, Object>) map);
+                        });
+        Predicate<@Nullable Object> unless = unless(call).or(value -> argumentsChanged.get());
         Runnable again = () -> CallerThread.run(thread -> getAll(ids, execution.again(thread), thread, Role.REFRESHER));
-        return cache.getAll(
-                        keysById, new Loader.Batch<>(executor, load, execution.context(), unless(call), role, again))
+        return cache.getAll(keysById, new Loader.Batch<>(executor, load, execution.context(), unless, role, again))
                 .thenApply(result -> result.map(values -> ids.asDeclared(Objects.requireNonNull(values))));
     }
 
