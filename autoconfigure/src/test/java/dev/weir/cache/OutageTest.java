@@ -268,6 +268,9 @@ class OutageTest {
                 .isThrownBy(() -> a.through(1, () -> {
                     throw new IllegalStateException();
                 }));
+        // A clear only changes the cache's version, so another test's entry may still be in this key.
+        String key = relayed.prefix() + ":c:products:2";
+        redis.commands().del(key);
         try (Relay slow = Relay.to(redis);
                 App hasty = application
                         .properties(slow.properties())
@@ -277,7 +280,7 @@ class OutageTest {
 
             assertThat(hasty.get(Products.class).find(2)).isEqualTo("old");
 
-            until(() -> redis.commands().hkeys(hasty.prefix() + ":c:products:2").stream()
+            until(() -> redis.commands().hkeys(key).stream()
                     .map(field -> field.substring(field.indexOf(':')))
                     .toList()
                     .equals(List.of(":fence")));

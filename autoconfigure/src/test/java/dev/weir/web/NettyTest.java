@@ -5,12 +5,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weir.limit.RateLimitExceededException;
 import dev.weir.limit.RateLimited;
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.reactor.netty.NettyReactiveWebServerFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.http.ResponseEntity;
+import org.springframework.http.client.ReactorResourceFactory;
 import org.springframework.security.config.Customizer;
 import org.springframework.security.config.web.server.ServerHttpSecurity;
 import org.springframework.security.core.userdetails.ReactiveUserDetailsService;
@@ -29,8 +31,19 @@ class NettyTest extends HttpContract {
     /** Boot prefers Tomcat, which the tests also have. */
     static class Netty {
         @Bean
-        NettyReactiveWebServerFactory netty() {
-            return new NettyReactiveWebServerFactory();
+        NettyReactiveWebServerFactory netty(ReactorResourceFactory eventLoops) {
+            NettyReactiveWebServerFactory netty = new NettyReactiveWebServerFactory();
+            netty.setResourceFactory(eventLoops);
+            return netty;
+        }
+
+        /** By default all servers share their event loops, so a test that closed its own would stop the others. */
+        @Bean
+        ReactorResourceFactory eventLoops() {
+            ReactorResourceFactory eventLoops = new ReactorResourceFactory();
+            eventLoops.setUseGlobalResources(false);
+            eventLoops.setShutdownQuietPeriod(Duration.ZERO);
+            return eventLoops;
         }
 
         @Bean
