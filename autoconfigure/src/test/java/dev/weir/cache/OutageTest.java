@@ -53,7 +53,9 @@ class OutageTest {
                         "weir.defaults.cache.load-wait=10m",
                         "weir.caches.aging.ttl=10m",
                         "weir.caches.secrets.store=local")
-                .properties("weir.caches.aging.refresh-after=1m", "weir.caches.aging.stale-if-error=1h");
+                .properties("weir.caches.aging.refresh-after=1m", "weir.caches.aging.stale-if-error=1h")
+                .properties("weir.caches.rates.ttl=10m", "weir.caches.rates.refresh-after=1m")
+                .properties("weir.caches.rates.refresh=background", "weir.caches.lives.ttl-from=#result");
         direct = application.start();
         relayed = application.properties(relay.properties()).start();
         nodes = new Nodes(relayed, direct);
@@ -197,6 +199,35 @@ class OutageTest {
         here.put(2, "new");
         restore();
         until(() -> there.getIfPresent(2).isEmpty());
+    }
+
+    @Test
+    void withoutRedisTheCallerReloadsAndBackgroundRefreshResumesAfterwards() {
+        Cache<String> rates = caches.get("rates", String.class);
+        Supplier<String> thread = () -> Thread.currentThread().getName();
+        rates.get(1, () -> "old");
+        cut();
+        CLOCK.advance(Duration.ofMinutes(2));
+
+        assertThat(rates.get(1, thread)).isEqualTo(thread.get());
+
+        restore();
+        assertThat(rates.get(1, thread)).isEqualTo("old");
+        until(() -> rates.get(1, thread).startsWith("weir-refresh-"));
+    }
+
+    @Test
+    void withoutRedisALongLifeFromTheValueKeepsNoCopyPastASecond() {
+        Cache<Integer> lives = caches.get("lives", Integer.class);
+        lives.get(1, () -> 600);
+        cut();
+        CLOCK.advance(Duration.ofSeconds(1));
+
+        assertThat(lives.get(1, () -> 601)).isEqualTo(601);
+
+        restore();
+        CLOCK.advance(Duration.ofMinutes(5));
+        assertThat(lives.get(1, () -> 602)).isEqualTo(600);
     }
 
     @Test
