@@ -28,7 +28,9 @@ import org.springframework.data.redis.serializer.JacksonJsonRedisSerializer;
 import org.springframework.data.redis.serializer.RedisSerializationContext.SerializationPair;
 
 /**
- * The other caches, through their annotations, with statistics off. In all rows but one the key is the argument itself, so no expression is evaluated, and values use typed JSON or Kryo instead of the slower Java serialization that is their default.
+ * The other caches, through their annotations, with statistics off. Values use typed JSON or Kryo instead of the
+ * slower Java serialization that is their default. In all rows but one the key is the argument itself, so no expression
+ * is evaluated.
  */
 final class PeerCaches {
 

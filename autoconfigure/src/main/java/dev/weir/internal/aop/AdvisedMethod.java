@@ -15,6 +15,8 @@ import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
 import org.springframework.scheduling.annotation.Async;
+import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
+import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -93,6 +95,11 @@ public record AdvisedMethod(Class<?> type, Method method) {
         return ReturnKind.of(
                 method.getReturnType(),
                 Hierarchy.has(method, Async.class.getName()) || Hierarchy.has(type, Async.class.getName()));
+    }
+
+    /** Returns null unless the method is {@code @Transactional}. */
+    public @Nullable TransactionAttribute transactionAttribute() {
+        return new AnnotationTransactionAttributeSource(false).getTransactionAttribute(method(), type());
     }
 
     /** Returns the declared type of the result, inside any future or reactive type. */

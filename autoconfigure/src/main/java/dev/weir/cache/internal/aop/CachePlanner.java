@@ -89,7 +89,9 @@ public final class CachePlanner implements Planner<CachePlan> {
                     "@Invalidates uses #result, which a stream does not have. Use a parameter, or return a Mono");
         }
         CachedMethod plan = cached.isEmpty() ? null : cached(advised, cached.get(0), attributes, problems);
-        InvalidationTiming timing = rules.isEmpty() ? InvalidationTiming.AFTER_COMMIT : InvalidationTiming.of(advised);
+        InvalidationTiming timing = rules.isEmpty()
+                ? InvalidationTiming.AFTER_COMMIT
+                : InvalidationTiming.of(advised.transactionAttribute());
         return new CachePlan(registry, advised.returnKind(), plan, rules, timing);
     }
 

@@ -58,7 +58,6 @@ final class Entries {
         try {
             return new Entry(cache, cache.key(scope, key, List.of()));
         } catch (IllegalArgumentException unusable) {
-
             named.warnOnce("key", "leaves a call uncached: " + unusable.getMessage(), null);
             return null;
         }

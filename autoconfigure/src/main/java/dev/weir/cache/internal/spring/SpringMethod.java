@@ -17,7 +17,7 @@ import org.springframework.cache.interceptor.CachePutOperation;
 import org.springframework.cache.interceptor.CacheableOperation;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
-import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
+import org.springframework.transaction.interceptor.TransactionAttribute;
 
 /**
  * What Weir must know of a method with Spring's cache annotations.
@@ -46,6 +46,7 @@ record SpringMethod(
 
     static SpringMethod of(AdvisedMethod advised, Class<?> beanClass, Collection<CacheOperation> operations) {
         ReturnKind kind = advised.returnKind();
+        TransactionAttribute transaction = advised.transactionAttribute();
         return new SpringMethod(
                 beanClass,
                 kind,
@@ -60,10 +61,9 @@ record SpringMethod(
                         .collect(Collectors.toSet()),
                 operations.stream().anyMatch(CacheableOperation.class::isInstance),
                 !kind.isStream() && operations.stream().allMatch(CacheableOperation.class::isInstance),
-                new AnnotationTransactionAttributeSource(false)
-                        .hasTransactionAttribute(advised.method(), advised.type()),
+                transaction != null,
                 // Spring's interceptor may run inside the method's own transaction or outside it.
-                InvalidationTiming.of(advised) == InvalidationTiming.AFTER_COMMIT
+                InvalidationTiming.of(transaction) == InvalidationTiming.AFTER_COMMIT
                         ? InvalidationTiming.AFTER_COMMIT
                         : InvalidationTiming.BOTH,
                 kind.isPlain() && !advised.method().isVarArgs() && operations.size() == 1

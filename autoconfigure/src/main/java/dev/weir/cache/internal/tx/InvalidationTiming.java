@@ -1,8 +1,7 @@
 package dev.weir.cache.internal.tx;
 
-import dev.weir.internal.aop.AdvisedMethod;
+import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.TransactionDefinition;
-import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
 import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.util.StringUtils;
 
@@ -14,9 +13,8 @@ public enum InvalidationTiming {
     /** The method names a transaction manager, which may or may not be its caller's. */
     BOTH;
 
-    public static InvalidationTiming of(AdvisedMethod advised) {
-        TransactionAttribute attribute = new AnnotationTransactionAttributeSource(false)
-                .getTransactionAttribute(advised.method(), advised.type());
+    /** Takes the method's own {@code @Transactional}, or null if it has none. */
+    public static InvalidationTiming of(@Nullable TransactionAttribute attribute) {
         if (attribute == null) {
             return AFTER_COMMIT;
         }

@@ -8,7 +8,8 @@ public interface Leaves {
     /**
      * The codec of one class of leaves.
      *
-     * @param id equal on two nodes only if they read the same JSON as the same value */
+     * @param id equal on two nodes only if they read the same JSON as the same value
+     */
     record Leaf(String id, TypeCodec codec) {}
 
     /** Returns null unless instances of the class are leaves. */

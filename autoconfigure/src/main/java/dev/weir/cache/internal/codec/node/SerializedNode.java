@@ -46,6 +46,7 @@ final class SerializedNode extends NodeCodec {
 
     private final Class<?> type;
     private final TrustedClasses trusted;
+    private final boolean hasWriteReplace;
 
     /** Those of superclasses that are not {@code Serializable}. Serialization skips them, so they are the last parts. */
     private final List<Field> skipped;
@@ -65,7 +66,8 @@ final class SerializedNode extends NodeCodec {
                 false);
         this.type = type;
         this.trusted = trusted;
-        List<Field> open = ReflectionUtils.findMethod(type, "writeReplace") != null
+        this.hasWriteReplace = ReflectionUtils.findMethod(type, "writeReplace") != null;
+        List<Field> open = hasWriteReplace
                 ? List.of()
                 : Fields.of(type).stream().filter(TrustedClasses::isOpen).toList();
         this.skipped = open.stream()
@@ -141,9 +143,7 @@ final class SerializedNode extends NodeCodec {
                     && jsonTreesIn(original).equals(jsonTreesIn(built));
         } else if (!type.isInstance(built)) {
             // Without writeReplace, the original was itself the serial stand-in of a part.
-            same = ReflectionUtils.findMethod(type, "writeReplace") == null
-                    || !Equality.isOwn(type)
-                    || original.equals(built);
+            same = !hasWriteReplace || !Equality.isOwn(type) || original.equals(built);
         } else if (parts.length == 1 && Equality.isOwn(type)) {
             same = original.equals(built);
         } else {
