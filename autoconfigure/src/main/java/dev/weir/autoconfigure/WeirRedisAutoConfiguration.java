@@ -1,6 +1,7 @@
 package dev.weir.autoconfigure;
 
 import dev.weir.internal.embedded.EmbeddedRedis;
+import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.ApplicationRedis;
 import dev.weir.internal.redis.lettuce.BootRedisSettings;
 import dev.weir.internal.redis.lettuce.LettuceGateway;
@@ -37,10 +38,11 @@ public final class WeirRedisAutoConfiguration {
     @Lazy(false)
     @Conditional(RedisEnabled.class)
     LettuceGateway weirRedisGateway(
-            WeirSettings settings, ConfigurableListableBeanFactory beans, Environment environment) {
+            WeirSettings settings, KeyEncoder keys, ConfigurableListableBeanFactory beans, Environment environment) {
         return LettuceGateway.open(
                 BootRedisSettings.find(beans, environment),
-                settings.properties().redis().timeout());
+                settings.properties().redis().timeout(),
+                keys.prefix());
     }
 
     /** Returns the application's own connection, for geo data and scans. */

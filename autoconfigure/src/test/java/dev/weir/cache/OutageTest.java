@@ -12,6 +12,7 @@ import dev.weir.testing.App;
 import dev.weir.testing.Relay;
 import dev.weir.testing.Server;
 import dev.weir.testing.TestRedis;
+import dev.weir.testing.Vendors;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
@@ -380,5 +381,44 @@ class OutageTest {
             products.findAll(ids);
             assertThat(cluster.keys("*:c:products:*")).hasSizeBetween(520, 680);
         }
+    }
+
+    @Test
+    void aLeaseThatABlipLeftBehindIsReleasedWhenRedisIsBack() {
+        Gate load = DATABASE.holdNextLoad();
+        Callers<String> caller = Callers.start(() -> a.find(1));
+        load.awaitArrival();
+        String key = relayed.prefix() + ":c:products:1";
+        cut();
+        load.open();
+        caller.result();
+        assertThat(redis.commands().hkeys(key)).anyMatch(field -> field.endsWith(":lease"));
+
+        restore();
+
+        // A lease that merely lapses stays in the key until that expires, fence and all.
+        until(() -> redis.commands().hlen(key) < 2);
+        assertThat(redis.commands().hkeys(key)).singleElement().asString().endsWith(":fence");
+    }
+
+    @Test
+    void aLongBacklogHoldsUpOnlyTheEntriesThatItCovers() {
+        b.find(0);
+        b.find(10_000);
+        cut();
+        a.saveAll(LongStream.range(0, 9_900).boxed().toList(), "new");
+        relay.rewrite(Vendors.refusing(words -> Vendors.keysOf(words).size() > 100, "ERR not yet"));
+        try {
+            restore();
+            int loads = DATABASE.loads();
+
+            assertThat(a.find(10_000)).isEqualTo("old");
+            assertThat(DATABASE.loads()).isEqualTo(loads);
+            assertThat(a.find(0)).isEqualTo("new");
+            assertThat(registry.pendingInvalidations()).isEqualTo(9_900);
+        } finally {
+            relay.rewrite(words -> words);
+        }
+        until(() -> registry.pendingInvalidations() == 0 && b.find(0).equals("new"));
     }
 }

@@ -192,6 +192,7 @@ class SettingsTest {
                             ofMinutes(60),
                             5,
                             32 << 20,
+                            true,
                             1 << 20,
                             0.1,
                             ofSeconds(10),

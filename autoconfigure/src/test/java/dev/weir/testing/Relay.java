@@ -1,7 +1,9 @@
 package dev.weir.testing;
 
+import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -9,12 +11,18 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Set;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
 
-/** A loopback TCP relay in front of one Redis server, which plays a bad network. */
+/** A loopback TCP relay in front of one Redis server, which plays a bad network or a hosted service's rule. */
 public final class Relay implements AutoCloseable {
 
     private final int target;
@@ -23,6 +31,7 @@ public final class Relay implements AutoCloseable {
     private final AtomicBoolean dropNextReply = new AtomicBoolean();
     private final AtomicInteger droppedReplies = new AtomicInteger();
     private volatile Duration delay = Duration.ZERO;
+    private volatile UnaryOperator<List<String>> rule = UnaryOperator.identity();
     private volatile boolean cut;
     private boolean frozen;
 
@@ -72,7 +81,13 @@ public final class Relay implements AutoCloseable {
         return droppedReplies.get();
     }
 
-    /** Delays each reply. */
+    /** Replaces each command from now on by what the rule makes of its words, whose characters stand for bytes. */
+    public Relay rewrite(UnaryOperator<List<String>> rule) {
+        this.rule = rule;
+        return this;
+    }
+
+    /** Delays each reply, as a long line does: replies do not wait for one another. */
     public void delay(Duration delay) {
         this.delay = delay;
     }
@@ -129,10 +144,18 @@ public final class Relay implements AutoCloseable {
         restore();
     }
 
+    @SuppressWarnings("ArrayRecordComponent")
+    private record Reply(byte[] bytes, long dueNanos) {}
+
+    private interface Pump {
+        void run() throws IOException, InterruptedException;
+    }
+
     private final class Link {
 
         private final Socket client;
         private final Socket server = new Socket();
+        private final BlockingQueue<Reply> replies = new LinkedBlockingQueue<>(1000);
         private volatile boolean scriptSent;
 
         Link(Socket client) {
@@ -147,43 +170,64 @@ public final class Relay implements AutoCloseable {
                 server.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), target));
                 server.setTcpNoDelay(true);
                 client.setTcpNoDelay(true);
-                spawn(() -> pump(client, server));
-                spawn(() -> pump(server, client));
+                pump(this::sendCommands);
+                pump(this::readReplies);
+                pump(this::sendReplies);
             } catch (IOException e) {
                 close();
             }
         }
 
-        private void pump(Socket from, Socket to) {
-            byte[] buffer = new byte[16 * 1024];
-            try {
-                for (int n = from.getInputStream().read(buffer);
-                        n >= 0;
-                        n = from.getInputStream().read(buffer)) {
-                    awaitThaw();
-                    if (dropNextReply.get() && drops(from, new String(buffer, 0, n, StandardCharsets.ISO_8859_1))) {
-                        break;
-                    }
-                    if (from == server && !delay.isZero()) {
-                        Thread.sleep(delay.toMillis());
-                    }
-                    to.getOutputStream().write(buffer, 0, n);
+        private void pump(Pump pump) {
+            spawn(() -> {
+                try {
+                    pump.run();
+                } catch (IOException | InterruptedException e) {
+                    // One side has gone, so the other goes too.
                 }
-            } catch (IOException | InterruptedException e) {
-                // One side has gone, so the other goes too.
-            }
-            close();
+                close();
+            });
         }
 
-        private boolean drops(Socket from, String bytes) {
-            if (from == client) {
-                if (bytes.contains("\r\nEVAL")) {
+        private void sendCommands() throws IOException, InterruptedException {
+            InputStream in = new BufferedInputStream(client.getInputStream());
+            while (true) {
+                List<String> asked = Resp.readCommand(in);
+                awaitThaw();
+                List<String> words = rule.apply(asked);
+                if (dropNextReply.get() && words.get(0).startsWith("EVAL")) {
                     scriptSent = true;
                 }
-                return false;
+                server.getOutputStream().write(Resp.command(words));
             }
-            boolean isScriptReply =
-                    scriptSent && !bytes.replace("+PONG\r\n", "").matches("(?s)|-.*");
+        }
+
+        private void readReplies() throws IOException, InterruptedException {
+            byte[] buffer = new byte[64 * 1024];
+            for (int n = server.getInputStream().read(buffer);
+                    n >= 0;
+                    n = server.getInputStream().read(buffer)) {
+                awaitThaw();
+                if (dropNextReply.get() && drops(new String(buffer, 0, n, StandardCharsets.ISO_8859_1))) {
+                    break;
+                }
+                replies.put(new Reply(Arrays.copyOf(buffer, n), System.nanoTime() + delay.toNanos()));
+            }
+        }
+
+        private void sendReplies() throws IOException, InterruptedException {
+            while (!client.isClosed()) {
+                Reply reply = replies.poll(100, TimeUnit.MILLISECONDS);
+                if (reply != null) {
+                    TimeUnit.NANOSECONDS.sleep(reply.dueNanos - System.nanoTime());
+                    client.getOutputStream().write(reply.bytes);
+                }
+            }
+        }
+
+        /** Weir's scripts answer with a table. Its heartbeats and probes get a status or a number. */
+        private boolean drops(String bytes) {
+            boolean isScriptReply = scriptSent && bytes.matches("(?s)(\\+PONG\r\n|:\\d+\r\n)*\\*.*");
             if (isScriptReply && dropNextReply.compareAndSet(true, false)) {
                 droppedReplies.incrementAndGet();
                 return true;
@@ -192,6 +236,7 @@ public final class Relay implements AutoCloseable {
         }
 
         void close() {
+            replies.clear();
             closeQuietly(client);
             closeQuietly(server);
             links.remove(this);

@@ -17,11 +17,11 @@
  * and versions before Redis is asked, and is usable only while all are intact. An invalidation breaks the stamp once
  * Redis has answered, here directly and on other nodes through the channel.
  *
- * <p>The <b>backlog</b> holds invalidations that Redis did not confirm, and nothing is read from or written to their
- * partition until they are delivered ({@code RedisInvalidator}). An invalidation enters it before it breaks stamps, and a
+ * <p>The <b>backlog</b> holds invalidations that Redis did not confirm, and no entry that they cover is read or
+ * written until they are delivered ({@code RedisInvalidator}). An invalidation enters it before it breaks stamps, and a
  * reader takes stamps before it looks at the backlog, so one of the two always stops an old value.
  *
- * <p>Two more only save work. A <b>flight</b> lets the callers in one JVM share a lookup, and a <b>lease</b>
+ * <p>Two more only save work. A <b>flight</b> lets the callers in one JVM share a lookup ({@code Flight}), and a <b>lease</b>
  * lets one node load while the others poll ({@code Lookup}).
  * <p>With {@code store: local} the stamp is the only fence, and Redis carries invalidations alone ({@code
  * MemoryEntryStore}).

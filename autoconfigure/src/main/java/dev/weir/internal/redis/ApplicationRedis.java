@@ -2,6 +2,7 @@ package dev.weir.internal.redis;
 
 import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
+import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -73,11 +74,16 @@ public final class ApplicationRedis {
         return this.<T>atOnce(redis -> List.of(command.apply(redis))).get(0);
     }
 
-    /** Learns the current nodes of a Cluster, which by default Lettuce does not follow. */
-    public void refreshTopology() {
-        if (factory().getNativeClient() instanceof RedisClusterClient cluster) {
-            await(List.of(cluster.refreshPartitionsAsync().toCompletableFuture()));
+    /** Returns the ids of a Cluster's primaries, freshly learnt because by default Lettuce does not follow them; or none. */
+    public List<String> clusterPrimaries() {
+        if (!(factory().getNativeClient() instanceof RedisClusterClient cluster)) {
+            return List.of();
         }
+        await(List.of(cluster.refreshPartitionsAsync().toCompletableFuture()));
+        return cluster.getPartitions().stream()
+                .filter(node -> !node.hasNoSlots())
+                .map(RedisClusterNode::getNodeId)
+                .toList();
     }
 
     private <T extends @Nullable Object> List<T> await(List<? extends Future<T>> futures) {
@@ -114,7 +120,7 @@ public final class ApplicationRedis {
     }
 
     private LettuceConnectionFactory factory() {
-        RedisConnectionFactory factory = factories.get();
+        RedisConnectionFactory factory = ConnectionFactories.unwrap(factories.get());
         if (factory instanceof LettuceConnectionFactory lettuce) {
             return lettuce;
         }

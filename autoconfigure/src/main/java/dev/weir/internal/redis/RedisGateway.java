@@ -10,41 +10,35 @@ import org.jspecify.annotations.Nullable;
  * Weir's only way to Redis.
  *
  * <p>A script runs at most once: nothing is buffered for a dead server, and nothing is sent again unless Redis said
- * that it did not run. Every future completes within {@link #timeout()}, with a reply, a {@link
- * RedisUnavailableException} or a {@link RedisRejectedException}. Time for which the whole JVM stood still does not
- * count. Futures and listeners complete on the gateway's threads, which must never be blocked.
+ * that it did not run. Every future completes with a reply, a {@link RedisUnavailableException} or a {@link
+ * RedisRejectedException}, at the latest once Redis has been silent for {@link #timeout()}. Time for which the whole JVM
+ * stood still does not count. Futures and listeners complete on the gateway's threads, which must never be blocked.
  *
  * <p>Two calls are ordered only if the second starts after the first has completed.
  */
 public interface RedisGateway {
 
     /**
-     * Runs a script in a round trip of its own, on the primary that owns its keys.
-     *
-     * @param keys every key that the script touches; on Cluster they must share a slot
-     * @return the script's table, whose elements are {@code Long}, {@code byte[]}, {@code null} (Lua's {@code false})
-     *     or nested lists; any other result arrives as a list of one
-     */
-    CompletableFuture<List<Object>> run(Script script, List<String> keys, List<byte[]> args);
-
-    /**
-     * Prepares a script whose concurrent calls share round trips. Call it once per script.
+     * Prepares a script whose concurrent calls share round trips. Each result has a queue of its own.
      *
      * @param script Lua that defines {@code local function handle(keys, args)}, which returns a table; its top level
      *     runs once per round trip. It may take a third argument: see {@code call-many.lua}
      */
-    SharedScript share(Script script);
+    SharedScript share(Script script, Traffic traffic);
 
-    /** Whether Redis is a Cluster. */
-    boolean isCluster();
+    /**
+     * Whether the keys of a script must share a slot: on a Cluster, and on a Redis that is sharded behind one address.
+     * The latter can change while the application runs.
+     */
+    boolean isSharded();
 
-    /** Returns the key's Cluster slot, or 0 on any other Redis. */
+    /** Returns the key's slot while Redis is sharded, and otherwise 0. */
     int slot(String key);
 
-    /** Whether the breaker of the node that owns the key is closed, so that a call would be attempted. */
+    /** Whether the breakers of the primary that owns the key are closed, so that any call would be attempted. */
     boolean isAvailable(String key);
 
-    /** Returns the longest that a call takes. */
+    /** Returns the longest that a call waits for a silent Redis. */
     Duration timeout();
 
     /**
@@ -53,9 +47,12 @@ public interface RedisGateway {
      */
     void subscribe(String channel, ChannelListener listener);
 
+    /** Publishes a message outside any script. */
+    CompletableFuture<?> publish(String channel, String message);
+
     /**
      * Runs the action whenever calls that failed may work again: a node has come into service, or has answered a
-     * heartbeat after a call to it was unavailable.
+     * PING after a call to it was unavailable.
      */
     void onRecovery(Runnable action);
 
@@ -66,8 +63,8 @@ public interface RedisGateway {
     List<NodeStatus> nodes();
 
     /**
-     * Returns the last reply, within ten seconds, of a server that answers but turns calls away, as a full one does. That
-     * opens no breaker, so {@link #nodes()} does not show it.
+     * Returns why a call was last turned away, within ten seconds, although its server answers: it is full, say, or the
+     * queue for it is. That opens no breaker, so {@link #nodes()} does not show it.
      */
     @Nullable
     String recentRefusal();

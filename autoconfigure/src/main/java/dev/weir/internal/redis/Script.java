@@ -35,8 +35,8 @@ public final class Script {
         return new Script(luaResources[luaResources.length - 1], text.toString());
     }
 
-    public Script followedBy(Script ending) {
-        return new Script(name, text + ending.text);
+    public Script between(Script beginning, Script ending) {
+        return new Script(name, beginning.text + text + ending.text);
     }
 
     public byte[] body() {

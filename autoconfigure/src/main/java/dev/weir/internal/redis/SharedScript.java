@@ -9,6 +9,17 @@ import java.util.concurrent.CompletableFuture;
  */
 public interface SharedScript {
 
-    /** Calls the script's {@code handle(keys, args)}, on the terms of {@link RedisGateway#run}. */
-    CompletableFuture<List<Object>> run(List<String> keys, List<byte[]> args);
+    /**
+     * Calls the script's {@code handle(keys, args)} on the primary that owns the keys.
+     *
+     * @param keys every key that the call touches; on a sharded Redis they must share a slot
+     * @param workMicros roughly how much longer than a usual call this one keeps Redis busy, not counting its bytes
+     * @return the script's table, whose elements are {@code Long}, {@code byte[]}, {@code null} (Lua's {@code false})
+     *     or nested lists; any other result arrives as a list of one
+     */
+    CompletableFuture<List<Object>> run(List<String> keys, List<byte[]> args, long workMicros);
+
+    default CompletableFuture<List<Object>> run(List<String> keys, List<byte[]> args) {
+        return run(keys, args, 0);
+    }
 }

@@ -8,7 +8,10 @@ import dev.weir.keyspace.Keyspace;
 import dev.weir.keyspace.ScanProgress;
 import io.lettuce.core.KeyScanCursor;
 import io.lettuce.core.ScanArgs;
-import io.lettuce.core.ScanCursor;
+import io.lettuce.core.output.MapScanOutput;
+import io.lettuce.core.output.ScoredValueScanOutput;
+import io.lettuce.core.output.ValueScanOutput;
+import io.lettuce.core.protocol.CommandType;
 import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
@@ -24,7 +27,7 @@ import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.springframework.dao.QueryTimeoutException;
 
-/** {@link Keyspace} on the {@code SCAN} family. Lettuce's cursor moves from shard to shard of a Cluster. */
+/** {@link Keyspace} on the {@code SCAN} family. */
 public final class RedisKeyspace implements Keyspace {
 
     private final ApplicationRedis redis;
@@ -72,10 +75,11 @@ public final class RedisKeyspace implements Keyspace {
 
     @Override
     public Stream<Map.Entry<String, String>> scanHash(String key, String pattern) {
-        byte[] name = key.getBytes(UTF_8);
-        ScanArgs args = args(pattern);
+        PrimaryScan scan = new PrimaryScan(redis, args(pattern));
         return elements(
-                new Pages<>(cursor -> redis.send(commands -> commands.hscan(name, cursor, args)), pause),
+                new Pages<>(
+                        cursor -> scan.elements(CommandType.HSCAN, key, cursor, new MapScanOutput<>(PrimaryScan.CODEC)),
+                        pause),
                 page -> page.getMap().entrySet().stream()
                         .map(field -> Map.entry(Text.of(field.getKey()), Text.of(field.getValue()))),
                 Map.Entry::getKey);
@@ -83,20 +87,24 @@ public final class RedisKeyspace implements Keyspace {
 
     @Override
     public Stream<String> scanSet(String key, String pattern) {
-        byte[] name = key.getBytes(UTF_8);
-        ScanArgs args = args(pattern);
+        PrimaryScan scan = new PrimaryScan(redis, args(pattern));
         return elements(
-                new Pages<>(cursor -> redis.send(commands -> commands.sscan(name, cursor, args)), pause),
+                new Pages<>(
+                        cursor ->
+                                scan.elements(CommandType.SSCAN, key, cursor, new ValueScanOutput<>(PrimaryScan.CODEC)),
+                        pause),
                 page -> page.getValues().stream().map(Text::of),
                 member -> member);
     }
 
     @Override
     public Stream<Map.Entry<String, Double>> scanSortedSet(String key, String pattern) {
-        byte[] name = key.getBytes(UTF_8);
-        ScanArgs args = args(pattern);
+        PrimaryScan scan = new PrimaryScan(redis, args(pattern));
         return elements(
-                new Pages<>(cursor -> redis.send(commands -> commands.zscan(name, cursor, args)), pause),
+                new Pages<>(
+                        cursor -> scan.elements(
+                                CommandType.ZSCAN, key, cursor, new ScoredValueScanOutput<>(PrimaryScan.CODEC)),
+                        pause),
                 page -> page.getValues().stream()
                         .map(member -> Map.entry(Text.of(member.getValue()), member.getScore())),
                 Map.Entry::getKey);
@@ -143,15 +151,7 @@ public final class RedisKeyspace implements Keyspace {
     }
 
     private Pages<KeyScanCursor<byte[]>> keyPages(ApplicationRedis source, String pattern) {
-        ScanArgs args = args(pattern);
-        return new Pages<>(
-                cursor -> {
-                    if (ScanCursor.INITIAL.equals(cursor)) {
-                        source.refreshTopology();
-                    }
-                    return source.send(commands -> commands.scan(cursor, args));
-                },
-                pause);
+        return new Pages<>(new PrimaryScan(source, args(pattern))::keys, pause);
     }
 
     private ScanArgs args(String pattern) {

@@ -53,7 +53,7 @@ class BreakerTest {
     void aFrozenRedisOpensTheBreakerWhichAnswersAtOnceAndLogsOneLineEachWay() {
         try (App app = start("500ms")) {
             RedisGateway gateway = app.gateway();
-            SharedScript shared = gateway.share(Scripts.SHARED_INCREMENT);
+            SharedScript shared = gateway.share(Scripts.SHARED_INCREMENT, Traffic.LIMITS);
             AtomicInteger recoveries = new AtomicInteger();
             gateway.onRecovery(recoveries::incrementAndGet);
             int before = log.lines().size();
@@ -65,7 +65,10 @@ class BreakerTest {
             assertThat(failureOfIncrement(gateway, "early")).isInstanceOf(RedisUnavailableException.class);
             assertThat(calls).allMatch(call -> failureOf(call) instanceof RedisUnavailableException);
             until(() -> !gateway.isAvailable("k"));
-            assertThat(gateway.run(Scripts.INCREMENT, List.of("k"), List.of())).isCompletedExceptionally();
+            for (Traffic traffic : Traffic.values()) {
+                SharedScript any = gateway.share(Scripts.SHARED_INCREMENT, traffic);
+                until(() -> any.run(List.of("early"), List.of()).isCompletedExceptionally());
+            }
             assertThat(shared.run(List.of("k"), List.of())).isCompletedExceptionally();
             assertThat(gateway.nodes()).singleElement().matches(node -> !node.available());
 
@@ -173,12 +176,14 @@ class BreakerTest {
     }
 
     @Test
-    void aPasswordThatStopsWorkingIsARefusalAndNoOutage() {
+    void aPasswordThatStopsWorkingIsAnOutageThatIsLoggedAsAnError() {
         try (App app = start("20s")) {
             redis.commands().configSet("requirepass", "secret");
             redis.server().call("CLIENT KILL TYPE normal");
 
-            until(() -> failureOfIncrement(app.gateway(), "k") instanceof RedisRejectedException);
+            until(() -> log.lines().stream().anyMatch(line -> line.startsWith("ERROR")));
+            until(() -> failureOfIncrement(app.gateway(), "k") instanceof RedisUnavailableException outage
+                    && outage.reason() == RedisUnavailableException.Reason.SETTINGS);
             assertThat(log.lines())
                     .anySatisfy(line -> assertThat(line).contains("ERROR", "spring.data.redis.username and password"));
 
@@ -203,7 +208,7 @@ class BreakerTest {
         RedisGateway gateway = app.gateway();
         assertThat(threads.activeCount()).isPositive();
         relay.freeze();
-        CompletableFuture<List<Object>> call = gateway.run(Scripts.INCREMENT, List.of("k"), List.of());
+        CompletableFuture<List<Object>> call = Scripts.run(gateway, Scripts.INCREMENT, List.of("k"), List.of());
 
         app.close();
         relay.restore();
@@ -242,11 +247,11 @@ class BreakerTest {
             RedisSetup setup = new RedisSetup(
                     new RedisStandaloneConfiguration(RedisProcess.HOST, Integer.parseInt(args[0])),
                     LettuceClientConfiguration.defaultConfiguration());
-            try (LettuceGateway gateway = LettuceGateway.open(setup, TIMEOUT)) {
+            try (LettuceGateway gateway = LettuceGateway.open(setup, TIMEOUT, "weir")) {
                 until(() -> failureOfIncrement(gateway, "k") == null);
                 ChildJvm.say("connected");
                 ChildJvm.awaitParent();
-                CompletableFuture<List<Object>> call = gateway.run(Scripts.INCREMENT, List.of("k"), List.of());
+                CompletableFuture<List<Object>> call = Scripts.run(gateway, Scripts.INCREMENT, List.of("k"), List.of());
                 ChildJvm.say("sent");
                 ChildJvm.say("failure: " + failureOf(call) + ", available: " + gateway.isAvailable("k"));
             }

@@ -7,25 +7,40 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weir.internal.embedded.RedisProcess;
+import dev.weir.internal.redis.connection.RedisSetup;
+import dev.weir.internal.redis.lettuce.LettuceGateway;
+import dev.weir.keyspace.Keyspace;
 import dev.weir.testing.App;
 import dev.weir.testing.Relay;
 import dev.weir.testing.Server;
 import dev.weir.testing.TestRedis;
+import io.lettuce.core.RedisCredentials;
+import io.lettuce.core.RedisCredentialsProvider;
 import io.lettuce.core.protocol.ProtocolVersion;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
 import org.springframework.boot.data.redis.autoconfigure.LettuceClientOptionsBuilderCustomizer;
+import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisConfiguration;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisSocketConfiguration;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.RedisCredentialsProviderFactory;
 
 @Tag("redis")
 class ConnectionSettingsTest {
@@ -117,8 +132,7 @@ class ConnectionSettingsTest {
             until(() -> redis.commands()
                     .clientList()
                     .lines()
-                    .anyMatch(
-                            line -> line.contains("name=old") && line.contains("sub=1") && line.contains("cmd=ping")));
+                    .anyMatch(line -> line.contains("name=old") && line.contains("sub=1")));
             redis.commands().publish("news", "hello");
 
             until(() -> heard.last().equals("hello"));
@@ -138,6 +152,79 @@ class ConnectionSettingsTest {
 
             assertWorks(App.builder().properties("spring.data.redis.masterreplica.nodes=" + nodes), primary, 0);
             assertWorks(withFactory(App.builder(), "own", own), primary, 0);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"lettuce", "jedis"})
+    void aConfigurationBeanBeatsThePropertiesAsItDoesForTheApplication(String client) {
+        Server named = TestRedis.single().server();
+        App.Builder application = asShop().properties("spring.data.redis.client-type=" + client);
+
+        assertWorks(
+                application.bean(
+                        "server",
+                        RedisStandaloneConfiguration.class,
+                        new RedisStandaloneConfiguration(RedisProcess.HOST, named.port())),
+                named,
+                0);
+
+        RedisClusterConfiguration cluster = new RedisClusterConfiguration(
+                List.of(TestRedis.cluster().server().address()));
+        try (App app = application
+                .bean("cluster", RedisClusterConfiguration.class, cluster)
+                .start()) {
+            assertThat(app.gateway().nodes()).hasSize(3);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"false, false", "true, false", "true, true"})
+    void aProxiedFactoryIsFollowedToItsServer(boolean subclass, boolean opaque) {
+        LettuceConnectionFactory target = new LettuceConnectionFactory(new RedisClusterConfiguration(
+                List.of(TestRedis.cluster().server().address())));
+        target.afterPropertiesSet();
+        ProxyFactory proxies = new ProxyFactory(target);
+        proxies.setProxyTargetClass(subclass);
+        proxies.setOpaque(opaque);
+
+        try (App app = asShop().bean(
+                        "traced", RedisConnectionFactory.class, (RedisConnectionFactory) proxies.getProxy())
+                .start()) {
+            increment(app.gateway(), app.prefix());
+
+            assertThat(TestRedis.cluster().commands().get(app.prefix())).isEqualTo("1");
+            assertThat(app.get(Keyspace.class).scan(app.prefix() + "*")).containsExactly(app.prefix());
+        } finally {
+            target.destroy();
+        }
+    }
+
+    @Test
+    void aCredentialsFactoryIsAskedOnceHoweverOftenWeirConnects() {
+        AtomicInteger asked = new AtomicInteger();
+        RedisCredentialsProviderFactory logins = new RedisCredentialsProviderFactory() {
+            @Override
+            public RedisCredentialsProvider createCredentialsProvider(RedisConfiguration servers) {
+                asked.incrementAndGet();
+                return RedisCredentialsProvider.from(() -> RedisCredentials.just("shop", "shop-secret"));
+            }
+        };
+        LettuceClientConfiguration client = LettuceClientConfiguration.builder()
+                .redisCredentialsProviderFactory(logins)
+                .build();
+        try (Relay relay = Relay.to(redis);
+                LettuceGateway gateway = LettuceGateway.open(
+                        new RedisSetup(new RedisStandaloneConfiguration(RedisProcess.HOST, relay.port()), client),
+                        Duration.ofSeconds(20),
+                        "weir")) {
+            gateway.subscribe("news", new Heard());
+            relay.cut();
+            until(() -> !gateway.isAvailable("k"));
+            relay.restore();
+            until(() -> gateway.isAvailable("k"));
+
+            assertThat(asked).hasValue(1);
         }
     }
 

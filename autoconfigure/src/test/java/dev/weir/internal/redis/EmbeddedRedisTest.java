@@ -59,7 +59,7 @@ class EmbeddedRedisTest {
         String node = TestRedis.cluster().server().address();
         try (App app = embedded.properties("spring.data.redis.cluster.nodes[0]=" + node)
                 .start()) {
-            assertThat(app.gateway().isCluster()).isTrue();
+            assertThat(app.gateway().isSharded()).isTrue();
         }
     }
 

@@ -51,7 +51,7 @@ class GatewayTest {
     }
 
     private static List<Object> eval(String lua) {
-        return gateway.run(new Script("test", lua), List.of(key("any")), List.of())
+        return Scripts.run(gateway, new Script("test", lua), List.of(key("any")), List.of())
                 .join();
     }
 
@@ -61,7 +61,7 @@ class GatewayTest {
             assertThat(increment(gateway, key("größe" + i))).isEqualTo(1);
             assertThat(redis.commands().get(key("größe" + i))).isEqualTo("1");
         }
-        assertThat(gateway.isCluster()).isEqualTo(redis.isCluster());
+        assertThat(gateway.isSharded()).isEqualTo(redis.isCluster());
         assertThat(gateway.nodes()).hasSameSizeAs(redis.servers()).allMatch(NodeStatus::available);
     }
 
@@ -89,14 +89,14 @@ class GatewayTest {
         assertThat(failureOfIncrement(gateway, key("list")))
                 .isInstanceOf(RedisRejectedException.class)
                 .hasMessageContainingAll("increment", "WRONGTYPE");
-        assertThat(failureOf(gateway.run(new Script("broken", "retur"), List.of(), List.of())))
+        assertThat(failureOf(Scripts.run(gateway, new Script("broken", "retur"), List.of(), List.of())))
                 .isInstanceOf(RedisRejectedException.class);
         assertThat(gateway.isAvailable(key("list"))).isTrue();
     }
 
     @Test
     void sharedCallsEachRunOnceAndGetTheirOwnReply() {
-        SharedScript shared = gateway.share(Scripts.SHARED_INCREMENT);
+        SharedScript shared = gateway.share(Scripts.SHARED_INCREMENT, Traffic.LIMITS);
 
         List<CompletableFuture<List<Object>>> calls = IntStream.range(0, 4000)
                 .parallel()

@@ -12,6 +12,7 @@ final class Scripts {
             local calls_in_batch = 0
             local function handle(keys, args)
               calls_in_batch = calls_in_batch + 1
+              if args[1] == 'read' then bytes_read = bytes_read + 500000 end
               if args[1] == 'fail' then error('asked to fail') end
               return {redis.call('INCR', keys[1]), calls_in_batch, #keys, args}
             end
@@ -19,8 +20,15 @@ final class Scripts {
 
     private Scripts() {}
 
+    /** Runs Lua that reads {@code KEYS} and {@code ARGV}, in a round trip of its own. */
+    static CompletableFuture<List<Object>> run(
+            RedisGateway gateway, Script script, List<String> keys, List<byte[]> args) {
+        Script handle = script.between(new Script("", "local function handle()\n"), new Script("", "\nend\n"));
+        return gateway.share(handle, Traffic.LIMITS).run(keys, args);
+    }
+
     static long increment(RedisGateway gateway, String key) {
-        return first(gateway.run(INCREMENT, List.of(key), List.of()));
+        return first(run(gateway, INCREMENT, List.of(key), List.of()));
     }
 
     static long first(CompletableFuture<List<Object>> reply) {
@@ -33,6 +41,6 @@ final class Scripts {
     }
 
     static Throwable failureOfIncrement(RedisGateway gateway, String key) {
-        return failureOf(gateway.run(INCREMENT, List.of(key), List.of()));
+        return failureOf(run(gateway, INCREMENT, List.of(key), List.of()));
     }
 }

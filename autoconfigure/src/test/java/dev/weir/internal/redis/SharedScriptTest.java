@@ -5,8 +5,7 @@ import static dev.weir.internal.redis.Scripts.first;
 import static dev.weir.testing.TestRedis.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weir.internal.redis.connection.Node;
-import dev.weir.internal.redis.dispatch.ScriptBatcher;
+import dev.weir.internal.redis.dispatch.SendQueue;
 import dev.weir.testing.App;
 import dev.weir.testing.Relay;
 import dev.weir.testing.TestRedis;
@@ -28,7 +27,7 @@ class SharedScriptTest {
 
     private final Relay relay = Relay.to(REDIS);
     private final App app = App.on(relay).start();
-    private final SharedScript shared = app.gateway().share(Scripts.SHARED_INCREMENT);
+    private final SharedScript shared = app.gateway().share(Scripts.SHARED_INCREMENT, Traffic.LIMITS);
 
     @AfterEach
     void stop() {
@@ -50,7 +49,7 @@ class SharedScriptTest {
         relay.delay(Duration.ofMillis(1)); // A near server would get one round trip at a time.
         first(call("warm"));
         relay.freeze();
-        for (int i = 0; i < ScriptBatcher.MOST_IN_FLIGHT; i++) {
+        for (int i = 0; i < SendQueue.MOST_IN_FLIGHT; i++) {
             assertThat(call("ahead")).isNotDone();
         }
     }
@@ -74,7 +73,7 @@ class SharedScriptTest {
 
         assertThat(calls).allMatch(call -> first(call) == 1);
         assertThat(calls.stream().mapToLong(SharedScriptTest::placeInBatch).max())
-                .hasValue(ScriptBatcher.MOST_CALLS_IN_BATCH);
+                .hasValue(SendQueue.MOST_CALLS_IN_BATCH);
         assertThat(calls.stream().filter(call -> placeInBatch(call) == 1)).hasSize(8);
     }
 
@@ -91,6 +90,20 @@ class SharedScriptTest {
         assertThat(heavy).allMatch(call -> placeInBatch(call) <= 3);
         assertThat(widest.join().subList(1, 3)).containsExactly(2L, 255L);
         assertThat(tooWide.join().subList(1, 3)).containsExactly(1L, 256L);
+    }
+
+    @Test
+    void aBatchStopsOnceItHasReadAMegabyteAndTheRestFollow() {
+        fillTheLane();
+        List<CompletableFuture<List<Object>>> calls =
+                IntStream.range(0, 100).mapToObj(i -> call("k" + i / 5, "read")).toList();
+
+        relay.restore();
+
+        assertThat(calls.stream().mapToLong(SharedScriptTest::placeInBatch).max())
+                .hasValue(3);
+        assertThat(IntStream.range(0, 20).mapToObj(i -> REDIS.commands().get("k" + i)))
+                .containsOnly("5");
     }
 
     @Test
@@ -148,7 +161,7 @@ class SharedScriptTest {
     @Test
     void theQueueIsBoundedAndEmptiesWhenTheConnectionBreaks() {
         fillTheLane();
-        List<CompletableFuture<List<Object>>> waiting = IntStream.range(0, Node.MOST_UNANSWERED)
+        List<CompletableFuture<List<Object>>> waiting = IntStream.range(0, SendQueue.MOST_WAITING)
                 .mapToObj(i -> call("k"))
                 .toList();
 

@@ -25,7 +25,7 @@ class SlotMigrationTest {
         try (TestRedis cluster = TestRedis.startCluster(0, "cluster-node-timeout 60000");
                 App app = App.on(cluster).start()) {
             RedisGateway gateway = app.gateway();
-            SharedScript shared = gateway.share(Scripts.SHARED_INCREMENT);
+            SharedScript shared = gateway.share(Scripts.SHARED_INCREMENT, Traffic.LIMITS);
             Server from = cluster.ownerOf("{a}");
             Server to = cluster.servers().stream()
                     .filter(server -> server != from)
@@ -40,7 +40,7 @@ class SlotMigrationTest {
                         .toList();
                 assertThat(calls).allMatch(call -> failureOf(call) == null);
                 // One of its keys is missing, so it cannot run anywhere until the slot has moved.
-                pairs.add(gateway.run(TWO_KEYS, List.of("{a}pair", fresh + "pair"), List.of()));
+                pairs.add(Scripts.run(gateway, TWO_KEYS, List.of("{a}pair", fresh + "pair"), List.of()));
             };
 
             load.run();

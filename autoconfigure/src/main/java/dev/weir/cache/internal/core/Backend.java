@@ -24,10 +24,9 @@ record Backend(
         Invalidator invalidator,
         @Nullable EntryStore redis) {
     static Backend on(RedisGateway gateway, String prefix, CacheClock clock, ScheduledExecutorService timer) {
-        KeyLayout layout =
-                gateway.isCluster() ? KeyLayout.ofCluster(prefix, gateway::slot) : KeyLayout.ofOneServer(prefix);
+        KeyLayout layout = new KeyLayout(prefix, gateway::isSharded);
         Stamps stamps = new Stamps(layout, clock);
-        InvalidationChannel channel = new InvalidationChannel(layout, stamps);
+        InvalidationChannel channel = new InvalidationChannel(gateway, layout, stamps);
         RedisInvalidator invalidator = new RedisInvalidator(gateway, layout, stamps, channel, timer);
         EntryStore store = new RedisEntryStore(gateway, layout, stamps, channel, invalidator, clock, timer);
         gateway.subscribe(layout.channel(), channel);
@@ -35,7 +34,7 @@ record Backend(
     }
 
     static Backend withoutRedis(String prefix, CacheClock clock) {
-        KeyLayout layout = KeyLayout.ofOneServer(prefix);
+        KeyLayout layout = new KeyLayout(prefix, () -> false);
         Stamps stamps = new Stamps(layout, clock);
         return new Backend(layout, stamps, new LocalInvalidator(stamps), null);
     }

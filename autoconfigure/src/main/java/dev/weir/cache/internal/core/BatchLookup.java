@@ -32,7 +32,7 @@ import org.springframework.util.CollectionUtils;
  */
 final class BatchLookup<K, V> {
 
-    /** This many ids go to Redis together. Sent all at once, the last ones of a long list would time out in the queue. */
+    /** This many ids go to Redis together. Sent all at once, a long list would fill the queue. */
     private static final int IDS_AT_ONCE = 256;
 
     private final class Item {
@@ -107,7 +107,7 @@ final class BatchLookup<K, V> {
         if (isBypassed(address)) {
             return Futures.DONE;
         }
-        if (unavailable.contains(address.partition())) {
+        if (unavailable.contains(partitionOf(address))) {
             item.read = new Read.Unavailable(reader.watch(address));
             return Futures.DONE;
         }
@@ -117,7 +117,7 @@ final class BatchLookup<K, V> {
     private CompletableFuture<?> accept(Item item, Read read) {
         EntryAddress address = read.watch().address();
         if (read instanceof Read.Unavailable) {
-            unavailable.add(address.partition());
+            unavailable.add(partitionOf(address));
         }
         if (isBypassed(address)) {
             return Futures.DONE;
@@ -179,7 +179,7 @@ final class BatchLookup<K, V> {
 
     private CompletableFuture<?> store(Item item) {
         Read read = Objects.requireNonNull(item.read);
-        int partition = read.watch().address().partition();
+        int partition = partitionOf(read.watch().address());
         if (unavailable.contains(partition) || !(read instanceof Read.Claimed)) {
             stats.uncached(CacheStats.Uncached.REDIS_UNAVAILABLE).increment();
             return Futures.DONE;
@@ -209,8 +209,8 @@ final class BatchLookup<K, V> {
         Function<Item, CompletableFuture<?>> readStale = item -> hasGap.get() || item.read == null
                 ? Futures.DONE
                 : reader.stale(item.key, item.read, error, executor).thenAccept(stale -> {
-                    item.answer = stale;
-                    hasGap.compareAndSet(false, stale == null);
+                    item.answer = reader.copy(stale);
+                    hasGap.compareAndSet(false, item.answer == null);
                 });
         return inTurn(missing, 0, readStale)
                 .thenApplyAsync(done -> hasGap.get() ? Result.failed(error) : stale(missing.size(), error), executor);
@@ -237,6 +237,10 @@ final class BatchLookup<K, V> {
         Map<K, Item> missing = new LinkedHashMap<>(items);
         missing.values().removeIf(item -> item.answer != null);
         return missing;
+    }
+
+    private int partitionOf(EntryAddress address) {
+        return reader.stores().backend().layout().partitionOf(address);
     }
 
     private boolean isBypassed(EntryAddress address) {

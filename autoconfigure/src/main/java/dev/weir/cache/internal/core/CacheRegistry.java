@@ -1,6 +1,7 @@
 package dev.weir.cache.internal.core;
 
 import dev.weir.cache.internal.codec.ValueCodec;
+import dev.weir.cache.internal.local.HeapBudget;
 import dev.weir.cache.internal.local.LocalCache;
 import dev.weir.cache.internal.model.CacheClock;
 import dev.weir.cache.internal.model.CacheDefinition;
@@ -47,6 +48,7 @@ public final class CacheRegistry implements AutoCloseable {
     /** Runs only Weir's own short steps: renewals, redelivery and sweeps. */
     private final ScheduledThreadPoolExecutor timer = Threads.timer("weir-cache-");
 
+    private final HeapBudget heap = new HeapBudget();
     private final KeyEncoder keys;
     private final CachePolicies policies;
     private final CacheClock clock;
@@ -216,7 +218,7 @@ public final class CacheRegistry implements AutoCloseable {
         Registered registered = byName.get(Names.identity(name));
         if (registered == null) {
             CacheDefinition definition = policies.define(name);
-            LocalCache local = new LocalCache(definition.policy(), clock, backend.invalidator()::isChannelUp);
+            LocalCache local = new LocalCache(definition.policy(), clock, backend.invalidator()::isChannelUp, heap);
             NamedCache cache = new NamedCache(definition, keys, backend.layout(), local);
             registered = new Registered(cache, local, new ConcurrentHashMap<>());
             byName.put(Names.identity(name), registered);

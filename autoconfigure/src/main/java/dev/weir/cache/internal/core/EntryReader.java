@@ -119,15 +119,26 @@ record EntryReader<V>(
     }
 
     /**
-     * After a failed load, gives the older value that may be served instead, or null. Redis is asked again, because the
+     * After a failed load, gives the older entry that may be served instead, or null. Redis is asked again, because the
      * entry may have been invalidated during the load.
      */
-    CompletableFuture<@Nullable Result<V>> stale(LocalKey<V> key, Read beforeLoad, Throwable error, Executor executor) {
+    CompletableFuture<@Nullable LocalEntry<V>> stale(
+            LocalKey<V> key, Read beforeLoad, Throwable error, Executor executor) {
         if (!mayServeStale(beforeLoad) || !(error instanceof Exception) || error instanceof CancellationException) {
             return completedFuture(null);
         }
-        return read(key, beforeLoad.watch().address(), EntryStore.Mode.PEEK)
-                .thenApplyAsync(read -> mayServeStale(read) ? copy(decode(read)) : null, executor);
+        return read(key, beforeLoad.watch().address(), EntryStore.Mode.STALE)
+                .thenApplyAsync(read -> mayServeStale(read) ? decode(read) : null, executor);
+    }
+
+    /** Serves the older entry to a caller who waited for a load that failed. */
+    @Nullable
+    Result<V> serveStale(LocalEntry<V> entry) {
+        Result<V> stale = serve(entry, cache.stats().staleServes);
+        if (stale != null) {
+            cache.stats().misses.increment();
+        }
+        return stale;
     }
 
     /** The caller never sees this error, so it is logged. */
@@ -142,7 +153,8 @@ record EntryReader<V>(
                 && stored.remainingMillis() + cache.policy().staleIfError().toMillis() > 0;
     }
 
-    private @Nullable Result<V> copy(@Nullable LocalEntry<V> entry) {
+    @Nullable
+    Result<V> copy(@Nullable LocalEntry<V> entry) {
         try {
             return entry == null ? null : entry.copy();
         } catch (UnfitException unfit) {

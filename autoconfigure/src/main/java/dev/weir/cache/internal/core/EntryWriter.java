@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.weir.cache.internal.core.ValueEncoder.Prepared;
 import dev.weir.cache.internal.local.Flight.Outcome;
+import dev.weir.cache.internal.local.Flight.Outcome.Kind;
 import dev.weir.cache.internal.local.LocalCache;
 import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.local.LocalKey;
@@ -59,7 +60,7 @@ record EntryWriter<V>(
             // The old entry is out of date, unless the new value came from a transaction that may yet roll back.
             return stores.of(key)
                     .release(read, transaction == null)
-                    .thenApply(done -> new Outcome<>(null, false, !(read instanceof Read.Claimed)));
+                    .thenApply(done -> Outcome.<V>unshared(!(read instanceof Read.Claimed)));
         }
         if (!(read instanceof Read.Claimed claim)) {
             return completedFuture(unavailable(read, prepared));
@@ -69,7 +70,7 @@ record EntryWriter<V>(
                     prepared.unkept(read.watch()),
                     () -> fill(key, claim, prepared),
                     () -> encoder.count(Uncached.TRANSACTION));
-            return completedFuture(Outcome.unstored());
+            return completedFuture(Outcome.unshared(false));
         }
         return fill(key, claim, prepared);
     }
@@ -88,11 +89,11 @@ record EntryWriter<V>(
                         if (policy.isLocal()) {
                             local.put(key, entry);
                         }
-                        yield new Outcome<>(entry, true, false);
+                        yield new Outcome<>(Kind.CURRENT, entry, false);
                     }
                     case SUPERSEDED -> {
                         encoder.count(Uncached.SUPERSEDED);
-                        yield new Outcome<>(null, true, false);
+                        yield new Outcome<>(Kind.SUPERSEDED, value.unkept(claim.watch()), false);
                     }
                     case UNAVAILABLE -> {
                         // A full Redis refuses the fill but can still release the lease, so that other nodes stop
@@ -106,7 +107,7 @@ record EntryWriter<V>(
     /** Those who waited get the value, but it is not kept: a local entry must never outlive its Redis entry. */
     private Outcome<V> unavailable(Read read, Prepared<V> value) {
         encoder.count(Uncached.REDIS_UNAVAILABLE);
-        return new Outcome<>(value.unkept(read.watch()), true, true);
+        return new Outcome<>(Kind.CURRENT, value.unkept(read.watch()), true);
     }
 
     /** @param missed the read in which the same caller missed the key, or null */
@@ -175,7 +176,7 @@ record EntryWriter<V>(
         return fill(key, claim, value)
                 .<Read>thenCompose(outcome -> outcome.outage()
                         ? completedFuture(unconfirmed)
-                        : outcome.entry() != null
+                        : outcome.kind() == Kind.CURRENT
                                 ? completedFuture(claim)
                                 : store.read(address, EntryStore.Mode.PEEK, cache.policy(), cache.stats()))
                 .thenCompose(now -> {

@@ -2,6 +2,7 @@ package dev.weir.cache.internal.core;
 
 import dev.weir.cache.internal.local.Flight;
 import dev.weir.cache.internal.local.Flight.Outcome;
+import dev.weir.cache.internal.local.Flight.Outcome.Kind;
 import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.cache.internal.model.CachePolicy;
@@ -51,13 +52,14 @@ final class Lookup<V> {
     /** Present only if a due entry is to be served, and left to the background. */
     private final @Nullable Runnable refreshLater;
 
-    private final long deadlineNanos;
+    private final long arrivedNanos = System.nanoTime();
     private final boolean blocksEventLoop;
 
     /** Present only if it is read-write, or has invalidated something. */
     private final @Nullable CacheSynchronization transaction;
 
     private @Nullable Flight<V> leading;
+    private long deadlineNanos;
     private boolean outage;
     private boolean retried;
     private long pollMillis = FIRST_POLL_MILLIS;
@@ -86,7 +88,11 @@ final class Lookup<V> {
         this.refreshLater = parts.refresher().serves(parts.cache(), loader.role()) ? loader.again() : null;
         // Any other load, even on another node, may need this event loop. A caller that blocks it waits for none.
         this.blocksEventLoop = executor instanceof CallerThread && Threads.isEventLoop();
-        this.deadlineNanos =
+        startWaiting();
+    }
+
+    private void startWaiting() {
+        deadlineNanos =
                 System.nanoTime() + (blocksEventLoop ? 0 : policy.loadWait().toNanos());
     }
 
@@ -102,7 +108,11 @@ final class Lookup<V> {
             // A refresher that joined a flight would be served the entry that it is to replace.
             return read(loader.role() == Loader.Role.REFRESHER ? Mode.LEASE : Mode.FENCE);
         }
-        if (policy.isLocal()) {
+        return share();
+    }
+
+    private CompletableFuture<Result<V>> share() {
+        if (policy.isLocal() || outage) {
             return leadOrFollow();
         }
         // With no local level each caller must see Redis for itself, so only misses share a flight.
@@ -117,17 +127,18 @@ final class Lookup<V> {
     }
 
     private CompletableFuture<Result<V>> leadOrFollow() {
-        Flight<V> mine = new Flight<>(flights, reader.watch(address), policy.loadWait());
-        Flight<V> flight = mine.leadOrJoin();
+        Flight<V> mine = new Flight<>(flights, address.key(), policy.loadWait());
+        Flight<V> flight = mine.leadOrJoin(retried);
         if (!flight.equals(mine)) {
-            return then(flight.await(deadlineNanos), this::follow);
+            return then(flight.await(deadlineNanos), outcome -> follow(outcome, flight.isNewerThan(arrivedNanos)));
         }
         leading = mine;
         return read(refreshLater != null ? Mode.LEASE_IF_MISSING : Mode.LEASE)
-                .whenComplete((result, failure) -> mine.finish(Outcome.unstored()));
+                .whenComplete((result, failure) -> mine.finish(Outcome.unshared(false)));
     }
 
-    private CompletableFuture<Result<V>> follow(Outcome<V> outcome) {
+    /** A {@code newer} outcome was read or loaded after this call began, so no invalidation can have outdated it for this call. */
+    private CompletableFuture<Result<V>> follow(Outcome<V> outcome, boolean newer) {
         if (System.nanoTime() - deadlineNanos >= 0 && outcome.entry() == null && !blocksEventLoop) {
             parts.cache()
                     .warnOnce(
@@ -137,19 +148,26 @@ final class Lookup<V> {
         }
         outage |= outcome.outage();
         LocalEntry<V> entry = outcome.entry();
-        if (entry != null && entry.isValidFor(key.tags())) {
-            Result<V> shared = policy.isLocal() || outcome.outage() ? reader.serve(entry, stats.localHits) : null;
+        boolean stillValid = entry != null
+                && outcome.kind() != Kind.SUPERSEDED
+                && (policy.isLocal() || outcome.outage())
+                && entry.isValidFor(key.tags());
+        if (entry != null && (stillValid || (newer && entry.hasTags(key.tags())))) {
+            Result<V> shared = outcome.kind() == Kind.STALE
+                    ? reader.serveStale(entry)
+                    : reader.serve(entry, policy.isLocal() || outcome.outage() ? stats.localHits : stats.redisHits);
             return shared != null ? shared.toFuture() : read(Mode.FENCE);
         }
-        // Under a stream of invalidations every flight serves only its leader, so a follower tries just once more.
-        if (outcome.retry() && !retried) {
+        if (outcome.kind() != Kind.UNSHARED && !retried) {
             retried = true;
-            return leadOrFollow();
+            startWaiting();
+            return share();
         }
         return read(Mode.FENCE);
     }
 
     private CompletableFuture<Result<V>> read(Mode mode) {
+        beginRead();
         return outage
                 ? load(new Read.Unavailable(reader.watch(address)))
                 : then(reader.read(key, address, mode), this::act);
@@ -183,7 +201,7 @@ final class Lookup<V> {
         if (hit == null) {
             return then(reader.read(key, address, Mode.REPLACE), this::act);
         }
-        releaseFollowers(new Outcome<>(entry, true, false));
+        releaseFollowers(new Outcome<>(Kind.CURRENT, entry, false));
         if (refreshLater != null && policy.isDue(read.stored().ageMillis())) {
             parts.refresher().submit(parts.cache(), key, refreshLater);
         }
@@ -196,7 +214,10 @@ final class Lookup<V> {
         Read.Stored current = read.stored();
         if (current != null && current.remainingMillis() > 0) {
             // This is a refresh, so the followers get the current value and do not wait.
-            releaseFollowers(new Outcome<>(reader.decode(read), true, false));
+            releaseFollowers(new Outcome<>(Kind.CURRENT, reader.decode(read), false));
+        }
+        if (leading != null) {
+            leading.beginLoad(read.watch());
         }
         Future<?> renewal = writer.keepLease(key, read);
         return then(callLoader(), result -> result.error() == null ? fill(read, result) : recover(read, result.error()))
@@ -217,14 +238,17 @@ final class Lookup<V> {
     }
 
     private CompletableFuture<Result<V>> recover(Read read, Throwable error) {
+        beginRead();
         return then(
                 writer.release(key, read).thenCombine(reader.stale(key, read, error, executor), (done, old) -> old),
-                stale -> {
-                    // A cancelled leader has not shown that the load fails, so a follower may lead the next one.
-                    releaseFollowers(new Outcome<>(null, error instanceof CancellationException, outage));
+                old -> {
+                    Result<V> stale = reader.copy(old);
                     if (stale == null) {
+                        releaseFollowers(new Outcome<>(
+                                error instanceof CancellationException ? Kind.CANCELLED : Kind.UNSHARED, null, outage));
                         return Result.<V>failed(error).toFuture();
                     }
+                    releaseFollowers(new Outcome<>(Kind.STALE, old, false));
                     reader.servedStale(1, error);
                     return stale.toFuture();
                 });
@@ -237,6 +261,12 @@ final class Lookup<V> {
 
     private CompletableFuture<Result<V>> callLoader() {
         return parts.loads().start(loadId, 1, parent, loader.load());
+    }
+
+    private void beginRead() {
+        if (leading != null) {
+            leading.beginRead();
+        }
     }
 
     private void releaseFollowers(Outcome<V> outcome) {

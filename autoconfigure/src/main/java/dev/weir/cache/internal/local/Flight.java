@@ -6,51 +6,108 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Single flight: one caller, the leader, looks an entry up, and the other callers in this JVM wait for its outcome. */
+/**
+ * Single flight: one caller, the leader, looks an entry up, and the other callers in this JVM wait for its outcome.
+ *
+ * <p>An invalidation outdates a load for those who come after it, but not for those who were there before the load
+ * began. The first caller to find a load outdated starts another at once. If that is outdated too, the key is contended:
+ * callers wait for the load to end and share the next, so that loads do not pile up.
+ */
 public final class Flight<V> {
 
     /**
      * What the leader leaves for its followers.
      *
-     * @param entry what they may be served, unless it has been invalidated since
-     * @param retry whether another flight could do better; if not, a follower with no entry loads for itself
      * @param outage whether Redis was unavailable, so that they need not spend a timeout of their own
      */
-    public record Outcome<V>(@Nullable LocalEntry<V> entry, boolean retry, boolean outage) {
-        public static <V> Outcome<V> unstored() {
-            return new Outcome<>(null, false, false);
+    public record Outcome<V>(Kind kind, @Nullable LocalEntry<V> entry, boolean outage) {
+        public enum Kind {
+            /** The entry holds until it is invalidated. */
+            CURRENT,
+            /** The entry was loaded, but an invalidation or another load kept it from being stored. */
+            SUPERSEDED,
+            /** The load failed, and the entry is the older one that is served instead. */
+            STALE,
+            /** The leader gave up, which says nothing about the load. */
+            CANCELLED,
+            /** The load failed, or its value is only for its own caller. Each follower loads for itself. */
+            UNSHARED
+        }
+
+        public static <V> Outcome<V> unshared(boolean outage) {
+            return new Outcome<>(Kind.UNSHARED, null, outage);
         }
     }
 
     private final Map<String, Flight<V>> inProgress;
-    private final Stamps.Watch watch;
+    private final String key;
     private final long joinableUntilNanos;
     private final CompletableFuture<Outcome<V>> outcome = new CompletableFuture<>();
 
+    /** Null until the load begins. */
+    private volatile Stamps.@Nullable Watch loading;
+
+    private volatile long askedNanos = System.nanoTime();
+    private volatile boolean contended;
+
     /** Takes a concurrent map of the flights in progress, by Redis key. */
-    public Flight(Map<String, Flight<V>> inProgress, Stamps.Watch watch, Duration loadWait) {
+    public Flight(Map<String, Flight<V>> inProgress, String key, Duration loadWait) {
         this.inProgress = inProgress;
-        this.watch = watch;
+        this.key = key;
         this.joinableUntilNanos = System.nanoTime() + loadWait.toNanos();
     }
 
-    /** Returns the flight to follow, or this one if its caller is to lead. One that is invalidated or hangs is replaced. */
-    public Flight<V> leadOrJoin() {
-        return inProgress.merge(watch.address().key(), this, (other, mine) -> other.isJoinable() ? other : mine);
+    /**
+     * Returns the flight to follow, or this one if its caller is to lead. One that is outdated or hangs is replaced.
+     *
+     * @param again whether the caller's last flight was of no use to it
+     */
+    public Flight<V> leadOrJoin(boolean again) {
+        return inProgress.compute(key, (same, other) -> {
+            // A caller who comes again arrived before any load that has begun since, so an outdated one still serves
+            // it.
+            boolean joins = other != null
+                    && System.nanoTime() - other.joinableUntilNanos < 0
+                    && (again || other.isWorthJoining());
+            Flight<V> flight = other != null && joins ? other : this;
+            if (again || (other != null && !joins)) {
+                flight.contended = true;
+            }
+            return flight;
+        });
+    }
+
+    /** The leader is about to read the store. */
+    public void beginRead() {
+        if (!outcome.isDone()) {
+            askedNanos = System.nanoTime();
+        }
+    }
+
+    /** The leader is about to load. */
+    public void beginLoad(Stamps.Watch watch) {
+        beginRead();
+        loading = watch;
+    }
+
+    /** Whether the outcome is from a read or load that began after this {@link System#nanoTime()}. */
+    public boolean isNewerThan(long arrivedNanos) {
+        return askedNanos - arrivedNanos > 0;
     }
 
     public CompletableFuture<Outcome<V>> await(long deadlineNanos) {
         return outcome.copy()
-                .completeOnTimeout(Outcome.unstored(), deadlineNanos - System.nanoTime(), TimeUnit.NANOSECONDS);
+                .completeOnTimeout(Outcome.unshared(false), deadlineNanos - System.nanoTime(), TimeUnit.NANOSECONDS);
     }
 
     /** Releases the followers. Only the first call counts. */
     public void finish(Outcome<V> result) {
-        inProgress.remove(watch.address().key(), this);
+        inProgress.remove(key, this);
         outcome.complete(result);
     }
 
-    private boolean isJoinable() {
-        return watch.isIntact() && System.nanoTime() - joinableUntilNanos < 0;
+    private boolean isWorthJoining() {
+        Stamps.Watch watch = loading;
+        return contended || watch == null || watch.isIntact();
     }
 }

@@ -2,10 +2,14 @@ package dev.weir.cache.internal.local;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.RemovalCause;
 import dev.weir.cache.internal.model.CacheClock;
 import dev.weir.cache.internal.model.CachePolicy;
 import java.util.List;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -13,15 +17,21 @@ import org.jspecify.annotations.Nullable;
  * One cache's entries in this JVM. Caffeine bounds them. Expiry is checked here, because it also depends on an entry's
  * stamps and on whether this node hears invalidations.
  */
-public final class LocalCache {
+public final class LocalCache implements HeapBudget.Holder {
+    private static final int EVICTED_AT_ONCE = 16;
 
     private static final long LIFE_WITHOUT_CHANNEL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final CacheClock clock;
     private final BooleanSupplier channelUp;
     private final Cache<LocalKey<?>, LocalEntry<?>> entries;
+    private final AtomicLong heldBytes = new AtomicLong();
 
-    public LocalCache(CachePolicy policy, CacheClock clock, BooleanSupplier channelUp) {
+    /** Null if this cache has a bound of its own. */
+    private final @Nullable HeapBudget budget;
+
+    public LocalCache(CachePolicy policy, CacheClock clock, BooleanSupplier channelUp, HeapBudget shared) {
+        this.budget = policy.sharesHeap() ? shared : null;
         this.clock = clock;
         this.channelUp = channelUp;
         // Caffeine takes one bound. An entry weighs at least local-memory / local-size, which bounds the count too.
@@ -30,9 +40,14 @@ public final class LocalCache {
         int share = (int) Math.min(Integer.MAX_VALUE, memory / size);
         this.entries = Caffeine.newBuilder()
                 .maximumWeight(share * size)
-                .<LocalKey<?>, LocalEntry<?>>weigher((key, entry) -> Math.max(share, entry.bytes))
+                .<LocalKey<?>, LocalEntry<?>>weigher((key, entry) -> Math.max(share, entry.heapBytes()))
+                .removalListener((@Nullable LocalKey<?> key, @Nullable LocalEntry<?> entry, RemovalCause cause) ->
+                        count(-Objects.requireNonNull(entry).heapBytes()))
                 .executor(Runnable::run)
                 .build();
+        if (budget != null) {
+            budget.join(this);
+        }
     }
 
     @SuppressWarnings("unchecked") // put ties an entry's type to its key's.
@@ -50,7 +65,11 @@ public final class LocalCache {
 
     public <V> void put(LocalKey<V> key, LocalEntry<V> entry) {
         if (isAlive(entry, entry.keepNanos, List.of())) {
+            count(entry.heapBytes());
             entries.put(key, entry);
+            if (budget != null) {
+                budget.enforce();
+            }
         }
     }
 
@@ -66,6 +85,29 @@ public final class LocalCache {
     public long size() {
         entries.cleanUp();
         return entries.estimatedSize();
+    }
+
+    @Override
+    public long heldBytes() {
+        return heldBytes.get();
+    }
+
+    @Override
+    public boolean evictSome() {
+        Set<LocalKey<?>> coldest = entries.policy()
+                .eviction()
+                .orElseThrow()
+                .coldest(EVICTED_AT_ONCE)
+                .keySet();
+        entries.invalidateAll(coldest);
+        return !coldest.isEmpty();
+    }
+
+    private void count(long bytes) {
+        heldBytes.addAndGet(bytes);
+        if (budget != null) {
+            budget.add(bytes);
+        }
     }
 
     private boolean isAlive(LocalEntry<?> entry, long lifeNanos, List<String> tags) {

@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.local;
 
+import dev.weir.cache.internal.codec.HeapSize;
 import dev.weir.cache.internal.codec.Snapshot;
 import dev.weir.cache.internal.codec.ValueCodec.Encoded;
 import dev.weir.cache.internal.model.CacheClock;
@@ -13,7 +14,15 @@ import org.jspecify.annotations.Nullable;
 
 /** A value in this JVM's memory, with what is needed to tell whether it may still be served. */
 public final class LocalEntry<V> {
-    final int bytes;
+    /** The entry, its keys, its stamp and Caffeine's nodes for both. */
+    private static final int OVERHEAD_BYTES = 700;
+
+    /** No value holds this many times its JSON, unless it shares something with the application. */
+    private static final long MOST_HEAP_PER_BYTE = 64;
+
+    /** The length of its JSON; 0 for a value that is shared as it is, and never measured. */
+    private final int bytes;
+
     final long bornNanos;
 
     /** How long it is served without asking the store. */
@@ -25,6 +34,7 @@ public final class LocalEntry<V> {
     private final Result<V> hit;
     private final Stamps.Watch watch;
     private boolean refreshing;
+    private int heapBytes;
 
     /** Set to null once a first copy shows the value to be immutable. Two threads may both find that out. */
     private @Nullable Snapshot<V> copier;
@@ -68,6 +78,17 @@ public final class LocalEntry<V> {
         return Result.of(own);
     }
 
+    /** Estimates the heap that this holds. The first answer stands. */
+    synchronized int heapBytes() {
+        if (heapBytes == 0) {
+            Snapshot<V> snapshot = copier;
+            long value = bytes == 0 ? 0 : HeapSize.of(hit.value(), MOST_HEAP_PER_BYTE * bytes);
+            long copying = snapshot == null ? 0 : snapshot.copierBytes().getAsLong();
+            heapBytes = (int) Math.min(OVERHEAD_BYTES + value + copying, Integer.MAX_VALUE);
+        }
+        return heapBytes;
+    }
+
     public EntryAddress address() {
         return watch.address();
     }
@@ -89,6 +110,10 @@ public final class LocalEntry<V> {
 
     /** Whether it has not been invalidated, and an invalidation of any of the reader's tags would reach it. */
     public boolean isValidFor(List<String> tags) {
-        return watch.isIntact() && (tags.isEmpty() || address().tags().containsAll(tags));
+        return watch.isIntact() && hasTags(tags);
+    }
+
+    public boolean hasTags(List<String> tags) {
+        return tags.isEmpty() || address().tags().containsAll(tags);
     }
 }

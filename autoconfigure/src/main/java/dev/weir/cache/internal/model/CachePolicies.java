@@ -94,6 +94,7 @@ public final class CachePolicies {
                 Objects.requireNonNullElse(lifetime.apply(Lifetime.STALE_IF_ERROR), Duration.ZERO),
                 pick(own.localSize(), defaults.localSize(), 10_000L),
                 bytes(pick(own.localMemory(), defaults.localMemory(), "32MB")),
+                first(own.localMemory(), defaults.localMemory()) == null,
                 bytes(pick(own.maxValueSize(), defaults.maxValueSize(), "1MB")),
                 pick(own.jitter(), defaults.jitter(), 0.1),
                 pick(own.loadWait(), defaults.loadWait(), Duration.ofSeconds(10)),

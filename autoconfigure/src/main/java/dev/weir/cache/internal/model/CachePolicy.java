@@ -7,7 +7,11 @@ import java.time.Instant;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
-/** A cache's effective settings; see {@link CacheSettings}. A zero duration means off, and sizes are in bytes. */
+/**
+ * A cache's effective settings; see {@link CacheSettings}. A zero duration means off, and sizes are in bytes.
+ *
+ * @param sharesHeap whether {@code local-memory} is unset, so that the bound on all caches together applies too
+ */
 public record CachePolicy(
         Duration ttl,
         Duration localTtl,
@@ -16,6 +20,7 @@ public record CachePolicy(
         Duration staleIfError,
         long localSize,
         long localMemory,
+        boolean sharesHeap,
         long maxValueSize,
         double jitter,
         Duration loadWait,

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param refreshAfter Age past which one caller reloads while the others get the current value. Off by default.
  * @param staleIfError How long an expired entry is kept, to serve when the method throws. Off by default.
  * @param localSize Most entries that a node keeps. Defaults to 10000.
- * @param localMemory Most that a node keeps, measured as JSON. Defaults to 32MB.
+ * @param localMemory Most heap that its entries take on a node. Defaults to 32MB, and to a quarter of the heap for all caches together.
  * @param maxValueSize Size of JSON past which a value is returned uncached. Defaults to 1MB.
  * @param jitter Share of the TTL by which an entry may expire early. Defaults to 0.1.
  * @param loadWait How long a caller waits for another's load before it loads for itself. Defaults to 10s.

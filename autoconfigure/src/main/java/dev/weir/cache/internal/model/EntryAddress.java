@@ -12,8 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param shape the field of that key, which stands for the value's type
  * @param tags encoded, sorted and distinct
  */
-public record EntryAddress(
-        String cache, @Nullable String scope, String key, int partition, String shape, List<String> tags) {
+public record EntryAddress(String cache, @Nullable String scope, String key, String shape, List<String> tags) {
 
     public static final int MAX_TAGS = 64;
 
@@ -23,6 +22,6 @@ public record EntryAddress(
     }
 
     public EntryAddress withTags(List<String> others) {
-        return new EntryAddress(cache, scope, key, partition, shape, others);
+        return new EntryAddress(cache, scope, key, shape, others);
     }
 }

@@ -7,13 +7,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param key the Redis key, without any partition suffix
  * @param field empty for the whole key
- * @param partition {@link #EVERY_PARTITION} for a version
+ * @param isEntry false for a version
  * @param cache the only cache that it touches; null if it may touch any
  */
 public record InvalidationTarget(
-        String key, String field, int partition, @Nullable String cache) {
-
-    public static final int EVERY_PARTITION = -1;
+        String key, String field, boolean isEntry, @Nullable String cache) {
 
     /** Identifies it in stamps and in messages. The tab is safe, as a key holds no control character. */
     public String id() {

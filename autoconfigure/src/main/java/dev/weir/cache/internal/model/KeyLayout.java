@@ -4,9 +4,11 @@ import dev.weir.internal.key.KeyEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.ToIntFunction;
+import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
 import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
 /**
  * The names of the cache's Redis keys, which are a stored format.
@@ -20,41 +22,44 @@ import org.jspecify.annotations.Nullable;
  * <p>The name is the canonical one or, for the entries of Spring's cache annotations, {@link #springId}.
  *
  *
- * <p>A script must see an entry and its versions at once, so on Cluster they share a slot. One slot for everything
+ * <p>A script must see an entry and its versions at once, so on a sharded Redis they share a slot. One slot for everything
  * would load one shard, and lose the whole cache with it. So entries are spread over 64 partitions, each with a copy of
- * every version and a hash tag at the end of its keys. One server is the same with one partition and no hash tag.
+ * every version and a hash tag at the end of its keys. One server is the same with the one partition {@link #WHOLE}
+ * and no hash tag. Which of the two applies can change while the application runs.
  */
 public final class KeyLayout {
 
-    private static final int CLUSTER_PARTITIONS = 64;
-    private static final int CLUSTER_SLOTS = 16_384;
+    public static final int SHARDED_PARTITIONS = 64;
+
+    /** The partition of a Redis that is not sharded. */
+    public static final int WHOLE = SHARDED_PARTITIONS;
+
+    private static final int SLOTS = 16_384;
+    private static final String[] SUFFIXES = suffixes();
 
     private final String base;
     private final String all;
-    private final String[] suffixes;
+    private final BooleanSupplier sharded;
 
-    private KeyLayout(String prefix, String[] suffixes) {
+    public KeyLayout(String prefix, BooleanSupplier sharded) {
         this.base = prefix + ":c:";
         this.all = base + ":all";
-        this.suffixes = suffixes;
-    }
-
-    public static KeyLayout ofOneServer(String prefix) {
-        return new KeyLayout(prefix, new String[] {""});
+        this.sharded = sharded;
     }
 
     /** A partition's hash tag is the least number whose slot is in its 64th of the range, so shards get even shares. */
-    public static KeyLayout ofCluster(String prefix, ToIntFunction<String> slotOf) {
-        String[] suffixes = new String[CLUSTER_PARTITIONS];
-        for (int number = 0, found = 0; found < suffixes.length; number++) {
+    private static String[] suffixes() {
+        String[] suffixes = new String[SHARDED_PARTITIONS + 1];
+        suffixes[WHOLE] = "";
+        for (int number = 0, found = 0; found < SHARDED_PARTITIONS; number++) {
             String suffix = "{" + number + "}";
-            int partition = slotOf.applyAsInt(suffix) / (CLUSTER_SLOTS / CLUSTER_PARTITIONS);
+            int partition = ClusterSlotHashUtil.calculateSlot(suffix) / (SLOTS / SHARDED_PARTITIONS);
             if (suffixes[partition] == null) {
                 suffixes[partition] = suffix;
                 found++;
             }
         }
-        return new KeyLayout(prefix, suffixes);
+        return suffixes;
     }
 
     /** Spring tells names apart by their exact text, and any text is a name. No canonical name begins with {@code @}. */
@@ -62,8 +67,34 @@ public final class KeyLayout {
         return "@" + KeyEncoder.encodeName(name);
     }
 
-    public int partitions() {
-        return suffixes.length;
+    public int partitionOf(EntryAddress address) {
+        return sharded.getAsBoolean() ? shardedPartitionOf(address.key()) : WHOLE;
+    }
+
+    /** Returns the partition that an entry's key has when Redis is sharded. */
+    public int shardedPartitionOf(String key) {
+        CRC32 checksum = new CRC32();
+        checksum.update(key.substring(base.length()).getBytes(StandardCharsets.US_ASCII));
+        return (int) (checksum.getValue() % SHARDED_PARTITIONS);
+    }
+
+    /** Returns the partitions that hold a target: one for an entry, and all for a version. */
+    public IntStream partitionsOf(InvalidationTarget target) {
+        if (!sharded.getAsBoolean()) {
+            return IntStream.of(WHOLE);
+        }
+        return target.isEntry()
+                ? IntStream.of(shardedPartitionOf(target.key()))
+                : IntStream.range(0, SHARDED_PARTITIONS);
+    }
+
+    public boolean isInUse(int partition) {
+        return sharded.getAsBoolean() == (partition != WHOLE);
+    }
+
+    /** Returns keys of two slots that lie far apart, with which a sharded Redis refuses any script. */
+    public List<String> keysOfTwoShards() {
+        return List.of(inPartition(all, 0), inPartition(all, SHARDED_PARTITIONS - 1));
     }
 
     public String channel() {
@@ -72,13 +103,12 @@ public final class KeyLayout {
 
     public EntryAddress address(
             String cache, @Nullable String scope, String encodedKey, String shape, List<String> tags) {
-        String within = scoped(scope, encodedKey);
-        return new EntryAddress(cache, scope, base + cache + ":" + within, partitionOf(cache, within), shape, tags);
+        return new EntryAddress(cache, scope, base + cache + ":" + scoped(scope, encodedKey), shape, tags);
     }
 
     /** The keys that a script gets for an entry: its own, then its version keys. */
     public List<String> keys(EntryAddress address) {
-        int partition = address.partition();
+        int partition = partitionOf(address);
         List<String> keys = new ArrayList<>(3 + address.tags().size());
         keys.add(inPartition(address.key(), partition));
         keys.add(inPartition(all, partition));
@@ -107,26 +137,24 @@ public final class KeyLayout {
     }
 
     public String inPartition(String key, int partition) {
-        return key.concat(suffixes[partition]);
+        return key.concat(SUFFIXES[partition]);
     }
 
     public InvalidationTarget entry(EntryAddress address) {
-        return new InvalidationTarget(address.key(), "", address.partition(), address.cache());
+        return new InvalidationTarget(address.key(), "", true, address.cache());
     }
 
     /** One scope of a cache or, with none given, all of it. */
     public InvalidationTarget cache(String cache, @Nullable String scope) {
-        return new InvalidationTarget(
-                scope == null ? all : scopeKey(scope), cache, InvalidationTarget.EVERY_PARTITION, cache);
+        return new InvalidationTarget(scope == null ? all : scopeKey(scope), cache, false, cache);
     }
 
     public InvalidationTarget tag(@Nullable String scope, String encodedTag) {
-        return new InvalidationTarget(
-                base + ":tag:" + scoped(scope, encodedTag), "", InvalidationTarget.EVERY_PARTITION, null);
+        return new InvalidationTarget(base + ":tag:" + scoped(scope, encodedTag), "", false, null);
     }
 
     public InvalidationTarget everything() {
-        return new InvalidationTarget(all, "", InvalidationTarget.EVERY_PARTITION, null);
+        return new InvalidationTarget(all, "", false, null);
     }
 
     /** Returns the clear that covers a target, for when there are too many targets to remember. */
@@ -140,14 +168,5 @@ public final class KeyLayout {
 
     private static String scoped(@Nullable String scope, String encoded) {
         return scope == null ? encoded : scope + "|" + encoded;
-    }
-
-    private int partitionOf(String cache, String within) {
-        if (suffixes.length == 1) {
-            return 0;
-        }
-        CRC32 checksum = new CRC32();
-        checksum.update((cache + ":" + within).getBytes(StandardCharsets.US_ASCII));
-        return (int) (checksum.getValue() % suffixes.length);
     }
 }

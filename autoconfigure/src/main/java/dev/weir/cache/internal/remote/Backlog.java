@@ -2,6 +2,8 @@ package dev.weir.cache.internal.remote;
 
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.internal.async.Futures;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -13,17 +15,18 @@ import org.jspecify.annotations.Nullable;
 
 /** The invalidations for one partition that Redis has not confirmed. */
 final class Backlog {
-
     /** The bound for all partitions together. Past it, single entries and tags are replaced by clears. */
     private static final int MAX_PENDING = 10_000;
 
     static final int MAX_TARGETS_PER_SCRIPT = 500;
 
+    /** It has a sequence number, so that a target which is added again during its delivery is sent again. */
+    private record Missed(InvalidationTarget target, long sequence) {}
+
     private final KeyLayout layout;
     private final AtomicInteger pendingEverywhere;
     private final Function<List<InvalidationTarget>, CompletableFuture<?>> sender;
-    /** With a sequence number, so that a target which is added again during its delivery is sent again. */
-    private final Map<InvalidationTarget, Long> missed = new LinkedHashMap<>();
+    private final Map<String, Missed> byId = new LinkedHashMap<>();
 
     private long sequence;
     private volatile int size;
@@ -42,19 +45,25 @@ final class Backlog {
         return size == 0;
     }
 
+    synchronized boolean hasAny(List<String> targetIds) {
+        return targetIds.stream().anyMatch(byId::containsKey);
+    }
+
     synchronized void add(Collection<InvalidationTarget> targets) {
         long now = ++sequence;
-        targets.forEach(target -> missed.put(target, now));
-        if (pendingEverywhere.get() - size + missed.size() > MAX_PENDING) {
-            List<InvalidationTarget> clears =
-                    missed.keySet().stream().map(layout::widen).distinct().toList();
-            missed.clear();
-            clears.forEach(clear -> missed.put(clear, now));
+        targets.forEach(target -> byId.put(target.id(), new Missed(target, now)));
+        if (pendingEverywhere.get() - size + byId.size() > MAX_PENDING) {
+            List<InvalidationTarget> clears = byId.values().stream()
+                    .map(missed -> layout.widen(missed.target))
+                    .distinct()
+                    .toList();
+            byId.clear();
+            clears.forEach(clear -> byId.put(clear.id(), new Missed(clear, now)));
         }
         recount();
     }
 
-    /** Completes when the backlog is empty, and fails as soon as one script does. Callers share a delivery. */
+    /** Completes when the backlog is empty, and fails if a script does. Callers share a delivery. */
     CompletableFuture<?> deliver() {
         CompletableFuture<@Nullable Void> started;
         synchronized (this) {
@@ -64,49 +73,50 @@ final class Backlog {
             started = new CompletableFuture<>();
             delivery = started;
         }
-        sendNext(started);
+        sendAll(started);
         return started;
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
-    private void sendNext(CompletableFuture<@Nullable Void> started) {
-        Map<InvalidationTarget, Long> batch = nextBatch();
-        if (batch.isEmpty()) {
+    private void sendAll(CompletableFuture<@Nullable Void> started) {
+        List<Missed> all = takeStock();
+        if (all.isEmpty()) {
             started.complete(null);
             return;
         }
-        sender.apply(List.copyOf(batch.keySet())).whenComplete((reply, failure) -> {
-            settle(batch, failure == null);
+        List<CompletableFuture<?>> scripts = new ArrayList<>();
+        for (int from = 0; from < all.size(); from += MAX_TARGETS_PER_SCRIPT) {
+            List<Missed> some = all.subList(from, Math.min(all.size(), from + MAX_TARGETS_PER_SCRIPT));
+            scripts.add(sender.apply(some.stream().map(Missed::target).toList()).thenRun(() -> remove(some)));
+        }
+        Futures.all(scripts).whenComplete((done, failure) -> {
             if (failure == null) {
-                sendNext(started);
+                sendAll(started);
             } else {
+                endDelivery();
                 started.completeExceptionally(failure);
             }
         });
     }
 
-    private synchronized Map<InvalidationTarget, Long> nextBatch() {
-        Map<InvalidationTarget, Long> batch = new LinkedHashMap<>();
-        missed.entrySet().stream()
-                .limit(MAX_TARGETS_PER_SCRIPT)
-                .forEach(entry -> batch.put(entry.getKey(), entry.getValue()));
-        if (batch.isEmpty()) {
-            delivery = null;
+    private synchronized List<Missed> takeStock() {
+        if (byId.isEmpty()) {
+            endDelivery();
         }
-        return batch;
+        return List.copyOf(byId.values());
     }
 
-    private synchronized void settle(Map<InvalidationTarget, Long> batch, boolean delivered) {
-        if (delivered) {
-            batch.forEach(missed::remove);
-            recount();
-        } else {
-            delivery = null;
-        }
+    private synchronized void endDelivery() {
+        delivery = null;
+    }
+
+    private synchronized void remove(List<Missed> delivered) {
+        delivered.forEach(missed -> byId.remove(missed.target.id(), missed));
+        recount();
     }
 
     private void recount() {
-        pendingEverywhere.addAndGet(missed.size() - size);
-        size = missed.size();
+        pendingEverywhere.addAndGet(byId.size() - size);
+        size = byId.size();
     }
 }

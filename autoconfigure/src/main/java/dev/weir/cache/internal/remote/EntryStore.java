@@ -14,6 +14,8 @@ public interface EntryStore {
     enum Mode {
         /** Nothing. */
         PEEK,
+        /** Nothing, after a load has failed. What it finds may be shared with other callers. */
+        STALE,
         /** Takes a fence. An entry that is due for refresh is a hit. */
         FENCE,
         /** Takes a fence, also for an entry that is due for refresh. */

@@ -3,10 +3,14 @@ package dev.weir.cache.internal.remote;
 import dev.weir.cache.internal.local.Stamps;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.internal.async.Futures;
 import dev.weir.internal.redis.ChannelListener;
+import dev.weir.internal.redis.RedisGateway;
+import dev.weir.internal.redis.RedisUnavailableException;
 import java.nio.charset.StandardCharsets;
 import java.util.Collection;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -18,12 +22,14 @@ public final class InvalidationChannel implements ChannelListener {
     private static final Log LOG = LogFactory.getLog(InvalidationChannel.class);
 
     private final String node = UUID.randomUUID().toString();
+    private final RedisGateway gateway;
     private final KeyLayout layout;
     private final Stamps stamps;
     private final AtomicBoolean refusalLogged = new AtomicBoolean();
     private volatile boolean up;
 
-    public InvalidationChannel(KeyLayout layout, Stamps stamps) {
+    public InvalidationChannel(RedisGateway gateway, KeyLayout layout, Stamps stamps) {
+        this.gateway = gateway;
         this.layout = layout;
         this.stamps = stamps;
     }
@@ -38,12 +44,28 @@ public final class InvalidationChannel implements ChannelListener {
         return message.toString();
     }
 
-    /** Takes why Redis refused a script's {@code PUBLISH}, or null if it did not. */
-    void logRefusal(byte @Nullable [] why) {
-        if (why != null && refusalLogged.compareAndSet(false, true)) {
-            LOG.error("Redis refuses to publish cache invalidations, so other nodes' local copies may be stale: "
-                    + new String(why, StandardCharsets.UTF_8) + ". The user needs +publish and &" + layout.channel());
+    /**
+     * Publishes a message by itself if its script could not, as on a serverless Redis. It fails if another try may help.
+     *
+     * @param refusal why Redis refused the script's {@code PUBLISH}, or null if it did not
+     */
+    CompletableFuture<?> ensurePublished(String message, byte @Nullable [] refusal) {
+        if (refusal == null) {
+            return Futures.DONE;
         }
+        return gateway.publish(layout.channel(), message).handle((receivers, failure) -> {
+            // While the channel is up, this node's probes get through, so an error reply is a passing one.
+            if (failure != null
+                    && Futures.cause(failure) instanceof RedisUnavailableException outage
+                    && (up || outage.reason() != RedisUnavailableException.Reason.ERROR_REPLY)) {
+                throw outage;
+            }
+            if (failure != null && refusalLogged.compareAndSet(false, true)) {
+                LOG.error("Redis refuses to publish cache invalidations, so other nodes' local copies may be stale: "
+                        + Futures.cause(failure).getMessage() + ". The user needs +publish and &" + layout.channel());
+            }
+            return true;
+        });
     }
 
     @Override

@@ -48,7 +48,9 @@ public record MemoryEntryStore<V>(
             }
         }
         return completedFuture(
-                mode == Mode.PEEK ? new Read.Miss(watch, stored) : new Read.Claimed(watch, stored, NO_BYTES, null));
+                mode == Mode.PEEK || mode == Mode.STALE
+                        ? new Read.Miss(watch, stored)
+                        : new Read.Claimed(watch, stored, NO_BYTES, null));
     }
 
     /** The caller keeps the local entry, as it does after a fill in Redis. */

@@ -19,6 +19,7 @@ import dev.weir.internal.redis.RedisGateway;
 import dev.weir.internal.redis.Script;
 import dev.weir.internal.redis.ScriptReply;
 import dev.weir.internal.redis.SharedScript;
+import dev.weir.internal.redis.Traffic;
 import java.nio.charset.StandardCharsets;
 import java.security.SecureRandom;
 import java.util.HexFormat;
@@ -27,22 +28,15 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The Java side of the scripts that read, fill and lease entries. Each script names its arguments and its reply. */
-@SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a renewal or a late release.
+/** The Java side of the scripts that read and fill entries. Each script names its arguments and its reply. */
+@SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a late release.
 public final class RedisEntryStore implements EntryStore {
 
-    private static final long LEASE_MILLIS = 3_000;
-    private static final long RENEWAL_MILLIS = LEASE_MILLIS / 4;
-
-    /** A leased fence is renewed with its lease. Any other must last through a load and its transaction. */
-    private static final long LEASED_FENCE_MILLIS = 10_000;
-
+    /** With no lease to renew it, a fence must last through a load and its transaction. */
     private static final long UNLEASED_FENCE_MILLIS = 120_000;
 
     private static final Pattern TAG = Pattern.compile("[!-z~]{1,128}");
@@ -64,11 +58,10 @@ public final class RedisEntryStore implements EntryStore {
     private final InvalidationChannel channel;
     private final RedisInvalidator invalidator;
     private final CacheClock clock;
-    private final ScheduledExecutorService timer;
+    private final Leases leases;
     private final SharedScript peekScript;
     private final SharedScript readScript;
     private final SharedScript fillScript;
-    private final SharedScript leaseScript;
 
     /** Tokens must only differ from all others, on any node: a count from a random 64-bit start does that. */
     private final AtomicLong tokens = new AtomicLong(new SecureRandom().nextLong());
@@ -86,11 +79,10 @@ public final class RedisEntryStore implements EntryStore {
         this.channel = channel;
         this.invalidator = invalidator;
         this.clock = clock;
-        this.timer = timer;
-        this.peekScript = gateway.share(Script.of(EntryStore.class, "peek.lua"));
-        this.readScript = gateway.share(Script.of(EntryStore.class, "common.lua", "read.lua"));
-        this.fillScript = gateway.share(Script.of(EntryStore.class, "common.lua", "fill.lua"));
-        this.leaseScript = gateway.share(Script.of(EntryStore.class, "common.lua", "lease.lua"));
+        this.leases = new Leases(gateway, layout, timer);
+        this.peekScript = gateway.share(Script.of(EntryStore.class, "peek.lua"), Traffic.CACHES);
+        this.readScript = gateway.share(Script.of(EntryStore.class, "common.lua", "read.lua"), Traffic.CACHES);
+        this.fillScript = gateway.share(Script.of(EntryStore.class, "common.lua", "fill.lua"), Traffic.CACHES);
     }
 
     @Override
@@ -125,7 +117,7 @@ public final class RedisEntryStore implements EntryStore {
         Watch watch = stamps.watch(address);
         String shape = mode == Mode.PUT ? "put" : address.shape();
         String action = switch (mode) {
-            case PEEK -> "peek";
+            case PEEK, STALE -> "peek";
             case LEASE, LEASE_IF_MISSING -> "lease";
             case RETRY -> "retry";
             case FENCE, FENCE_OR_REFRESH, REPLACE, PUT -> "fence";
@@ -134,14 +126,16 @@ public final class RedisEntryStore implements EntryStore {
         long refreshMillis = mode == Mode.FENCE || mode == Mode.LEASE_IF_MISSING
                 ? 0
                 : policy.refreshAfter().toMillis();
-        long fenceMillis = action.equals("lease") ? LEASED_FENCE_MILLIS : UNLEASED_FENCE_MILLIS;
-        return onEntry(readScript, address, shape, accept, refreshMillis, action, token, LEASE_MILLIS, fenceMillis)
-                .handle((table, failure) -> isOutage(failure) ? null : new ScriptReply(table))
+        long fenceMillis = action.equals("lease") ? Leases.FENCE_MILLIS : UNLEASED_FENCE_MILLIS;
+        CompletableFuture<List<Object>> asked = onEntry(
+                readScript, address, shape, accept, refreshMillis, action, token, Leases.LEASE_MILLIS, fenceMillis);
+        boolean mayTakeLease = (action.equals("lease") || mode == Mode.RETRY) && !asked.isCompletedExceptionally();
+        return asked.handle((table, failure) -> isOutage(failure) ? null : new ScriptReply(table))
                 .thenCompose(reply -> {
                     if (reply == null) {
-                        if (action.equals("lease") || mode == Mode.RETRY) {
+                        if (mayTakeLease) {
                             // A script that timed out may still take the lease, for which every node would then wait.
-                            release(address, token, "");
+                            leases.release(address, token, "");
                         }
                         return completedFuture(new Read.Unavailable(watch));
                     }
@@ -218,34 +212,19 @@ public final class RedisEntryStore implements EntryStore {
                         value,
                         putChannel,
                         putMessage)
-                .handle((table, failure) -> {
-                    if (isOutage(failure)) {
-                        return Fill.UNAVAILABLE;
-                    }
+                .thenCompose(table -> {
                     ScriptReply reply = new ScriptReply(table);
-                    boolean stored = reply.number() == 1;
-                    channel.logRefusal(reply.bytes());
-                    return stored ? Fill.STORED : Fill.SUPERSEDED;
-                });
+                    Fill fill = reply.number() == 1 ? Fill.STORED : Fill.SUPERSEDED;
+                    return channel.ensurePublished(putMessage, reply.bytes()).thenApply(published -> fill);
+                })
+                .handle((fill, failure) -> isOutage(failure) ? Fill.UNAVAILABLE : fill);
     }
 
     @Override
     public Future<?> keepLease(Read read) {
-        if (!(read instanceof Read.Claimed claim) || claim.lease() == null) {
-            return Futures.DONE;
-        }
-        EntryAddress address = claim.watch().address();
-        String token = claim.lease();
-        AtomicBoolean lost = new AtomicBoolean();
-        Runnable renew = () -> {
-            if (lost.get()) {
-                // Throwing ends a periodic task. Otherwise a load that never completes would renew for ever.
-                throw new IllegalStateException("The lease is lost");
-            }
-            run(leaseScript, address, Args.list(address.shape(), token, "", LEASE_MILLIS, LEASED_FENCE_MILLIS))
-                    .thenAccept(reply -> lost.set(new ScriptReply(reply).number() == 0));
-        };
-        return timer.scheduleWithFixedDelay(renew, RENEWAL_MILLIS, RENEWAL_MILLIS, TimeUnit.MILLISECONDS);
+        return read instanceof Read.Claimed claim && claim.lease() != null
+                ? leases.keep(claim.watch().address(), claim.lease())
+                : Futures.DONE;
     }
 
     @Override
@@ -255,14 +234,8 @@ public final class RedisEntryStore implements EntryStore {
             return Futures.DONE;
         }
         String token = Objects.requireNonNullElse(claim.lease(), "");
-        return release(
+        return leases.release(
                 claim.watch().address(), token, discards ? new String(claim.fence(), StandardCharsets.US_ASCII) : "");
-    }
-
-    /** A lease lapses by itself, so a failure here is no reason to fail the call. */
-    private CompletableFuture<?> release(EntryAddress address, String token, String discardFence) {
-        return run(leaseScript, address, Args.list(address.shape(), token, discardFence))
-                .handle((reply, failure) -> true);
     }
 
     /** {@code read.lua} and {@code fill.lua} begin with the same arguments. */
@@ -274,6 +247,6 @@ public final class RedisEntryStore implements EntryStore {
     }
 
     private CompletableFuture<List<Object>> run(SharedScript script, EntryAddress address, List<byte[]> args) {
-        return invalidator.afterBacklog(address.partition(), () -> script.run(layout.keys(address), args));
+        return invalidator.afterBacklog(address, () -> script.run(layout.keys(address), args));
     }
 }

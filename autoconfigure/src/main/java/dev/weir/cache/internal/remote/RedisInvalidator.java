@@ -1,6 +1,7 @@
 package dev.weir.cache.internal.remote;
 
 import dev.weir.cache.internal.local.Stamps;
+import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.internal.async.Futures;
@@ -9,6 +10,8 @@ import dev.weir.internal.redis.RedisGateway;
 import dev.weir.internal.redis.RedisUnavailableException;
 import dev.weir.internal.redis.Script;
 import dev.weir.internal.redis.ScriptReply;
+import dev.weir.internal.redis.SharedScript;
+import dev.weir.internal.redis.Traffic;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -30,8 +33,12 @@ public final class RedisInvalidator implements Invalidator {
     private static final long REDELIVERY_MILLIS = 500;
 
     private static final Script INVALIDATE = Script.of(RedisInvalidator.class, "common.lua", "invalidate.lua");
+    private static final long MICROS_PER_TARGET = 2;
+    private static final RedisUnavailableException UNDELIVERED =
+            new RedisUnavailableException("An invalidation has not been delivered");
 
     private final RedisGateway gateway;
+    private final SharedScript script;
     private final KeyLayout layout;
     private final Stamps stamps;
     private final InvalidationChannel channel;
@@ -46,10 +53,11 @@ public final class RedisInvalidator implements Invalidator {
             InvalidationChannel channel,
             ScheduledExecutorService timer) {
         this.gateway = gateway;
+        this.script = gateway.share(INVALIDATE, Traffic.CACHES);
         this.layout = layout;
         this.stamps = stamps;
         this.channel = channel;
-        this.backlogs = IntStream.range(0, layout.partitions())
+        this.backlogs = IntStream.rangeClosed(0, KeyLayout.WHOLE)
                 .mapToObj(partition -> new Backlog(layout, pending, targets -> send(partition, targets)))
                 .toList();
         timer.scheduleWithFixedDelay(
@@ -67,8 +75,7 @@ public final class RedisInvalidator implements Invalidator {
     public CompletableFuture<?> announce(Collection<InvalidationTarget> targets) {
         Map<Integer, List<InvalidationTarget>> byPartition = new HashMap<>();
         for (InvalidationTarget target : targets) {
-            boolean every = target.partition() == InvalidationTarget.EVERY_PARTITION;
-            (every ? IntStream.range(0, layout.partitions()) : IntStream.of(target.partition()))
+            layout.partitionsOf(target)
                     .forEach(partition -> byPartition
                             .computeIfAbsent(partition, p -> new ArrayList<>())
                             .add(target));
@@ -78,7 +85,7 @@ public final class RedisInvalidator implements Invalidator {
         return Futures.all(sent);
     }
 
-    /** Sends one script after another. Sent all at once, the last ones of a long list would time out in the queue. */
+    /** Sends one script after another. Sent all at once, a long list would hold up all other invalidations. */
     private CompletableFuture<Boolean> sendFrom(int partition, List<InvalidationTarget> all, int from) {
         int to = Math.min(all.size(), from + Backlog.MAX_TARGETS_PER_SCRIPT);
         return send(partition, all.subList(from, to))
@@ -94,16 +101,38 @@ public final class RedisInvalidator implements Invalidator {
     /** Invalidates an entry whose put Redis did not confirm. It does not wait, as the put has spent a timeout already. */
     @SuppressWarnings("FutureReturnValueIgnored")
     void missed(InvalidationTarget entry) {
-        backlogs.get(entry.partition()).add(List.of(entry));
+        int partition = layout.partitionsOf(entry).findFirst().orElseThrow();
+        backlogs.get(partition).add(List.of(entry));
         stamps.breakStamp(entry.id());
-        deliver(entry.partition());
+        deliver(partition);
     }
 
-    /** Makes a call to a partition once its missed invalidations are delivered, and fails if they cannot be. */
-    <T> CompletableFuture<T> afterBacklog(int partition, Supplier<CompletableFuture<T>> call) {
-        return backlogs.get(partition).isEmpty()
-                ? call.get()
-                : deliver(partition).thenCompose(delivered -> call.get());
+    /**
+     * Makes a call on an entry, once any missed invalidation of it is delivered. It waits half a timeout for that, which
+     * leaves the call time of its own, and otherwise fails as in an outage.
+     */
+    <T> CompletableFuture<T> afterBacklog(EntryAddress address, Supplier<CompletableFuture<T>> call) {
+        int partition = pendingPartition(address);
+        if (partition < 0) {
+            return call.get();
+        }
+        return deliver(partition)
+                .thenApply(delivered -> true)
+                .completeOnTimeout(false, gateway.timeout().toNanos() / 2, TimeUnit.NANOSECONDS)
+                .thenCompose(delivered ->
+                        pendingPartition(address) < 0 ? call.get() : CompletableFuture.failedFuture(UNDELIVERED));
+    }
+
+    /** Returns the partition whose backlog invalidates the entry, or -1. It may date from before Redis was sharded. */
+    private int pendingPartition(EntryAddress address) {
+        if (pending.get() == 0) {
+            return -1;
+        }
+        List<String> ids = layout.targetIds(address);
+        int sharded = layout.shardedPartitionOf(address.key());
+        return backlogs.get(KeyLayout.WHOLE).hasAny(ids)
+                ? KeyLayout.WHOLE
+                : backlogs.get(sharded).hasAny(ids) ? sharded : -1;
     }
 
     @Override
@@ -140,13 +169,29 @@ public final class RedisInvalidator implements Invalidator {
     }
 
     private CompletableFuture<?> send(int partition, List<InvalidationTarget> targets) {
+        if (!layout.isInUse(partition)) {
+            return announce(targets);
+        }
+        String message = channel.message(targets);
         List<String> keys = new ArrayList<>();
-        List<byte[]> args = Args.list(layout.channel(), channel.message(targets));
+        List<byte[]> args = Args.list(layout.channel(), message);
         for (InvalidationTarget target : targets) {
             keys.add(layout.inPartition(target.key(), partition));
             args.add(Args.of(target.field()));
         }
-        return gateway.run(INVALIDATE, keys, args)
-                .thenAccept(reply -> channel.logRefusal(new ScriptReply(reply).bytes()));
+        if (partition == KeyLayout.WHOLE) {
+            // If Redis has been sharded unnoticed, a lone key would be deleted where other nodes no longer keep it.
+            keys.addAll(layout.keysOfTwoShards());
+        }
+        return script.run(keys, args, MICROS_PER_TARGET * targets.size())
+                .handle((reply, failure) -> {
+                    if (RedisUnavailableException.hasReason(failure, RedisUnavailableException.Reason.CROSS_SLOT)) {
+                        return announce(targets);
+                    }
+                    return failure != null
+                            ? CompletableFuture.failedFuture(failure)
+                            : channel.ensurePublished(message, new ScriptReply(reply).bytes());
+                })
+                .thenCompose(next -> next);
     }
 }

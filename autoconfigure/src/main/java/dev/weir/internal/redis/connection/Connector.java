@@ -71,10 +71,6 @@ public final class Connector implements AutoCloseable {
         return builder.build();
     }
 
-    boolean expectsCluster() {
-        return setup.mode() == RedisSetup.Mode.CLUSTER;
-    }
-
     CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connect(ServerAddress address, boolean toSentinel) {
         return attempt(() -> client.connectAsync(ByteArrayCodec.INSTANCE, uri(address, toSentinel)));
     }

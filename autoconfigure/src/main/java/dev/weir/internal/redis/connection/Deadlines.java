@@ -1,12 +1,14 @@
 package dev.weir.internal.redis.connection;
 
 import dev.weir.internal.redis.RedisUnavailableException;
+import dev.weir.internal.redis.RedisUnavailableException.Reason;
 import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongSupplier;
 
 /**
  * Fails futures that Redis has not completed in time.
@@ -14,19 +16,30 @@ import java.util.concurrent.locks.LockSupport;
  * <p>Time is counted in ticks of one thread, and a tick that comes very late counts as only a little late. So a pause of
  * the JVM, during which no reply could be read, times nothing out. All calls have the same timeout, so they expire in
  * the order they came, and watching one costs an append to a queue.
+ *
+ * <p>Time spent behind other calls is not silence. So a call that is overdue is kept while its server goes on answering,
+ * up to a bound, and fails one timeout after the last answer.
  */
 public final class Deadlines implements AutoCloseable {
 
     private static final int MOST_TICKS_COUNTED_AT_ONCE = 5;
 
-    private record Watch(CompletableFuture<?> future, long deadline) {}
+    private static final int MOST_TIMEOUTS_IN_QUEUE = 20;
+    private static final LongSupplier NEVER_EXTENDED = () -> Long.MIN_VALUE;
+
+    private record Watch(CompletableFuture<?> future, long deadline, LongSupplier lastAnswer) {}
 
     private final Queue<Watch> calls = new ConcurrentLinkedQueue<>();
-    private final Queue<Watch> probes = new ConcurrentLinkedQueue<>();
+
+    /** Probes and overdue calls, which expire in any order. */
+    private final Queue<Watch> unordered = new ConcurrentLinkedQueue<>();
+
     private final Duration timeout;
     private final long tickNanos;
     private final long timeoutNanos;
     private final RedisUnavailableException timedOut;
+    private final RedisUnavailableException queuedTooLong = new RedisUnavailableException(
+            Reason.OVERLOAD, "a call waited for its turn for " + MOST_TIMEOUTS_IN_QUEUE + " timeouts");
     private final Thread thread = new Thread(this::tickUntilClosed, "weir-redis-deadlines");
     private volatile long awakeNanos;
     private volatile boolean closed;
@@ -46,16 +59,21 @@ public final class Deadlines implements AutoCloseable {
         return timeout;
     }
 
-    /** Gives a call the gateway's timeout. */
-    public void watch(CompletableFuture<?> call) {
-        add(calls, call, timeoutNanos);
+    /** Returns the nanoseconds that this JVM has been running since the gateway opened, as of the last tick. */
+    public long now() {
+        return awakeNanos;
+    }
+
+    /** Gives a call the gateway's timeout, from now or from its server's last answer. */
+    public void watch(CompletableFuture<?> call, LongSupplier lastAnswer) {
+        add(calls, new Watch(call, awakeNanos + timeoutNanos, lastAnswer));
     }
 
     /** Gives one of the few background requests a timeout of its own. */
     public <T> CompletableFuture<T> within(Duration timeout, CompletableFuture<T> probe) {
         // The deadline fails only a copy, because Lettuce must still read the reply of a command that was sent.
         CompletableFuture<T> watched = probe.copy();
-        add(probes, watched, timeout.toNanos());
+        add(unordered, new Watch(watched, awakeNanos + timeout.toNanos(), NEVER_EXTENDED));
         return watched;
     }
 
@@ -63,8 +81,8 @@ public final class Deadlines implements AutoCloseable {
         return failure == timedOut;
     }
 
-    private void add(Queue<Watch> queue, CompletableFuture<?> future, long nanos) {
-        queue.add(new Watch(future, awakeNanos + nanos));
+    private void add(Queue<Watch> queue, Watch watch) {
+        queue.add(watch);
         if (closed) {
             failAll(queue);
         }
@@ -85,18 +103,28 @@ public final class Deadlines implements AutoCloseable {
 
     private void sweep() {
         try {
-            for (Watch first = calls.peek(); first != null && settle(first); first = calls.peek()) {
+            for (Watch first = calls.peek();
+                    first != null && (first.future.isDone() || first.deadline <= awakeNanos);
+                    first = calls.peek()) {
+                if (!settle(first)) {
+                    add(unordered, first);
+                }
                 calls.remove(first);
             }
-            probes.removeIf(this::settle);
+            unordered.removeIf(this::settle);
         } catch (OutOfMemoryError e) {
             // The next tick tries again. Without this thread, calls to a frozen Redis would wait for ever.
         }
     }
 
     private boolean settle(Watch watch) {
-        if (watch.deadline <= awakeNanos) {
-            watch.future.completeExceptionally(timedOut);
+        long now = awakeNanos;
+        if (watch.deadline <= now && !watch.future.isDone()) {
+            if (watch.lastAnswer.getAsLong() <= now - timeoutNanos) {
+                watch.future.completeExceptionally(timedOut);
+            } else if (now - watch.deadline >= (MOST_TIMEOUTS_IN_QUEUE - 1) * timeoutNanos) {
+                watch.future.completeExceptionally(queuedTooLong);
+            }
         }
         return watch.future.isDone();
     }
@@ -112,6 +140,6 @@ public final class Deadlines implements AutoCloseable {
         closed = true;
         LockSupport.unpark(thread);
         failAll(calls);
-        failAll(probes);
+        failAll(unordered);
     }
 }

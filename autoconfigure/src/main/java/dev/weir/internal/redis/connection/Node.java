@@ -1,20 +1,17 @@
 package dev.weir.internal.redis.connection;
 
-import static dev.weir.internal.redis.connection.Monitor.LOG;
-
-import dev.weir.internal.redis.RedisRejectedException;
 import dev.weir.internal.redis.RedisUnavailableException;
+import dev.weir.internal.redis.RedisUnavailableException.Reason;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.protocol.CommandType;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One server: a connection and its breaker. It is in one of three states, which change only on the monitor.
+ * One connection to a server, and its breaker. It is in one of three states, which change only on the monitor.
  *
  * <ul>
  *   <li><b>Connected.</b> Requests are sent. A call that times out only prompts a fresh PING; if that fails too, the
@@ -26,20 +23,28 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Node {
 
-    /** Only a primary runs scripts and logs its state. The others are only asked where the primaries are. */
+    /** Only a primary runs scripts. The others are only asked where the primaries are. */
     public enum Role {
         PRIMARY,
         DISCOVERY,
         SENTINEL
     }
 
-    /** Creates a node, which starts to connect at once. */
-    public interface Factory {
-        Node create(ServerAddress address, Role role, Runnable onRecovery);
+    /** Hears of a node's state, on the monitor. */
+    public interface Listener {
+        /** Calls that failed may work again. */
+        void onRecovery();
+
+        /** The breaker has opened, or stays open. */
+        default void onProblem() {}
     }
 
-    public static final int MOST_UNANSWERED = 50_000;
+    public interface Factory {
+        Node create(ServerAddress address, Role role, Listener listener);
+    }
+
     private static final long NEAR_NANOS = 250_000;
+    private static final long SLOW_NANOS = 5_000_000;
     private static final Duration RETRY = Duration.ofMillis(200);
     private static final Duration RECONNECT = Duration.ofMillis(5);
 
@@ -48,14 +53,16 @@ public final class Node {
     private final Connector connector;
     private final Monitor monitor;
     private final Deadlines deadlines;
-    private final Runnable onRecovery;
-    private final AtomicInteger unanswered = new AtomicInteger();
+    private final Handshake handshake;
+    private final Listener listener;
     private final AtomicBoolean suspected = new AtomicBoolean();
 
     private volatile @Nullable StatefulRedisConnection<byte[], byte[]> connection;
-    private volatile @Nullable RuntimeException problem;
+    private volatile @Nullable RedisUnavailableException problem;
     private volatile CompletableFuture<@Nullable Void> connecting = new CompletableFuture<>();
-    private volatile boolean near;
+    private volatile boolean wasNear;
+    private volatile boolean slow;
+    private volatile long lastAnswer;
     private volatile boolean failedACall;
     private volatile int failedAttempts;
     private boolean pinging;
@@ -66,15 +73,21 @@ public final class Node {
             Role role,
             Connector connector,
             Monitor monitor,
-            Deadlines deadlines,
-            Runnable onRecovery) {
+            Handshake handshake,
+            Listener listener) {
         this.address = address;
         this.role = role;
         this.connector = connector;
         this.monitor = monitor;
-        this.deadlines = deadlines;
-        this.onRecovery = onRecovery;
+        this.deadlines = handshake.deadlines();
+        this.handshake = handshake;
+        this.listener = listener;
+    }
+
+    /** Call it once, to begin connecting. */
+    public Node start() {
         monitor.execute(this::connect);
+        return this;
     }
 
     public ServerAddress address() {
@@ -82,18 +95,28 @@ public final class Node {
     }
 
     /** Returns why the breaker is open, or null. */
-    public @Nullable RuntimeException problem() {
+    public @Nullable RedisUnavailableException problem() {
         return problem;
     }
 
-    /** Whether a script on this connection has come back within 250 microseconds, as on the same host. */
+    /** Whether a script on this connection has come back as fast as on the same host, and the last one was not slow. */
     public boolean isNear() {
-        return near;
+        return wasNear && !slow;
     }
 
+    /** Returns when a script last came back within the timeout, on the clock of {@link Deadlines}. */
+    public long lastAnswer() {
+        return lastAnswer;
+    }
+
+    /** Takes note of a script's round trip. */
     public void answered(long nanos) {
-        if (nanos < NEAR_NANOS && !near) {
-            near = true;
+        if (nanos < NEAR_NANOS) {
+            wasNear = true;
+        }
+        slow = nanos > SLOW_NANOS;
+        if (nanos < deadlines.timeout().toNanos()) {
+            lastAnswer = deadlines.now();
         }
     }
 
@@ -109,19 +132,12 @@ public final class Node {
     /** Sends a request. The caller sets the deadline. */
     @SuppressWarnings("FutureReturnValueIgnored")
     public CompletableFuture<List<Object>> send(Request request, boolean asking) {
-        if (unanswered.incrementAndGet() > MOST_UNANSWERED) {
-            request.completeExceptionally(overloaded());
-        } else if (isConnected()) {
+        if (isConnected()) {
             write(request, asking);
         } else {
             connecting.thenRun(() -> write(request, asking));
         }
-        request.whenComplete((reply, failure) -> unanswered.decrementAndGet());
         return request;
-    }
-
-    public static RedisUnavailableException overloaded() {
-        return new RedisUnavailableException(MOST_UNANSWERED + " requests are already waiting for Redis");
     }
 
     private void write(Request request, boolean asking) {
@@ -142,10 +158,9 @@ public final class Node {
     /** Takes note of a call that this node did not serve. */
     public void failed(RedisUnavailableException failure) {
         failedACall = true;
-        String reason = String.valueOf(failure.getMessage());
+
         StatefulRedisConnection<byte[], byte[]> current = connection;
-        if (current != null && reason.contains("READONLY ")) {
-            // A new connection looks the host up again, which is how hosted services announce a new primary.
+        if (current != null && RedisErrors.needsNewConnection(failure)) {
             monitor.execute(() -> lost(current));
         } else if (deadlines.isTimeout(failure) && suspected.compareAndSet(false, true)) {
             monitor.execute(this::confirm);
@@ -159,15 +174,21 @@ public final class Node {
             return;
         }
         pinging = true;
-        monitor.when(ping(current), (pong, failure) -> {
+        monitor.when(handshake.ping(current), (pong, failure) -> {
             pinging = false;
             if (failure != null && current.isOpen() && suspected.compareAndSet(false, true)) {
                 confirm();
-            } else if (failure == null && failedACall) {
-                failedACall = false;
-                onRecovery.run();
+            } else if (failure == null) {
+                reportRecovery();
             }
         });
+    }
+
+    private void reportRecovery() {
+        if (failedACall) {
+            failedACall = false;
+            listener.onRecovery();
+        }
     }
 
     private void confirm() {
@@ -179,28 +200,14 @@ public final class Node {
             }
             return;
         }
-        monitor.when(ping(current), (pong, failure) -> {
+        monitor.when(handshake.ping(current), (pong, failure) -> {
             suspected.set(false);
-            if (failure != null && connection == current) {
+            if (failure == null) {
+                reportRecovery();
+            } else if (connection == current) {
                 open(explain(failure));
                 monitor.after(RETRY, this::connect);
             }
-        });
-    }
-
-    private CompletableFuture<List<Object>> ping(StatefulRedisConnection<byte[], byte[]> on) {
-        return probe(on, CommandType.PING);
-    }
-
-    /** Fails only on an outage: a server that refuses the command is alive. */
-    private CompletableFuture<List<Object>> probe(StatefulRedisConnection<byte[], byte[]> on, CommandType type) {
-        Request request = Request.of(type);
-        request.sendOn(on, false);
-        return deadlines.within(deadlines.timeout(), request).exceptionally(failure -> {
-            if (RedisErrors.translate(failure, type) instanceof RedisUnavailableException outage) {
-                throw outage;
-            }
-            return List.of();
         });
     }
 
@@ -213,44 +220,29 @@ public final class Node {
                 retry(explain(refusal));
                 return;
             }
-            monitor.when(ping(fresh).thenCompose(pong -> probe(fresh, CommandType.HELLO)), (hello, failure) -> {
-                RuntimeException unfit = failure != null ? explain(failure) : whyUnfit(hello);
-                if (unfit == null) {
+            monitor.when(handshake.check(fresh, address, role == Role.PRIMARY), (fit, failure) -> {
+                if (failure == null && !retired) {
                     adopt(fresh);
-                } else {
-                    Connector.discard(fresh);
-                    retry(unfit);
+                    return;
+                }
+                Connector.discard(fresh);
+                if (failure != null) {
+                    retry(explain(failure));
                 }
             });
         });
     }
 
-    private @Nullable RuntimeException whyUnfit(List<Object> hello) {
-        if (Request.field(hello, "mode").equals("cluster") && !connector.expectsCluster()) {
-            return new RedisRejectedException(
-                    "Redis at " + address + " is part of a Cluster: name it in spring.data.redis.cluster.nodes");
-        }
-        return retired || (role == Role.PRIMARY && isReplica(hello)) ? unavailable("it is a replica") : null;
-    }
-
-    /** Reads the reply to {@code HELLO}, which, unlike {@code ROLE}, every user may send. */
-    public static boolean isReplica(List<Object> hello) {
-        return Request.field(hello, "role").equals("replica");
-    }
-
     private void adopt(StatefulRedisConnection<byte[], byte[]> fresh) {
-        if (problem != null && role == Role.PRIMARY) {
-            LOG.info("Redis at " + address + " is available again");
-        }
-        near = false;
+        wasNear = false;
         connection = fresh;
         problem = null;
         connector.onLoss(fresh, () -> lost(fresh));
         connecting.complete(null);
-        onRecovery.run();
+        listener.onRecovery();
     }
 
-    private void retry(RuntimeException reason) {
+    private void retry(RedisUnavailableException reason) {
         open(reason);
         failedAttempts = Math.min(2, failedAttempts + 1);
         monitor.after(RETRY, this::connect);
@@ -265,18 +257,13 @@ public final class Node {
         }
     }
 
-    private void open(RuntimeException reason) {
-        RuntimeException before = problem;
-        if (role == Role.PRIMARY && !retired && (before == null || before.getClass() != reason.getClass())) {
-            if (reason instanceof RedisRejectedException) {
-                LOG.error(reason.getMessage());
-            } else {
-                LOG.warn(reason.getMessage() + ". Limits and caches go on without it until it returns.");
-            }
-        }
+    private void open(RedisUnavailableException reason) {
         StatefulRedisConnection<byte[], byte[]> current = connection;
         problem = reason;
         connection = null;
+        if (!retired) {
+            listener.onProblem();
+        }
         connecting.complete(null);
         if (current != null) {
             Connector.discard(current);
@@ -291,9 +278,9 @@ public final class Node {
         });
     }
 
-    private RuntimeException explain(Throwable failure) {
-        RuntimeException known = RedisErrors.translate(failure, "a connection to " + address);
-        return known instanceof RedisRejectedException ? known : unavailable(String.valueOf(known.getMessage()));
+    private RedisUnavailableException explain(Throwable failure) {
+        RedisUnavailableException known = RedisErrors.ofSetup(failure, "a connection to " + address);
+        return known.reason() == Reason.SETTINGS ? known : unavailable(String.valueOf(known.getMessage()));
     }
 
     private RedisUnavailableException unavailable(String reason) {

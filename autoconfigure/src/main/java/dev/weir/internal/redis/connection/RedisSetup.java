@@ -4,7 +4,11 @@ import io.lettuce.core.RedisCredentialsProvider;
 import io.lettuce.core.RedisURI;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisConfiguration;
@@ -30,6 +34,9 @@ public final class RedisSetup {
     private final LettuceClientConfiguration client;
     private final Mode mode;
     private final List<ServerAddress> seeds;
+
+    /** By whether it is for a Sentinel. Each is made once, as a provider may start threads to renew its token. */
+    private final Map<Boolean, Optional<RedisCredentialsProvider>> logins = new ConcurrentHashMap<>();
 
     public RedisSetup(RedisConfiguration servers, LettuceClientConfiguration client) {
         this.servers = servers;
@@ -64,10 +71,18 @@ public final class RedisSetup {
      */
     public static RedisSetup of(LettuceConnectionFactory factory) {
         // No getter reveals static replicas: for those, the factory claims to be on localhost:6379.
-        Object servers = new DirectFieldAccessor(factory).getPropertyValue("configuration");
-        return new RedisSetup(
-                servers instanceof RedisConfiguration given ? given : factory.getStandaloneConfiguration(),
-                factory.getClientConfiguration());
+        Object field = new DirectFieldAccessor(factory).getPropertyValue("configuration");
+        // A proxy that hides its target has no fields of its own, but passes the getters on.
+        RedisConfiguration servers = Stream.of(
+                        field,
+                        factory.getSentinelConfiguration(),
+                        factory.getClusterConfiguration(),
+                        factory.getSocketConfiguration())
+                .filter(RedisConfiguration.class::isInstance)
+                .map(RedisConfiguration.class::cast)
+                .findFirst()
+                .orElseGet(factory::getStandaloneConfiguration);
+        return new RedisSetup(servers, factory.getClientConfiguration());
     }
 
     private static ServerAddress address(RedisStandaloneConfiguration server) {
@@ -101,22 +116,25 @@ public final class RedisSetup {
     }
 
     RedisURI.Builder uri(ServerAddress address, boolean ofSentinel) {
-        RedisCredentialsProviderFactory logins =
-                client.getRedisCredentialsProviderFactory().orElseGet(() -> new RedisCredentialsProviderFactory() {});
-        RedisCredentialsProvider login = ofSentinel
-                ? logins.createSentinelCredentialsProvider((RedisSentinelConfiguration) servers)
-                : logins.createCredentialsProvider(servers);
+
         RedisURI.Builder uri = RedisURI.Builder.redis(address.host(), address.port())
                 .withSsl(client.isUseSsl())
                 .withVerifyPeer(client.getVerifyMode())
                 .withStartTls(client.isStartTls());
-        if (login != null) {
-            uri.withAuthentication(login);
-        }
+        logins.computeIfAbsent(ofSentinel, this::login).ifPresent(uri::withAuthentication);
         if (!ofSentinel && servers instanceof RedisConfiguration.WithDatabaseIndex numbered) {
             uri.withDatabase(numbered.getDatabase());
         }
         client.getClientName().ifPresent(uri::withClientName);
         return uri;
+    }
+
+    private Optional<RedisCredentialsProvider> login(boolean ofSentinel) {
+        RedisCredentialsProviderFactory factory =
+                client.getRedisCredentialsProviderFactory().orElseGet(() -> new RedisCredentialsProviderFactory() {});
+        return Optional.ofNullable(
+                ofSentinel
+                        ? factory.createSentinelCredentialsProvider((RedisSentinelConfiguration) servers)
+                        : factory.createCredentialsProvider(servers));
     }
 }

@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 final class Batch extends ScriptCall {
 
     /** Errors that refuse a whole script before it runs, although they may concern the keys of only one call. */
-    private static final Pattern ABOUT_SOME_KEYS = Pattern.compile("ASK |TRYAGAIN |CROSSSLOT |NOPERM ");
+    private static final Pattern ABOUT_SOME_KEYS = Pattern.compile("ASK |TRYAGAIN |(ERR )?CROSSSLOT |NOPERM ");
 
     /** The head of an answer is its length times this, plus the number of calls that it serves. */
     private static final int LENGTH_FACTOR = 256;
@@ -20,7 +20,7 @@ final class Batch extends ScriptCall {
     private final List<ScriptCall> calls;
 
     private Batch(Script script, List<ScriptCall> calls, List<String> keys, List<byte[]> args, CallReporter reporter) {
-        super(script, calls.get(0).slot, keys, args, reporter);
+        super(script, calls.get(0).traffic, calls.get(0).slot, calls.get(0).primary, keys, args, reporter);
         this.calls = calls;
     }
 
@@ -65,7 +65,12 @@ final class Batch extends ScriptCall {
 
     /** Ends a batch of which nothing ran. Returns its calls, to be sent one by one, unless it has timed out already. */
     List<ScriptCall> split() {
-        return complete(List.of()) ? calls : List.of();
+        return complete(List.of(0L)) ? calls : List.of();
+    }
+
+    /** Returns the calls that did not run because the script had read enough, given its reply. */
+    List<ScriptCall> leftOver(List<Object> replies) {
+        return calls.subList(calls.size() - ((Long) replies.get(0)).intValue(), calls.size());
     }
 
     /** Hands each call its share of the outcome, once the batch is done. A batch that was split has no replies. */
@@ -76,7 +81,7 @@ final class Batch extends ScriptCall {
                 calls.forEach(call -> call.completeExceptionally(failure));
                 return;
             }
-            for (int call = 0, at = 0; at < replies.size(); ) {
+            for (int call = 0, at = 1; at < replies.size(); ) {
                 Object head = replies.get(at++);
                 if (head instanceof Long packed) {
                     int end = at + (int) (packed / LENGTH_FACTOR);
@@ -86,7 +91,7 @@ final class Batch extends ScriptCall {
                     }
                     at = end;
                 } else {
-                    calls.get(call++).completeExceptionally(RedisErrors.ofReply(Request.text(head), script));
+                    calls.get(call++).completeExceptionally(RedisErrors.raisedInScript(Request.text(head), script));
                 }
             }
         });

@@ -3,10 +3,10 @@ package dev.weir.internal.redis.dispatch;
 import static dev.weir.internal.redis.connection.Monitor.LOG;
 
 import dev.weir.internal.redis.RedisUnavailableException;
+import dev.weir.internal.redis.RedisUnavailableException.Reason;
 import dev.weir.internal.redis.connection.Deadlines;
-import dev.weir.internal.redis.connection.Node;
+import dev.weir.internal.redis.connection.Primary;
 import dev.weir.internal.redis.connection.RedisErrors;
-import dev.weir.internal.redis.topology.Topology;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
@@ -22,14 +22,12 @@ public final class CallReporter {
 
     private record Refusal(String reply, long nanoTime) {}
 
-    private final Topology topology;
     private final Deadlines deadlines;
     private final List<LongConsumer> roundTripListeners = new CopyOnWriteArrayList<>();
     private final AtomicLong nextWarning = new AtomicLong(System.nanoTime());
     private volatile @Nullable Refusal lastRefusal;
 
-    public CallReporter(Topology topology, Deadlines deadlines) {
-        this.topology = topology;
+    public CallReporter(Deadlines deadlines) {
         this.deadlines = deadlines;
     }
 
@@ -48,22 +46,21 @@ public final class CallReporter {
         }
     }
 
-    /** Reports a call that was not served. {@code sentTo} is null if it was queued or part of a batch. */
-    void unavailable(@Nullable Node sentTo, int slot, RedisUnavailableException outage) {
-        Node node = sentTo != null ? sentTo : topology.owner(slot);
-        if (node != null) {
-            node.failed(outage);
-        }
-        if (sentTo != null && deadlines.isTimeout(outage)) {
+    /** Reports a call that was not served. {@code sent} is false if it was queued or part of a batch. */
+    void unavailable(Primary primary, boolean sent, RedisUnavailableException outage) {
+        primary.failed(outage);
+        if (sent && deadlines.isTimeout(outage)) {
             answered(deadlines.timeout().toNanos());
         }
-        if (node != null && RedisErrors.leavesBreakerClosed(outage)) {
+        if (RedisErrors.leavesBreakerClosed(outage)) {
             long now = System.nanoTime();
             lastRefusal = new Refusal(String.valueOf(outage.getMessage()), now);
             long due = nextWarning.get();
             if (now - due >= 0 && nextWarning.compareAndSet(due, now + WARNING_INTERVAL_NANOS)) {
-                LOG.warn("Redis at " + node.address() + " turns calls away, and they go on without it: "
-                        + outage.getMessage());
+                String what =
+                        outage.reason() == Reason.OVERLOAD ? " gets more calls than it can serve" : " turns calls away";
+                LOG.warn(
+                        "Redis at " + primary.address() + what + ", and they go on without it: " + outage.getMessage());
             }
         }
     }

@@ -1,14 +1,20 @@
 package dev.weir.internal.redis.dispatch;
 
+import dev.weir.internal.redis.RedisUnavailableException;
+import dev.weir.internal.redis.RedisUnavailableException.Reason;
 import dev.weir.internal.redis.Script;
+import dev.weir.internal.redis.Traffic;
 import dev.weir.internal.redis.connection.Deadlines;
 import dev.weir.internal.redis.connection.Monitor;
 import dev.weir.internal.redis.connection.Node;
+import dev.weir.internal.redis.connection.Primary;
 import dev.weir.internal.redis.connection.RedisErrors;
 import dev.weir.internal.redis.connection.Request;
+import dev.weir.internal.redis.connection.Sharding;
 import dev.weir.internal.redis.topology.Topology;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
@@ -16,96 +22,103 @@ import java.util.function.Consumer;
  * Sends scripts to the primary that owns their slot, and follows a Cluster's redirects. A script is sent again only
  * after a reply which proves that it did not run, and never after its deadline.
  */
-public record Router(Topology topology, Monitor monitor, Deadlines deadlines, CallReporter reporter) {
-
+public record Router(
+        Topology topology, Sharding sharding, Monitor monitor, Deadlines deadlines, CallReporter reporter) {
     private static final Duration PAUSE = Duration.ofMillis(10);
     private static final int REDIRECTS_WITHOUT_PAUSE = 3;
 
-    /** Runs a script in a round trip of its own. */
-    public CompletableFuture<List<Object>> run(Script script, List<String> keys, List<byte[]> args) {
-        return start(script, keys, args, this::send);
-    }
-
     /** Starts a call's deadline and hands it to the sender, unless its breaker is open. */
     CompletableFuture<List<Object>> start(
-            Script script, List<String> keys, List<byte[]> args, Consumer<ScriptCall> sender) {
-        int slot = keys.isEmpty() ? 0 : topology.slot(keys.get(0));
-        RuntimeException problem = topology.problem(slot);
+            Script script, Traffic traffic, List<String> keys, List<byte[]> args, Consumer<ScriptCall> sender) {
+        int slot = keys.isEmpty() ? 0 : sharding.slot(keys.get(0));
+        Primary owner = topology.owner(slot);
+        if (owner == null) {
+            return CompletableFuture.failedFuture(topology.whyNoOwner());
+        }
+        RuntimeException problem = owner.node(traffic).problem();
         if (problem != null) {
             return CompletableFuture.failedFuture(problem);
         }
-        ScriptCall call = new ScriptCall(script, slot, keys, args, reporter);
-        deadlines.watch(call);
+        ScriptCall call = new ScriptCall(script, traffic, slot, owner, keys, args, reporter);
+        deadlines.watch(call, call::lastAnswer);
         sender.accept(call);
         return call;
     }
 
     Batch startBatch(Script script, List<ScriptCall> calls) {
         Batch batch = Batch.of(script, calls, reporter);
-        deadlines.watch(batch);
+        deadlines.watch(batch, batch::lastAnswer);
         return batch;
     }
 
     void send(ScriptCall call) {
-        Node owner = topology.owner(call.slot);
-        if (owner == null) {
-            call.completeExceptionally(topology.whyNoOwner());
-        } else {
-            send(call, owner, false, false);
-        }
+        send(call, Objects.requireNonNullElse(topology.owner(call.slot), call.primary), false, false);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
-    private void send(ScriptCall call, Node to, boolean inFull, boolean asking) {
+    private void send(ScriptCall call, Primary to, boolean inFull, boolean asking) {
         if (call.isDone()) {
             return;
         }
-        call.sentTo = to;
+        call.primary = to;
+        call.sent = true;
+        Node node = to.node(call.traffic);
         long start = System.nanoTime();
-        to.send(Request.script(call.script, inFull, call.keys, call.args), asking)
+        node.send(Request.script(call.script, inFull, call.keys, call.args), asking)
                 .whenComplete((reply, failure) -> {
+                    long nanos = System.nanoTime() - start;
                     String error = failure == null ? null : RedisErrors.reply(failure);
                     if (failure == null) {
-                        to.answered(System.nanoTime() - start);
+                        node.answered(nanos);
                         call.complete(reply);
-                    } else if (error == null || !retry(call, to, error)) {
+                    } else if (error == null) {
                         call.completeExceptionally(RedisErrors.translate(failure, call.script));
+                        return;
+                    } else {
+                        node.answered(nanos);
+                        refused(call, error, failure);
                     }
-                    if (failure == null || error != null) {
-                        reporter.answered(System.nanoTime() - start);
-                    }
+                    reporter.answered(nanos);
                 });
     }
 
-    private boolean retry(ScriptCall call, Node from, String error) {
+    private void refused(ScriptCall call, String error, Throwable failure) {
+        boolean spansSlots = sharding.noticeIn(error, call.keys);
         if (error.startsWith("NOSCRIPT")) {
-            send(call, from, true, false);
+            send(call, call.primary, true, false);
         } else if (call instanceof Batch batch && Batch.mayConcernOneCall(error)) {
             batch.split().forEach(this::send);
+        } else if (spansSlots) {
+            call.completeExceptionally(new RedisUnavailableException(Reason.CROSS_SLOT, error));
         } else if (error.startsWith("TRYAGAIN")) {
-            monitor.after(PAUSE, () -> send(call));
-        } else if (topology.slots() > 1 && (error.startsWith("ASK ") || error.startsWith("MOVED "))) {
-            redirect(call, from, error);
+            pause(call, () -> send(call));
+        } else if (sharding.isCluster() && (error.startsWith("ASK ") || error.startsWith("MOVED "))) {
+            redirect(call, error);
         } else {
-            return false;
+            call.completeExceptionally(RedisErrors.translate(failure, call.script));
         }
-        return true;
     }
 
-    private void redirect(ScriptCall call, Node from, String error) {
+    private void redirect(ScriptCall call, String error) {
         boolean ask = error.startsWith("ASK ");
         int colon = error.lastIndexOf(':');
         String host = error.substring(error.lastIndexOf(' ') + 1, colon);
-        Node target = topology.primary(from.address().announced(host, Integer.parseInt(error.substring(colon + 1))));
+        Primary target =
+                topology.primary(call.primary.address().announced(host, Integer.parseInt(error.substring(colon + 1))));
         if (!ask) {
             topology.moved(call.slot, target);
         }
         // ASKING covers one command, so there is no second chance to send the script's text.
         Runnable follow = () -> send(call, target, ask, ask);
         if (++call.redirects > REDIRECTS_WITHOUT_PAUSE) {
-            monitor.after(PAUSE, follow);
+            pause(call, follow);
         } else {
             follow.run();
         }
+    }
+
+    private void pause(ScriptCall call, Runnable again) {
+        call.turnedAway();
+        monitor.after(PAUSE, again);
     }
 }

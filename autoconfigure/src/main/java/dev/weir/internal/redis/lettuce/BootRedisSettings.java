@@ -1,5 +1,6 @@
 package dev.weir.internal.redis.lettuce;
 
+import dev.weir.internal.redis.ConnectionFactories;
 import dev.weir.internal.redis.connection.RedisSetup;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.SslOptions;
@@ -29,16 +30,23 @@ public final class BootRedisSettings {
     private static final String PREFIX = "spring.data.redis.";
     private static final String BOOT = DataRedisConnectionDetails.class.getPackageName();
 
+    private static final List<Class<? extends RedisConfiguration>> SETUPS = List.of(
+            RedisSentinelConfiguration.class,
+            RedisClusterConfiguration.class,
+            RedisStaticMasterReplicaConfiguration.class,
+            RedisStandaloneConfiguration.class);
+
     private BootRedisSettings() {}
 
     /**
-     * Copies the application's Lettuce connection factory. With another client or several factories, it reads Boot's
-     * connection details, provided that they are what the application goes by.
+     * Copies the application's Lettuce connection factory. With another client or several factories, it reads the Redis
+     * configuration beans and Boot's connection details, provided that they are what the application goes by.
      *
      * @throws IllegalStateException if neither can be done
      */
     public static RedisSetup find(ConfigurableListableBeanFactory beans, Environment environment) {
-        if (beans.getBeanProvider(RedisConnectionFactory.class).getIfUnique()
+        if (ConnectionFactories.unwrap(
+                        beans.getBeanProvider(RedisConnectionFactory.class).getIfUnique())
                 instanceof LettuceConnectionFactory factory) {
             return RedisSetup.of(factory);
         }
@@ -49,14 +57,29 @@ public final class BootRedisSettings {
                     + "or define one LettuceConnectionFactory bean.");
         }
         List<String> factories = List.of(beans.getBeanNamesForType(RedisConnectionFactory.class));
-        boolean detailsWereGiven =
-                namesAServer(environment) || !details.getClass().getName().startsWith(BOOT);
+        RedisConfiguration bean = configurationBean(beans, details);
+        boolean detailsWereGiven = bean != null
+                || namesAServer(environment)
+                || !details.getClass().getName().startsWith(BOOT);
         if (!detailsWereGiven && !factories.stream().allMatch(name -> isBoots(beans, name))) {
             throw new IllegalStateException("Weir cannot copy the Redis settings of " + factories
                     + ". Name the server in spring.data.redis.*, or mark one LettuceConnectionFactory @Primary.");
         }
         boolean tlsUrl = url(environment).startsWith("rediss:");
-        return new RedisSetup(servers(details), client(details.getSslBundle(), tlsUrl));
+        return new RedisSetup(bean != null ? bean : servers(details), client(details.getSslBundle(), tlsUrl));
+    }
+
+    /** Returns the bean that Boot would prefer to the details. It tries each kind of setup in turn, and the bean first. */
+    private static @Nullable RedisConfiguration configurationBean(
+            ConfigurableListableBeanFactory beans, DataRedisConnectionDetails details) {
+        Class<?> detailed = addresses(details).getClass();
+        for (Class<? extends RedisConfiguration> kind : SETUPS) {
+            RedisConfiguration bean = beans.getBeanProvider(kind).getIfUnique();
+            if (bean != null || kind == detailed) {
+                return bean;
+            }
+        }
+        return null;
     }
 
     /** Whether {@code spring.data.redis.*} says where Redis is. A blank value, as from an unset variable, does not. */

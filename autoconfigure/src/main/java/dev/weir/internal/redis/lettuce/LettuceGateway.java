@@ -5,18 +5,25 @@ import dev.weir.internal.redis.NodeStatus;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.internal.redis.RedisRejectedException;
 import dev.weir.internal.redis.RedisUnavailableException;
+import dev.weir.internal.redis.RedisUnavailableException.Reason;
 import dev.weir.internal.redis.Script;
 import dev.weir.internal.redis.SharedScript;
+import dev.weir.internal.redis.Traffic;
 import dev.weir.internal.redis.connection.Connector;
 import dev.weir.internal.redis.connection.Deadlines;
+import dev.weir.internal.redis.connection.Handshake;
 import dev.weir.internal.redis.connection.Monitor;
 import dev.weir.internal.redis.connection.Node;
+import dev.weir.internal.redis.connection.Primary;
+import dev.weir.internal.redis.connection.RedisErrors;
 import dev.weir.internal.redis.connection.RedisSetup;
+import dev.weir.internal.redis.connection.Sharding;
 import dev.weir.internal.redis.dispatch.CallReporter;
 import dev.weir.internal.redis.dispatch.Router;
 import dev.weir.internal.redis.dispatch.ScriptBatcher;
 import dev.weir.internal.redis.topology.Subscription;
 import dev.weir.internal.redis.topology.Topology;
+import io.lettuce.core.protocol.CommandType;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -25,7 +32,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** The gateway, on plain Lettuce connections: one to each primary, and one for each channel. */
+/** The gateway, on plain Lettuce connections: two to each primary, and one for each channel. */
 public final class LettuceGateway implements RedisGateway, AutoCloseable {
 
     private static final Duration LONGEST_WAIT_AT_START = Duration.ofSeconds(10);
@@ -34,18 +41,21 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
     private final Monitor monitor = new Monitor();
     private final Connector connector;
     private final Deadlines deadlines;
+    private final Sharding sharding;
     private final Topology topology;
     private final CallReporter reporter;
     private final Router router;
 
-    private LettuceGateway(RedisSetup setup, Duration timeout) {
+    private LettuceGateway(RedisSetup setup, Duration timeout, String keyPrefix) {
         connector = new Connector(setup, timeout, monitor);
         deadlines = new Deadlines(timeout);
+        sharding = new Sharding(setup, keyPrefix);
+        Handshake handshake = new Handshake(deadlines, sharding);
         Node.Factory nodes =
-                (address, role, onRecovery) -> new Node(address, role, connector, monitor, deadlines, onRecovery);
+                (address, role, listener) -> new Node(address, role, connector, monitor, handshake, listener);
         topology = new Topology(setup, nodes, monitor, () -> recoveryActions.forEach(monitor::execute));
-        reporter = new CallReporter(topology, deadlines);
-        router = new Router(topology, monitor, deadlines, reporter);
+        reporter = new CallReporter(deadlines);
+        router = new Router(topology, sharding, monitor, deadlines, reporter);
     }
 
     /**
@@ -54,10 +64,11 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
      *
      * @throws RedisRejectedException if Redis answers but refuses the settings, as it does a wrong password
      */
-    public static LettuceGateway open(RedisSetup setup, Duration timeout) {
-        LettuceGateway gateway = new LettuceGateway(setup, timeout);
+    public static LettuceGateway open(RedisSetup setup, Duration timeout, String keyPrefix) {
+        LettuceGateway gateway = new LettuceGateway(setup, timeout, keyPrefix);
         awaitAtStart(gateway.topology::hasBeenTried);
-        if (gateway.topology.problem(0) instanceof RedisRejectedException refusal) {
+        RedisUnavailableException refusal = gateway.topology.problem(0);
+        if (refusal != null && refusal.reason() == Reason.SETTINGS) {
             gateway.close();
             throw new RedisRejectedException(String.valueOf(refusal.getMessage()));
         }
@@ -76,28 +87,23 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
     }
 
     @Override
-    public CompletableFuture<List<Object>> run(Script script, List<String> keys, List<byte[]> args) {
-        return router.run(script, keys, args);
+    public SharedScript share(Script script, Traffic traffic) {
+        return new ScriptBatcher(router, script, traffic);
     }
 
     @Override
-    public SharedScript share(Script script) {
-        return new ScriptBatcher(router, topology, script);
-    }
-
-    @Override
-    public boolean isCluster() {
-        return topology.slots() > 1;
+    public boolean isSharded() {
+        return sharding.isSharded();
     }
 
     @Override
     public int slot(String key) {
-        return topology.slot(key);
+        return sharding.slot(key);
     }
 
     @Override
     public boolean isAvailable(String key) {
-        return !(topology.problem(slot(key)) instanceof RedisUnavailableException);
+        return topology.problem(slot(key)) == null;
     }
 
     @Override
@@ -108,6 +114,19 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
     @Override
     public void subscribe(String channel, ChannelListener listener) {
         awaitAtStart(new Subscription(channel, listener, connector, monitor, deadlines, topology)::hasBeenTried);
+    }
+
+    @Override
+    public CompletableFuture<?> publish(String channel, String message) {
+        Primary primary = topology.anyConnected();
+        if (primary == null) {
+            return CompletableFuture.failedFuture(new RedisUnavailableException("No Redis primary is connected"));
+        }
+        return primary.node(Traffic.CACHES)
+                .ask(CommandType.PUBLISH, channel, message)
+                .exceptionally(failure -> {
+                    throw RedisErrors.translate(failure, "PUBLISH");
+                });
     }
 
     @Override

@@ -1,8 +1,9 @@
 package dev.weir.internal.redis.topology;
 
 import dev.weir.internal.async.Futures;
-import dev.weir.internal.redis.RedisRejectedException;
 import dev.weir.internal.redis.RedisUnavailableException;
+import dev.weir.internal.redis.RedisUnavailableException.Reason;
+import dev.weir.internal.redis.connection.Handshake;
 import dev.weir.internal.redis.connection.Node;
 import dev.weir.internal.redis.connection.RedisSetup;
 import dev.weir.internal.redis.connection.Request;
@@ -57,7 +58,7 @@ final class Discovery {
 
     private static CompletableFuture<Claim> askForRole(Node node) {
         return node.ask(CommandType.HELLO).thenApply(hello -> {
-            if (Node.isReplica(hello)) {
+            if (Handshake.isReplica(hello)) {
                 throw new RedisUnavailableException("only replicas answer");
             }
             return new Claim(node.address(), 0);
@@ -72,8 +73,10 @@ final class Discovery {
         return sentinel.ask(CommandType.SENTINEL, "GET-MASTER-ADDR-BY-NAME", name)
                 .thenCombine(epoch, (address, known) -> {
                     if (address.size() < 2) {
-                        throw new RedisRejectedException("The Sentinel at " + sentinel.address()
-                                + " has no master named '" + name + "' (check spring.data.redis.sentinel.master)");
+                        throw new RedisUnavailableException(
+                                Reason.SETTINGS,
+                                "The Sentinel at " + sentinel.address() + " has no master named '" + name
+                                        + "' (check spring.data.redis.sentinel.master)");
                     }
                     int port = Integer.parseInt(Request.text(address.get(1)));
                     return new Claim(sentinel.address().announced(Request.text(address.get(0)), port), known);
@@ -101,9 +104,7 @@ final class Discovery {
     }
 
     private static List<ServerAddress> servers(ServerAddress source, Stream<Object> entries) {
-        return entries.map(Request::list)
-                .map(server -> source.announced(Request.text(server.get(0)), number(server.get(1))))
-                .toList();
+        return entries.map(Request::list).map(source::announced).toList();
     }
 
     private static int number(Object element) {

@@ -1,37 +1,41 @@
 package dev.weir.internal.redis.topology;
 
-import static dev.weir.internal.redis.connection.Monitor.LOG;
-
 import dev.weir.internal.redis.Args;
 import dev.weir.internal.redis.ChannelListener;
-import dev.weir.internal.redis.RedisRejectedException;
-import dev.weir.internal.redis.RedisUnavailableException;
 import dev.weir.internal.redis.connection.Connector;
 import dev.weir.internal.redis.connection.Deadlines;
 import dev.weir.internal.redis.connection.Monitor;
-import dev.weir.internal.redis.connection.Node;
+import dev.weir.internal.redis.connection.Primary;
 import dev.weir.internal.redis.connection.RedisErrors;
+import io.lettuce.core.protocol.CommandType;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
-import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps one channel subscribed on a connection of its own, to any primary: a Cluster passes messages to all its nodes.
  * Its state changes only on the monitor.
+ *
+ * <p>A connection can answer {@code PING} and still get no messages. So the channel is up only once this node has heard
+ * a probe of its own, and while it goes on hearing them. In between, any message shows that the connection lives, which
+ * keeps many nodes from flooding one another with probes.
  */
 public final class Subscription {
-
     private static final Duration TICK = Duration.ofMillis(200);
-    private static final int TICKS_PER_PING = 2;
     private static final int TICKS_AFTER_REFUSAL = 10;
-    /** With the pause between pings, this stays under the two seconds in which a dead channel must be noticed. */
-    private static final Duration PING_TIMEOUT = Duration.ofMillis(1300);
+    private static final long QUIET_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
+    private static final long PROBE_INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(5);
 
-    private record Link(StatefulRedisPubSubConnection<byte[], byte[]> connection, Node node) {}
+    /** With the quiet before a probe, this stays under the two seconds in which a dead channel must be noticed. */
+    private static final Duration PROBE_TIMEOUT = Duration.ofMillis(1300);
+
+    /** A probe is one line. To a cache of any version, that is a message which invalidates nothing. */
+    private static final String PROBE = "probe ";
 
     private final String channel;
     private final ChannelListener listener;
@@ -39,11 +43,39 @@ public final class Subscription {
     private final Monitor monitor;
     private final Deadlines deadlines;
     private final Topology topology;
+
     private volatile boolean tried;
     private @Nullable Link link;
-    private boolean busy;
+    private boolean connecting;
+    private boolean up;
     private boolean refusalLogged;
     private int ticksToSkip;
+
+    private final class Link extends RedisPubSubAdapter<byte[], byte[]> {
+        final StatefulRedisPubSubConnection<byte[], byte[]> connection;
+        final Primary primary;
+        final String probe = PROBE + UUID.randomUUID();
+        volatile CompletableFuture<Boolean> probeHeard = new CompletableFuture<>();
+        volatile long lastHeard;
+        long lastProved;
+        boolean proving;
+
+        Link(StatefulRedisPubSubConnection<byte[], byte[]> connection, Primary primary) {
+            this.connection = connection;
+            this.primary = primary;
+        }
+
+        @Override
+        public void message(byte[] from, byte[] message) {
+            lastHeard = deadlines.now();
+            String start = new String(message, 0, Math.min(message.length, probe.length()), StandardCharsets.US_ASCII);
+            if (start.equals(probe)) {
+                probeHeard.complete(true);
+            } else if (!start.startsWith(PROBE)) {
+                listener.onMessage(message);
+            }
+        }
+    }
 
     public Subscription(
             String channel,
@@ -67,92 +99,114 @@ public final class Subscription {
 
     private void tick() {
         Link current = link;
-        if (current != null
-                && (current.node.problem() != null || !topology.serving().contains(current.node))) {
-            drop(current);
-        }
-        if (busy || ticksToSkip-- > 0) {
-            return;
-        }
-        ticksToSkip = 0;
-        if (link != null) {
-            ping(link);
-            return;
-        }
-        List<Node> nodes = topology.serving().stream().filter(Node::isConnected).toList();
-        if (nodes.isEmpty()) {
-            tried = true;
-        } else {
-            connect(nodes.get(ThreadLocalRandom.current().nextInt(nodes.size())));
-        }
-    }
-
-    private void ping(Link current) {
-        busy = true;
-        CompletableFuture<String> pong = current.connection.async().ping().toCompletableFuture();
-        monitor.when(deadlines.within(PING_TIMEOUT, pong), (reply, failure) -> {
-            busy = false;
-            if (failure != null && RedisErrors.translate(failure, "PING") instanceof RedisUnavailableException) {
-                drop(current);
-            } else {
-                ticksToSkip = TICKS_PER_PING - 1;
+        if (current == null) {
+            if (ticksToSkip > 0) {
+                ticksToSkip--;
+            } else if (!connecting) {
+                connect();
             }
-        });
+        } else if (current.primary.control().problem() != null
+                || !topology.serving().contains(current.primary)) {
+            drop(current);
+        } else if (current.proving) {
+            publishProbe(current); // The last one may have been lost with the connection that published it.
+        } else if (deadlines.now() - current.lastHeard >= QUIET_NANOS
+                || deadlines.now() - current.lastProved >= PROBE_INTERVAL_NANOS) {
+            prove(current);
+        }
     }
 
-    private void connect(Node node) {
-        busy = true;
-        monitor.when(connector.connectPubSub(node.address()), (connection, refusal) -> {
+    private void connect() {
+        Primary primary = topology.anyConnected();
+        if (primary == null) {
+            tried = true;
+            return;
+        }
+        connecting = true;
+        monitor.when(connector.connectPubSub(primary.address()), (connection, refusal) -> {
             if (refusal != null) {
                 failed(refusal);
                 return;
             }
-            connection.addListener(new RedisPubSubAdapter<>() {
-                @Override
-                public void message(byte[] from, byte[] message) {
-                    listener.onMessage(message);
-                }
-            });
+            Link fresh = new Link(connection, primary);
+            connection.addListener(fresh);
             CompletableFuture<Void> subscribed =
                     connection.async().subscribe(Args.of(channel)).toCompletableFuture();
-            monitor.when(deadlines.within(PING_TIMEOUT, subscribed), (nothing, failure) -> {
+            monitor.when(deadlines.within(PROBE_TIMEOUT, subscribed), (nothing, failure) -> {
                 if (failure != null) {
                     Connector.discard(connection);
                     failed(failure);
-                } else {
-                    adopt(new Link(connection, node));
+                    return;
                 }
+                connecting = false;
+                link = fresh;
+                connector.onLoss(connection, () -> drop(fresh));
+                prove(fresh);
             });
         });
     }
 
-    private void adopt(Link fresh) {
-        busy = false;
-        refusalLogged = false;
-        link = fresh;
-        connector.onLoss(fresh.connection, () -> drop(fresh));
-        listener.onUp();
-        tried = true;
+    private void prove(Link current) {
+        current.proving = true;
+        current.probeHeard = new CompletableFuture<>();
+        monitor.when(deadlines.within(PROBE_TIMEOUT, current.probeHeard), (heard, failure) -> {
+            current.proving = false;
+            current.lastProved = deadlines.now();
+            if (!current.equals(link)) {
+                return;
+            }
+            if (failure != null) {
+                if (!up) {
+                    logOnce("Redis took a subscription to " + channel + ", but passes no message on");
+                }
+                drop(current);
+            } else if (!up) {
+                up = true;
+                refusalLogged = false;
+                listener.onUp();
+                tried = true;
+            }
+        });
+        publishProbe(current);
+    }
+
+    private void publishProbe(Link current) {
+        monitor.when(
+                current.primary.control().ask(CommandType.PUBLISH, channel, current.probe), (receivers, failure) -> {
+                    if (failure != null && RedisErrors.reply(failure) != null && !up && current.equals(link)) {
+                        drop(current);
+                        failed(failure);
+                    }
+                });
     }
 
     private void failed(Throwable failure) {
-        busy = false;
-        if (RedisErrors.translate(failure, "a subscription to " + channel) instanceof RedisRejectedException refusal) {
+        connecting = false;
+        String reply = RedisErrors.reply(failure);
+        if (reply != null) {
             ticksToSkip = TICKS_AFTER_REFUSAL;
-            if (!refusalLogged) {
-                refusalLogged = true;
-                LOG.error(refusal.getMessage() + ". The user needs +subscribe, +publish and &" + channel
-                        + "; until then, local cache entries live one second at most.");
-            }
+            logOnce("Redis refused the channel " + channel + ": " + reply
+                    + ". The user needs +subscribe, +publish and &" + channel);
         }
         tried = true;
+    }
+
+    private void logOnce(String problem) {
+        if (!refusalLogged) {
+            refusalLogged = true;
+            Monitor.LOG.error(problem + ". Until messages arrive, local cache entries live one second at most.");
+        }
     }
 
     private void drop(Link broken) {
         if (broken.equals(link)) {
             link = null;
+            tried = true;
             Connector.discard(broken.connection);
-            listener.onDown();
+            if (up) {
+                up = false;
+                listener.onDown();
+            }
         }
     }
 }

@@ -2,10 +2,10 @@ package dev.weir.internal.redis.topology;
 
 import static dev.weir.internal.redis.connection.Monitor.LOG;
 
-import dev.weir.internal.redis.Args;
 import dev.weir.internal.redis.RedisUnavailableException;
 import dev.weir.internal.redis.connection.Monitor;
 import dev.weir.internal.redis.connection.Node;
+import dev.weir.internal.redis.connection.Primary;
 import dev.weir.internal.redis.connection.RedisErrors;
 import dev.weir.internal.redis.connection.RedisSetup;
 import dev.weir.internal.redis.connection.RedisSetup.Mode;
@@ -20,7 +20,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,14 +37,15 @@ public final class Topology {
     private final Monitor monitor;
     private final RedisSetup setup;
     private final Runnable onRecovery;
-    private final AtomicReferenceArray<Node> owners;
+    private final AtomicReferenceArray<Primary> owners;
     /** The owners of slots, and nodes that a redirect has named since the last poll. */
-    private final Map<ServerAddress, Node> primaries = new ConcurrentHashMap<>();
+    private final Map<ServerAddress, Primary> primaries = new ConcurrentHashMap<>();
     /** Nodes that are asked for the topology: Sentinels, static replicas, or a Cluster's seeds and replicas. */
     private final Map<ServerAddress, Node> discoveryNodes = new ConcurrentHashMap<>();
 
-    private volatile List<Node> serving = List.of();
-    private volatile RuntimeException whyNoOwner = new RedisUnavailableException("No Redis primary is known yet");
+    private volatile List<Primary> serving = List.of();
+    private volatile RedisUnavailableException whyNoOwner =
+            new RedisUnavailableException("No Redis primary is known yet");
     private volatile int failedPolls;
     private List<Shard> shards = List.of();
     private boolean polling;
@@ -57,57 +60,62 @@ public final class Topology {
         monitor.every(TICK, this::tick);
     }
 
-    public int slots() {
-        return owners.length();
+    /** Any Redis but a Cluster has one owner for all slots. */
+    public @Nullable Primary owner(int slot) {
+        return owners.get(owners.length() == 1 ? 0 : slot);
     }
 
-    public int slot(String key) {
-        return slots() == 1 ? 0 : SlotHash.getSlot(Args.of(key));
-    }
-
-    public @Nullable Node owner(int slot) {
-        return owners.get(slot);
-    }
-
-    /** Returns the failure that a call to the slot would meet at once, or null. */
-    public @Nullable RuntimeException problem(int slot) {
-        Node owner = owners.get(slot);
+    /** Returns why some calls to the slot would fail at once, or null. */
+    public @Nullable RedisUnavailableException problem(int slot) {
+        Primary owner = owner(slot);
         return owner == null ? whyNoOwner : owner.problem();
     }
 
-    public RuntimeException whyNoOwner() {
+    public RedisUnavailableException whyNoOwner() {
         return whyNoOwner;
     }
 
-    public List<Node> serving() {
+    public List<Primary> serving() {
         return serving;
+    }
+
+    /** Returns one of the serving primaries that are connected, at random, or null. */
+    public @Nullable Primary anyConnected() {
+        List<Primary> connected = serving.stream()
+                .filter(primary -> primary.nodes().allMatch(Node::isConnected))
+                .toList();
+        return connected.isEmpty()
+                ? null
+                : connected.get(ThreadLocalRandom.current().nextInt(connected.size()));
     }
 
     /** Whether start-up has waited enough, for better or worse. */
     public boolean hasBeenTried() {
-        List<Node> nodes = serving;
-        return nodes.isEmpty()
+        List<Primary> known = serving;
+        return known.isEmpty()
                 ? failedPolls >= POLLS_BEFORE_GIVING_UP
                         && discoveryNodes.values().stream().allMatch(Node::hasBeenTried)
-                : nodes.stream().allMatch(Node::hasBeenTried);
+                : known.stream().flatMap(Primary::nodes).allMatch(Node::hasBeenTried);
     }
 
-    public Node primary(ServerAddress address) {
-        return primaries.computeIfAbsent(address, at -> factory.create(at, Node.Role.PRIMARY, onRecovery));
+    public Primary primary(ServerAddress address) {
+        return primaries.computeIfAbsent(address, at -> new Primary(at, factory, onRecovery).start());
     }
 
     /** Follows a {@code MOVED} reply ahead of the next poll. */
-    public void moved(int slot, Node owner) {
+    public void moved(int slot, Primary owner) {
         owners.set(slot, owner);
     }
 
     private void tick() {
         boolean due = ticks++ % TICKS_PER_CALM_POLL == 0;
         if (due) {
-            Stream.concat(primaries.values().stream(), discoveryNodes.values().stream())
+            Stream.concat(primaries.values().stream().flatMap(Primary::nodes), discoveryNodes.values().stream())
                     .forEach(Node::heartbeat);
         }
-        if (due || serving.isEmpty() || !serving.stream().allMatch(Node::isConnected)) {
+        if (due
+                || serving.isEmpty()
+                || !serving.stream().flatMap(Primary::nodes).allMatch(Node::isConnected)) {
             poll();
         }
     }
@@ -133,7 +141,7 @@ public final class Topology {
         monitor.when(Discovery.find(setup, sources), (found, failure) -> {
             polling = false;
             if (failure != null) {
-                pollFailed(RedisErrors.translate(failure, "to name its primaries"));
+                pollFailed(RedisErrors.ofSetup(failure, "to name its primaries"));
             } else {
                 apply(found);
             }
@@ -141,15 +149,18 @@ public final class Topology {
     }
 
     private List<Node> sources() {
-        List<Node> connected = setup.mode() == Mode.CLUSTER ? connected(serving) : List.of();
+        List<Node> connected = setup.mode() == Mode.CLUSTER
+                ? connected(serving.stream().map(Primary::control).toList())
+                : List.of();
         Set<ServerAddress> wanted = new LinkedHashSet<>();
         if (connected.isEmpty()) {
             wanted.addAll(setup.seeds());
             shards.forEach(shard -> wanted.addAll(shard.replicas()));
         }
-        retireAllBut(wanted, discoveryNodes);
+        retireAllBut(wanted, discoveryNodes, Node::retire);
         Node.Role role = setup.mode() == Mode.SENTINEL ? Node.Role.SENTINEL : Node.Role.DISCOVERY;
-        wanted.forEach(address -> discoveryNodes.computeIfAbsent(address, at -> factory.create(at, role, this::poll)));
+        wanted.forEach(address -> discoveryNodes.computeIfAbsent(
+                address, at -> factory.create(at, role, this::poll).start()));
         return connected.isEmpty() ? connected(discoveryNodes.values()) : connected;
     }
 
@@ -157,7 +168,7 @@ public final class Topology {
         return nodes.stream().filter(Node::isConnected).toList();
     }
 
-    private void pollFailed(RuntimeException reason) {
+    private void pollFailed(RedisUnavailableException reason) {
         whyNoOwner = reason;
         if (failedPolls == POLLS_BEFORE_GIVING_UP - 1 && serving.isEmpty()) {
             LOG.warn("No Redis primary is known: " + reason.getMessage()
@@ -169,7 +180,7 @@ public final class Topology {
     private void apply(List<Shard> found) {
         Set<ServerAddress> addresses = new LinkedHashSet<>();
         for (Shard shard : found) {
-            Node owner = primary(shard.primary());
+            Primary owner = primary(shard.primary());
             addresses.add(shard.primary());
             for (int slot = shard.firstSlot(); slot <= shard.lastSlot(); slot++) {
                 if (owners.get(slot) != owner) {
@@ -177,8 +188,8 @@ public final class Topology {
                 }
             }
         }
-        List<Node> before = serving;
-        List<Node> now = addresses.stream().map(this::primary).toList();
+        List<Primary> before = serving;
+        List<Primary> now = addresses.stream().map(this::primary).toList();
         if (!new HashSet<>(before).equals(new HashSet<>(now)) && (!before.isEmpty() || failedPolls > 1)) {
             LOG.info("Redis is now served by " + addresses);
             onRecovery.run();
@@ -187,15 +198,15 @@ public final class Topology {
         serving = now;
         failedPolls = 0;
         whyNoOwner = new RedisUnavailableException("No Redis primary serves this key's slot");
-        retireAllBut(addresses, primaries);
+        retireAllBut(addresses, primaries, primary -> primary.nodes().forEach(Node::retire));
     }
 
-    private static void retireAllBut(Set<ServerAddress> wanted, Map<ServerAddress, Node> nodes) {
-        for (Node node : List.copyOf(nodes.values())) {
-            if (!wanted.contains(node.address())) {
-                nodes.remove(node.address());
-                node.retire();
+    private static <T> void retireAllBut(Set<ServerAddress> wanted, Map<ServerAddress, T> servers, Consumer<T> retire) {
+        Map.copyOf(servers).forEach((address, server) -> {
+            if (!wanted.contains(address)) {
+                servers.remove(address);
+                retire.accept(server);
             }
-        }
+        });
     }
 }

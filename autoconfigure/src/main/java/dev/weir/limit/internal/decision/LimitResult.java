@@ -1,6 +1,8 @@
 package dev.weir.limit.internal.decision;
 
+import dev.weir.limit.Algorithm;
 import dev.weir.limit.internal.model.LimitPolicy;
+import dev.weir.limit.internal.model.LimitSpec;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -11,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param delay how long an admitted call must wait for its turn
  * @param untilFull the time until the whole budget is back
  * @param untilMore the time until one more permit is back
- * @param receipt what identifies a refundable charge that was made in Redis
+ * @param receipt what identifies a refundable charge
  */
 public record LimitResult(
         PermitRequest request,
@@ -59,5 +61,26 @@ public record LimitResult(
     public LimitResult handedBack() {
         long left = Math.min(remaining + request.cost(), request.spec().size());
         return new LimitResult(request, source, retry, 0, left, untilFull, untilMore, null);
+    }
+
+    /** Returns a bucket's answer to a call that could not wait, as it would be for one that can. */
+    public LimitResult ifItMayWait(long micros) {
+        LimitSpec spec = request.spec();
+        if (retry <= 0 || micros == 0 || !spec.isBucket()) {
+            return this;
+        }
+        // No wait makes room in a full funnel.
+        long untilRoom = spec.algorithm() == Algorithm.LEAKY_BUCKET
+                ? untilFull - spec.microsFor((double) (spec.size() - request.cost()))
+                : 0;
+        return new LimitResult(
+                request,
+                source,
+                Math.max(Math.max(retry - micros, untilRoom), 0),
+                0,
+                remaining,
+                untilFull,
+                untilMore,
+                null);
     }
 }

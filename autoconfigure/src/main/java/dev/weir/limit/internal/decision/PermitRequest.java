@@ -1,5 +1,6 @@
 package dev.weir.limit.internal.decision;
 
+import dev.weir.limit.Algorithm;
 import dev.weir.limit.internal.model.LimitSpec;
 import dev.weir.limit.internal.model.NamedLimit;
 
@@ -33,5 +34,10 @@ public record PermitRequest(
 
     public PermitRequest asRefundable() {
         return new PermitRequest(limit, spec, key, cost, maxWaitMicros, true);
+    }
+
+    /** Returns how many members a charge adds to a sliding log. That is the only work which grows with a cost. */
+    public long logMembers() {
+        return spec.algorithm() == Algorithm.SLIDING_LOG && cost <= spec.size() ? cost : 0;
     }
 }

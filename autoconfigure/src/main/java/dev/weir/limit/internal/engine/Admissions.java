@@ -29,9 +29,6 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("FutureReturnValueIgnored") // Each callback completes the future that is returned.
 public final class Admissions implements AutoCloseable {
 
-    /** A {@code maxWait} that has run out. With 0, a leaky bucket would admit the call at once, out of its turn. */
-    private static final long NO_TIME_LEFT = 1;
-
     private static final int MAX_WAITING_PER_LIMIT = 10_000;
 
     private final Supplier<LimitEngine> engine;
@@ -70,7 +67,7 @@ public final class Admissions implements AutoCloseable {
         }
         Semaphore room = waitingRooms.computeIfAbsent(waits.limit(), first -> new Semaphore(MAX_WAITING_PER_LIMIT));
         if (!room.tryAcquire()) {
-            return engine.get().take(after(requests, Long.MAX_VALUE)).thenApply(Admissions::count);
+            return engine.get().take(Wait.withNoTimeLeft(requests)).thenApply(Admissions::count);
         }
         CompletableFuture<CallDecision> answer = new CompletableFuture<>();
         Object ticket = new Object();
@@ -79,72 +76,29 @@ public final class Admissions implements AutoCloseable {
             waiting.remove(ticket);
             room.release();
         });
-        attempt(requests, requests, System.nanoTime(), answer);
+        new Wait(engine.get(), requests, micros -> sleep(micros, answer)).run().whenComplete((decision, failure) -> {
+            if (failure != null) {
+                answer.completeExceptionally(failure);
+            } else {
+                answer.complete(count(decision));
+            }
+        });
         return answer;
     }
 
-    private void attempt(
-            List<PermitRequest> asked, List<PermitRequest> now, long start, CompletableFuture<CallDecision> answer) {
-        engine.get().take(now).whenComplete((decision, failure) -> {
-            if (failure != null) {
-                answer.completeExceptionally(failure);
-            } else if (decision.allowed()) {
-                count(decision);
-                schedule(delay(decision), () -> answer.complete(decision), answer);
-            } else {
-                long retry = worthWaiting(decision);
-                if (retry == 0) {
-                    answer.complete(count(decision));
-                } else {
-                    Runnable again =
-                            () -> attempt(asked, after(asked, (System.nanoTime() - start) / 1000), start, answer);
-                    schedule(retry, again, answer);
-                }
-            }
-        });
-    }
-
-    private void schedule(long micros, Runnable step, CompletableFuture<CallDecision> answer) {
+    /** Completes after the time, or never if the caller has stopped waiting. */
+    private CompletableFuture<?> sleep(long micros, CompletableFuture<CallDecision> answer) {
         if (micros == 0) {
-            step.run();
-            return;
+            return Futures.DONE;
         }
+        CompletableFuture<Boolean> woken = new CompletableFuture<>();
         try {
-            Future<?> scheduled = timer.schedule(step, micros, TimeUnit.MICROSECONDS);
+            Future<?> scheduled = timer.schedule(() -> woken.complete(true), micros, TimeUnit.MICROSECONDS);
             answer.whenComplete((decision, failure) -> scheduled.cancel(false));
         } catch (RejectedExecutionException closed) {
             answer.cancel(false);
         }
-    }
-
-    private static long delay(CallDecision decision) {
-        return decision.results().stream().mapToLong(LimitResult::delay).max().orElse(0);
-    }
-
-    /** Returns when to ask again, or 0 for never. Only a window is asked again: a bucket's answer includes the wait. */
-    private static long worthWaiting(CallDecision decision) {
-        long longest = 0;
-        for (LimitResult result : decision.results()) {
-            if (result.refuses()) {
-                boolean window = result.source() == LimitResult.Source.STORE
-                        && !result.request().spec().isBucket();
-                if (!window
-                        || result.retry() == LimitResult.NEVER
-                        || result.retry() > result.request().maxWaitMicros()) {
-                    return 0;
-                }
-                longest = Math.max(longest, result.retry());
-            }
-        }
-        return longest;
-    }
-
-    private static List<PermitRequest> after(List<PermitRequest> requests, long waitedMicros) {
-        return requests.stream()
-                .map(request -> request.maxWaitMicros() == 0
-                        ? request
-                        : request.withMaxWait(Math.max(request.maxWaitMicros() - waitedMicros, NO_TIME_LEFT)))
-                .toList();
+        return woken;
     }
 
     private static @Nullable PermitRequest firstThatWaits(List<PermitRequest> requests) {

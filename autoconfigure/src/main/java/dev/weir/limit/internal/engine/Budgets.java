@@ -1,46 +1,45 @@
 package dev.weir.limit.internal.engine;
 
+import static dev.weir.internal.redis.RedisUnavailableException.hasReason;
 import static dev.weir.internal.redis.RedisUnavailableException.isOutage;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.weir.internal.async.Futures;
+import dev.weir.internal.redis.RedisUnavailableException.Reason;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
+import dev.weir.limit.internal.model.LimitSpec;
 import dev.weir.limit.internal.store.BudgetStore;
 import dev.weir.limit.internal.store.LocalBudgets;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Collectors;
 
 /**
- * Charges a call to all its limits or to none: in the shared store or, during an outage, in memory. On Cluster, limits
- * in different slots are charged one slot after another, and refunded if a later one refuses.
+ * Charges a call to all its limits or to none: in the shared store or, during an outage, in memory. Limits that cannot share a
+ * script, being in different slots or too much work, are charged in steps, and refunded if a later step refuses.
  */
 record Budgets(BudgetStore store, LocalBudgets local) {
 
     /** Takes the {@link System#nanoTime} at which the call began. */
     CompletableFuture<List<LimitResult>> decide(List<PermitRequest> requests, boolean take, long start) {
-        if (isInOneSlot(requests)) {
-            return decideInOneSlot(requests, take);
+        if (fitsOneStep(requests)) {
+            return decideInOneStep(requests, take, start);
         }
-        // A caller's own limits go first, so that one who is refused does not touch a budget that all share.
-        Map<Integer, List<PermitRequest>> slots = requests.stream()
-                .sorted(Comparator.comparing(request -> !request.key().endsWith("}")))
-                .collect(Collectors.groupingBy(
-                        request -> store.slot(request.key()), LinkedHashMap::new, Collectors.toList()));
         CompletableFuture<List<LimitResult>> all = completedFuture(List.of());
-        for (List<PermitRequest> slot : slots.values()) {
-            all = all.thenCompose(earlier -> decideInNextSlot(earlier, slot, take, start));
+        for (List<PermitRequest> step : steps(requests)) {
+            all = all.thenCompose(earlier -> decideInNextStep(earlier, step, take, start));
         }
+        return all.thenApply(results -> inOrderOf(requests, results));
+    }
+
+    static List<LimitResult> inOrderOf(List<PermitRequest> requests, List<LimitResult> results) {
         List<String> order = requests.stream().map(PermitRequest::key).toList();
-        return all.thenApply(results -> results.stream()
+        return results.stream()
                 .sorted(Comparator.comparing(
                         result -> order.indexOf(result.request().key())))
-                .toList());
+                .toList();
     }
 
     List<LimitResult> decideLocally(List<PermitRequest> requests) {
@@ -53,7 +52,7 @@ record Budgets(BudgetStore store, LocalBudgets local) {
             return store.settle(result, change).handle((reply, failure) -> isOutage(failure));
         }
         if (change != 0 && result.fits() && result.source() == LimitResult.Source.LOCAL) {
-            local.settle(result.request(), change);
+            local.settle(result, change);
         }
         return Futures.DONE;
     }
@@ -67,30 +66,59 @@ record Budgets(BudgetStore store, LocalBudgets local) {
         local.resetAll();
     }
 
-    private boolean isInOneSlot(List<PermitRequest> requests) {
+    boolean fitsOneStep(List<PermitRequest> requests) {
+        long members = requests.get(0).logMembers();
         for (int i = 1; i < requests.size(); i++) {
+            members += requests.get(i).logMembers();
             if (store.slot(requests.get(i).key()) != store.slot(requests.get(0).key())) {
                 return false;
             }
         }
-        return true;
+        return members <= LimitSpec.MAX_LOG_COUNT;
     }
 
-    private CompletableFuture<List<LimitResult>> decideInOneSlot(List<PermitRequest> requests, boolean take) {
-        return store.decide(requests, take)
-                .handle((results, failure) -> isOutage(failure) ? local.decide(requests, take) : results);
+    private List<List<PermitRequest>> steps(List<PermitRequest> requests) {
+        List<List<PermitRequest>> steps = new ArrayList<>();
+        // A caller's own limits go first, so that one who is refused does not touch a budget that all share.
+        requests.stream()
+                .sorted(Comparator.comparing(request -> !request.key().endsWith("}")))
+                .forEach(request -> {
+                    for (List<PermitRequest> step : steps) {
+                        step.add(request);
+                        if (fitsOneStep(step)) {
+                            return;
+                        }
+                        step.remove(step.size() - 1);
+                    }
+                    steps.add(new ArrayList<>(List.of(request)));
+                });
+        return steps;
     }
 
-    /** After a refusal the remaining slots are only looked at, as one of them may need a longer wait. */
-    private CompletableFuture<List<LimitResult>> decideInNextSlot(
-            List<LimitResult> earlier, List<PermitRequest> slot, boolean take, long start) {
+    private CompletableFuture<List<LimitResult>> decideInOneStep(
+            List<PermitRequest> requests, boolean take, long start) {
+        return store.decide(requests, take).exceptionallyCompose(failure -> {
+            if (hasReason(failure, Reason.CROSS_SLOT)) {
+                return decide(requests, take, start); // Nothing ran, and the slots are known now.
+            }
+            return completedFuture(
+                    isOutage(failure) && hasReason(failure, Reason.OVERLOAD)
+                            ? local.decideInOverload(requests)
+                            : local.decide(requests, take));
+        });
+    }
+
+    /** After a refusal the remaining steps are only looked at, as one of them may need a longer wait. */
+    private CompletableFuture<List<LimitResult>> decideInNextStep(
+            List<LimitResult> earlier, List<PermitRequest> step, boolean take, long start) {
         boolean charging = take && earlier.stream().noneMatch(LimitResult::refuses);
         boolean outOfTime = earlier.stream().anyMatch(result -> result.source() != LimitResult.Source.STORE)
                 && System.nanoTime() - start >= store.timeout().toNanos() / 2;
         List<PermitRequest> requests =
-                slot.stream().map(PermitRequest::asRefundable).toList();
-        CompletableFuture<List<LimitResult>> decided =
-                outOfTime ? completedFuture(local.decide(requests, charging)) : decideInOneSlot(requests, charging);
+                step.stream().map(PermitRequest::asRefundable).toList();
+        CompletableFuture<List<LimitResult>> decided = outOfTime
+                ? completedFuture(local.decide(requests, charging))
+                : decideInOneStep(requests, charging, start);
         return decided.exceptionallyCompose(rejected -> refund(charging ? earlier : List.of())
                         .thenCompose(done -> CompletableFuture.<List<LimitResult>>failedFuture(rejected)))
                 .thenCompose(results -> {

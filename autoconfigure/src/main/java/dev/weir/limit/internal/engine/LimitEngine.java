@@ -23,7 +23,9 @@ public final class LimitEngine {
 
     /** Under a test's clock no refusal is remembered, because that memory ages by real time. */
     public LimitEngine(BudgetStore store, @Nullable Clock testClock) {
-        this.budgets = new Budgets(store, new LocalBudgets(testClock));
+        LocalBudgets local = new LocalBudgets(testClock);
+        store.onAnswer(local::learn);
+        this.budgets = new Budgets(store, local);
         this.remembers = testClock == null;
     }
 
@@ -45,8 +47,16 @@ public final class LimitEngine {
             return ask(requests, stamp, now);
         }
         // If the renewal met an outage, this call has waited one timeout already and must not spend a second.
-        return known.renewal.thenCompose(
-                outage -> outage ? completedFuture(new CallDecision(budgets.decideLocally(requests))) : take(requests));
+        return known.renewal.thenCompose(outage -> outage ? takeLocally(requests) : take(requests));
+    }
+
+    /** As {@link #take}, for a call that has met an outage already. */
+    CompletableFuture<CallDecision> takeLocally(List<PermitRequest> requests) {
+        return completedFuture(new CallDecision(budgets.decideLocally(requests)));
+    }
+
+    boolean decidesAtomically(List<PermitRequest> requests) {
+        return budgets.fitsOneStep(requests);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")

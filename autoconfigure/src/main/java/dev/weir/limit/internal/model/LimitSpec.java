@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** A valid {@link Limit}, with what the script needs worked out. */
 public final class LimitSpec implements Limit {
 
-    private static final int MAX_LOG_COUNT = 10_000;
+    public static final int MAX_LOG_COUNT = 10_000;
     private static final long LONGEST_REFILL_MICROS = TimeUnit.DAYS.toMicros(3650);
 
     private final Rate rate;

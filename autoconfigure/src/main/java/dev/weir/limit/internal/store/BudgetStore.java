@@ -5,6 +5,7 @@ import dev.weir.limit.internal.decision.PermitRequest;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 
 /** Where the nodes share their budgets. In an outage its futures fail with {@code RedisUnavailableException}. */
 public interface BudgetStore {
@@ -17,9 +18,12 @@ public interface BudgetStore {
 
     CompletableFuture<?> reset(String key);
 
+    /** Tells one listener how each budget stands after a call, if this store can have an outage. */
+    default void onAnswer(Consumer<LimitResult> listener) {}
+
     /** Only keys of one slot can be decided in one atomic step. */
     int slot(String key);
 
-    /** Returns the longest that a call takes. */
+    /** Returns the longest that a call waits for a silent store. */
     Duration timeout();
 }

@@ -2,15 +2,15 @@ package dev.weir.limit.internal.store;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import dev.weir.limit.Algorithm;
 import dev.weir.limit.OnRedisFailure;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
-import dev.weir.limit.internal.model.LimitSpec;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -19,102 +19,105 @@ import org.jspecify.annotations.Nullable;
  * key. The buckets outlast an outage, so that a Redis which comes and goes does not hand out a fresh burst each time.
  */
 public final class LocalBudgets {
-
     private static final int MAX_KEYS = 100_000;
+    private static final long RETRY_AFTER_OVERLOAD_MICROS = 1_000_000;
 
-    private record Bucket(double level, long micros) {}
-
-    private final Cache<String, Bucket> buckets =
+    private final Cache<String, LocalBucket.Charges> charges =
             Caffeine.newBuilder().maximumSize(MAX_KEYS).executor(Runnable::run).build();
-    private final @Nullable Clock testClock;
+    private final LongSupplier clock;
+    private final LastKnown known;
 
     public LocalBudgets(@Nullable Clock testClock) {
-        this.testClock = testClock;
+        this.clock =
+                testClock != null ? () -> RedisBudgets.micros(testClock.instant()) : () -> System.nanoTime() / 1000;
+        this.known = new LastKnown(clock);
+    }
+
+    /** Takes note of an answer of Redis's. */
+    public void learn(LimitResult answer) {
+        if (policy(answer.request()) == OnRedisFailure.LOCAL) {
+            known.learn(answer);
+        }
     }
 
     /** With {@code take}, it makes all the charges or none. */
     public List<LimitResult> decide(List<PermitRequest> requests, boolean take) {
-        return decide(requests, take, request -> request.limit().policy().onRedisFailure());
+        return decide(requests, take, LocalBudgets::policy, false);
+    }
+
+    /** As {@link #decide}, but {@code LOCAL} refuses: a flood of calls must not be a way round a limit. */
+    public List<LimitResult> decideInOverload(List<PermitRequest> requests) {
+        return decide(requests, false, LocalBudgets::policy, true);
     }
 
     synchronized List<LimitResult> decide(
-            List<PermitRequest> requests, boolean take, Function<PermitRequest, OnRedisFailure> policy) {
-        long now = now();
+            List<PermitRequest> requests,
+            boolean take,
+            Function<PermitRequest, OnRedisFailure> policy,
+            boolean overload) {
+        long now = clock.getAsLong();
         List<LimitResult> results = new ArrayList<>(requests.size());
         for (PermitRequest request : requests) {
             results.add(
                     switch (policy.apply(request)) {
-                        case LOCAL -> judge(request, level(request, now));
+                        case LOCAL ->
+                            overload
+                                    ? bucket(request, now).refuse(RETRY_AFTER_OVERLOAD_MICROS)
+                                    : bucket(request, now).judge();
                         case ALLOW -> LimitResult.allowing(request);
                         case DENY -> LimitResult.denying(request);
                     });
         }
         if (take && results.stream().noneMatch(LimitResult::refuses)) {
+            long delay = results.stream()
+                    .filter(LimitResult::fits)
+                    .mapToLong(LimitResult::delay)
+                    .max()
+                    .orElse(0);
             results.replaceAll(result -> result.source() == LimitResult.Source.LOCAL && result.fits()
-                    ? describe(
-                            result.request(),
-                            0,
-                            result.delay(),
-                            add(result.request(), result.request().cost(), now))
+                    ? charge(result.request(), delay, now)
                     : result);
         }
         return results;
     }
 
-    public synchronized void settle(PermitRequest request, long change) {
-        add(request, change, now());
+    /** Adds to a charge that was made here or, with a negative change, refunds part of it. */
+    public synchronized void settle(LimitResult charged, long change) {
+        LocalBucket bucket = bucket(charged.request(), clock.getAsLong());
+        if (change > 0) {
+            bucket.add(change);
+        } else {
+            bucket.refund(-change, Objects.requireNonNull(charged.receipt()).duplicate());
+        }
+        charges.put(charged.request().key(), bucket.charges());
     }
 
     public void reset(String key) {
-        buckets.invalidate(key);
+        charges.invalidate(key);
+        known.forget(key);
     }
 
     Stream<String> keys() {
-        return buckets.asMap().keySet().stream();
+        return charges.asMap().keySet().stream();
     }
 
     public void resetAll() {
-        buckets.invalidateAll();
+        charges.invalidateAll();
+        known.forgetAll();
     }
 
-    private static LimitResult judge(PermitRequest request, double level) {
-        LimitSpec spec = request.spec();
-        if (request.cost() > spec.size()) {
-            return describe(request, LimitResult.NEVER, 0, level);
-        }
-        long overflow = spec.microsFor(Math.max(level + request.cost() - spec.size(), 0));
-        boolean paced = spec.algorithm() == Algorithm.LEAKY_BUCKET && request.maxWaitMicros() > 0;
-        long delay = paced ? spec.microsFor(level) : overflow;
-        return describe(request, Math.max(paced ? overflow : 0, delay - request.maxWaitMicros()), delay, level);
+    private LimitResult charge(PermitRequest request, long delay, long now) {
+        LocalBucket bucket = bucket(request, now);
+        LimitResult charged = bucket.charge(delay);
+        charges.put(request.key(), bucket.charges());
+        return charged;
     }
 
-    private static LimitResult describe(PermitRequest request, long retry, long delay, double level) {
-        LimitSpec spec = request.spec();
-        long remaining = Math.max(spec.size() - (long) Math.ceil(level), 0);
-        long untilMore = spec.microsFor(Math.min(level + remaining + 1 - spec.size(), level));
-        return new LimitResult(
-                request, LimitResult.Source.LOCAL, retry, delay, remaining, spec.microsFor(level), untilMore, null);
+    private LocalBucket bucket(PermitRequest request, long now) {
+        return new LocalBucket(request, known.of(request.key(), now), charges.getIfPresent(request.key()), now);
     }
 
-    private double add(PermitRequest request, long permits, long now) {
-        double level = Math.max(level(request, now) + permits, 0);
-        buckets.put(request.key(), new Bucket(level, now));
-        return level;
-    }
-
-    private double level(PermitRequest request, long now) {
-        Bucket bucket = buckets.getIfPresent(request.key());
-        if (bucket == null) {
-            return 0;
-        }
-        double elapsed = (double) Math.max(now - bucket.micros(), 0);
-        return Math.max(
-                bucket.level()
-                        - elapsed * request.spec().count() / request.spec().periodMicros(),
-                0);
-    }
-
-    private long now() {
-        return testClock != null ? RedisBudgets.micros(testClock.instant()) : System.nanoTime() / 1000;
+    private static OnRedisFailure policy(PermitRequest request) {
+        return request.limit().policy().onRedisFailure();
     }
 }

@@ -23,7 +23,7 @@ public final class MemoryBudgets implements BudgetStore {
 
     @Override
     public CompletableFuture<List<LimitResult>> decide(List<PermitRequest> requests, boolean take) {
-        return completedFuture(buckets.decide(requests, take, request -> OnRedisFailure.LOCAL).stream()
+        return completedFuture(buckets.decide(requests, take, request -> OnRedisFailure.LOCAL, false).stream()
                 .map(made -> new LimitResult(
                         made.request(),
                         LimitResult.Source.STORE,
@@ -32,13 +32,13 @@ public final class MemoryBudgets implements BudgetStore {
                         made.remaining(),
                         made.untilFull(),
                         made.untilMore(),
-                        null))
+                        made.receipt()))
                 .toList());
     }
 
     @Override
     public CompletableFuture<?> settle(LimitResult charged, long change) {
-        buckets.settle(charged.request(), change);
+        buckets.settle(charged, change);
         return Futures.DONE;
     }
 

@@ -3,6 +3,8 @@ package dev.weir.limit.internal.store;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.internal.redis.Script;
 import dev.weir.internal.redis.SharedScript;
+import dev.weir.internal.redis.Traffic;
+import dev.weir.limit.Algorithm;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.model.LimitSpec;
@@ -14,6 +16,7 @@ import java.time.temporal.ChronoField;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The budgets in Redis. The top of {@code limit.lua} describes the arguments and the reply. */
@@ -40,13 +43,22 @@ public final class RedisBudgets implements BudgetStore {
     private static final int CALENDAR_BYTES = 4 * Double.BYTES;
     private static final double REDIS_CLOCK = -1;
 
+    /** A member of a sliding log takes Redis about a microsecond. A call that writes more than this is a long one. */
+    private static final long MOST_MEMBERS_IN_SHORT_CALL = 100;
+
     private final RedisGateway gateway;
-    private final SharedScript script;
+    private final SharedScript shortCalls;
+
+    /** These have a queue of their own, so that other limits do not wait for all of them. */
+    private final SharedScript longCalls;
+
     private final @Nullable Clock testClock;
+    private volatile Consumer<LimitResult> listener = result -> {};
 
     public RedisBudgets(RedisGateway gateway, @Nullable Clock testClock) {
         this.gateway = gateway;
-        this.script = gateway.share(SCRIPT);
+        this.shortCalls = gateway.share(SCRIPT, Traffic.LIMITS);
+        this.longCalls = gateway.share(SCRIPT, Traffic.LIMITS);
         this.testClock = testClock;
     }
 
@@ -54,14 +66,17 @@ public final class RedisBudgets implements BudgetStore {
     public CompletableFuture<List<LimitResult>> decide(List<PermitRequest> requests, boolean take) {
         List<String> keys = new ArrayList<>(requests.size());
         List<byte[]> args = new ArrayList<>(requests.size());
+        long members = 0;
         for (PermitRequest request : requests) {
+            members += take ? request.logMembers() : 0;
             keys.add(request.key());
             args.add(encode(take ? TAKE : PEEK, request, request.cost(), null));
         }
-        return script.run(keys, args).thenApply(reply -> {
+        return run(keys, args, members).thenApply(reply -> {
             List<LimitResult> results = new ArrayList<>(requests.size());
             for (int i = 0; i < requests.size(); i++) {
-                results.add(decode(requests.get(i), ByteBuffer.wrap((byte[]) reply.get(i))));
+                results.add(decode(requests.get(i), reply.get(i)));
+                listener.accept(results.get(i));
             }
             return results;
         });
@@ -69,13 +84,27 @@ public final class RedisBudgets implements BudgetStore {
 
     @Override
     public CompletableFuture<?> settle(LimitResult made, long change) {
-        return script.run(
-                List.of(made.request().key()), List.of(encode(SETTLE, made.request(), change, made.receipt())));
+        PermitRequest request = made.request();
+        long members = request.spec().algorithm() == Algorithm.SLIDING_LOG
+                ? Math.min(Math.abs(change), LimitSpec.MAX_LOG_COUNT)
+                : 0;
+        return run(List.of(request.key()), List.of(encode(SETTLE, request, change, made.receipt())), members)
+                .thenAccept(reply -> listener.accept(decode(request, reply.get(0))));
     }
 
     @Override
     public CompletableFuture<?> reset(String key) {
-        return script.run(List.of(key), List.of(new byte[] {RESET}));
+        // Deleting a full log takes about a tenth of the time to write it.
+        return run(List.of(key), List.of(new byte[] {RESET}), key.contains(":sl:") ? LimitSpec.MAX_LOG_COUNT / 10 : 0);
+    }
+
+    @Override
+    public void onAnswer(Consumer<LimitResult> listener) {
+        this.listener = listener;
+    }
+
+    private CompletableFuture<List<Object>> run(List<String> keys, List<byte[]> args, long members) {
+        return (members > MOST_MEMBERS_IN_SHORT_CALL ? longCalls : shortCalls).run(keys, args, members);
     }
 
     @Override
@@ -128,7 +157,8 @@ public final class RedisBudgets implements BudgetStore {
         };
     }
 
-    private static LimitResult decode(PermitRequest request, ByteBuffer reply) {
+    private static LimitResult decode(PermitRequest request, Object element) {
+        ByteBuffer reply = ByteBuffer.wrap((byte[]) element);
         long retry = (long) reply.getDouble();
         long delay = (long) reply.getDouble();
         long remaining = (long) reply.getDouble();

@@ -66,7 +66,8 @@ local function keep(keys, first, ms)
   end
 end
 
--- Returns false, or why Redis refused: an ACL user may lack channel rights.
+-- Returns false, or why Redis refused: an ACL user may lack channel rights, and a serverless Redis takes the channel
+-- for a key of another slot.
 local function publish(channel, message)
   local reply = redis.pcall('PUBLISH', channel, message)
   return type(reply) == 'table' and reply.err

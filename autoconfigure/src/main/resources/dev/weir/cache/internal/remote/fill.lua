@@ -16,7 +16,9 @@ local MARGIN_MS = 1000
 local function drop_other_shapes(key, shape, expired_by)
   for _, field in ipairs(redis.call('HKEYS', key)) do
     if field ~= shape and #field == #shape then
-      local expires = string.match(redis.call('HGET', key, field), '^' .. FORMAT .. ' %d+ (%d+) ')
+      local other = redis.call('HGET', key, field)
+      bytes_read = bytes_read + #other
+      local expires = string.match(other,  '^' .. FORMAT .. ' %d+ (%d+) ')
       if expires and tonumber(expires) <= expired_by then
         redis.call('HDEL', key, field)
       end

@@ -17,6 +17,7 @@ local function handle(keys, args)
   if type(entry) ~= 'string' then
     return { entry and '' } -- a key of another type has no versions either
   end
+  bytes_read = bytes_read + #entry
   if cache ~= known_cache then
     known_cache, known_versions = cache, {}
   end

@@ -46,6 +46,7 @@ local function handle(keys, args)
   local key = keys[1]
   local shape, cache, tags, test_now, accept, refresh_ms, action, token, lease_ms, fence_ms = unpack(args)
   local entry, corrupt = on_field('HGET', key, shape)
+  if entry then bytes_read = bytes_read + #entry end
   local age, remaining = 0, 0
   if entry and accept ~= 'none' then
     local written, expires, versions, stored_tags = string.match(entry, HEADER)

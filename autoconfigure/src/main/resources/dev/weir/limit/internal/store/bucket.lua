@@ -5,6 +5,9 @@
 -- is history, not configuration: it brings the level up to now, and the caller's rate takes over from there. Once a
 -- charge has a receipt, two more fields follow until the bucket is empty or its rate changes: when receipts began, and
 -- the permits refunded since.
+--
+-- While there are receipts, a call that waits is charged as of its turn, so the time can lie ahead. A refund then frees
+-- only what is still in use at the last turn, and cannot give a second caller a turn that is taken.
 
 local function newBucket()
   local bucket = {}
@@ -32,6 +35,12 @@ local function newBucket()
       lower(b, d, muldiv(b.now - time, n, d))
     end
     if n ~= b.n or d ~= b.d then
+      if b.began and b.time > b.now then
+        -- The turns ahead become debt again, which drains at the new rate.
+        local ahead, aheadPart = muldiv(b.time - b.now, n, d)
+        b.time, b.whole = b.now, min(b.whole + ahead + 1, MAX_USED)
+        lower(b, d, 0, d - aheadPart)
+      end
       b.part, b.began, b.rerated = muldivUp(b.part, b.d, d), false, true
       if b.part == b.d then b.whole, b.part = b.whole + 1, 0 end
     end
@@ -48,6 +57,13 @@ local function newBucket()
     return b.time - b.now + time + ceil((remainder + b.part) / b.n)
   end
 
+  function bucket.drainUntil(b, time)
+    if time > b.time then
+      lower(b, b.d, muldiv(time - b.time, b.n, b.d))
+      b.time = time
+    end
+  end
+
   function bucket.add(b, cost)
     local whole = b.whole + cost
     b.whole = whole < MAX_USED and whole or MAX_USED
@@ -61,6 +77,8 @@ local function newBucket()
   -- Had the charge been smaller, the level would be lower now, but by no more than the lowest level since: the rest has
   -- drained already, and to give it back would free other callers' permits. That lowest level is at least the charge
   -- itself, and at least the level just after it less later refunds, each less what has drained.
+  --
+  -- In a funnel, callers who came later have their turns already, so only the last charge can be made smaller.
   function bucket.refund(b, permits, receipt)
     local began, refunded, time, cost, whole, part = decode('>dddddd', receipt)
     if b.began ~= began then return end
@@ -69,7 +87,7 @@ local function newBucket()
     local drainedWhole, drainedPart = muldiv(max(b.time - time, 0), b.n, b.d)
     whole, part = whole - drainedWhole, part - drainedPart
     if part < 0 then whole, part = whole - 1, part + b.d end
-    if whole < 0 then return end
+    if whole < 0 or (b.paced and (b.whole > whole or (b.whole == whole and b.part > part))) then return end
     if whole >= permits then whole, part = permits, 0 end
     b.refunded = b.refunded + min(permits, MAX_USED)
     lower(b, b.d, whole, part)

@@ -30,7 +30,7 @@ local function parse(arg)
   algorithms[kind] = algorithms[kind] or makers[kind]()
   local b = {
     arg = arg, operation = operation, kind = kind, algorithm = algorithms[kind],
-    shadow = has(flags, SHADOW), wantsReceipt = has(flags, RECEIPT),
+    shadow = has(flags, SHADOW), wantsReceipt = has(flags, RECEIPT), paced = kind == LEAKY_BUCKET and maxWait > 0,
     now = clock < 0 and redisTime or clock, size = size, n = n, d = d, cost = cost, maxWait = maxWait,
     grace = clock < 0 and 1 or TEST_CLOCK_GRACE_MS, key = false, retry = 0, wait = 0, whole = 0, part = 0,
   }
@@ -48,7 +48,7 @@ local function judge(b)
   local retry, wait = b.algorithm.untilFits(b, b.cost), 0
   if b.maxWait > 0 and b.kind == TOKEN_BUCKET then
     retry, wait = max(retry - b.maxWait, 0), retry
-  elseif b.maxWait > 0 and b.kind == LEAKY_BUCKET then
+  elseif b.paced then
     wait = b.algorithm.untilFits(b, b.size)
     retry = max(retry, wait - b.maxWait)
   end
@@ -61,13 +61,14 @@ local function fitsTogether(b, times)
   return b.maxWait == 0 and not b.wantsReceipt and cost <= b.size and b.algorithm.untilFits(b, cost) == 0
 end
 
--- Charges, settles or only describes one budget, and returns its reply.
-local function close(b, admitted, times)
+-- Charges, settles or only describes one budget, and returns its reply. An admitted call runs after the delay.
+local function close(b, admitted, times, delay)
   local algorithm, size, cost = b.algorithm, b.size, b.cost * times
   local charged, settled = admitted and b.retry == 0, b.operation == SETTLE
   if settled and cost < 0 then
     algorithm.refund(b, -cost, b.receipt)
   elseif settled or charged then
+    if delay > 0 and b.kind == TOKEN_BUCKET and (b.wantsReceipt or b.began) then algorithm.drainUntil(b, b.now + delay) end
     algorithm.add(b, cost)
   end
   local receipt = charged and b.wantsReceipt and algorithm.receipt(b, cost)
@@ -86,7 +87,7 @@ end
 local budgets = {}
 
 local function handle(keys, args, times)
-  local admitted, together = true, times > 1
+  local admitted, together, delay = true, times > 1, 0
   for i = 1, #keys do
     local b, arg = budgets[i], args[i]
     if not b or b.arg ~= arg then
@@ -98,11 +99,12 @@ local function handle(keys, args, times)
     b.algorithm.load(b)
     if b.operation == TAKE or b.operation == PEEK then b.retry, b.wait = judge(b) end
     if b.operation ~= TAKE or (b.retry ~= 0 and not b.shadow) then admitted = false end
+    if b.wait > delay then delay = b.wait end
     together = together and admitted and fitsTogether(b, times)
   end
   local reply = { false }
   for i = 1, #keys do
-    reply[i] = close(budgets[i], admitted, together and times or 1)
+    reply[i] = close(budgets[i], admitted, together and times or 1, delay)
   end
   -- A refusal changes nothing, so it answers every repeat too.
   return reply, together or (not admitted and budgets[1].operation ~= SETTLE)

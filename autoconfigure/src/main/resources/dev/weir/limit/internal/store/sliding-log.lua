@@ -7,13 +7,37 @@ local function newSlidingLog()
   local slidingLog = {}
 
   local MAX_ENTRIES = 10000
+  local MEMBERS_PER_COMMAND = 1000 -- unpack fails at about 8,000 values
+  local SPARE_TRIM = 32
 
-  local function member(time, n)
-    return string.format('%.0f:%d', time, n)
+  -- Runs ZADD or ZREM on the members first..last of one instant.
+  local function onMembers(command, key, time, first, last)
+    local score = string.format('%.0f', time)
+    local prefix, scored = score .. ':', command == 'ZADD'
+    for from = first, last, MEMBERS_PER_COMMAND do
+      local words, count = {}, 0
+      for n = from, min(from + MEMBERS_PER_COMMAND - 1, last) do
+        if scored then count, words[count + 1] = count + 1, score end
+        count, words[count + 1] = count + 1, prefix .. n
+      end
+      call(command, key, unpack(words))
+    end
+  end
+
+  -- Removes a few more expired members than the call has added, so that a cheap call is never a long one.
+  local function trim(b)
+    local most, expired = b.added + SPARE_TRIM, call('ZCOUNT', b.key, '-inf', b.now - b.d)
+    if expired > most then
+      for from = 1, most, MEMBERS_PER_COMMAND do
+        call('ZREM', b.key, unpack(call('ZRANGE', b.key, 0, min(most - from, MEMBERS_PER_COMMAND - 1))))
+      end
+    elseif expired > 0 then
+      call('ZREMRANGEBYSCORE', b.key, '-inf', b.now - b.d)
+    end
   end
 
   function slidingLog.load(b)
-    b.count = call('ZCOUNT', b.key, b.now - b.d + 1, '+inf')
+    b.count, b.added = call('ZCOUNT', b.key, b.now - b.d + 1, '+inf'), 0
   end
 
   function slidingLog.used(b)
@@ -30,10 +54,8 @@ local function newSlidingLog()
   function slidingLog.add(b, cost)
     cost = min(cost, MAX_ENTRIES - b.count)
     local earlier = call('ZCOUNT', b.key, b.now, b.now)
-    for n = earlier + 1, earlier + cost do
-      call('ZADD', b.key, b.now, member(b.now, n))
-    end
-    b.count = b.count + cost
+    onMembers('ZADD', b.key, b.now, earlier + 1, earlier + cost)
+    b.count, b.added = b.count + cost, max(cost, 0)
   end
 
   function slidingLog.receipt(b)
@@ -43,14 +65,12 @@ local function newSlidingLog()
   function slidingLog.refund(b, permits, receipt)
     local time = decode('>d', receipt)
     local last = call('ZCOUNT', b.key, time, time)
-    for n = max(last - permits, 0) + 1, last do
-      call('ZREM', b.key, member(time, n))
-    end
+    onMembers('ZREM', b.key, time, max(last - permits, 0) + 1, last)
     slidingLog.load(b)
   end
 
   function slidingLog.save(b, ttl)
-    call('ZREMRANGEBYSCORE', b.key, '-inf', b.now - b.d)
+    trim(b)
     call('PEXPIRE', b.key, ttl)
   end
 

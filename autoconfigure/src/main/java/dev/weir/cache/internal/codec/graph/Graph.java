@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.codec.graph;
 
+import dev.weir.cache.internal.codec.HeapSize;
 import dev.weir.cache.internal.codec.UnfitException;
 import dev.weir.cache.internal.codec.node.NodeCodec;
 import dev.weir.cache.internal.codec.type.TypeCodec;
@@ -17,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 /** A parsed value. It builds the value once, and again for each copy, which shares what is immutable. */
 final class Graph {
     private static final int MAX_REFILLS = 10;
+    private static final int BYTES_PER_NODE = 100;
+    private static final int BYTES_PER_PART = 20;
 
     record Leaf(TypeCodec codec, Object value) {}
 
@@ -60,6 +63,20 @@ final class Graph {
         Builder builder = new Builder();
         mutable.forEach(builder::build);
         return builder.resolve(root);
+    }
+
+    /** Estimates the heap that the parsed form holds beside the value, which has its own copy of each mutable leaf. */
+    long heapBytes() {
+        long structure = nodes.stream()
+                .mapToLong(node -> BYTES_PER_NODE + (long) BYTES_PER_PART * node.parts().length)
+                .sum();
+        return structure
+                + HeapSize.of(
+                        leaves.stream()
+                                .filter(leaf -> !leaf.codec().isImmutable())
+                                .map(Leaf::value)
+                                .toList(),
+                        Integer.MAX_VALUE);
     }
 
     List<Leaf> leaves() {

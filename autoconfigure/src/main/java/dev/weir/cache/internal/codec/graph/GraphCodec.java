@@ -3,6 +3,7 @@ package dev.weir.cache.internal.codec.graph;
 import dev.weir.cache.internal.codec.Snapshot;
 import dev.weir.cache.internal.codec.UnfitException;
 import dev.weir.cache.internal.codec.ValueCodec;
+import dev.weir.cache.internal.codec.ValueCodec.Encoded;
 import dev.weir.cache.internal.codec.node.NodeCodecs;
 import dev.weir.cache.internal.codec.type.JsonBytes;
 import java.util.function.Predicate;
@@ -53,6 +54,7 @@ public record GraphCodec(String shape, Predicate<@Nullable Object> accepts, Node
         if (!accepts.test(value)) {
             throw new UnfitException("is not of the declared type");
         }
-        return new Snapshot<>(value, () -> UnfitException.<@Nullable Object>guard("cannot be copied", graph::copy));
+        return new Snapshot<>(
+                value, () -> UnfitException.<@Nullable Object>guard("cannot be copied", graph::copy), graph::heapBytes);
     }
 }

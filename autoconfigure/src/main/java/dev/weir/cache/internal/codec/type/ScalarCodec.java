@@ -61,8 +61,20 @@ public final class ScalarCodec<T> extends TypeCodec {
             // Read as text, because NaN and the infinities are written as strings.
             new ScalarCodec<>(Double.class, JsonGenerator::writeNumber, in -> Double.valueOf(in.getString())),
             new ScalarCodec<>(Float.class, JsonGenerator::writeNumber, in -> Float.valueOf(in.getString())),
-            new ScalarCodec<>(BigDecimal.class, JsonGenerator::writeNumber, JsonParser::getDecimalValue),
-            new ScalarCodec<>(BigInteger.class, JsonGenerator::writeNumber, JsonParser::getBigIntegerValue),
+            new ScalarCodec<>(
+                    BigDecimal.class,
+                    (out, value) -> {
+                        requireReadable(value.unscaledValue());
+                        out.writeNumber(value);
+                    },
+                    JsonParser::getDecimalValue),
+            new ScalarCodec<>(
+                    BigInteger.class,
+                    (out, value) -> {
+                        requireReadable(value);
+                        out.writeNumber(value);
+                    },
+                    JsonParser::getBigIntegerValue),
             new ScalarCodec<>(byte[].class, JsonGenerator::writeBinary, JsonParser::getBinaryValue),
             text(Character.class, text -> text.charAt(0)),
             text(UUID.class, UUID::fromString),
@@ -90,6 +102,13 @@ public final class ScalarCodec<T> extends TypeCodec {
             codecs.put(codec.type, codec);
         }
         return Collections.unmodifiableMap(codecs);
+    }
+
+    /** Writing out a number that is too long to be read back would take seconds. */
+    private static void requireReadable(BigInteger number) {
+        if (number.bitLength() * Math.log10(2) > JsonBytes.MAX_DIGITS + 1) {
+            throw new UnfitException("is a number of more than " + JsonBytes.MAX_DIGITS + " digits");
+        }
     }
 
     public static <T> TypeCodec ofEnum(Class<T> type) {

@@ -1,0 +1,85 @@
+package dev.weir.internal.redis.connection;
+
+import dev.weir.internal.redis.RedisUnavailableException;
+import dev.weir.internal.redis.RedisUnavailableException.Reason;
+import dev.weir.internal.redis.Traffic;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A server that runs scripts, with a {@link Node} for each kind of traffic. It logs an outage once for both. */
+public final class Primary implements Node.Listener {
+    private final ServerAddress address;
+    private final Runnable onRecovery;
+    private final Node limits;
+    private final Node caches;
+
+    private @Nullable Reason logged;
+
+    public Primary(ServerAddress address, Node.Factory nodes, Runnable onRecovery) {
+        this.address = address;
+        this.onRecovery = onRecovery;
+        this.limits = nodes.create(address, Node.Role.PRIMARY, this);
+        this.caches = nodes.create(address, Node.Role.PRIMARY, this);
+    }
+
+    /** Call it once, to begin connecting. */
+    public Primary start() {
+        nodes().forEach(Node::start);
+        return this;
+    }
+
+    public ServerAddress address() {
+        return address;
+    }
+
+    public Node node(Traffic traffic) {
+        return traffic == Traffic.LIMITS ? limits : caches;
+    }
+
+    /** Returns the node for Weir's own small requests, which must not wait behind large values. */
+    public Node control() {
+        return limits;
+    }
+
+    public Stream<Node> nodes() {
+        return Stream.of(limits, caches);
+    }
+
+    /** Returns why a breaker is open, or null. */
+    public @Nullable RedisUnavailableException problem() {
+        RedisUnavailableException first = limits.problem();
+        return first != null ? first : caches.problem();
+    }
+
+    /** Takes note of a call that was not served. Both nodes check their connection, as the fault is likely the server's. */
+    public void failed(RedisUnavailableException failure) {
+        limits.failed(failure);
+        caches.failed(failure);
+    }
+
+    @Override
+    public void onProblem() {
+        RedisUnavailableException problem = problem();
+        if (problem == null || logged == problem.reason() || logged == Reason.SETTINGS) {
+            return;
+        }
+        logged = problem.reason();
+        if (logged == Reason.SETTINGS) {
+            Monitor.LOG.error(problem.getMessage());
+        } else {
+            Monitor.LOG.warn(problem.getMessage() + ". Limits and caches go on without it until it returns.");
+        }
+    }
+
+    @Override
+    public void onRecovery() {
+        if (problem() != null) {
+            return;
+        }
+        if (logged != null) {
+            logged = null;
+            Monitor.LOG.info("Redis at " + address + " is available again");
+        }
+        onRecovery.run();
+    }
+}

@@ -1,0 +1,107 @@
+package dev.weir.limit.internal.store;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.Expiry;
+import dev.weir.limit.internal.decision.LimitResult;
+import dev.weir.limit.internal.decision.PermitRequest;
+import dev.weir.limit.internal.model.LimitSpec;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
+
+/**
+ * How each budget stood when Redis last answered for it, kept until it is full again. An outage starts from there, so
+ * that it hands out no fresh budget.
+ */
+final class LastKnown {
+    private static final int MAX_KEYS = 50_000;
+
+    /**
+     * The permits in use, with times in microseconds on this node's clock. They stay in use until {@code drainsFrom},
+     * and then drain evenly until {@code fullAt}.
+     *
+     * @param refusedUntil when a window will have room for {@code refusedCost}, which may be later than even draining says
+     */
+    record Usage(double used, long at, long drainsFrom, long fullAt, long refusedCost, long refusedUntil) {
+        static Usage none(long now) {
+            return new Usage(0, now, now, now, 0, now);
+        }
+
+        double usedAt(long now) {
+            if (now >= fullAt) {
+                return 0;
+            }
+            return now <= drainsFrom ? used : used * (double) (fullAt - now) / (double) (fullAt - drainsFrom);
+        }
+
+        /** Returns the time until this many of the permits that are now in use are back. */
+        long untilBack(double permits, long now) {
+            long start = Math.min(Math.max(now, drainsFrom), Math.max(now, fullAt));
+            double share = permits >= usedAt(now) ? 1 : permits / usedAt(now);
+            return start - now + (long) Math.ceil(share * (double) Math.max(fullAt - start, 0));
+        }
+    }
+
+    private final LongSupplier clock;
+    private final Cache<String, Usage> withRoom;
+
+    /** Kept apart, so that a flood of other keys does not push them out. */
+    private final Cache<String, Usage> spent;
+
+    LastKnown(LongSupplier clock) {
+        this.clock = clock;
+        this.withRoom = untilFull(clock);
+        this.spent = untilFull(clock);
+    }
+
+    private static Cache<String, Usage> untilFull(LongSupplier clock) {
+        return Caffeine.newBuilder()
+                .maximumSize(MAX_KEYS)
+                .ticker(() -> TimeUnit.MICROSECONDS.toNanos(clock.getAsLong()))
+                .expireAfter(Expiry.<String, Usage>writing(
+                        (key, usage) -> Duration.of(usage.fullAt - usage.at, ChronoUnit.MICROS)))
+                .executor(Runnable::run)
+                .build();
+    }
+
+    void learn(LimitResult answer) {
+        PermitRequest request = answer.request();
+        LimitSpec spec = request.spec();
+        long now = clock.getAsLong();
+        double used = (double) (spec.size() - answer.remaining());
+        if (spec.isBucket()) {
+            // The time to drain also tells of debt and of parts of a permit, but it is rounded up.
+            double level = (double) answer.untilFull() * spec.count() / spec.periodMicros();
+            used = answer.untilMore() > spec.microsFor(1) ? level : Math.min(used, level);
+        }
+        long refusedFor = spec.isBucket() ? 0 : Math.max(answer.retry(), 0);
+        Usage usage = new Usage(
+                used,
+                now,
+                spec.isBucket() ? now : now + answer.untilMore(),
+                now + answer.untilFull(),
+                request.cost(),
+                now + refusedFor);
+        boolean isSpent = answer.retry() > 0 || answer.remaining() == 0;
+        (isSpent ? spent : withRoom).put(request.key(), usage);
+        (isSpent ? withRoom : spent).invalidate(request.key());
+    }
+
+    Usage of(String key, long now) {
+        Usage usage = spent.getIfPresent(key);
+        usage = usage != null ? usage : withRoom.getIfPresent(key);
+        return usage != null ? usage : Usage.none(now);
+    }
+
+    void forget(String key) {
+        spent.invalidate(key);
+        withRoom.invalidate(key);
+    }
+
+    void forgetAll() {
+        spent.invalidateAll();
+        withRoom.invalidateAll();
+    }
+}
