@@ -69,13 +69,14 @@ class ExtremeValuesTest {
         BigInteger huge = BigInteger.ONE.shiftLeft(8_000_000);
         Caches caches = app.get(Caches.class);
 
-        assertThat(caches.get("whole", BigInteger.class).get(1, () -> huge) == huge)
+        assertThat(caches.get("whole", BigInteger.class).get(1, () -> huge).equals(huge))
                 .isTrue();
         assertThat(caches.get("decimal", BigDecimal.class)
                         .get(1, () -> new BigDecimal(huge, 2))
                         .scale())
                 .isEqualTo(2);
-        assertThat(caches.get("any", Object.class).get(1, () -> huge) == huge).isTrue();
+        assertThat(caches.get("any", Object.class).get(1, () -> huge).equals(huge))
+                .isTrue();
 
         assertThat(log.getAll().lines().filter(line -> line.contains("is a number of more than 100000 digits")))
                 .hasSize(3);

@@ -20,6 +20,7 @@ import org.junit.jupiter.api.Timeout;
 class HeapTest {
     private static final long MEGABYTE = 1 << 20;
 
+    @SuppressWarnings("ArrayRecordComponent")
     record Line(long id, String name, BigDecimal price, LocalDateTime at, int[] counts) {}
 
     record Maps(List<Map<String, Integer>> maps) {}

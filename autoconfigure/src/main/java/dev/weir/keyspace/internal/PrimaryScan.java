@@ -18,6 +18,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.ClusterStateFailureException;
 
 /**
  * Fetches the pages of one scan, all from primaries. A cursor means something only to the server that gave it, and with
@@ -65,9 +66,7 @@ final class PrimaryScan {
         String shard = shards.peek();
         KeyScanCursor<byte[]> page = redis.send(commands -> shard != null
                         && commands instanceof RedisAdvancedClusterAsyncCommands<byte[], byte[]> cluster
-                ? cluster.getStatefulConnection()
-                        .getConnectionAsync(shard)
-                        .thenCompose(primary -> primary.async().scan(cursor, options))
+                ? onShard(cluster, shard, cursor)
                 : dispatch(commands, CommandType.SCAN, new CommandArgs<>(CODEC), cursor, new KeyScanOutput<>(CODEC)));
         if (page.isFinished()) {
             // The last cursor of a shard is 0, which is also the first of the next.
@@ -75,6 +74,15 @@ final class PrimaryScan {
             page.setFinished(shards.isEmpty());
         }
         return page;
+    }
+
+    private Future<KeyScanCursor<byte[]>> onShard(
+            RedisAdvancedClusterAsyncCommands<byte[], byte[]> cluster, String shard, ScanCursor cursor) {
+        return cluster.nodes(node -> node.getNodeId().equals(shard)).commands().scan(cursor, options).stream()
+                .findFirst()
+                .orElseThrow(() ->
+                        new ClusterStateFailureException("The primary " + shard + " left the Cluster during a scan"))
+                .toCompletableFuture();
     }
 
     private <P> Future<P> dispatch(

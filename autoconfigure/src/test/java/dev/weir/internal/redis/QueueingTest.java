@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -50,6 +51,26 @@ class QueueingTest {
             assertThat(longCalls(app, 75).stream().map(Scripts::first))
                     .containsExactlyElementsOf(
                             LongStream.rangeClosed(1, 75).boxed().toList());
+        }
+    }
+
+    @Test
+    void aReplyThatLiesUnreadBehindWeirsOwnWorkIsNoTimeout() {
+        try (App app = App.on(relay).properties("weir.redis.timeout=500ms").start()) {
+            SharedScript script = app.gateway().share(Scripts.SHARED_INCREMENT, Traffic.LIMITS);
+            until(() -> failureOf(script.run(List.of(app.prefix()), List.of())) == null);
+            relay.freeze();
+            CompletableFuture<?> busy = script.run(List.of(app.prefix()), List.of())
+                    .thenRun(() -> new CompletableFuture<>()
+                            .completeOnTimeout(true, 1, TimeUnit.SECONDS)
+                            .join());
+            CompletableFuture<?> behind =
+                    Scripts.run(app.gateway(), Scripts.INCREMENT, List.of(app.prefix()), List.of());
+
+            relay.restore();
+
+            assertThat(failureOf(busy)).isNull();
+            assertThat(failureOf(behind)).isNull();
         }
     }
 

@@ -8,6 +8,7 @@ import dev.weir.internal.async.Futures;
 import dev.weir.internal.redis.Args;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.internal.redis.RedisUnavailableException;
+import dev.weir.internal.redis.RedisUnavailableException.Reason;
 import dev.weir.internal.redis.Script;
 import dev.weir.internal.redis.ScriptReply;
 import dev.weir.internal.redis.SharedScript;
@@ -34,8 +35,6 @@ public final class RedisInvalidator implements Invalidator {
 
     private static final Script INVALIDATE = Script.of(RedisInvalidator.class, "common.lua", "invalidate.lua");
     private static final long MICROS_PER_TARGET = 2;
-    private static final RedisUnavailableException UNDELIVERED =
-            new RedisUnavailableException("An invalidation has not been delivered");
 
     private final RedisGateway gateway;
     private final SharedScript script;
@@ -119,8 +118,10 @@ public final class RedisInvalidator implements Invalidator {
         return deliver(partition)
                 .thenApply(delivered -> true)
                 .completeOnTimeout(false, gateway.timeout().toNanos() / 2, TimeUnit.NANOSECONDS)
-                .thenCompose(delivered ->
-                        pendingPartition(address) < 0 ? call.get() : CompletableFuture.failedFuture(UNDELIVERED));
+                .thenCompose(delivered -> pendingPartition(address) < 0
+                        ? call.get()
+                        : CompletableFuture.failedFuture(
+                                new RedisUnavailableException("An invalidation is not delivered yet")));
     }
 
     /** Returns the partition whose backlog invalidates the entry, or -1. It may date from before Redis was sharded. */
@@ -184,14 +185,10 @@ public final class RedisInvalidator implements Invalidator {
             keys.addAll(layout.keysOfTwoShards());
         }
         return script.run(keys, args, MICROS_PER_TARGET * targets.size())
-                .handle((reply, failure) -> {
-                    if (RedisUnavailableException.hasReason(failure, RedisUnavailableException.Reason.CROSS_SLOT)) {
-                        return announce(targets);
-                    }
-                    return failure != null
-                            ? CompletableFuture.failedFuture(failure)
-                            : channel.ensurePublished(message, new ScriptReply(reply).bytes());
-                })
-                .thenCompose(next -> next);
+                .thenCompose(reply -> channel.ensurePublished(message, new ScriptReply(reply).bytes())
+                        .thenApply(published -> true))
+                .exceptionallyCompose(failure -> RedisUnavailableException.hasReason(failure, Reason.CROSS_SLOT)
+                        ? announce(targets).thenApply(sent -> true)
+                        : CompletableFuture.failedFuture(failure));
     }
 }

@@ -12,9 +12,16 @@ import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.metrics.CommandLatencyRecorder;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.NettyCustomizer;
+import io.netty.bootstrap.Bootstrap;
+import io.netty.channel.Channel;
 import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
@@ -33,13 +40,14 @@ public final class Connector implements AutoCloseable {
     private final Duration connectTimeout;
     private final ClientResources resources;
     private final RedisClient client;
+    private final Set<Executor> ioThreads = new CopyOnWriteArraySet<>();
 
     public Connector(RedisSetup setup, Duration timeout, Monitor monitor) {
         this.setup = setup;
         this.monitor = monitor;
         Duration handshake = timeout.multipliedBy(4);
         connectTimeout = handshake.compareTo(LEAST_CONNECT_TIMEOUT) > 0 ? handshake : LEAST_CONNECT_TIMEOUT;
-        resources = resources(setup);
+        resources = resources(setup, ioThreads);
         client = RedisClient.create(resources);
         ClientOptions theirs = setup.client().getClientOptions().orElseGet(ClientOptions::create);
         client.setOptions(ClientOptions.builder()
@@ -57,18 +65,35 @@ public final class Connector implements AutoCloseable {
     }
 
     /** Weir has its own I/O threads, which the application cannot stall, but resolves hosts as the application does. */
-    private static ClientResources resources(RedisSetup setup) {
+    private static ClientResources resources(RedisSetup setup, Set<Executor> ioThreads) {
         ClientResources.Builder builder = ClientResources.builder()
                 .ioThreadPoolSize(2)
                 .computationThreadPoolSize(2)
                 .threadFactoryProvider(pool -> Monitor.daemons(pool.replace("lettuce-", "")))
                 .commandLatencyRecorder(CommandLatencyRecorder.disabled());
-        setup.client()
-                .getClientResources()
-                .ifPresent(theirs -> builder.socketAddressResolver(theirs.socketAddressResolver())
-                        .addressResolverGroup(theirs.addressResolverGroup())
-                        .nettyCustomizer(theirs.nettyCustomizer()));
-        return builder.build();
+        Optional<ClientResources> applications = setup.client().getClientResources();
+        applications.ifPresent(theirs -> builder.socketAddressResolver(theirs.socketAddressResolver())
+                .addressResolverGroup(theirs.addressResolverGroup()));
+        NettyCustomizer customizer =
+                applications.map(ClientResources::nettyCustomizer).orElseGet(() -> new NettyCustomizer() {});
+        return builder.nettyCustomizer(new NettyCustomizer() {
+                    @Override
+                    public void afterBootstrapInitialized(Bootstrap bootstrap) {
+                        customizer.afterBootstrapInitialized(bootstrap);
+                    }
+
+                    @Override
+                    public void afterChannelInitialized(Channel channel) {
+                        ioThreads.add(channel.eventLoop());
+                        customizer.afterChannelInitialized(channel);
+                    }
+                })
+                .build();
+    }
+
+    /** Returns a live view of the threads that read replies. */
+    public Set<Executor> ioThreads() {
+        return ioThreads;
     }
 
     CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connect(ServerAddress address, boolean toSentinel) {

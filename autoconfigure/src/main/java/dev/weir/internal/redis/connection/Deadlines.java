@@ -3,9 +3,11 @@ package dev.weir.internal.redis.connection;
 import dev.weir.internal.redis.RedisUnavailableException;
 import dev.weir.internal.redis.RedisUnavailableException.Reason;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
@@ -13,8 +15,7 @@ import java.util.function.LongSupplier;
 /**
  * Fails futures that Redis has not completed in time.
  *
- * <p>Time is counted in ticks of one thread, and a tick that comes very late counts as only a little late. So a pause of
- * the JVM, during which no reply could be read, times nothing out. All calls have the same timeout, so they expire in
+ * <p>Time is that of a {@link ReplyClock}. All calls have the same timeout, so they fall due in
  * the order they came, and watching one costs an append to a queue.
  *
  * <p>Time spent behind other calls is not silence. So a call that is overdue is kept while its server goes on answering,
@@ -22,10 +23,7 @@ import java.util.function.LongSupplier;
  */
 public final class Deadlines implements AutoCloseable {
 
-    private static final int MOST_TICKS_COUNTED_AT_ONCE = 5;
-
     private static final int MOST_TIMEOUTS_IN_QUEUE = 20;
-    private static final LongSupplier NEVER_EXTENDED = () -> Long.MIN_VALUE;
 
     private record Watch(CompletableFuture<?> future, long deadline, LongSupplier lastAnswer) {}
 
@@ -41,15 +39,16 @@ public final class Deadlines implements AutoCloseable {
     private final RedisUnavailableException queuedTooLong = new RedisUnavailableException(
             Reason.OVERLOAD, "a call waited for its turn for " + MOST_TIMEOUTS_IN_QUEUE + " timeouts");
     private final Thread thread = new Thread(this::tickUntilClosed, "weir-redis-deadlines");
-    private volatile long awakeNanos;
+    private final ReplyClock clock;
     private volatile boolean closed;
 
-    public Deadlines(Duration timeout) {
+    public Deadlines(Duration timeout, Collection<? extends Executor> ioThreads) {
         this.timeout = timeout;
         long millisecond = TimeUnit.MILLISECONDS.toNanos(1);
         tickNanos = Math.max(millisecond, Math.min(10 * millisecond, timeout.toNanos() / 25));
         // One tick shorter, because expiry is noticed up to a tick late and the timeout is an upper bound.
         timeoutNanos = timeout.toNanos() - tickNanos;
+        clock = new ReplyClock(tickNanos, ioThreads);
         timedOut = new RedisUnavailableException("Redis did not answer in time");
         thread.setDaemon(true);
         thread.start();
@@ -59,21 +58,21 @@ public final class Deadlines implements AutoCloseable {
         return timeout;
     }
 
-    /** Returns the nanoseconds that this JVM has been running since the gateway opened, as of the last tick. */
+    /** Returns the nanoseconds that have counted towards timeouts since the gateway opened. */
     public long now() {
-        return awakeNanos;
+        return clock.now();
     }
 
     /** Gives a call the gateway's timeout, from now or from its server's last answer. */
     public void watch(CompletableFuture<?> call, LongSupplier lastAnswer) {
-        add(calls, new Watch(call, awakeNanos + timeoutNanos, lastAnswer));
+        add(calls, new Watch(call, clock.now() + timeoutNanos, lastAnswer));
     }
 
     /** Gives one of the few background requests a timeout of its own. */
     public <T> CompletableFuture<T> within(Duration timeout, CompletableFuture<T> probe) {
         // The deadline fails only a copy, because Lettuce must still read the reply of a command that was sent.
         CompletableFuture<T> watched = probe.copy();
-        add(unordered, new Watch(watched, awakeNanos + timeout.toNanos(), NEVER_EXTENDED));
+        add(unordered, new Watch(watched, clock.now() + timeout.toNanos(), () -> Long.MIN_VALUE));
         return watched;
     }
 
@@ -89,22 +88,17 @@ public final class Deadlines implements AutoCloseable {
     }
 
     private void tickUntilClosed() {
-        long last = System.nanoTime();
-        long awake = 0;
         while (!closed) {
             LockSupport.parkNanos(tickNanos);
-            long now = System.nanoTime();
-            awake += Math.min(now - last, MOST_TICKS_COUNTED_AT_ONCE * tickNanos);
-            awakeNanos = awake;
-            last = now;
             sweep();
         }
     }
 
     private void sweep() {
         try {
+            clock.tick(!calls.isEmpty() || !unordered.isEmpty());
             for (Watch first = calls.peek();
-                    first != null && (first.future.isDone() || first.deadline <= awakeNanos);
+                    first != null && (first.future.isDone() || first.deadline <= clock.now());
                     first = calls.peek()) {
                 if (!settle(first)) {
                     add(unordered, first);
@@ -118,7 +112,7 @@ public final class Deadlines implements AutoCloseable {
     }
 
     private boolean settle(Watch watch) {
-        long now = awakeNanos;
+        long now = clock.now();
         if (watch.deadline <= now && !watch.future.isDone()) {
             if (watch.lastAnswer.getAsLong() <= now - timeoutNanos) {
                 watch.future.completeExceptionally(timedOut);

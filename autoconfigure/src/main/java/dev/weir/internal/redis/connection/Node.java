@@ -109,14 +109,15 @@ public final class Node {
         return lastAnswer;
     }
 
-    /** Takes note of a script's round trip. */
-    public void answered(long nanos) {
+    /** Takes note of a script's round trip, which began at {@code sentAt} on the clock of {@link Deadlines}. */
+    public void answered(long nanos, long sentAt) {
         if (nanos < NEAR_NANOS) {
             wasNear = true;
         }
         slow = nanos > SLOW_NANOS;
-        if (nanos < deadlines.timeout().toNanos()) {
-            lastAnswer = deadlines.now();
+        long now = deadlines.now();
+        if (now - sentAt < deadlines.timeout().toNanos()) {
+            lastAnswer = now;
         }
     }
 

@@ -64,18 +64,19 @@ public record Router(
         call.sent = true;
         Node node = to.node(call.traffic);
         long start = System.nanoTime();
+        long sentAt = deadlines.now();
         node.send(Request.script(call.script, inFull, call.keys, call.args), asking)
                 .whenComplete((reply, failure) -> {
-                    long nanos = System.nanoTime() - start;
                     String error = failure == null ? null : RedisErrors.reply(failure);
-                    if (failure == null) {
-                        node.answered(nanos);
-                        call.complete(reply);
-                    } else if (error == null) {
+                    if (failure != null && error == null) {
                         call.completeExceptionally(RedisErrors.translate(failure, call.script));
                         return;
+                    }
+                    long nanos = System.nanoTime() - start;
+                    node.answered(nanos, sentAt);
+                    if (error == null) {
+                        call.complete(reply);
                     } else {
-                        node.answered(nanos);
                         refused(call, error, failure);
                     }
                     reporter.answered(nanos);

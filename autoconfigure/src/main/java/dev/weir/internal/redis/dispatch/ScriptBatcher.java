@@ -20,9 +20,6 @@ public final class ScriptBatcher implements SharedScript {
     private static final Script ONE = Script.of(ScriptBatcher.class, "call-one.lua");
     private static final Script MANY = Script.of(ScriptBatcher.class, "call-many.lua");
 
-    private static final RedisUnavailableException FULL = new RedisUnavailableException(
-            Reason.OVERLOAD, SendQueue.MOST_WAITING + " calls are already waiting for Redis");
-
     private final Router router;
     private final Traffic traffic;
     private final Script one;
@@ -45,7 +42,8 @@ public final class ScriptBatcher implements SharedScript {
     private void enqueue(ScriptCall call, long workMicros) {
         SendQueue queue = queues.get(call.primary);
         if (queue.isFull()) {
-            call.completeExceptionally(FULL);
+            call.completeExceptionally(new RedisUnavailableException(
+                    Reason.OVERLOAD, SendQueue.MOST_WAITING + " calls are already waiting for Redis"));
             return;
         }
         Node node = call.primary.node(traffic);

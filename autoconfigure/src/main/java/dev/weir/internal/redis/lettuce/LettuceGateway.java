@@ -48,7 +48,7 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
 
     private LettuceGateway(RedisSetup setup, Duration timeout, String keyPrefix) {
         connector = new Connector(setup, timeout, monitor);
-        deadlines = new Deadlines(timeout);
+        deadlines = new Deadlines(timeout, connector.ioThreads());
         sharding = new Sharding(setup, keyPrefix);
         Handshake handshake = new Handshake(deadlines, sharding);
         Node.Factory nodes =
