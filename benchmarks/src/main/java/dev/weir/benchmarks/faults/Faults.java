@@ -12,7 +12,7 @@ import java.util.Random;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 
-/** Inflicts random faults, one at a time. On one server each node has a relay; on a Cluster the servers suffer. */
+/** Inflicts random faults and overloads, one at a time. On one server each node has a relay; on a Cluster the servers suffer. */
 final class Faults {
 
     private final Map<String, Runnable> kinds = new LinkedHashMap<>();
@@ -20,9 +20,10 @@ final class Faults {
     private final Random random;
     private final TestRedis redis;
 
-    Faults(TestRedis redis, List<Relay> relays, LimitLedger limits, long seed) {
+    Faults(TestRedis redis, List<Relay> relays, LimitLedger limits, Overloads overloads, long seed) {
         this.redis = redis;
         this.random = new Random(seed);
+        kinds.putAll(overloads.kinds());
         kinds.put("server frozen", () -> forAWhile(anyOf(redis.servers()), Server::freeze, Server::thaw));
         kinds.put("scripts flushed", () -> anyOf(redis.servers()).commands().scriptFlush());
         kinds.put("data flushed", () -> limits.losingData(anyOf(redis.servers()).commands()::flushall));

@@ -18,7 +18,7 @@ import java.util.stream.IntStream;
 import org.springframework.boot.convert.DurationStyle;
 
 /**
- * Runs three nodes under mixed load and random faults, and checks the limit and cache promises throughout. The
+ * Runs three nodes under mixed load, random faults and overloads, and checks the limit and cache promises throughout. The
  * arguments, all optional, are the duration ({@code 5m}), {@code single} or {@code cluster}, and the faults' seed.
  */
 public final class Soak {
@@ -30,11 +30,13 @@ public final class Soak {
     private final List<App> nodes;
     private final LimitLedger limits = new LimitLedger();
     private final CacheLedger caches;
+    private final Overloads overloads;
     private final LongAccumulator longestDecisionMillis = new LongAccumulator(Math::max, 0);
 
     private Soak(List<App> nodes) {
         this.nodes = nodes;
         this.caches = new CacheLedger(nodes);
+        this.overloads = new Overloads(nodes, limits);
     }
 
     /** Prints a summary, or throws at the first broken promise. */
@@ -56,7 +58,7 @@ public final class Soak {
                 ? TestRedis.startCluster(0, "cluster-node-timeout 60000")
                 : TestRedis.start()) {
             try {
-                App.Builder shops = Rig.shops(redis.properties(), database);
+                App.Builder shops = Rig.shops(redis.properties(), database).with(Overloads.Documents.class);
                 for (int i = 0; i < NODES; i++) {
                     if (!redis.isCluster()) {
                         relays.add(Relay.to(redis));
@@ -67,7 +69,7 @@ public final class Soak {
                             .start());
                 }
                 Soak soak = new Soak(nodes);
-                soak.run(new Faults(redis, relays, soak.limits, seed), duration);
+                soak.run(new Faults(redis, relays, soak.limits, soak.overloads, seed), duration);
                 requireExpiry(redis);
             } finally {
                 nodes.forEach(App::close);
@@ -94,6 +96,7 @@ public final class Soak {
         System.out.println("Faults: " + faults.summary());
         System.out.println("Limits: " + limits.audit());
         System.out.println("Caches: " + caches.summary());
+        System.out.println("Overload: " + overloads.summary());
         System.out.printf(
                 "No caller saw an exception. Longest decision %d ms; slowest return to service %.0f ms.%n",
                 longestDecisionMillis.get(), slowestRecovery);
