@@ -3,7 +3,7 @@ package dev.weir.limit;
 /** What a limit does while Redis cannot be reached. Such a decision is {@link Decision#degraded() degraded}. */
 public enum OnRedisFailure {
 
-    /** Each node enforces the full rate by itself, in memory. This is the default. */
+    /** Each node enforces the full rate by itself, in memory, from what Redis last told it. Past the bound of the queue for Redis, it refuses. This is the default. */
     LOCAL,
 
     /** Every call is allowed. */

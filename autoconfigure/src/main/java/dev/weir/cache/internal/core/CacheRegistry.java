@@ -197,7 +197,7 @@ public final class CacheRegistry implements AutoCloseable {
         return transactions.join() != null;
     }
 
-    /** How many invalidations wait for Redis. On Cluster, a tag or a clear counts once for each partition. */
+    /** How many invalidations wait for Redis. On a sharded Redis, a tag or a clear counts once for each partition. */
     public int pendingInvalidations() {
         return backend.invalidator().pending();
     }

@@ -1,4 +1,4 @@
-/** The connection to one server, with its timeout and circuit breaker. Not API. */
+/** The connections to one server, with their timeout and circuit breakers. Not API. */
 @NullMarked
 package dev.weir.internal.redis.connection;
 
