@@ -7,6 +7,7 @@ import dev.weir.testing.ChildJvm;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.math.BigDecimal;
+import java.net.URI;
 import java.time.LocalDateTime;
 import java.util.HashMap;
 import java.util.List;
@@ -27,13 +28,15 @@ class HeapTest {
 
     record Lines(List<Line> lines) {}
 
+    record Links(List<URI> links) {}
+
     record Untyped(Object value) {}
 
     @Test
     @Timeout(120)
     void localMemoryIsWithinTwiceTheHeapAndUnsetCachesShareAQuarterOfIt() throws IOException {
         try (ChildJvm child = new ChildJvm("192m", Filler.class)) {
-            for (String shape : List.of("maps", "lines", "texts", "graphs", "tiny")) {
+            for (String shape : List.of("maps", "lines", "texts", "graphs", "links", "tiny")) {
                 assertThat(Long.parseLong(child.hear())).as(shape).isBetween(4 * MEGABYTE, 16 * MEGABYTE);
             }
             assertThat(Long.parseLong(child.hear())).as("twenty caches").isBetween(24 * MEGABYTE, 48 * MEGABYTE);
@@ -53,6 +56,14 @@ class HeapTest {
                 fill(app, 1, 2000, Lines.class, Filler::lines);
                 fill(app, 1, 4000, String.class, i -> "x".repeat(6000) + i);
                 fill(app, 1, 500, Untyped.class, i -> new Untyped(maps(i)));
+                fill(
+                        app,
+                        1,
+                        1000,
+                        Links.class,
+                        i -> new Links(IntStream.range(0, 50)
+                                .mapToObj(n -> URI.create("https://shop.example/" + "a".repeat(100) + "?item=" + n))
+                                .toList()));
                 fill(app, 1, 30_000, Integer.class, i -> i);
             }
             try (App app = local.start()) {

@@ -24,6 +24,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongUnaryOperator;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -188,15 +190,51 @@ class HostedRedisTest {
                 App other = start(second.rewrite(Vendors.serverless(second.port())))) {
             other.get(Shop.class).revision(1);
             first.rewrite(
-                    words -> words.get(0).equals("PUBLISH") && words.get(2).contains("revisions")
-                            ? Vendors.error("ERR throttled")
-                            : serverless.apply(words));
+                    words -> words.get(0).equals("PUBLISH") ? Vendors.error("ERR throttled") : serverless.apply(words));
+            until(() -> !one.get(CacheRegistry.class).isChannelUp());
             one.get(Shop.class).revise(1);
+            assertThat(one.get(CacheRegistry.class).pendingInvalidations()).isEqualTo(1);
             assertThat(health(one)).isEqualTo("DEGRADED");
 
             first.rewrite(serverless);
 
             until(() -> other.get(Shop.class).revision(1) == 1);
+        }
+    }
+
+    @Test
+    void aRedirectFromAClusterOfOneAddressIsFollowedByANewConnection() {
+        UnaryOperator<List<String>> serverless = Vendors.serverless(first.port());
+        try (App app = start(first.rewrite(serverless))) {
+            AtomicBoolean reconnected = new AtomicBoolean();
+            first.rewrite(words -> {
+                reconnected.compareAndSet(false, words.get(0).equals("HELLO"));
+                return Vendors.isScript(words) && !reconnected.get()
+                        ? Vendors.error("MOVED 1 127.0.0.1:" + first.port())
+                        : serverless.apply(words);
+            });
+
+            assertThat(app.get(Shop.class).reachesRedis("ann")).isFalse();
+
+            until(() -> app.get(Shop.class).reachesRedis("ann"));
+        }
+    }
+
+    @Test
+    void aServiceThatThrottlesGetsNoReleasesOfLeasesThatItNeverGave() {
+        try (App app = start(first)) {
+            AtomicInteger scripts = new AtomicInteger();
+            first.rewrite(Vendors.refusing(
+                    words -> Vendors.isScript(words) && scripts.incrementAndGet() > 0,
+                    "ERR max requests limit exceeded"));
+            CompletableFuture<Boolean> recovery = new CompletableFuture<>();
+
+            LongStream.range(0, 20).forEach(app.get(Shop.class)::revision);
+            app.gateway().onRecovery(() -> recovery.complete(true));
+            app.get(Shop.class).revision(20);
+
+            recovery.join();
+            assertThat(scripts).hasValue(21);
         }
     }
 
@@ -238,7 +276,7 @@ class HostedRedisTest {
     @CsvSource({
         "ERR max requests limit exceeded, EVAL.*",
         "upstream failure, .*",
-        "ERR Out of memory, EVAL.*",
+        "ERR Error running script: @user_script:12: -ERR Out of memory, EVAL.*",
         "NOAUTH Authentication required., .*"
     })
     void aVendorsOwnErrorIsAnOutageWithItsWordsInTheLog(String error, String commands, CapturedOutput log) {

@@ -2,6 +2,7 @@ package dev.weir.faults;
 
 import static dev.weir.testing.TestRedis.until;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weir.cache.Cached;
 import dev.weir.internal.redis.dispatch.SendQueue;
@@ -9,6 +10,7 @@ import dev.weir.limit.Algorithm;
 import dev.weir.limit.Decision;
 import dev.weir.limit.Limit;
 import dev.weir.limit.MovingClock;
+import dev.weir.limit.RateLimitExceededException;
 import dev.weir.limit.RateLimiter;
 import dev.weir.limit.RateLimiters;
 import dev.weir.testing.App;
@@ -160,6 +162,25 @@ class OverloadTest {
     }
 
     @Test
+    void largeRepliesThatQueueOnANarrowLineAreNoOutage() {
+        try (App app = App.on(relay.rewrite(Vendors::sharded))
+                .with(Documents.class)
+                .properties("weir.redis.timeout=500ms")
+                .start()) {
+            List<Integer> ids = IntStream.range(0, 32).boxed().toList();
+            until(() -> app.gateway().isAvailable("k"));
+            app.get(Documents.class).findAll(ids);
+            Documents.LOADS.set(0);
+            relay.narrow(6);
+
+            assertThat(app.get(Documents.class).findAll(ids)).hasSize(32);
+
+            assertThat(Documents.LOADS).hasValue(0);
+            assertThat(app.gateway().isAvailable("k")).isTrue();
+        }
+    }
+
+    @Test
     void aLimitDoesNotWaitBehindTheCache() {
         CompletableFuture<Boolean> stuck = new CompletableFuture<>();
         CompletableFuture<Boolean> moving = new CompletableFuture<>();
@@ -201,6 +222,9 @@ class OverloadTest {
             assertThat(decision.retryAfter()).contains(Duration.ofSeconds(1));
             assertThat(app.get(RateLimiters.class).get("open").tryAcquire("ann").allowed())
                     .isTrue();
+            RateLimiter two = app.get(RateLimiters.class).of("two", Limit.of("5/1s"), Limit.of("5/1h"));
+            assertThatThrownBy(() -> two.acquire("ann", 1, Duration.ofHours(1)))
+                    .isInstanceOf(RateLimitExceededException.class);
             assertThat(flood.get(0)).isNotDone();
             relay.cut();
         }

@@ -61,6 +61,7 @@ class LastKnownTest {
         clock.advance(Duration.ofMinutes(1));
         limiter.tryAcquire("ann", 6);
         Duration retry = limiter.tryAcquire("ann", 3).retryAfter().orElseThrow();
+        limiter.peek("ann");
 
         relay.cut();
         clock.advance(retry.minusMillis(2));

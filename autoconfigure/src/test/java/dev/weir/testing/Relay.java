@@ -32,6 +32,7 @@ public final class Relay implements AutoCloseable {
     private final AtomicInteger droppedReplies = new AtomicInteger();
     private volatile Duration delay = Duration.ZERO;
     private volatile UnaryOperator<List<String>> rule = UnaryOperator.identity();
+    private volatile long nanosPerByte;
     private volatile boolean cut;
     private boolean frozen;
 
@@ -90,6 +91,11 @@ public final class Relay implements AutoCloseable {
     /** Delays each reply, as a long line does: replies do not wait for one another. */
     public void delay(Duration delay) {
         this.delay = delay;
+    }
+
+    /** Limits the replies on each connection to about this many megabytes a second. */
+    public void narrow(int megabytesPerSecond) {
+        nanosPerByte = 1000 / megabytesPerSecond;
     }
 
     /** Ends a freeze, a cut and a delay. */
@@ -220,6 +226,7 @@ public final class Relay implements AutoCloseable {
                 Reply reply = replies.poll(100, TimeUnit.MILLISECONDS);
                 if (reply != null) {
                     TimeUnit.NANOSECONDS.sleep(reply.dueNanos - System.nanoTime());
+                    TimeUnit.NANOSECONDS.sleep(nanosPerByte * reply.bytes.length);
                     client.getOutputStream().write(reply.bytes);
                 }
             }

@@ -47,7 +47,7 @@ public interface RedisGateway {
      */
     void subscribe(String channel, ChannelListener listener);
 
-    /** Publishes a message outside any script. */
+    /** Publishes a message outside any script. It is rejected where this user can never publish. */
     CompletableFuture<?> publish(String channel, String message);
 
     /**

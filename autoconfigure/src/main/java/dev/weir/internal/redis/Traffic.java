@@ -1,7 +1,9 @@
 package dev.weir.internal.redis;
 
-/** The kinds of calls. Each has its own connection to a primary, so that a large cache value never delays a limit. */
+/** The kinds of calls. Limits have their own connection to a primary, so that a large cache value never delays one. */
 public enum Traffic {
     LIMITS,
-    CACHES
+    /** Their replies can be of any size. */
+    CACHE_READS,
+    CACHE_WRITES
 }

@@ -75,6 +75,16 @@ class QueueingTest {
     }
 
     @Test
+    void beingToldToTryAgainBuysACallNoTime() {
+        try (App app = App.on(relay).properties("weir.redis.timeout=300ms").start()) {
+            relay.rewrite(Vendors.refusing(words -> Vendors.keysOf(words).contains(app.prefix()), "TRYAGAIN later"));
+
+            assertThat(longCalls(app, 30))
+                    .allMatch(call -> RedisUnavailableException.hasReason(failureOf(call), Reason.NO_ANSWER));
+        }
+    }
+
+    @Test
     void silenceEndsEveryCallInTheQueue() {
         try (App app = App.on(relay).properties("weir.redis.timeout=500ms").start()) {
             List<CompletableFuture<List<Object>>> calls = longCalls(app, 1000);

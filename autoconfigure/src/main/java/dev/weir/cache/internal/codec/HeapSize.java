@@ -5,9 +5,11 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.net.URI;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Deque;
@@ -111,6 +113,12 @@ public final class HeapSize {
             collection.forEach(this::add);
         } else if (value instanceof Optional<?> optional) {
             add(optional.orElse(null));
+        } else if (value instanceof URI uri) {
+            bytes += 200 + 3L * uri.toString().length(); // It keeps its text whole, and in parts.
+        } else if (value instanceof CharSequence text) {
+            bytes += text.length();
+        } else if (value instanceof BitSet bits) {
+            bytes += bits.size() / Byte.SIZE;
         } else if (value instanceof BigInteger number) {
             bytes += number.bitLength() / Byte.SIZE;
         } else if (value instanceof BigDecimal number) {

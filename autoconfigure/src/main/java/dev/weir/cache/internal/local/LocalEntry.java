@@ -82,7 +82,8 @@ public final class LocalEntry<V> {
     synchronized int heapBytes() {
         if (heapBytes == 0) {
             Snapshot<V> snapshot = copier;
-            long value = bytes == 0 ? 0 : HeapSize.of(hit.value(), MOST_HEAP_PER_BYTE * bytes);
+            // The JSON gives a floor for a JDK type whose contents cannot be seen.
+            long value = bytes == 0 ? 0 : Math.max(bytes / 2, HeapSize.of(hit.value(), MOST_HEAP_PER_BYTE * bytes));
             long copying = snapshot == null ? 0 : snapshot.copierBytes().getAsLong();
             heapBytes = (int) Math.min(OVERHEAD_BYTES + value + copying, Integer.MAX_VALUE);
         }

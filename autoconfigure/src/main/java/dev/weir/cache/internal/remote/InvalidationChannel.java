@@ -54,10 +54,7 @@ public final class InvalidationChannel implements ChannelListener {
             return Futures.DONE;
         }
         return gateway.publish(layout.channel(), message).handle((receivers, failure) -> {
-            // While the channel is up, this node's probes get through, so an error reply is a passing one.
-            if (failure != null
-                    && Futures.cause(failure) instanceof RedisUnavailableException outage
-                    && (up || outage.reason() != RedisUnavailableException.Reason.ERROR_REPLY)) {
+            if (failure != null && Futures.cause(failure) instanceof RedisUnavailableException outage) {
                 throw outage;
             }
             if (failure != null && refusalLogged.compareAndSet(false, true)) {

@@ -2,10 +2,10 @@ package dev.weir.cache.internal.remote;
 
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.KeyLayout;
-import dev.weir.internal.async.Futures;
 import dev.weir.internal.redis.Args;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.internal.redis.RedisUnavailableException;
+import dev.weir.internal.redis.RedisUnavailableException.Reason;
 import dev.weir.internal.redis.Script;
 import dev.weir.internal.redis.ScriptReply;
 import dev.weir.internal.redis.SharedScript;
@@ -43,7 +43,7 @@ final class Leases {
     Leases(RedisGateway gateway, KeyLayout layout, ScheduledExecutorService timer) {
         this.layout = layout;
         this.timer = timer;
-        this.script = gateway.share(Script.of(Leases.class, "common.lua", "lease.lua"), Traffic.CACHES);
+        this.script = gateway.share(Script.of(Leases.class, "common.lua", "lease.lua"), Traffic.CACHE_WRITES);
         gateway.onRecovery(this::releaseAgain);
     }
 
@@ -63,16 +63,24 @@ final class Leases {
 
     /** A lease lapses by itself, so a failure here is no reason to fail the call. */
     CompletableFuture<?> release(EntryAddress address, String token, String discardFence) {
-        return script.run(layout.keys(address), Args.list(address.shape(), token, discardFence))
-                .handle((reply, failure) -> failure != null
-                        && Futures.cause(failure) instanceof RedisUnavailableException
-                        && !token.isEmpty()
-                        && unreleased.offer(new Lease(address, token)));
+        return send(new Lease(address, token), discardFence, true);
     }
 
+    /** A server that turned the release away twice is not asked again, as it may be throttling this node. */
     private void releaseAgain() {
         List<Lease> leases = new ArrayList<>();
         unreleased.drainTo(leases);
-        leases.forEach(lease -> release(lease.address, lease.token, ""));
+        leases.forEach(lease -> send(lease, "", false));
+    }
+
+    private CompletableFuture<?> send(Lease lease, String discardFence, boolean firstTry) {
+        return script.run(layout.keys(lease.address), Args.list(lease.address.shape(), lease.token, discardFence))
+                .handle((reply, failure) -> {
+                    boolean unanswered = RedisUnavailableException.hasReason(failure, Reason.NO_ANSWER);
+                    return failure != null
+                            && !lease.token.isEmpty()
+                            && (firstTry || unanswered)
+                            && unreleased.offer(lease);
+                });
     }
 }

@@ -16,6 +16,8 @@ import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.redis.Args;
 import dev.weir.internal.redis.RedisGateway;
+import dev.weir.internal.redis.RedisUnavailableException;
+import dev.weir.internal.redis.RedisUnavailableException.Reason;
 import dev.weir.internal.redis.Script;
 import dev.weir.internal.redis.ScriptReply;
 import dev.weir.internal.redis.SharedScript;
@@ -80,9 +82,9 @@ public final class RedisEntryStore implements EntryStore {
         this.invalidator = invalidator;
         this.clock = clock;
         this.leases = new Leases(gateway, layout, timer);
-        this.peekScript = gateway.share(Script.of(EntryStore.class, "peek.lua"), Traffic.CACHES);
-        this.readScript = gateway.share(Script.of(EntryStore.class, "common.lua", "read.lua"), Traffic.CACHES);
-        this.fillScript = gateway.share(Script.of(EntryStore.class, "common.lua", "fill.lua"), Traffic.CACHES);
+        this.peekScript = gateway.share(Script.of(EntryStore.class, "peek.lua"), Traffic.CACHE_READS);
+        this.readScript = gateway.share(Script.of(EntryStore.class, "common.lua", "read.lua"), Traffic.CACHE_READS);
+        this.fillScript = gateway.share(Script.of(EntryStore.class, "common.lua", "fill.lua"), Traffic.CACHE_WRITES);
     }
 
     @Override
@@ -130,13 +132,17 @@ public final class RedisEntryStore implements EntryStore {
         CompletableFuture<List<Object>> asked = onEntry(
                 readScript, address, shape, accept, refreshMillis, action, token, Leases.LEASE_MILLIS, fenceMillis);
         boolean mayTakeLease = (action.equals("lease") || mode == Mode.RETRY) && !asked.isCompletedExceptionally();
-        return asked.handle((table, failure) -> isOutage(failure) ? null : new ScriptReply(table))
+        return asked.handle((table, failure) -> {
+                    if (mayTakeLease
+                            && failure != null
+                            && !RedisUnavailableException.hasReason(failure, Reason.ERROR_REPLY)) {
+                        // A script that timed out may still take the lease, for which every node would then wait.
+                        leases.release(address, token, "");
+                    }
+                    return isOutage(failure) ? null : new ScriptReply(table);
+                })
                 .thenCompose(reply -> {
                     if (reply == null) {
-                        if (mayTakeLease) {
-                            // A script that timed out may still take the lease, for which every node would then wait.
-                            leases.release(address, token, "");
-                        }
                         return completedFuture(new Read.Unavailable(watch));
                     }
                     Status status = STATUSES[(int) reply.number()];

@@ -52,7 +52,7 @@ public final class RedisInvalidator implements Invalidator {
             InvalidationChannel channel,
             ScheduledExecutorService timer) {
         this.gateway = gateway;
-        this.script = gateway.share(INVALIDATE, Traffic.CACHES);
+        this.script = gateway.share(INVALIDATE, Traffic.CACHE_WRITES);
         this.layout = layout;
         this.stamps = stamps;
         this.channel = channel;

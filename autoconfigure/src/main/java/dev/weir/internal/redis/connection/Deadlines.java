@@ -70,9 +70,14 @@ public final class Deadlines implements AutoCloseable {
 
     /** Gives one of the few background requests a timeout of its own. */
     public <T> CompletableFuture<T> within(Duration timeout, CompletableFuture<T> probe) {
+        return within(timeout, probe, () -> Long.MIN_VALUE);
+    }
+
+    /** The same for one that travels behind calls, and so is kept while those are answered. */
+    <T> CompletableFuture<T> within(Duration timeout, CompletableFuture<T> probe, LongSupplier lastAnswer) {
         // The deadline fails only a copy, because Lettuce must still read the reply of a command that was sent.
         CompletableFuture<T> watched = probe.copy();
-        add(unordered, new Watch(watched, clock.now() + timeout.toNanos(), () -> Long.MIN_VALUE));
+        add(unordered, new Watch(watched, clock.now() + timeout.toNanos(), lastAnswer));
         return watched;
     }
 

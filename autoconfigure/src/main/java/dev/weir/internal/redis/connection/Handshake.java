@@ -7,13 +7,16 @@ import io.lettuce.core.protocol.CommandType;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.function.LongSupplier;
 
 /** Asks a server whether it is alive and, on a new connection, whether it is fit for Weir's calls. */
 public record Handshake(Deadlines deadlines, Sharding sharding) {
 
     /** Fails only on an outage: a server that denies this user the command is alive. */
-    CompletableFuture<?> ping(StatefulRedisConnection<byte[], byte[]> on) {
-        return send(Request.of(CommandType.PING), on).handle((pong, failure) -> {
+    CompletableFuture<?> ping(StatefulRedisConnection<byte[], byte[]> on, LongSupplier lastAnswer) {
+        Request ping = Request.of(CommandType.PING);
+        ping.sendOn(on, false);
+        return deadlines.within(deadlines.timeout(), ping, lastAnswer).handle((pong, failure) -> {
             if (failure != null && RedisErrors.translate(failure, "PING") instanceof RedisUnavailableException) {
                 throw new CompletionException(failure);
             }
@@ -23,7 +26,7 @@ public record Handshake(Deadlines deadlines, Sharding sharding) {
 
     /** Fails if the connection is not to be used. */
     CompletableFuture<?> check(StatefulRedisConnection<byte[], byte[]> fresh, ServerAddress address, boolean primary) {
-        return ping(fresh)
+        return ping(fresh, () -> Long.MIN_VALUE)
                 .thenCompose(pong -> orEmpty(send(Request.of(CommandType.HELLO), fresh)))
                 .thenCompose(hello -> {
                     if (primary && isReplica(hello)) {

@@ -104,19 +104,22 @@ public final class Node {
         return wasNear && !slow;
     }
 
-    /** Returns when a script last came back within the timeout, on the clock of {@link Deadlines}. */
+    /** Returns when the server last showed that it serves calls, on the clock of {@link Deadlines}. */
     public long lastAnswer() {
         return lastAnswer;
     }
 
-    /** Takes note of a script's round trip, which began at {@code sentAt} on the clock of {@link Deadlines}. */
-    public void answered(long nanos, long sentAt) {
+    /**
+     * Takes note of a script's round trip, which began at {@code sentAt} on the clock of {@link Deadlines}. A late reply
+     * shows a server that is too slow, unless it is large: then it has waited for the line, behind others like it.
+     */
+    public void answered(long nanos, long sentAt, boolean large) {
         if (nanos < NEAR_NANOS) {
             wasNear = true;
         }
         slow = nanos > SLOW_NANOS;
         long now = deadlines.now();
-        if (now - sentAt < deadlines.timeout().toNanos()) {
+        if (large || now - sentAt < deadlines.timeout().toNanos()) {
             lastAnswer = now;
         }
     }
@@ -153,7 +156,7 @@ public final class Node {
 
     /** Sends a background request, with a deadline. */
     public CompletableFuture<List<Object>> ask(CommandType type, String... words) {
-        return deadlines.within(deadlines.timeout(), send(Request.of(type, words), false));
+        return deadlines.within(deadlines.timeout(), send(Request.of(type, words), false), this::lastAnswer);
     }
 
     /** Takes note of a call that this node did not serve. */
@@ -175,7 +178,7 @@ public final class Node {
             return;
         }
         pinging = true;
-        monitor.when(handshake.ping(current), (pong, failure) -> {
+        monitor.when(handshake.ping(current, this::lastAnswer), (pong, failure) -> {
             pinging = false;
             if (failure != null && current.isOpen() && suspected.compareAndSet(false, true)) {
                 confirm();
@@ -201,7 +204,7 @@ public final class Node {
             }
             return;
         }
-        monitor.when(handshake.ping(current), (pong, failure) -> {
+        monitor.when(handshake.ping(current, this::lastAnswer), (pong, failure) -> {
             suspected.set(false);
             if (failure == null) {
                 reportRecovery();

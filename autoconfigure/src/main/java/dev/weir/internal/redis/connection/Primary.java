@@ -6,7 +6,7 @@ import dev.weir.internal.redis.Traffic;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A server that runs scripts, with a {@link Node} for each kind of traffic. It logs an outage once for both. */
+/** A server that runs scripts, with a {@link Node} for limits and one for caches. It logs an outage once for both. */
 public final class Primary implements Node.Listener {
     private final ServerAddress address;
     private final Runnable onRecovery;

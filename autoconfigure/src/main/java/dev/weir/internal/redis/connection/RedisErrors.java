@@ -17,13 +17,17 @@ public final class RedisErrors {
     // Searched for anywhere in the reply, because Redis 6.2 wraps an error that is raised inside a script.
     private static final Pattern OUTAGE = Pattern.compile(
             "\\b(OOM|LOADING|BUSY|READONLY|MASTERDOWN|CLUSTERDOWN|TRYAGAIN|MISCONF|NOREPLICAS|REDIRECT) "
-                    + "|non local key|cluster is down|being migrated|[Ss]cript killed");
+                    + "|non local key|cluster is down|being migrated|[Ss]cript killed"
+                    + "|(?i:out of memory|quota exceeded|limit exceeded)");
     private static final Pattern OPENS_BREAKER = Pattern.compile("\\b(LOADING|BUSY|READONLY|MASTERDOWN|MISCONF) ");
     private static final Pattern SCRIPT_ERROR =
             Pattern.compile("user_script|Error (running|compiling) script|WRONGTYPE");
     private static final Pattern RIGHTS = Pattern.compile("NOPERM|ACL failure|user executing the script");
     private static final Pattern LOGIN =
             Pattern.compile("NOAUTH|WRONGPASS|invalid password|AUTH .*called without|Client sent AUTH");
+
+    private static final Pattern NO_SUCH_COMMAND =
+            Pattern.compile("(?i)(unknown|unsupported) command|not (allowed|supported|available)");
 
     private RedisErrors() {}
 
@@ -68,6 +72,11 @@ public final class RedisErrors {
                 : new RedisUnavailableException(Reason.SETTINGS, refused(action, String.valueOf(reply)));
     }
 
+    /** Whether this user may not send the command, or the server lacks it, so that another try is useless. */
+    public static boolean isPermanent(String reply) {
+        return RIGHTS.matcher(reply).find() || NO_SUCH_COMMAND.matcher(reply).find();
+    }
+
     public static boolean isCrossSlot(String reply) {
         return reply.contains("CROSSSLOT");
     }
@@ -75,7 +84,8 @@ public final class RedisErrors {
     /** Whether only a new connection can help: it logs in again, and looks up a host name that may have a new primary. */
     static boolean needsNewConnection(RedisUnavailableException outage) {
         String reply = String.valueOf(outage.getMessage());
-        return outage.reason() == Reason.ERROR_REPLY && (reply.contains("READONLY ") || reply.contains("NOAUTH"));
+        return outage.reason() == Reason.ERROR_REPLY
+                && (reply.contains("READONLY ") || reply.contains("NOAUTH") || reply.startsWith("MOVED "));
     }
 
     /** Whether the server may go on answering PING in this outage, so that no breaker will log it. */

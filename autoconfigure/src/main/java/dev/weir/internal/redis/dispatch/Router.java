@@ -27,6 +27,9 @@ public record Router(
     private static final Duration PAUSE = Duration.ofMillis(10);
     private static final int REDIRECTS_WITHOUT_PAUSE = 3;
 
+    /** That of about 64 KB. */
+    private static final long LARGE_REPLY_WORK = 256;
+
     /** Starts a call's deadline and hands it to the sender, unless its breaker is open. */
     CompletableFuture<List<Object>> start(
             Script script, Traffic traffic, List<String> keys, List<byte[]> args, Consumer<ScriptCall> sender) {
@@ -73,7 +76,7 @@ public record Router(
                         return;
                     }
                     long nanos = System.nanoTime() - start;
-                    node.answered(nanos, sentAt);
+                    node.answered(nanos, sentAt, error == null && SendQueue.workOf(reply) >= LARGE_REPLY_WORK);
                     if (error == null) {
                         call.complete(reply);
                     } else {

@@ -27,7 +27,7 @@ class ScriptCall extends CompletableFuture<List<Object>> {
     long workMicros;
 
     private final CallReporter reporter;
-    private volatile long turnedAwayAt = Long.MAX_VALUE;
+    private volatile boolean turnedAway;
 
     ScriptCall(
             Script script,
@@ -48,12 +48,12 @@ class ScriptCall extends CompletableFuture<List<Object>> {
 
     /** Returns the time from which its timeout runs, if that is after it was made. */
     long lastAnswer() {
-        return Math.min(turnedAwayAt, primary.node(traffic).lastAnswer());
+        return turnedAway ? Long.MIN_VALUE : primary.node(traffic).lastAnswer();
     }
 
     /** From now on its server's answers buy it no time, as they may be the very ones that tell it to try again. */
     void turnedAway() {
-        turnedAwayAt = lastAnswer();
+        turnedAway = true;
     }
 
     /** Reports an outage before the caller hears of it, also when it is the deadline that ends the call. */

@@ -60,7 +60,7 @@ public final class SendQueue {
 
     SendQueue(Traffic traffic) {
         // The size of a cache's reply is not known beforehand, so few such round trips start together.
-        this.leastTripWork = traffic == Traffic.CACHES ? 600 : 30;
+        this.leastTripWork = traffic == Traffic.CACHE_READS ? 600 : 30;
     }
 
     boolean isFull() {
@@ -135,7 +135,8 @@ public final class SendQueue {
         return call.keys.size() > MOST_KEYS_OR_ARGS || call.args.size() > MOST_KEYS_OR_ARGS;
     }
 
-    private synchronized void count(int change) {
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Its callers hold the lock.
+    private void count(int change) {
         waiting += change;
     }
 

@@ -122,10 +122,13 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
         if (primary == null) {
             return CompletableFuture.failedFuture(new RedisUnavailableException("No Redis primary is connected"));
         }
-        return primary.node(Traffic.CACHES)
+        return primary.node(Traffic.CACHE_WRITES)
                 .ask(CommandType.PUBLISH, channel, message)
                 .exceptionally(failure -> {
-                    throw RedisErrors.translate(failure, "PUBLISH");
+                    String reply = RedisErrors.reply(failure);
+                    throw reply != null && RedisErrors.isPermanent(reply)
+                            ? new RedisRejectedException(reply)
+                            : RedisErrors.translate(failure, "PUBLISH");
                 });
     }
 

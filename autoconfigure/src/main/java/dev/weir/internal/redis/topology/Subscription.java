@@ -185,8 +185,9 @@ public final class Subscription {
         String reply = RedisErrors.reply(failure);
         if (reply != null) {
             ticksToSkip = TICKS_AFTER_REFUSAL;
-            logOnce("Redis refused the channel " + channel + ": " + reply
-                    + ". The user needs +subscribe, +publish and &" + channel);
+            String advice =
+                    RedisErrors.isPermanent(reply) ? ". The user needs +subscribe, +publish and &" + channel : "";
+            logOnce("Redis refused the channel " + channel + ": " + reply + advice);
         }
         tried = true;
     }

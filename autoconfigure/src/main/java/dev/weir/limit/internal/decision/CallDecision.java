@@ -70,6 +70,11 @@ public final class CallDecision implements Decision {
         return deciding != null && deciding.source() == LimitResult.Source.DENY;
     }
 
+    /** Returns whether Redis was unavailable, and not merely overloaded. */
+    public boolean metOutage() {
+        return degraded() && results.stream().noneMatch(result -> result.source() == LimitResult.Source.OVERLOAD);
+    }
+
     /** Returns the exception for a refusal. */
     public RuntimeException toException() {
         return isDenied() ? new RateLimiterUnavailableException(this) : new RateLimitExceededException(this);

@@ -32,7 +32,9 @@ public record LimitResult(
         STORE,
         LOCAL,
         ALLOW,
-        DENY
+        DENY,
+        /** {@code LOCAL}, when the queue for the store is past its bound. It always refuses. */
+        OVERLOAD
     }
 
     public static LimitResult allowing(PermitRequest request) {
@@ -54,7 +56,7 @@ public record LimitResult(
     /** Returns whether an HTTP caller is told of this limit. */
     public boolean isAdvertised() {
         LimitPolicy policy = request.limit().policy();
-        return !policy.shadow() && !policy.outbound() && (source == Source.STORE || source == Source.LOCAL);
+        return !policy.shadow() && !policy.outbound() && source != Source.ALLOW && source != Source.DENY;
     }
 
     /** Returns this as it stands once its charge has been given back. */
@@ -66,21 +68,17 @@ public record LimitResult(
     /** Returns a bucket's answer to a call that could not wait, as it would be for one that can. */
     public LimitResult ifItMayWait(long micros) {
         LimitSpec spec = request.spec();
-        if (retry <= 0 || micros == 0 || !spec.isBucket()) {
+        if (retry <= 0 || micros == 0 || !spec.isBucket() || source == Source.OVERLOAD) {
             return this;
         }
         // No wait makes room in a full funnel.
         long untilRoom = spec.algorithm() == Algorithm.LEAKY_BUCKET
                 ? untilFull - spec.microsFor((double) (spec.size() - request.cost()))
                 : 0;
-        return new LimitResult(
-                request,
-                source,
-                Math.max(Math.max(retry - micros, untilRoom), 0),
-                0,
-                remaining,
-                untilFull,
-                untilMore,
-                null);
+        return withRetry(Math.max(Math.max(retry - micros, untilRoom), 0));
+    }
+
+    public LimitResult withRetry(long micros) {
+        return new LimitResult(request, source, micros, 0, remaining, untilFull, untilMore, null);
     }
 }

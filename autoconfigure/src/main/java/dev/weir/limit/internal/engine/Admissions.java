@@ -10,15 +10,13 @@ import dev.weir.limit.internal.model.LimitStats.Outcome;
 import dev.weir.limit.internal.model.NamedLimit;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -34,7 +32,8 @@ public final class Admissions implements AutoCloseable {
     private final Supplier<LimitEngine> engine;
     private final ScheduledThreadPoolExecutor timer = Threads.timer("weir-wait-");
     private final Map<NamedLimit, Semaphore> waitingRooms = new ConcurrentHashMap<>();
-    private final Map<Object, Future<?>> waiting = new ConcurrentHashMap<>();
+    private final Set<CompletableFuture<?>> waiting = ConcurrentHashMap.newKeySet();
+    private final PendingCosts pendingCosts = new PendingCosts();
 
     /** With Weir turned off there is no engine, and no request that would need one. */
     public Admissions(Supplier<LimitEngine> engine) {
@@ -69,14 +68,12 @@ public final class Admissions implements AutoCloseable {
         if (!room.tryAcquire()) {
             return engine.get().take(Wait.withNoTimeLeft(requests)).thenApply(Admissions::count);
         }
-        CompletableFuture<CallDecision> answer = new CompletableFuture<>();
-        Object ticket = new Object();
-        waiting.put(ticket, answer);
-        answer.whenComplete((decision, failure) -> {
-            waiting.remove(ticket);
+        CompletableFuture<CallDecision> wait = new Wait(engine.get(), pendingCosts, timer, requests).run();
+        waiting.add(wait);
+        CompletableFuture<CallDecision> answer = Futures.cancelling(new CompletableFuture<>(), wait);
+        wait.whenComplete((decision, failure) -> {
+            waiting.remove(wait);
             room.release();
-        });
-        new Wait(engine.get(), requests, micros -> sleep(micros, answer)).run().whenComplete((decision, failure) -> {
             if (failure != null) {
                 answer.completeExceptionally(failure);
             } else {
@@ -84,21 +81,6 @@ public final class Admissions implements AutoCloseable {
             }
         });
         return answer;
-    }
-
-    /** Completes after the time, or never if the caller has stopped waiting. */
-    private CompletableFuture<?> sleep(long micros, CompletableFuture<CallDecision> answer) {
-        if (micros == 0) {
-            return Futures.DONE;
-        }
-        CompletableFuture<Boolean> woken = new CompletableFuture<>();
-        try {
-            Future<?> scheduled = timer.schedule(() -> woken.complete(true), micros, TimeUnit.MICROSECONDS);
-            answer.whenComplete((decision, failure) -> scheduled.cancel(false));
-        } catch (RejectedExecutionException closed) {
-            answer.cancel(false);
-        }
-        return woken;
     }
 
     private static @Nullable PermitRequest firstThatWaits(List<PermitRequest> requests) {
@@ -128,6 +110,6 @@ public final class Admissions implements AutoCloseable {
     @Override
     public void close() {
         timer.shutdownNow();
-        waiting.values().forEach(answer -> answer.cancel(false));
+        waiting.forEach(wait -> wait.cancel(false));
     }
 }

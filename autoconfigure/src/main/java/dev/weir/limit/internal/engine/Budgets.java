@@ -31,15 +31,11 @@ record Budgets(BudgetStore store, LocalBudgets local) {
         for (List<PermitRequest> step : steps(requests)) {
             all = all.thenCompose(earlier -> decideInNextStep(earlier, step, take, start));
         }
-        return all.thenApply(results -> inOrderOf(requests, results));
-    }
-
-    static List<LimitResult> inOrderOf(List<PermitRequest> requests, List<LimitResult> results) {
         List<String> order = requests.stream().map(PermitRequest::key).toList();
-        return results.stream()
+        return all.thenApply(results -> results.stream()
                 .sorted(Comparator.comparing(
                         result -> order.indexOf(result.request().key())))
-                .toList();
+                .toList());
     }
 
     List<LimitResult> decideLocally(List<PermitRequest> requests) {
@@ -66,7 +62,7 @@ record Budgets(BudgetStore store, LocalBudgets local) {
         local.resetAll();
     }
 
-    boolean fitsOneStep(List<PermitRequest> requests) {
+    private boolean fitsOneStep(List<PermitRequest> requests) {
         long members = requests.get(0).logMembers();
         for (int i = 1; i < requests.size(); i++) {
             members += requests.get(i).logMembers();

@@ -55,16 +55,12 @@ public final class LimitEngine {
         return completedFuture(new CallDecision(budgets.decideLocally(requests)));
     }
 
-    boolean decidesAtomically(List<PermitRequest> requests) {
-        return budgets.fitsOneStep(requests);
-    }
-
     @SuppressWarnings("FutureReturnValueIgnored")
     private CompletableFuture<CallDecision> renew(
             RememberedRefusal known, List<PermitRequest> requests, long stamp, long now) {
         // Composed, so that the waiters are released even if asking throws.
         CompletableFuture<CallDecision> asked = completedFuture(requests).thenCompose(same -> ask(same, stamp, now));
-        asked.whenComplete((decision, failure) -> known.renewal.complete(failure == null && decision.degraded()));
+        asked.whenComplete((decision, failure) -> known.renewal.complete(failure == null && decision.metOutage()));
         return asked;
     }
 

@@ -1,42 +1,47 @@
 package dev.weir.limit.internal.engine;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import dev.weir.internal.async.Futures;
 import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.LongFunction;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * One call that may wait for its permits. A limit bounds when calls run, so each must be charged as of the moment that
  * the call goes ahead. Charged on arrival, calls that another limit holds back would be let go in a bunch.
  *
- * <p>The buckets of one limit can promise that moment: they give a turn, and any other limits are asked when it comes.
- * Windows have no turns, and the turns of two limits would differ. There the call sleeps until all should have room, and
- * asks again.
+ * <p>So a call with several limits first asks them all without waiting. If that fails, it waits for the slowest. A bucket
+ * gives it a turn, and the other limits are asked when that comes. A window has no turns, so the call sleeps and asks
+ * again.
  */
-@SuppressWarnings("FutureReturnValueIgnored") // Each callback completes the future that is returned.
+@SuppressWarnings("FutureReturnValueIgnored") // Each step ends in another, or completes the answer.
 final class Wait {
     /** A {@code maxWait} that has run out. With 0, a leaky bucket would admit the call at once, out of its turn. */
     private static final long NO_TIME_LEFT = 1;
 
     private final LimitEngine engine;
+    private final PendingCosts pending;
     private final List<PermitRequest> requests;
-    private final List<PermitRequest> waiting;
-    private final LongFunction<CompletableFuture<?>> sleep;
+    private final ScheduledExecutorService timer;
+    private final CompletableFuture<CallDecision> answer = new CompletableFuture<>();
     private final long start = System.nanoTime();
 
-    /** {@code sleep} takes microseconds. */
-    Wait(LimitEngine engine, List<PermitRequest> requests, LongFunction<CompletableFuture<?>> sleep) {
+    private volatile Future<?> sleeping = Futures.DONE;
+    private boolean hasHadTurn;
+
+    Wait(LimitEngine engine, PendingCosts pending, ScheduledExecutorService timer, List<PermitRequest> requests) {
         this.engine = engine;
+        this.pending = pending;
+        this.timer = timer;
         this.requests = requests;
-        this.waiting = requests.stream().filter(Wait::waits).toList();
-        this.sleep = sleep;
     }
 
     static List<PermitRequest> withNoTimeLeft(List<PermitRequest> requests) {
@@ -45,125 +50,142 @@ final class Wait {
                 .toList();
     }
 
-    /** Completes when the call may go ahead or is refused. */
+    /** Completes when the call may go ahead or is refused. Cancelling it ends the wait. */
     CompletableFuture<CallDecision> run() {
-        boolean hasTurns = waiting.stream()
-                        .allMatch(request -> request.spec().isBucket()
-                                && request.limit().equals(waiting.get(0).limit()))
-                && engine.decidesAtomically(waiting);
-        if (!hasTurns) {
-            CompletableFuture<CallDecision> answer = new CompletableFuture<>();
-            poll(answer);
-            return answer;
+        answer.whenComplete((decision, failure) -> sleeping.cancel(false));
+        if (requests.size() == 1 && requests.get(0).spec().isBucket()) {
+            then(engine.take(requests), turn -> atTurn(turn, () -> answer.complete(turn)));
+        } else {
+            askAll();
         }
-        if (waiting.size() == requests.size()) {
-            return engine.take(requests).thenCompose(this::atItsTurn);
-        }
-        return engine.take(withNoTimeLeft(requests)).thenCompose(now -> {
-            CallDecision later = afterWaiting(now);
-            return now.allowed()
-                    ? completedFuture(now)
-                    : later.allowed() ? takeTurnThenTheRest(now) : completedFuture(later);
-        });
+        return answer;
     }
 
-    private void poll(CompletableFuture<CallDecision> answer) {
-        // In an outage a window is a bucket in memory, which can give a turn if no other limit has to agree.
-        List<PermitRequest> asked = requests.size() == 1
-                ? List.of(requests.get(0).withMaxWait(timeLeft(requests.get(0))))
-                : withNoTimeLeft(requests);
-        engine.take(asked).thenCompose(this::atItsTurn).whenComplete((decision, failure) -> {
-            if (failure != null) {
-                answer.completeExceptionally(failure);
-                return;
-            }
-            long retry = worthWaiting(decision);
-            if (retry > 0) {
-                sleep.apply(retry).thenRun(() -> poll(answer));
-            } else {
-                answer.complete(decision.allowed() ? decision : afterWaiting(decision));
-            }
-        });
+    private void askAll() {
+        then(engine.take(withNoTimeLeft(requests)), this::waitIfRefused);
     }
 
-    /** Returns when to ask again, or 0 for never. */
-    private long worthWaiting(CallDecision decision) {
-        long longest = 0;
+    private void waitIfRefused(CallDecision decision) {
+        int slowest = slowestWorthWaitingFor(decision.results());
+        if (slowest < 0) {
+            answer.complete(decision.allowed() ? decision : new CallDecision(netOfWaiting(decision)));
+        } else if (!requests.get(slowest).spec().isBucket()) {
+            sleep(decision.results().get(slowest).retry(), this::askAll);
+        } else if (hasHadTurn || othersWillHaveRoom(slowest, decision)) {
+            hasHadTurn = true;
+            takeTurn(slowest, decision);
+        }
+    }
+
+    /** Returns the place of the refusal with the longest wait, or -1 if there is none or one will not end in time. */
+    private int slowestWorthWaitingFor(List<LimitResult> results) {
+        int slowest = -1;
+        for (int i = 0; i < results.size(); i++) {
+            LimitResult result = results.get(i);
+            if (!result.refuses()) {
+                continue;
+            }
+            if (result.retry() == LimitResult.NEVER
+                    || result.retry() > timeLeft(i)
+                    || result.source() == LimitResult.Source.OVERLOAD) {
+                return -1;
+            }
+            slowest = slowest < 0 || result.retry() > results.get(slowest).retry() ? i : slowest;
+        }
+        return slowest;
+    }
+
+    /** If not, it refuses the call. */
+    private boolean othersWillHaveRoom(int slowest, CallDecision decision) {
+        long untilTurn = decision.results().get(slowest).retry();
         for (int i = 0; i < requests.size(); i++) {
-            LimitResult result = decision.results().get(i);
-            if (result.refuses()) {
-                boolean includesWait = requests.size() == 1 && result.source() != LimitResult.Source.STORE;
-                boolean inTime = waits(requests.get(i))
-                        && result.retry() != LimitResult.NEVER
-                        && result.retry() <= timeLeft(requests.get(i));
-                if (includesWait || !inTime) {
-                    return 0;
-                }
-                longest = Math.max(longest, result.retry());
+            if (i == slowest) {
+                continue;
             }
+            PermitRequest request = requests.get(i);
+            LimitResult refusal = pending.add(decision.results().get(i), Math.max(untilTurn, timeLeft(i)));
+            if (refusal != null) {
+                answer.complete(replacing(i, refusal, netOfWaiting(decision)));
+                return false;
+            }
+            answer.whenComplete((made, failure) -> pending.remove(request));
         }
-        return longest;
+        return true;
     }
 
-    private CompletableFuture<CallDecision> takeTurnThenTheRest(CallDecision onArrival) {
-        List<PermitRequest> turns = waiting.stream()
-                .map(request -> request.withMaxWait(timeLeft(request)).asRefundable())
-                .toList();
-        List<PermitRequest> rest =
-                requests.stream().filter(request -> !waits(request)).toList();
-        return takeAfter(onArrival, turns).thenCompose(this::atItsTurn).thenCompose(turn -> {
-            if (!turn.allowed()) {
-                return completedFuture(joined(
-                        turn.results(),
-                        onArrival.results().stream()
-                                .filter(result -> !waits(result.request()))
-                                .toList()));
+    private void takeTurn(int place, CallDecision before) {
+        PermitRequest bucket = requests.get(place)
+                .withMaxWait(Math.max(timeLeft(place), NO_TIME_LEFT))
+                .asRefundable();
+        then(takeAfter(before, List.of(bucket)), turn -> {
+            if (turn.allowed()) {
+                atTurn(turn, () -> askTheOthers(place, turn));
+            } else {
+                answer.complete(replacing(place, turn.results().get(0), netOfWaiting(before)));
             }
-            return takeAfter(turn, rest)
-                    .thenCompose(others -> others.allowed()
-                            ? completedFuture(joined(turn.results(), others.results()))
-                            : Futures.all(turn.results().stream()
-                                            .map(charged -> engine.settle(charged, 0))
-                                            .toList())
-                                    .thenApply(done -> joined(
-                                            turn.results().stream()
-                                                    .map(LimitResult::handedBack)
-                                                    .toList(),
-                                            others.results())));
+        });
+    }
+
+    private void askTheOthers(int place, CallDecision turn) {
+        LimitResult charged = turn.results().get(0);
+        List<PermitRequest> rest = new ArrayList<>(withNoTimeLeft(requests));
+        rest.remove(place);
+        then(takeAfter(turn, rest), others -> {
+            List<LimitResult> all = new ArrayList<>(others.results());
+            all.add(place, others.allowed() ? charged : charged.handedBack());
+            CompletableFuture<?> refunded = others.allowed() ? Futures.DONE : engine.settle(charged, 0);
+            then(refunded, done -> waitIfRefused(new CallDecision(all)));
         });
     }
 
     /** An outage costs a call one timeout, so a call that has met one does not ask Redis again. */
     private CompletableFuture<CallDecision> takeAfter(CallDecision earlier, List<PermitRequest> next) {
-        return earlier.degraded() ? engine.takeLocally(next) : engine.take(next);
+        return earlier.metOutage() ? engine.takeLocally(next) : engine.take(next);
     }
 
-    private CompletableFuture<CallDecision> atItsTurn(CallDecision decision) {
-        long delay = decision.allowed()
-                ? decision.results().stream()
-                        .mapToLong(LimitResult::delay)
-                        .max()
-                        .orElse(0)
-                : 0;
-        return sleep.apply(delay).thenApply(woken -> decision);
+    /** Returns the results of a refusal, in which a bucket that would only have made the call wait does not refuse. */
+    private List<LimitResult> netOfWaiting(CallDecision refusal) {
+        return IntStream.range(0, requests.size())
+                .mapToObj(i -> refusal.results().get(i).ifItMayWait(timeLeft(i)))
+                .toList();
     }
 
-    /** Returns a refusal without the buckets that would only have made the call wait. If that leaves none, it is allowed. */
-    private CallDecision afterWaiting(CallDecision refusal) {
-        return new CallDecision(IntStream.range(0, requests.size())
-                .mapToObj(i -> refusal.results()
-                        .get(i)
-                        .ifItMayWait(waits(requests.get(i)) ? timeLeft(requests.get(i)) - NO_TIME_LEFT : 0))
-                .toList());
+    private static CallDecision replacing(int place, LimitResult result, List<LimitResult> results) {
+        List<LimitResult> changed = new ArrayList<>(results);
+        changed.set(place, result);
+        return new CallDecision(changed);
     }
 
-    private CallDecision joined(List<LimitResult> some, List<LimitResult> others) {
-        return new CallDecision(Budgets.inOrderOf(
-                requests, Stream.concat(some.stream(), others.stream()).toList()));
+    private void atTurn(CallDecision turn, Runnable step) {
+        long delay = turn.allowed() ? turn.results().get(0).delay() : 0;
+        if (delay == 0) {
+            step.run();
+        } else {
+            sleep(delay, step);
+        }
     }
 
-    private long timeLeft(PermitRequest request) {
-        return Math.max(request.maxWaitMicros() - (System.nanoTime() - start) / 1000, NO_TIME_LEFT);
+    private void sleep(long micros, Runnable step) {
+        try {
+            sleeping = timer.schedule(() -> then(Futures.DONE, now -> step.run()), micros, TimeUnit.MICROSECONDS);
+        } catch (RejectedExecutionException closed) {
+            answer.cancel(false);
+        }
+        if (answer.isDone()) {
+            sleeping.cancel(false);
+        }
+    }
+
+    private <T> void then(CompletableFuture<T> before, Consumer<T> step) {
+        before.thenAccept(step).whenComplete((done, failure) -> {
+            if (failure != null) {
+                answer.completeExceptionally(failure);
+            }
+        });
+    }
+
+    private long timeLeft(int place) {
+        return Math.max(requests.get(place).maxWaitMicros() - (System.nanoTime() - start) / 1000, 0);
     }
 
     private static boolean waits(PermitRequest request) {

@@ -76,17 +76,28 @@ final class LastKnown {
             double level = (double) answer.untilFull() * spec.count() / spec.periodMicros();
             used = answer.untilMore() > spec.microsFor(1) ? level : Math.min(used, level);
         }
-        long refusedFor = spec.isBucket() ? 0 : Math.max(answer.retry(), 0);
-        Usage usage = new Usage(
-                used,
-                now,
-                spec.isBucket() ? now : now + answer.untilMore(),
-                now + answer.untilFull(),
-                request.cost(),
-                now + refusedFor);
-        boolean isSpent = answer.retry() > 0 || answer.remaining() == 0;
+        Usage usage = spec.isBucket()
+                ? new Usage(used, now, now, now + answer.untilFull(), 0, now)
+                : ofWindow(answer, used, now);
+        boolean isSpent = answer.retry() > 0 || answer.remaining() == 0 || usage.refusedUntil > now;
         (isSpent ? spent : withRoom).put(request.key(), usage);
         (isSpent ? withRoom : spent).invalidate(request.key());
+    }
+
+    /** An earlier refusal stands until an answer shows room for its cost, or a later one outlasts it. */
+    private Usage ofWindow(LimitResult answer, double used, long now) {
+        long refusedUntil = now + Math.max(answer.retry(), 0);
+        Usage before = spent.getIfPresent(answer.request().key());
+        Usage standing = before != null && before.refusedUntil > refusedUntil && answer.remaining() < before.refusedCost
+                ? before
+                : null;
+        return new Usage(
+                used,
+                now,
+                now + answer.untilMore(),
+                now + answer.untilFull(),
+                standing != null ? standing.refusedCost : answer.request().cost(),
+                standing != null ? standing.refusedUntil : refusedUntil);
     }
 
     Usage of(String key, long now) {

@@ -66,7 +66,7 @@ final class LocalBucket {
         long retry = judged.retry() == LimitResult.NEVER ? LimitResult.NEVER : Math.max(judged.retry(), micros);
         return new LimitResult(
                 request,
-                judged.source(),
+                LimitResult.Source.OVERLOAD,
                 retry,
                 0,
                 0,

@@ -69,13 +69,9 @@ public final class LocalBudgets {
                     });
         }
         if (take && results.stream().noneMatch(LimitResult::refuses)) {
-            long delay = results.stream()
-                    .filter(LimitResult::fits)
-                    .mapToLong(LimitResult::delay)
-                    .max()
-                    .orElse(0);
+
             results.replaceAll(result -> result.source() == LimitResult.Source.LOCAL && result.fits()
-                    ? charge(result.request(), delay, now)
+                    ? charge(result.request(), result.delay(), now)
                     : result);
         }
         return results;

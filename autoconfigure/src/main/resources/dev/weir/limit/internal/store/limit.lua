@@ -61,14 +61,16 @@ local function fitsTogether(b, times)
   return b.maxWait == 0 and not b.wantsReceipt and cost <= b.size and b.algorithm.untilFits(b, cost) == 0
 end
 
--- Charges, settles or only describes one budget, and returns its reply. An admitted call runs after the delay.
-local function close(b, admitted, times, delay)
+-- Charges, settles or only describes one budget, and returns its reply.
+local function close(b, admitted, times)
   local algorithm, size, cost = b.algorithm, b.size, b.cost * times
   local charged, settled = admitted and b.retry == 0, b.operation == SETTLE
   if settled and cost < 0 then
     algorithm.refund(b, -cost, b.receipt)
   elseif settled or charged then
-    if delay > 0 and b.kind == TOKEN_BUCKET and (b.wantsReceipt or b.began) then algorithm.drainUntil(b, b.now + delay) end
+    if b.wait > 0 and b.kind == TOKEN_BUCKET and (b.wantsReceipt or b.began) then
+      algorithm.drainUntil(b, b.now + b.wait)
+    end
     algorithm.add(b, cost)
   end
   local receipt = charged and b.wantsReceipt and algorithm.receipt(b, cost)
@@ -87,7 +89,7 @@ end
 local budgets = {}
 
 local function handle(keys, args, times)
-  local admitted, together, delay = true, times > 1, 0
+  local admitted, together = true, times > 1
   for i = 1, #keys do
     local b, arg = budgets[i], args[i]
     if not b or b.arg ~= arg then
@@ -99,12 +101,11 @@ local function handle(keys, args, times)
     b.algorithm.load(b)
     if b.operation == TAKE or b.operation == PEEK then b.retry, b.wait = judge(b) end
     if b.operation ~= TAKE or (b.retry ~= 0 and not b.shadow) then admitted = false end
-    if b.wait > delay then delay = b.wait end
     together = together and admitted and fitsTogether(b, times)
   end
   local reply = { false }
   for i = 1, #keys do
-    reply[i] = close(budgets[i], admitted, together and times or 1, delay)
+    reply[i] = close(budgets[i], admitted, together and times or 1)
   end
   -- A refusal changes nothing, so it answers every repeat too.
   return reply, together or (not admitted and budgets[1].operation ~= SETTLE)

@@ -26,7 +26,7 @@ class NodeTest {
                     () -> {});
 
             assertThat(LongStream.of(2_000, 100, 2_000, 140_000, 2_000).mapToObj(micros -> {
-                        node.answered(1000 * micros, 0);
+                        node.answered(1000 * micros, 0, false);
                         return node.isNear();
                     }))
                     .containsExactly(false, true, true, false, true);
