@@ -10,11 +10,11 @@ import dev.weir.limit.internal.model.LimitStats.Outcome;
 import dev.weir.limit.internal.model.NamedLimit;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
@@ -32,7 +32,7 @@ public final class Admissions implements AutoCloseable {
     private final Supplier<LimitEngine> engine;
     private final ScheduledThreadPoolExecutor timer = Threads.timer("weir-wait-");
     private final Map<NamedLimit, Semaphore> waitingRooms = new ConcurrentHashMap<>();
-    private final Set<CompletableFuture<?>> waiting = ConcurrentHashMap.newKeySet();
+    private final Map<Wait, Future<?>> waiting = new ConcurrentHashMap<>();
     private final PendingCosts pendingCosts = new PendingCosts();
 
     /** With Weir turned off there is no engine, and no request that would need one. */
@@ -68,10 +68,11 @@ public final class Admissions implements AutoCloseable {
         if (!room.tryAcquire()) {
             return engine.get().take(Wait.withNoTimeLeft(requests)).thenApply(Admissions::count);
         }
-        CompletableFuture<CallDecision> wait = new Wait(engine.get(), pendingCosts, timer, requests).run();
-        waiting.add(wait);
-        CompletableFuture<CallDecision> answer = Futures.cancelling(new CompletableFuture<>(), wait);
-        wait.whenComplete((decision, failure) -> {
+        Wait wait = new Wait(engine.get(), pendingCosts, timer, requests);
+        CompletableFuture<CallDecision> decided = wait.run();
+        waiting.put(wait, decided);
+        CompletableFuture<CallDecision> answer = Futures.cancelling(new CompletableFuture<>(), decided);
+        decided.whenComplete((decision, failure) -> {
             waiting.remove(wait);
             room.release();
             if (failure != null) {
@@ -110,6 +111,6 @@ public final class Admissions implements AutoCloseable {
     @Override
     public void close() {
         timer.shutdownNow();
-        waiting.forEach(wait -> wait.cancel(false));
+        waiting.values().forEach(decided -> decided.cancel(false));
     }
 }
