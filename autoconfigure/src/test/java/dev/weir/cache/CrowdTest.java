@@ -92,6 +92,32 @@ class CrowdTest {
     }
 
     @Test
+    void aLoadThatOutlastsItsOvertakerStillCountsAsOneOfTheTwo() {
+        try (App app = application.start()) {
+            Gate slow = database.holdNextLoad();
+            Callers<String> leader = Callers.start(() -> read(app));
+            slow.awaitArrival();
+            write(app, "second");
+            assertThat(read(app)).isEqualTo("second");
+            write(app, "third");
+            Gate third = database.holdNextLoad();
+            Callers<String> next = Callers.start(() -> read(app));
+            third.awaitArrival();
+            write(app, "fourth");
+
+            Callers<String> crowd = crowd(app);
+
+            assertThat(database.loads()).isEqualTo(3);
+            third.open();
+            assertThat(next.result()).isEqualTo("third");
+            assertThat(crowd.results()).containsOnly("fourth");
+            assertThat(database.loads()).isEqualTo(4);
+            slow.open();
+            assertThat(leader.result()).isEqualTo("old");
+        }
+    }
+
+    @Test
     void underAStreamOfInvalidationsEachNodeRunsTwoLoadsAtMost() {
         AtomicLong row = new AtomicLong();
         AtomicInteger most = new AtomicInteger();

@@ -48,7 +48,12 @@ public final class Flight<V> {
     private volatile Stamps.@Nullable Watch loading;
 
     private volatile long askedNanos = System.nanoTime();
-    private volatile boolean contended;
+
+    // The rest is used only under the map's lock for the key.
+    private boolean finished;
+    private boolean contended;
+    private boolean wasOvertaken;
+    private @Nullable Flight<V> overtaken;
 
     /** Takes a concurrent map of the flights in progress, by Redis key. */
     public Flight(Map<String, Flight<V>> inProgress, String key, Duration loadWait) {
@@ -64,16 +69,19 @@ public final class Flight<V> {
      */
     public Flight<V> leadOrJoin(boolean again) {
         return inProgress.compute(key, (same, other) -> {
-            // A caller who comes again arrived before any load that has begun since, so an outdated one still serves
-            // it.
-            boolean joins = other != null
-                    && System.nanoTime() - other.joinableUntilNanos < 0
-                    && (again || other.isWorthJoining());
-            Flight<V> flight = other != null && joins ? other : this;
-            if (again || (other != null && !joins)) {
-                flight.contended = true;
+            if (other == null || !other.isRunning()) {
+                contended = again || other != null;
+                return this;
             }
-            return flight;
+            // One who comes again arrived before this load began, so even an outdated one serves it.
+            if (!other.wasOvertaken && (again || other.isWorthJoining())) {
+                other.contended |= again;
+                return other;
+            }
+            other.wasOvertaken = true;
+            overtaken = other;
+            contended = true;
+            return this;
         });
     }
 
@@ -102,8 +110,21 @@ public final class Flight<V> {
 
     /** Releases the followers. Only the first call counts. */
     public void finish(Outcome<V> result) {
-        inProgress.remove(key, this);
+        inProgress.compute(key, (same, current) -> {
+            finished = true;
+            return equals(current) ? stillOvertaken() : current;
+        });
         outcome.complete(result);
+    }
+
+    /** A slower load that this one overtook goes back in the map, or the next flight could be overtaken beside it. */
+    private @Nullable Flight<V> stillOvertaken() {
+        return overtaken != null && overtaken.isRunning() ? overtaken : null;
+    }
+
+    /** False once it has finished or hangs. */
+    private boolean isRunning() {
+        return !finished && System.nanoTime() - joinableUntilNanos < 0;
     }
 
     private boolean isWorthJoining() {
