@@ -86,6 +86,13 @@ class OutageTest {
         until(() -> registry.isChannelUp() && relayed.gateway().isAvailable("any"));
     }
 
+    /** A clear only changes the cache's version, so another test's entry may still be in a product's key. */
+    private static String emptyKey(long id) {
+        String key = relayed.prefix() + ":c:products:" + id;
+        redis.commands().del(key);
+        return key;
+    }
+
     @Test
     void withoutRedisTheMethodRunsOncePerFlightAndNothingIsKept() {
         cut();
@@ -300,9 +307,7 @@ class OutageTest {
                 .isThrownBy(() -> a.through(1, () -> {
                     throw new IllegalStateException();
                 }));
-        // A clear only changes the cache's version, so another test's entry may still be in this key.
-        String key = relayed.prefix() + ":c:products:2";
-        redis.commands().del(key);
+        String key = emptyKey(2);
         try (Relay slow = Relay.to(redis);
                 App hasty = application
                         .properties(slow.properties())
@@ -385,10 +390,10 @@ class OutageTest {
 
     @Test
     void aLeaseThatABlipLeftBehindIsReleasedWhenRedisIsBack() {
+        String key = emptyKey(1);
         Gate load = DATABASE.holdNextLoad();
         Callers<String> caller = Callers.start(() -> a.find(1));
         load.awaitArrival();
-        String key = relayed.prefix() + ":c:products:1";
         cut();
         load.open();
         caller.result();
