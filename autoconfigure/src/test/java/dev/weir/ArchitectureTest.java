@@ -35,7 +35,8 @@ class ArchitectureTest {
         "dev.weir.internal.redis, connection < topology < dispatch < lettuce",
         "dev.weir.cache.internal, codec < model < local < remote < tx < core < aop|api|spring",
         "dev.weir.cache.internal.codec, type < node < graph < json",
-        "dev.weir.limit.internal, model < decision < store < engine < registry < aop|api"
+        "dev.weir.limit.internal, rate < model < decision < store < engine|override < registry < aop|api",
+        "dev.weir.web.internal, caller < servlet < reactive"
     })
     void aPackageUsesOnlyThoseToItsLeft(String parent, String layers) {
         List<String> above = new ArrayList<>(List.of(layers.split(" < |\\|", -1)));

@@ -10,6 +10,7 @@ import dev.weir.internal.redis.ApplicationRedis;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.keyspace.internal.RedisKeyspace;
 import dev.weir.limit.RateLimiters;
+import dev.weir.limit.internal.engine.LimitEngine;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
@@ -31,6 +32,7 @@ public final class WeirEndpointAutoConfiguration {
             KeyEncoder keys,
             LimitRegistry limits,
             RateLimiters limiters,
+            ObjectProvider<LimitEngine> engine,
             ObjectProvider<CacheRegistry> cacheRegistry,
             ObjectProvider<RedisGateway> gateway,
             ObjectProvider<RedisConnectionFactory> factories) {
@@ -41,7 +43,9 @@ public final class WeirEndpointAutoConfiguration {
         RedisKeyspace keyspace = new RedisKeyspace(new ApplicationRedis(factories::getIfUnique));
         MemoryReport memory = new MemoryReport(keys.prefix(), keyspace, gateway.getIfAvailable(), limits, caches);
         var features = new WeirEndpoint.Features(
-                new LimitOperations(limits, limiters, keys), new CacheOperations(caches, keys), memory);
+                new LimitOperations(limits, limiters, engine.getObject(), keys),
+                new CacheOperations(caches, keys),
+                memory);
         return new WeirEndpoint(keys.prefix(), features);
     }
 }

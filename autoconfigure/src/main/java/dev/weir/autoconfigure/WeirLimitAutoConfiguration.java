@@ -4,28 +4,41 @@ import dev.weir.internal.aop.Plans;
 import dev.weir.internal.aop.ReturnAdapter;
 import dev.weir.internal.aop.WeirAdvisor;
 import dev.weir.internal.async.Continuations;
+import dev.weir.internal.async.Futures;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.ApplicationRedis;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.keyspace.Keyspace;
 import dev.weir.keyspace.internal.RedisKeyspace;
+import dev.weir.limit.RateLimitListener;
 import dev.weir.limit.RateLimited;
 import dev.weir.limit.RateLimiters;
 import dev.weir.limit.internal.aop.LimitPlan;
 import dev.weir.limit.internal.aop.LimitPlanner;
 import dev.weir.limit.internal.aop.RateLimitAspect;
 import dev.weir.limit.internal.api.DefaultRateLimiters;
+import dev.weir.limit.internal.api.LimitControls;
 import dev.weir.limit.internal.engine.Admissions;
+import dev.weir.limit.internal.engine.DecisionEvents;
 import dev.weir.limit.internal.engine.LimitEngine;
+import dev.weir.limit.internal.model.LimitClock;
+import dev.weir.limit.internal.override.LiveOverrides;
+import dev.weir.limit.internal.override.MemoryOverrides;
+import dev.weir.limit.internal.override.OverrideStore;
+import dev.weir.limit.internal.override.RedisOverrides;
 import dev.weir.limit.internal.registry.LimitRegistry;
+import dev.weir.limit.internal.registry.LimitUpkeep;
 import dev.weir.limit.internal.store.BudgetStore;
 import dev.weir.limit.internal.store.MemoryBudgets;
 import dev.weir.limit.internal.store.RedisBudgets;
 import java.lang.annotation.Annotation;
-import java.time.Clock;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -54,22 +67,58 @@ public final class WeirLimitAutoConfiguration {
     }
 
     @Bean
+    LimitClock weirLimitClock(BeanFactory beans) {
+        return new LimitClock(WeirAutoConfiguration.testClock(beans));
+    }
+
+    @Bean
     @Conditional(WeirEnabled.class)
-    BudgetStore weirBudgetStore(ObjectProvider<RedisGateway> gateways, BeanFactory beans) {
-        Clock testClock = WeirAutoConfiguration.testClock(beans);
+    BudgetStore weirBudgetStore(ObjectProvider<RedisGateway> gateways, LimitClock clock) {
         RedisGateway gateway = gateways.getIfAvailable();
-        return gateway == null ? new MemoryBudgets(testClock) : new RedisBudgets(gateway, testClock);
+        return gateway == null ? new MemoryBudgets(clock) : new RedisBudgets(gateway, clock);
     }
 
     @Bean
     @Conditional(WeirEnabled.class)
-    LimitEngine weirLimitEngine(BudgetStore store, BeanFactory beans) {
-        return new LimitEngine(store, WeirAutoConfiguration.testClock(beans));
+    LimitEngine weirLimitEngine(BudgetStore store, LimitClock clock, ObjectProvider<RedisGateway> gateways) {
+        LimitEngine engine = new LimitEngine(store, clock);
+        // Permits lapse in a long outage, and Redis must learn of the calls in progress before it admits many more.
+        gateways.ifAvailable(gateway -> gateway.onRecovery(engine::renewPermits));
+        return engine;
+    }
+
+    /** It reads the overrides at once, so that they hold for this node's first call. */
+    @Bean
+    @Conditional(WeirEnabled.class)
+    LiveOverrides weirLiveOverrides(LimitRegistry registry, ObjectProvider<RedisGateway> gateways, LimitClock clock) {
+        RedisGateway gateway = gateways.getIfAvailable();
+        OverrideStore store =
+                gateway == null ? new MemoryOverrides(clock) : new RedisOverrides(gateway, registry.keyPrefix(), clock);
+        LiveOverrides overrides = new LiveOverrides(store, registry.overrides(), clock);
+        Futures.join(overrides.poll());
+        return overrides;
     }
 
     @Bean
-    Admissions weirAdmissions(ObjectProvider<LimitEngine> engine) {
-        return new Admissions(SingletonSupplier.of(engine::getObject));
+    @Conditional(WeirEnabled.class)
+    LimitUpkeep weirLimitUpkeep(LimitRegistry registry, LimitEngine engine, LiveOverrides overrides) {
+        return new LimitUpkeep(registry, engine, overrides);
+    }
+
+    @Bean
+    DecisionEvents weirDecisionEvents(ListableBeanFactory beans) {
+        Map<String, Supplier<RateLimitListener>> listeners = new LinkedHashMap<>();
+        for (String name : beans.getBeanNamesForType(RateLimitListener.class, true, false)) {
+            listeners.put(name, () -> beans.getBean(name, RateLimitListener.class));
+        }
+        return new DecisionEvents(listeners);
+    }
+
+    @Bean
+    Admissions weirAdmissions(
+            ObjectProvider<LimitEngine> engine, DecisionEvents events, ObjectProvider<LimitUpkeep> upkeep) {
+        upkeep.getIfAvailable(); // It must run before the first call, even where beans are lazy.
+        return new Admissions(SingletonSupplier.of(engine::getObject), events);
     }
 
     @Bean
@@ -78,6 +127,7 @@ public final class WeirLimitAutoConfiguration {
             LimitRegistry registry,
             Admissions admissions,
             ObjectProvider<LimitEngine> engine,
+            ObjectProvider<LiveOverrides> overrides,
             KeyEncoder keys,
             Continuations continuations,
             ObjectProvider<BudgetStore> store,
@@ -86,7 +136,7 @@ public final class WeirLimitAutoConfiguration {
         return new DefaultRateLimiters(
                 registry,
                 admissions,
-                SingletonSupplier.of(engine::getObject),
+                new LimitControls(SingletonSupplier.of(engine::getObject), SingletonSupplier.of(overrides::getObject)),
                 keys,
                 continuations,
                 pattern -> store.getObject() instanceof MemoryBudgets memory ? memory.keys() : keyspace.scan(pattern));
@@ -97,12 +147,11 @@ public final class WeirLimitAutoConfiguration {
     Plans<LimitPlan> weirLimitPlans(
             LimitRegistry registry,
             Admissions admissions,
-            LimitEngine engine,
             Expressions expressions,
             KeyEncoder keys,
             ApplicationContext context) {
         boolean webFlux = context instanceof ReactiveWebApplicationContext;
-        return new Plans<>(ANNOTATIONS, new LimitPlanner(registry, admissions, engine, expressions, keys, webFlux));
+        return new Plans<>(ANNOTATIONS, new LimitPlanner(registry, admissions, expressions, keys, webFlux));
     }
 
     @Bean

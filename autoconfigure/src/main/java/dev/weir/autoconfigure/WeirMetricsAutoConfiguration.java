@@ -7,6 +7,7 @@ import dev.weir.actuate.internal.SpringCacheMeters;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.spring.SpringCacheManager;
 import dev.weir.internal.redis.RedisGateway;
+import dev.weir.limit.internal.engine.DecisionEvents;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -32,8 +33,8 @@ public final class WeirMetricsAutoConfiguration {
 
     @Bean
     @ConditionalOnBean(LimitRegistry.class)
-    LimitMeters weirLimitMeters(LimitRegistry limits) {
-        return new LimitMeters(limits);
+    LimitMeters weirLimitMeters(LimitRegistry limits, DecisionEvents events) {
+        return new LimitMeters(limits, events);
     }
 
     @Bean

@@ -3,6 +3,7 @@ package dev.weir.autoconfigure;
 import dev.weir.cache.internal.model.CacheSettings;
 import dev.weir.geo.internal.GeoSettings;
 import dev.weir.limit.internal.model.LimitSettings;
+import dev.weir.web.internal.HttpSettings;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +31,7 @@ record WeirProperties(
         @DefaultValue SpringCache springCache,
         @DefaultValue Redis redis,
         @DefaultValue Embedded embedded,
+        @DefaultValue @NestedConfigurationProperty HttpSettings http,
         @DefaultValue Defaults defaults,
         @DefaultValue Map<String, LimitSettings> limits,
         @DefaultValue Map<String, CacheSettings> caches,

@@ -1,29 +1,43 @@
 package dev.weir.autoconfigure;
 
 import dev.weir.internal.aop.Caller;
+import dev.weir.internal.config.Names;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.internal.engine.Admissions;
+import dev.weir.limit.internal.model.LimitClock;
+import dev.weir.limit.internal.model.LimitSettings.SecurityStage;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.web.internal.ApplicationHandlers;
+import dev.weir.web.internal.HttpSettings;
+import dev.weir.web.internal.HttpSupport;
 import dev.weir.web.internal.PathRules;
-import dev.weir.web.internal.ReactiveLimitFilter;
-import dev.weir.web.internal.ReactiveRefusalAdapter;
-import dev.weir.web.internal.ReactiveRefusalAdvice;
-import dev.weir.web.internal.ServletCaller;
-import dev.weir.web.internal.ServletLimitFilter;
-import dev.weir.web.internal.ServletLimitFilter.ServletRefusals;
-import dev.weir.web.internal.ServletRefusalResolver;
-import org.springframework.beans.factory.ObjectProvider;
+import dev.weir.web.internal.caller.Identities;
+import dev.weir.web.internal.caller.SecurityIdentities;
+import dev.weir.web.internal.caller.TrustedProxies;
+import dev.weir.web.internal.reactive.ReactiveCors;
+import dev.weir.web.internal.reactive.ReactiveLimitFilter;
+import dev.weir.web.internal.reactive.ReactiveRefusalAdapter;
+import dev.weir.web.internal.reactive.ReactiveRefusalAdvice;
+import dev.weir.web.internal.servlet.ErrorPageFilter;
+import dev.weir.web.internal.servlet.ServletCallers;
+import dev.weir.web.internal.servlet.ServletCors;
+import dev.weir.web.internal.servlet.ServletLimitFilter;
+import dev.weir.web.internal.servlet.ServletLimitFilter.ServletRefusals;
+import dev.weir.web.internal.servlet.ServletRefusalResolver;
+import jakarta.servlet.DispatcherType;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
 import org.springframework.web.reactive.DispatcherHandler;
 import org.springframework.web.servlet.DispatcherServlet;
 import org.springframework.web.servlet.handler.HandlerExceptionResolverComposite;
@@ -34,48 +48,78 @@ import org.springframework.web.servlet.handler.HandlerExceptionResolverComposite
 @ConditionalOnWebApplication
 public final class WeirWebAutoConfiguration {
 
-    private static final int SECURITY_ORDER = -100;
-
     WeirWebAutoConfiguration() {}
 
     /** Never lazy, so that the start-up checks see its mistakes. */
     @Bean
     @Lazy(false)
-    PathRules weirPaths(LimitRegistry registry, Expressions expressions, KeyEncoder keys, WeirSettings settings) {
-        return PathRules.of(registry, expressions, keys, settings.problems());
+    PathRules weirPaths(
+            LimitRegistry registry,
+            Admissions admissions,
+            Expressions expressions,
+            KeyEncoder keys,
+            WeirSettings settings) {
+        return PathRules.of(registry, admissions, expressions, keys, settings.problems());
+    }
+
+    @Bean
+    @Lazy(false)
+    HttpSupport weirHttpSupport(WeirSettings settings, LimitClock clock, Environment environment, BeanFactory beans) {
+        HttpSettings http = settings.properties().http();
+        String naming = environment.getProperty("server.request.header.forwarded.naming", "");
+        boolean secured = ClassUtils.isPresent(
+                "org.springframework.security.core.Authentication", getClass().getClassLoader());
+        return new HttpSupport(
+                http.headerStyles(settings.problems()),
+                new TrustedProxies(
+                        http.proxyNetworks(settings.problems()),
+                        Names.canonical(naming).equals("rfc7239")),
+                secured ? new SecurityIdentities(beans) : Identities.OF_CONTAINER,
+                clock);
+    }
+
+    @Bean
+    ForwardedHeadersCheck weirForwardedHeadersCheck(
+            ApplicationContext context, Expressions expressions, HttpSupport http) {
+        return new ForwardedHeadersCheck(context, expressions, http.proxies());
     }
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
     static class Servlet {
 
+        private static final int SECURITY_ORDER = -100;
+
         @Bean
-        Caller.Source weirCallerSource() {
-            return ServletCaller::current;
+        Caller.Source weirCallerSource(HttpSupport http) {
+            return new ServletCallers(http);
         }
 
         @Bean
-        ServletLimitFilter weirFilterBeforeSecurity(
-                PathRules paths,
-                Admissions admissions,
-                ObjectProvider<ServletRefusals> refusals,
-                Environment environment) {
+        ServletLimitFilter weirFilterBeforeSecurity(PathRules paths, HttpSupport http, ApplicationContext context) {
+            return filter(SecurityStage.BEFORE_SECURITY, paths, http, context);
+        }
+
+        @Bean
+        ServletLimitFilter weirFilterAfterSecurity(PathRules paths, HttpSupport http, ApplicationContext context) {
+            return filter(SecurityStage.AFTER_SECURITY, paths, http, context);
+        }
+
+        @Bean
+        FilterRegistrationBean<ErrorPageFilter> weirErrorPageFilter(HttpSupport http, Environment environment) {
+            FilterRegistrationBean<ErrorPageFilter> registration =
+                    new FilterRegistrationBean<>(new ErrorPageFilter(http));
+            registration.setDispatcherTypes(DispatcherType.ERROR);
+            registration.setOrder(securityOrder(environment) - 1);
+            return registration;
+        }
+
+        private static ServletLimitFilter filter(
+                SecurityStage stage, PathRules paths, HttpSupport http, ApplicationContext context) {
+            ServletRefusals refusals = context.getBeanProvider(ServletRefusals.class)
+                    .getIfAvailable(() -> (request, response, refusal) -> false);
             return new ServletLimitFilter(
-                    paths.afterSecurity(false), admissions, orNone(refusals), securityOrder(environment) - 1);
-        }
-
-        @Bean
-        ServletLimitFilter weirFilterAfterSecurity(
-                PathRules paths,
-                Admissions admissions,
-                ObjectProvider<ServletRefusals> refusals,
-                Environment environment) {
-            return new ServletLimitFilter(
-                    paths.afterSecurity(true), admissions, orNone(refusals), securityOrder(environment) + 1);
-        }
-
-        private static ServletRefusals orNone(ObjectProvider<ServletRefusals> refusals) {
-            return refusals.getIfAvailable(() -> (request, response, refusal) -> false);
+                    paths, stage, http, new ServletCors(context), refusals, securityOrder(context.getEnvironment()));
         }
 
         private static int securityOrder(Environment environment) {
@@ -87,8 +131,9 @@ public final class WeirWebAutoConfiguration {
         static class Mvc {
 
             @Bean
-            ServletRefusalResolver weirRefusalResolver(ApplicationContext context) {
+            ServletRefusalResolver weirRefusalResolver(HttpSupport http, ApplicationContext context) {
                 return new ServletRefusalResolver(
+                        http,
                         new ApplicationHandlers(context),
                         context.getBeanProvider(HandlerExceptionResolverComposite.class));
             }
@@ -101,17 +146,24 @@ public final class WeirWebAutoConfiguration {
     static class Reactive {
 
         @Bean
-        ReactiveLimitFilter weirFilterBeforeSecurity(
-                PathRules paths, Admissions admissions, ReactiveRefusalAdapter refusals) {
-            return new ReactiveLimitFilter(
-                    paths.afterSecurity(false), admissions, refusals, () -> false, SECURITY_ORDER - 1);
+        ReactiveLimitFilter weirFilterBeforeSecurity(PathRules paths, HttpSupport http, ApplicationContext context) {
+            return filter(SecurityStage.BEFORE_SECURITY, paths, http, context);
         }
 
         @Bean
-        ReactiveLimitFilter weirFilterAfterSecurity(
-                PathRules paths, Admissions admissions, ReactiveRefusalAdapter refusals, Expressions expressions) {
+        ReactiveLimitFilter weirFilterAfterSecurity(PathRules paths, HttpSupport http, ApplicationContext context) {
+            return filter(SecurityStage.AFTER_SECURITY, paths, http, context);
+        }
+
+        private static ReactiveLimitFilter filter(
+                SecurityStage stage, PathRules paths, HttpSupport http, ApplicationContext context) {
             return new ReactiveLimitFilter(
-                    paths.afterSecurity(true), admissions, refusals, expressions::isCallerNameUsed, SECURITY_ORDER + 1);
+                    paths,
+                    stage,
+                    http,
+                    new ReactiveCors(context),
+                    context.getBean(ReactiveRefusalAdapter.class),
+                    context.getBean(Expressions.class));
         }
 
         @Bean

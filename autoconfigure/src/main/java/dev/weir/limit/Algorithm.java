@@ -22,7 +22,7 @@ public enum Algorithm {
     SLIDING_WINDOW,
 
     /**
-     * Counts in aligned windows. Days, weeks (from Monday) and months follow the calendar in the limit's zone. This is
+     * Counts in aligned windows. Days, weeks (from Monday), months and years follow the calendar in the limit's zone. This is
      * the default for a period of a day or more.
      */
     FIXED_WINDOW

@@ -2,10 +2,11 @@ package dev.weir.limit;
 
 import java.time.Duration;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The answer to one call. Where several limits apply, the figures are those of the one that refused for longest, or
- * else of the one with the fewest permits left. This interface is not for applications to implement.
+ * else of the rate with the fewest permits left. This interface is not for applications to implement.
  */
 public interface Decision {
 
@@ -15,7 +16,7 @@ public interface Decision {
     /** Returns the name of the limit that the figures describe. */
     String name();
 
-    /** Returns the most permits that fit: a bucket's capacity, a window's count, or {@code Long.MAX_VALUE}. */
+    /** Returns the most permits that fit: a bucket's capacity, a window's count, the calls at once, or {@code Long.MAX_VALUE}. */
     long limit();
 
     /** Returns the whole permits left after this call. */
@@ -23,7 +24,7 @@ public interface Decision {
 
     /**
      * Returns how long until the same call can pass, rounded up to a millisecond and never early. It is empty when
-     * the call was allowed, when its cost can never fit, and under {@link OnRedisFailure#DENY}.
+     * the call was allowed, when its cost can never fit, when too many calls are in progress, and under {@link OnRedisFailure#DENY}.
      */
     Optional<Duration> retryAfter();
 
@@ -32,4 +33,34 @@ public interface Decision {
 
     /** Returns whether Redis could not be reached, so that {@link OnRedisFailure} decided. */
     boolean degraded();
+
+    /** Returns the key as its expression or your code gave it, or null if there is none. It may be a caller's text. */
+    default @Nullable Object key() {
+        return null;
+    }
+
+    /** Returns the name of the configured tier that applied, or null for the base rate and for a {@link Limit} from code. */
+    default @Nullable String tier() {
+        return null;
+    }
+
+    /** Returns whether the limit {@link RateLimited#outbound() guards someone else's API}, so that a refusal is not the caller's fault. */
+    default boolean outbound() {
+        return false;
+    }
+
+    /** Returns whether nothing bounds this key, as on an {@code unlimited} tier. The figures then mean nothing. */
+    default boolean unlimited() {
+        return limit() == Long.MAX_VALUE;
+    }
+
+    /** Returns whether the key is banned, or {@link RateLimiter#block blocked} by hand. */
+    default boolean blocked() {
+        return false;
+    }
+
+    /** Returns whether a shadow limit would have refused the call. */
+    default boolean shadow() {
+        return false;
+    }
 }

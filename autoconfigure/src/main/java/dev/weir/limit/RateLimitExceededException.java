@@ -35,6 +35,13 @@ public final class RateLimitExceededException extends RuntimeException {
         return "Rate limit '" + decision.name() + "' exceeded. "
                 + decision.retryAfter()
                         .map(wait -> "Retry after " + wait.toMillis() + " ms")
-                        .orElse("The cost is more than the limit of " + decision.limit());
+                        .orElseGet(this::whyNoRetry);
+    }
+
+    private String whyNoRetry() {
+        if (decision instanceof CallDecision made && made.isBusy()) {
+            return "Too many calls are in progress";
+        }
+        return decision.limit() == 0 ? "It allows no calls" : "The cost is more than the limit of " + decision.limit();
     }
 }

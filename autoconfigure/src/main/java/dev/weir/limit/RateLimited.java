@@ -26,8 +26,9 @@ import org.springframework.core.annotation.AliasFor;
  *
  * <p>{@code weir.limits.<name>.*} overrides each attribute, and {@code weir.defaults.limit.*} fills in unset ones.
  * Strings take {@code ${placeholders}}. Expressions are SpEL over {@code #parameter}, {@code #p0}, {@code @bean} and,
- * within an HTTP request, {@code caller.ip}, {@code caller.name}, {@code caller.header('X-Api-Key')} and
- * {@code caller.param('token')}. A mistake stops start-up.
+ * within an HTTP request, {@code caller}: {@code ip}, {@code address}, {@code in('10.0.0.0/8')}, {@code method},
+ * {@code path}, {@code pathVariable('id')}, {@code header('X-Api-Key')}, {@code param('token')}, {@code name},
+ * {@code claim('org')} and {@code hasRole('ADMIN')}. A mistake stops start-up.
  */
 @Documented
 @Target({ElementType.METHOD, ElementType.TYPE})
@@ -48,7 +49,7 @@ public @interface RateLimited {
 
     /**
      * Permits per period: {@code 100/1m}, {@code 5/10s}, {@code 0.5/s}, {@code 100 per minute}, {@code 1000/day},
-     * {@code 10000/month} or {@code unlimited}.
+     * {@code 10000/month} or {@code unlimited}. {@code 0/s} refuses every call.
      */
     String rate() default "";
 
@@ -57,6 +58,13 @@ public @interface RateLimited {
 
     /** How to count. The default is a token bucket, or a fixed window for a period of a day or more. */
     Algorithm[] algorithm() default {};
+
+    /**
+     * The most calls that may be in progress for a key on all nodes, alone or beside a {@link #rate()}. A call counts until
+     * it, its future or its stream ends, and a request handler's call until its HTTP response ends. If a node dies, its
+     * calls stop counting within 10 s.
+     */
+    String concurrent() default "";
 
     /**
      * An expression that tells budgets apart, such as {@code caller.ip} or {@code #user.id}. With no key all callers

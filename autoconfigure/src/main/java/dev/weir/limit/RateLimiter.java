@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The blocking methods refuse to run on an event loop. Each has a twin that never blocks, and whose future does not
  * complete on a Redis thread.
+ *
+ * <p>Where the limit has {@link RateLimited#concurrent() concurrent}, an allowed call counts as in progress until you
+ * {@link #release} its decision.
  */
 public interface RateLimiter {
 
@@ -43,9 +46,60 @@ public interface RateLimiter {
      */
     void settle(Decision decision, long finalCost);
 
+    /** Ends a call under a concurrency bound. Call it in a {@code finally} block. For any other decision, or again, it does nothing. */
+    default void release(Decision decision) {
+        releaseAsync(decision).join();
+    }
+
     /**
-     * Forgets what a key has used, at the base rate and in every named tier. A plan that code supplies may count
-     * elsewhere: reset it through {@link #withTier(Limit)}. Other nodes may go on refusing the key for 100 ms.
+     * Refuses all of a key's calls on all nodes for a time, those that already wait included. It never shortens a block,
+     * and {@link #reset} lifts one. On a limit with neither {@code ban} nor {@code outbound}, it can take a second, as
+     * the other nodes must first learn to look for blocks.
+     *
+     * @param duration up to ten years; zero does nothing
+     * @return false if Redis could not be reached, so that only this node blocks the key, and only during the outage
+     */
+    default boolean block(@Nullable Object key, Duration duration) {
+        return blockAsync(key, duration).join();
+    }
+
+    /**
+     * Replaces the limit on all nodes within a second, for every key and tier, until it expires or is removed. It also
+     * holds on nodes that start later, and enforces a limit that is disabled or in shadow. What the given limit leaves unset
+     * of rate, algorithm, zone and concurrency bound stays as it is.
+     *
+     * @param ttl from a millisecond to a year
+     * @return false if Redis could not be reached
+     * @throws IllegalArgumentException if the limit or the ttl cannot be used
+     * @throws IllegalStateException if the application has 1,000 other overrides
+     */
+    default boolean override(Limit limit, Duration ttl) {
+        return overrideAsync(limit, ttl).join();
+    }
+
+    /** As {@link #override(Limit, Duration)}, for one key. It beats an override of the whole limit. */
+    default boolean override(@Nullable Object key, Limit limit, Duration ttl) {
+        return overrideAsync(key, limit, ttl).join();
+    }
+
+    /**
+     * Removes the override of the whole limit, if there is one. Those of single keys stay.
+     *
+     * @return false if Redis could not be reached
+     */
+    default boolean removeOverride() {
+        return removeOverrideAsync().join();
+    }
+
+    /** As {@link #removeOverride()}, for the override of one key. */
+    default boolean removeOverride(@Nullable Object key) {
+        return removeOverrideAsync(key).join();
+    }
+
+    /**
+     * Lifts a key's block, and forgets its refusals and what it has used, at the base rate and in every named tier. A plan that code supplies may count
+     * elsewhere: reset it through {@link #withTier(Limit)}. Other nodes may go on refusing the key for 100 ms. Calls in
+     * progress still count, and overrides stay.
      *
      * @return false if Redis could not be reached, so that only this node forgot
      */
@@ -76,4 +130,34 @@ public interface RateLimiter {
 
     /** The twin of {@link #reset}. */
     CompletableFuture<Boolean> resetAsync(@Nullable Object key);
+
+    /** The twin of {@link #release}. */
+    default CompletableFuture<Void> releaseAsync(Decision decision) {
+        throw new UnsupportedOperationException();
+    }
+
+    /** The twin of {@link #block}. */
+    default CompletableFuture<Boolean> blockAsync(@Nullable Object key, Duration duration) {
+        throw new UnsupportedOperationException();
+    }
+
+    /** The twin of {@link #override(Limit, Duration)}. */
+    default CompletableFuture<Boolean> overrideAsync(Limit limit, Duration ttl) {
+        throw new UnsupportedOperationException();
+    }
+
+    /** The twin of {@link #override(Object, Limit, Duration)}. */
+    default CompletableFuture<Boolean> overrideAsync(@Nullable Object key, Limit limit, Duration ttl) {
+        throw new UnsupportedOperationException();
+    }
+
+    /** The twin of {@link #removeOverride()}. */
+    default CompletableFuture<Boolean> removeOverrideAsync() {
+        throw new UnsupportedOperationException();
+    }
+
+    /** The twin of {@link #removeOverride(Object)}. */
+    default CompletableFuture<Boolean> removeOverrideAsync(@Nullable Object key) {
+        throw new UnsupportedOperationException();
+    }
 }

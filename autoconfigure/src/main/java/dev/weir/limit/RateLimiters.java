@@ -16,14 +16,14 @@ public interface RateLimiters {
 
     /**
      * Returns a limiter for limits that code works out, of which a call is charged all or none. This is cheap enough
-     * for each request. {@code enabled}, {@code shadow}, {@code outbound} and {@code on-redis-failure} still come from
+     * for each request. {@code enabled}, {@code shadow}, {@code outbound}, {@code ban} and {@code on-redis-failure} still come from
      * the properties for the name.
      *
      * @param name one of at most 1,000 in an application; what varies by caller belongs in the key
-     * @throws IllegalArgumentException if the name is not valid, or two limits have one algorithm and period
+     * @throws IllegalArgumentException if the name is not valid, or two limits have one algorithm and period, or both have a concurrency bound
      */
     RateLimiter of(String name, Limit limit, Limit... more);
 
-    /** Forgets all use of all of this application's limits, as between tests. It scans Redis. */
+    /** Forgets all use, blocks and overrides of all of this application's limits, as between tests. It scans Redis. */
     void resetAll();
 }

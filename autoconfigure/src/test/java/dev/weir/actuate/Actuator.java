@@ -89,6 +89,10 @@ record Actuator(ConfigurableApplicationContext context) implements AutoCloseable
         return send("DELETE", path, namesAndValues);
     }
 
+    Reply post(String path, String... namesAndValues) {
+        return send("POST", path, namesAndValues);
+    }
+
     private Reply send(String method, String path, String... namesAndValues) {
         StringJoiner query = new StringJoiner("&", "?", "").setEmptyValue("");
         for (int i = 0; i < namesAndValues.length; i += 2) {
@@ -97,6 +101,7 @@ record Actuator(ConfigurableApplicationContext context) implements AutoCloseable
         String port = context.getEnvironment().getRequiredProperty("local.server.port");
         HttpRequest request = HttpRequest.newBuilder(
                         URI.create("http://127.0.0.1:" + port + "/actuator/" + path + query))
+                .header("Content-Type", "application/json")
                 .method(method, HttpRequest.BodyPublishers.noBody())
                 .build();
         HttpResponse<String> response =

@@ -7,6 +7,7 @@ import static org.springframework.boot.WebApplicationType.SERVLET;
 import dev.weir.actuate.internal.WeirEndpoint;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
+import java.util.List;
 import java.util.Map;
 import javax.management.JMException;
 import javax.management.MBeanServer;
@@ -44,6 +45,12 @@ class AvailabilityTest {
             assertThat(app.delete("weir/caches/products", "all", "true").status())
                     .isEqualTo(405);
             assertThat(app.delete("weir/caches", "tag", "shop kettle").status()).isEqualTo(405);
+            assertThat(List.of(
+                            app.post("weir/limits/log-in/override", "all", "true", "rate", "0/s", "ttl", "1h"),
+                            app.post("weir/limits/log-in/block", "key", "ann", "duration", "1h"),
+                            app.delete("weir/limits/log-in/override", "all", "true")))
+                    .as("routes that are not mapped")
+                    .allMatch(reply -> reply.status() == 404);
             assertThat(app.get("weir/limits/log-in", "key", "ann")
                             .at("/peek/remaining")
                             .asInt())

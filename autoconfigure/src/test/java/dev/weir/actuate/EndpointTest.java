@@ -90,6 +90,9 @@ class EndpointTest {
                         "weir.limits.api.key=caller.ip",
                         "weir.limits.api.tiers.gold.rate=5/s",
                         "weir.limits.api.tiers.staff.rate=unlimited",
+                        "weir.limits.jobs.concurrent=2",
+                        "weir.limits.jobs.ban.after=3/1h",
+                        "weir.limits.jobs.ban.duration=15m",
                         "weir.limits.off.rate=1/s",
                         "weir.limits.off.enabled=false",
                         "weir.caches.products.null-ttl=5s",
@@ -322,6 +325,54 @@ class EndpointTest {
     }
 
     @Test
+    void overridesAndBlocksOneKeyOfAConcurrencyBound() {
+        assertThat(app.post("weir/limits/jobs/override", "key", "a/b c", "concurrent", "5", "ttl", "1h30m")
+                        .at(""))
+                .isEqualTo(json("{'overrides': [{'key': 'a/b%20c', 'concurrent': 5, 'expiresAfter': 'PT1H30M'}]}"));
+        Reply raised = peek("jobs", "a/b c");
+        assertThat(raised.at("/peek/concurrentRemaining").asInt()).isEqualTo(5);
+        assertThat(raised.at("/settings/concurrent").asInt()).isEqualTo(2);
+        assertThat(raised.at("/settings/ban")).isEqualTo(json("{'after': '3/1h', 'duration': 'PT15M'}"));
+
+        assertThat(app.post("weir/limits/jobs/block", "key", "a/b c", "duration", "10 minutes")
+                        .at(""))
+                .isEqualTo(json("{'key': 'a/b%20c', 'duration': 'PT10M'}"));
+        assertThat(limiters().get("jobs").tryAcquire("a/b c").blocked()).isTrue();
+        assertThat(app.get("weir/limits/jobs").at("/blocked"))
+                .isEqualTo(json("[{'key': 'a/b%20c', 'endsAfter': 'PT10M'}]"));
+
+        app.delete("weir/limits/jobs", "key", "a/b c");
+        assertThat(app.delete("weir/limits/jobs/override", "key", "a/b c").at(""))
+                .isEqualTo(json("{'overrides': []}"));
+        assertThat(limiters().get("jobs").peek("a/b c").remaining()).isEqualTo(2);
+    }
+
+    @Test
+    void aBadOverrideOrBlockGetsAClearErrorAndChangesNothing() {
+        String override = "weir/limits/log-in/override";
+
+        assertRefused(
+                app.post("weir/limits/nope/override", "all", "true", "rate", "1/s", "ttl", "1m"),
+                404,
+                "knows no limit");
+        assertRefused(app.post(override, "all", "true", "rate", "1/s"), 400, "give a ttl");
+        assertRefused(app.post(override, "all", "true", "rate", "1/s", "ttl", "60"), 400, "has no unit");
+        assertRefused(app.post(override, "all", "true", "rate", "1/s", "ttl", "2 years"), 400, "to a year");
+        assertRefused(app.post(override, "all", "true", "rate", "fast", "ttl", "1m"), 400, "is not a rate");
+        assertRefused(app.post(override, "all", "true", "ttl", "1m"), 400, "one rate, or concurrent");
+        assertRefused(app.post(override, "all", "true", "concurrent", "1", "ttl", "1m"), 400, "no concurrency bound");
+        assertRefused(app.post(override, "kye", "ann", "rate", "0/s", "ttl", "1m"), 400, "either key");
+        assertRefused(app.delete(override), 400, "either key");
+        assertRefused(app.post("weir/limits/log-in/block", "key", "ann"), 400, "give a duration");
+        assertRefused(app.post("weir/limits/off/block", "duration", "1m"), 409, "disabled");
+        assertRefused(app.post("weir/limits/log-in/ban", "duration", "1m"), 404, "POST takes");
+
+        assertThat(TestRedis.single().keys(app.prefix() + ":l:*"))
+                .noneMatch(key -> key.matches(".*(log-?in|off):.*ban.*"));
+        assertThat(app.get("weir/limits/log-in").at("").has("overrides")).isFalse();
+    }
+
+    @Test
     void anOutageShowsAndTheApplicationStaysInService() {
         String cached = app.bean(Shop.class).find("lamp");
         assertThat(app.get("health/weir").at("")).isEqualTo(json("""
@@ -344,6 +395,11 @@ class EndpointTest {
             assertThat(app.get("weir").status()).isEqualTo(200);
             assertThat(peek("log-in", "eve").at("/peek/degraded").asBoolean()).isTrue();
             assertRefused(app.delete("weir/limits/log-in", "key", "eve"), 503, "unavailable");
+            assertRefused(
+                    app.post("weir/limits/log-in/override", "all", "true", "rate", "1/s", "ttl", "1m"),
+                    503,
+                    "unavailable");
+            assertRefused(app.post("weir/limits/log-in/block", "key", "eve", "duration", "1m"), 503, "unavailable");
             assertRefused(app.get("weir/memory"), 503, "unavailable");
             Reply accepted = app.delete("weir/caches/products", "key", "lamp");
             assertThat(accepted.status()).isEqualTo(202);

@@ -39,6 +39,7 @@ class MetersTest {
                             "COUNTER weir.limit.decisions limit=log-in outcome=refused",
                             "COUNTER weir.limit.decisions limit=log-in outcome=shadow",
                             "COUNTER weir.limit.decisions limit=log-in outcome=degraded",
+                            "COUNTER weir.limit.events.dropped ",
                             "COUNTER weir.cache.hits cache=products level=local",
                             "COUNTER weir.cache.hits cache=products level=redis",
                             "COUNTER weir.cache.misses cache=products",

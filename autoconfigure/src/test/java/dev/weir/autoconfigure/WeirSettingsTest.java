@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weir.limit.Algorithm;
 import dev.weir.limit.internal.model.LimitSettings;
+import dev.weir.web.internal.HttpSettings;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
@@ -30,6 +31,10 @@ class WeirSettingsTest {
                   max-wait: 2s
                   shadow: true
                   paths: [/login, /reset]
+                  exclude-paths: [/login/help]
+                  stage: after-security
+                  concurrent: 3
+                  ban: { after: 3/1h, duration: 90m }
                   tiers:
                     free-plan: { rate: 1/s }
             """;
@@ -60,6 +65,11 @@ class WeirSettingsTest {
                 weir.limits.loginIp.RATE = 5/10m\s\s
                 weir.limits.login_ip.algorithm=Sliding Log
                 weir.limits.login-ip.maxWait=2 S
+                weir.limits.login-ip.excludePaths= /login/help
+                weir.limits.login-ip.stage=After Security
+                weir.limits.login-ip.concurrent= 3
+                weir.limits.login-ip.BAN.after=3/1h
+                weir.limits.login-ip.ban.duration=1 hour 30 min
                 weir.limits.login-ip.shadow=YES\s
                 weir.limits.login-ip.paths=/login, /reset
                 weir.limits.login-ip.tiers.free-plan.rate=${free:1/s}
@@ -77,19 +87,35 @@ class WeirSettingsTest {
         WeirSettings settings = bind(
                 CLEAN,
                 Map.of(
-                        "WEIR_LIMITS_LOGINIP_RATE", "9/m",
-                        "WEIR_LIMITS_LOGIN_IP_MAX_WAIT", "3s",
-                        "WEIR_LIMITS_LOGIN_IP_TIERS_FREE_PLAN_RATE", "2/s",
-                        "WEIR_LIMITS_LOGINIP_PATHS_0", "/signin",
-                        "WEIR_KEY_PREFIX", "shop:"));
+                        "WEIR_LIMITS_LOGINIP_RATE",
+                        "9/m",
+                        "WEIR_LIMITS_LOGIN_IP_MAX_WAIT",
+                        "3s",
+                        "WEIR_LIMITS_LOGIN_IP_TIERS_FREE_PLAN_RATE",
+                        "2/s",
+                        "WEIR_LIMITS_LOGINIP_PATHS_0",
+                        "/signin",
+                        "WEIR_LIMITS_LOGIN_IP_BAN_DURATION",
+                        "1h",
+                        "WEIR_HTTP_TRUSTED_PROXIES",
+                        "10.0.0.0/8, fd00::/8",
+                        "WEIR_HTTP_HEADERS",
+                        "IETF , Legacy",
+                        "WEIR_KEY_PREFIX",
+                        "shop:"));
 
         LimitSettings limit = onlyLimit(settings);
         assertThat(settings.properties().limits()).containsOnlyKeys("login-ip");
         assertThat(limit.rate()).isEqualTo("9/m");
         assertThat(limit.maxWait()).isEqualTo(Duration.ofSeconds(3));
-        assertThat(limit.tiers()).containsExactly(Map.entry("free-plan", new LimitSettings.Tier("2/s", null)));
+        assertThat(limit.tiers()).containsExactly(Map.entry("free-plan", new LimitSettings.Tier("2/s", null, null)));
         assertThat(limit.paths()).containsExactly("/signin");
         assertThat(limit.shadow()).isTrue();
+        assertThat(limit.ban()).isEqualTo(new LimitSettings.BanSettings("3/1h", Duration.ofHours(1)));
+        assertThat(settings.properties().http().proxyNetworks(settings.problems()))
+                .hasSize(2);
+        assertThat(settings.properties().http().headerStyles(settings.problems()))
+                .containsOnly(HttpSettings.HeaderStyle.values());
         assertThat(settings.keyPrefix()).isEqualTo("shop");
     }
 

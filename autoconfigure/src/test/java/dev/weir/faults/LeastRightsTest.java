@@ -18,6 +18,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -92,6 +93,17 @@ class LeastRightsTest {
                 limiter.settle(decision, 1);
                 assertThat(limiter.reset("ann")).isTrue();
             }
+            RateLimiter bounded = one.get(RateLimiters.class).of("bounded", Limit.concurrent(1));
+            bounded.release(bounded.tryAcquire("ann"));
+            assertThat(bounded.block("ann", Duration.ofMinutes(1)) && bounded.reset("ann"))
+                    .isTrue();
+            assertThat(bounded.override(Limit.concurrent(2), Duration.ofMinutes(1)))
+                    .isTrue();
+            until(() -> other.get(RateLimiters.class)
+                            .of("bounded", Limit.concurrent(1))
+                            .peek("ann")
+                            .limit()
+                    == 2);
             Shop writer = one.get(Shop.class);
             Shop reader = other.get(Shop.class);
             for (LongUnaryOperator write :

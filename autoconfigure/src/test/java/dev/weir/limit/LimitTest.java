@@ -25,6 +25,9 @@ class LimitTest {
         "1000/24h, 1000/1d FIXED_WINDOW in Z",
         "1/7d, 1/1w FIXED_WINDOW in Z",
         "1000000000/12 months, 1000000000/12mo FIXED_WINDOW in Z",
+        "5 per Year, 5/1y FIXED_WINDOW in Z",
+        "0/s, 0/1s",
+        "0.0/minute, 0/1m",
         "Unlimited, unlimited"
     })
     void readsRatesAsPeopleTypeThem(String typed, String meaning) {
@@ -39,7 +42,6 @@ class LimitTest {
                 "100/",
                 "100/60",
                 "/s",
-                "0/s",
                 "-1/s",
                 "1/0s",
                 "1/M",
@@ -48,6 +50,7 @@ class LimitTest {
                 "1000000001/s",
                 "99999999999999999999/s",
                 "1/367d",
+                "1/2 years",
                 "1/999999999999w",
                 "1/fortnight",
                 "2.5/day",

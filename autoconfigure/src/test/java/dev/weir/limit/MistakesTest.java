@@ -34,6 +34,18 @@ class MistakesTest {
         @RateLimited(rate = "100")
         void badRate() {}
 
+        @RateLimited(concurrent = "many")
+        void badConcurrent() {}
+
+        @RateLimited(rate = "1/s", finalCost = "#status")
+        void statusOfAMethod() {}
+
+        @RateLimited(rate = "1/s", condition = "caller.in('10.0.0.0/33')")
+        void badNetwork() {}
+
+        @RateLimited(rate = "1/s", key = "caller.claim()")
+        void unnamedClaim() {}
+
         @RateLimited(rate = "100/M")
         void ambiguousRate() {}
 
@@ -67,7 +79,7 @@ class MistakesTest {
         @RateLimited(rate = "1/s", key = "#user")
         void unusableKey(User user) {}
 
-        @RateLimited(rate = "1/s", key = "caller.address")
+        @RateLimited(rate = "1/s", key = "caller.port")
         void unknownCallerPart() {}
 
         @RateLimited(rate = "1/s", key = "caller")
@@ -150,6 +162,8 @@ class MistakesTest {
                         "weir.limits.a.max-wait=60",
                         "weir.limits.a.algorithm=gcra",
                         "weir.limits.a.tiers.pro.capacity=5",
+                        "weir.limits.a.ban.after=3/1h",
+                        "weir.limits.a.stage=later",
                         "weir.limits.b=5/s",
                         "weir.limit.c.rate=5/s",
                         "weir.key-prefix={app}")
@@ -162,6 +176,12 @@ class MistakesTest {
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
                     Wrong.badRate()                | such as 100/1m
                     Wrong.ambiguousRate()          | Write 'm' or 'month'
+                    Wrong.badConcurrent()          | a whole number or 'unlimited'
+                    Wrong.statusOfAMethod()        | a limit with paths
+                    Wrong.badNetwork()             | not an IP address or a network
+                    Wrong.unnamedClaim()           | claim('name')
+                    (weir.limits.a), ban           | both after and duration
+                    weir.limits.a.stage            | before-security, after-security
                     Wrong.rateAsName()             | write rate =
                     Wrong.noRate()                 | weir.limits.wrong-no-rate.rate
                     Wrong.placeholder()            | missing.rate

@@ -1,5 +1,6 @@
 package dev.weir.limit;
 
+import static dev.weir.testing.TestRedis.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weir.testing.App;
@@ -8,6 +9,9 @@ import io.lettuce.core.ScoredValue;
 import io.lettuce.core.ScriptOutputType;
 import java.time.Clock;
 import java.time.Duration;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -25,6 +29,7 @@ class StoredFormatTest {
     private final App app = App.on(redis)
             .with(Service.class)
             .bean("weirClock", Clock.class, clock)
+            .properties("weir.limits.banned.ban.after=2/1h", "weir.limits.banned.ban.duration=15m")
             .start();
     private final Service service = app.get(Service.class);
 
@@ -106,5 +111,94 @@ class StoredFormatTest {
 
         assertThat(redis.keys(app.prefix() + ":l:*"))
                 .containsExactly(app.prefix() + ":l:two:tb:1s:{7}", app.prefix() + ":l:two:tb:2h:{7}");
+    }
+
+    @Test
+    void aYearEndsWithTheCalendars() {
+        app.get(RateLimiters.class).of("yearly", Limit.of("5/year")).tryAcquire(null);
+
+        assertThat(stored("yearly:fw:1y")).isEqualTo("%014x%014x".formatted(START_MICROS + 359 * 86_400_000_000L, 1));
+    }
+
+    @Test
+    void aPermitIsAMemberScoredByWhenItLapses() {
+        app.get(RateLimiters.class).of("exports", Limit.concurrent(3)).tryAcquire("acme");
+
+        assertThat(redis.commands().zrangeWithScores(app.prefix() + ":l:exports:cc:{acme}", 0, -1))
+                .singleElement()
+                .satisfies(permit -> {
+                    assertThat(permit.getValue()).matches("[0-9a-f]{16}:\\d+");
+                    assertThat(permit.getScore()).isEqualTo((double) (START_MICROS + 9_000_000));
+                });
+    }
+
+    @Test
+    void aBanIsItsEndAndTheRefusalsBeforeItAndIsListed() {
+        RateLimiter limiter = app.get(RateLimiters.class).of("banned", Limit.of("1/day"));
+        limiter.tryAcquire("ann", 2);
+        clock.advance(Duration.ofSeconds(1));
+        limiter.tryAcquire("ann", 2);
+        assertThat(stored("banned:ban:{ann}"))
+                .isEqualTo("%014x%014x%014x".formatted(0, START_MICROS, START_MICROS + 1_000_000));
+
+        limiter.tryAcquire("ann", 2);
+
+        long ends = START_MICROS + 901_000_000;
+        assertThat(stored("banned:ban:{ann}")).isEqualTo("%014x".formatted(ends));
+        until(() -> redis.commands()
+                .zrangeWithScores(app.prefix() + ":l:banned:bans", 0, -1)
+                .equals(List.of(ScoredValue.just((double) ends, "ann"))));
+        assertThat(redis.keys(app.prefix() + ":l:*"))
+                .hasSize(2)
+                .allMatch(key -> redis.commands().pttl(key) > 0);
+    }
+
+    @Test
+    void theBlockOfCallsWithNoKeyHasItsBudgetsKeyAsHashTag() {
+        app.get(RateLimiters.class).of("banned", Limit.of("1/s")).block(null, Duration.ofSeconds(30));
+
+        assertThat(stored("banned:shared-ban:{" + app.prefix() + ":l:banned:tb}"))
+                .isEqualTo("%014x".formatted(START_MICROS + 30_000_000));
+        assertThat(redis.commands().hget(app.prefix() + ":l::overrides", ":blocks:banned"))
+                .isEqualTo((START_MICROS + 90_000_000) + " ");
+    }
+
+    @Test
+    void overridesAreFieldsOfOneHash() {
+        RateLimiter limiter =
+                app.get(RateLimiters.class).of("My-Api", Limit.of("1/s").withConcurrent(1));
+        Duration minute = Duration.ofMinutes(1);
+        limiter.override(Limit.of("2.5/s").withAlgorithm(Algorithm.LEAKY_BUCKET), minute);
+        limiter.override("ann lee", Limit.of("9/day").withCapacity(4).withZone(ZoneId.of("Europe/Berlin")), minute);
+        limiter.override(null, Limit.concurrent(7), minute);
+
+        String expires = (START_MICROS + 60_000_000) + " ";
+        assertThat(redis.commands().hgetall(app.prefix() + ":l::overrides"))
+                .hasSize(4)
+                .containsKey(":version")
+                .containsEntry("myapi:*", expires + "rate=5/2s burst=3 algorithm=LEAKY_BUCKET")
+                .containsEntry("myapi:ann%20lee", expires + "rate=9/1d capacity=4 zone=Europe/Berlin")
+                .containsEntry("myapi:", expires + "concurrent=7");
+        assertThat(redis.commands().pttl(app.prefix() + ":l::overrides")).isPositive();
+        assertThat(limiter.peek("other").limit()).isEqualTo(3);
+    }
+
+    @Test
+    void aStoredOverrideIsReadPastUnknownWordsAndBesideOneThatIsUnreadable() {
+        String expires = (START_MICROS + 60_000_000) + " ";
+        redis.commands()
+                .hset(
+                        app.prefix() + ":l::overrides",
+                        Map.of(
+                                ":version",
+                                "1",
+                                "login:*",
+                                expires + "rate=3/1m later=yes",
+                                "login:ann",
+                                expires + "rate=?",
+                                "login:bob",
+                                "junk"));
+
+        until(() -> app.get(RateLimiters.class).get("login").peek("ann").limit() == 3);
     }
 }

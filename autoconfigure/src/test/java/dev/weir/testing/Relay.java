@@ -232,9 +232,9 @@ public final class Relay implements AutoCloseable {
             }
         }
 
-        /** Weir's scripts answer with a table. Its heartbeats and probes get a status or a number. */
+        /** Weir's scripts answer with a table. Its heartbeats, probes and polls get a status, a number or nothing. */
         private boolean drops(String bytes) {
-            boolean isScriptReply = scriptSent && bytes.matches("(?s)(\\+PONG\r\n|:\\d+\r\n)*\\*.*");
+            boolean isScriptReply = scriptSent && bytes.matches("(?s)(\\+PONG\r\n|:\\d+\r\n|\\$-1\r\n|_\r\n)*\\*.*");
             if (isScriptReply && dropNextReply.compareAndSet(true, false)) {
                 droppedReplies.incrementAndGet();
                 return true;

@@ -44,7 +44,7 @@ class BesideTheApplicationTest {
     }
 
     static class Filters {
-        /** The manual's recipe for browsers. */
+        /** It runs ahead of Weir's filter, so a refusal has its headers already. */
         @Bean
         FilterRegistrationBean<CorsFilter> cors() {
             var filter = new FilterRegistrationBean<>(

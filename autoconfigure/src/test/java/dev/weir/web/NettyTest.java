@@ -5,14 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weir.limit.RateLimitExceededException;
 import dev.weir.limit.RateLimited;
-import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.builder.SpringApplicationBuilder;
-import org.springframework.boot.reactor.netty.NettyReactiveWebServerFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.http.ResponseEntity;
-import org.springframework.http.client.ReactorResourceFactory;
 import org.springframework.security.config.Customizer;
 import org.springframework.security.config.web.server.ServerHttpSecurity;
 import org.springframework.security.core.userdetails.ReactiveUserDetailsService;
@@ -28,24 +25,7 @@ import reactor.core.scheduler.Schedulers;
 
 class NettyTest extends HttpContract {
 
-    /** Boot prefers Tomcat, which the tests also have. */
-    static class Netty {
-        @Bean
-        NettyReactiveWebServerFactory netty(ReactorResourceFactory eventLoops) {
-            NettyReactiveWebServerFactory netty = new NettyReactiveWebServerFactory();
-            netty.setResourceFactory(eventLoops);
-            return netty;
-        }
-
-        /** By default all servers share their event loops, so a test that closed its own would stop the others. */
-        @Bean
-        ReactorResourceFactory eventLoops() {
-            ReactorResourceFactory eventLoops = new ReactorResourceFactory();
-            eventLoops.setUseGlobalResources(false);
-            eventLoops.setShutdownQuietPeriod(Duration.ZERO);
-            return eventLoops;
-        }
-
+    static class Security {
         @Bean
         ReactiveUserDetailsService users() {
             return name ->
@@ -106,7 +86,7 @@ class NettyTest extends HttpContract {
 
     @Override
     SpringApplicationBuilder application() {
-        return WebServer.builder(WebApplicationType.REACTIVE, Netty.class, Waiting.class);
+        return WebServer.builder(WebApplicationType.REACTIVE, NettyServer.class, Security.class, Waiting.class);
     }
 
     @Test
@@ -137,7 +117,16 @@ class NettyTest extends HttpContract {
                         "weir.limits.a.paths=api/**,/{open",
                         "weir.limits.a.methods=FETCH",
                         "weir.limits.a.key=#id",
-                        "weir.limits.b.paths=/b");
+                        "weir.limits.b.paths=/b",
+                        "weir.limits.c.rate=1/s",
+                        "weir.limits.c.paths=/shops/{shop}",
+                        "weir.limits.c.exclude-paths=health",
+                        "weir.limits.c.stage=before-security",
+                        "weir.limits.c.key={caller.pathVariable('id'), caller.claim('org')}",
+                        "weir.limits.c.final-cost=#result",
+                        "weir.limits.d.stage=after-security",
+                        "weir.http.headers=none,legacy,github",
+                        "weir.http.trusted-proxies=10.0.0.0/8,proxy.test");
 
         assertThatThrownBy(wrong::run)
                 .hasMessageContainingAll(
@@ -146,6 +135,14 @@ class NettyTest extends HttpContract {
                         "weir.limits.a.paths: '/{open' is not a path pattern",
                         "weir.limits.a.methods: 'FETCH'",
                         "weir.limits.a: key \"#id\" uses #id, but there are no parameters",
-                        "(weir.limits.b): has no rate");
+                        "(weir.limits.b): has no rate",
+                        "weir.limits.c.exclude-paths: 'health' must start with a slash",
+                        "none of its paths has {id}",
+                        "nobody knows before Spring Security",
+                        "there are only #status and #responseHeaders",
+                        "weir.limits.d: methods, exclude-paths and stage describe paths",
+                        "weir.http.headers: none does not go with other values",
+                        "weir.http.headers: 'github' is not one of",
+                        "weir.http.trusted-proxies: 'proxy.test' is not an IP address");
     }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.weir.limit.MovingClock;
 import dev.weir.testing.TestRedis;
+import java.io.InputStream;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -60,14 +61,26 @@ record WebServer(ConfigurableApplicationContext context) implements AutoCloseabl
     }
 
     HttpResponse<String> send(String method, String path, String body, String... headers) {
-        String port = context.getEnvironment().getRequiredProperty("local.server.port");
-        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path))
-                .method(method, HttpRequest.BodyPublishers.ofString(body));
+        return send(method, path, body, HttpResponse.BodyHandlers.ofString(), headers);
+    }
+
+    /** Returns as soon as the headers have come. */
+    HttpResponse<InputStream> open(String path, String... headers) {
+        return send("GET", path, "", HttpResponse.BodyHandlers.ofInputStream(), headers);
+    }
+
+    String url(String path) {
+        return "http://127.0.0.1:" + context.getEnvironment().getRequiredProperty("local.server.port") + path;
+    }
+
+    private <T> HttpResponse<T> send(
+            String method, String path, String body, HttpResponse.BodyHandler<T> reader, String... headers) {
+        HttpRequest.Builder request =
+                HttpRequest.newBuilder(URI.create(url(path))).method(method, HttpRequest.BodyPublishers.ofString(body));
         if (headers.length > 0) {
             request.headers(headers);
         }
-        return HTTP.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString())
-                .join();
+        return HTTP.sendAsync(request.build(), reader).join();
     }
 
     @Override

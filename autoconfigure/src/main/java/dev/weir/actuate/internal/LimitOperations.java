@@ -1,29 +1,28 @@
 package dev.weir.actuate.internal;
 
-import dev.weir.internal.config.Names;
+import dev.weir.internal.async.Futures;
+import dev.weir.internal.config.Durations;
 import dev.weir.internal.key.KeyEncoder;
-import dev.weir.limit.Decision;
 import dev.weir.limit.Limit;
 import dev.weir.limit.RateLimiter;
 import dev.weir.limit.RateLimiters;
+import dev.weir.limit.internal.engine.LimitEngine;
 import dev.weir.limit.internal.model.EncodedKey;
 import dev.weir.limit.internal.model.LimitDefinition;
-import dev.weir.limit.internal.model.LimitPolicy;
-import dev.weir.limit.internal.model.LimitSettings;
-import dev.weir.limit.internal.model.LimitSpec;
-import dev.weir.limit.internal.model.LimitStats.Outcome;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.registry.LimitRegistry;
-import java.util.ArrayList;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** What an operator can see of limits, and do to them. */
-public record LimitOperations(LimitRegistry registry, RateLimiters limiters, KeyEncoder keys) {
+public record LimitOperations(LimitRegistry registry, RateLimiters limiters, LimitEngine engine, KeyEncoder keys) {
 
     Json describeAll() {
         Json all = new Json();
-        registry.all().forEach(limit -> all.put(limit.name(), describe(limit)));
+        registry.all().forEach(limit -> all.put(limit.name(), LimitViews.describe(limit)));
         return all;
     }
 
@@ -31,34 +30,100 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Key
     Json peek(String name, @Nullable String typedKey, TypedLimits typed) {
         NamedLimit limit = find(name);
         List<Limit> stated = typed.parse();
-        Json reply = describe(limit);
+        Json reply = LimitViews.describe(limit).put("mostRefused", LimitViews.mostRefused(limit));
+        // Asked first, so that an outage costs this request one timeout.
+        CompletableFuture<Map<String, Long>> blocks = engine.blocks(limit).exceptionally(failure -> Map.of());
         if (typedKey == null && stated.isEmpty() && limit.policy().base() == null) {
-            return reply;
+            return reply.put("blocked", LimitViews.blocked(Futures.join(blocks)));
         }
         RateLimiter limiter = limiter(limit, stated);
         EncodedKey key = key(typedKey);
-        Json peek = budget(limiter.peek(key)).put("key", key == null ? null : key.text());
+        Json peek = LimitViews.budget(limiter.peek(key)).put("key", key == null ? null : key.text());
         if (stated.isEmpty()) {
             Json tiers = new Json();
             for (String tier : limit.policy().tiers().keySet()) {
-                tiers.put(tier, budget(limiter.withTier(tier).peek(key)));
+                tiers.put(tier, LimitViews.budget(limiter.withTier(tier).peek(key)));
             }
             peek.put("tiers", tiers);
         }
-        return reply.put("peek", peek);
+        return reply.put("blocked", LimitViews.blocked(Futures.join(blocks))).put("peek", peek);
     }
 
     Json reset(String name, @Nullable String typedKey, TypedLimits typed) {
-        NamedLimit limit = find(name);
-        if (!limit.policy().enabled()) {
-            throw EndpointException.conflict("Limit '" + limit.name() + "' is disabled, so nothing was reset");
-        }
+        NamedLimit limit = findActive(name);
         EncodedKey key = key(typedKey);
         if (!limiter(limit, typed.parse()).reset(key)) {
             throw EndpointException.unavailable(
                     "Redis is unavailable, so only this node's own count was reset. Try again when it is back");
         }
         return new Json().put("key", key == null ? null : key.text());
+    }
+
+    Json block(String name, @Nullable String typedKey, TypedLimits typed, @Nullable String duration) {
+        NamedLimit limit = findActive(name);
+        EncodedKey key = key(typedKey);
+        Duration length = required("duration", duration);
+        if (!limiter(limit, typed.parse()).block(key, length)) {
+            throw EndpointException.unavailable(
+                    "Redis is unavailable, so only this node blocks the key. Try again when it is back");
+        }
+        return new Json().put("key", key == null ? null : key.text()).put("duration", length);
+    }
+
+    Json override(String name, @Nullable String typedKey, boolean all, Limit given, @Nullable String ttl) {
+        NamedLimit limit = find(name);
+        requireKeyOrAll(typedKey, all);
+        Duration life = required("ttl", ttl);
+        RateLimiter limiter = forOverrides(limit, given);
+        try {
+            return overridden(
+                    limit, all ? limiter.override(given, life) : limiter.override(key(typedKey), given, life));
+        } catch (IllegalStateException tooMany) {
+            throw EndpointException.conflict(String.valueOf(tooMany.getMessage()));
+        }
+    }
+
+    Json removeOverride(String name, @Nullable String typedKey, boolean all) {
+        NamedLimit limit = find(name);
+        requireKeyOrAll(typedKey, all);
+        RateLimiter limiter = forOverrides(limit, Limit.of("unlimited"));
+        return overridden(limit, all ? limiter.removeOverride() : limiter.removeOverride(key(typedKey)));
+    }
+
+    /** Where only code knows the limit, an override is checked against nothing but itself. */
+    private RateLimiter forOverrides(NamedLimit limit, Limit given) {
+        return registry.isDefined(limit) ? limiters.get(limit.name()) : limiters.of(limit.name(), given);
+    }
+
+    private static Json overridden(NamedLimit limit, boolean reached) {
+        if (!reached) {
+            throw EndpointException.unavailable(
+                    "Redis is unavailable, and overrides are kept there. Try again when it is back");
+        }
+        return new Json().put("overrides", LimitViews.overrides(limit));
+    }
+
+    /** The actuator passes over a parameter that is misspelled, and that must not change the limit for everybody. */
+    private static void requireKeyOrAll(@Nullable String typedKey, boolean all) {
+        if (all == (typedKey != null)) {
+            throw new IllegalArgumentException("Give either key, for one caller, or all=true, for the whole limit");
+        }
+    }
+
+    private static Duration required(String parameter, @Nullable String typed) {
+        Duration duration = typed == null || typed.isBlank() ? Duration.ZERO : Durations.parse(typed);
+        if (duration.isZero()) {
+            throw new IllegalArgumentException("This always expires, so give a " + parameter + " such as 30m");
+        }
+        return duration;
+    }
+
+    private NamedLimit findActive(String name) {
+        NamedLimit limit = find(name);
+        if (!limit.isActive()) {
+            throw EndpointException.conflict("Limit '" + limit.name() + "' is disabled, so nothing was changed");
+        }
+        return limit;
     }
 
     private NamedLimit find(String name) {
@@ -85,70 +150,7 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Key
         LimitDefinition definition = limit.definition();
         boolean tiered = definition.settings().tier() != null
                 || definition.methods().values().stream().anyMatch(settings -> settings.tier() != null);
-        Limit first = tiered ? limit.tier(stated.get(0)) : stated.get(0);
+        Limit first = tiered ? limit.tier(stated.get(0)).terms() : stated.get(0);
         return limiters.of(limit.name(), first, stated.stream().skip(1).toArray(Limit[]::new));
-    }
-
-    private static Json budget(Decision decision) {
-        Json budget = new Json().put("allowed", decision.allowed()).put("degraded", decision.degraded());
-        if (decision.limit() == Long.MAX_VALUE) {
-            return budget;
-        }
-        return budget.put("limit", decision.limit())
-                .put("remaining", decision.remaining())
-                .put("retryAfter", decision.retryAfter().orElse(null))
-                .put("resetAfter", decision.resetAfter());
-    }
-
-    private static Json describe(NamedLimit limit) {
-        LimitPolicy policy = limit.policy();
-        LimitSpec base = policy.base();
-        Json tiers = new Json();
-        policy.tiers().forEach((name, spec) -> tiers.put(name, terms(spec)));
-        Json settings = (base == null ? new Json() : terms(base))
-                .put("tiers", tiers)
-                .put("onRedisFailure", policy.onRedisFailure())
-                .put("outbound", policy.outbound())
-                .put("shadow", policy.shadow())
-                .put("enabled", policy.enabled());
-        Json decisions = new Json();
-        for (Outcome outcome : Outcome.values()) {
-            decisions.put(Names.kebab(outcome), limit.stats().of(outcome).sum());
-        }
-        return new Json()
-                .put("settings", settings)
-                .put("usedBy", uses(limit.definition()))
-                .put("decisions", decisions);
-    }
-
-    private static Json terms(LimitSpec spec) {
-        Json terms = new Json().put("rate", spec.rate().toString());
-        if (spec.isUnlimited()) {
-            return terms;
-        }
-        return terms.put("capacity", spec.size())
-                .put("algorithm", spec.algorithm())
-                .put("zone", spec.followsCalendar() ? spec.zone().getId() : null);
-    }
-
-    private static List<Json> uses(LimitDefinition limit) {
-        List<Json> uses = new ArrayList<>();
-        limit.methods()
-                .forEach((method, settings) -> uses.add(withExpressions(new Json().put("method", method), settings)));
-        LimitSettings own = limit.settings();
-        if (own.paths() != null) {
-            uses.add(withExpressions(new Json().put("paths", own.paths()).put("httpMethods", own.methods()), own));
-        }
-        return uses;
-    }
-
-    private static Json withExpressions(Json use, LimitSettings settings) {
-        return use.put("key", settings.key())
-                .put("cost", settings.cost())
-                .put("condition", settings.condition())
-                .put("tier", settings.tier())
-                .put("maxWait", settings.maxWait())
-                .put("finalCost", settings.finalCost())
-                .put("fallbackMethod", settings.fallbackMethod());
     }
 }

@@ -4,6 +4,8 @@ import dev.weir.internal.config.Names;
 import dev.weir.limit.Algorithm;
 import dev.weir.limit.Limit;
 import dev.weir.limit.internal.model.LimitPolicy;
+import dev.weir.limit.internal.rate.LimitSpec;
+import dev.weir.limit.internal.rate.LimitTerms;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +30,17 @@ record TypedLimits(
             return List.of();
         }
         return Arrays.stream(rate.split(",", -1)).map(this::limit).toList();
+    }
+
+    /** Returns the one limit of an override, which may have a concurrency bound beside its rate or in its place. */
+    Limit parseWith(@Nullable String concurrent) {
+        List<Limit> rates = parse();
+        if (rates.size() > 1 || (rates.isEmpty() && concurrent == null)) {
+            throw new IllegalArgumentException("An override takes one rate, or concurrent, or both");
+        }
+        return new LimitTerms(
+                rates.isEmpty() ? null : LimitTerms.from(rates.get(0)).rate(),
+                concurrent == null ? null : LimitSpec.parseConcurrent(concurrent));
     }
 
     private Limit limit(String oneRate) {

@@ -10,6 +10,7 @@ import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
+import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 
 /**
@@ -100,6 +101,55 @@ public final class WeirEndpoint {
         });
     }
 
+    /** {@code POST /limits/{name}/override} and {@code POST /limits/{name}/block} */
+    @WriteOperation
+    public WebEndpointResponse<Map<String, Object>> change(
+            @Selector String kind,
+            @Selector String name,
+            @Selector String what,
+            @Nullable String key,
+            @Nullable Boolean all,
+            @Nullable String rate,
+            @Nullable Long capacity,
+            @Nullable String algorithm,
+            @Nullable String zone,
+            @Nullable String concurrent,
+            @Nullable String ttl,
+            @Nullable String duration) {
+        TypedLimits typed = new TypedLimits(rate, capacity, algorithm, zone);
+        return attempt(() -> switch (kind + "/" + what) {
+            case LIMITS + "/override" ->
+                reply(
+                        200,
+                        features()
+                                .limits
+                                .override(name, key, Boolean.TRUE.equals(all), typed.parseWith(concurrent), ttl));
+            case LIMITS + "/block" -> {
+                if (all != null) {
+                    throw new IllegalArgumentException(
+                            "A block is for one key. To refuse all calls, override the rate with 0/s");
+                }
+                yield reply(200, features().limits.block(name, key, typed, duration));
+            }
+            default -> throw noRoute();
+        });
+    }
+
+    /** {@code DELETE /limits/{name}/override} */
+    @DeleteOperation
+    public WebEndpointResponse<Map<String, Object>> removeOverride(
+            @Selector String kind,
+            @Selector String name,
+            @Selector String what,
+            @Nullable String key,
+            @Nullable Boolean all) {
+        return attempt(() -> switch (kind + "/" + what) {
+            case LIMITS + "/override" ->
+                reply(200, features().limits.removeOverride(name, key, Boolean.TRUE.equals(all)));
+            default -> throw noRoute();
+        });
+    }
+
     /** {@code DELETE /caches} */
     @DeleteOperation
     public WebEndpointResponse<Map<String, Object>> removeTagged(
@@ -125,7 +175,8 @@ public final class WeirEndpoint {
 
     private static EndpointException noRoute() {
         return EndpointException.notFound("GET takes limits/{name}, caches/{name} or memory."
-                + " DELETE takes limits/{name}, caches/{name} or caches?tag=");
+                + " POST takes limits/{name}/override or limits/{name}/block."
+                + " DELETE takes limits/{name}, limits/{name}/override, caches/{name} or caches?tag=");
     }
 
     /** Boot's error page hides messages by default, and an operator needs the cause. */

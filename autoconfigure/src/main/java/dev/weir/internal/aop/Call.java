@@ -1,5 +1,6 @@
 package dev.weir.internal.aop;
 
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,9 @@ public record Call(
     public Call(@Nullable Object[] arguments, @Nullable Caller caller) {
         this(arguments, caller, null, null);
     }
+
+    /** What a path rule's {@code finalCost} sees, in the place of a result. */
+    public record Response(int status, Map<String, String> headers) {}
 
     /** Returns this call with {@code #result}, taken out of any {@code Optional}, and {@code #error}. */
     public Call finished(@Nullable Object value, @Nullable Throwable thrown) {

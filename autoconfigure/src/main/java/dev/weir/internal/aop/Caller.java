@@ -9,9 +9,20 @@ public interface Caller {
     @Nullable
     String ip();
 
-    /** Returns the authenticated name, or null for an anonymous caller. */
+    /** Returns the address, ungrouped. */
     @Nullable
-    String name();
+    String address();
+
+    /** Returns whether the address lies in one of the networks, such as {@code 10.0.0.0/8}. */
+    boolean in(String... networks);
+
+    String method();
+
+    /** Returns the path within the application, decoded, and the same for each way to spell it. */
+    String path();
+
+    @Nullable
+    String pathVariable(String name);
 
     @Nullable
     String header(String name);
@@ -19,10 +30,18 @@ public interface Caller {
     @Nullable
     String param(String name);
 
-    /** Returns a caller whose name is known on any thread. */
-    default Caller withName() {
-        return this;
-    }
+    /** Returns the authenticated name, or null for an anonymous caller. */
+    @Nullable
+    String name();
+
+    /** Returns a claim of the token that the caller signed in with, or null. */
+    @Nullable
+    Object claim(String name);
+
+    boolean hasRole(String role);
+
+    /** Returns a caller whose identity is known on any thread. */
+    Caller withIdentity();
 
     /** Finds the caller of the request that the current thread serves. */
     interface Source {

@@ -70,6 +70,9 @@ record CallContext(EvaluationContext shared, Map<String, Integer> parameters, Ca
         if (index != null) {
             return call.arguments()[index];
         }
+        if (call.result() instanceof Call.Response response) {
+            return name.equals("status") ? response.status() : response.headers();
+        }
         return name.equals("error") ? call.error() : call.result();
     }
 

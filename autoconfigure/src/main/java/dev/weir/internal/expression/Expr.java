@@ -12,6 +12,7 @@ import org.springframework.core.ResolvableType;
  * @param label names the method, the attribute and the text, for a message
  * @param type the declared type of the value, or {@code Object} where it is known only at run time
  * @param parameterIndex the parameter's index if the expression is nothing but one parameter, or else -1
+ * @param pathVariables the names that it gives to {@code caller.pathVariable} as literals
  */
 public record Expr(
         String label,
@@ -19,12 +20,18 @@ public record Expr(
         ResolvableType type,
         int parameterIndex,
         Set<Input> inputs,
+        Set<String> pathVariables,
         Function<Call, @Nullable Object> evaluator) {
 
-    /** What an expression may read besides beans. */
+    /** What an expression may read. */
     public enum Input {
         CALLER,
-        CALLER_NAME,
+        /** The address of the caller. */
+        CALLER_ADDRESS,
+        /** Who signed in: the name, a claim or a role. */
+        CALLER_IDENTITY,
+        /** A bean or one of Spring Security's classes, whose use of the security context cannot be seen. */
+        OTHER_CODE,
         /** A parameter, or {@code #root}. */
         METHOD,
         /** {@code #result} or {@code #error}. */
@@ -35,7 +42,9 @@ public record Expr(
     public enum Stage {
         BEFORE,
         AFTER_RETURN,
-        AFTER_RETURN_OR_THROW
+        AFTER_RETURN_OR_THROW,
+        /** After a request with no method of its own. It has {@code #status} and {@code #responseHeaders} instead. */
+        AFTER_RESPONSE
     }
 
     /**

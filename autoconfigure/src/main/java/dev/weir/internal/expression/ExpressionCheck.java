@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,6 +30,7 @@ import org.springframework.expression.spel.ast.MethodReference;
 import org.springframework.expression.spel.ast.Projection;
 import org.springframework.expression.spel.ast.PropertyOrFieldReference;
 import org.springframework.expression.spel.ast.Selection;
+import org.springframework.expression.spel.ast.TypeReference;
 import org.springframework.expression.spel.ast.VariableReference;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
@@ -44,8 +46,6 @@ final class ExpressionCheck {
 
     private static final Map<String, Class<?>> ROOT_PARTS = Map.of(
             "methodName", String.class, "method", Method.class, "args", Object[].class, "targetClass", Class.class);
-    private static final String CALLER_PARTS =
-            ". Use caller.ip, caller.name, caller.header('Name') or caller.param('name')";
 
     private final @Nullable AdvisedMethod advised;
     private final Expr.Stage stage;
@@ -53,6 +53,8 @@ final class ExpressionCheck {
 
     final List<String> mistakes = new ArrayList<>();
     final Set<Expr.Input> inputs = EnumSet.noneOf(Expr.Input.class);
+
+    final Set<String> pathVariables = new HashSet<>();
 
     /** The index of each parameter that the expression names. */
     final Map<String, Integer> parameters = new HashMap<>();
@@ -86,11 +88,14 @@ final class ExpressionCheck {
         if (node instanceof BeanReference) {
             return visitBean(node.toStringAST().substring(1).replace("'", ""));
         }
+        if (node instanceof TypeReference && node.toStringAST().contains(".security.")) {
+            inputs.add(Expr.Input.OTHER_CODE);
+        }
         if (node instanceof Literal literal && literal.getLiteralValue().getValue() != null) {
             return ResolvableType.forInstance(literal.getLiteralValue().getValue());
         }
         if (isCaller(node)) {
-            mistakes.add("uses caller by itself" + CALLER_PARTS);
+            mistakes.add("uses caller by itself" + CallerCheck.PARTS);
             return UNKNOWN;
         }
         if (atRoot && node instanceof PropertyOrFieldReference name) {
@@ -139,6 +144,9 @@ final class ExpressionCheck {
         if (name.equals("this")) {
             return UNKNOWN;
         }
+        if (stage == Expr.Stage.AFTER_RESPONSE) {
+            return visitResponse(name);
+        }
         if (name.equals("result")
                 ? stage != Expr.Stage.BEFORE
                 : name.equals("error") && stage == Expr.Stage.AFTER_RETURN_OR_THROW) {
@@ -155,7 +163,20 @@ final class ExpressionCheck {
         return UNKNOWN;
     }
 
+    private ResolvableType visitResponse(String name) {
+        if (name.equals("status")) {
+            return ResolvableType.forClass(Integer.class);
+        }
+        if (!name.equals("responseHeaders")) {
+            mistakes.add("uses #" + name + ", but with paths there are only #status and #responseHeaders");
+        }
+        return UNKNOWN;
+    }
+
     private String whyUnknown(String name) {
+        if (name.equals("status") || name.equals("responseHeaders")) {
+            return "which only the final-cost of a limit with paths has";
+        }
         if (name.equals("result") || name.equals("error")) {
             return "which is not known when this expression is evaluated";
         }
@@ -178,6 +199,7 @@ final class ExpressionCheck {
     }
 
     private ResolvableType visitBean(String name) {
+        inputs.add(Expr.Input.OTHER_CODE);
         if (!beans.containsBean(name)) {
             mistakes.add("uses @" + name + ", but there is no bean of that name");
         }
@@ -197,11 +219,9 @@ final class ExpressionCheck {
         ResolvableType found =
                 node instanceof MethodReference ? method(owner, type, name) : property(owner, type, name);
         if (type == Caller.class) {
-            if (name.equals("name")) {
-                inputs.add(Expr.Input.CALLER_NAME);
-            }
-            if (found == null || !List.of("ip", "name", "header", "param").contains(name)) {
-                mistakes.add("uses caller." + name + CALLER_PARTS);
+            inputs.add(CallerCheck.check(name, node, mistakes));
+            if (name.equals("pathVariable")) {
+                pathVariables.addAll(CallerCheck.literals(node));
             }
         } else if (found == null && type != Object.class && !Modifier.isAbstract(type.getModifiers())) {
             mistakes.add("uses '" + name + "', but " + type.getSimpleName() + " has no public "

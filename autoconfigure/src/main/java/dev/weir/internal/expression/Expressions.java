@@ -4,6 +4,8 @@ import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.Caller;
 import dev.weir.internal.expression.Expr.Stage;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +28,7 @@ public final class Expressions {
     private final ConfigurableListableBeanFactory beans;
     private final Environment environment;
     private final Caller.Source callers;
-    private volatile boolean callerNameUsed;
+    private final Set<Expr.Input> used = ConcurrentHashMap.newKeySet();
 
     public Expressions(ConfigurableListableBeanFactory beans, Environment environment, Caller.Source callers) {
         this.beans = beans;
@@ -53,9 +55,7 @@ public final class Expressions {
         }
         ExpressionCheck check = new ExpressionCheck(expression.getAST(), advised, stage, beans);
         check.mistakes.forEach(mistakes);
-        if (check.inputs.contains(Expr.Input.CALLER_NAME)) {
-            callerNameUsed = true;
-        }
+        used.addAll(check.inputs);
         return check.mistakes.isEmpty()
                 ? new Expr(
                         label,
@@ -63,6 +63,7 @@ public final class Expressions {
                         check.type,
                         check.soleParameter,
                         check.inputs,
+                        check.pathVariables,
                         evaluator(label, expression, check, advised))
                 : null;
     }
@@ -70,12 +71,12 @@ public final class Expressions {
     /** Returns the caller of the request that this thread serves, for a {@link Call} that moves to another thread. */
     public @Nullable Caller currentCaller() {
         Caller caller = callers.current();
-        return caller != null && callerNameUsed ? caller.withName() : caller;
+        return caller != null && isUsed(Expr.Input.CALLER_IDENTITY) ? caller.withIdentity() : caller;
     }
 
-    /** Returns whether any expression needs the caller's name, which a reactive server must fetch beforehand. */
-    public boolean isCallerNameUsed() {
-        return callerNameUsed;
+    /** Returns whether any expression that has been parsed reads this. */
+    public boolean isUsed(Expr.Input input) {
+        return used.contains(input);
     }
 
     private Function<Call, @Nullable Object> evaluator(

@@ -51,6 +51,14 @@ public interface RedisGateway {
     CompletableFuture<?> publish(String channel, String message);
 
     /**
+     * Reads one field of a hash, for polling. Unlike a script it follows no redirect, opens no breaker and is not reported
+     * as a round trip.
+     *
+     * @return the text, which is empty if there is no such field
+     */
+    CompletableFuture<String> pollField(String key, String field);
+
+    /**
      * Runs the action whenever calls that failed may work again: a node has come into service, or has answered a
      * PING after a call to it was unavailable.
      */

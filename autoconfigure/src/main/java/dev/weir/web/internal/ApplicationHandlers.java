@@ -26,7 +26,7 @@ public final class ApplicationHandlers {
     }
 
     /** Returns whether the handler that Spring would choose names the refusal's type. */
-    boolean claim(Refusal refusal, @Nullable Object handler) {
+    public boolean claim(Refusal refusal, @Nullable Object handler) {
         Class<?> controller = handler instanceof HandlerMethod method ? method.getBeanType() : null;
         Class<? extends Throwable> type = refusal.exception().getClass();
         Method chosen = controller == null ? null : handlerIn(controller, type);
@@ -43,14 +43,14 @@ public final class ApplicationHandlers {
     }
 
     /** Returns whether a class has a handler that names this very type. */
-    boolean isNamedIn(Class<?> owner, Class<? extends Throwable> type) {
+    public boolean isNamedIn(Class<?> owner, Class<? extends Throwable> type) {
         Method handler = handlerIn(owner, type);
         return handler != null && names(handler, type);
     }
 
     /** Weir has a controller advice of its own. */
-    static boolean isWeirs(Class<?> advice) {
-        return advice.getPackageName().equals(ApplicationHandlers.class.getPackageName());
+    public static boolean isWeirs(Class<?> advice) {
+        return advice.getPackageName().startsWith(ApplicationHandlers.class.getPackageName());
     }
 
     private @Nullable Method handlerIn(Class<?> owner, Class<? extends Throwable> type) {

@@ -2,55 +2,126 @@ package dev.weir.web.internal;
 
 import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.decision.LimitResult;
-import dev.weir.limit.internal.model.LimitSpec;
+import dev.weir.limit.internal.rate.LimitSpec;
+import dev.weir.web.internal.HttpSettings.HeaderStyle;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Collection;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
+import org.springframework.http.HttpHeaders;
+import org.springframework.util.StringUtils;
 
-/** The {@code RateLimit} and {@code RateLimit-Policy} headers of one response, from each limit's latest result. */
-final class LimitHeaders {
+/** The rate-limit headers of one response, from each limit's latest result. */
+public final class LimitHeaders {
 
     private static final long MICROS_PER_SECOND = 1_000_000;
 
-    private final Map<String, LimitResult> byName = new LinkedHashMap<>();
-    private boolean unwritten;
+    private static final List<String> IETF = List.of("RateLimit", "RateLimit-Policy");
+    private static final List<String> LEGACY =
+            List.of("X-RateLimit-Limit", "X-RateLimit-Remaining", "X-RateLimit-Reset");
 
-    synchronized void add(CallDecision decision) {
-        for (LimitResult result : decision.results()) {
-            // RateLimiters.of can put several limits under one name. If one of them refused, it gives the header.
-            boolean outranked = !result.refuses()
-                    && decision.results().stream()
-                            .anyMatch(other -> other.refuses()
-                                    && other.request().limit()
-                                            == result.request().limit());
-            if (result.isAdvertised() && !outranked) {
-                byName.put(result.request().limit().name(), result);
+    private record Heard(LimitResult result, Instant at) {}
+
+    private final HttpSupport http;
+    private final Map<String, Heard> byName = new LinkedHashMap<>();
+    private boolean unwritten;
+    private boolean limited;
+
+    public LimitHeaders(HttpSupport http) {
+        this.http = http;
+    }
+
+    public synchronized void add(CallDecision decision) {
+        for (CallDecision part : decision.results().isEmpty() ? List.<CallDecision>of() : decision.byLimit()) {
+            LimitResult result = Objects.requireNonNull(part.deciding());
+            limited |= result.isAdvertised();
+            if (result.isAdvertised() && !result.request().spec().isUnlimited()) {
+                byName.put(part.name(), new Heard(result, http.clock().instant()));
                 unwritten = true;
             }
         }
     }
 
-    /** Sets the headers, if they have changed. A limit's name needs no escaping. */
-    synchronized void write(BiConsumer<String, String> setHeader) {
-        if (!unwritten) {
-            return;
+    /** Sets the headers if they have changed, and lets a page read them wherever CORS has let it read the response. */
+    public synchronized void write(BiConsumer<String, String> setHeader, Function<String, Collection<String>> headers) {
+        if (unwritten && http.headerStyles().contains(HeaderStyle.IETF)) {
+            writeIetf(setHeader);
+        }
+        if (unwritten && http.headerStyles().contains(HeaderStyle.LEGACY)) {
+            writeLegacy(setHeader);
         }
         unwritten = false;
+        if (limited && !headers.apply(HttpHeaders.ACCESS_CONTROL_ALLOW_ORIGIN).isEmpty()) {
+            expose(setHeader, headers.apply(HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS));
+        }
+    }
+
+    /** Makes the next {@link #write} set them again, for a response that was reset. */
+    public synchronized void lost() {
+        unwritten = !byName.isEmpty();
+    }
+
+    /** A limit's name needs no escaping. */
+    private void writeIetf(BiConsumer<String, String> setHeader) {
         StringJoiner policies = new StringJoiner(",");
         StringJoiner states = new StringJoiner(",");
-        byName.forEach((name, result) -> {
+        byName.forEach((name, heard) -> {
+            LimitResult result = heard.result;
             LimitSpec spec = result.request().spec();
-            long window = seconds(spec.periodMicros());
-            long quota = spec.periodMicros() % MICROS_PER_SECOND == 0
-                    ? spec.count()
-                    : spec.count() * window * 1000 / (spec.periodMicros() / 1000);
             long more = result.retry() > 0 ? Math.min(result.untilMore(), result.retry()) : result.untilMore();
-            policies.add("\"" + name + "\";q=" + quota + ";w=" + window);
-            states.add("\"" + name + "\";r=" + result.remaining() + ";t=" + seconds(more));
+            policies.add("\"" + name + "\";" + quota(spec));
+            states.add("\"" + name + "\";r=" + result.remaining() + (comesBack(result) ? ";t=" + seconds(more) : ""));
         });
         setHeader.accept("RateLimit-Policy", policies.toString());
         setHeader.accept("RateLimit", states.toString());
+    }
+
+    private static String quota(LimitSpec spec) {
+        if (spec.isConcurrent()) {
+            return "q=" + spec.size() + ";qu=\"concurrent-requests\"";
+        }
+        long window = seconds(spec.periodMicros());
+        long quota = spec.periodMicros() % MICROS_PER_SECOND == 0
+                ? spec.count()
+                : spec.count() * window * 1000 / (spec.periodMicros() / 1000);
+        return "q=" + quota + ";w=" + window;
+    }
+
+    /** These have room for one limit, so they describe the one that a {@code Decision} would. */
+    private void writeLegacy(BiConsumer<String, String> setHeader) {
+        Heard heard = Objects.requireNonNull(byName.get(
+                new CallDecision(byName.values().stream().map(Heard::result).toList()).name()));
+        LimitResult result = heard.result;
+        setHeader.accept(
+                "X-RateLimit-Limit", Long.toString(result.request().spec().size()));
+        setHeader.accept("X-RateLimit-Remaining", Long.toString(result.remaining()));
+        if (comesBack(result)) {
+            long full =
+                    ChronoUnit.MICROS.between(Instant.EPOCH, heard.at) + Math.max(result.untilFull(), result.retry());
+            setHeader.accept("X-RateLimit-Reset", Long.toString(seconds(full)));
+        }
+    }
+
+    private void expose(BiConsumer<String, String> setHeader, Collection<String> exposed) {
+        Set<String> names = new LinkedHashSet<>();
+        exposed.forEach(line -> names.addAll(List.of(StringUtils.tokenizeToStringArray(line, ","))));
+        names.add(HttpHeaders.RETRY_AFTER);
+        names.addAll(http.headerStyles().contains(HeaderStyle.IETF) ? IETF : List.of());
+        names.addAll(http.headerStyles().contains(HeaderStyle.LEGACY) ? LEGACY : List.of());
+        setHeader.accept(HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS, String.join(", ", names));
+    }
+
+    /** Returns whether permits come back at a known time. */
+    private static boolean comesBack(LimitResult result) {
+        return result.request().spec().isMetered() || result.isBlocked();
     }
 
     static long seconds(long micros) {

@@ -7,14 +7,18 @@ import dev.weir.limit.RateLimiterUnavailableException;
 import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.decision.LimitResult;
 import java.net.URI;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
+import org.springframework.http.InvalidMediaTypeException;
 import org.springframework.http.MediaType;
 import org.springframework.http.ProblemDetail;
 import org.springframework.http.converter.json.ProblemDetailJacksonMixin;
@@ -25,7 +29,7 @@ import tools.jackson.databind.json.JsonMapper;
  *
  * @param callersFault whether it is a 429, and not the 503 of an outbound limit or of an outage
  */
-record Refusal(RuntimeException exception, Decision decision, boolean callersFault) {
+public record Refusal(RuntimeException exception, Decision decision, boolean callersFault) {
 
     private static final URI QUOTA_EXCEEDED =
             URI.create("https://iana.org/assignments/http-problem-types#quota-exceeded");
@@ -34,10 +38,11 @@ record Refusal(RuntimeException exception, Decision decision, boolean callersFau
             .build();
 
     /** Returns null for any other failure. An application that wraps a refusal means to handle it. */
-    static @Nullable Refusal of(Throwable failure) {
+    public static @Nullable Refusal of(Throwable failure) {
         Throwable cause = failure instanceof ExecutionException ? failure.getCause() : Futures.cause(failure);
         if (cause instanceof RateLimitExceededException exceeded) {
-            boolean ours = exceeded.decision() instanceof CallDecision made && (made.isOutbound() || made.isDenied());
+            boolean ours = exceeded.decision().outbound()
+                    || (exceeded.decision() instanceof CallDecision made && made.isDenied());
             return new Refusal(exceeded, exceeded.decision(), !ours);
         }
         return cause instanceof RateLimiterUnavailableException unavailable
@@ -45,33 +50,55 @@ record Refusal(RuntimeException exception, Decision decision, boolean callersFau
                 : null;
     }
 
-    HttpStatus status() {
+    /** Returns whether a request's first choice is HTML, as a browser's is when it loads a page. */
+    public static boolean prefersHtml(List<String> accept) {
+        try {
+            return MediaType.parseMediaTypes(accept).stream()
+                    .max(Comparator.comparing(MediaType::getQualityValue))
+                    .filter(first -> first.equalsTypeAndSubtype(MediaType.TEXT_HTML) && first.getQualityValue() > 0)
+                    .isPresent();
+        } catch (InvalidMediaTypeException ex) {
+            return false;
+        }
+    }
+
+    public HttpStatus status() {
         return callersFault ? HttpStatus.TOO_MANY_REQUESTS : HttpStatus.SERVICE_UNAVAILABLE;
     }
 
-    void writeHeaders(LimitHeaders limits, BiConsumer<String, String> setHeader) {
+    public void writeHeaders(
+            LimitHeaders limits, BiConsumer<String, String> setHeader, Function<String, Collection<String>> headers) {
         if (decision instanceof CallDecision made) {
             limits.add(made);
         }
-        limits.write(setHeader);
-        setHeader.accept(HttpHeaders.CONTENT_TYPE, MediaType.APPLICATION_PROBLEM_JSON_VALUE);
+        limits.write(setHeader, headers);
         if (callersFault) {
             retrySeconds().ifPresent(seconds -> setHeader.accept(HttpHeaders.RETRY_AFTER, seconds.toString()));
         }
     }
 
-    byte[] body() {
+    /** Returns the body, which is {@code application/problem+json}. */
+    public byte[] body() {
         ProblemDetail problem = ProblemDetail.forStatus(status());
         if (callersFault) {
             problem.setType(QUOTA_EXCEEDED);
             problem.setDetail(retrySeconds()
                     .map(seconds -> "Rate limit exceeded. Retry after " + seconds + " s.")
-                    .orElse("This request costs more than the rate limit can ever allow."));
+                    .orElseGet(this::whyNoRetry));
             problem.setProperty("violated-policies", violated());
         } else {
             problem.setDetail("The service cannot take this request now.");
         }
         return JSON.writeValueAsBytes(problem);
+    }
+
+    private String whyNoRetry() {
+        if (decision instanceof CallDecision made && made.isBusy()) {
+            return "Too many requests are in progress. Retry when one has ended.";
+        }
+        return decision.limit() == 0
+                ? "No requests are allowed."
+                : "This request costs more than the rate limit can ever allow.";
     }
 
     private Optional<Long> retrySeconds() {

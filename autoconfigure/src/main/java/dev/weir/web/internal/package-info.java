@@ -1,4 +1,4 @@
-/** Limits over HTTP, for Spring MVC and WebFlux: the caller, headers, refusals and path rules. Not API. */
+/** What limits over HTTP share between Spring MVC and WebFlux: headers, refusals and path rules. Not API. */
 @NullMarked
 package dev.weir.web.internal;
 

@@ -17,6 +17,7 @@ import dev.weir.internal.redis.connection.Node;
 import dev.weir.internal.redis.connection.Primary;
 import dev.weir.internal.redis.connection.RedisErrors;
 import dev.weir.internal.redis.connection.RedisSetup;
+import dev.weir.internal.redis.connection.Request;
 import dev.weir.internal.redis.connection.Sharding;
 import dev.weir.internal.redis.dispatch.CallReporter;
 import dev.weir.internal.redis.dispatch.Router;
@@ -130,6 +131,25 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
                             ? new RedisRejectedException(reply)
                             : RedisErrors.translate(failure, "PUBLISH");
                 });
+    }
+
+    @Override
+    public CompletableFuture<String> pollField(String key, String field) {
+        Primary owner = topology.owner(slot(key));
+        if (owner == null) {
+            return CompletableFuture.failedFuture(topology.whyNoOwner());
+        }
+        Node node = owner.node(Traffic.LIMITS);
+        RuntimeException problem = node.problem();
+        if (problem != null) {
+            return CompletableFuture.failedFuture(problem);
+        }
+        return node.ask(CommandType.HGET, key, field).handle((reply, failure) -> {
+            if (failure != null) {
+                throw RedisErrors.translate(failure, "HGET");
+            }
+            return reply.isEmpty() ? "" : Request.text(reply.get(0));
+        });
     }
 
     @Override

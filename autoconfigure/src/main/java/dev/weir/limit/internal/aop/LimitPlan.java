@@ -14,10 +14,8 @@ import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.engine.Admissions;
-import dev.weir.limit.internal.engine.LimitEngine;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.registry.LimitRule;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
@@ -26,13 +24,14 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import org.aopalliance.intercept.MethodInvocation;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that limits do around one method: admit the call, run it or its fallback, and settle its final cost.
+ * All that limits do around one method: admit the call, run it or its fallback, settle its final cost and release
+ * its permits.
  *
  * @param settles whether any rule has a final cost
+ * @param lastsWithResponse whether the work goes on until the HTTP response ends, as that of a request handler may
  */
 public record LimitPlan(
         AdvisedMethod method,
@@ -40,8 +39,8 @@ public record LimitPlan(
         List<LimitRule> rules,
         Map<NamedLimit, Fallback> fallbacks,
         boolean settles,
-        Admissions admissions,
-        LimitEngine engine)
+        boolean lastsWithResponse,
+        Admissions admissions)
         implements ReturnAdapter.Advice {
 
     @Override
@@ -51,11 +50,25 @@ public record LimitPlan(
 
     /** The same as {@link #around} for a plain method, without the futures that would slow a flood of refusals. */
     Result<Object> invoke(MethodInvocation invocation, Call call) throws Throwable {
-        List<PermitRequest> requests = LimitRule.requests(rules, call);
+        List<PermitRequest> requests = LimitRule.requests(rules, call, admissions.hasListeners());
         if (requests.isEmpty()) {
             return Result.of(invocation.proceed());
         }
-        Threads.requireBlockingAllowed(method);
+        if (PermitRequest.anyNeedsStore(requests)) {
+            Threads.requireBlockingAllowed(method);
+        }
+        if (!PermitRequest.anyHasPermit(requests)) {
+            return invoke(invocation, call, requests);
+        }
+        try {
+            return invoke(invocation, call, requests);
+        } finally {
+            Futures.join(release(requests, call));
+        }
+    }
+
+    private Result<Object> invoke(MethodInvocation invocation, Call call, List<PermitRequest> requests)
+            throws Throwable {
         CallDecision decision = admissions.admitBlocking(requests);
         decision.tell(call.caller());
         if (!decision.allowed()) {
@@ -75,18 +88,29 @@ public record LimitPlan(
 
     @Override
     public CompletableFuture<Result<Object>> around(Execution execution) {
-        List<PermitRequest> requests = LimitRule.requests(rules, execution.call());
+        List<PermitRequest> requests = LimitRule.requests(rules, execution.call(), admissions.hasListeners());
         if (requests.isEmpty()) {
             return unwrapped(execution.finishWith(execution::invoke));
         }
+        if (!PermitRequest.anyHasPermit(requests)) {
+            return admitAndRun(requests, execution);
+        }
+        return completedFuture(requests)
+                .thenCompose(same -> admitAndRun(same, execution))
+                .exceptionally(failure -> Result.failed(Futures.cause(failure)))
+                .thenCompose(result -> after(release(requests, execution.call()), result, execution));
+    }
+
+    private CompletableFuture<Result<Object>> admitAndRun(List<PermitRequest> requests, Execution execution) {
         Executor executor = execution.executor();
         CompletableFuture<CallDecision> admitted = returnKind.mayBlock()
                 ? completedFuture(admissions.admitBlocking(requests))
                 : execution.cancellable(Futures.handOver(admissions.admit(requests), () -> executor));
-        return admitted.thenCompose(decision -> run(decision, execution));
+        return admitted.thenCompose(
+                decision -> run(decision, settles || PermitRequest.anyHasPermit(requests), execution));
     }
 
-    private CompletableFuture<Result<Object>> run(CallDecision decision, Execution execution) {
+    private CompletableFuture<Result<Object>> run(CallDecision decision, boolean awaitsEnd, Execution execution) {
         decision.tell(execution.call().caller());
         if (!decision.allowed()) {
             Fallback fallback = fallbackFor(decision);
@@ -94,14 +118,27 @@ public record LimitPlan(
                     ? unwrapped(execution.finishWith(() -> fallback.invoke(execution.invocation(), decision)))
                     : Result.failed(decision.toException()).toFuture();
         }
-        if (!settles) {
+        if (!awaitsEnd) {
             return unwrapped(execution.finishWith(execution::invoke));
         }
         return unwrapped(execution.proceed())
                 .thenCompose(result -> result.error() instanceof CancellationException
                         ? result.toFuture()
-                        : Futures.handOver(settle(decision, execution.call(), unwrap(result)), execution::executor)
-                                .handle((done, overloaded) -> result));
+                        : after(settle(decision, execution.call(), unwrap(result)), result, execution));
+    }
+
+    /** Gives the result once a step in Redis has ended, on a thread where the caller may carry on. */
+    private static CompletableFuture<Result<Object>> after(
+            CompletableFuture<?> step, Result<Object> result, Execution execution) {
+        return Futures.handOver(step, execution::executor).handle((done, overloaded) -> result);
+    }
+
+    /** Releases the call's permits now, or leaves that to the end of its HTTP response. */
+    private CompletableFuture<?> release(List<PermitRequest> requests, Call call) {
+        boolean later = lastsWithResponse
+                && call.caller() instanceof CallDecision.Recipient recipient
+                && recipient.whenResponseEnds(() -> admissions.release(requests));
+        return later ? Futures.DONE : admissions.release(requests);
     }
 
     private CompletableFuture<Result<Object>> unwrapped(CompletableFuture<Result<Object>> running) {
@@ -131,21 +168,8 @@ public record LimitPlan(
         return first;
     }
 
-    /** Applies each {@code finalCost}. It never fails, as the method has run and its outcome must get through. */
     private CompletableFuture<Void> settle(CallDecision decision, Call call, Result<Object> outcome) {
         Call finished = call.finished(outcome.value(), outcome.error());
-        List<CompletableFuture<?>> settlements = new ArrayList<>();
-        for (LimitResult result : decision.results()) {
-            for (LimitRule rule : rules) {
-                if (rule.settles() && rule.limit() == result.request().limit()) {
-                    settlements.add(engine.settle(
-                            result, rule.finalCost(finished, result.request().cost())));
-                }
-            }
-        }
-        return Futures.all(settlements).exceptionally(failure -> {
-            LogFactory.getLog(LimitPlan.class).error("Redis rejected the finalCost of " + method, failure);
-            return null;
-        });
+        return LimitRule.settle(rules, rule -> finished, decision, admissions);
     }
 }

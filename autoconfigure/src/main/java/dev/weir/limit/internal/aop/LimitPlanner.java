@@ -10,7 +10,6 @@ import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.RateLimited;
 import dev.weir.limit.internal.engine.Admissions;
-import dev.weir.limit.internal.engine.LimitEngine;
 import dev.weir.limit.internal.model.LimitSettings;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.registry.LimitRegistry;
@@ -19,6 +18,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
@@ -27,22 +27,15 @@ public final class LimitPlanner implements Planner<LimitPlan> {
 
     private final LimitRegistry registry;
     private final Admissions admissions;
-    private final LimitEngine engine;
     private final Expressions expressions;
     private final KeyEncoder keys;
     private final boolean webFlux;
     private final Map<String, Object> defaultNames = new HashMap<>();
 
     public LimitPlanner(
-            LimitRegistry registry,
-            Admissions admissions,
-            LimitEngine engine,
-            Expressions expressions,
-            KeyEncoder keys,
-            boolean webFlux) {
+            LimitRegistry registry, Admissions admissions, Expressions expressions, KeyEncoder keys, boolean webFlux) {
         this.registry = registry;
         this.admissions = admissions;
-        this.engine = engine;
         this.expressions = expressions;
         this.keys = keys;
         this.webFlux = webFlux;
@@ -57,6 +50,7 @@ public final class LimitPlanner implements Planner<LimitPlan> {
         boolean methodHasDefaultName = onMethod.stream().anyMatch(a -> a.name().isBlank());
         List<LimitRule> rules = new ArrayList<>();
         Map<NamedLimit, Fallback> fallbacks = new HashMap<>();
+        boolean concurrent = false;
         for (int i = 0; i < all.size(); i++) {
             boolean onClass = i >= onMethod.size();
             if (onClass && advised.method().getName().equals(fallbackName(advised, all.get(i)))) {
@@ -76,6 +70,7 @@ public final class LimitPlanner implements Planner<LimitPlan> {
             LimitSettings settings = limit.definition().settings(annotation);
             String where = advised + ", limit '" + limit.name() + "'";
             rules.add(new LimitRule(limit, settings, new AttributeReader(expressions, where, advised, problems), keys));
+            concurrent |= settings.concurrent() != null;
             String fallbackName = settings.fallbackMethod();
             Fallback fallback =
                     fallbackName == null ? null : problems.attempt(advised, () -> Fallback.find(advised, fallbackName));
@@ -85,14 +80,20 @@ public final class LimitPlanner implements Planner<LimitPlan> {
         }
         checkHandler(advised, rules, problems);
         boolean settles = rules.stream().anyMatch(LimitRule::settles);
-        String unseen = settles ? advised.whyEndIsUnseen() : null;
-        if (unseen != null) {
-            LogFactory.getLog(LimitPlanner.class)
-                    .warn(advised + ": finalCost is evaluated on return, as Weir " + unseen);
+        String unseen = advised.whyEndIsUnseen();
+        Log log = LogFactory.getLog(LimitPlanner.class);
+        if (unseen != null && settles) {
+            log.warn(advised + ": finalCost is evaluated on return, as Weir " + unseen);
         }
+        if (unseen != null && concurrent && !advised.isRequestHandler()) {
+            log.warn(advised + ": outside an HTTP request, concurrent counts a call only until it returns, as Weir "
+                    + unseen);
+        }
+        boolean lastsWithResponse = advised.isRequestHandler() || unseen != null;
         return rules.isEmpty()
                 ? null
-                : new LimitPlan(advised, advised.returnKind(), rules, fallbacks, settles, admissions, engine);
+                : new LimitPlan(
+                        advised, advised.returnKind(), rules, fallbacks, settles, lastsWithResponse, admissions);
     }
 
     @Override
@@ -153,6 +154,7 @@ public final class LimitPlanner implements Planner<LimitPlan> {
                 reader.text("rate", annotation.rate()),
                 capacity == null ? null : Long.valueOf(capacity),
                 annotation.algorithm().length == 0 ? null : annotation.algorithm()[0],
+                reader.text("concurrent", annotation.concurrent()),
                 reader.text("key", annotation.key()),
                 reader.text("cost", annotation.cost()),
                 reader.text("condition", annotation.condition()),
@@ -162,6 +164,9 @@ public final class LimitPlanner implements Planner<LimitPlan> {
                 annotation.outbound().length == 0 ? null : annotation.outbound()[0],
                 reader.text("fallbackMethod", annotation.fallbackMethod()),
                 annotation.onRedisFailure().length == 0 ? null : annotation.onRedisFailure()[0],
+                null,
+                null,
+                null,
                 null,
                 null,
                 null,

@@ -10,30 +10,33 @@ import dev.weir.limit.Decision;
 import dev.weir.limit.Limit;
 import dev.weir.limit.RateLimiter;
 import dev.weir.limit.internal.decision.CallDecision;
+import dev.weir.limit.internal.decision.KeyedLimit;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.engine.Admissions;
-import dev.weir.limit.internal.engine.LimitEngine;
 import dev.weir.limit.internal.model.EncodedKey;
-import dev.weir.limit.internal.model.LimitSpec;
+import dev.weir.limit.internal.model.LimitPolicy;
 import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.model.Overrides;
+import dev.weir.limit.internal.rate.LimitSpec;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The injected API over {@link Admissions}.
+ * The injected API over {@link Admissions} and {@link LimitControls}.
  *
  * @param own the limits that code gave, or none to use the name's rate and tiers
  */
 record DefaultRateLimiter(
         Admissions admissions,
-        Supplier<LimitEngine> engine,
+        LimitControls controls,
         KeyEncoder keys,
         Continuations continuations,
         NamedLimit limit,
@@ -55,20 +58,47 @@ record DefaultRateLimiter(
 
     @Override
     public Decision peek(@Nullable Object key) {
-        Threads.requireBlockingAllowed(this);
-        return Futures.join(look(key));
+        return blocking(() -> look(key));
     }
 
     @Override
     public void settle(Decision decision, long finalCost) {
-        Threads.requireBlockingAllowed(this);
-        Futures.join(replaceCost(decision, finalCost));
+        blocking(() -> replaceCost(decision, finalCost));
+    }
+
+    @Override
+    public void release(Decision decision) {
+        blocking(() -> end(decision));
     }
 
     @Override
     public boolean reset(@Nullable Object key) {
-        Threads.requireBlockingAllowed(this);
-        return Futures.join(forget(key));
+        return blocking(() -> controls.reset(limit, encode(key), tiers()));
+    }
+
+    @Override
+    public boolean block(@Nullable Object key, Duration duration) {
+        return blocking(() -> controls.block(limit, encode(key), tiers(), duration));
+    }
+
+    @Override
+    public boolean override(Limit given, Duration ttl) {
+        return blocking(() -> controls.override(limit, Overrides.EVERY_KEY, tiers(), given, ttl));
+    }
+
+    @Override
+    public boolean override(@Nullable Object key, Limit given, Duration ttl) {
+        return blocking(() -> controls.override(limit, Overrides.keyOf(encode(key)), tiers(), given, ttl));
+    }
+
+    @Override
+    public boolean removeOverride() {
+        return blocking(() -> controls.removeOverride(limit, Overrides.EVERY_KEY));
+    }
+
+    @Override
+    public boolean removeOverride(@Nullable Object key) {
+        return blocking(() -> controls.removeOverride(limit, Overrides.keyOf(encode(key))));
     }
 
     @Override
@@ -85,18 +115,17 @@ record DefaultRateLimiter(
         if (!own.isEmpty()) {
             throw new IllegalStateException(this + " was made by RateLimiters.of, so it has no tiers");
         }
-        return new DefaultRateLimiter(admissions, engine, keys, continuations, limit, own, nameOrLimit);
+        return new DefaultRateLimiter(admissions, controls, keys, continuations, limit, own, nameOrLimit);
     }
 
     @Override
     public CompletableFuture<Decision> tryAcquireAsync(@Nullable Object key, long cost) {
-        return handOver(admit(requests(key, cost, Duration.ZERO)).thenApply(decision -> decision));
+        return admit(requests(key, cost, Duration.ZERO), decision -> decision);
     }
 
     @Override
     public CompletableFuture<Decision> acquireAsync(@Nullable Object key, long cost, Duration maxWait) {
-        CompletableFuture<CallDecision> decision = admit(requests(key, cost, maxWait));
-        return handOver(Futures.cancelling(decision.thenApply(DefaultRateLimiter::orThrow), decision));
+        return admit(requests(key, cost, maxWait), DefaultRateLimiter::orThrow);
     }
 
     @Override
@@ -110,54 +139,102 @@ record DefaultRateLimiter(
     }
 
     @Override
-    public CompletableFuture<Boolean> resetAsync(@Nullable Object key) {
-        return handOver(forget(key));
+    public CompletableFuture<Void> releaseAsync(Decision decision) {
+        return handOver(end(decision));
     }
 
+    @Override
+    public CompletableFuture<Boolean> resetAsync(@Nullable Object key) {
+        return handOver(controls.reset(limit, encode(key), tiers()));
+    }
+
+    @Override
+    public CompletableFuture<Boolean> blockAsync(@Nullable Object key, Duration duration) {
+        return handOver(controls.block(limit, encode(key), tiers(), duration));
+    }
+
+    @Override
+    public CompletableFuture<Boolean> overrideAsync(Limit given, Duration ttl) {
+        return handOver(controls.override(limit, Overrides.EVERY_KEY, tiers(), given, ttl));
+    }
+
+    @Override
+    public CompletableFuture<Boolean> overrideAsync(@Nullable Object key, Limit given, Duration ttl) {
+        return handOver(controls.override(limit, Overrides.keyOf(encode(key)), tiers(), given, ttl));
+    }
+
+    @Override
+    public CompletableFuture<Boolean> removeOverrideAsync() {
+        return handOver(controls.removeOverride(limit, Overrides.EVERY_KEY));
+    }
+
+    @Override
+    public CompletableFuture<Boolean> removeOverrideAsync(@Nullable Object key) {
+        return handOver(controls.removeOverride(limit, Overrides.keyOf(encode(key))));
+    }
+
+    /** A caller that gets no decision cannot release it, so then its permits are released here. */
+    @SuppressWarnings("FutureReturnValueIgnored")
     private CallDecision admitBlocking(List<PermitRequest> requests) {
         if (requests.isEmpty()) {
             return new CallDecision(limit.name());
         }
-        Threads.requireBlockingAllowed(this);
-        return admissions.admitBlocking(requests);
+        if (PermitRequest.anyNeedsStore(requests)) {
+            Threads.requireBlockingAllowed(this);
+        }
+        try {
+            return admissions.admitBlocking(requests);
+        } catch (RuntimeException ex) {
+            admissions.release(requests);
+            throw ex;
+        }
     }
 
-    private CompletableFuture<CallDecision> admit(List<PermitRequest> requests) {
-        return requests.isEmpty() ? completedFuture(new CallDecision(limit.name())) : admissions.admit(requests);
+    /** As {@link #admitBlocking}. Cancelling the result ends a wait. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private CompletableFuture<Decision> admit(List<PermitRequest> requests, Function<CallDecision, Decision> answer) {
+        CompletableFuture<CallDecision> decided =
+                requests.isEmpty() ? completedFuture(new CallDecision(limit.name())) : admissions.admit(requests);
+        CompletableFuture<Decision> answered = handOver(Futures.cancelling(decided.thenApply(answer), decided));
+        if (PermitRequest.anyHasPermit(requests)) {
+            answered.whenComplete((decision, failure) -> {
+                if (failure != null) {
+                    admissions.release(requests);
+                }
+            });
+        }
+        return answered;
     }
 
     private CompletableFuture<CallDecision> look(@Nullable Object key) {
         List<PermitRequest> requests = requests(key, 1, Duration.ZERO);
         return requests.isEmpty()
                 ? completedFuture(new CallDecision(limit.name()))
-                : engine.get().peek(requests);
+                : controls.engine().get().peek(requests);
     }
 
     private CompletableFuture<Void> replaceCost(Decision decision, long finalCost) {
         PermitRequest.requireCost(limit, finalCost);
-        if (!(decision instanceof CallDecision made)
-                || made.results().stream().anyMatch(result -> result.request().limit() != limit)) {
-            throw new IllegalArgumentException("Only a decision of " + this + " can be settled with it");
-        }
+        CallDecision made = ownDecision(decision, "settled");
         List<LimitResult> charged = made.claimSettlement() ? made.results() : List.of();
         return Futures.all(charged.stream()
-                .map(result -> engine.get().settle(result, finalCost))
+                .map(result -> admissions.settle(result, finalCost))
                 .toList());
     }
 
-    /** Tiers may count under other keys, and a reset clears them all. */
-    private CompletableFuture<Boolean> forget(@Nullable Object key) {
-        String encoded = EncodedKey.textOf(key, keys);
-        if (!limit.isActive()) {
-            return completedFuture(true);
+    private CompletableFuture<Void> end(Decision decision) {
+        List<PermitRequest> requests = ownDecision(decision, "released").results().stream()
+                .map(LimitResult::request)
+                .toList();
+        return Futures.all(PermitRequest.anyHasPermit(requests) ? List.of(admissions.release(requests)) : List.of());
+    }
+
+    private CallDecision ownDecision(Decision decision, String use) {
+        if (!(decision instanceof CallDecision made)
+                || made.results().stream().anyMatch(result -> result.request().limit() != limit)) {
+            throw new IllegalArgumentException("Only a decision of " + this + " can be " + use + " with it");
         }
-        Stream<LimitSpec> specs = own.isEmpty()
-                ? Stream.concat(Stream.of(limit.tier(null), limit.tier(tier)), limit.policy().tiers().values().stream())
-                : own.stream();
-        return specs.map(spec -> limit.redisKey(segment(spec), encoded))
-                .distinct()
-                .map(engine.get()::reset)
-                .reduce(completedFuture(true), (a, b) -> a.thenCombine(b, Boolean::logicalAnd));
+        return made;
     }
 
     private List<PermitRequest> requests(@Nullable Object key, long cost, Duration maxWait) {
@@ -165,32 +242,43 @@ record DefaultRateLimiter(
         if (maxWait.isNegative()) {
             throw new IllegalArgumentException("maxWait cannot be negative, but is " + maxWait);
         }
-        String encoded = EncodedKey.textOf(key, keys);
+        String encoded = encode(key);
         if (!limit.isActive()) {
             return List.of();
         }
-        long waitMicros =
-                limit.policy().shadow() ? 0 : Math.min(TimeUnit.MICROSECONDS.convert(maxWait), LONGEST_WAIT_MICROS);
+        LimitPolicy.Tier applying = own.isEmpty() ? limit.tier(tier) : null;
+        KeyedLimit keyed = applying == null
+                ? KeyedLimit.of(limit, key, encoded, null, own)
+                : KeyedLimit.of(
+                        limit, key, encoded, applying.name(), applying.terms().specs());
         List<PermitRequest> requests = new ArrayList<>(Math.max(own.size(), 1));
-        for (LimitSpec spec : own.isEmpty() ? List.of(limit.tier(tier)) : own) {
-            if (!spec.isUnlimited()) {
-                requests.add(
-                        new PermitRequest(limit, spec, limit.redisKey(segment(spec), encoded), cost, waitMicros, true));
-            }
+        if (keyed != null) {
+            PermitRequest.addAll(
+                    requests, keyed, cost, Math.min(TimeUnit.MICROSECONDS.convert(maxWait), LONGEST_WAIT_MICROS), true);
         }
         return requests;
     }
 
-    /** Adds the period to a bucket's Redis key where two buckets would otherwise share one. */
-    String segment(LimitSpec spec) {
-        boolean several = own.size() > 1
-                && own.stream()
-                                .filter(other -> !other.isUnlimited() && other.algorithm() == spec.algorithm())
-                                .count()
-                        > 1;
-        return several && spec.isBucket()
-                ? spec.keySegment() + ":" + spec.rate().period()
-                : spec.keySegment();
+    /** Returns the budgets of each tier that a key may be on. */
+    private List<List<LimitSpec>> tiers() {
+        if (!own.isEmpty()) {
+            return List.of(own);
+        }
+        if (!limit.isWeirEnabled()) {
+            return List.of(); // Annotations have not been read.
+        }
+        return Stream.concat(Stream.of(limit.tier(null), limit.tier(tier)), limit.policy().tiers().values().stream())
+                .map(each -> each.terms().specs())
+                .toList();
+    }
+
+    private @Nullable String encode(@Nullable Object key) {
+        return EncodedKey.textOf(key, keys);
+    }
+
+    private <T extends @Nullable Object> T blocking(Supplier<CompletableFuture<T>> step) {
+        Threads.requireBlockingAllowed(this);
+        return Futures.join(step.get());
     }
 
     private <T extends @Nullable Object> CompletableFuture<T> handOver(CompletableFuture<T> future) {

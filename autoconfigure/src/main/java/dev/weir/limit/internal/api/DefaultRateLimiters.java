@@ -8,7 +8,8 @@ import dev.weir.limit.RateLimiter;
 import dev.weir.limit.RateLimiters;
 import dev.weir.limit.internal.engine.Admissions;
 import dev.weir.limit.internal.engine.LimitEngine;
-import dev.weir.limit.internal.model.LimitSpec;
+import dev.weir.limit.internal.rate.LimitSpec;
+import dev.weir.limit.internal.rate.LimitTerms;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -17,14 +18,13 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** The {@link RateLimiters} bean. {@code scan} gives the Redis keys that match a pattern. */
 public record DefaultRateLimiters(
         LimitRegistry registry,
         Admissions admissions,
-        Supplier<LimitEngine> engine,
+        LimitControls controls,
         KeyEncoder keys,
         Continuations continuations,
         Function<String, Stream<String>> scan)
@@ -35,7 +35,8 @@ public record DefaultRateLimiters(
 
     @Override
     public RateLimiter get(String name) {
-        return new DefaultRateLimiter(admissions, engine, keys, continuations, registry.defined(name), List.of(), null);
+        return new DefaultRateLimiter(
+                admissions, controls, keys, continuations, registry.defined(name), List.of(), null);
     }
 
     @Override
@@ -43,21 +44,33 @@ public record DefaultRateLimiters(
         if (more.length >= MAX_LIMITS) {
             throw new IllegalArgumentException("A limiter takes at most " + MAX_LIMITS + " limits");
         }
-        List<LimitSpec> specs = new ArrayList<>(more.length + 1);
-        specs.add(LimitSpec.from(limit));
-        for (Limit other : more) {
-            specs.add(LimitSpec.from(other));
+        List<LimitSpec> specs = LimitTerms.from(limit).specs();
+        if (more.length > 0) {
+            List<LimitSpec> all = new ArrayList<>(specs);
+            for (Limit other : more) {
+                all.addAll(LimitTerms.from(other).specs());
+            }
+            specs = keptApart(name, all);
         }
-        var limiter =
-                new DefaultRateLimiter(admissions, engine, keys, continuations, registry.forCode(name), specs, null);
+        return new DefaultRateLimiter(admissions, controls, keys, continuations, registry.forCode(name), specs, null);
+    }
+
+    /** Adds the period to a bucket's Redis key where two buckets would otherwise share one. */
+    private static List<LimitSpec> keptApart(String name, List<LimitSpec> specs) {
+        List<LimitSpec> apart = new ArrayList<>(specs.size());
         Set<String> segments = new HashSet<>();
         for (LimitSpec spec : specs) {
-            if (!spec.isUnlimited() && !segments.add(limiter.segment(spec))) {
+            long alike = specs.stream()
+                    .filter(other -> !other.isUnlimited() && other.algorithm() == spec.algorithm())
+                    .count();
+            LimitSpec own = alike > 1 && spec.isBucket() ? spec.withPeriodInKey() : spec;
+            if (!own.isUnlimited() && !segments.add(own.keySegment())) {
                 throw new IllegalArgumentException("Two limits of '" + name + "' have the algorithm and period of "
                         + spec + ", so they would count under one key. Keep the stricter");
             }
+            apart.add(own);
         }
-        return limiter;
+        return apart;
     }
 
     @Override
@@ -65,18 +78,24 @@ public record DefaultRateLimiters(
         if (!registry.isWeirEnabled()) {
             return;
         }
+        LimitEngine engine = controls.engine().get();
         try (Stream<String> found = scan.apply(KeyEncoder.patternFor(registry.keyPrefix()))) {
             for (Iterator<String> each = found.iterator(); each.hasNext(); ) {
                 List<CompletableFuture<Boolean>> resets = new ArrayList<>();
                 while (each.hasNext() && resets.size() < RESETS_AT_ONCE) {
-                    resets.add(engine.get().reset(each.next()));
+                    resets.add(engine.reset(each.next()));
                 }
-                if (!resets.stream().allMatch(Futures::join)) {
-                    throw new IllegalStateException("Redis became unavailable, so not all limits were reset");
-                }
+                resets.forEach(DefaultRateLimiters::requireReached);
             }
+            requireReached(controls.overrides().get().clear());
         } finally {
-            engine.get().forgetLocalState();
+            engine.forgetLocalState();
+        }
+    }
+
+    private static void requireReached(CompletableFuture<Boolean> reset) {
+        if (!Futures.join(reset)) {
+            throw new IllegalStateException("Redis became unavailable, so not all limits were reset");
         }
     }
 }

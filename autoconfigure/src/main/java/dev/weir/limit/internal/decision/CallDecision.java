@@ -4,10 +4,14 @@ import dev.weir.internal.aop.Caller;
 import dev.weir.limit.Decision;
 import dev.weir.limit.RateLimitExceededException;
 import dev.weir.limit.RateLimiterUnavailableException;
+import dev.weir.limit.internal.rate.LimitSpec;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The {@link Decision} on a call, with each limit's {@link LimitResult}. */
@@ -16,6 +20,9 @@ public final class CallDecision implements Decision {
     /** An HTTP caller, whose response gets the rate-limit headers. */
     public interface Recipient {
         void receive(CallDecision decision);
+
+        /** Runs an action when the response has ended, however it ends. Returns false if it is too late for that. */
+        boolean whenResponseEnds(Supplier<CompletableFuture<?>> action);
     }
 
     private final List<LimitResult> results;
@@ -45,29 +52,63 @@ public final class CallDecision implements Decision {
         this.allowed = true;
     }
 
-    /** Picks the limit that a decision describes: the longest refusal, or else the fewest permits left. Shadows come last. */
+    /**
+     * Picks the budget that a decision describes: the longest refusal, or else the rate with the fewest permits left. After
+     * the rates come concurrency bounds, then shadows, and last what is unlimited.
+     */
     private static long weight(LimitResult result) {
-        if (!result.refuses()) {
-            return result.request().isShadow() ? Long.MIN_VALUE : -1 - result.remaining();
+        if (result.refuses()) {
+            if (result.source() == LimitResult.Source.DENY) {
+                return 0;
+            }
+            return result.retry() == LimitResult.NEVER ? Long.MAX_VALUE : Math.max(result.retry(), 1);
         }
-        if (result.source() == LimitResult.Source.DENY) {
-            return 0;
+        if (result.request().isShadow()) {
+            return Long.MIN_VALUE + (result.fits() ? 1 : 2);
         }
-        return result.retry() == LimitResult.NEVER ? Long.MAX_VALUE : result.retry();
+        LimitSpec spec = result.request().spec();
+        return spec.isUnlimited()
+                ? Long.MIN_VALUE
+                : (spec.isConcurrent() ? Long.MIN_VALUE / 2 : -1) - result.remaining();
     }
 
     public List<LimitResult> results() {
         return results;
     }
 
-    /** Returns whether the limit that decided guards someone else's API. */
-    public boolean isOutbound() {
-        return deciding != null && deciding.request().limit().policy().outbound();
+    /** Returns the result that the figures describe, or null if nothing applies. */
+    public @Nullable LimitResult deciding() {
+        return deciding;
+    }
+
+    /** Returns what each named limit said by itself. One name may have several budgets, and they are next to each other. */
+    public List<CallDecision> byLimit() {
+        if (results.get(0).request().limit()
+                == results.get(results.size() - 1).request().limit()) {
+            return List.of(this);
+        }
+        List<CallDecision> parts = new ArrayList<>();
+        for (int from = 0, to = 1; to <= results.size(); to++) {
+            if (to == results.size()
+                    || results.get(to).request().limit()
+                            != results.get(from).request().limit()) {
+                CallDecision part = new CallDecision(results.subList(from, to));
+                part.claimSettlement();
+                parts.add(part);
+                from = to;
+            }
+        }
+        return parts;
     }
 
     /** Returns whether the call was refused only because Redis is unavailable. */
     public boolean isDenied() {
         return deciding != null && deciding.source() == LimitResult.Source.DENY;
+    }
+
+    /** Returns whether the call was refused because too many are in progress. */
+    public boolean isBusy() {
+        return !allowed && deciding != null && deciding.retry() == LimitResult.UNKNOWN;
     }
 
     /** Returns whether Redis was unavailable, and not merely overloaded. */
@@ -113,7 +154,7 @@ public final class CallDecision implements Decision {
 
     @Override
     public Optional<Duration> retryAfter() {
-        return allowed || deciding == null || deciding.retry() == LimitResult.NEVER
+        return allowed || deciding == null || deciding.retry() < 0
                 ? Optional.empty()
                 : Optional.of(roundUp(deciding.retry()));
     }
@@ -126,7 +167,38 @@ public final class CallDecision implements Decision {
     @Override
     public boolean degraded() {
         for (LimitResult result : results) {
-            if (result.source() != LimitResult.Source.STORE) {
+            if (result.isDegraded()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    @Override
+    public @Nullable Object key() {
+        Object key = deciding == null ? null : deciding.request().of().key();
+        return key instanceof Optional<?> optional ? optional.orElse(null) : key;
+    }
+
+    @Override
+    public @Nullable String tier() {
+        return deciding == null ? null : deciding.request().of().tier();
+    }
+
+    @Override
+    public boolean outbound() {
+        return deciding != null && deciding.request().limit().policy().outbound();
+    }
+
+    @Override
+    public boolean blocked() {
+        return deciding != null && deciding.isBlocked();
+    }
+
+    @Override
+    public boolean shadow() {
+        for (LimitResult result : results) {
+            if (!result.fits() && !result.refuses()) {
                 return true;
             }
         }
@@ -141,7 +213,7 @@ public final class CallDecision implements Decision {
     public String toString() {
         return "%s by '%s': %d of %d left%s%s"
                 .formatted(
-                        allowed ? "allowed" : "refused",
+                        allowed ? "allowed" : blocked() ? "blocked" : "refused",
                         name,
                         remaining(),
                         limit(),

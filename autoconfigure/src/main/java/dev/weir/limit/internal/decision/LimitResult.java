@@ -1,18 +1,18 @@
 package dev.weir.limit.internal.decision;
 
 import dev.weir.limit.Algorithm;
-import dev.weir.limit.internal.model.LimitPolicy;
-import dev.weir.limit.internal.model.LimitSpec;
+import dev.weir.limit.internal.rate.LimitSpec;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One limit's answer to a {@link PermitRequest}. Times are microseconds.
+ * One budget's answer to a {@link PermitRequest}. Times are microseconds.
  *
- * @param retry the time until the cost fits: 0 if it does, or {@link #NEVER}
+ * @param retry the time until the cost fits: 0 if it does, {@link #NEVER} or {@link #UNKNOWN}
  * @param delay how long an admitted call must wait for its turn
  * @param untilFull the time until the whole budget is back
  * @param untilMore the time until one more permit is back
+ * @param blockedFor the time until the key's block ends, or 0 if it has none
  * @param receipt what identifies a refundable charge
  */
 public record LimitResult(
@@ -23,18 +23,46 @@ public record LimitResult(
         long remaining,
         long untilFull,
         long untilMore,
+        long blockedFor,
         @Nullable ByteBuffer receipt) {
 
     public static final long NEVER = -1;
 
-    /** Who decided: the store of the budgets, or the failure policy of that name. */
+    /** There is room when another call ends, and nobody knows when that is. */
+    public static final long UNKNOWN = -2;
+
+    /** Who decided: the store of the budgets, the settings alone, or the failure policy of that name. */
     public enum Source {
         STORE,
+        SETTINGS,
         LOCAL,
         ALLOW,
         DENY,
         /** {@code LOCAL}, when the queue for the store is past its bound. It always refuses. */
         OVERLOAD
+    }
+
+    public LimitResult(
+            PermitRequest request,
+            Source source,
+            long retry,
+            long delay,
+            long remaining,
+            long untilFull,
+            long untilMore,
+            @Nullable ByteBuffer receipt) {
+        this(request, source, retry, delay, remaining, untilFull, untilMore, 0, receipt);
+    }
+
+    /** Answers without looking at a budget: a limit that is shut refuses, and any other has room. */
+    public static LimitResult ofSettings(PermitRequest request) {
+        LimitSpec spec = request.spec();
+        return new LimitResult(request, Source.SETTINGS, spec.isShut() ? NEVER : 0, 0, spec.size(), 0, 0, null);
+    }
+
+    /** Answers for a concurrency bound. */
+    public static LimitResult ofPermits(PermitRequest request, Source source, boolean fits, long remaining) {
+        return new LimitResult(request, source, fits ? 0 : UNKNOWN, 0, Math.max(remaining, 0), 0, 0, null);
     }
 
     public static LimitResult allowing(PermitRequest request) {
@@ -53,10 +81,41 @@ public record LimitResult(
         return retry != 0 && !request.isShadow();
     }
 
+    public boolean isBlocked() {
+        return blockedFor > 0;
+    }
+
+    /** Returns whether the cost cannot fit within this time. */
+    public boolean outlasts(long micros) {
+        return retry == NEVER || (retry == UNKNOWN ? micros == 0 : retry > micros);
+    }
+
+    public boolean isDegraded() {
+        return source != Source.STORE && source != Source.SETTINGS;
+    }
+
     /** Returns whether an HTTP caller is told of this limit. */
     public boolean isAdvertised() {
-        LimitPolicy policy = request.limit().policy();
-        return !policy.shadow() && !policy.outbound() && source != Source.ALLOW && source != Source.DENY;
+        boolean hasFigures = source != Source.SETTINGS && !request.spec().isUnlimited();
+        boolean counted = hasFigures ? source != Source.ALLOW && source != Source.DENY : !fits();
+        return counted && !request.isShadow() && !request.limit().policy().outbound();
+    }
+
+    /** Returns this as it stands under a block that ends in so long, or this itself for 0. */
+    public LimitResult withBlock(long micros) {
+        if (micros <= 0) {
+            return this;
+        }
+        return new LimitResult(
+                request,
+                source,
+                retry == NEVER ? NEVER : Math.max(retry, micros),
+                0,
+                0,
+                Math.max(untilFull, micros),
+                remaining > 0 ? micros : Math.max(untilMore, micros),
+                micros,
+                null);
     }
 
     /** Returns this as it stands once its charge has been given back. */
@@ -68,7 +127,7 @@ public record LimitResult(
     /** Returns a bucket's answer to a call that could not wait, as it would be for one that can. */
     public LimitResult ifItMayWait(long micros) {
         LimitSpec spec = request.spec();
-        if (retry <= 0 || micros == 0 || !spec.isBucket() || source == Source.OVERLOAD) {
+        if (retry <= 0 || micros == 0 || !givesTurns() || source == Source.OVERLOAD) {
             return this;
         }
         // No wait makes room in a full funnel.
@@ -78,7 +137,17 @@ public record LimitResult(
         return withRetry(Math.max(Math.max(retry - micros, untilRoom), 0));
     }
 
+    /** Returns whether a call that waits is given its turn in advance. Otherwise it must sleep, and ask again. */
+    public boolean givesTurns() {
+        return request.spec().isBucket() && !isBlocked();
+    }
+
     public LimitResult withRetry(long micros) {
         return new LimitResult(request, source, micros, 0, remaining, untilFull, untilMore, null);
+    }
+
+    public LimitResult with(PermitRequest otherRequest, Source otherSource) {
+        return new LimitResult(
+                otherRequest, otherSource, retry, delay, remaining, untilFull, untilMore, blockedFor, receipt);
     }
 }

@@ -1,20 +1,50 @@
 package dev.weir.limit.internal.decision;
 
 import dev.weir.limit.Algorithm;
-import dev.weir.limit.internal.model.LimitSpec;
 import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.rate.LimitSpec;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What one call asks of one limit.
+ * What one call asks of one budget.
  *
  * @param key the Redis key
  * @param refundable whether to fetch the receipt that a refund needs
+ * @param patienceMicros how long the call will go on asking. A refusal that ends within it does not count towards a ban
+ * @param permit what the call holds while it runs, if the budget is a concurrency bound
  */
 public record PermitRequest(
-        NamedLimit limit, LimitSpec spec, String key, long cost, long maxWaitMicros, boolean refundable) {
+        KeyedLimit of,
+        LimitSpec spec,
+        String key,
+        long cost,
+        long maxWaitMicros,
+        boolean refundable,
+        long patienceMicros,
+        @Nullable Permit permit) {
 
-    public PermitRequest {
-        requireCost(limit, cost);
+    /** The patience of a request that only looks, whose refusal never counts towards a ban. */
+    public static final long ONLY_LOOKING = Long.MAX_VALUE;
+
+    /** Adds a request for each budget that bounds the key. If none does, it adds an unlimited one, which a block can refuse. */
+    public static void addAll(
+            List<PermitRequest> requests, KeyedLimit of, long cost, long maxWaitMicros, boolean refundable) {
+        long wait = of.shadow() ? 0 : maxWaitMicros;
+        int before = requests.size();
+        for (LimitSpec spec : of.specs()) {
+            if (spec.isUnlimited()) {
+                continue;
+            }
+            requests.add(
+                    spec.isConcurrent()
+                            ? new PermitRequest(of, spec, of.budgetKey(spec), 1, wait, false, 0, new Permit())
+                            : new PermitRequest(of, spec, of.budgetKey(spec), cost, wait, refundable, 0, null));
+        }
+        if (requests.size() == before) {
+            LimitSpec unlimited = of.specs().get(0);
+            requests.add(new PermitRequest(of, unlimited, of.budgetKey(unlimited), 0, wait, false, 0, null));
+        }
     }
 
     public static void requireCost(NamedLimit limit, long cost) {
@@ -24,16 +54,66 @@ public record PermitRequest(
         }
     }
 
+    /** Returns whether the call must be released when it ends. */
+    public static boolean anyHasPermit(List<PermitRequest> requests) {
+        for (PermitRequest request : requests) {
+            if (request.permit != null) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Returns whether deciding the call may take a round trip. */
+    public static boolean anyNeedsStore(List<PermitRequest> requests) {
+        for (PermitRequest request : requests) {
+            if (request.needsStore()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    public NamedLimit limit() {
+        return of.limit();
+    }
+
     public boolean isShadow() {
-        return limit.policy().shadow();
+        return of.shadow();
+    }
+
+    /** Returns false if the settings alone give the answer. An unlimited key can only have been blocked by hand. */
+    public boolean needsStore() {
+        return spec.isUnlimited() ? limit().expectsBlocksFor(0) : !spec.isShut();
+    }
+
+    public String blockKey() {
+        return of.blockKey(key);
     }
 
     public PermitRequest withMaxWait(long micros) {
-        return new PermitRequest(limit, spec, key, cost, micros, refundable);
+        return new PermitRequest(of, spec, key, cost, micros, refundable, patienceMicros, permit);
+    }
+
+    public PermitRequest withPatience(long micros) {
+        return new PermitRequest(of, spec, key, cost, maxWaitMicros, refundable, micros, permit);
     }
 
     public PermitRequest asRefundable() {
-        return new PermitRequest(limit, spec, key, cost, maxWaitMicros, true);
+        return new PermitRequest(of, spec, key, cost, maxWaitMicros, spec.isMetered(), patienceMicros, permit);
+    }
+
+    /** Returns this, or a request that is refused if an override has shut the limit since this was made. */
+    public PermitRequest unlessShut() {
+        LimitSpec shut = of.shutByOverride();
+        return shut == null
+                ? this
+                : new PermitRequest(of, shut, key, cost, maxWaitMicros, false, patienceMicros, permit);
+    }
+
+    public PermitRequest withoutKeyObject() {
+        return new PermitRequest(
+                of.withoutKeyObject(), spec, key, cost, maxWaitMicros, refundable, patienceMicros, permit);
     }
 
     /** Returns how many members a charge adds to a sliding log. That is the only work which grows with a cost. */

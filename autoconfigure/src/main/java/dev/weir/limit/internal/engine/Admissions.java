@@ -5,8 +5,6 @@ import dev.weir.internal.async.Threads;
 import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
-import dev.weir.limit.internal.model.LimitStats;
-import dev.weir.limit.internal.model.LimitStats.Outcome;
 import dev.weir.limit.internal.model.NamedLimit;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +19,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets calls in: asks the engine, waits as long as a call may, and counts the outcome. Annotations, path rules and the
+ * Lets calls in: asks the engine, waits as long as a call may, and reports the outcome. Annotations, path rules and the
  * injected API all come through here, blocking or not.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Each callback completes the future that is returned.
@@ -30,14 +28,31 @@ public final class Admissions implements AutoCloseable {
     private static final int MAX_WAITING_PER_LIMIT = 10_000;
 
     private final Supplier<LimitEngine> engine;
+    private final Outcomes outcomes;
     private final ScheduledThreadPoolExecutor timer = Threads.timer("weir-wait-");
     private final Map<NamedLimit, Semaphore> waitingRooms = new ConcurrentHashMap<>();
     private final Map<Wait, Future<?>> waiting = new ConcurrentHashMap<>();
     private final PendingCosts pendingCosts = new PendingCosts();
 
     /** With Weir turned off there is no engine, and no request that would need one. */
-    public Admissions(Supplier<LimitEngine> engine) {
+    public Admissions(Supplier<LimitEngine> engine, DecisionEvents events) {
         this.engine = engine;
+        this.outcomes = new Outcomes(events);
+    }
+
+    /** Returns whether a listener wants to hear of calls that no limit bounds too. */
+    public boolean hasListeners() {
+        return outcomes.events().hasListeners();
+    }
+
+    /** Replaces the cost of a charge that was made. */
+    public CompletableFuture<?> settle(LimitResult charged, long finalCost) {
+        return engine.get().settle(charged, finalCost);
+    }
+
+    /** Ends a call that {@link PermitRequest#anyHasPermit has permits}, also one that is still waiting or was refused. It never fails. */
+    public CompletableFuture<?> release(List<PermitRequest> requests) {
+        return engine.get().release(requests);
     }
 
     /** Blocks until the call may go ahead or is refused. An interrupt ends a wait for permits, but loses no decision. */
@@ -62,11 +77,11 @@ public final class Admissions implements AutoCloseable {
     public CompletableFuture<CallDecision> admit(List<PermitRequest> requests) {
         PermitRequest waits = firstThatWaits(requests);
         if (waits == null) {
-            return engine.get().take(requests).thenApply(Admissions::count);
+            return engine.get().take(requests).thenApply(outcomes::report);
         }
         Semaphore room = waitingRooms.computeIfAbsent(waits.limit(), first -> new Semaphore(MAX_WAITING_PER_LIMIT));
         if (!room.tryAcquire()) {
-            return engine.get().take(Wait.withNoTimeLeft(requests)).thenApply(Admissions::count);
+            return engine.get().take(Wait.withNoTimeLeft(requests)).thenApply(outcomes::report);
         }
         Wait wait = new Wait(engine.get(), pendingCosts, timer, requests);
         CompletableFuture<CallDecision> decided = wait.run();
@@ -78,7 +93,7 @@ public final class Admissions implements AutoCloseable {
             if (failure != null) {
                 answer.completeExceptionally(failure);
             } else {
-                answer.complete(count(decision));
+                answer.complete(outcomes.report(decision));
             }
         });
         return answer;
@@ -91,21 +106,6 @@ public final class Admissions implements AutoCloseable {
             }
         }
         return null;
-    }
-
-    /** Counts each limit's outcome. If one limit refuses the call, those that had room count nothing. */
-    private static CallDecision count(CallDecision decision) {
-        for (LimitResult result : decision.results()) {
-            LimitStats stats = result.request().limit().stats();
-            if (result.source() != LimitResult.Source.STORE) {
-                stats.of(Outcome.DEGRADED).increment();
-            } else if (!result.fits()) {
-                stats.of(result.refuses() ? Outcome.REFUSED : Outcome.SHADOW).increment();
-            } else if (decision.allowed()) {
-                stats.of(Outcome.ALLOWED).increment();
-            }
-        }
-        return decision;
     }
 
     @Override

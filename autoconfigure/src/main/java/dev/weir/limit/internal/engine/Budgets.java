@@ -8,22 +8,62 @@ import dev.weir.internal.async.Futures;
 import dev.weir.internal.redis.RedisUnavailableException.Reason;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
-import dev.weir.limit.internal.model.LimitSpec;
+import dev.weir.limit.internal.rate.LimitSpec;
 import dev.weir.limit.internal.store.BudgetStore;
 import dev.weir.limit.internal.store.LocalBudgets;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Charges a call to all its limits or to none: in the shared store or, during an outage, in memory. Limits that cannot share a
  * script, being in different slots or too much work, are charged in steps, and refunded if a later step refuses.
  */
-record Budgets(BudgetStore store, LocalBudgets local) {
+record Budgets(BudgetStore store, LocalBudgets local, Leases leases) {
 
     /** Takes the {@link System#nanoTime} at which the call began. */
     CompletableFuture<List<LimitResult>> decide(List<PermitRequest> requests, boolean take, long start) {
+        for (PermitRequest request : requests) {
+            if (withoutStore(request) != null) {
+                return decidePartly(requests, take, start);
+            }
+        }
+        return decideInStore(requests, take, start);
+    }
+
+    /** Returns the answer where the store has no say, or else null. */
+    private @Nullable LimitResult withoutStore(PermitRequest request) {
+        if (!request.needsStore()) {
+            return LimitResult.ofSettings(request);
+        }
+        return request.permit() != null && leases.held().isFull()
+                ? LimitResult.ofPermits(request, LimitResult.Source.OVERLOAD, false, 0)
+                : null;
+    }
+
+    /** Asks the store for the rest of the answers, unless one that it has no say in refuses the call already. */
+    private CompletableFuture<List<LimitResult>> decidePartly(List<PermitRequest> requests, boolean take, long start) {
+        List<LimitResult> known = new ArrayList<>();
+        List<PermitRequest> rest = new ArrayList<>();
+        for (PermitRequest request : requests) {
+            LimitResult result = withoutStore(request);
+            if (result != null) {
+                known.add(result);
+            } else {
+                rest.add(request);
+            }
+        }
+        CompletableFuture<List<LimitResult>> others = rest.isEmpty()
+                        || known.stream().anyMatch(LimitResult::refuses)
+                ? completedFuture(rest.stream().map(LimitResult::ofSettings).toList())
+                : decideInStore(rest, take, start);
+        return others.thenApply(results -> inOrderOf(requests, Stream.concat(known.stream(), results.stream())));
+    }
+
+    private CompletableFuture<List<LimitResult>> decideInStore(List<PermitRequest> requests, boolean take, long start) {
         if (fitsOneStep(requests)) {
             return decideInOneStep(requests, take, start);
         }
@@ -31,35 +71,28 @@ record Budgets(BudgetStore store, LocalBudgets local) {
         for (List<PermitRequest> step : steps(requests)) {
             all = all.thenCompose(earlier -> decideInNextStep(earlier, step, take, start));
         }
+        return all.thenApply(results -> inOrderOf(requests, results.stream()));
+    }
+
+    private static List<LimitResult> inOrderOf(List<PermitRequest> requests, Stream<LimitResult> results) {
         List<String> order = requests.stream().map(PermitRequest::key).toList();
-        return all.thenApply(results -> results.stream()
-                .sorted(Comparator.comparing(
+        return results.sorted(Comparator.comparing(
                         result -> order.indexOf(result.request().key())))
-                .toList());
+                .toList();
     }
 
-    List<LimitResult> decideLocally(List<PermitRequest> requests) {
-        return local.decide(requests, true);
-    }
-
-    /** Changes a charge where it was made, if one was. */
+    /** Changes a rate's charge where it was made, if one was. */
     CompletableFuture<?> settle(LimitResult result, long change) {
-        if (change != 0 && result.fits() && result.source() == LimitResult.Source.STORE) {
+        if (change == 0 || !result.fits() || !result.request().spec().isMetered()) {
+            return Futures.DONE;
+        }
+        if (result.source() == LimitResult.Source.STORE) {
             return store.settle(result, change).handle((reply, failure) -> isOutage(failure));
         }
-        if (change != 0 && result.fits() && result.source() == LimitResult.Source.LOCAL) {
+        if (result.source() == LimitResult.Source.LOCAL) {
             local.settle(result, change);
         }
         return Futures.DONE;
-    }
-
-    CompletableFuture<Boolean> reset(String key) {
-        local.reset(key);
-        return store.reset(key).handle((reply, failure) -> !isOutage(failure));
-    }
-
-    void resetLocal() {
-        local.resetAll();
     }
 
     private boolean fitsOneStep(List<PermitRequest> requests) {
@@ -95,7 +128,7 @@ record Budgets(BudgetStore store, LocalBudgets local) {
             List<PermitRequest> requests, boolean take, long start) {
         return store.decide(requests, take).exceptionallyCompose(failure -> {
             if (hasReason(failure, Reason.CROSS_SLOT)) {
-                return decide(requests, take, start); // Nothing ran, and the slots are known now.
+                return decideInStore(requests, take, start); // Nothing ran, and the slots are known now.
             }
             return completedFuture(
                     isOutage(failure) && hasReason(failure, Reason.OVERLOAD)
@@ -130,7 +163,9 @@ record Budgets(BudgetStore store, LocalBudgets local) {
 
     private CompletableFuture<?> refund(List<LimitResult> charged) {
         return Futures.all(charged.stream()
-                .map(result -> settle(result, -result.request().cost()))
+                .<CompletableFuture<?>>map(result -> result.request().permit() != null && result.fits()
+                        ? leases.handBack(result)
+                        : settle(result, -result.request().cost()))
                 .toList());
     }
 }

@@ -2,7 +2,7 @@ package dev.weir.limit.internal.engine;
 
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
-import dev.weir.limit.internal.model.LimitSpec;
+import dev.weir.limit.internal.rate.LimitSpec;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

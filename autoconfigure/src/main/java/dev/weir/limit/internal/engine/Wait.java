@@ -1,5 +1,7 @@
 package dev.weir.limit.internal.engine;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.weir.internal.async.Futures;
 import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.decision.LimitResult;
@@ -19,13 +21,18 @@ import java.util.stream.IntStream;
  * the call goes ahead. Charged on arrival, calls that another limit holds back would be let go in a bunch.
  *
  * <p>So a call with several limits first asks them all without waiting. If that fails, it waits for the slowest. A bucket
- * gives it a turn, and the other limits are asked when that comes. A window has no turns, so the call sleeps and asks
- * again.
+ * gives it a turn, and the other limits are asked when that comes. A window, a block and a concurrency bound have no
+ * turns, so the call sleeps and asks again. It also starts again if its key was blocked or shut before its turn came.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Each step ends in another, or completes the answer.
 final class Wait {
     /** A {@code maxWait} that has run out. With 0, a leaky bucket would admit the call at once, out of its turn. */
     private static final long NO_TIME_LEFT = 1;
+
+    /** The pauses between two tries for a permit of a concurrency bound. They grow with the time spent waiting. */
+    private static final long SHORTEST_PAUSE_MICROS = 5_000;
+
+    private static final long LONGEST_PAUSE_MICROS = 100_000;
 
     private final LimitEngine engine;
     private final PendingCosts pending;
@@ -54,7 +61,13 @@ final class Wait {
     CompletableFuture<CallDecision> run() {
         answer.whenComplete((decision, failure) -> sleeping.cancel(false));
         if (requests.size() == 1 && requests.get(0).spec().isBucket()) {
-            then(engine.take(requests), turn -> atTurn(turn, () -> answer.complete(turn)));
+            then(engine.take(requests), turn -> {
+                if (turn.blocked()) {
+                    waitIfRefused(turn);
+                } else {
+                    atTurn(turn, () -> answer.complete(turn));
+                }
+            });
         } else {
             askAll();
         }
@@ -62,15 +75,22 @@ final class Wait {
     }
 
     private void askAll() {
-        then(engine.take(withNoTimeLeft(requests)), this::waitIfRefused);
+        then(engine.take(asOfNow()), this::waitIfRefused);
+    }
+
+    /** Returns the requests for a call that runs now or not yet. */
+    private List<PermitRequest> asOfNow() {
+        return withNoTimeLeft(IntStream.range(0, requests.size())
+                .mapToObj(i -> requests.get(i).unlessShut().withPatience(timeLeft(i)))
+                .toList());
     }
 
     private void waitIfRefused(CallDecision decision) {
         int slowest = slowestWorthWaitingFor(decision.results());
         if (slowest < 0) {
             answer.complete(decision.allowed() ? decision : new CallDecision(netOfWaiting(decision)));
-        } else if (!requests.get(slowest).spec().isBucket()) {
-            sleep(decision.results().get(slowest).retry(), this::askAll);
+        } else if (!decision.results().get(slowest).givesTurns()) {
+            sleep(untilNextTry(slowest, decision.results()), this::askAll);
         } else if (hasHadTurn || othersWillHaveRoom(slowest, decision)) {
             hasHadTurn = true;
             takeTurn(slowest, decision);
@@ -85,21 +105,28 @@ final class Wait {
             if (!result.refuses()) {
                 continue;
             }
-            if (result.retry() == LimitResult.NEVER
-                    || result.retry() > timeLeft(i)
-                    || result.source() == LimitResult.Source.OVERLOAD) {
+            if (result.outlasts(timeLeft(i)) || result.source() == LimitResult.Source.OVERLOAD) {
                 return -1;
             }
-            slowest = slowest < 0 || result.retry() > results.get(slowest).retry() ? i : slowest;
+            slowest = slowest < 0 || untilNextTry(i, results) > untilNextTry(slowest, results) ? i : slowest;
         }
         return slowest;
+    }
+
+    private long untilNextTry(int place, List<LimitResult> results) {
+        long retry = results.get(place).retry();
+        if (retry != LimitResult.UNKNOWN) {
+            return retry;
+        }
+        long pause = Math.min(Math.max(waited() / 4, SHORTEST_PAUSE_MICROS), LONGEST_PAUSE_MICROS);
+        return Math.min(pause, timeLeft(place));
     }
 
     /** If not, it refuses the call. */
     private boolean othersWillHaveRoom(int slowest, CallDecision decision) {
         long untilTurn = decision.results().get(slowest).retry();
         for (int i = 0; i < requests.size(); i++) {
-            if (i == slowest) {
+            if (i == slowest || !requests.get(i).spec().isMetered()) {
                 continue;
             }
             PermitRequest request = requests.get(i);
@@ -120,6 +147,8 @@ final class Wait {
         then(takeAfter(before, List.of(bucket)), turn -> {
             if (turn.allowed()) {
                 atTurn(turn, () -> askTheOthers(place, turn));
+            } else if (turn.blocked()) {
+                askAll();
             } else {
                 answer.complete(replacing(place, turn.results().get(0), netOfWaiting(before)));
             }
@@ -128,8 +157,12 @@ final class Wait {
 
     private void askTheOthers(int place, CallDecision turn) {
         LimitResult charged = turn.results().get(0);
-        List<PermitRequest> rest = new ArrayList<>(withNoTimeLeft(requests));
+        List<PermitRequest> rest = new ArrayList<>(asOfNow());
         rest.remove(place);
+        if (rest.isEmpty()) {
+            answer.complete(turn);
+            return;
+        }
         then(takeAfter(turn, rest), others -> {
             List<LimitResult> all = new ArrayList<>(others.results());
             all.add(place, others.allowed() ? charged : charged.handedBack());
@@ -161,8 +194,21 @@ final class Wait {
         if (delay == 0) {
             step.run();
         } else {
-            sleep(delay, step);
+            sleep(delay, () -> unlessStopped(turn, step));
         }
+    }
+
+    private void unlessStopped(CallDecision turn, Runnable step) {
+        LimitResult charged = turn.results().get(0);
+        boolean shut = charged.request().of().shutByOverride() != null;
+        then(shut ? completedFuture(true) : engine.isBlocked(turn), stopped -> {
+            if (stopped) {
+                CompletableFuture<?> refunded = charged.receipt() != null ? engine.settle(charged, 0) : Futures.DONE;
+                then(refunded, done -> askAll());
+            } else {
+                step.run();
+            }
+        });
     }
 
     private void sleep(long micros, Runnable step) {
@@ -185,7 +231,11 @@ final class Wait {
     }
 
     private long timeLeft(int place) {
-        return Math.max(requests.get(place).maxWaitMicros() - (System.nanoTime() - start) / 1000, 0);
+        return Math.max(requests.get(place).maxWaitMicros() - waited(), 0);
+    }
+
+    private long waited() {
+        return (System.nanoTime() - start) / 1000;
     }
 
     private static boolean waits(PermitRequest request) {

@@ -2,6 +2,7 @@ package dev.weir.limit.internal.model;
 
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.config.Problems;
+import dev.weir.limit.internal.rate.Rate;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -47,11 +48,14 @@ public record LimitDefinition(
         requireAgreement("rate", settings -> rate(settings.rate(), problems), problems);
         requireAgreement("capacity", LimitSettings::capacity, problems);
         requireAgreement("algorithm", LimitSettings::algorithm, problems);
+        requireAgreement("concurrent", LimitSettings::concurrent, problems);
         requireAgreement("outbound", LimitSettings::outbound, problems);
         requireAgreement("onRedisFailure", LimitSettings::onRedisFailure, problems);
         LimitPolicy policy = LimitPolicy.of(this, merged, defaults, problems);
-        if (merged.over(defaults).rate() == null && (!annotations.isEmpty() || properties.paths() != null)) {
-            problems.add(this, "has no rate. Set rate on the annotation, or weir.limits." + name + ".rate");
+        LimitSettings all = merged.over(defaults);
+        if (all.rate() == null && all.concurrent() == null && (!annotations.isEmpty() || properties.paths() != null)) {
+            problems.add(
+                    this, "has no rate. Set rate or concurrent on the annotation, or weir.limits." + name + ".rate");
         }
         return policy;
     }

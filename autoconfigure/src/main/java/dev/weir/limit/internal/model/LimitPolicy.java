@@ -3,6 +3,10 @@ package dev.weir.limit.internal.model;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
 import dev.weir.limit.OnRedisFailure;
+import dev.weir.limit.internal.rate.Ban;
+import dev.weir.limit.internal.rate.LimitSpec;
+import dev.weir.limit.internal.rate.LimitTerms;
+import dev.weir.limit.internal.rate.Rate;
 import java.time.DateTimeException;
 import java.time.ZoneId;
 import java.util.Collections;
@@ -14,49 +18,73 @@ import org.jspecify.annotations.Nullable;
 /**
  * The effective settings that all users of a name share.
  *
- * @param base null if no rate is set, as for a name whose limits come from code
+ * @param base null if neither a rate nor a concurrency bound is set, as for a name whose limits come from code
  * @param tiers by canonical name
  */
 public record LimitPolicy(
-        @Nullable LimitSpec base,
-        Map<String, LimitSpec> tiers,
+        @Nullable LimitTerms base,
+        Map<String, Tier> tiers,
+        @Nullable Ban ban,
         OnRedisFailure onRedisFailure,
         boolean outbound,
         boolean shadow,
         boolean enabled) {
 
+    /**
+     * The terms that apply to a call.
+     *
+     * @param name as it is configured; null for the base terms, and for terms that code gave
+     */
+    public record Tier(@Nullable String name, LimitTerms terms) {}
+
     public static LimitPolicy of(Object where, LimitSettings own, LimitSettings defaults, Problems problems) {
         LimitSettings all = own.over(defaults);
         String zoneId = all.zone();
         ZoneId zone = zoneId == null ? null : problems.attempt(where, () -> zone(zoneId));
-        String rate = all.rate();
-        LimitSpec base = rate == null
+        LimitTerms base = all.rate() == null && all.concurrent() == null
                 ? null
-                : problems.attempt(where, () -> {
-                    LimitSpec spec = new LimitSpec(Rate.parse(rate), own.capacity(), all.algorithm(), zone);
-                    Long capacity = all.capacity();
-                    return capacity != null && spec.isBucket() ? spec.withCapacity(capacity) : spec;
-                });
-        Map<String, LimitSpec> tiers = new LinkedHashMap<>();
+                : problems.attempt(where, () -> base(own, all, zone));
+        Map<String, Tier> tiers = new LinkedHashMap<>();
         Objects.requireNonNullElse(all.tiers(), Map.<String, LimitSettings.Tier>of())
                 .forEach((name, tier) -> {
-                    LimitSpec spec = problems.attempt(where + ", tier '" + name + "'", () -> {
-                        if (tier.rate() == null) {
-                            throw new IllegalArgumentException("has no rate. Set one, or 'unlimited'");
-                        }
-                        return new LimitSpec(Rate.parse(tier.rate()), tier.capacity(), all.algorithm(), zone);
-                    });
-                    if (spec != null) {
-                        tiers.put(Names.canonical(name), spec);
+                    LimitTerms terms = problems.attempt(where + ", tier '" + name + "'", () -> tier(tier, all, zone));
+                    if (terms != null) {
+                        tiers.put(Names.canonical(name), new Tier(name, base == null ? terms : terms.asTierOf(base)));
                     }
                 });
+        // A default ban is meant for callers. On an outbound limit it would cut the application off from its vendor.
+        LimitSettings.BanSettings ban = Boolean.TRUE.equals(all.outbound()) && own.ban() == null ? null : all.ban();
         return new LimitPolicy(
                 base,
                 Collections.unmodifiableMap(tiers),
+                ban == null ? null : problems.attempt(where + ", ban", () -> Ban.of(ban.after(), ban.duration())),
                 Objects.requireNonNullElse(all.onRedisFailure(), OnRedisFailure.LOCAL),
                 Boolean.TRUE.equals(all.outbound()),
                 Boolean.TRUE.equals(all.shadow()),
                 !Boolean.FALSE.equals(all.enabled()));
+    }
+
+    /** A limit with no rate gets an unlimited one, which passes its algorithm and zone on to tiers and overrides. */
+    private static LimitTerms base(LimitSettings own, LimitSettings all, @Nullable ZoneId zone) {
+        Rate rate = Rate.parse(Objects.requireNonNullElse(all.rate(), "unlimited"));
+        LimitSpec spec = new LimitSpec(rate, own.capacity(), all.algorithm(), zone);
+        Long capacity = all.capacity();
+        return new LimitTerms(
+                capacity != null && spec.isBucket() ? spec.withCapacity(capacity) : spec, concurrent(all.concurrent()));
+    }
+
+    private static LimitTerms tier(LimitSettings.Tier tier, LimitSettings all, @Nullable ZoneId zone) {
+        String rate = tier.rate();
+        if (rate == null && (tier.concurrent() == null || tier.capacity() != null)) {
+            throw new IllegalArgumentException("has no rate. Set one, or 'unlimited'");
+        }
+        return new LimitTerms(
+                rate == null ? null : new LimitSpec(Rate.parse(rate), tier.capacity(), all.algorithm(), zone),
+                concurrent(tier.concurrent()));
+    }
+
+    private static @Nullable LimitSpec concurrent(@Nullable String text) {
+        return text == null ? null : LimitSpec.parseConcurrent(text);
     }
 
     /** Reads a zone as people type it, in any letter case. */

@@ -13,19 +13,23 @@ import org.jspecify.annotations.Nullable;
  * @param rate Permits per period, such as 100/1m, 0.5/s, 1000 per day, or unlimited.
  * @param capacity Size of a bucket, which is the largest burst. Defaults to the rate's count.
  * @param algorithm How to count. Defaults to token-bucket, or fixed-window for a period of a day or more.
+ * @param concurrent The most calls that may be in progress for a key on all nodes, or unlimited.
  * @param key Expression that tells budgets apart, such as caller.ip. By default all callers share one.
  * @param cost Expression for the permits that a call takes. Defaults to 1.
  * @param condition Expression that says whether the limit applies to a call.
  * @param tier Expression that gives the name of a tier, or a Limit.
  * @param maxWait How long a call may wait for its permits. By default it does not wait.
- * @param finalCost Expression over #result and #error that replaces the cost after the call.
+ * @param finalCost Expression over #result and #error, or with paths over #status, that replaces the cost after the call.
  * @param outbound Whether the limit guards someone else's API, so that a refusal is a 503 with no limit headers.
  * @param fallbackMethod Method of the same bean to call in place of throwing on a refusal.
  * @param onRedisFailure What to do while Redis cannot be reached. Defaults to local.
- * @param tiers Rate and capacity of each tier, by name.
- * @param zone Time zone whose calendar a fixed window of days, weeks or months follows. Defaults to UTC.
+ * @param tiers Rate, capacity and concurrent calls of each tier, by name.
+ * @param ban When repeated refusals block a key.
+ * @param zone Time zone whose calendar a fixed window of days, weeks, months or years follows. Defaults to UTC.
  * @param paths Path patterns to apply the limit to, with no annotation.
+ * @param excludePaths Path patterns that are left out of the paths.
  * @param methods HTTP methods that the paths apply to. Defaults to all.
+ * @param stage Which side of Spring Security the paths are checked on. Defaults to before-security, unless the limit uses who signed in.
  * @param shadow Whether to count what would be refused, and refuse nothing.
  * @param enabled Whether the limit applies at all. Defaults to true.
  */
@@ -33,6 +37,7 @@ public record LimitSettings(
         @Nullable String rate,
         @Nullable Long capacity,
         @Nullable Algorithm algorithm,
+        @Nullable String concurrent,
         @Nullable String key,
         @Nullable String cost,
         @Nullable String condition,
@@ -43,22 +48,50 @@ public record LimitSettings(
         @Nullable String fallbackMethod,
         @Nullable OnRedisFailure onRedisFailure,
         @Nullable Map<String, Tier> tiers,
+        @Nullable BanSettings ban,
         @Nullable String zone,
         @Nullable List<String> paths,
+        @Nullable List<String> excludePaths,
         @Nullable List<String> methods,
+        @Nullable SecurityStage stage,
         @Nullable Boolean shadow,
         @Nullable Boolean enabled) {
 
     public static final LimitSettings UNSET = new LimitSettings(
-            null, null, null, null, null, null, null, null, null, null, null, null, null, null, null, null, null, null);
+            null, null, null, null, null, null, null, null, null, null, null, null, null, null, null, null, null, null,
+            null, null, null, null);
 
     /**
      * One tier's properties.
      *
      * @param rate Permits per period, or unlimited.
      * @param capacity Size of the bucket. Defaults to the rate's count.
+     * @param concurrent The most calls in progress for a key, or unlimited. Defaults to the limit's own.
      */
-    public record Tier(@Nullable String rate, @Nullable Long capacity) {}
+    public record Tier(
+            @Nullable String rate,
+            @Nullable Long capacity,
+            @Nullable String concurrent) {}
+
+    /**
+     * A ban's properties.
+     *
+     * @param after Refusals per period, such as 3/1h, that a key may have. One more blocks it.
+     * @param duration How long the key is then blocked.
+     */
+    public record BanSettings(
+            @Nullable String after, @Nullable Duration duration) {
+
+        BanSettings over(BanSettings weaker) {
+            return new BanSettings(first(after, weaker.after), first(duration, weaker.duration));
+        }
+    }
+
+    /** Where a path rule runs. */
+    public enum SecurityStage {
+        BEFORE_SECURITY,
+        AFTER_SECURITY
+    }
 
     /** Returns these settings, with {@code weaker} filling in what is unset. */
     public LimitSettings over(LimitSettings weaker) {
@@ -66,6 +99,7 @@ public record LimitSettings(
                 first(rate, weaker.rate),
                 first(capacity, weaker.capacity),
                 first(algorithm, weaker.algorithm),
+                first(concurrent, weaker.concurrent),
                 first(key, weaker.key),
                 first(cost, weaker.cost),
                 first(condition, weaker.condition),
@@ -76,11 +110,19 @@ public record LimitSettings(
                 first(fallbackMethod, weaker.fallbackMethod),
                 first(onRedisFailure, weaker.onRedisFailure),
                 first(tiers, weaker.tiers),
+                ban != null && weaker.ban != null ? ban.over(weaker.ban) : first(ban, weaker.ban),
                 first(zone, weaker.zone),
                 first(paths, weaker.paths),
+                first(excludePaths, weaker.excludePaths),
                 first(methods, weaker.methods),
+                first(stage, weaker.stage),
                 first(shadow, weaker.shadow),
                 first(enabled, weaker.enabled));
+    }
+
+    /** Returns whether anything is set that describes paths, other than the paths themselves. */
+    public boolean refinesPaths() {
+        return excludePaths != null || methods != null || stage != null;
     }
 
     private static <T> @Nullable T first(@Nullable T stronger, @Nullable T weaker) {

@@ -3,18 +3,22 @@ package dev.weir.limit.internal.model;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
 import dev.weir.limit.Limit;
+import dev.weir.limit.internal.model.LimitPolicy.Tier;
+import dev.weir.limit.internal.rate.LimitTerms;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.UnaryOperator;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
-/** One limit on this node: its current definition, the policy that follows from that, and its counters. */
+/** One limit on this node: its current definition, the policy that follows from that, its overrides and its counters. */
 public final class NamedLimit {
 
     private static final Log LOG = LogFactory.getLog(NamedLimit.class);
 
+    private final String canonicalName;
     private final String keyStart;
+    private final OverrideTable overrides;
     private final boolean weirEnabled;
     private final LimitStats stats = new LimitStats();
     private final AtomicBoolean warnedOfTier = new AtomicBoolean();
@@ -24,14 +28,20 @@ public final class NamedLimit {
 
     private volatile @Nullable LimitPolicy policy;
 
-    public NamedLimit(LimitDefinition definition, String keyPrefix, boolean weirEnabled) {
+    public NamedLimit(LimitDefinition definition, String keyPrefix, OverrideTable overrides, boolean weirEnabled) {
         this.definition = definition;
-        this.keyStart = keyPrefix + Names.canonical(definition.name()) + ":";
+        this.canonicalName = Names.canonical(definition.name());
+        this.keyStart = keyPrefix + canonicalName + ":";
+        this.overrides = overrides;
         this.weirEnabled = weirEnabled;
     }
 
     public String name() {
         return definition.name();
+    }
+
+    public String canonicalName() {
+        return canonicalName;
     }
 
     public LimitDefinition definition() {
@@ -53,35 +63,62 @@ public final class NamedLimit {
         return known != null ? known : resolve();
     }
 
-    public boolean isActive() {
-        return weirEnabled && policy().enabled();
+    public boolean isWeirEnabled() {
+        return weirEnabled;
     }
 
-    /** Returns the limit for what a tier expression gave: a name, an enum constant, a {@link Limit} or null. */
-    public LimitSpec tier(@Nullable Object tier) {
+    /** Returns whether the limit may apply to a call. An override switches a disabled one on. */
+    public boolean isActive() {
+        return weirEnabled && (policy().enabled() || overrides() != null);
+    }
+
+    /** Returns null for a limit that has none, as most have. */
+    public @Nullable Overrides overrides() {
+        return overrides.of(canonicalName);
+    }
+
+    /** Returns whether each call looks for a block, so that a new one holds on all nodes at once. */
+    public boolean alwaysLooksForBlocks() {
         LimitPolicy current = policy();
-        LimitSpec base = current.base();
+        return current.ban() != null || current.outbound();
+    }
+
+    /** Returns whether a key may be blocked by hand for longer than this from now. */
+    public boolean expectsBlocksFor(long micros) {
+        Overrides changes = overrides();
+        return changes != null && changes.expectsBlocksFor(micros);
+    }
+
+    /** Returns whether a call must look for a block. Other limits' calls are spared the work. */
+    public boolean looksForBlocks() {
+        return alwaysLooksForBlocks() || expectsBlocksFor(0);
+    }
+
+    /** Returns the terms for what a tier expression gave: a name, an enum constant, a {@link Limit} or null. */
+    public Tier tier(@Nullable Object tier) {
+        LimitPolicy current = policy();
+        LimitTerms base = current.base();
         if (base == null) {
             throw new IllegalArgumentException("No limit is named '%1$s'. Set weir.limits.%1$s.rate".formatted(name()));
         }
         if (tier == null) {
-            return base;
+            return new Tier(null, base);
         }
         if (tier instanceof Limit limit) {
-            return LimitSpec.from(limit).asTierOf(base);
+            return new Tier(null, LimitTerms.from(limit).asTierOf(base));
         }
         if (!(tier instanceof CharSequence || tier instanceof Enum<?> || tier instanceof Number)) {
             throw new IllegalArgumentException("The tier of limit '" + name() + "' must be a name or a Limit, but is a "
                     + tier.getClass().getName());
         }
         String text = tier instanceof Enum<?> constant ? constant.name() : tier.toString();
-        LimitSpec found = current.tiers().get(Names.canonical(text));
+        Tier found = current.tiers().get(Names.canonical(text));
         if (found == null && !warnedOfTier.getAndSet(true)) {
             LOG.warn(("Limit '%s' has no tier '%s', so that gets the base rate. Its tiers are %s."
                             + " Other unknown tiers will not be logged.")
                     .formatted(name(), Names.printable(text), current.tiers().keySet()));
         }
-        return found != null ? found : base;
+        return found != null ? found : new Tier(null, base);
     }
 
     /** The caller's key is the hash tag, so that all of one caller's limits share a Cluster slot. */

@@ -1,4 +1,4 @@
-/** Rates, settings, and the definition and counters of each named limit. Not API. */
+/** Settings, overrides, and the definition and counters of each named limit. Not API. */
 @NullMarked
 package dev.weir.limit.internal.model;
 

@@ -6,6 +6,7 @@ import dev.weir.limit.internal.model.LimitDefinition;
 import dev.weir.limit.internal.model.LimitPolicy;
 import dev.weir.limit.internal.model.LimitSettings;
 import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.model.OverrideTable;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -25,6 +26,7 @@ public final class LimitRegistry {
     private final String keyPrefix;
     private final LimitSettings defaults;
     private final boolean weirEnabled;
+    private final OverrideTable overrides = new OverrideTable();
     private final Map<String, NamedLimit> limits = new ConcurrentHashMap<>();
     private final Set<NamedLimit> inProperties = new HashSet<>();
     private final Set<NamedLimit> awaited = new HashSet<>();
@@ -43,6 +45,10 @@ public final class LimitRegistry {
     /** Returns what the Redis key of every limit starts with. */
     public String keyPrefix() {
         return keyPrefix;
+    }
+
+    public OverrideTable overrides() {
+        return overrides;
     }
 
     public boolean isWeirEnabled() {
@@ -96,7 +102,7 @@ public final class LimitRegistry {
             }
         }
         NamedLimit limit = find(name);
-        if (limit == null || !isDefined(limit, limit.policy())) {
+        if (limit == null || !isDefined(limit)) {
             throw new IllegalArgumentException(unknown(name));
         }
         return limit;
@@ -104,9 +110,10 @@ public final class LimitRegistry {
 
     /** Checks every limit, once all annotations have been read. */
     public synchronized void finish(Problems problems) {
-        if (defaults.paths() != null || defaults.methods() != null) {
+        if (defaults.paths() != null || defaults.refinesPaths()) {
             problems.add(
-                    "weir.defaults.limit", "paths and methods belong to one limit. Move them to weir.limits.<name>");
+                    "weir.defaults.limit",
+                    "paths, exclude-paths, methods and stage belong to one limit. Move them to weir.limits.<name>");
         }
         Problems inDefaults = new Problems();
         LimitPolicy.of("weir.defaults.limit", LimitSettings.UNSET, defaults, inDefaults);
@@ -126,6 +133,11 @@ public final class LimitRegistry {
             }
         }
         started = true;
+    }
+
+    /** Returns whether properties or an annotation give the limit its terms. */
+    public boolean isDefined(NamedLimit limit) {
+        return isDefined(limit, limit.policy());
     }
 
     private boolean isDefined(NamedLimit limit, LimitPolicy policy) {
@@ -157,8 +169,8 @@ public final class LimitRegistry {
     }
 
     private NamedLimit add(String name, LimitSettings properties) {
-        NamedLimit limit =
-                new NamedLimit(new LimitDefinition(name, properties, defaults, Map.of()), keyPrefix, weirEnabled);
+        NamedLimit limit = new NamedLimit(
+                new LimitDefinition(name, properties, defaults, Map.of()), keyPrefix, overrides, weirEnabled);
         limits.put(Names.canonical(name), limit);
         listeners.forEach(listener -> listener.accept(limit));
         return limit;

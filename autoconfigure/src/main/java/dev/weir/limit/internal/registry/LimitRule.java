@@ -1,27 +1,34 @@
 package dev.weir.limit.internal.registry;
 
 import dev.weir.internal.aop.Call;
+import dev.weir.internal.async.Futures;
 import dev.weir.internal.expression.AttributeReader;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.expression.Expr.Stage;
 import dev.weir.internal.key.KeyEncoder;
+import dev.weir.limit.internal.decision.CallDecision;
+import dev.weir.limit.internal.decision.KeyedLimit;
+import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
+import dev.weir.limit.internal.engine.Admissions;
 import dev.weir.limit.internal.model.EncodedKey;
+import dev.weir.limit.internal.model.LimitPolicy;
 import dev.weir.limit.internal.model.LimitSettings;
-import dev.weir.limit.internal.model.LimitSpec;
 import dev.weir.limit.internal.model.NamedLimit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
-/** One limit as it applies in one place, a method or a path: it turns a call into a {@link PermitRequest}. */
+/** One limit as it applies in one place, a method or a path: it turns a call into {@link PermitRequest}s. */
 public final class LimitRule {
 
     private static final Log LOG = LogFactory.getLog(LimitRule.class);
@@ -43,7 +50,10 @@ public final class LimitRule {
         this.cost = reader.expression("cost", settings.cost(), Stage.BEFORE);
         this.condition = reader.condition("condition", settings.condition(), Stage.BEFORE);
         this.tier = reader.expression("tier", settings.tier(), Stage.BEFORE);
-        this.finalCost = reader.expression("finalCost", settings.finalCost(), Stage.AFTER_RETURN_OR_THROW);
+        this.finalCost = reader.expression(
+                "finalCost",
+                settings.finalCost(),
+                reader.method() != null ? Stage.AFTER_RETURN_OR_THROW : Stage.AFTER_RESPONSE);
         this.maxWaitMicros = settings.maxWait() == null ? 0 : TimeUnit.MICROSECONDS.convert(settings.maxWait());
         String unusable = key == null ? null : keys.whyUnusable(key.type());
         if (key != null && unusable != null) {
@@ -58,20 +68,53 @@ public final class LimitRule {
         });
     }
 
-    /** Returns what a call asks of the rules that apply to it. */
-    public static List<PermitRequest> requests(List<LimitRule> rules, Call call) {
+    /**
+     * Returns what a call asks of the rules that apply to it.
+     *
+     * @param withUnlimited whether to include limits that do not bound the call, for a listener to hear of
+     */
+    public static List<PermitRequest> requests(List<LimitRule> rules, Call call, boolean withUnlimited) {
         List<PermitRequest> requests = new ArrayList<>(rules.size());
         for (LimitRule rule : rules) {
-            PermitRequest request = rule.request(call);
-            if (request != null) {
-                requests.add(request);
-            }
+            rule.addRequests(requests, call, withUnlimited);
         }
         return requests;
     }
 
+    /** Applies each rule's {@code finalCost} to what an allowed call was charged. It never fails, as the call has run. */
+    public static CompletableFuture<Void> settle(
+            List<LimitRule> rules, Function<LimitRule, Call> finished, CallDecision decision, Admissions admissions) {
+        List<CompletableFuture<?>> settlements = new ArrayList<>();
+        for (LimitResult result : decision.results()) {
+            PermitRequest request = result.request();
+            for (LimitRule rule : rules) {
+                if (rule.settles()
+                        && rule.limit == request.limit()
+                        && request.spec().isMetered()) {
+                    settlements.add(admissions.settle(result, rule.finalCost(finished.apply(rule), request.cost())));
+                }
+            }
+        }
+        return Futures.all(settlements).exceptionally(failure -> {
+            LOG.error("Redis rejected a final cost of limit '" + decision.name() + "'", failure);
+            return null;
+        });
+    }
+
     public boolean uses(Expr.Input input) {
-        return Stream.of(key, cost, condition, tier, finalCost).anyMatch(expr -> expr != null && expr.uses(input));
+        return expressions().anyMatch(expr -> expr.uses(input));
+    }
+
+    /** Returns the names that the expressions give to {@code caller.pathVariable}. */
+    public List<String> pathVariables() {
+        return expressions()
+                .flatMap(expr -> expr.pathVariables().stream())
+                .distinct()
+                .toList();
+    }
+
+    private Stream<Expr> expressions() {
+        return Stream.of(key, cost, condition, tier, finalCost).filter(Objects::nonNull);
     }
 
     public NamedLimit limit() {
@@ -83,7 +126,7 @@ public final class LimitRule {
     }
 
     /** Returns the cost that replaces the one charged. If the expression fails, the charge stands. */
-    public long finalCost(Call finished, long charged) {
+    private long finalCost(Call finished, long charged) {
         try {
             return finalCost == null ? charged : permits(finalCost, finished);
         } catch (RuntimeException ex) {
@@ -95,31 +138,44 @@ public final class LimitRule {
         }
     }
 
-    private @Nullable PermitRequest request(Call call) {
+    public void addRequests(List<PermitRequest> requests, Call call, boolean withUnlimited) {
         if (!limit.isActive()) {
-            return null;
+            return;
         }
-        if (!limit.policy().shadow()) {
-            return evaluate(call, maxWaitMicros);
-        }
+        LimitPolicy policy = limit.policy();
+        boolean enforced = policy.enabled() && !policy.shadow();
         try {
-            return evaluate(call, 0);
+            if (condition != null && !condition.test(call)) {
+                return;
+            }
+            LimitPolicy.Tier applying = limit.tier(tier == null ? null : tier.value(call));
+            if (applying.terms().isUnlimited()) {
+                enforced = false;
+                if (!withUnlimited && limit.overrides() == null) {
+                    return;
+                }
+            }
+            addRequests(requests, call, applying);
         } catch (RuntimeException ex) {
-            warnOnce("which a shadow limit passes over", ex);
-            return null;
+            if (enforced) {
+                throw ex;
+            }
+            warnOnce("which is passed over, as the settings do not limit this call", ex);
         }
     }
 
-    private @Nullable PermitRequest evaluate(Call call, long waitMicros) {
-        if (condition != null && !condition.test(call)) {
-            return null;
+    private void addRequests(List<PermitRequest> requests, Call call, LimitPolicy.Tier applying) {
+        Object value = key == null ? null : key.value(call);
+        KeyedLimit keyed = KeyedLimit.of(
+                limit,
+                value,
+                key == null ? null : encode(key, value),
+                applying.name(),
+                applying.terms().specs());
+        if (keyed != null) {
+            long permits = cost != null && keyed.specs().get(0).isMetered() ? permits(cost, call) : 1;
+            PermitRequest.addAll(requests, keyed, permits, maxWaitMicros, settles());
         }
-        LimitSpec spec = limit.tier(tier == null ? null : tier.value(call));
-        if (spec.isUnlimited()) {
-            return null;
-        }
-        String redisKey = limit.redisKey(spec.keySegment(), key == null ? null : encode(key, key.value(call)));
-        return new PermitRequest(limit, spec, redisKey, cost == null ? 1 : permits(cost, call), waitMicros, settles());
     }
 
     private @Nullable String encode(Expr source, @Nullable Object value) {

@@ -1,9 +1,13 @@
 package dev.weir.limit.internal.store;
 
+import dev.weir.limit.internal.decision.KeyedLimit;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
+import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.model.Overrides;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
@@ -16,7 +20,21 @@ public interface BudgetStore {
     /** Adds to a charge that was made or, with a negative change, refunds part of it. */
     CompletableFuture<?> settle(LimitResult charged, long change);
 
+    /** Gives a call's permit a new lease, even if the store has lost it. */
+    CompletableFuture<?> renew(PermitRequest held);
+
+    CompletableFuture<?> release(PermitRequest held);
+
     CompletableFuture<?> reset(String key);
+
+    /** Blocks a key for at least this long. */
+    CompletableFuture<?> block(KeyedLimit key, long micros);
+
+    /** Lifts a key's block, and forgets its refusals. */
+    CompletableFuture<?> unblock(KeyedLimit key);
+
+    /** Returns the microseconds until each of a limit's blocks ends, by {@link Overrides#keyOf}. */
+    CompletableFuture<Map<String, Long>> blocks(NamedLimit limit);
 
     /** Tells one listener how each budget stands after a call, if this store can have an outage. */
     default void onAnswer(Consumer<LimitResult> listener) {}

@@ -3,7 +3,7 @@ package dev.weir.limit.internal.store;
 import dev.weir.limit.Algorithm;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
-import dev.weir.limit.internal.model.LimitSpec;
+import dev.weir.limit.internal.rate.LimitSpec;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 

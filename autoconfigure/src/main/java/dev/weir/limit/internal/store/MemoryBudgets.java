@@ -4,35 +4,31 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.weir.internal.async.Futures;
 import dev.weir.limit.OnRedisFailure;
+import dev.weir.limit.internal.decision.KeyedLimit;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
-import java.time.Clock;
+import dev.weir.limit.internal.model.LimitClock;
+import dev.weir.limit.internal.model.NamedLimit;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** The budgets of a node that runs without Redis. Each limit is a bucket of its size and rate. */
 public final class MemoryBudgets implements BudgetStore {
+    private final HeldPermits held = new HeldPermits();
     private final LocalBudgets buckets;
 
-    public MemoryBudgets(@Nullable Clock testClock) {
-        this.buckets = new LocalBudgets(testClock);
+    public MemoryBudgets(LimitClock clock) {
+        this.buckets = new LocalBudgets(clock, held);
     }
 
     @Override
     public CompletableFuture<List<LimitResult>> decide(List<PermitRequest> requests, boolean take) {
         return completedFuture(buckets.decide(requests, take, request -> OnRedisFailure.LOCAL, false).stream()
-                .map(made -> new LimitResult(
-                        made.request(),
-                        LimitResult.Source.STORE,
-                        made.retry(),
-                        made.delay(),
-                        made.remaining(),
-                        made.untilFull(),
-                        made.untilMore(),
-                        made.receipt()))
+                .map(made -> made.with(made.request(), LimitResult.Source.STORE))
                 .toList());
     }
 
@@ -43,9 +39,40 @@ public final class MemoryBudgets implements BudgetStore {
     }
 
     @Override
+    public CompletableFuture<?> renew(PermitRequest request) {
+        return Futures.DONE;
+    }
+
+    @Override
+    public CompletableFuture<?> release(PermitRequest request) {
+        held.remove(Objects.requireNonNull(request.permit()));
+        return Futures.DONE;
+    }
+
+    @Override
     public CompletableFuture<?> reset(String key) {
         buckets.reset(key);
+        if (held.count(key) > 0) {
+            held.forget(key::equals);
+        }
         return Futures.DONE;
+    }
+
+    @Override
+    public CompletableFuture<?> block(KeyedLimit key, long micros) {
+        buckets.block(key, micros);
+        return Futures.DONE;
+    }
+
+    @Override
+    public CompletableFuture<?> unblock(KeyedLimit key) {
+        buckets.unblock(key);
+        return Futures.DONE;
+    }
+
+    @Override
+    public CompletableFuture<Map<String, Long>> blocks(NamedLimit limit) {
+        return completedFuture(buckets.blocks(limit));
     }
 
     @Override
@@ -59,6 +86,6 @@ public final class MemoryBudgets implements BudgetStore {
     }
 
     public Stream<String> keys() {
-        return buckets.keys();
+        return Stream.concat(buckets.keys(), held.keys().stream());
     }
 }

@@ -1,47 +1,42 @@
 package dev.weir.limit.internal.store;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.weir.internal.async.Futures;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.internal.redis.Script;
+import dev.weir.internal.redis.ScriptReply;
 import dev.weir.internal.redis.SharedScript;
 import dev.weir.internal.redis.Traffic;
 import dev.weir.limit.Algorithm;
+import dev.weir.limit.internal.decision.KeyedLimit;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
-import dev.weir.limit.internal.model.LimitSpec;
-import java.nio.ByteBuffer;
-import java.time.Clock;
+import dev.weir.limit.internal.model.LimitClock;
+import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.rate.LimitSpec;
 import java.time.Duration;
-import java.time.Instant;
-import java.time.temporal.ChronoField;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
-/** The budgets in Redis. The top of {@code limit.lua} describes the arguments and the reply. */
+/** The budgets in Redis, which {@code limit.lua} decides. */
 public final class RedisBudgets implements BudgetStore {
 
     private static final Script SCRIPT = Script.of(
             RedisBudgets.class,
+            "clock.lua",
             "common.lua",
             "bucket.lua",
             "sliding-log.lua",
             "sliding-window.lua",
             "fixed-window.lua",
+            "concurrent.lua",
+            "unlimited.lua",
+            "ban.lua",
             "limit.lua");
-
-    private static final byte TAKE = 1;
-    private static final byte PEEK = 2;
-    private static final byte SETTLE = 3;
-    private static final byte RESET = 4;
-    private static final int SHADOW = 1;
-    private static final int RECEIPT = 2;
-    private static final int CALENDAR = 4;
-
-    private static final int FIXED_BYTES = 3 + 6 * Double.BYTES;
-    private static final int CALENDAR_BYTES = 4 * Double.BYTES;
-    private static final double REDIS_CLOCK = -1;
 
     /** A member of a sliding log takes Redis about a microsecond. A call that writes more than this is a long one. */
     private static final long MOST_MEMBERS_IN_SHORT_CALL = 100;
@@ -52,17 +47,24 @@ public final class RedisBudgets implements BudgetStore {
     /** These have a queue of their own, so that other limits do not wait for all of them. */
     private final SharedScript longCalls;
 
-    private final @Nullable Clock testClock;
+    /** So have renewals, which come all at once. */
+    private final SharedScript renewals;
+
+    private final RedisBlocks blocks;
+    private final LimitCodec codec;
     private volatile Consumer<LimitResult> listener = result -> {};
 
-    public RedisBudgets(RedisGateway gateway, @Nullable Clock testClock) {
+    public RedisBudgets(RedisGateway gateway, LimitClock clock) {
         this.gateway = gateway;
         this.shortCalls = gateway.share(SCRIPT, Traffic.LIMITS);
         this.longCalls = gateway.share(SCRIPT, Traffic.LIMITS);
-        this.testClock = testClock;
+        this.renewals = gateway.share(SCRIPT, Traffic.LIMITS);
+        this.blocks = new RedisBlocks(gateway, clock);
+        this.codec = new LimitCodec(clock);
     }
 
     @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // The call does not wait for its ban to be listed.
     public CompletableFuture<List<LimitResult>> decide(List<PermitRequest> requests, boolean take) {
         List<String> keys = new ArrayList<>(requests.size());
         List<byte[]> args = new ArrayList<>(requests.size());
@@ -70,13 +72,23 @@ public final class RedisBudgets implements BudgetStore {
         for (PermitRequest request : requests) {
             members += take ? request.logMembers() : 0;
             keys.add(request.key());
-            args.add(encode(take ? TAKE : PEEK, request, request.cost(), null));
+            args.add(codec.encode(take ? LimitCodec.TAKE : LimitCodec.PEEK, request, request.cost(), null));
+        }
+        for (int i = 0; i < requests.size(); i++) {
+            if (LimitCodec.looksForBlock(args.get(i))) {
+                keys.add(requests.get(i).blockKey());
+            }
         }
         return run(keys, args, members).thenApply(reply -> {
             List<LimitResult> results = new ArrayList<>(requests.size());
             for (int i = 0; i < requests.size(); i++) {
-                results.add(decode(requests.get(i), reply.get(i)));
-                listener.accept(results.get(i));
+                byte[] element = (byte[]) reply.get(i);
+                LimitResult result = LimitCodec.decode(requests.get(i), args.get(i), element);
+                if (result.isBlocked() && LimitCodec.beganBan(element)) {
+                    blocks.list(result.request().of(), result.blockedFor());
+                }
+                results.add(result);
+                listener.accept(result);
             }
             return results;
         });
@@ -88,14 +100,48 @@ public final class RedisBudgets implements BudgetStore {
         long members = request.spec().algorithm() == Algorithm.SLIDING_LOG
                 ? Math.min(Math.abs(change), LimitSpec.MAX_LOG_COUNT)
                 : 0;
-        return run(List.of(request.key()), List.of(encode(SETTLE, request, change, made.receipt())), members)
-                .thenAccept(reply -> listener.accept(decode(request, reply.get(0))));
+        byte[] arg = codec.encode(LimitCodec.SETTLE, request, change, made.receipt());
+        return run(List.of(request.key()), List.of(arg), members)
+                .thenAccept(reply -> listener.accept(LimitCodec.decode(request, arg, (byte[]) reply.get(0))));
     }
 
     @Override
-    public CompletableFuture<?> reset(String key) {
+    public CompletableFuture<?> renew(PermitRequest held) {
+        return renewals.run(List.of(held.key()), List.of(codec.encode(LimitCodec.SETTLE, held, 1, null)));
+    }
+
+    @Override
+    public CompletableFuture<?> release(PermitRequest held) {
+        return shortCalls.run(List.of(held.key()), List.of(codec.encode(LimitCodec.SETTLE, held, -1, null)));
+    }
+
+    @Override
+    public CompletableFuture<List<Object>> reset(String key) {
         // Deleting a full log takes about a tenth of the time to write it.
-        return run(List.of(key), List.of(new byte[] {RESET}), key.contains(":sl:") ? LimitSpec.MAX_LOG_COUNT / 10 : 0);
+        return run(
+                List.of(key),
+                List.of(new byte[] {LimitCodec.RESET}),
+                key.contains(":sl:") ? LimitSpec.MAX_LOG_COUNT / 10 : 0);
+    }
+
+    @Override
+    public CompletableFuture<?> block(KeyedLimit key, long micros) {
+        return blocks.block(key, micros);
+    }
+
+    @Override
+    public CompletableFuture<?> unblock(KeyedLimit key) {
+        return Futures.all(RedisBlocks.keysOf(key).stream()
+                .map(blockKey -> reset(blockKey)
+                        .thenCompose(deleted -> new ScriptReply(deleted).number() == 0
+                                ? completedFuture(true)
+                                : blocks.unlist(key).thenApply(done -> true)))
+                .toList());
+    }
+
+    @Override
+    public CompletableFuture<Map<String, Long>> blocks(NamedLimit limit) {
+        return blocks.read(limit);
     }
 
     @Override
@@ -115,57 +161,5 @@ public final class RedisBudgets implements BudgetStore {
     @Override
     public Duration timeout() {
         return gateway.timeout();
-    }
-
-    private byte[] encode(byte operation, PermitRequest request, long cost, @Nullable ByteBuffer receipt) {
-        LimitSpec spec = request.spec();
-        boolean calendar = spec.followsCalendar();
-        Instant testTime = testClock == null ? null : testClock.instant();
-        int size = FIXED_BYTES + (calendar ? CALENDAR_BYTES : 0) + (receipt == null ? 0 : receipt.remaining());
-        ByteBuffer arg = ByteBuffer.allocate(size)
-                .put(operation)
-                .put(code(spec))
-                .put((byte) ((request.isShadow() ? SHADOW : 0)
-                        | (request.refundable() ? RECEIPT : 0)
-                        | (calendar ? CALENDAR : 0)))
-                .putDouble(testTime == null ? REDIS_CLOCK : (double) micros(testTime))
-                .putDouble((double) spec.size())
-                .putDouble((double) spec.count())
-                .putDouble((double) spec.periodMicros())
-                .putDouble((double) cost)
-                .putDouble((double) request.maxWaitMicros());
-        if (calendar) {
-            Instant now = testTime != null ? testTime : Instant.now();
-            for (long boundary : spec.rate().period().boundariesMicros(now, spec.zone())) {
-                arg.putDouble((double) boundary);
-            }
-        }
-        return (receipt == null ? arg : arg.put(receipt.duplicate())).array();
-    }
-
-    static long micros(Instant time) {
-        return time.getEpochSecond() * 1_000_000 + time.getLong(ChronoField.MICRO_OF_SECOND);
-    }
-
-    private static byte code(LimitSpec spec) {
-        return switch (spec.algorithm()) {
-            case TOKEN_BUCKET -> 1;
-            case LEAKY_BUCKET -> 2;
-            case SLIDING_LOG -> 3;
-            case SLIDING_WINDOW -> 4;
-            case FIXED_WINDOW -> 5;
-        };
-    }
-
-    private static LimitResult decode(PermitRequest request, Object element) {
-        ByteBuffer reply = ByteBuffer.wrap((byte[]) element);
-        long retry = (long) reply.getDouble();
-        long delay = (long) reply.getDouble();
-        long remaining = (long) reply.getDouble();
-        long untilFull = (long) reply.getDouble();
-        long untilMore = (long) reply.getDouble();
-        ByteBuffer receipt = reply.hasRemaining() ? reply : null;
-        return new LimitResult(
-                request, LimitResult.Source.STORE, retry, delay, remaining, untilFull, untilMore, receipt);
     }
 }

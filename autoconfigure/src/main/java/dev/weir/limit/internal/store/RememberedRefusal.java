@@ -3,7 +3,7 @@ package dev.weir.limit.internal.store;
 import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
-import dev.weir.limit.internal.model.LimitSpec;
+import dev.weir.limit.internal.rate.LimitSpec;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -37,14 +37,16 @@ public final class RememberedRefusal {
     private final AtomicInteger waiters = new AtomicInteger();
 
     RememberedRefusal(List<LimitResult> results, long stamp, long sent, long received) {
-        this.results = results;
+        this.results = results.stream()
+                .map(result -> result.with(result.request().withoutKeyObject(), result.source()))
+                .toList();
         this.stamp = stamp;
         this.sent = sent;
         this.received = received;
         long holds = 0;
         for (LimitResult result : results) {
             if (result.refuses()) {
-                holds = Math.max(holds, result.retry() == LimitResult.NEVER ? LONGEST_NANOS : result.retry() * 1000);
+                holds = Math.max(holds, result.retry() < 0 ? LONGEST_NANOS : result.retry() * 1000);
             }
         }
         this.holdsNanos = Math.min(holds, LONGEST_NANOS);
@@ -90,7 +92,10 @@ public final class RememberedRefusal {
         boolean sameWait = asked.maxWaitMicros() == refused.maxWaitMicros();
         boolean sameOrMore =
                 asked.maxWaitMicros() == 0 ? asked.cost() >= refused.cost() : asked.cost() == refused.cost();
-        return sameWait && sameOrMore && asked.spec().equals(refused.spec());
+        return sameWait
+                && sameOrMore
+                && asked.isShadow() == refused.isShadow()
+                && asked.spec().equals(refused.spec());
     }
 
     private static LimitResult later(LimitResult then, PermitRequest request, long elapsed) {
@@ -103,6 +108,7 @@ public final class RememberedRefusal {
                 then.remaining(),
                 Math.max(then.untilFull() - elapsed, 0),
                 Math.max(then.untilMore() - elapsed, 0),
+                then.isBlocked() ? Math.max(then.blockedFor() - elapsed, 1) : 0,
                 null);
     }
 

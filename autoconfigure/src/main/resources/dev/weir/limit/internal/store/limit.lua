@@ -1,41 +1,49 @@
 -- Decides one call against its limits, and charges all of them or none.
 --
--- keys[i]   the state of limit i
+-- keys[i]   the state of budget i. After those of all budgets comes the key of a block for each budget with BAN
 -- args[i]   three bytes: operation, algorithm, flags
 --           six doubles: a test's clock or -1, size, n, d, cost, maxWait
---           with CALENDAR, four doubles for fixed-window.lua; with SETTLE, the receipt, and cost is the change
+--           with CALENDAR, four doubles for fixed-window.lua
+--           with BAN, four doubles: the refusals allowed (-1 to count none), their period, the ban's duration, and how
+--           long the caller will go on asking
+--           last, a concurrency bound's member or, with SETTLE, the receipt. With SETTLE, cost is the change
 --           RESET, which deletes the key, is its one byte alone
 -- reply[i]  five doubles: retry (0 if the cost fits, -1 if it never can), wait, remaining, time until all of the
---           budget is back, time until one more permit is; then the receipt, if one was asked for and a charge made
+--           budget is back, time until one more permit is
+--           with BAN, two doubles: time until the key's block ends, and 1 if this call began it or else 0
+--           then the receipt, if one was asked for and a charge made
 
 local TAKE, PEEK, SETTLE, RESET = 1, 2, 3, 4
-local SHADOW, RECEIPT, CALENDAR = 1, 2, 4
+local SHADOW, RECEIPT, CALENDAR, BAN = 1, 2, 4, 8
 local TOKEN_BUCKET, LEAKY_BUCKET = 1, 2
-local makers, algorithms = { newBucket, newBucket, newSlidingLog, newSlidingWindow, newFixedWindow }, {}
+local makers = { newBucket, newBucket, newSlidingLog, newSlidingWindow, newFixedWindow, newConcurrent, newUnlimited }
+local algorithms = {}
 
 local CALENDAR_BYTES = 32
 local NEVER = -1
 local LONGEST = 3.2e14 -- about ten years
-local TEST_CLOCK_GRACE_MS = 3600000 -- Redis expires keys by its own clock, while a test's may stand still
-
-local redisTime = call('TIME')
-redisTime = redisTime[1] * 1000000 + redisTime[2]
 
 local function has(flags, flag)
   return flags % (2 * flag) >= flag
 end
 
 local function parse(arg)
-  local operation, kind, flags, clock, size, n, d, cost, maxWait, rest = decode('>BBBdddddd', arg)
+  local operation, kind, flags, time, size, n, d, cost, maxWait, rest = decode('>BBBdddddd', arg)
   algorithms[kind] = algorithms[kind] or makers[kind]()
+  local now, grace = clock(time)
   local b = {
     arg = arg, operation = operation, kind = kind, algorithm = algorithms[kind],
     shadow = has(flags, SHADOW), wantsReceipt = has(flags, RECEIPT), paced = kind == LEAKY_BUCKET and maxWait > 0,
-    now = clock < 0 and redisTime or clock, size = size, n = n, d = d, cost = cost, maxWait = maxWait,
-    grace = clock < 0 and 1 or TEST_CLOCK_GRACE_MS, key = false, retry = 0, wait = 0, whole = 0, part = 0,
+    now = now, size = size, n = n, d = d, cost = cost, maxWait = maxWait,
+    grace = grace, key = false, retry = 0, wait = 0, whole = 0, part = 0,
   }
   if has(flags, CALENDAR) then
     b.calendar, rest = string.sub(arg, rest, rest + CALENDAR_BYTES - 1), rest + CALENDAR_BYTES
+  end
+  if has(flags, BAN) then
+    local ban = {}
+    ban.allowed, ban.period, ban.duration, ban.patience, rest = decode('>dddd', arg, rest)
+    b.ban = ban
   end
   if rest <= #arg then b.receipt = string.sub(arg, rest) end
   return b
@@ -55,6 +63,27 @@ local function judge(b)
   return retry > LONGEST and LONGEST or retry, wait
 end
 
+-- Looks up the blocks of a call's judged budgets, and counts its refusal towards a ban. A limit's budgets can share a
+-- block, and count one refusal between them. Returns whether a block refuses the call, and whether anything was counted.
+local function applyBans(budgets, count, keys)
+  local bans, states, at, refused, counted = newBans(), {}, count, false, false
+  for i = 1, count do
+    local b = budgets[i]
+    if b.ban then
+      at = at + 1
+      local state = states[keys[at]] or bans.load(keys[at])
+      states[keys[at]], b.block = state, state
+      local givesUp = b.retry == NEVER or b.retry > b.ban.patience
+      if givesUp and b.ban.allowed >= 0 and state.ends <= b.now and not state.counted then
+        bans.countRefusal(state, b.now, b.ban, b.grace)
+        state.counted, counted = true, true
+      end
+      refused = refused or (state.ends > b.now and not b.shadow)
+    end
+  end
+  return refused, counted
+end
+
 -- Whether several like calls can be charged as one: they all fit now, and none needs a turn or a receipt of its own.
 local function fitsTogether(b, times)
   local cost = b.cost * times
@@ -64,7 +93,8 @@ end
 -- Charges, settles or only describes one budget, and returns its reply.
 local function close(b, admitted, times)
   local algorithm, size, cost = b.algorithm, b.size, b.cost * times
-  local charged, settled = admitted and b.retry == 0, b.operation == SETTLE
+  local blockedFor = b.ban and max(b.block.ends - b.now, 0) or 0
+  local charged, settled = admitted and b.retry == 0 and blockedFor == 0, b.operation == SETTLE
   if settled and cost < 0 then
     algorithm.refund(b, -cost, b.receipt)
   elseif settled or charged then
@@ -82,6 +112,7 @@ local function close(b, admitted, times)
     algorithm.save(b, ceil(full / 1000) + b.grace)
   end
   local reply = encode('>ddddd', b.retry, b.wait, remaining, full, more)
+  if b.ban then reply = reply .. encode('>dd', blockedFor, b.block.counted and blockedFor > 0 and 1 or 0) end
   return receipt and reply .. receipt or reply
 end
 
@@ -89,8 +120,8 @@ end
 local budgets = {}
 
 local function handle(keys, args, times)
-  local admitted, together = true, times > 1
-  for i = 1, #keys do
+  local count, admitted, together, changed = #args, true, times > 1, false
+  for i = 1, count do
     local b, arg = budgets[i], args[i]
     if not b or b.arg ~= arg then
       if string.byte(arg) == RESET then return { call('DEL', keys[i]) } end
@@ -103,10 +134,15 @@ local function handle(keys, args, times)
     if b.operation ~= TAKE or (b.retry ~= 0 and not b.shadow) then admitted = false end
     together = together and admitted and fitsTogether(b, times)
   end
+  if #keys > count then
+    local blocked
+    blocked, changed = applyBans(budgets, count, keys)
+    if blocked then admitted, together = false, false end
+  end
   local reply = { false }
-  for i = 1, #keys do
+  for i = 1, count do
     reply[i] = close(budgets[i], admitted, together and times or 1)
   end
-  -- A refusal changes nothing, so it answers every repeat too.
-  return reply, together or (not admitted and budgets[1].operation ~= SETTLE)
+  -- A refusal that changed nothing answers every repeat too.
+  return reply, together or (not admitted and not changed and budgets[1].operation ~= SETTLE)
 end

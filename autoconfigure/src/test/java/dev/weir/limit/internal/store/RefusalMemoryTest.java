@@ -4,11 +4,12 @@ import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weir.limit.internal.decision.CallDecision;
+import dev.weir.limit.internal.decision.KeyedLimit;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.model.LimitSettings;
-import dev.weir.limit.internal.model.LimitSpec;
 import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.rate.LimitSpec;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +25,8 @@ class RefusalMemoryTest {
     private final RefusalMemory memory = new RefusalMemory();
 
     private List<PermitRequest> call(LimitSpec spec, long cost) {
-        return List.of(new PermitRequest(limit, spec, "key", cost, 0, false));
+        return List.of(new PermitRequest(
+                KeyedLimit.of(limit, null, null, null, List.of(spec)), spec, "key", cost, 0, false, 0, null));
     }
 
     /** Remembers that a cost of 2 was refused, by a script sent at 0 ms and answered at 10 ms. */

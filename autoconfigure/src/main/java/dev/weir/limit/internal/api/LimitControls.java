@@ -1,0 +1,94 @@
+package dev.weir.limit.internal.api;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.weir.internal.config.Durations;
+import dev.weir.limit.Limit;
+import dev.weir.limit.internal.decision.KeyedLimit;
+import dev.weir.limit.internal.engine.LimitEngine;
+import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.model.Overrides;
+import dev.weir.limit.internal.override.LiveOverrides;
+import dev.weir.limit.internal.rate.LimitSpec;
+import dev.weir.limit.internal.rate.LimitTerms;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** What code and operators change about a limit at run time: resets, blocks and overrides. Each gives whether Redis was reached. */
+public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides> overrides) {
+
+    private static final Duration LONGEST_OVERRIDE = Duration.ofDays(366);
+
+    /** Takes the budgets of each tier that the key may be on. A reset clears them all. */
+    CompletableFuture<Boolean> reset(NamedLimit limit, @Nullable String encodedKey, List<List<LimitSpec>> tiers) {
+        if (!limit.isActive()) {
+            return completedFuture(true);
+        }
+        KeyedLimit key = onAnyTier(limit, encodedKey, tiers);
+        return key.specs().stream()
+                .filter(spec -> !spec.isConcurrent())
+                .map(key::budgetKey)
+                .distinct()
+                .map(engine.get()::reset)
+                .reduce(engine.get().unblock(key), LimitControls::both);
+    }
+
+    CompletableFuture<Boolean> block(
+            NamedLimit limit, @Nullable String encodedKey, List<List<LimitSpec>> tiers, Duration duration) {
+        if (duration.isNegative() || duration.compareTo(Durations.LONGEST) > 0) {
+            throw new IllegalArgumentException("A block lasts from 0 to 3650d, but this is " + duration);
+        }
+        long micros = TimeUnit.MICROSECONDS.convert(duration);
+        if (!limit.isActive() || micros == 0) {
+            return completedFuture(true);
+        }
+        return both(
+                engine.get().block(onAnyTier(limit, encodedKey, tiers), micros),
+                overrides.get().announceBlock(limit, micros));
+    }
+
+    /** Takes a key as {@link Overrides#byKey} has it. */
+    CompletableFuture<Boolean> override(
+            NamedLimit limit, String key, List<List<LimitSpec>> tiers, Limit given, @Nullable Duration ttl) {
+        if (ttl == null || ttl.compareTo(Duration.ofMillis(1)) < 0 || ttl.compareTo(LONGEST_OVERRIDE) > 0) {
+            throw new IllegalArgumentException(
+                    "An override always expires. Its ttl must be from 1ms to a year, but is " + ttl);
+        }
+        LimitTerms terms = LimitTerms.from(given);
+        if (!limit.isWeirEnabled()) {
+            return completedFuture(true);
+        }
+        if (terms.concurrent() != null && tiers.stream().flatMap(List::stream).noneMatch(LimitSpec::isConcurrent)) {
+            throw new IllegalArgumentException("Limit '" + limit.name() + "' has no concurrency bound to override."
+                    + " Configure it with concurrent: unlimited to be able to set one at run time");
+        }
+        tiers.forEach(terms::inPlaceOf); // Throws if a tier's algorithm cannot count the rate.
+        return overrides.get().put(limit, key, terms, TimeUnit.MICROSECONDS.convert(ttl));
+    }
+
+    CompletableFuture<Boolean> removeOverride(NamedLimit limit, String key) {
+        return limit.isWeirEnabled() ? overrides.get().remove(limit, key) : completedFuture(true);
+    }
+
+    /** Redis does not know a key's tier, and tiers and overrides may count under Redis keys of their own. */
+    private static KeyedLimit onAnyTier(NamedLimit limit, @Nullable String encodedKey, List<List<LimitSpec>> tiers) {
+        Overrides changes = limit.overrides();
+        List<LimitSpec> specs = new ArrayList<>();
+        for (List<LimitSpec> tier : tiers) {
+            specs.addAll(tier);
+            specs.addAll(
+                    Objects.requireNonNullElse(changes == null ? null : changes.apply(tier, encodedKey), List.of()));
+        }
+        return new KeyedLimit(limit, null, encodedKey, null, specs, false);
+    }
+
+    private static CompletableFuture<Boolean> both(CompletableFuture<Boolean> one, CompletableFuture<Boolean> other) {
+        return one.thenCombine(other, Boolean::logicalAnd);
+    }
+}

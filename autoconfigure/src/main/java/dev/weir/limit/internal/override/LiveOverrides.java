@@ -1,0 +1,120 @@
+package dev.weir.limit.internal.override;
+
+import static dev.weir.internal.redis.RedisUnavailableException.isOutage;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.weir.internal.async.Futures;
+import dev.weir.limit.internal.model.LimitClock;
+import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.model.OverrideTable;
+import dev.weir.limit.internal.override.OverrideStore.Snapshot;
+import dev.weir.limit.internal.rate.LimitTerms;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+
+/**
+ * Changes overrides in the store, and keeps this node's {@link OverrideTable} in step with it. Nodes poll for a new
+ * version, which needs no subscription and misses nothing after an outage. A call never waits for any of this.
+ */
+public final class LiveOverrides {
+
+    public static final Duration POLL_INTERVAL = Duration.ofMillis(400);
+
+    private static final Log LOG = LogFactory.getLog(LiveOverrides.class);
+
+    /** The time in which every node that reaches Redis has polled and read. */
+    private static final Duration SPREAD = POLL_INTERVAL.plusMillis(300);
+
+    /** Nodes look for blocks for this much longer than one lasts, so that a run of blocks is announced only once. */
+    private static final long SPARE_BLOCK_MICROS = TimeUnit.MINUTES.toMicros(1);
+
+    private final OverrideStore store;
+    private final OverrideTable table;
+    private final LimitClock clock;
+    private final AtomicLong sent = new AtomicLong();
+    private final AtomicBoolean polling = new AtomicBoolean();
+    private final AtomicBoolean warned = new AtomicBoolean();
+
+    private long applied;
+    private volatile String version = "";
+
+    public LiveOverrides(OverrideStore store, OverrideTable table, LimitClock clock) {
+        this.store = store;
+        this.table = table;
+        this.clock = clock;
+    }
+
+    /** Reads the overrides if they have changed. It never fails: in an outage, the known ones hold until they expire. */
+    public CompletableFuture<?> poll() {
+        if (!polling.compareAndSet(false, true)) {
+            return Futures.DONE;
+        }
+        long order = sent.incrementAndGet();
+        return completedFuture(version)
+                .thenCompose(store::readIfChanged)
+                .thenAccept(changed -> changed.ifPresent(snapshot -> apply(order, snapshot)))
+                .handle((done, failure) -> {
+                    polling.set(false);
+                    return isOutage(failure);
+                })
+                .exceptionally(rejected -> {
+                    if (!warned.getAndSet(true)) {
+                        LOG.warn(
+                                "This node cannot read overrides of limits. This is logged once.",
+                                Futures.cause(rejected));
+                    }
+                    return false;
+                });
+    }
+
+    /** Takes a key as {@link Overrides#byKey} has it, and gives whether Redis was reached. */
+    public CompletableFuture<Boolean> put(NamedLimit limit, String key, LimitTerms terms, long micros) {
+        return change(() -> store.put(OverrideFormat.field(limit, key), OverrideFormat.write(terms), micros));
+    }
+
+    public CompletableFuture<Boolean> remove(NamedLimit limit, String key) {
+        return change(() -> store.remove(OverrideFormat.field(limit, key)));
+    }
+
+    public CompletableFuture<Boolean> clear() {
+        return change(store::clear);
+    }
+
+    /**
+     * Tells all nodes to look for a limit's blocks while one of this length lasts. If they did not look yet, it completes
+     * once they have had the time to hear.
+     */
+    public CompletableFuture<Boolean> announceBlock(NamedLimit limit, long micros) {
+        if (limit.expectsBlocksFor(micros)) {
+            return completedFuture(true);
+        }
+        boolean looking = limit.alwaysLooksForBlocks() || limit.expectsBlocksFor(TimeUnit.MICROSECONDS.convert(SPREAD));
+        return change(() -> store.extend(OverrideFormat.blocksField(limit), micros + SPARE_BLOCK_MICROS))
+                .thenCompose(reached -> looking || !reached || !store.isShared()
+                        ? completedFuture(reached)
+                        : new CompletableFuture<Boolean>()
+                                .completeOnTimeout(true, SPREAD.toMillis(), TimeUnit.MILLISECONDS));
+    }
+
+    private CompletableFuture<Boolean> change(Supplier<CompletableFuture<Snapshot>> change) {
+        long order = sent.incrementAndGet();
+        return change.get()
+                .thenAccept(snapshot -> apply(order, snapshot))
+                .handle((done, failure) -> !isOutage(failure));
+    }
+
+    /** The answer to an earlier request may come late, and must not undo a later change. */
+    private synchronized void apply(long order, Snapshot snapshot) {
+        if (order > applied) {
+            applied = order;
+            table.replace(OverrideFormat.read(snapshot.fields(), clock));
+            version = snapshot.version();
+        }
+    }
+}

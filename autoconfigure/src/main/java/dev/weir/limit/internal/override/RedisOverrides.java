@@ -1,0 +1,105 @@
+package dev.weir.limit.internal.override;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.weir.internal.redis.Args;
+import dev.weir.internal.redis.RedisGateway;
+import dev.weir.internal.redis.RedisUnavailableException;
+import dev.weir.internal.redis.RedisUnavailableException.Reason;
+import dev.weir.internal.redis.Script;
+import dev.weir.internal.redis.ScriptReply;
+import dev.weir.internal.redis.SharedScript;
+import dev.weir.internal.redis.Traffic;
+import dev.weir.limit.internal.model.LimitClock;
+import java.lang.reflect.Field;
+import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The overrides in Redis. The top of {@code overrides.lua} describes the arguments and the reply. */
+public final class RedisOverrides implements OverrideStore {
+
+    private static final Script SCRIPT = Script.of(RedisOverrides.class, "../store/clock.lua", "overrides.lua");
+    private static final String VERSION = ":version";
+
+    /** About what a full hash takes. It keeps many such calls from sharing one script. */
+    private static final long WORK_MICROS = 3_000;
+
+    private final RedisGateway gateway;
+    private final SharedScript script;
+    private final String key;
+    private final LimitClock clock;
+
+    /** Takes what the Redis key of every limit starts with. */
+    public RedisOverrides(RedisGateway gateway, String keyPrefix, LimitClock clock) {
+        this.gateway = gateway;
+        this.script = gateway.share(SCRIPT, Traffic.LIMITS);
+        this.key = keyPrefix + ":overrides";
+        this.clock = clock;
+    }
+
+    /** An error reply may be a Cluster's redirect, which only a script follows. */
+    @Override
+    public CompletableFuture<Optional<Snapshot>> readIfChanged(String version) {
+        return gateway.pollField(key, VERSION)
+                .thenApply(stored -> !stored.equals(version))
+                .exceptionallyCompose(failure -> RedisUnavailableException.hasReason(failure, Reason.ERROR_REPLY)
+                        ? completedFuture(true)
+                        : CompletableFuture.failedFuture(failure))
+                .thenCompose(changed ->
+                        changed ? run("read", "", "", 0).thenApply(Optional::of) : completedFuture(Optional.empty()));
+    }
+
+    @Override
+    public CompletableFuture<Snapshot> put(String field, String text, long micros) {
+        return run("put", field, text, micros);
+    }
+
+    @Override
+    public CompletableFuture<Snapshot> extend(String field, long micros) {
+        return run("extend", field, "", micros);
+    }
+
+    @Override
+    public CompletableFuture<Snapshot> remove(String field) {
+        return run("remove", field, "", 0);
+    }
+
+    @Override
+    public CompletableFuture<Snapshot> clear() {
+        return run("clear", "", "", 0);
+    }
+
+    @Override
+    public boolean isShared() {
+        return true;
+    }
+
+    private CompletableFuture<Snapshot> run(String operation, String field, String text, long micros) {
+        List<byte[]> args =
+                Args.list(operation, clock.forScript(), MAX_OVERRIDES, UUID.randomUUID(), field, text, micros);
+        return script.run(List.of(key), args, WORK_MICROS).thenApply(RedisOverrides::decode);
+    }
+
+    private static Snapshot decode(List<Object> table) {
+        ScriptReply reply = new ScriptReply(table);
+        if (reply.number() == 0) {
+            throw OverrideStore.tooMany();
+        }
+        String version = text(reply.bytes());
+        Map<String, Field> fields = new HashMap<>();
+        for (byte[] name = reply.bytes(); name != null; name = reply.bytes()) {
+            fields.put(text(name), new Field(text(reply.bytes()), reply.number()));
+        }
+        return new Snapshot(version, fields);
+    }
+
+    private static String text(byte @Nullable [] bytes) {
+        return bytes == null ? "" : new String(bytes, StandardCharsets.UTF_8);
+    }
+}

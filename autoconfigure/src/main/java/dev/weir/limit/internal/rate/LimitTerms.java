@@ -1,0 +1,128 @@
+package dev.weir.limit.internal.rate;
+
+import dev.weir.limit.Algorithm;
+import dev.weir.limit.Limit;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** A valid {@link Limit}: a rate, a bound on the calls in progress, or both. */
+public final class LimitTerms implements Limit {
+
+    private final @Nullable LimitSpec rate;
+    private final @Nullable LimitSpec concurrent;
+    private final List<LimitSpec> specs;
+
+    /** One of the two must be set. */
+    public LimitTerms(@Nullable LimitSpec rate, @Nullable LimitSpec concurrent) {
+        this.rate = rate;
+        this.concurrent = concurrent;
+        this.specs = rate != null && concurrent != null
+                ? List.of(rate, concurrent)
+                : List.of(Objects.requireNonNull(rate != null ? rate : concurrent));
+    }
+
+    public static LimitTerms from(Limit limit) {
+        if (limit instanceof LimitTerms terms) {
+            return terms;
+        }
+        throw new IllegalArgumentException("A Limit must come from Limit.of");
+    }
+
+    public @Nullable LimitSpec rate() {
+        return rate;
+    }
+
+    public @Nullable LimitSpec concurrent() {
+        return concurrent;
+    }
+
+    public boolean isUnlimited() {
+        return (rate == null || rate.isUnlimited()) && (concurrent == null || concurrent.isUnlimited());
+    }
+
+    /** Returns the budgets that a call draws on, the rate first. */
+    public List<LimitSpec> specs() {
+        return specs;
+    }
+
+    @Override
+    public LimitTerms withCapacity(long capacity) {
+        return new LimitTerms(rateFor("capacity").withCapacity(capacity), concurrent);
+    }
+
+    @Override
+    public LimitTerms withAlgorithm(Algorithm algorithm) {
+        return new LimitTerms(rateFor("algorithm").withAlgorithm(algorithm), concurrent);
+    }
+
+    @Override
+    public LimitTerms withZone(ZoneId zone) {
+        return new LimitTerms(rateFor("zone").withZone(zone), concurrent);
+    }
+
+    @Override
+    public LimitTerms withConcurrent(int calls) {
+        return new LimitTerms(rate, LimitSpec.concurrent(calls));
+    }
+
+    private LimitSpec rateFor(String setting) {
+        if (rate == null) {
+            throw new IllegalArgumentException(setting + " describes a rate, and this limit has none");
+        }
+        return rate;
+    }
+
+    /** Returns this as a tier of {@code base}, which gives what this leaves unset. */
+    public LimitTerms asTierOf(LimitTerms base) {
+        LimitSpec ownRate = rate == null || base.rate == null ? rate : rate.asTierOf(base.rate);
+        return new LimitTerms(ownRate != null ? ownRate : base.rate, concurrent != null ? concurrent : base.concurrent);
+    }
+
+    /**
+     * Returns budgets as this overrides them. Its rate replaces all rates. Its concurrency bound replaces one that is
+     * there and adds none, as code that expects no permits would not release them.
+     *
+     * @throws IllegalArgumentException if the algorithm that it inherits cannot count its rate
+     */
+    public List<LimitSpec> inPlaceOf(List<LimitSpec> replaced) {
+        List<LimitSpec> result = new ArrayList<>(2);
+        LimitSpec closest = null;
+        for (LimitSpec spec : replaced) {
+            if (spec.isConcurrent()) {
+                result.add(concurrent != null ? concurrent : spec);
+            } else if (rate == null) {
+                result.add(spec);
+            } else if (closest == null || spec.periodMicros() == rate.periodMicros()) {
+                closest = spec;
+            }
+        }
+        if (rate != null) {
+            result.add(0, closest == null ? rate : rate.inPlaceOf(closest));
+        }
+        return result;
+    }
+
+    /** Returns this with the algorithm that it has by itself, so that it inherits none. */
+    public LimitTerms withOwnAlgorithm() {
+        return withAlgorithm(Objects.requireNonNull(rateFor("algorithm").algorithm()));
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof LimitTerms that && specs.equals(that.specs);
+    }
+
+    @Override
+    public int hashCode() {
+        return specs.hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return specs.stream().map(LimitSpec::toString).collect(Collectors.joining(", "));
+    }
+}

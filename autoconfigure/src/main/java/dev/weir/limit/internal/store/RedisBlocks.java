@@ -1,0 +1,78 @@
+package dev.weir.limit.internal.store;
+
+import dev.weir.internal.async.Futures;
+import dev.weir.internal.redis.Args;
+import dev.weir.internal.redis.RedisGateway;
+import dev.weir.internal.redis.Script;
+import dev.weir.internal.redis.ScriptReply;
+import dev.weir.internal.redis.SharedScript;
+import dev.weir.internal.redis.Traffic;
+import dev.weir.limit.internal.decision.KeyedLimit;
+import dev.weir.limit.internal.model.LimitClock;
+import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.model.Overrides;
+import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/** Blocks that are made or lifted by hand in Redis, and the list of each limit's blocked keys. See {@code block.lua}. */
+final class RedisBlocks {
+
+    private static final Script SCRIPT =
+            Script.of(RedisBlocks.class, "clock.lua", "common.lua", "ban.lua", "block.lua");
+
+    private final SharedScript script;
+    private final LimitClock clock;
+
+    RedisBlocks(RedisGateway gateway, LimitClock clock) {
+        this.script = gateway.share(SCRIPT, Traffic.LIMITS);
+        this.clock = clock;
+    }
+
+    /** Returns the Redis keys of a key's block. Calls with no key have one beside each of their budgets. */
+    static List<String> keysOf(KeyedLimit key) {
+        return key.specs().stream()
+                .map(spec -> key.blockKey(key.budgetKey(spec)))
+                .distinct()
+                .toList();
+    }
+
+    CompletableFuture<?> block(KeyedLimit key, long micros) {
+        return Futures.all(keysOf(key).stream()
+                .map(blockKey -> run("block", blockKey, micros, "")
+                        .thenCompose(reply -> list(key, new ScriptReply(reply).number())))
+                .toList());
+    }
+
+    /** It never fails, as the block holds whether it is listed or not. */
+    CompletableFuture<Void> list(KeyedLimit key, long micros) {
+        return run("list", listOf(key.limit()), micros, Overrides.keyOf(key.encodedKey()))
+                .handle((reply, failure) -> null);
+    }
+
+    CompletableFuture<?> unlist(KeyedLimit key) {
+        return run("unlist", listOf(key.limit()), 0, Overrides.keyOf(key.encodedKey()));
+    }
+
+    CompletableFuture<Map<String, Long>> read(NamedLimit limit) {
+        return run("read", listOf(limit), 0, "").thenApply(table -> {
+            Map<String, Long> blocks = new HashMap<>();
+            ScriptReply reply = new ScriptReply(table);
+            for (byte[] key = reply.bytes(); key != null; key = reply.bytes()) {
+                blocks.put(new String(key, StandardCharsets.UTF_8), reply.number());
+            }
+            blocks.values().removeIf(micros -> micros <= 0);
+            return blocks;
+        });
+    }
+
+    private CompletableFuture<List<Object>> run(String operation, String key, long micros, String member) {
+        return script.run(List.of(key), Args.list(operation, clock.forScript(), micros, member));
+    }
+
+    private static String listOf(NamedLimit limit) {
+        return limit.redisKey("bans", null);
+    }
+}

@@ -1,0 +1,44 @@
+package dev.weir.web.internal.reactive;
+
+import dev.weir.limit.RateLimitExceededException;
+import dev.weir.limit.RateLimiterUnavailableException;
+import dev.weir.web.internal.ApplicationHandlers;
+import java.util.Arrays;
+import java.util.Objects;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.core.Ordered;
+import org.springframework.web.bind.annotation.ControllerAdvice;
+import org.springframework.web.bind.annotation.ExceptionHandler;
+import reactor.core.publisher.Mono;
+
+/**
+ * Covers what {@link ReactiveRefusalAdapter} cannot see: a refusal that a blocking WebFlux controller throws. It goes
+ * ahead of the application's advice, unless that has a handler for refusals.
+ */
+@ControllerAdvice
+public final class ReactiveRefusalAdvice implements Ordered {
+
+    private final int order;
+
+    public ReactiveRefusalAdvice(ListableBeanFactory beans, ApplicationHandlers handlers) {
+        boolean handled = Arrays.stream(beans.getBeanNamesForAnnotation(ControllerAdvice.class))
+                .map(beans::getType)
+                .filter(Objects::nonNull)
+                .anyMatch(type -> !ApplicationHandlers.isWeirs(type)
+                        && (handlers.isNamedIn(type, RateLimitExceededException.class)
+                                || handlers.isNamedIn(type, RateLimiterUnavailableException.class)));
+        this.order = handled ? LOWEST_PRECEDENCE : HIGHEST_PRECEDENCE;
+    }
+
+    /** Passes the refusal on to {@link ReactiveLimitFilter}. */
+    @ExceptionHandler({RateLimitExceededException.class, RateLimiterUnavailableException.class})
+    @SuppressWarnings("DoNotCallSuggester") // Throwing is how a handler declines.
+    Mono<Void> passOn(Exception failure) throws Exception {
+        throw failure;
+    }
+
+    @Override
+    public int getOrder() {
+        return order;
+    }
+}

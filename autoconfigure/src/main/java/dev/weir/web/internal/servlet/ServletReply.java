@@ -1,0 +1,155 @@
+package dev.weir.web.internal.servlet;
+
+import dev.weir.internal.async.Futures;
+import dev.weir.limit.internal.decision.CallDecision;
+import dev.weir.web.internal.HttpSupport;
+import dev.weir.web.internal.LimitHeaders;
+import dev.weir.web.internal.ResponseEnd;
+import dev.weir.web.internal.caller.HttpCaller;
+import jakarta.servlet.AsyncEvent;
+import jakarta.servlet.AsyncListener;
+import jakarta.servlet.ServletOutputStream;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import jakarta.servlet.http.HttpServletResponseWrapper;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.security.Principal;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What limits add to one servlet response. A response is not thread-safe, so headers from a decision on another thread
+ * are set only when the body is about to be written.
+ */
+final class ServletReply implements CallDecision.Recipient {
+
+    private static final String ATTRIBUTE = ServletReply.class.getName();
+
+    private final HttpSupport http;
+    private final LimitHeaders headers;
+    private final ResponseEnd end = new ResponseEnd();
+    private final @Nullable HttpServletResponse response;
+    private volatile @Nullable Thread owner = Thread.currentThread();
+
+    private volatile @Nullable HttpServletRequest innermost;
+    private volatile boolean threw;
+
+    private ServletReply(@Nullable HttpServletResponse response, HttpSupport http) {
+        this.http = http;
+        this.headers = new LimitHeaders(http);
+        this.response = response;
+    }
+
+    static ServletReply of(HttpServletRequest request, @Nullable HttpServletResponse response, HttpSupport http) {
+        if (request.getAttribute(ATTRIBUTE) instanceof ServletReply known) {
+            return known;
+        }
+        ServletReply reply = new ServletReply(response, http);
+        request.setAttribute(ATTRIBUTE, reply);
+        return reply;
+    }
+
+    HttpCaller caller(HttpServletRequest request) {
+        return new HttpCaller(
+                new ServletRequestView(request, http.proxies(), () -> principal(request)), this, http.identities());
+    }
+
+    LimitHeaders headers() {
+        return headers;
+    }
+
+    /** Only a request that has passed Weir's filter is seen to end. */
+    @Override
+    public boolean whenResponseEnds(Supplier<CompletableFuture<?>> action) {
+        return innermost != null && end.add(action);
+    }
+
+    @Override
+    public void receive(CallDecision decision) {
+        headers.add(decision);
+        if (Thread.currentThread().equals(owner)) {
+            writeHeaders();
+        }
+    }
+
+    /** Starts a dispatch on this thread, and returns the response to pass on. */
+    HttpServletResponse enter(HttpServletRequest request, HttpServletResponse dispatched) {
+        innermost = request;
+        owner = Thread.currentThread();
+        writeHeaders();
+        return new HttpServletResponseWrapper(dispatched) {
+            @Override
+            public ServletOutputStream getOutputStream() throws IOException {
+                writeHeaders();
+                return super.getOutputStream();
+            }
+
+            @Override
+            public PrintWriter getWriter() throws IOException {
+                writeHeaders();
+                return super.getWriter();
+            }
+
+            @Override
+            public void flushBuffer() throws IOException {
+                writeHeaders();
+                super.flushBuffer();
+            }
+        };
+    }
+
+    /** Until a request reaches Spring MVC, only the one that Spring Security passed on knows who signed in. */
+    private @Nullable Principal principal(HttpServletRequest request) {
+        Principal principal = request.getUserPrincipal();
+        HttpServletRequest secured = innermost;
+        return principal != null || secured == null ? principal : secured.getUserPrincipal();
+    }
+
+    void leave() {
+        writeHeaders(); // CORS may have come after the last decision, on a response with no body.
+        owner = null;
+    }
+
+    /** Returns the status that the caller gets. A container answers an exception that reaches it with 500. */
+    int status(HttpServletResponse target) {
+        return threw && !target.isCommitted() ? HttpServletResponse.SC_INTERNAL_SERVER_ERROR : target.getStatus();
+    }
+
+    /** Ends the response after its outermost dispatch, or arranges that if it goes on asynchronously. */
+    void endDispatch(HttpServletRequest request, boolean dispatchThrew) {
+        threw = dispatchThrew;
+        if (request.isAsyncStarted()) {
+            request.getAsyncContext().addListener(new EndListener(end));
+        } else {
+            Futures.join(end.run());
+        }
+    }
+
+    private void writeHeaders() {
+        if (response != null) {
+            headers.write(response::setHeader, response::getHeaders);
+        }
+    }
+
+    /** Covers a response that ends with no further dispatch. A timeout and an error are followed by completion. */
+    private record EndListener(ResponseEnd end) implements AsyncListener {
+        @Override
+        @SuppressWarnings("FutureReturnValueIgnored")
+        public void onComplete(AsyncEvent event) {
+            end.run();
+        }
+
+        @Override
+        public void onTimeout(AsyncEvent event) {}
+
+        @Override
+        public void onError(AsyncEvent event) {}
+
+        @Override
+        public void onStartAsync(AsyncEvent event) {
+            event.getAsyncContext().addListener(this);
+        }
+    }
+}

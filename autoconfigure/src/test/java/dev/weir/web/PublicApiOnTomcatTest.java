@@ -1,0 +1,138 @@
+package dev.weir.web;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.weir.limit.RateLimited;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.web.servlet.FilterRegistrationBean;
+import org.springframework.context.annotation.Bean;
+import org.springframework.core.annotation.Order;
+import org.springframework.security.config.Customizer;
+import org.springframework.security.config.annotation.web.builders.HttpSecurity;
+import org.springframework.security.core.userdetails.User;
+import org.springframework.security.core.userdetails.UserDetailsService;
+import org.springframework.security.web.SecurityFilterChain;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.cors.UrlBasedCorsConfigurationSource;
+import org.springframework.web.filter.CorsFilter;
+import org.springframework.web.filter.UrlHandlerFilter;
+import org.springframework.web.servlet.config.annotation.CorsRegistry;
+import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
+import org.springframework.web.servlet.mvc.method.annotation.StreamingResponseBody;
+import reactor.core.publisher.Flux;
+
+class PublicApiOnTomcatTest extends PublicApiContract {
+
+    @RestController
+    static class Mvc implements WebMvcConfigurer {
+
+        private static UrlBasedCorsConfigurationSource corsFor(String path) {
+            UrlBasedCorsConfigurationSource rules = new UrlBasedCorsConfigurationSource();
+            rules.registerCorsConfiguration(path, PublicApi.allowPages());
+            return rules;
+        }
+
+        /** The error page is open, unless a request says otherwise. */
+        @Bean
+        SecurityFilterChain chain(HttpSecurity http) {
+            return http.authorizeHttpRequests(requests -> requests.requestMatchers("/tenant")
+                            .authenticated()
+                            .requestMatchers(request ->
+                                    request.getRequestURI().equals("/error") && request.getHeader("Guarded") != null)
+                            .authenticated()
+                            .anyRequest()
+                            .permitAll())
+                    .csrf(csrf -> csrf.disable())
+                    .formLogin(Customizer.withDefaults())
+                    .oauth2ResourceServer(server -> server.jwt(
+                            jwt -> jwt.decoder(PublicApi::jwt).jwtAuthenticationConverter(PublicApi.roles())))
+                    .build();
+        }
+
+        @Bean
+        @Order(0)
+        SecurityFilterChain withCors(HttpSecurity http) {
+            return http.securityMatcher("/cors/security")
+                    .cors(cors -> cors.configurationSource(corsFor("/**")))
+                    .build();
+        }
+
+        @Bean
+        UserDetailsService users() {
+            return name -> User.withUsername(name).password("{noop}secret").build();
+        }
+
+        @Bean
+        FilterRegistrationBean<CorsFilter> cors() {
+            FilterRegistrationBean<CorsFilter> filter =
+                    new FilterRegistrationBean<>(new CorsFilter(corsFor("/cors/filter")));
+            filter.addUrlPatterns("/cors/filter");
+            return filter;
+        }
+
+        @Bean
+        UrlHandlerFilter trailingSlashes() {
+            return UrlHandlerFilter.trailingSlashHandler("/**").wrapRequest().build();
+        }
+
+        @Override
+        public void addCorsMappings(CorsRegistry registry) {
+            registry.addMapping("/cors/mapping")
+                    .allowedOriginPatterns(PublicApi.PAGES)
+                    .exposedHeaders("X-Own");
+        }
+
+        @RateLimited(name = "exports", key = "caller.claim('org')")
+        @GetMapping("/exports/body")
+        StreamingResponseBody body() {
+            Flux<String> lines = PublicApi.lines();
+            return output -> {
+                for (String line : lines.toIterable()) {
+                    output.write(line.repeat(10_000).getBytes(StandardCharsets.UTF_8)); // More than Tomcat buffers.
+                }
+            };
+        }
+
+        @RateLimited(name = "exports", key = "caller.claim('org')")
+        @GetMapping("/exports/direct")
+        void direct(OutputStream output) throws IOException {
+            body().writeTo(output);
+        }
+    }
+
+    @Override
+    SpringApplicationBuilder application() {
+        return WebServer.builder(WebApplicationType.SERVLET, Mvc.class);
+    }
+
+    @Override
+    List<String> streamedExports() {
+        return List.of("/exports/flux", "/exports/body", "/exports/direct");
+    }
+
+    @Test
+    void aBeanBehindSpringSecuritySeesWhoSignedIn() {
+        assertThat(statuses(2, "/tenant", token("acme"))).containsExactly(200, 429);
+        assertThat(statuses(2, "/tenant", token("globex"))).containsExactly(200, 429);
+    }
+
+    @Test
+    void aBrowserThatMayNotSeeTheErrorPageStillGetsIts429() {
+        a.get("/projects/apollo");
+
+        HttpResponse<String> reply = a.get("/projects/apollo", "Accept", BROWSER, "Guarded", "yes");
+
+        assertThat(reply.statusCode()).isEqualTo(429);
+        assertThat(reply.body()).contains("quota-exceeded");
+        assertThat(reply.headers().allValues("RateLimit")).containsExactly("\"by-project\";r=0;t=3600");
+        assertThat(reply.headers().firstValue("Location")).isEmpty();
+    }
+}
