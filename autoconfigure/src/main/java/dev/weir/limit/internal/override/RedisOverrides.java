@@ -24,7 +24,8 @@ import org.jspecify.annotations.Nullable;
 /** The overrides in Redis. The top of {@code overrides.lua} describes the arguments and the reply. */
 public final class RedisOverrides implements OverrideStore {
 
-    private static final Script SCRIPT = Script.of(RedisOverrides.class, "../store/clock.lua", "overrides.lua");
+    private static final Script SCRIPT =
+            Script.of(RedisOverrides.class, "/dev/weir/limit/internal/store/clock.lua", "overrides.lua");
     private static final String VERSION = ":version";
 
     /** About what a full hash takes. It keeps many such calls from sharing one script. */
