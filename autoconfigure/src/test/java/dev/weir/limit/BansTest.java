@@ -11,21 +11,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
-import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
-import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.NullSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.http.HttpHeaders;
@@ -33,20 +27,7 @@ import org.springframework.http.HttpStatus;
 import org.springframework.web.client.HttpClientErrorException;
 
 /** Bans, and blocks by hand, on two nodes. */
-@Tag("redis")
-@ParameterizedClass
-@MethodSource("dev.weir.testing.TestRedis#both")
-class BansTest {
-
-    private static final MovingClock CLOCK = new MovingClock();
-    private static App a;
-    private static App b;
-
-    private final TestRedis redis;
-
-    BansTest(TestRedis redis) {
-        this.redis = redis;
-    }
+class BansTest extends TwoNodes {
 
     /** The manual's recipe, with a vendor that answers 429 whenever it is given a pause. */
     static class Quotes {
@@ -77,9 +58,8 @@ class BansTest {
 
     @BeforeParameterizedClassInvocation
     static void start(TestRedis redis) {
-        App.Builder nodes = App.on(redis)
+        startNodes(App.on(redis)
                 .with(Quotes.class)
-                .bean("weirClock", Clock.class, CLOCK)
                 .properties(
                         "weir.limits.login.rate=1/10m",
                         "weir.limits.login.ban.after=3/1h",
@@ -88,24 +68,7 @@ class BansTest {
                         "weir.limits.strict.ban.duration=1h",
                         "weir.limits.paced.outbound=true",
                         "weir.limits.plans.tiers.vip.rate=unlimited",
-                        "weir.limits.plans.tiers.monthly.rate=100/month");
-        a = nodes.start();
-        b = nodes.start();
-    }
-
-    @AfterParameterizedClassInvocation
-    static void stop() {
-        a.close();
-        b.close();
-    }
-
-    @BeforeEach
-    void reset() {
-        Stream.of(a, b).forEach(node -> node.get(RateLimiters.class).resetAll());
-    }
-
-    private static RateLimiter limiter(App node, String name) {
-        return node.get(RateLimiters.class).get(name);
+                        "weir.limits.plans.tiers.monthly.rate=100/month"));
     }
 
     private static List<Boolean> blocked(int calls, Object key) {

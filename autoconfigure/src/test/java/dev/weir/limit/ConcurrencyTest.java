@@ -12,7 +12,6 @@ import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import io.lettuce.core.Range;
 import java.io.IOException;
-import java.time.Clock;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -22,34 +21,15 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
-import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.MethodSource;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** {@code concurrent}, on two nodes. */
-@Tag("redis")
-@ParameterizedClass
-@MethodSource("dev.weir.testing.TestRedis#both")
-class ConcurrencyTest {
-
-    private static final MovingClock CLOCK = new MovingClock();
-    private static App.Builder nodes;
-    private static App a;
-    private static App b;
-
-    private final TestRedis redis;
-
-    ConcurrencyTest(TestRedis redis) {
-        this.redis = redis;
-    }
+class ConcurrencyTest extends TwoNodes {
 
     static class Exports {
         @RateLimited(name = "exports", concurrent = "3", key = "#tenant", tier = "#plan")
@@ -100,29 +80,11 @@ class ConcurrencyTest {
 
     @BeforeParameterizedClassInvocation
     static void start(TestRedis redis) {
-        nodes = App.on(redis)
+        startNodes(App.on(redis)
                 .with(Exports.class)
-                .bean("weirClock", Clock.class, CLOCK)
                 .properties(
                         "weir.limits.exports.tiers.pro.concurrent=4",
-                        "weir.limits.exports.tiers.vip.concurrent=unlimited");
-        a = nodes.start();
-        b = nodes.start();
-    }
-
-    @AfterParameterizedClassInvocation
-    static void stop() {
-        a.close();
-        b.close();
-    }
-
-    @BeforeEach
-    void reset() {
-        Stream.of(a, b).forEach(node -> node.get(RateLimiters.class).resetAll());
-    }
-
-    private static RateLimiter limiter(App node, String name) {
-        return node.get(RateLimiters.class).get(name);
+                        "weir.limits.exports.tiers.vip.concurrent=unlimited"));
     }
 
     private static long free(String name, Object key) {

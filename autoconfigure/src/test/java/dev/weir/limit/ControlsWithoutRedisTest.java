@@ -13,6 +13,7 @@ import dev.weir.testing.Relay;
 import dev.weir.testing.Shop;
 import dev.weir.testing.TestRedis;
 import java.time.Clock;
+import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -187,6 +188,22 @@ class ControlsWithoutRedisTest {
             assertThat(exports.peek("acme").remaining()).isEqualTo(2);
             assertThat(login.peek("ann").allowed()).isTrue();
             assertThat(api.peek("acme").remaining()).isEqualTo(10);
+        }
+    }
+
+    @Test
+    void aNodeHoldsFiftyThousandPermitsAtMost() {
+        try (App app = start("weir.redis.enabled=false")) {
+            RateLimiter exports = limiter(app, "exports");
+            List<Decision> held =
+                    IntStream.range(0, 50_000).mapToObj(exports::tryAcquire).toList();
+            assertThat(held).allMatch(Decision::allowed);
+
+            Decision past = exports.tryAcquire("one more");
+            assertThat(!past.allowed() && past.degraded()).isTrue();
+
+            exports.release(held.get(0));
+            assertThat(exports.tryAcquire("one more").allowed()).isTrue();
         }
     }
 

@@ -12,7 +12,6 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
-import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -20,30 +19,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
-import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.MethodSource;
 
 /** Overrides, on two nodes. */
-@Tag("redis")
-@ParameterizedClass
-@MethodSource("dev.weir.testing.TestRedis#both")
-class OverridesTest {
-
-    private static final MovingClock CLOCK = new MovingClock();
-    private static App.Builder nodes;
-    private static App a;
-    private static App b;
-
-    private final TestRedis redis;
-
-    OverridesTest(TestRedis redis) {
-        this.redis = redis;
-    }
+class OverridesTest extends TwoNodes {
 
     static class Api {
         @RateLimited(name = "api", rate = "10/1h", key = "#customer", tier = "#plan")
@@ -58,9 +38,8 @@ class OverridesTest {
 
     @BeforeParameterizedClassInvocation
     static void start(TestRedis redis) {
-        nodes = App.on(redis)
+        startNodes(App.on(redis)
                 .with(Api.class)
-                .bean("weirClock", Clock.class, CLOCK)
                 .properties(
                         "weir.limits.api.tiers.vip.rate=unlimited",
                         "weir.limits.api.tiers.suspended.rate=0/s",
@@ -71,24 +50,7 @@ class OverridesTest {
                         "weir.limits.log.ban.after=0/s",
                         "weir.limits.log.ban.duration=1h",
                         "weir.limits.exports.rate=9/1h",
-                        "weir.limits.exports.concurrent=1");
-        a = nodes.start();
-        b = nodes.start();
-    }
-
-    @AfterParameterizedClassInvocation
-    static void stop() {
-        a.close();
-        b.close();
-    }
-
-    @BeforeEach
-    void reset() {
-        Stream.of(a, b).forEach(node -> node.get(RateLimiters.class).resetAll());
-    }
-
-    private static RateLimiter limiter(App node, String name) {
-        return node.get(RateLimiters.class).get(name);
+                        "weir.limits.exports.concurrent=1"));
     }
 
     private static void untilOtherNodeHas(long size, String name, String key) {

@@ -261,6 +261,7 @@ abstract class PublicApiContract {
     void aPathVariableIsAKeyInARuleAndOnAHandler() {
         assertThat(statuses(2, "/projects/apollo/tasks")).containsExactly(200, 429);
         assertThat(statuses(1, "/projects/%61pollo")).containsExactly(429);
+        assertThat(statuses(1, "/projects/apollo/../other")).containsExactly(429);
         assertThat(statuses(1, "/projects/gemini/tasks")).containsExactly(200);
 
         assertThat(statuses(2, "/shops/north", "X-Forwarded-For", "2001:DB8::7"))

@@ -63,6 +63,7 @@ final class Node {
         HttpRequest request = HttpRequest.newBuilder(URI.create(address + parts[1]))
                 .method(parts[0], HttpRequest.BodyPublishers.noBody())
                 .header("Tenant", tenant)
+                .header("Content-Type", "application/json")
                 .timeout(Duration.ofSeconds(30))
                 .build();
         return HTTP.sendAsync(request, HttpResponse.BodyHandlers.ofString());

@@ -171,6 +171,21 @@ class RollingDeployTest {
                 .containsExactly(200, 200, 429);
     }
 
+    @Test
+    void theReleaseKeepsCountingABudgetThatTodaysCodeHasOverriddenAndBlocked() {
+        Node today = Node.of(Version.TODAY, redis);
+        Node release = Node.of(Version.RELEASE, redis);
+        String limit = "/actuator/weir/limits/token-bucket";
+        String charge = "/charge?limit=token-bucket&cost=3&key=" + id;
+
+        today.send("POST " + limit + "/override?rate=20/month&ttl=1m&key=" + id);
+        assertThat(today.get(charge)).isEqualTo("allowed, 17 left");
+        today.send("POST " + limit + "/block?duration=1m&key=" + id);
+        assertThat(today.get(charge)).isEqualTo("refused, 0 left");
+
+        assertThat(release.get(charge)).isEqualTo("allowed, 4 left");
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"single", "sharded"})
     void aGeoIndexIsSearchedChangedAndCleared(String index) {

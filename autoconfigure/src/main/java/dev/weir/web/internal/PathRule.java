@@ -82,8 +82,9 @@ record PathRule(
             return null;
         }
         for (PathPattern pattern : patterns) {
-            PathPattern.PathMatchInfo match = pattern.matchAndExtract(normal);
-            match = match != null || sent.equals(normal) ? match : pattern.matchAndExtract(sent);
+            PathPattern.PathMatchInfo match =
+                    pattern.matchAndExtract(sent); // Spring's handlers take their variables from this one.
+            match = match != null || sent.equals(normal) ? match : pattern.matchAndExtract(normal);
             if (match != null) {
                 return isExcluded(sent, normal) ? null : match.getUriVariables();
             }

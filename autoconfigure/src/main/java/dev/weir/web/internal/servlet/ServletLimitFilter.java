@@ -61,7 +61,7 @@ public final class ServletLimitFilter extends OncePerRequestFilter implements Or
             admitAndPassOn(request, response, chain, reply);
             threw = false;
         } finally {
-            reply.leave();
+            reply.leave(request);
             if (outermost) {
                 reply.endDispatch(request, threw);
             }

@@ -15,9 +15,11 @@ import jakarta.servlet.http.HttpServletResponseWrapper;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.security.Principal;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
 
 /**
  * What limits add to one servlet response. A response is not thread-safe, so headers from a decision on another thread
@@ -34,6 +36,7 @@ final class ServletReply implements CallDecision.Recipient {
     private volatile @Nullable Thread owner = Thread.currentThread();
 
     private volatile @Nullable HttpServletRequest innermost;
+    private volatile boolean crossOrigin;
     private volatile boolean threw;
 
     private ServletReply(@Nullable HttpServletResponse response, HttpSupport http) {
@@ -77,6 +80,7 @@ final class ServletReply implements CallDecision.Recipient {
     /** Starts a dispatch on this thread, and returns the response to pass on. */
     HttpServletResponse enter(HttpServletRequest request, HttpServletResponse dispatched) {
         innermost = request;
+        crossOrigin = request.getHeader(HttpHeaders.ORIGIN) != null;
         owner = Thread.currentThread();
         writeHeaders();
         return new HttpServletResponseWrapper(dispatched) {
@@ -107,8 +111,11 @@ final class ServletReply implements CallDecision.Recipient {
         return principal != null || secured == null ? principal : secured.getUserPrincipal();
     }
 
-    void leave() {
-        writeHeaders(); // CORS may have come after the last decision, on a response with no body.
+    /** CORS may have come after the last decision, on a response with no body. An asynchronous one is another thread's. */
+    void leave(HttpServletRequest request) {
+        if (!request.isAsyncStarted()) {
+            writeHeaders();
+        }
         owner = null;
     }
 
@@ -128,8 +135,8 @@ final class ServletReply implements CallDecision.Recipient {
     }
 
     private void writeHeaders() {
-        if (response != null) {
-            headers.write(response::setHeader, response::getHeaders);
+        if (response != null && !response.isCommitted()) {
+            headers.write(response::setHeader, crossOrigin ? response::getHeaders : name -> List.of());
         }
     }
 
