@@ -9,6 +9,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.weir.limit.internal.override.LiveOverrides;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.time.Duration;
@@ -67,6 +68,9 @@ class BansTest extends TwoNodes {
                         "weir.limits.strict.ban.after=0/s",
                         "weir.limits.strict.ban.duration=1h",
                         "weir.limits.paced.outbound=true",
+                        "weir.limits.trial.shadow=true",
+                        "weir.limits.trial.ban.after=0/s",
+                        "weir.limits.trial.ban.duration=1h",
                         "weir.limits.plans.tiers.vip.rate=unlimited",
                         "weir.limits.plans.tiers.monthly.rate=100/month"));
     }
@@ -230,5 +234,53 @@ class BansTest extends TwoNodes {
         CLOCK.advance(ofMinutes(1));
         assertThat(limiter(b, "plans").withTier("monthly").peek(customer).remaining())
                 .isEqualTo(99);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"10/1m", "5000/day", "unlimited"})
+    void theBlockOfCallsWithNoKeyOutlivesAnOverrideThatCountsElsewhere(String rate) {
+        RateLimiter vendor = a.get(RateLimiters.class).of("paced", Limit.of("1000/day"));
+        vendor.block(null, ofHours(1));
+
+        vendor.override(Limit.of(rate), ofHours(2));
+        assertThat(vendor.tryAcquire(null).blocked()).isTrue();
+
+        vendor.reset(null);
+        assertThat(vendor.tryAcquire(null).allowed()).isTrue();
+    }
+
+    @Test
+    void aShadowLimitBansNobody() {
+        RateLimiter trial = a.get(RateLimiters.class).of("trial", Limit.of("1/1h"));
+        assertThat(trial.tryAcquire("acme", 2).shadow()).isTrue();
+
+        trial.override("acme", Limit.of("5000/1h"), ofHours(1));
+
+        assertThat(trial.tryAcquire("acme").allowed()).isTrue();
+    }
+
+    @Test
+    void aWaitThatRunsOutWhileRedisAnswersCountsAsARefusal() {
+        RateLimiter busy = a.get(RateLimiters.class).of("strict", Limit.concurrent(1));
+        busy.tryAcquire("ann");
+
+        assertThatThrownBy(() -> busy.acquire("ann", 1, Duration.ofNanos(100_000)))
+                .isInstanceOfSatisfying(
+                        RateLimitExceededException.class,
+                        ex -> assertThat(ex.decision().blocked()).isTrue());
+    }
+
+    /** Only a lower bound, which a slow machine cannot break. */
+    @Test
+    void aBlockThatNodesMustFirstHearOfReturnsNoSoonerThanTheyPoll() {
+        RateLimiter unlimited = a.get(RateLimiters.class).of("paced", Limit.of("unlimited"));
+        long start = System.nanoTime();
+        CompletableFuture<Boolean> first = unlimited.blockAsync("ann", ofMinutes(1));
+        until(() -> unlimited.peek("ann").blocked());
+
+        unlimited.block("bob", ofSeconds(1));
+
+        assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThan(LiveOverrides.POLL_INTERVAL);
+        assertThat(first.join()).isTrue();
     }
 }

@@ -189,6 +189,19 @@ class ConcurrencyTest extends TwoNodes {
     }
 
     @Test
+    void anErrorThatReactorThrowsInPlaceOfSignallingEndsTheCall() {
+        Mono<String> call = a.get(Exports.class).single(Mono.fromCallable(() -> {
+            throw new NoClassDefFoundError();
+        }));
+
+        assertThat(call.toFuture())
+                .failsWithin(ofSeconds(15))
+                .withThrowableThat()
+                .withCauseInstanceOf(NoClassDefFoundError.class);
+        assertThat(free("one", null)).isOne();
+    }
+
+    @Test
     void aCallIsChargedToTheRateAndTheBoundOrToNeither() {
         Exports exports = a.get(Exports.class);
 

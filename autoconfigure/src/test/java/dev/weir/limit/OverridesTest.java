@@ -34,6 +34,9 @@ class OverridesTest extends TwoNodes {
 
         @RateLimited(name = "trial", rate = "1/1h")
         void inShadow() {}
+
+        @RateLimited(name = "open", rate = "unlimited", key = "#customer", cost = "#cost")
+        void priced(String customer, String cost) {}
     }
 
     @BeforeParameterizedClassInvocation
@@ -111,6 +114,15 @@ class OverridesTest extends TwoNodes {
         assertThat(passed(3, () -> a.get(Api.class).disabled("acme"))).isOne();
         assertThat(passed(30, () -> a.get(Api.class).disabled("another"))).isEqualTo(30);
         assertThat(passed(3, a.get(Api.class)::inShadow)).isEqualTo(2);
+    }
+
+    @Test
+    void aCostThatCannotBeReadIsNoWayRoundAnOverride() {
+        limiter(a, "open").override("acme", Limit.of("1/1h"), ofHours(1));
+
+        a.get(Api.class).priced("another", "x");
+
+        assertThatIllegalArgumentException().isThrownBy(() -> a.get(Api.class).priced("acme", "x"));
     }
 
     @Test

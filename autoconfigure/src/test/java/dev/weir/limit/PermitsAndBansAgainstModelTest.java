@@ -145,6 +145,7 @@ class PermitsAndBansAgainstModelTest {
                 "k" + UUID.randomUUID(),
                 null,
                 LimitTerms.from(terms).specs());
+        List<String> budgetKeys = key.specs().stream().map(key::budgetKey).toList();
         Model model = new Model();
         model.rate.rate(0, count);
         model.concurrent = concurrent;
@@ -156,10 +157,10 @@ class PermitsAndBansAgainstModelTest {
             CLOCK.set(MovingClock.START.plusMillis(now));
             PermitRequest picked = running.isEmpty() ? null : running.get(step.number() % running.size());
             if (step.action() == Action.BLOCK) {
-                store.block(key, step.number() * 1_000_000L).join();
+                store.block(key, budgetKeys, step.number() * 1_000_000L).join();
                 model.block(now + step.number() * 1000L);
             } else if (step.action() == Action.UNBLOCK) {
-                store.unblock(key).join();
+                store.unblock(key, budgetKeys).join();
                 model.blockedUntil = 0;
                 model.refusals.clear();
             } else if (step.action() == Action.END && picked != null) {

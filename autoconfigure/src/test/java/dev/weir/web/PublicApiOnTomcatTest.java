@@ -1,5 +1,6 @@
 package dev.weir.web;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weir.limit.RateLimited;
@@ -8,6 +9,7 @@ import java.io.OutputStream;
 import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.builder.SpringApplicationBuilder;
@@ -108,14 +110,44 @@ class PublicApiOnTomcatTest extends PublicApiContract {
         }
     }
 
+    static class Jobs {
+        @RateLimited(name = "jobs", concurrent = "1")
+        Future<String> run() {
+            return completedFuture("ran");
+        }
+
+        @RateLimited(name = "exports", key = "caller.claim('org')")
+        StreamingResponseBody export() {
+            return new Mvc().body();
+        }
+    }
+
+    @RestController
+    record Delegating(Jobs jobs) {
+        @GetMapping("/jobs")
+        String twice() throws Exception {
+            return jobs.run().get() + " " + jobs.run().get();
+        }
+
+        @GetMapping("/exports/service")
+        StreamingResponseBody export() {
+            return jobs.export();
+        }
+    }
+
     @Override
     SpringApplicationBuilder application() {
-        return WebServer.builder(WebApplicationType.SERVLET, Mvc.class);
+        return WebServer.builder(WebApplicationType.SERVLET, Mvc.class, Jobs.class, Delegating.class);
     }
 
     @Override
     List<String> streamedExports() {
-        return List.of("/exports/flux", "/exports/body", "/exports/direct");
+        return List.of("/exports/flux", "/exports/body", "/exports/direct", "/exports/service");
+    }
+
+    @Test
+    void aServiceThatMakesNoResponseReleasesItsPermitOnReturn() {
+        assertThat(a.get("/jobs").body()).isEqualTo("ran ran");
     }
 
     @Test

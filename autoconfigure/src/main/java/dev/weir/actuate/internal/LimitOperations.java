@@ -62,6 +62,10 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Lim
     Json block(String name, @Nullable String typedKey, TypedLimits typed, @Nullable String duration) {
         NamedLimit limit = findActive(name);
         EncodedKey key = key(typedKey);
+        if (limit.policy().shadow() && LimitViews.overrides(limit).isEmpty()) {
+            throw EndpointException.conflict(
+                    "Limit '" + limit.name() + "' is in shadow, so a block would refuse nothing");
+        }
         Duration length = required("duration", duration);
         if (!limiter(limit, typed.parse()).block(key, length)) {
             throw EndpointException.unavailable(

@@ -153,6 +153,14 @@ public record AdvisedMethod(Class<?> type, Method method) {
                         || Hierarchy.has(method, "org.springframework.web.service.annotation.HttpExchange"));
     }
 
+    /** Returns whether the method makes a response that is written later, such as an {@code SseEmitter}, for a handler to return. */
+    public boolean returnsStreamedResponse() {
+        return whyEndIsUnseen() != null
+                && Hierarchy.names(valueType().toClass())
+                        .anyMatch(name -> name.startsWith("org.springframework.web.")
+                                || name.startsWith("org.springframework.http."));
+    }
+
     /** Returns why no proxy can advise this method, or null if one can. */
     @Nullable
     String whyNotAdvisable() {

@@ -134,7 +134,7 @@ public final class Execution {
             return run(body, Context.empty());
         }
         endsByItself = true;
-        elements.complete(Flux.defer(() -> publisher(body)));
+        elements.complete(deferred(body));
         return Result.of(null).toFuture();
     }
 
@@ -150,7 +150,7 @@ public final class Execution {
         }
         if (kind.adapter() != null) {
             // Inside a subscription, the thread-locals are those that Reactor propagates, and no others.
-            return subscribe(passesThrough ? Flux.defer(() -> publisher(body)) : publisher(body), more);
+            return subscribe(passesThrough ? deferred(body) : publisher(body), more);
         }
         try {
             Object returned = body.run();
@@ -181,6 +181,21 @@ public final class Execution {
                 .doOnError(end::completeExceptionally)
                 .onErrorComplete());
         return cancellable(end).handle(Result::new);
+    }
+
+    /**
+     * Runs the body for a subscriber. Reactor throws a fatal error, such as a {@code LinkageError}, in place of signalling it.
+     * After a hand-over nothing would catch that, and the call would never end.
+     */
+    private Flux<Object> deferred(Body body) {
+        Flux<Object> values = Flux.defer(() -> publisher(body));
+        return Flux.from(subscriber -> {
+            try {
+                values.subscribe(subscriber);
+            } catch (Throwable fatal) {
+                subscriber.onError(fatal);
+            }
+        });
     }
 
     /** It is hidden, because Reactor's shortcut for {@code Mono.error} throws a fatal error where nothing catches it. */

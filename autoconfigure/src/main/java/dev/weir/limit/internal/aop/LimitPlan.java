@@ -168,8 +168,14 @@ public record LimitPlan(
         return first;
     }
 
+    /** Any permits are released beside the final costs, so that an outage costs the call one timeout. */
     private CompletableFuture<Void> settle(CallDecision decision, Call call, Result<Object> outcome) {
         Call finished = call.finished(outcome.value(), outcome.error());
-        return LimitRule.settle(rules, rule -> finished, decision, admissions);
+        CompletableFuture<Void> settled = LimitRule.settle(rules, rule -> finished, decision, admissions);
+        List<PermitRequest> requests =
+                decision.results().stream().map(LimitResult::request).toList();
+        return PermitRequest.anyHasPermit(requests)
+                ? CompletableFuture.allOf(settled, release(requests, call))
+                : settled;
     }
 }

@@ -85,11 +85,10 @@ public final class LimitPlanner implements Planner<LimitPlan> {
         if (unseen != null && settles) {
             log.warn(advised + ": finalCost is evaluated on return, as Weir " + unseen);
         }
-        if (unseen != null && concurrent && !advised.isRequestHandler()) {
-            log.warn(advised + ": outside an HTTP request, concurrent counts a call only until it returns, as Weir "
-                    + unseen);
+        boolean lastsWithResponse = advised.isRequestHandler() || advised.returnsStreamedResponse();
+        if (unseen != null && concurrent && !lastsWithResponse) {
+            log.warn(advised + ": concurrent counts a call only until it returns, as Weir " + unseen);
         }
-        boolean lastsWithResponse = advised.isRequestHandler() || unseen != null;
         return rules.isEmpty()
                 ? null
                 : new LimitPlan(

@@ -14,9 +14,9 @@ import dev.weir.limit.internal.rate.LimitTerms;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -30,13 +30,10 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
         if (!limit.isActive()) {
             return completedFuture(true);
         }
-        KeyedLimit key = onAnyTier(limit, encodedKey, tiers);
-        return key.specs().stream()
-                .filter(spec -> !spec.isConcurrent())
-                .map(key::budgetKey)
-                .distinct()
+        List<KeyedLimit> keys = onEachTier(limit, encodedKey, tiers);
+        return budgetKeys(keys, spec -> !spec.isConcurrent()).stream()
                 .map(engine.get()::reset)
-                .reduce(engine.get().unblock(key), LimitControls::both);
+                .reduce(engine.get().unblock(keys.get(0), budgetKeys(keys, spec -> true)), LimitControls::both);
     }
 
     CompletableFuture<Boolean> block(
@@ -48,9 +45,12 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
         if (!limit.isActive() || micros == 0) {
             return completedFuture(true);
         }
+        List<KeyedLimit> keys = onEachTier(limit, encodedKey, tiers);
+        boolean allLook = limit.alwaysLooksForBlocks()
+                && keys.stream().noneMatch(key -> key.specs().stream().allMatch(LimitSpec::isUnlimited));
         return both(
-                engine.get().block(onAnyTier(limit, encodedKey, tiers), micros),
-                overrides.get().announceBlock(limit, micros));
+                engine.get().block(keys.get(0), budgetKeys(keys, spec -> true), micros),
+                overrides.get().announceBlock(limit, micros, !allLook));
     }
 
     /** Takes a key as {@link Overrides#byKey} has it. */
@@ -77,15 +77,24 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
     }
 
     /** Redis does not know a key's tier, and tiers and overrides may count under Redis keys of their own. */
-    private static KeyedLimit onAnyTier(NamedLimit limit, @Nullable String encodedKey, List<List<LimitSpec>> tiers) {
-        Overrides changes = limit.overrides();
-        List<LimitSpec> specs = new ArrayList<>();
+    private static List<KeyedLimit> onEachTier(
+            NamedLimit limit, @Nullable String encodedKey, List<List<LimitSpec>> tiers) {
+        List<KeyedLimit> keys = new ArrayList<>();
         for (List<LimitSpec> tier : tiers) {
-            specs.addAll(tier);
-            specs.addAll(
-                    Objects.requireNonNullElse(changes == null ? null : changes.apply(tier, encodedKey), List.of()));
+            keys.add(new KeyedLimit(limit, null, encodedKey, null, tier, tier, false));
+            KeyedLimit now = KeyedLimit.of(limit, null, encodedKey, null, tier);
+            if (now != null && now.isOverridden()) {
+                keys.add(now);
+            }
         }
-        return new KeyedLimit(limit, null, encodedKey, null, specs, false);
+        return keys;
+    }
+
+    private static List<String> budgetKeys(List<KeyedLimit> keys, Predicate<LimitSpec> which) {
+        return keys.stream()
+                .flatMap(key -> key.specs().stream().filter(which).map(key::budgetKey))
+                .distinct()
+                .toList();
     }
 
     private static CompletableFuture<Boolean> both(CompletableFuture<Boolean> one, CompletableFuture<Boolean> other) {

@@ -2,6 +2,7 @@ package dev.weir.limit.internal.decision;
 
 import dev.weir.limit.Algorithm;
 import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.rate.Ban;
 import dev.weir.limit.internal.rate.LimitSpec;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -85,6 +86,13 @@ public record PermitRequest(
     /** Returns false if the settings alone give the answer. An unlimited key can only have been blocked by hand. */
     public boolean needsStore() {
         return spec.isUnlimited() ? limit().expectsBlocksFor(0) : !spec.isShut();
+    }
+
+    /** Returns the ban that a refusal of this counts towards, or null. What a shadow limit would refuse does not count. */
+    public @Nullable Ban ban() {
+        return patienceMicros == ONLY_LOOKING || isShadow()
+                ? null
+                : limit().policy().ban();
     }
 
     public String blockKey() {

@@ -96,7 +96,7 @@ public final class LimitEngine {
     /** Redis must hear of each refusal that counts towards a ban, and one that never went there saves nothing. */
     private static boolean mayBeRepeated(List<LimitResult> results) {
         for (LimitResult result : results) {
-            boolean counts = result.request().limit().policy().ban() != null && !result.isBlocked();
+            boolean counts = result.request().ban() != null && !result.isBlocked();
             if (!result.fits() && (counts || result.source() == LimitResult.Source.SETTINGS)) {
                 return false;
             }
@@ -141,10 +141,7 @@ public final class LimitEngine {
     /** Gives whether Redis was reached. */
     public CompletableFuture<Boolean> reset(String key) {
         local.reset(key);
-        return store.reset(key).handle((reply, failure) -> {
-            refusals.forget(key);
-            return !isOutage(failure);
-        });
+        return reached(store.reset(key), List.of(key));
     }
 
     /** Ends a call under concurrency bounds, at any point after its requests were made. It never fails. */
@@ -156,21 +153,21 @@ public final class LimitEngine {
         leases.renewAll();
     }
 
-    /** Blocks a key whose specs are those of all its tiers, and gives whether Redis was reached. */
-    public CompletableFuture<Boolean> block(KeyedLimit key, long micros) {
+    /** Blocks a key on each of these budgets, and gives whether Redis was reached. */
+    public CompletableFuture<Boolean> block(KeyedLimit key, List<String> budgetKeys, long micros) {
         local.block(key, micros);
-        return reached(store.block(key, micros), key);
+        return reached(store.block(key, budgetKeys, micros), budgetKeys);
     }
 
     /** The opposite of {@link #block}. */
-    public CompletableFuture<Boolean> unblock(KeyedLimit key) {
+    public CompletableFuture<Boolean> unblock(KeyedLimit key, List<String> budgetKeys) {
         local.unblock(key);
-        return reached(store.unblock(key), key);
+        return reached(store.unblock(key, budgetKeys), budgetKeys);
     }
 
-    private CompletableFuture<Boolean> reached(CompletableFuture<?> change, KeyedLimit key) {
+    private CompletableFuture<Boolean> reached(CompletableFuture<?> change, List<String> budgetKeys) {
         return change.handle((reply, failure) -> {
-            key.specs().forEach(spec -> refusals.forget(key.budgetKey(spec)));
+            budgetKeys.forEach(refusals::forget);
             return !isOutage(failure);
         });
     }

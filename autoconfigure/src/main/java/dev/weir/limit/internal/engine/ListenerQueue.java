@@ -64,6 +64,10 @@ final class ListenerQueue {
             } catch (InterruptedException ex) {
                 Thread.currentThread().interrupt();
             }
+            if (!queue.isEmpty()) {
+                LOG.warn("RateLimitListener '" + name + "' misses its last " + queue.size()
+                        + " decisions, as the application stops");
+            }
             queue.clear();
             thread.interrupt();
         }

@@ -90,7 +90,7 @@ final class Wait {
         if (slowest < 0) {
             answer.complete(decision.allowed() ? decision : new CallDecision(netOfWaiting(decision)));
         } else if (!decision.results().get(slowest).givesTurns()) {
-            sleep(untilNextTry(slowest, decision.results()), this::askAll);
+            sleep(Math.min(untilNextTry(slowest, decision.results()), timeLeft(slowest)), this::askAll);
         } else if (hasHadTurn || othersWillHaveRoom(slowest, decision)) {
             hasHadTurn = true;
             takeTurn(slowest, decision);
@@ -105,7 +105,10 @@ final class Wait {
             if (!result.refuses()) {
                 continue;
             }
-            if (result.outlasts(timeLeft(i)) || result.source() == LimitResult.Source.OVERLOAD) {
+            // The store counts a refusal towards a ban by the patience that was sent, so the call gives up by that too.
+            if (result.outlasts(
+                            result.isBlocked() ? timeLeft(i) : result.request().patienceMicros())
+                    || result.source() == LimitResult.Source.OVERLOAD) {
                 return -1;
             }
             slowest = slowest < 0 || untilNextTry(i, results) > untilNextTry(slowest, results) ? i : slowest;
@@ -118,8 +121,7 @@ final class Wait {
         if (retry != LimitResult.UNKNOWN) {
             return retry;
         }
-        long pause = Math.min(Math.max(waited() / 4, SHORTEST_PAUSE_MICROS), LONGEST_PAUSE_MICROS);
-        return Math.min(pause, timeLeft(place));
+        return Math.min(Math.max(waited() / 4, SHORTEST_PAUSE_MICROS), LONGEST_PAUSE_MICROS);
     }
 
     /** If not, it refuses the call. */

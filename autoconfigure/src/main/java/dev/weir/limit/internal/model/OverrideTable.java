@@ -8,8 +8,7 @@ public final class OverrideTable {
 
     private volatile Map<String, Overrides> byName = Map.of();
 
-    @Nullable
-    Overrides of(String canonicalName) {
+    public @Nullable Overrides of(String canonicalName) {
         return byName.get(canonicalName);
     }
 

@@ -45,6 +45,11 @@ public record Overrides(Map<String, Entry> byKey, long blocksUntil, LimitClock c
         }
     }
 
+    public boolean coversEveryKey() {
+        Entry entry = byKey.get(EVERY_KEY);
+        return entry != null && timeLeft(entry) > 0;
+    }
+
     public long timeLeft(Entry entry) {
         return entry.expires - clock.local();
     }

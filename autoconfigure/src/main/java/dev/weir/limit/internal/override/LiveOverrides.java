@@ -7,10 +7,13 @@ import dev.weir.internal.async.Futures;
 import dev.weir.limit.internal.model.LimitClock;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.model.OverrideTable;
+import dev.weir.limit.internal.model.Overrides;
 import dev.weir.limit.internal.override.OverrideStore.Snapshot;
 import dev.weir.limit.internal.rate.LimitTerms;
 import java.time.Duration;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
@@ -40,6 +43,9 @@ public final class LiveOverrides {
     private final AtomicLong sent = new AtomicLong();
     private final AtomicBoolean polling = new AtomicBoolean();
     private final AtomicBoolean warned = new AtomicBoolean();
+
+    /** The {@link System#nanoTime} at which this node heard that a limit has blocks, by its canonical name. */
+    private final Map<String, Long> heardOfBlocks = new ConcurrentHashMap<>();
 
     private long applied;
     private volatile String version = "";
@@ -87,19 +93,21 @@ public final class LiveOverrides {
     }
 
     /**
-     * Tells all nodes to look for a limit's blocks while one of this length lasts. If they did not look yet, it completes
-     * once they have had the time to hear.
+     * Tells all nodes to look for a limit's blocks while one of this length lasts.
+     *
+     * @param untilHeard whether to complete only once they have all had the time to hear
      */
-    public CompletableFuture<Boolean> announceBlock(NamedLimit limit, long micros) {
-        if (limit.expectsBlocksFor(micros)) {
-            return completedFuture(true);
-        }
-        boolean looking = limit.alwaysLooksForBlocks() || limit.expectsBlocksFor(TimeUnit.MICROSECONDS.convert(SPREAD));
-        return change(() -> store.extend(OverrideFormat.blocksField(limit), micros + SPARE_BLOCK_MICROS))
-                .thenCompose(reached -> looking || !reached || !store.isShared()
-                        ? completedFuture(reached)
-                        : new CompletableFuture<Boolean>()
-                                .completeOnTimeout(true, SPREAD.toMillis(), TimeUnit.MILLISECONDS));
+    public CompletableFuture<Boolean> announceBlock(NamedLimit limit, long micros, boolean untilHeard) {
+        CompletableFuture<Boolean> announced = limit.expectsBlocksFor(micros)
+                ? completedFuture(true)
+                : change(() -> store.extend(OverrideFormat.blocksField(limit), micros + SPARE_BLOCK_MICROS));
+        return announced.thenCompose(reached -> {
+            long now = System.nanoTime();
+            long left = heardOfBlocks.getOrDefault(limit.canonicalName(), now) + SPREAD.toNanos() - now;
+            return reached && untilHeard && store.isShared() && left > 0
+                    ? new CompletableFuture<Boolean>().completeOnTimeout(true, left, TimeUnit.NANOSECONDS)
+                    : completedFuture(reached);
+        });
     }
 
     private CompletableFuture<Boolean> change(Supplier<CompletableFuture<Snapshot>> change) {
@@ -113,7 +121,15 @@ public final class LiveOverrides {
     private synchronized void apply(long order, Snapshot snapshot) {
         if (order > applied) {
             applied = order;
-            table.replace(OverrideFormat.read(snapshot.fields(), clock));
+            Map<String, Overrides> byName = OverrideFormat.read(snapshot.fields(), clock);
+            heardOfBlocks.keySet().retainAll(byName.keySet());
+            for (String name : byName.keySet()) {
+                Overrides before = table.of(name);
+                if (before == null || !before.expectsBlocksFor(TimeUnit.MICROSECONDS.convert(SPREAD))) {
+                    heardOfBlocks.put(name, System.nanoTime());
+                }
+            }
+            table.replace(byName);
             version = snapshot.version();
         }
     }

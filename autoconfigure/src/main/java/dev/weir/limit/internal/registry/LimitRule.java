@@ -15,6 +15,7 @@ import dev.weir.limit.internal.model.EncodedKey;
 import dev.weir.limit.internal.model.LimitPolicy;
 import dev.weir.limit.internal.model.LimitSettings;
 import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.model.Overrides;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -155,27 +156,29 @@ public final class LimitRule {
                     return;
                 }
             }
-            addRequests(requests, call, applying);
+            KeyedLimit keyed = keyed(call, applying);
+            if (keyed != null) {
+                enforced |= keyed.isOverridden();
+                long permits = cost != null && keyed.specs().get(0).isMetered() ? permits(cost, call) : 1;
+                PermitRequest.addAll(requests, keyed, permits, maxWaitMicros, settles());
+            }
         } catch (RuntimeException ex) {
-            if (enforced) {
+            Overrides overrides = limit.overrides();
+            if (enforced || (overrides != null && overrides.coversEveryKey())) {
                 throw ex;
             }
-            warnOnce("which is passed over, as the settings do not limit this call", ex);
+            warnOnce("which is passed over, as nothing limits this call", ex);
         }
     }
 
-    private void addRequests(List<PermitRequest> requests, Call call, LimitPolicy.Tier applying) {
+    private @Nullable KeyedLimit keyed(Call call, LimitPolicy.Tier applying) {
         Object value = key == null ? null : key.value(call);
-        KeyedLimit keyed = KeyedLimit.of(
+        return KeyedLimit.of(
                 limit,
                 value,
                 key == null ? null : encode(key, value),
                 applying.name(),
                 applying.terms().specs());
-        if (keyed != null) {
-            long permits = cost != null && keyed.specs().get(0).isMetered() ? permits(cost, call) : 1;
-            PermitRequest.addAll(requests, keyed, permits, maxWaitMicros, settles());
-        }
     }
 
     private @Nullable String encode(Expr source, @Nullable Object value) {

@@ -27,11 +27,11 @@ public interface BudgetStore {
 
     CompletableFuture<?> reset(String key);
 
-    /** Blocks a key for at least this long. */
-    CompletableFuture<?> block(KeyedLimit key, long micros);
+    /** Blocks a key, on each of these budgets, for at least this long. */
+    CompletableFuture<?> block(KeyedLimit key, List<String> budgetKeys, long micros);
 
     /** Lifts a key's block, and forgets its refusals. */
-    CompletableFuture<?> unblock(KeyedLimit key);
+    CompletableFuture<?> unblock(KeyedLimit key, List<String> budgetKeys);
 
     /** Returns the microseconds until each of a limit's blocks ends, by {@link Overrides#keyOf}. */
     CompletableFuture<Map<String, Long>> blocks(NamedLimit limit);

@@ -69,8 +69,8 @@ record LimitCodec(LimitClock clock) {
     }
 
     private static void putBan(ByteBuffer arg, PermitRequest request) {
-        Ban ban = request.limit().policy().ban();
-        if (ban == null || request.patienceMicros() == PermitRequest.ONLY_LOOKING) {
+        Ban ban = request.ban();
+        if (ban == null) {
             arg.putDouble(COUNT_NO_REFUSAL).putDouble(0).putDouble(0).putDouble(0);
         } else {
             arg.putDouble((double) ban.after().count())

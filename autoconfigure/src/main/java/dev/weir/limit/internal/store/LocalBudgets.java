@@ -113,10 +113,9 @@ public final class LocalBudgets {
         NamedLimit counted = null;
         for (LimitResult result : results) {
             PermitRequest request = result.request();
-            Ban ban = request.limit().policy().ban();
+            Ban ban = request.ban();
             if (ban != null
                     && result.source() == LimitResult.Source.LOCAL
-                    && request.patienceMicros() != PermitRequest.ONLY_LOOKING
                     && result.outlasts(request.patienceMicros())
                     && request.limit() != counted
                     && bans.blockedFor(request.of(), now) == 0) {

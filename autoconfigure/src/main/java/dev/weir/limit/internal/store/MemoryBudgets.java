@@ -59,13 +59,13 @@ public final class MemoryBudgets implements BudgetStore {
     }
 
     @Override
-    public CompletableFuture<?> block(KeyedLimit key, long micros) {
+    public CompletableFuture<?> block(KeyedLimit key, List<String> budgetKeys, long micros) {
         buckets.block(key, micros);
         return Futures.DONE;
     }
 
     @Override
-    public CompletableFuture<?> unblock(KeyedLimit key) {
+    public CompletableFuture<?> unblock(KeyedLimit key, List<String> budgetKeys) {
         buckets.unblock(key);
         return Futures.DONE;
     }

@@ -32,15 +32,12 @@ final class RedisBlocks {
     }
 
     /** Returns the Redis keys of a key's block. Calls with no key have one beside each of their budgets. */
-    static List<String> keysOf(KeyedLimit key) {
-        return key.specs().stream()
-                .map(spec -> key.blockKey(key.budgetKey(spec)))
-                .distinct()
-                .toList();
+    static List<String> keysOf(KeyedLimit key, List<String> budgetKeys) {
+        return budgetKeys.stream().map(key::blockKey).distinct().toList();
     }
 
-    CompletableFuture<?> block(KeyedLimit key, long micros) {
-        return Futures.all(keysOf(key).stream()
+    CompletableFuture<?> block(KeyedLimit key, List<String> budgetKeys, long micros) {
+        return Futures.all(keysOf(key, budgetKeys).stream()
                 .map(blockKey -> run("block", blockKey, micros, "")
                         .thenCompose(reply -> list(key, new ScriptReply(reply).number())))
                 .toList());

@@ -125,13 +125,13 @@ public final class RedisBudgets implements BudgetStore {
     }
 
     @Override
-    public CompletableFuture<?> block(KeyedLimit key, long micros) {
-        return blocks.block(key, micros);
+    public CompletableFuture<?> block(KeyedLimit key, List<String> budgetKeys, long micros) {
+        return blocks.block(key, budgetKeys, micros);
     }
 
     @Override
-    public CompletableFuture<?> unblock(KeyedLimit key) {
-        return Futures.all(RedisBlocks.keysOf(key).stream()
+    public CompletableFuture<?> unblock(KeyedLimit key, List<String> budgetKeys) {
+        return Futures.all(RedisBlocks.keysOf(key, budgetKeys).stream()
                 .map(blockKey -> reset(blockKey)
                         .thenCompose(deleted -> new ScriptReply(deleted).number() == 0
                                 ? completedFuture(true)

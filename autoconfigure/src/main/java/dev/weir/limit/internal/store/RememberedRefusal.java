@@ -21,6 +21,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 public final class RememberedRefusal {
 
     private static final long LONGEST_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+    /** A call in progress on another node may end at any moment. */
+    private static final long BUSY_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
+
     private static final long RENEW_NANOS = TimeUnit.MILLISECONDS.toNanos(90);
     private static final int MOST_WAITERS = 1000;
 
@@ -46,10 +50,17 @@ public final class RememberedRefusal {
         long holds = 0;
         for (LimitResult result : results) {
             if (result.refuses()) {
-                holds = Math.max(holds, result.retry() < 0 ? LONGEST_NANOS : result.retry() * 1000);
+                holds = Math.max(holds, nanosUntilRoom(result));
             }
         }
         this.holdsNanos = Math.min(holds, LONGEST_NANOS);
+    }
+
+    private static long nanosUntilRoom(LimitResult refusal) {
+        if (refusal.retry() == LimitResult.UNKNOWN) {
+            return BUSY_NANOS;
+        }
+        return refusal.retry() == LimitResult.NEVER ? LONGEST_NANOS : refusal.retry() * 1000;
     }
 
     public boolean holds(long now) {

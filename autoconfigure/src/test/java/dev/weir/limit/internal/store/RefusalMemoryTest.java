@@ -53,6 +53,17 @@ class RefusalMemoryTest {
     }
 
     @Test
+    void aRefusalForCallsInProgressHoldsFor5Millis() {
+        LimitSpec bound = LimitSpec.concurrent(1);
+        List<PermitRequest> requests = call(bound, 1);
+        LimitResult busy = LimitResult.ofPermits(requests.get(0), LimitResult.Source.STORE, false, 0);
+        memory.remember(requests, new CallDecision(List.of(busy)), 0, 0, MILLI);
+
+        assertThat(recall(bound, 1, 4).isBusy()).isTrue();
+        assertThat(recall(bound, 1, 5)).isNull();
+    }
+
+    @Test
     void aRefusalHoldsFor100MillisAtMost() {
         refuse(900, 0);
 
