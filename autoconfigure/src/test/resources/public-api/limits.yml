@@ -14,7 +14,7 @@ weir:
       key: caller.ip
       paths: /login
       methods: POST
-      final-cost: "#status == 401 or #responseHeaders['Location']?.endsWith('?error') == true ? 1 : 0"
+      final-cost: "#status == 401 or #responseHeaders['Location']?.contains('error') == true ? 1 : 0"
       ban: { after: 2/1h, duration: 15m }
     by-api-key:
       rate: 2/1h
@@ -37,6 +37,7 @@ weir:
     quota:
       rate: 10/month
       key: "caller.claim('org')"
+      condition: "caller.claim('org') != null"
       paths: /paid/**
       final-cost: "#status < 400 ? 1 : 0"
     cors: { rate: 1/1h, key: caller.path, paths: /cors/** }

@@ -348,6 +348,27 @@ class EndpointTest {
     }
 
     @Test
+    void aNumberOrUuidThatAnOperatorTypesAlsoNamesTheSameText() {
+        RateLimiter jobs = limiters().get("jobs");
+        for (Object id : List.of(42, UUID.randomUUID())) {
+            String typed = id.toString();
+            List<Object> keys = List.of(id, typed);
+
+            app.post("weir/limits/jobs/override", "key", typed, "concurrent", "5", "ttl", "1h");
+            app.post("weir/limits/jobs/block", "key", typed, "duration", "1h");
+            assertThat(keys)
+                    .allMatch(
+                            key -> jobs.peek(key).limit() == 5 && jobs.peek(key).blocked());
+            assertThat(peek("jobs", typed).at("/peek/asText/blocked").asBoolean())
+                    .isTrue();
+
+            app.delete("weir/limits/jobs/override", "key", typed);
+            app.delete("weir/limits/jobs", "key", typed);
+            assertThat(keys).allMatch(key -> jobs.peek(key).remaining() == 2);
+        }
+    }
+
+    @Test
     void aBadOverrideOrBlockGetsAClearErrorAndChangesNothing() {
         String override = "weir/limits/log-in/override";
 
@@ -364,6 +385,7 @@ class EndpointTest {
         assertRefused(app.post(override, "kye", "ann", "rate", "0/s", "ttl", "1m"), 400, "either key");
         assertRefused(app.delete(override), 400, "either key");
         assertRefused(app.post("weir/limits/log-in/block", "key", "ann"), 400, "give a duration");
+        assertRefused(app.post("weir/limits/log-in/block", "kye", "ann", "duration", "1m"), 400, "shared=true");
         assertRefused(app.post("weir/limits/off/block", "duration", "1m"), 409, "disabled");
         assertRefused(app.post("weir/limits/log-in/ban", "duration", "1m"), 404, "POST takes");
 

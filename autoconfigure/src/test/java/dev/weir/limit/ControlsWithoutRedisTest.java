@@ -91,6 +91,21 @@ class ControlsWithoutRedisTest {
     }
 
     @Test
+    void aCallThatEndedInAnOutageIsReleasedAfterwardsAndNeedNotLapse() {
+        try (App app = start()) {
+            RateLimiter exports = limiter(app, "exports");
+            Decision before = exports.tryAcquire("acme");
+            cutOff(app);
+            exports.release(before);
+
+            relay.restore();
+
+            until(() -> TestRedis.single().keys(app.prefix() + ":l:exports:*").isEmpty());
+            assertThat(exports.peek("acme").remaining()).isEqualTo(2);
+        }
+    }
+
+    @Test
     void aCallThatIsCancelledWhileRedisAnswersKeepsNoPermit() {
         try (App app = start()) {
             RateLimiter exports = limiter(app, "exports");

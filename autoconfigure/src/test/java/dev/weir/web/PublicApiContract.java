@@ -40,7 +40,7 @@ abstract class PublicApiContract {
 
     static final String BROWSER = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8";
 
-    private static final String PAGE = "http://127.0.0.1:3000";
+    static final String PAGE = "http://127.0.0.1:3000";
 
     WebServer a;
     WebServer b;

@@ -158,13 +158,14 @@ class PublicApiOnTomcatTest extends PublicApiContract {
 
     @Test
     void aBrowserThatMayNotSeeTheErrorPageStillGetsIts429() {
-        a.get("/projects/apollo");
+        a.get("/cors/security");
 
-        HttpResponse<String> reply = a.get("/projects/apollo", "Accept", BROWSER, "Guarded", "yes");
+        HttpResponse<String> reply = a.get("/cors/security", "Accept", BROWSER, "Guarded", "yes", "Origin", PAGE);
 
         assertThat(reply.statusCode()).isEqualTo(429);
         assertThat(reply.body()).contains("quota-exceeded");
-        assertThat(reply.headers().allValues("RateLimit")).containsExactly("\"by-project\";r=0;t=3600");
-        assertThat(reply.headers().firstValue("Location")).isEmpty();
+        assertThat(reply.headers().allValues("RateLimit")).containsExactly("\"cors\";r=0;t=3600");
+        assertThat(reply.headers().allValues("Access-Control-Allow-Origin")).containsExactly(PAGE);
+        assertThat(reply.headers().map().keySet()).noneMatch(name -> name.matches("(?i)location|www-authenticate"));
     }
 }

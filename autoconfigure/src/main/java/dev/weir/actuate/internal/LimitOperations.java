@@ -10,15 +10,20 @@ import dev.weir.limit.internal.engine.LimitEngine;
 import dev.weir.limit.internal.model.EncodedKey;
 import dev.weir.limit.internal.model.LimitDefinition;
 import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.model.Overrides;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** What an operator can see of limits, and do to them. */
 public record LimitOperations(LimitRegistry registry, RateLimiters limiters, LimitEngine engine, KeyEncoder keys) {
+
+    private static final String WHOLE_LIMIT = "all=true, for the whole limit";
 
     Json describeAll() {
         Json all = new Json();
@@ -39,6 +44,7 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Lim
         RateLimiter limiter = limiter(limit, stated);
         EncodedKey key = key(typedKey);
         Json peek = LimitViews.budget(limiter.peek(key)).put("key", key == null ? null : key.text());
+        readings(typedKey).stream().skip(1).forEach(text -> peek.put("asText", LimitViews.budget(limiter.peek(text))));
         if (stated.isEmpty()) {
             Json tiers = new Json();
             for (String tier : limit.policy().tiers().keySet()) {
@@ -52,22 +58,24 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Lim
     Json reset(String name, @Nullable String typedKey, TypedLimits typed) {
         NamedLimit limit = findActive(name);
         EncodedKey key = key(typedKey);
-        if (!limiter(limit, typed.parse()).reset(key)) {
+        if (!forEachReading(typedKey, limiter(limit, typed.parse())::reset)) {
             throw EndpointException.unavailable(
                     "Redis is unavailable, so only this node's own count was reset. Try again when it is back");
         }
         return new Json().put("key", key == null ? null : key.text());
     }
 
-    Json block(String name, @Nullable String typedKey, TypedLimits typed, @Nullable String duration) {
+    Json block(String name, @Nullable String typedKey, boolean shared, TypedLimits typed, @Nullable String duration) {
         NamedLimit limit = findActive(name);
         EncodedKey key = key(typedKey);
         if (limit.policy().shadow() && LimitViews.overrides(limit).isEmpty()) {
             throw EndpointException.conflict(
                     "Limit '" + limit.name() + "' is in shadow, so a block would refuse nothing");
         }
+        requireKeyOr(typedKey, shared, "shared=true, for the calls that have no key");
         Duration length = required("duration", duration);
-        if (!limiter(limit, typed.parse()).block(key, length)) {
+        RateLimiter limiter = limiter(limit, typed.parse());
+        if (!forEachReading(typedKey, each -> limiter.block(each, length))) {
             throw EndpointException.unavailable(
                     "Redis is unavailable, so only this node blocks the key. Try again when it is back");
         }
@@ -76,22 +84,31 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Lim
 
     Json override(String name, @Nullable String typedKey, boolean all, Limit given, @Nullable String ttl) {
         NamedLimit limit = find(name);
-        requireKeyOrAll(typedKey, all);
+        requireKeyOr(typedKey, all, WHOLE_LIMIT);
         Duration life = required("ttl", ttl);
         RateLimiter limiter = forOverrides(limit, given);
+        Overrides before = limit.overrides();
         try {
             return overridden(
-                    limit, all ? limiter.override(given, life) : limiter.override(key(typedKey), given, life));
+                    limit,
+                    all
+                            ? limiter.override(given, life)
+                            : forEachReading(typedKey, key -> limiter.override(key, given, life)));
         } catch (IllegalStateException tooMany) {
+            // The first of two readings may have taken the last place.
+            readings(typedKey).stream()
+                    .filter(key ->
+                            key != null && (before == null || !before.byKey().containsKey(key.text())))
+                    .forEach(limiter::removeOverride);
             throw EndpointException.conflict(String.valueOf(tooMany.getMessage()));
         }
     }
 
     Json removeOverride(String name, @Nullable String typedKey, boolean all) {
         NamedLimit limit = find(name);
-        requireKeyOrAll(typedKey, all);
+        requireKeyOr(typedKey, all, WHOLE_LIMIT);
         RateLimiter limiter = forOverrides(limit, Limit.of("unlimited"));
-        return overridden(limit, all ? limiter.removeOverride() : limiter.removeOverride(key(typedKey)));
+        return overridden(limit, all ? limiter.removeOverride() : forEachReading(typedKey, limiter::removeOverride));
     }
 
     /** Where only code knows the limit, an override is checked against nothing but itself. */
@@ -108,9 +125,9 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Lim
     }
 
     /** The actuator passes over a parameter that is misspelled, and that must not change the limit for everybody. */
-    private static void requireKeyOrAll(@Nullable String typedKey, boolean all) {
-        if (all == (typedKey != null)) {
-            throw new IllegalArgumentException("Give either key, for one caller, or all=true, for the whole limit");
+    private static void requireKeyOr(@Nullable String typedKey, boolean instead, String alternative) {
+        if (instead == (typedKey != null)) {
+            throw new IllegalArgumentException("Give either key, for one caller, or " + alternative);
         }
     }
 
@@ -141,6 +158,17 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Lim
 
     private @Nullable EncodedKey key(@Nullable String typed) {
         return typed == null ? null : new EncodedKey(keys.parse(typed));
+    }
+
+    /** An operator cannot be expected to know whether the key 42 is a number or text, so it stands for both. */
+    private List<@Nullable EncodedKey> readings(@Nullable String typed) {
+        return typed == null
+                ? Collections.singletonList(null)
+                : keys.readings(typed).stream().map(EncodedKey::new).toList();
+    }
+
+    private boolean forEachReading(@Nullable String typed, Predicate<@Nullable EncodedKey> change) {
+        return readings(typed).stream().allMatch(change);
     }
 
     private RateLimiter limiter(NamedLimit limit, List<Limit> stated) {

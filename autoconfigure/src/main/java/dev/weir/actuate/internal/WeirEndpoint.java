@@ -109,6 +109,7 @@ public final class WeirEndpoint {
             @Selector String what,
             @Nullable String key,
             @Nullable Boolean all,
+            @Nullable Boolean shared,
             @Nullable String rate,
             @Nullable Long capacity,
             @Nullable String algorithm,
@@ -129,7 +130,7 @@ public final class WeirEndpoint {
                     throw new IllegalArgumentException(
                             "A block is for one key. To refuse all calls, override the rate with 0/s");
                 }
-                yield reply(200, features().limits.block(name, key, typed, duration));
+                yield reply(200, features().limits.block(name, key, Boolean.TRUE.equals(shared), typed, duration));
             }
             default -> throw noRoute();
         });
@@ -174,9 +175,10 @@ public final class WeirEndpoint {
     }
 
     private static EndpointException noRoute() {
-        return EndpointException.notFound("GET takes limits/{name}, caches/{name} or memory."
-                + " POST takes limits/{name}/override or limits/{name}/block."
-                + " DELETE takes limits/{name}, limits/{name}/override, caches/{name} or caches?tag=");
+        return EndpointException.notFound(
+                "GET takes limits/{name}, caches/{name} or memory."
+                        + " POST takes limits/{name}/override or limits/{name}/block."
+                        + " DELETE takes limits/{name}, which also lifts a block, limits/{name}/override, caches/{name} or caches?tag=");
     }
 
     /** Boot's error page hides messages by default, and an operator needs the cause. */

@@ -9,6 +9,7 @@ import java.util.Base64;
 import java.util.Collection;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.core.ResolvableType;
@@ -21,6 +22,9 @@ public final class KeyEncoder {
 
     private static final Pattern ENCODED = Pattern.compile("[\\w.:@/+=~%'!,()<>\\[\\]-]+");
     private static final Pattern HASHED = Pattern.compile("#[\\w-]{43}");
+
+    private static final Pattern NUMBER_OR_UUID =
+            Pattern.compile("-?\\d+|\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
 
     private final String prefix;
     private final boolean hashAll;
@@ -80,6 +84,13 @@ public final class KeyEncoder {
             return typed;
         }
         return ENCODED.matcher(typed).matches() ? shorten(typed) : encode(typed);
+    }
+
+    /** Returns what {@link #parse} gives and, for a number or a UUID, its encoding as text too. A header or a claim is text. */
+    public List<String> readings(String typed) {
+        return NUMBER_OR_UUID.matcher(typed).matches()
+                ? Stream.of(parse(typed), encode(typed)).distinct().toList()
+                : List.of(parse(typed));
     }
 
     private String shorten(String encoded) {

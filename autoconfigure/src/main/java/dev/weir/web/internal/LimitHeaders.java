@@ -64,11 +64,6 @@ public final class LimitHeaders {
         }
     }
 
-    /** Makes the next {@link #write} set them again, for a response that was reset. */
-    public synchronized void lost() {
-        unwritten = !byName.isEmpty();
-    }
-
     /** A limit's name needs no escaping. */
     private void writeIetf(BiConsumer<String, String> setHeader) {
         StringJoiner policies = new StringJoiner(",");

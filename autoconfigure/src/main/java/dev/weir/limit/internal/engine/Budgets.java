@@ -39,7 +39,7 @@ record Budgets(BudgetStore store, LocalBudgets local, Leases leases) {
         if (!request.needsStore()) {
             return LimitResult.ofSettings(request);
         }
-        return request.permit() != null && leases.held().isFull()
+        return request.permit() != null && leases.isFull()
                 ? LimitResult.ofPermits(request, LimitResult.Source.OVERLOAD, false, 0)
                 : null;
     }

@@ -12,14 +12,38 @@ import dev.weir.limit.internal.store.RefusalMemory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
 /** Keeps the permits of this node's calls alive in the store until the calls end. */
-record Leases(BudgetStore store, HeldPermits held, RefusalMemory refusals) {
+final class Leases {
 
     private static final Log LOG = LogFactory.getLog(Leases.class);
+
+    private static final int MAX_UNRELEASED = 10_000;
+
+    private final BudgetStore store;
+    private final HeldPermits held;
+    private final RefusalMemory refusals;
+
+    /**
+     * Releases that met an outage. Redis may still have these permits, or may get them from a call that timed out. The
+     * earliest are kept, as later calls never left this node.
+     */
+    private final BlockingQueue<PermitRequest> unreleased = new LinkedBlockingQueue<>(MAX_UNRELEASED);
+
+    Leases(BudgetStore store, HeldPermits held, RefusalMemory refusals) {
+        this.store = store;
+        this.held = held;
+        this.refusals = refusals;
+    }
+
+    boolean isFull() {
+        return held.isFull();
+    }
 
     /** Starts to hold the permits of an allowed call. One whose call was cancelled meanwhile is released at once. */
     @SuppressWarnings("FutureReturnValueIgnored")
@@ -54,7 +78,12 @@ record Leases(BudgetStore store, HeldPermits held, RefusalMemory refusals) {
         return release(admitted, Futures.DONE);
     }
 
+    /** Brings the store up to date with this node's calls, as after an outage. */
+    @SuppressWarnings("FutureReturnValueIgnored")
     void renewAll() {
+        List<PermitRequest> ended = new ArrayList<>();
+        unreleased.drainTo(ended);
+        ended.forEach(request -> send(request, Futures.DONE));
         held.renewAll(store::renew);
     }
 
@@ -63,13 +92,20 @@ record Leases(BudgetStore store, HeldPermits held, RefusalMemory refusals) {
         return was == null ? Futures.DONE : release(was.admitted(), was.renewal());
     }
 
-    /** A call that met an outage has spent its one timeout, so it does not wait. A permit that is not released lapses. */
+    /** A call that met an outage has spent its one timeout, so it does not wait. */
     private CompletableFuture<?> release(LimitResult admitted, CompletableFuture<?> after) {
-        PermitRequest request = admitted.request();
-        CompletableFuture<?> released = after.thenCompose(renewed -> store.release(request))
+        CompletableFuture<?> released = send(admitted.request(), after);
+        return admitted.isDegraded() ? Futures.DONE : released;
+    }
+
+    private CompletableFuture<?> send(PermitRequest request, CompletableFuture<?> after) {
+        return after.thenCompose(renewed -> store.release(request))
                 .handle((reply, failure) -> {
                     refusals.forget(request.key());
-                    return isOutage(failure);
+                    // A call that has not ended may take its permit again, and a late release must not undo that.
+                    return isOutage(failure)
+                            && Objects.requireNonNull(request.permit()).hasEnded()
+                            && unreleased.offer(request.withoutKeyObject());
                 })
                 .exceptionally(rejected -> {
                     LOG.error(
@@ -78,6 +114,5 @@ record Leases(BudgetStore store, HeldPermits held, RefusalMemory refusals) {
                             rejected);
                     return false;
                 });
-        return admitted.isDegraded() ? Futures.DONE : released;
     }
 }

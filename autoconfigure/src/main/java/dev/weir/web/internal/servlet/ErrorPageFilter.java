@@ -10,6 +10,7 @@ import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import org.springframework.http.HttpHeaders;
 import org.springframework.web.util.ContentCachingResponseWrapper;
 
 /**
@@ -32,8 +33,7 @@ public record ErrorPageFilter(HttpSupport http) implements Filter {
             page.copyBodyToResponse();
         } else if (!target.isCommitted()) {
             ServletReply reply = ServletReply.of((HttpServletRequest) request, target, http);
-            target.reset();
-            reply.headers().lost();
+            target.setHeader(HttpHeaders.WWW_AUTHENTICATE, null);
             RefusalWriter.writeProblem(refusal, reply, target);
         }
     }
