@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -29,15 +28,24 @@ public final class CallDecision implements Decision {
     private final @Nullable LimitResult deciding;
     private final String name;
     private final boolean allowed;
-    private final AtomicBoolean settled = new AtomicBoolean();
+    private final boolean degraded;
+    private final boolean shadow;
+    private boolean settled;
 
     public CallDecision(List<LimitResult> results) {
         LimitResult first = results.get(0);
-        for (int i = 1; i < results.size(); i++) {
-            if (weight(results.get(i)) > weight(first)) {
-                first = results.get(i);
+        boolean anyDegraded = false;
+        boolean anyShadow = false;
+        for (int i = 0; i < results.size(); i++) {
+            LimitResult result = results.get(i);
+            anyDegraded |= result.isDegraded();
+            anyShadow |= !result.fits() && !result.refuses();
+            if (i > 0 && weight(result) > weight(first)) {
+                first = result;
             }
         }
+        this.degraded = anyDegraded;
+        this.shadow = anyShadow;
         this.results = results;
         this.deciding = first;
         this.name = first.request().limit().name();
@@ -50,6 +58,8 @@ public final class CallDecision implements Decision {
         this.deciding = null;
         this.name = name;
         this.allowed = true;
+        this.degraded = false;
+        this.shadow = false;
     }
 
     /**
@@ -128,8 +138,10 @@ public final class CallDecision implements Decision {
     }
 
     /** Returns true only the first time, and only for an allowed call, so that a cost is replaced once. */
-    public boolean claimSettlement() {
-        return allowed && !settled.getAndSet(true);
+    public synchronized boolean claimSettlement() {
+        boolean first = !settled;
+        settled = true;
+        return allowed && first;
     }
 
     @Override
@@ -166,12 +178,7 @@ public final class CallDecision implements Decision {
 
     @Override
     public boolean degraded() {
-        for (LimitResult result : results) {
-            if (result.isDegraded()) {
-                return true;
-            }
-        }
-        return false;
+        return degraded;
     }
 
     @Override
@@ -197,12 +204,7 @@ public final class CallDecision implements Decision {
 
     @Override
     public boolean shadow() {
-        for (LimitResult result : results) {
-            if (!result.fits() && !result.refuses()) {
-                return true;
-            }
-        }
-        return false;
+        return shadow;
     }
 
     private static Duration roundUp(long micros) {

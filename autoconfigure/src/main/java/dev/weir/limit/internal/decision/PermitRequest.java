@@ -33,7 +33,8 @@ public record PermitRequest(
             List<PermitRequest> requests, KeyedLimit of, long cost, long maxWaitMicros, boolean refundable) {
         long wait = of.shadow() ? 0 : maxWaitMicros;
         int before = requests.size();
-        for (LimitSpec spec : of.specs()) {
+        for (int i = 0; i < of.specs().size(); i++) {
+            LimitSpec spec = of.specs().get(i);
             if (spec.isUnlimited()) {
                 continue;
             }
@@ -57,8 +58,8 @@ public record PermitRequest(
 
     /** Returns whether the call must be released when it ends. */
     public static boolean anyHasPermit(List<PermitRequest> requests) {
-        for (PermitRequest request : requests) {
-            if (request.permit != null) {
+        for (int i = 0; i < requests.size(); i++) {
+            if (requests.get(i).permit != null) {
                 return true;
             }
         }
@@ -67,8 +68,8 @@ public record PermitRequest(
 
     /** Returns whether deciding the call may take a round trip. */
     public static boolean anyNeedsStore(List<PermitRequest> requests) {
-        for (PermitRequest request : requests) {
-            if (request.needsStore()) {
+        for (int i = 0; i < requests.size(); i++) {
+            if (requests.get(i).needsStore()) {
                 return true;
             }
         }

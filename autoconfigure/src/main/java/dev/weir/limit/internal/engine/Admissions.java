@@ -57,20 +57,20 @@ public final class Admissions implements AutoCloseable {
 
     /** Blocks until the call may go ahead or is refused. An interrupt ends a wait for permits, but loses no decision. */
     public CallDecision admitBlocking(List<PermitRequest> requests) {
-        CompletableFuture<CallDecision> decision = admit(requests);
-        if (firstThatWaits(requests) != null) {
-            try {
-                return decision.get();
-            } catch (InterruptedException ex) {
-                decision.cancel(false);
-                Thread.currentThread().interrupt();
-                throw (CancellationException)
-                        new CancellationException("Interrupted while waiting for a rate limit").initCause(ex);
-            } catch (ExecutionException failed) {
-                // join throws it unwrapped.
-            }
+        if (firstThatWaits(requests) == null) {
+            return outcomes.report(Futures.join(engine.get().take(requests)));
         }
-        return Futures.join(decision);
+        CompletableFuture<CallDecision> decision = admit(requests);
+        try {
+            return decision.get();
+        } catch (InterruptedException ex) {
+            decision.cancel(false);
+            Thread.currentThread().interrupt();
+            throw (CancellationException)
+                    new CancellationException("Interrupted while waiting for a rate limit").initCause(ex);
+        } catch (ExecutionException failed) {
+            return Futures.join(decision); // It throws the failure unwrapped.
+        }
     }
 
     /** Completes, on a thread of Weir's, when the call may go ahead or is refused. Cancelling it ends a wait. */
@@ -100,7 +100,8 @@ public final class Admissions implements AutoCloseable {
     }
 
     private static @Nullable PermitRequest firstThatWaits(List<PermitRequest> requests) {
-        for (PermitRequest request : requests) {
+        for (int i = 0; i < requests.size(); i++) {
+            PermitRequest request = requests.get(i);
             if (request.maxWaitMicros() > 0) {
                 return request;
             }

@@ -5,16 +5,16 @@ import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.model.LimitStats;
 import dev.weir.limit.internal.model.LimitStats.Outcome;
 import dev.weir.limit.internal.model.Overrides;
-import java.util.List;
 import java.util.Objects;
 
 /** Reports each limit's part in a decided call: to its counters, its most refused keys and the listeners. */
 record Outcomes(DecisionEvents events) {
 
     CallDecision report(CallDecision call) {
-        List<CallDecision> parts = call.byLimit();
-        for (int i = 0; i < parts.size(); i++) {
-            report(parts.get(i), call.allowed());
+        if (call.results().size() == 1) {
+            report(call, call.allowed());
+        } else {
+            call.byLimit().forEach(part -> report(part, call.allowed()));
         }
         return call;
     }

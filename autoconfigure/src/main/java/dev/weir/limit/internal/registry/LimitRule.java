@@ -76,8 +76,8 @@ public final class LimitRule {
      */
     public static List<PermitRequest> requests(List<LimitRule> rules, Call call, boolean withUnlimited) {
         List<PermitRequest> requests = new ArrayList<>(rules.size());
-        for (LimitRule rule : rules) {
-            rule.addRequests(requests, call, withUnlimited);
+        for (int i = 0; i < rules.size(); i++) {
+            rules.get(i).addRequests(requests, call, withUnlimited);
         }
         return requests;
     }

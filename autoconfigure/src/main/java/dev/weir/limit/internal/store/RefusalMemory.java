@@ -26,8 +26,8 @@ public final class RefusalMemory {
     /** Returns a number that changes whenever permits come back to one of these keys by a local call. */
     public long stamp(List<PermitRequest> requests) {
         long sum = 0;
-        for (PermitRequest request : requests) {
-            sum += stamps.get(stripe(request.key()));
+        for (int i = 0; i < requests.size(); i++) {
+            sum += stamps.get(stripe(requests.get(i).key()));
         }
         return sum;
     }

@@ -92,9 +92,13 @@ public final class RememberedRefusal {
 
     /** Refuses a call that this covers. */
     public CallDecision repeat(List<PermitRequest> requests, long now) {
+        long elapsed = Math.max(now - received, 0) / 1000;
+        if (requests.size() == 1) {
+            return new CallDecision(List.of(later(results.get(0), requests.get(0), elapsed)));
+        }
         List<LimitResult> repeated = new ArrayList<>(requests.size());
         for (int i = 0; i < requests.size(); i++) {
-            repeated.add(later(results.get(i), requests.get(i), Math.max(now - received, 0) / 1000));
+            repeated.add(later(results.get(i), requests.get(i), elapsed));
         }
         return new CallDecision(repeated);
     }
