@@ -210,7 +210,7 @@ class OverridesTest extends TwoNodes {
         long expires = ChronoUnit.MICROS.between(Instant.EPOCH, CLOCK.instant().plusSeconds(60));
         redis.commands()
                 .hset(
-                        a.prefix() + ":l::overrides",
+                        a.prefix() + ":l:overrides",
                         IntStream.range(0, 999)
                                 .boxed()
                                 .collect(Collectors.toMap(i -> "api:" + i, i -> expires + " rate=1/1h")));
@@ -227,7 +227,7 @@ class OverridesTest extends TwoNodes {
         assertThat(api.override("more", Limit.of("2/1h"), ofHours(1)))
                 .as("expired ones make room")
                 .isTrue();
-        assertThat(redis.commands().hkeys(a.prefix() + ":l::overrides"))
+        assertThat(redis.commands().hkeys(a.prefix() + ":l:overrides"))
                 .containsOnly(":version", "api:last", "api:7", "api:more");
     }
 }

@@ -159,7 +159,7 @@ class StoredFormatTest {
 
         assertThat(stored("banned:shared-ban:{" + app.prefix() + ":l:banned:tb}"))
                 .isEqualTo("%014x".formatted(START_MICROS + 30_000_000));
-        assertThat(redis.commands().hget(app.prefix() + ":l::overrides", ":blocks:banned"))
+        assertThat(redis.commands().hget(app.prefix() + ":l:overrides", ":blocks:banned"))
                 .isEqualTo((START_MICROS + 90_000_000) + " ");
     }
 
@@ -173,13 +173,13 @@ class StoredFormatTest {
         limiter.override(null, Limit.concurrent(7), minute);
 
         String expires = (START_MICROS + 60_000_000) + " ";
-        assertThat(redis.commands().hgetall(app.prefix() + ":l::overrides"))
+        assertThat(redis.commands().hgetall(app.prefix() + ":l:overrides"))
                 .hasSize(4)
                 .containsKey(":version")
                 .containsEntry("myapi:*", expires + "rate=5/2s burst=3 algorithm=LEAKY_BUCKET")
                 .containsEntry("myapi:ann%20lee", expires + "rate=9/1d capacity=4 zone=Europe/Berlin")
                 .containsEntry("myapi:", expires + "concurrent=7");
-        assertThat(redis.commands().pttl(app.prefix() + ":l::overrides")).isPositive();
+        assertThat(redis.commands().pttl(app.prefix() + ":l:overrides")).isPositive();
         assertThat(limiter.peek("other").limit()).isEqualTo(3);
     }
 
@@ -188,7 +188,7 @@ class StoredFormatTest {
         String expires = (START_MICROS + 60_000_000) + " ";
         redis.commands()
                 .hset(
-                        app.prefix() + ":l::overrides",
+                        app.prefix() + ":l:overrides",
                         Map.of(
                                 ":version",
                                 "1",

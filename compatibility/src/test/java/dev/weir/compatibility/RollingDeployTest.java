@@ -184,6 +184,11 @@ class RollingDeployTest {
         assertThat(today.get(charge)).isEqualTo("refused, 0 left");
 
         assertThat(release.get(charge)).isEqualTo("allowed, 4 left");
+        assertThat(release.json("/actuator/weir/memory?seconds=30")
+                        .get("limits")
+                        .propertyNames())
+                .contains("token-bucket")
+                .doesNotContain("", "overrides");
     }
 
     @ParameterizedTest

@@ -54,7 +54,7 @@ final class MemoryUse {
         }
         String name = parts[1];
         return switch (parts[0]) {
-            case "l" -> name.isEmpty() ? other : named(limits, name);
+            case "l" -> named(limits, name);
             case "c" -> name.isEmpty() ? cacheVersions : named(caches, name);
             case "g" -> named(geoIndexes, name);
             default -> other;

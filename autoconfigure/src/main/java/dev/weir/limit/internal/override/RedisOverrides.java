@@ -40,7 +40,7 @@ public final class RedisOverrides implements OverrideStore {
     public RedisOverrides(RedisGateway gateway, String keyPrefix, LimitClock clock) {
         this.gateway = gateway;
         this.script = gateway.share(SCRIPT, Traffic.LIMITS);
-        this.key = keyPrefix + ":overrides";
+        this.key = keyPrefix + "overrides";
         this.clock = clock;
     }
 
