@@ -39,6 +39,8 @@ record WebServer(ConfigurableApplicationContext context) implements AutoCloseabl
                 .sources(components)
                 .web(type)
                 .bannerMode(Banner.Mode.OFF)
+                // Reactor's shared threads may still carry the class loader of a Tomcat that an earlier test stopped.
+                .initializers(context -> context.setClassLoader(WebServer.class.getClassLoader()))
                 .properties(TestRedis.single().properties())
                 .properties(
                         "server.address=127.0.0.1",
