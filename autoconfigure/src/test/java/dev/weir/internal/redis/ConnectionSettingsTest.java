@@ -25,6 +25,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -32,6 +33,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
 import org.springframework.boot.data.redis.autoconfigure.LettuceClientOptionsBuilderCustomizer;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -238,6 +241,33 @@ class ConnectionSettingsTest {
         assertThatThrownBy(asShop().properties("spring.data.redis.cluster.nodes="
                         + redis.server().address())::start)
                 .hasMessageContaining("this server is no Cluster");
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void aRefusalStopsStartUpThoughTheNextAttemptFailsInAnotherWay(CapturedOutput log) {
+        try (Relay relay = Relay.to(redis)) {
+            RedisCredentialsProviderFactory logins = new RedisCredentialsProviderFactory() {
+                @Override
+                public RedisCredentialsProvider createCredentialsProvider(RedisConfiguration servers) {
+                    return RedisCredentialsProvider.from(() -> {
+                        if (log.getAll().contains("WRONGPASS")) {
+                            relay.cut();
+                        }
+                        return RedisCredentials.just("shop", "wrong");
+                    });
+                }
+            };
+            RedisSetup setup = new RedisSetup(
+                    new RedisStandaloneConfiguration(RedisProcess.HOST, relay.port()),
+                    LettuceClientConfiguration.builder()
+                            .redisCredentialsProviderFactory(logins)
+                            .build());
+
+            assertThatThrownBy(() -> LettuceGateway.open(setup, Duration.ofSeconds(20), "weir")
+                            .close())
+                    .hasMessageContaining("WRONGPASS");
+        }
     }
 
     @Test

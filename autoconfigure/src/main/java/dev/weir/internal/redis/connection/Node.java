@@ -247,7 +247,9 @@ public final class Node {
     }
 
     private void retry(RedisUnavailableException reason) {
-        open(reason);
+        RedisUnavailableException earlier = problem;
+        // Start-up looks after two attempts. It must see a refused setting even if the second failed in another way.
+        open(failedAttempts == 1 && earlier != null && earlier.reason() == Reason.SETTINGS ? earlier : reason);
         failedAttempts = Math.min(2, failedAttempts + 1);
         monitor.after(RETRY, this::connect);
     }

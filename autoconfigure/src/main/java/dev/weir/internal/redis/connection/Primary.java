@@ -45,10 +45,11 @@ public final class Primary implements Node.Listener {
         return Stream.of(limits, caches);
     }
 
-    /** Returns why a breaker is open, or null. */
+    /** Returns why a breaker is open, or null. A refused setting comes before any other cause. */
     public @Nullable RedisUnavailableException problem() {
         RedisUnavailableException first = limits.problem();
-        return first != null ? first : caches.problem();
+        RedisUnavailableException second = caches.problem();
+        return first == null || (second != null && second.reason() == Reason.SETTINGS) ? second : first;
     }
 
     /** Takes note of a call that was not served. Both nodes check their connection, as the fault is likely the server's. */
