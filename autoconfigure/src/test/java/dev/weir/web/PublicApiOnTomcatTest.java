@@ -53,6 +53,7 @@ class PublicApiOnTomcatTest extends PublicApiContract {
                             .anyRequest()
                             .permitAll())
                     .csrf(csrf -> csrf.disable())
+                    .headers(headers -> headers.addObjectPostProcessor(new EagerSecurityHeaders()))
                     .formLogin(Customizer.withDefaults())
                     .oauth2ResourceServer(server -> server.jwt(
                             jwt -> jwt.decoder(PublicApi::jwt).jwtAuthenticationConverter(PublicApi.roles())))

@@ -41,6 +41,7 @@ class TomcatTest extends HttpContract {
                             .anyRequest()
                             .permitAll())
                     .csrf(csrf -> csrf.disable())
+                    .headers(headers -> headers.addObjectPostProcessor(new EagerSecurityHeaders()))
                     .httpBasic(Customizer.withDefaults())
                     .formLogin(Customizer.withDefaults())
                     .build();
