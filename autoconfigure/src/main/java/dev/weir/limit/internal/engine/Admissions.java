@@ -58,7 +58,11 @@ public final class Admissions implements AutoCloseable {
     /** Blocks until the call may go ahead or is refused. An interrupt ends a wait for permits, but loses no decision. */
     public CallDecision admitBlocking(List<PermitRequest> requests) {
         if (firstThatWaits(requests) == null) {
-            return outcomes.report(Futures.join(engine.get().take(requests)));
+            CompletableFuture<CallDecision> taken = engine.get().take(requests);
+            // The thread that reads Redis's reply counts a whole batch for less than its callers would, one each.
+            return taken.isDone()
+                    ? outcomes.report(Futures.join(taken))
+                    : Futures.join(taken.thenApply(outcomes::report));
         }
         CompletableFuture<CallDecision> decision = admit(requests);
         try {

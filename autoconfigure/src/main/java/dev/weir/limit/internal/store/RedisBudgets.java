@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The budgets in Redis, which {@code limit.lua} decides. */
 public final class RedisBudgets implements BudgetStore {
@@ -54,6 +55,9 @@ public final class RedisBudgets implements BudgetStore {
     private final LimitCodec codec;
     private volatile Consumer<LimitResult> listener = result -> {};
 
+    /** Like calls in one round trip share an answer, and the listener needs it once. A race here only repeats it. */
+    private @Nullable Object lastAnswer;
+
     public RedisBudgets(RedisGateway gateway, LimitClock clock) {
         this.gateway = gateway;
         this.shortCalls = gateway.share(SCRIPT, Traffic.LIMITS);
@@ -80,6 +84,8 @@ public final class RedisBudgets implements BudgetStore {
             }
         }
         return run(keys, args, members).thenApply(reply -> {
+            boolean repeated = reply.get(0) == lastAnswer;
+            lastAnswer = reply.get(0);
             List<LimitResult> results = new ArrayList<>(requests.size());
             for (int i = 0; i < requests.size(); i++) {
                 byte[] element = (byte[]) reply.get(i);
@@ -88,7 +94,9 @@ public final class RedisBudgets implements BudgetStore {
                     blocks.list(result.request().of(), result.blockedFor());
                 }
                 results.add(result);
-                listener.accept(result);
+                if (!repeated) {
+                    listener.accept(result);
+                }
             }
             return results;
         });
