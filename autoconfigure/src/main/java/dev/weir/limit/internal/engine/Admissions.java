@@ -59,7 +59,8 @@ public final class Admissions implements AutoCloseable {
     public CallDecision admitBlocking(List<PermitRequest> requests) {
         if (firstThatWaits(requests) == null) {
             CompletableFuture<CallDecision> taken = engine.get().take(requests);
-            // The thread that reads Redis's reply counts a whole batch for less than its callers would, one each.
+            // An answer from memory is reported here, which saves a future. One from Redis is reported by the thread
+            // that reads it, so that the woken callers do not contend for the counters.
             return taken.isDone()
                     ? outcomes.report(Futures.join(taken))
                     : Futures.join(taken.thenApply(outcomes::report));
