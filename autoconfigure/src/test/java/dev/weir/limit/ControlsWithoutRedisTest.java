@@ -5,6 +5,7 @@ import static dev.weir.testing.TestRedis.until;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.weir.cache.Cache;
 import dev.weir.cache.Caches;
@@ -14,6 +15,8 @@ import dev.weir.testing.Shop;
 import dev.weir.testing.TestRedis;
 import java.time.Clock;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -142,6 +145,21 @@ class ControlsWithoutRedisTest {
             assertThat(api.block("acme", ofHours(1))).isFalse();
             assertThat(api.tryAcquire("acme").blocked()).isTrue();
         }
+    }
+
+    @Test
+    void aListenerHearsTheDecisionsThatAreMadeInAnOutage() {
+        Queue<Decision> heard = new ConcurrentLinkedQueue<>();
+        try (App app = nodes.bean("audit", RateLimitListener.class, heard::add).start()) {
+            cutOff(app);
+            limiter(app, "login").tryAcquire("ann");
+            limiter(app, "login").tryAcquire("ann");
+            limiter(app, "open").tryAcquire("ann");
+        }
+
+        assertThat(heard)
+                .extracting(Decision::name, Decision::allowed, Decision::degraded)
+                .containsExactly(tuple("login", true, true), tuple("login", false, true), tuple("open", true, true));
     }
 
     @Test
