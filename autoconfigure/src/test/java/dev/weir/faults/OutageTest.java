@@ -4,6 +4,7 @@ import static dev.weir.testing.TestRedis.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.limit.Decision;
 import dev.weir.limit.RateLimiter;
 import dev.weir.limit.RateLimiterUnavailableException;
@@ -56,7 +57,14 @@ class OutageTest {
 
     private void reconnect(App app) {
         relay.restore();
-        until(() -> app.get(Shop.class).reachesRedis("any"));
+        awaitRedis(app);
+    }
+
+    /** Limits, caches and the invalidation channel have a connection each, and they come back in any order. */
+    private static void awaitRedis(App app) {
+        until(() -> app.gateway().isAvailable("any")
+                && app.get(CacheRegistry.class).isChannelUp()
+                && app.get(Shop.class).reachesRedis("any"));
     }
 
     @Test
@@ -105,13 +113,14 @@ class OutageTest {
     @Test
     void anApplicationStartsWithoutRedisAndConnectsLater() {
         redis.server().kill();
-        Shop shop = start(shops).get(Shop.class);
+        App app = start(shops);
+        Shop shop = app.get(Shop.class);
         assertThat(shop.order("ann").degraded()).isTrue();
         assertThat(shop.revision(1)).isZero();
 
         redis.server().restart();
 
-        until(() -> shop.reachesRedis("ann"));
+        awaitRedis(app);
         assertThat(shop.order("ann").degraded()).isFalse();
         shop.revision(2);
         int loads = database.loads.get();
