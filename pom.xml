@@ -3,13 +3,6 @@
          xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
   <modelVersion>4.0.0</modelVersion>
 
-  <parent>
-    <groupId>org.springframework.boot</groupId>
-    <artifactId>spring-boot-starter-parent</artifactId>
-    <version>4.2.0</version>
-    <relativePath/>
-  </parent>
-
   <groupId>dev.weir</groupId>
   <artifactId>weir-parent</artifactId>
   <version>0.2.0</version>
@@ -18,13 +11,21 @@
   <description>Rate limits and two-level caching on stock Redis, for Spring Boot</description>
 
   <modules>
+    <module>library-parent</module>
     <module>autoconfigure</module>
     <module>starter</module>
+    <module>boot3-starter</module>
     <module>sample-app</module>
   </modules>
 
   <properties>
-    <java.version>17</java.version>
+    <maven.compiler.release>17</maven.compiler.release>
+    <maven.compiler.parameters>true</maven.compiler.parameters>
+    <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- Boot is imported and is not the parent, so that a module can choose another version. -->
+    <spring-boot.version>4.2.0</spring-boot.version>
+    <!-- Compiles the Kotlin tests. It is the version that Boot manages. -->
+    <kotlin.version>2.4.21</kotlin.version>
     <embedded-redis.version>1.4.4</embedded-redis.version>
     <!-- Only the sample runs, so that `mvn spring-boot:run` works from the root. -->
     <spring-boot.run.skip>true</spring-boot.run.skip>
@@ -37,6 +38,13 @@
 
   <dependencyManagement>
     <dependencies>
+      <dependency>
+        <groupId>org.springframework.boot</groupId>
+        <artifactId>spring-boot-dependencies</artifactId>
+        <version>${spring-boot.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
       <dependency>
         <groupId>dev.weir</groupId>
         <artifactId>weir-spring-boot-autoconfigure</artifactId>
@@ -56,9 +64,43 @@
   </dependencyManagement>
 
   <build>
+    <pluginManagement>
+      <plugins>
+        <plugin>
+          <artifactId>maven-clean-plugin</artifactId>
+          <version>3.5.0</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-compiler-plugin</artifactId>
+          <version>3.16.0</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-dependency-plugin</artifactId>
+          <version>3.11.0</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.2.0</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-jar-plugin</artifactId>
+          <version>3.5.1</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-resources-plugin</artifactId>
+          <version>3.5.0</version>
+        </plugin>
+        <plugin>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-maven-plugin</artifactId>
+          <version>${spring-boot.version}</version>
+        </plugin>
+      </plugins>
+    </pluginManagement>
     <plugins>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
+        <version>3.6.1</version>
         <configuration>
           <properties>
             <!-- Each test has a thread of its own, because a caller that waits for a load ignores an interrupt. -->
@@ -111,6 +153,18 @@
                   <version>2.103.0</version>
                 </palantirJavaFormat>
               </java>
+              <kotlin>
+                <includes>
+                  <include>src/*/kotlin/**/*.kt</include>
+                </includes>
+                <ktlint>
+                  <version>1.8.0</version>
+                  <editorConfigOverride>
+                    <ktlint_code_style>intellij_idea</ktlint_code_style>
+                    <max_line_length>120</max_line_length>
+                  </editorConfigOverride>
+                </ktlint>
+              </kotlin>
             </configuration>
             <executions>
               <execution>

@@ -29,7 +29,7 @@ record Actuator(ConfigurableApplicationContext context) implements AutoCloseable
     private static final HttpClient HTTP =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private static final String UNUSED = ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
-            .filter(name -> name.matches("org\\.springframework\\.boot\\.(security|jdbc|hibernate|data\\.jpa)\\..*"))
+            .filter(name -> name.matches("org\\.springframework\\.boot\\.(.*\\.)?(security|jdbc|hibernate|jpa)\\..*"))
             .collect(Collectors.joining(","));
 
     record Reply(int status, String body) {

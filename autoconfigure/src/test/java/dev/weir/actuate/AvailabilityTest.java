@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -120,7 +121,9 @@ class AvailabilityTest {
                 .customize(context -> context.setClassLoader(new FilteredClassLoader(hidden)))
                 .start()) {
             assertThat(app.context().containsBean("weirLimitMeters")).isEqualTo(meters);
-            assertThat(app.context().containsBean("weirHealthIndicator")).isEqualTo(health);
+            // On Boot 3.5, health is a part of the actuator.
+            assertThat(app.context().containsBean("weirHealthIndicator"))
+                    .isEqualTo(health && !HealthIndicator.class.getName().startsWith(hidden));
             assertThat(app.context().containsBean("weirEndpoint")).isEqualTo(endpoint);
         }
     }

@@ -10,7 +10,11 @@ import org.springframework.boot.SpringBootConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.context.annotation.ImportCandidates;
 import org.springframework.boot.webmvc.test.autoconfigure.WebMvcTest;
+import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
+import org.springframework.security.web.DefaultSecurityFilterChain;
+import org.springframework.security.web.SecurityFilterChain;
+import org.springframework.security.web.util.matcher.AnyRequestMatcher;
 import org.springframework.test.annotation.DirtiesContext;
 import org.springframework.test.web.servlet.assertj.MockMvcTester;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -23,7 +27,13 @@ class AutoConfigureWeirTest {
 
     @SpringBootConfiguration
     @Import(Search.class)
-    static class Slice {}
+    static class Slice {
+        /** Boot 3.5's slice has Spring Security, which would ask for a login. */
+        @Bean
+        SecurityFilterChain open() {
+            return new DefaultSecurityFilterChain(AnyRequestMatcher.INSTANCE);
+        }
+    }
 
     @RestController
     static class Search {

@@ -338,9 +338,7 @@ class HostedRedisTest {
     @Test
     void aServerThatCallsItselfASlaveIsNoPrimary() {
         first.rewrite(Vendors::slave);
-        try (App app = shops.properties("spring.data.redis.masterreplica.nodes=127.0.0.1:" + first.port()
-                        + ",127.0.0.1:" + second.port())
-                .start()) {
+        try (App app = shops.staticReplicas(first.port(), second.port()).start()) {
             until(() -> app.gateway().isAvailable("k"));
             assertThat(app.gateway().nodes())
                     .extracting(NodeStatus::address)

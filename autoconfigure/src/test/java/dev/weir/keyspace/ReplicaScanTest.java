@@ -53,10 +53,11 @@ class ReplicaScanTest {
                 TestRedis replica = TestRedis.start(
                         "replicaof 127.0.0.1 " + primary.server().port())) {
             TestRedis.until(() -> replica.commands().info("replication").contains("master_link_status:up"));
-            String nodes = primary.server().address() + "," + replica.server().address();
 
             assertScansOnlyPrimaries(
-                    App.builder().properties("spring.data.redis.masterreplica.nodes=" + nodes),
+                    App.builder()
+                            .staticReplicas(
+                                    primary.server().port(), replica.server().port()),
                     primary,
                     replica.server());
         }

@@ -18,6 +18,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.MockConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.OffsetResetStrategy;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -45,8 +46,9 @@ class KafkaListenerTest {
 
         volatile long committed;
 
+        @SuppressWarnings("deprecation") // The Kafka of Boot 3.5 has only this constructor.
         Partition() {
-            super("earliest");
+            super(OffsetResetStrategy.EARLIEST);
             updateBeginningOffsets(Map.of(ONLY, 0L));
             schedulePollTask(() -> rebalance(List.of(ONLY)));
         }

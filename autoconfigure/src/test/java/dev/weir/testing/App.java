@@ -1,10 +1,12 @@
 package dev.weir.testing;
 
 import dev.weir.internal.redis.RedisGateway;
+import io.lettuce.core.ReadFrom;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.Consumer;
+import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
@@ -16,6 +18,9 @@ import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfigurat
 import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -94,6 +99,21 @@ public final class App implements AutoCloseable {
         /** Adds a bean that all the applications share. */
         public <T> Builder bean(String name, Class<T> type, T instance) {
             return customize(context -> context.registerBean(name, type, () -> instance));
+        }
+
+        /** Names static replicas on loopback. Boot 3.5 has no property for them, so there the application has a factory. */
+        public Builder staticReplicas(int first, int second) {
+            if (!SpringBootVersion.getVersion().startsWith("3.")) {
+                return properties("spring.data.redis.masterreplica.nodes=127.0.0.1:" + first + ",127.0.0.1:" + second);
+            }
+            RedisStaticMasterReplicaConfiguration servers =
+                    new RedisStaticMasterReplicaConfiguration("127.0.0.1", first);
+            servers.addNode("127.0.0.1", second);
+            LettuceClientConfiguration client = LettuceClientConfiguration.builder()
+                    .readFrom(ReadFrom.REPLICA_PREFERRED)
+                    .build();
+            return customize(context -> context.registerBean(
+                    LettuceConnectionFactory.class, () -> new LettuceConnectionFactory(servers, client)));
         }
 
         /** Adds auto-configurations beyond Weir's, Spring Data Redis's and AOP's. */

@@ -37,8 +37,8 @@ class ForwardedAddressTest {
 
     private static WebServer start(WebApplicationType type, String... properties) {
         String unused = ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
-                .filter(name ->
-                        name.matches("org\\.springframework\\.boot\\.(security|actuate|health|micrometer)\\..*"))
+                .filter(name -> name.matches(
+                        "org\\.springframework\\.boot\\.(autoconfigure\\.)?(security|actuate|health|micrometer)\\..*"))
                 .collect(Collectors.joining(","));
         SpringApplicationBuilder application = WebServer.builder(type, Routes.class)
                 .properties(properties)

@@ -44,7 +44,7 @@ class PublicApiOnTomcatTest extends PublicApiContract {
 
         /** The error page is open, unless a request says otherwise. */
         @Bean
-        SecurityFilterChain chain(HttpSecurity http) {
+        SecurityFilterChain chain(HttpSecurity http) throws Exception {
             return http.authorizeHttpRequests(requests -> requests.requestMatchers("/tenant")
                             .authenticated()
                             .requestMatchers(request ->
@@ -62,7 +62,7 @@ class PublicApiOnTomcatTest extends PublicApiContract {
 
         @Bean
         @Order(0)
-        SecurityFilterChain withCors(HttpSecurity http) {
+        SecurityFilterChain withCors(HttpSecurity http) throws Exception {
             return http.securityMatcher("/cors/security")
                     .cors(cors -> cors.configurationSource(corsFor("/**")))
                     .build();

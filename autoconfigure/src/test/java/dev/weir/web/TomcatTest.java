@@ -33,7 +33,7 @@ class TomcatTest extends HttpContract {
     @EnableMethodSecurity
     static class Security {
         @Bean
-        SecurityFilterChain chain(HttpSecurity http) {
+        SecurityFilterChain chain(HttpSecurity http) throws Exception {
             return http.authorizeHttpRequests(requests -> requests.dispatcherTypeMatchers(DispatcherType.ASYNC)
                             .permitAll()
                             .requestMatchers("/api/**", "/me")

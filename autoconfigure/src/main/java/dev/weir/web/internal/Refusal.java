@@ -6,7 +6,7 @@ import dev.weir.limit.RateLimitExceededException;
 import dev.weir.limit.RateLimiterUnavailableException;
 import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.decision.LimitResult;
-import java.net.URI;
+import java.io.ByteArrayOutputStream;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
@@ -20,9 +20,9 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.InvalidMediaTypeException;
 import org.springframework.http.MediaType;
-import org.springframework.http.ProblemDetail;
-import org.springframework.http.converter.json.ProblemDetailJacksonMixin;
-import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.ObjectWriteContext;
+import tools.jackson.core.json.JsonFactory;
 
 /**
  * The HTTP reply to a refused call.
@@ -31,11 +31,8 @@ import tools.jackson.databind.json.JsonMapper;
  */
 public record Refusal(RuntimeException exception, Decision decision, boolean callersFault) {
 
-    private static final URI QUOTA_EXCEEDED =
-            URI.create("https://iana.org/assignments/http-problem-types#quota-exceeded");
-    private static final JsonMapper JSON = JsonMapper.builder()
-            .addMixIn(ProblemDetail.class, ProblemDetailJacksonMixin.class)
-            .build();
+    private static final String QUOTA_EXCEEDED = "https://iana.org/assignments/http-problem-types#quota-exceeded";
+    private static final JsonFactory JSON = new JsonFactory();
 
     /** Returns null for any other failure. An application that wraps a refusal means to handle it. */
     public static @Nullable Refusal of(Throwable failure) {
@@ -79,17 +76,29 @@ public record Refusal(RuntimeException exception, Decision decision, boolean cal
 
     /** Returns the body, which is {@code application/problem+json}. */
     public byte[] body() {
-        ProblemDetail problem = ProblemDetail.forStatus(status());
-        if (callersFault) {
-            problem.setType(QUOTA_EXCEEDED);
-            problem.setDetail(retrySeconds()
-                    .map(seconds -> "Rate limit exceeded. Retry after " + seconds + " s.")
-                    .orElseGet(this::whyNoRetry));
-            problem.setProperty("violated-policies", violated());
-        } else {
-            problem.setDetail("The service cannot take this request now.");
+        ByteArrayOutputStream body = new ByteArrayOutputStream();
+        try (JsonGenerator json = JSON.createGenerator(ObjectWriteContext.empty(), body)) {
+            json.writeStartObject()
+                    .writeStringProperty("detail", detail())
+                    .writeNumberProperty("status", status().value())
+                    .writeStringProperty("title", status().getReasonPhrase());
+            if (callersFault) {
+                json.writeStringProperty("type", QUOTA_EXCEEDED).writeArrayPropertyStart("violated-policies");
+                violated().forEach(json::writeString);
+                json.writeEndArray();
+            }
+            json.writeEndObject();
         }
-        return JSON.writeValueAsBytes(problem);
+        return body.toByteArray();
+    }
+
+    private String detail() {
+        if (!callersFault) {
+            return "The service cannot take this request now.";
+        }
+        return retrySeconds()
+                .map(seconds -> "Rate limit exceeded. Retry after " + seconds + " s.")
+                .orElseGet(this::whyNoRetry);
     }
 
     private String whyNoRetry() {

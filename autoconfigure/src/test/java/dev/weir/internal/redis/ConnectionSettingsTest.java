@@ -148,12 +148,11 @@ class ConnectionSettingsTest {
     void staticReplicasAreAskedWhichIsThePrimary() {
         Server primary = TestRedis.single().server();
         try (TestRedis replica = TestRedis.start("replicaof 127.0.0.1 " + TestRedis.freePort())) {
-            String nodes = replica.server().address() + "," + primary.address();
             RedisStaticMasterReplicaConfiguration own = new RedisStaticMasterReplicaConfiguration(
                     RedisProcess.HOST, replica.server().port());
             own.addNode(RedisProcess.HOST, primary.port());
 
-            assertWorks(App.builder().properties("spring.data.redis.masterreplica.nodes=" + nodes), primary, 0);
+            assertWorks(App.builder().staticReplicas(replica.server().port(), primary.port()), primary, 0);
             assertWorks(withFactory(App.builder(), "own", own), primary, 0);
         }
     }

@@ -66,7 +66,7 @@ public final class BootRedisSettings {
                     + ". Name the server in spring.data.redis.*, or mark one LettuceConnectionFactory @Primary.");
         }
         boolean tlsUrl = url(environment).startsWith("rediss:");
-        return new RedisSetup(bean != null ? bean : servers(details), client(details.getSslBundle(), tlsUrl));
+        return new RedisSetup(bean != null ? bean : servers(details), client(BootDetails.sslBundle(details), tlsUrl));
     }
 
     /** Returns the bean that Boot would prefer to the details. It tries each kind of setup in turn, and the bean first. */
@@ -125,12 +125,12 @@ public final class BootRedisSettings {
             cluster.getNodes().forEach(node -> servers.clusterNode(node.host(), node.port()));
             return servers;
         }
-        DataRedisConnectionDetails.MasterReplica replicated = details.getMasterReplica();
-        if (replicated != null && !replicated.getNodes().isEmpty()) {
-            DataRedisConnectionDetails.Node first = replicated.getNodes().get(0);
+        List<DataRedisConnectionDetails.Node> replicated = BootDetails.masterReplicaNodes(details);
+        if (!replicated.isEmpty()) {
+            DataRedisConnectionDetails.Node first = replicated.get(0);
             RedisStaticMasterReplicaConfiguration servers =
                     new RedisStaticMasterReplicaConfiguration(first.host(), first.port());
-            replicated.getNodes().stream().skip(1).forEach(node -> servers.addNode(node.host(), node.port()));
+            replicated.stream().skip(1).forEach(node -> servers.addNode(node.host(), node.port()));
             servers.setDatabase(standalone(details).getDatabase());
             return servers;
         }

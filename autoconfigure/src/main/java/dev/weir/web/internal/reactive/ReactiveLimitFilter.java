@@ -105,7 +105,7 @@ public final class ReactiveLimitFilter implements WebFilter, Ordered {
                 decision,
                 Objects.requireNonNullElse(response.getStatusCode(), HttpStatus.OK)
                         .value(),
-                response.getHeaders().headerNames(),
+                response.getHeaders().toSingleValueMap().keySet(),
                 response.getHeaders()::getFirst))));
     }
 

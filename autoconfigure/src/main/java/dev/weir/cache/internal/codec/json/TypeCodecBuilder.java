@@ -17,7 +17,6 @@ import dev.weir.cache.internal.codec.type.TypeCodec;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -115,10 +114,7 @@ final class TypeCodecBuilder {
             return new PluggedCodec<>(own);
         }
         if (raw.isEnum()) {
-            Arrays.stream(raw.getEnumConstants())
-                    .map(constant -> ((Enum<?>) constant).name())
-                    .sorted()
-                    .forEach(name -> description.append(' ').append(name));
+            EnumNames.of(raw).forEach(name -> description.append(' ').append(name));
             return ScalarCodec.ofEnum(raw);
         }
         TypeCodec known = ScalarCodec.BUILT_IN.containsKey(raw) ? ScalarCodec.BUILT_IN.get(raw) : adapters.find(type);

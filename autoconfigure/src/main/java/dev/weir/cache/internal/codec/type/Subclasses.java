@@ -1,15 +1,20 @@
 package dev.weir.cache.internal.codec.type;
 
-import com.fasterxml.jackson.annotation.JsonSubTypes;
+import java.lang.annotation.Annotation;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import org.springframework.core.annotation.MergedAnnotation;
+import org.springframework.core.annotation.MergedAnnotations;
 
 /** Finds the subclasses that a type itself lists, by being sealed or with {@code @JsonSubTypes}. */
 public final class Subclasses {
+    /** By name, as an application on Boot 3.5 may have no Jackson annotations. */
+    private static final String JSON_SUB_TYPES = "com.fasterxml.jackson.annotation.JsonSubTypes";
+
     private Subclasses() {}
 
     /** Returns the concrete classes, by name, or an empty list for a type that lists none. */
@@ -33,12 +38,12 @@ public final class Subclasses {
         if (type.isSealed() && !type.isEnum()) {
             return List.of(type.getPermittedSubclasses());
         }
-        JsonSubTypes listed = type.getDeclaredAnnotation(JsonSubTypes.class);
-        return listed == null
-                ? List.of()
-                : Arrays.stream(listed.value())
-                        .<Class<?>>map(JsonSubTypes.Type::value)
+        MergedAnnotation<?> listed = MergedAnnotations.from(type).get(JSON_SUB_TYPES);
+        return listed.isPresent()
+                ? Arrays.stream(listed.getAnnotationArray("value", Annotation.class))
+                        .<Class<?>>map(subtype -> subtype.getClass("value"))
                         .filter(subclass -> subclass != type && type.isAssignableFrom(subclass))
-                        .toList();
+                        .toList()
+                : List.of();
     }
 }
