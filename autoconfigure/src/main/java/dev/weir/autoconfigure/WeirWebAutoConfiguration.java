@@ -25,8 +25,10 @@ import dev.weir.web.internal.servlet.ServletCors;
 import dev.weir.web.internal.servlet.ServletLimitFilter;
 import dev.weir.web.internal.servlet.ServletLimitFilter.ServletRefusals;
 import dev.weir.web.internal.servlet.ServletRefusalResolver;
+import dev.weir.web.internal.servlet.SuspendingHandlers;
 import jakarta.servlet.DispatcherType;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
@@ -136,6 +138,12 @@ public final class WeirWebAutoConfiguration {
                         http,
                         new ApplicationHandlers(context),
                         context.getBeanProvider(HandlerExceptionResolverComposite.class));
+            }
+
+            @Bean
+            @ConditionalOnClass(name = "kotlinx.coroutines.reactor.MonoKt")
+            static SuspendingHandlers weirSuspendingHandlers(ObjectProvider<Expressions> expressions) {
+                return new SuspendingHandlers(() -> expressions.getObject().currentCaller());
             }
         }
     }

@@ -10,7 +10,6 @@ import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.util.List;
 import java.util.Map;
-import kotlin.coroutines.Continuation;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -84,12 +83,6 @@ class MistakesTest {
 
         @RateLimited(rate = "1/s", key = "caller")
         void wholeCaller() {}
-
-        /** What Kotlin compiles a suspend function to. */
-        @RateLimited(rate = "1/s")
-        Object suspending(Continuation<String> continuation) {
-            return "";
-        }
 
         @RateLimited(rate = "1/s", tier = "@plans.of(#id)")
         void unknownBean(long id) {}
@@ -194,7 +187,6 @@ class MistakesTest {
                     Wrong.unusableKey(User)        | KeyConverter
                     Wrong.unknownCallerPart()      | Use caller.ip
                     Wrong.wholeCaller()            | Use caller.ip
-            Wrong.suspending(Continuation) | Return a Mono
             Wrong.unknownBean(long)        | no bean of that name
                     Wrong.earlyResult()            | not known when
                     Wrong.negativeCost()           | not negative

@@ -87,14 +87,25 @@ public record AdvisedMethod(Class<?> type, Method method) {
                 + Names.kebab(method.getName());
     }
 
+    /** Returns the name in the source, which Kotlin may compile to a longer one. */
+    public String sourceName() {
+        return KotlinFunctions.sourceName(method);
+    }
+
+    public boolean suspends() {
+        return KotlinDetector.isSuspendingFunction(method);
+    }
+
     public ResolvableType returnType() {
-        return ResolvableType.forMethodReturnType(method, type);
+        return suspends() ? KotlinFunctions.resultType(method, type) : ResolvableType.forMethodReturnType(method, type);
     }
 
     public ReturnKind returnKind() {
-        return ReturnKind.of(
-                method.getReturnType(),
-                Hierarchy.has(method, Async.class.getName()) || Hierarchy.has(type, Async.class.getName()));
+        return suspends()
+                ? ReturnKind.ofSuspending(returnType().toClass())
+                : ReturnKind.of(
+                        method.getReturnType(),
+                        Hierarchy.has(method, Async.class.getName()) || Hierarchy.has(type, Async.class.getName()));
     }
 
     /** Returns null unless the method is {@code @Transactional}. */
@@ -108,11 +119,16 @@ public record AdvisedMethod(Class<?> type, Method method) {
         if (kind.adapter() != null && kind.adapter().isNoValue()) {
             return ResolvableType.forClass(Void.class);
         }
-        return kind.isPlain() ? returnType() : returnType().getGeneric();
+        return kind.isPlain() || (kind.suspends() && !kind.isStream())
+                ? returnType()
+                : returnType().getGeneric();
     }
 
     /** Returns why no aspect can act when the method's work ends, or null if one can. */
     public @Nullable String whyEndIsUnseen() {
+        if (returnsUnadaptedFlow()) {
+            return "cannot follow a Flow without org.jetbrains.kotlinx:kotlinx-coroutines-reactor. Add that dependency";
+        }
         return ReturnKind.isAsynchronous(
                         returnKind().waitsForFuture() ? returnType().getGeneric() : valueType())
                 ? "cannot see when the work behind a " + returnType()
@@ -120,9 +136,18 @@ public record AdvisedMethod(Class<?> type, Method method) {
                 : null;
     }
 
+    public boolean returnsUnadaptedFlow() {
+        return ReturnKind.isFlow(method.getReturnType()) && returnKind().isPlain();
+    }
+
     /** Returns the declared type of {@code #result}, which is also taken out of an {@code Optional}. */
     public ResolvableType resultType() {
         return valueType().toClass() == Optional.class ? valueType().getGeneric() : valueType();
+    }
+
+    /** A {@code suspend} function's continuation does not count. */
+    public int parameterCount() {
+        return method.getParameterCount() - (suspends() ? 1 : 0);
     }
 
     public ResolvableType parameterType(int index) {
@@ -138,7 +163,7 @@ public record AdvisedMethod(Class<?> type, Method method) {
             }
         }
         int index = name.matches("[pa]\\d{1,3}") ? Integer.parseInt(name.substring(1)) : -1;
-        return index < method.getParameterCount() ? index : -1;
+        return index < parameterCount() ? index : -1;
     }
 
     /** Returns no names when the class was compiled without them. */
@@ -164,31 +189,37 @@ public record AdvisedMethod(Class<?> type, Method method) {
     /** Returns why no proxy can advise this method, or null if one can. */
     @Nullable
     String whyNotAdvisable() {
+        boolean isFinal = Modifier.isFinal(method.getModifiers() | type.getModifiers());
+        if (isFinal && KotlinDetector.isKotlinType(type) && !Modifier.isPrivate(method.getModifiers())) {
+            return "no proxy can advise what is final, as Kotlin's classes and functions are. Mark both 'open', or use"
+                    + " the kotlin-spring compiler plugin and annotate the class with @Component";
+        }
         for (int modifier : new int[] {Modifier.PRIVATE, Modifier.STATIC, Modifier.FINAL}) {
             if ((method.getModifiers() & modifier) != 0) {
                 return "no proxy can advise a %1$s method. Remove '%1$s', and call the method from another bean"
                         .formatted(Modifier.toString(modifier));
             }
         }
-        if (Modifier.isFinal(type.getModifiers())) {
+        if (isFinal) {
             return "no proxy can advise a final class or a record. Make " + type.getSimpleName() + " a non-final class";
         }
-        return KotlinDetector.isSuspendingFunction(method)
-                ? "Kotlin suspend functions are not supported. Return a Mono or a CompletableFuture"
-                : null;
+        return suspends() ? KotlinFunctions.whyCannotSuspend(returnType().toClass()) : null;
     }
 
-    private static List<String> parameterNames(Method declaration) {
+    private List<String> parameterNames(Method declaration) {
         @Nullable String[] names = new DefaultParameterNameDiscoverer().getParameterNames(declaration);
         return names == null
                 ? List.of()
-                : Arrays.stream(names).map(String::valueOf).toList();
+                : Arrays.stream(names)
+                        .limit(parameterCount())
+                        .map(String::valueOf)
+                        .toList();
     }
 
     @Override
     public String toString() {
-        return Arrays.stream(method.getParameterTypes())
+        return Arrays.stream(method.getParameterTypes(), 0, parameterCount())
                 .map(Class::getSimpleName)
-                .collect(Collectors.joining(", ", ClassUtils.getShortName(type) + "." + method.getName() + "(", ")"));
+                .collect(Collectors.joining(", ", ClassUtils.getShortName(type) + "." + sourceName() + "(", ")"));
     }
 }

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
+import org.springframework.util.ObjectUtils;
 import org.springframework.util.function.SingletonSupplier;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -116,8 +117,11 @@ public final class Execution {
 
     /** Calls the method on this thread. AspectJ advice further in needs the invocation in its thread-local. */
     public @Nullable Object invoke(@Nullable Object[] arguments) throws Throwable {
-        return ExposeInvocationInterceptor.INSTANCE.invoke(
-                ((ProxyMethodInvocation) invocation).invocableClone(arguments));
+        @Nullable
+        Object[] all = kind.suspends()
+                ? ObjectUtils.addObjectToArray(arguments, invocation.getArguments()[arguments.length])
+                : arguments;
+        return ExposeInvocationInterceptor.INSTANCE.invoke(((ProxyMethodInvocation) invocation).invocableClone(all));
     }
 
     public @Nullable Object invoke() throws Throwable {

@@ -40,7 +40,7 @@ public record ReturnAdapter(Caller.Source callers, Continuations continuations) 
         }
         Caller caller = callers.current();
         Function<ContextView, Execution> start = context -> {
-            Call call = new Call(invocation.getArguments(), context.getOrDefault(Caller.class, caller));
+            Call call = new Call(kind.argumentsOf(invocation), callerIn(context, caller));
             return new Execution(invocation, kind, advice.passesThrough(), call, continuations::capture, context);
         };
         ReactiveAdapter adapter = kind.adapter();
@@ -51,6 +51,12 @@ public record ReturnAdapter(Caller.Source callers, Continuations continuations) 
                 kind.isStream()
                         ? Flux.deferContextual(context -> stream(advice, start.apply(context)))
                         : Mono.deferContextual(context -> single(advice, start.apply(context))));
+    }
+
+    private static @Nullable Caller callerIn(ContextView context, @Nullable Caller ofThread) {
+        return context.hasKey(Caller.Source.class)
+                ? context.get(Caller.Source.class).current()
+                : context.getOrDefault(Caller.class, ofThread);
     }
 
     private static CompletableFuture<@Nullable Object> future(Advice advice, Execution execution) {

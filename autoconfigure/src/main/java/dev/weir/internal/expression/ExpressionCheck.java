@@ -188,7 +188,7 @@ final class ExpressionCheck {
         if (name.equals("caller")) {
             return "but caller is written without #";
         }
-        if (advised == null || advised.method().getParameterCount() == 0) {
+        if (advised == null || advised.parameterCount() == 0) {
             return "but there are no parameters here. Use caller or an @bean";
         }
         if (advised.parameterNames().isEmpty()) {
@@ -247,6 +247,10 @@ final class ExpressionCheck {
             if (method != null) {
                 return ResolvableType.forType(method.getGenericReturnType(), owner);
             }
+        }
+        Method ofValueClass = ValueClassGetters.find(type, name);
+        if (ofValueClass != null) {
+            return ResolvableType.forType(ofValueClass.getGenericReturnType(), owner);
         }
         Field field = ReflectionUtils.findField(type, name);
         return field != null && Modifier.isPublic(field.getModifiers()) ? ResolvableType.forField(field, owner) : null;

@@ -4,6 +4,7 @@ import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.Caller;
 import dev.weir.internal.expression.Expr.Stage;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
@@ -35,6 +36,7 @@ public final class Expressions {
         this.environment = environment;
         this.callers = callers;
         shared.setBeanResolver(new BeanFactoryResolver(beans));
+        shared.setPropertyAccessors(List.of(new ValueClassGetters()));
         shared.setTypeLocator(new StandardTypeLocator(beans.getBeanClassLoader()));
     }
 

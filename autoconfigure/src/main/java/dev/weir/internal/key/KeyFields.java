@@ -72,7 +72,7 @@ final class KeyFields {
     /** An entity's fields change with its state and may be lazy, so they do not identify it. */
     private static Optional<List<Field>> find(Class<?> type) {
         MergedAnnotations annotations = MergedAnnotations.from(type, MergedAnnotations.SearchStrategy.SUPERCLASS);
-        if (!Equality.isOwn(type)
+        if (!(Equality.isOwn(type) || KotlinKeys.isObject(type))
                 || type.isInterface()
                 || Proxy.isProxyClass(type)
                 || SpringProxy.class.isAssignableFrom(type)

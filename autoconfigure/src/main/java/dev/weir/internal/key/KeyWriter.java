@@ -27,6 +27,7 @@ import java.util.regex.Pattern;
 import java.util.stream.BaseStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.interceptor.SimpleKey;
+import org.springframework.core.KotlinDetector;
 import org.springframework.data.domain.Pageable;
 import org.springframework.data.domain.Sort;
 import org.springframework.util.ObjectUtils;
@@ -179,6 +180,9 @@ final class KeyWriter {
         String text = JdkKeys.encode(value, KeyWriter::escape);
         if (text != null) {
             return text;
+        }
+        if (KotlinDetector.isInlineClass(value.getClass())) {
+            return encode(KotlinKeys.unbox(value), types, depth);
         }
         if (!KeyFields.isUsable(value.getClass())) {
             throw new IllegalArgumentException(KeyTypes.refusal(value.getClass()));

@@ -113,7 +113,7 @@ record Attributes(AdvisedMethod advised, AttributeReader reader, KeyEncoder enco
     }
 
     void checkArgumentsAsKey() {
-        for (int i = 0; i < advised.method().getParameterCount(); i++) {
+        for (int i = 0; i < advised.parameterCount(); i++) {
             checkUsable("with no key, all arguments are the key", advised.parameterType(i));
         }
     }

@@ -16,7 +16,7 @@ public final class KeylessMethods {
 
     /** Takes a cached method that names no key. Methods whose values have different shapes never share an entry. */
     public void note(String cache, String shape, AdvisedMethod advised) {
-        if (advised.method().getParameterCount() > 0) {
+        if (advised.parameterCount() > 0) {
             return;
         }
         AdvisedMethod other = first.putIfAbsent(List.of(cache, shape), advised);

@@ -15,7 +15,6 @@ import org.springframework.cache.interceptor.CacheEvictOperation;
 import org.springframework.cache.interceptor.CacheOperation;
 import org.springframework.cache.interceptor.CachePutOperation;
 import org.springframework.cache.interceptor.CacheableOperation;
-import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
 import org.springframework.transaction.interceptor.TransactionAttribute;
 
@@ -51,8 +50,7 @@ record SpringMethod(
                 beanClass,
                 kind,
                 advised.method().getReturnType() == Optional.class,
-                !KotlinDetector.isSuspendingFunction(advised.method())
-                        && !(kind.isPlain() && advised.whyEndIsUnseen() != null),
+                !kind.suspends() && !(kind.isPlain() && advised.whyEndIsUnseen() != null),
                 DeclaredType.of(storedType(advised)),
                 operations.stream().anyMatch(CachePutOperation.class::isInstance),
                 operations.stream()

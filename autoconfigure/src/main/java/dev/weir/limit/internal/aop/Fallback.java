@@ -1,10 +1,13 @@
 package dev.weir.limit.internal.aop;
 
 import dev.weir.internal.aop.AdvisedMethod;
+import dev.weir.internal.aop.ReturnKind;
 import dev.weir.limit.Decision;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -12,8 +15,12 @@ import org.springframework.aop.support.AopUtils;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ReflectionUtils;
 
-/** The method that answers a refused call. */
-record Fallback(Method method) {
+/**
+ * The method that answers a refused call. That of a suspending function may suspend too, but need not.
+ *
+ * @param answers how the limited method delivers its result
+ */
+record Fallback(Method method, boolean takesDecision, boolean suspends, ReturnKind answers) {
 
     /** Prefers the overload that takes the {@link Decision}. */
     static Fallback find(AdvisedMethod advised, String name) {
@@ -21,21 +28,33 @@ record Fallback(Method method) {
                 ? advised.type().getMethods()
                 : ReflectionUtils.getUniqueDeclaredMethods(advised.type(), ReflectionUtils.USER_DECLARED_METHODS);
         return Arrays.stream(methods)
-                .filter(method ->
-                        method.getName().equals(name) && !method.equals(advised.method()) && fits(method, advised))
-                .max(Comparator.comparing(Method::getParameterCount))
-                .map(Fallback::new)
+                .map(method -> new AdvisedMethod(advised.type(), method))
+                .filter(candidate -> hasName(candidate, name) && !candidate.equals(advised) && fits(candidate, advised))
+                .max(Comparator.comparing(AdvisedMethod::parameterCount))
+                .map(found -> new Fallback(
+                        found.method(),
+                        found.parameterCount() > advised.parameterCount(),
+                        found.suspends(),
+                        advised.returnKind()))
                 .orElseThrow(() -> new IllegalArgumentException(
                         ("fallbackMethod '%1$s' was not found. Declare another method '%1$s' in %2$s that returns %3$s"
                                         + " and has the same parameters, and if you like a Decision after them")
                                 .formatted(name, advised.type().getSimpleName(), advised.returnType())));
     }
 
-    private static boolean fits(Method candidate, AdvisedMethod advised) {
-        int count = advised.method().getParameterCount();
-        Class<?>[] parameters = candidate.getParameterTypes();
-        ResolvableType returned = ResolvableType.forMethodReturnType(candidate, advised.type());
-        return (parameters.length == count || (parameters.length == count + 1 && parameters[count] == Decision.class))
+    /** The compiled name counts too, which is all that tells some overloads apart. */
+    private static boolean hasName(AdvisedMethod candidate, String name) {
+        return candidate.sourceName().equals(name)
+                || candidate.method().getName().equals(name);
+    }
+
+    private static boolean fits(AdvisedMethod candidate, AdvisedMethod advised) {
+        int count = advised.parameterCount();
+        Class<?>[] parameters = Arrays.copyOf(candidate.method().getParameterTypes(), candidate.parameterCount());
+        ResolvableType returned = candidate.returnType();
+        return (advised.suspends() || !candidate.suspends())
+                && (parameters.length == count
+                        || (parameters.length == count + 1 && parameters[count] == Decision.class))
                 && IntStream.range(0, count)
                         .allMatch(i -> parameters[i].isAssignableFrom(
                                 advised.parameterType(i).toClass()))
@@ -46,10 +65,14 @@ record Fallback(Method method) {
 
     @Nullable
     Object invoke(MethodInvocation invocation, Decision refusal) throws Throwable {
-        @Nullable Object[] arguments = Arrays.copyOf(invocation.getArguments(), method.getParameterCount());
-        if (arguments.length > invocation.getArguments().length) {
-            arguments[arguments.length - 1] = refusal;
+        List<@Nullable Object> arguments = new ArrayList<>(Arrays.asList(answers.argumentsOf(invocation)));
+        if (takesDecision) {
+            arguments.add(refusal);
         }
-        return AopUtils.invokeJoinpointUsingReflection(invocation.getThis(), method, arguments);
+        if (suspends) {
+            arguments.add(invocation.getArguments()[invocation.getArguments().length - 1]);
+        }
+        Object returned = AopUtils.invokeJoinpointUsingReflection(invocation.getThis(), method, arguments.toArray());
+        return answers.suspends() && !suspends ? answers.asSuspended(returned) : returned;
     }
 }

@@ -53,7 +53,7 @@ public final class LimitPlanner implements Planner<LimitPlan> {
         boolean concurrent = false;
         for (int i = 0; i < all.size(); i++) {
             boolean onClass = i >= onMethod.size();
-            if (onClass && advised.method().getName().equals(fallbackName(advised, all.get(i)))) {
+            if (onClass && advised.sourceName().equals(fallbackName(advised, all.get(i)))) {
                 continue;
             }
             String name = name(advised, all.get(i), onClass, methodHasDefaultName, reader);
@@ -82,6 +82,9 @@ public final class LimitPlanner implements Planner<LimitPlan> {
         boolean settles = rules.stream().anyMatch(LimitRule::settles);
         String unseen = advised.whyEndIsUnseen();
         Log log = LogFactory.getLog(LimitPlanner.class);
+        if (advised.returnsUnadaptedFlow() && !rules.isEmpty()) {
+            log.warn(advised + ": the call is charged, and not each collection, as Weir " + unseen);
+        }
         if (unseen != null && settles) {
             log.warn(advised + ": finalCost is evaluated on return, as Weir " + unseen);
         }

@@ -46,7 +46,8 @@ final class ContainerNode extends NodeCodec {
     private static final Set<Class<?>> PLAIN =
             Set.of(ArrayList.class, HashSet.class, LinkedHashSet.class, HashMap.class, LinkedHashMap.class);
     private static final Pattern READ_ONLY = Pattern.compile(
-            "java\\.util\\.(ImmutableCollections\\$.*|Collections\\$(Unmodifiable|Empty|Singleton|Copies).*)");
+            "java\\.util\\.(ImmutableCollections\\$.*|Collections\\$(Unmodifiable|Empty|Singleton|Copies).*)"
+                    + "|kotlin\\.(collections\\.builders\\..*|enums\\.EnumEntriesList)");
 
     private static final Pattern GUAVA_VIEW =
             Pattern.compile("com\\.google\\.common\\.collect\\.(Lists|Sets|Maps|Collections2)\\$.*");

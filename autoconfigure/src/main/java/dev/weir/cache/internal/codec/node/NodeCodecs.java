@@ -18,6 +18,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.SortedSet;
@@ -30,6 +31,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.aop.SpringProxy;
+import org.springframework.core.KotlinDetector;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.stereotype.Component;
 import org.springframework.util.LinkedCaseInsensitiveMap;
@@ -61,6 +63,9 @@ public final class NodeCodecs {
         Stream.of(ContainerNode.ALL, StandInNode.ALL, List.of(classes))
                 .flatMap(List::stream)
                 .forEach(codec -> byId.put(codec.id(), codec));
+        if (KotlinDetector.isKotlinPresent()) {
+            byId.put(LazyNode.ID, new LazyNode());
+        }
     }
 
     /** A bean belongs to its JVM and may hold secrets, so a value that refers to one, as an inner class does, is not stored. */
@@ -147,6 +152,9 @@ public final class NodeCodecs {
         NodeCodec container = ContainerNode.of(type);
         if (container != null || type == Class.class) {
             return container != null ? container : classes;
+        }
+        if (type.getName().matches("kotlin\\.\\w+LazyImpl")) {
+            return Objects.requireNonNull(byId.get(LazyNode.ID));
         }
         if (type.getName().startsWith("org.hibernate.proxy.")) {
             throw LazyLoading.notLoaded();

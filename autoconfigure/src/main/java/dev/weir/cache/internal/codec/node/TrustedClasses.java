@@ -47,7 +47,8 @@ public final class TrustedClasses {
             | org\\.springframework\\.http\\.HttpStatus
             | (tools | com\\.fasterxml)\\.jackson\\.databind\\.node\\.(\\w+Node | JsonNodeFactory)
             | com\\.google\\.common\\.collect\\.(\\w*Immutable[\\w$]+ | (Reverse)?NaturalOrdering)
-            | kotlin\\.(Pair | Triple | Unit | collections\\.Empty(List | Set | Map))
+            | kotlin\\.(Pair | Triple | Unit | collections\\.Empty(List | Set | Map) | U(Byte | Short | Int | Long)
+                | ranges\\.(Int | Long | Char)Range | time\\.Duration)
             """, Pattern.COMMENTS);
 
     private final ClassLoader loader;

@@ -1,0 +1,74 @@
+package dev.weir.internal.aop;
+
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
+import java.lang.reflect.WildcardType;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.KotlinDetector;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * Reads a Kotlin function back from the method that it is compiled to. It loads no class of Kotlin's, which is optional.
+ *
+ * <p>A {@code suspend} function has a last parameter, {@code Continuation<? super Result>}. Spring's proxy runs it as a
+ * {@code Mono} in the caller's coroutine context, and that is all that an aspect sees.
+ */
+final class KotlinFunctions {
+
+    static final String FLOW = "kotlinx.coroutines.flow.Flow";
+
+    private static final ClassLoader LOADER = KotlinFunctions.class.getClassLoader();
+    private static final String SPRING_ADAPTER = "org.springframework.aop.framework.CoroutinesUtils";
+
+    static final boolean HAS_REACTOR_ADAPTERS = ClassUtils.isPresent("kotlinx.coroutines.reactor.MonoKt", LOADER);
+
+    private KotlinFunctions() {}
+
+    /** Kotlin adds a hash to the name of a function that has a value class, and its module to that of an internal one. */
+    static String sourceName(Method method) {
+        return KotlinDetector.isKotlinType(method.getDeclaringClass()) && !Modifier.isStatic(method.getModifiers())
+                ? method.getName().replaceFirst("(-[\\w-]{7})?(\\$\\w+)?$", "")
+                : method.getName();
+    }
+
+    /** Returns what a {@code suspend} function is declared to return, with {@code Unit} as {@code void}. */
+    static ResolvableType resultType(Method method, Class<?> beanClass) {
+        Type continuation = method.getGenericParameterTypes()[method.getParameterCount() - 1];
+        Type result =
+                continuation instanceof ParameterizedType generic ? generic.getActualTypeArguments()[0] : Object.class;
+        if (result instanceof WildcardType wildcard) {
+            result = wildcard.getLowerBounds().length > 0 ? wildcard.getLowerBounds()[0] : Object.class;
+        }
+        ResolvableType type = ResolvableType.forType(
+                result, ResolvableType.forClass(beanClass).as(method.getDeclaringClass()));
+        return type.toClass().getName().equals("kotlin.Unit") ? ResolvableType.forClass(void.class) : type;
+    }
+
+    /** Returns why Spring's proxy cannot run a {@code suspend} function with this result, or null if it can. */
+    static @Nullable String whyCannotSuspend(Class<?> result) {
+        if (!HAS_REACTOR_ADAPTERS || !KotlinDetector.isKotlinReflectPresent()) {
+            return "Spring's proxy needs org.jetbrains.kotlinx:kotlinx-coroutines-reactor and"
+                    + " org.jetbrains.kotlin:kotlin-reflect for a suspend function. Add both dependencies";
+        }
+        return wrapsAnObject(result) && !proxyUnboxes()
+                ? "this version of Spring's proxy returns a value class such as " + result.getSimpleName()
+                        + " wrongly from a suspend function. Return what it wraps or a data class, or move to the latest Boot 4"
+                : null;
+    }
+
+    /** The caller expects such a value class unboxed if the call did not suspend, as on a local hit. */
+    private static boolean wrapsAnObject(Class<?> type) {
+        Method unbox = KotlinDetector.isInlineClass(type) ? ReflectionUtils.findMethod(type, "unbox-impl") : null;
+        return unbox != null && !unbox.getReturnType().isPrimitive();
+    }
+
+    private static boolean proxyUnboxes() {
+        return Arrays.stream(ClassUtils.resolveClassName(SPRING_ADAPTER, LOADER).getDeclaredMethods())
+                .anyMatch(method -> method.getName().equals("adaptReturnValue"));
+    }
+}

@@ -1,0 +1,78 @@
+package dev.weir.web.internal.servlet;
+
+import dev.weir.internal.aop.Caller;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.core.KotlinDetector;
+import org.springframework.core.MethodParameter;
+import org.springframework.web.context.request.NativeWebRequest;
+import org.springframework.web.method.support.HandlerMethodReturnValueHandler;
+import org.springframework.web.method.support.ModelAndViewContainer;
+import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
+import org.springframework.web.servlet.mvc.method.annotation.ResponseBodyEmitterReturnValueHandler;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
+
+/**
+ * Gives the coroutine of a {@code suspend} handler in Spring MVC its caller. The request is a thread-local there, which the
+ * coroutine leaves behind when it first suspends.
+ */
+public record SuspendingHandlers(Caller.Source callers) implements BeanPostProcessor {
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        if (bean instanceof RequestMappingHandlerAdapter adapter) {
+            List<HandlerMethodReturnValueHandler> handlers = new ArrayList<>();
+            for (HandlerMethodReturnValueHandler handler : Objects.requireNonNull(adapter.getReturnValueHandlers())) {
+                if (handler instanceof ResponseBodyEmitterReturnValueHandler) {
+                    handlers.add(new WithCaller(handler, callers));
+                }
+                handlers.add(handler);
+            }
+            adapter.setReturnValueHandlers(handlers);
+        }
+        return bean;
+    }
+
+    /** Stands before the handler that subscribes to the coroutine, which Spring has made a {@code Mono} or a {@code Flux}. */
+    private record WithCaller(HandlerMethodReturnValueHandler subscriber, Caller.Source callers)
+            implements HandlerMethodReturnValueHandler {
+
+        @Override
+        public boolean supportsReturnType(MethodParameter returnType) {
+            Method method = returnType.getMethod();
+            return method != null
+                    && KotlinDetector.isSuspendingFunction(method)
+                    && subscriber.supportsReturnType(returnType);
+        }
+
+        @Override
+        public void handleReturnValue(
+                @Nullable Object value,
+                MethodParameter returnType,
+                ModelAndViewContainer view,
+                NativeWebRequest request)
+                throws Exception {
+            subscriber.handleReturnValue(withCaller(value), returnType, view, request);
+        }
+
+        /** The caller is forgotten at the end, as a background refresh keeps the context and servers reuse a request. */
+        private @Nullable Object withCaller(@Nullable Object coroutine) {
+            AtomicReference<@Nullable Caller> caller = new AtomicReference<>(callers.current());
+            Runnable forget = () -> caller.set(null);
+            Context context = Context.of(Caller.Source.class, (Caller.Source) caller::get);
+            if (coroutine instanceof Mono<?> mono) {
+                return mono.doOnTerminate(forget).doOnCancel(forget).contextWrite(context);
+            }
+            return coroutine instanceof Flux<?> flux
+                    ? flux.doOnTerminate(forget).doOnCancel(forget).contextWrite(context)
+                    : coroutine;
+        }
+    }
+}
