@@ -24,6 +24,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- Boot is imported and is not the parent, so that a module can choose another version. -->
     <spring-boot.version>4.2.0</spring-boot.version>
+    <spring-boot3.version>3.5.16</spring-boot3.version>
     <!-- Compiles the Kotlin tests. It is the version that Boot manages. -->
     <kotlin.version>2.4.21</kotlin.version>
     <embedded-redis.version>1.4.4</embedded-redis.version>
@@ -127,6 +128,7 @@
     <profile>
       <id>compatibility</id>
       <modules>
+        <module>compatibility/boot3-node</module>
         <module>compatibility</module>
       </modules>
     </profile>

@@ -15,7 +15,7 @@
   <description>The code and tests of the autoconfigure module, built on Spring Boot 3.5</description>
 
   <properties>
-    <spring-boot.version>3.5.16</spring-boot.version>
+    <spring-boot.version>${spring-boot3.version}</spring-boot.version>
     <kotlin.version>1.9.25</kotlin.version>
     <jackson3.version>3.1.8</jackson3.version>
     <!-- The tests would double the time of a build, so they run only with -Pboot3-tests. -->

@@ -12,6 +12,10 @@
   <artifactId>shop</artifactId>
   <version>1</version>
 
+  <properties>
+    <java.version>17</java.version>
+  </properties>
+
   <dependencies>
     <!-- README_DEPENDENCY -->
   </dependencies>
@@ -34,7 +38,7 @@
       <dependencies>
         <dependency>
           <groupId>org.springframework.boot</groupId>
-          <artifactId>spring-boot-starter-webmvc</artifactId>
+          <artifactId>spring-boot-starter-web</artifactId>
         </dependency>
         <dependency>
           <groupId>org.springframework.boot</groupId>
@@ -43,6 +47,15 @@
         <dependency>
           <groupId>org.springframework.boot</groupId>
           <artifactId>spring-boot-starter-cache</artifactId>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>redis</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-data-redis</artifactId>
         </dependency>
       </dependencies>
     </profile>

@@ -34,13 +34,12 @@ final class Node {
 
     private Node(Version version, TestRedis redis) throws IOException {
         this.version = version;
-        String classPath = System.getProperty("java.class.path")
-                .replace(Version.TODAY.jar().toString(), version.jar().toString());
         String[] arguments =
                 Stream.of(redis.properties()).map(pair -> "--" + pair).toArray(String[]::new);
-        jvm = new ChildJvm(classPath, "256m", ShopApplication.class, arguments);
+        jvm = new ChildJvm(version.classPath(), "256m", ShopApplication.class, arguments);
         Runtime.getRuntime().addShutdownHook(new Thread(jvm::close));
         assertThat(Path.of(URI.create(jvm.hear()))).as("the jar in use").isEqualTo(version.jar());
+        assertThat(jvm.hear()).as("Boot's version").startsWith(version == Version.TODAY_ON_BOOT_3 ? "3.5." : "4.");
         address = "http://127.0.0.1:" + jvm.hear();
         // Without the channel a local copy lives a second, and would seem to obey a message that it never got.
         TestRedis.until(() ->

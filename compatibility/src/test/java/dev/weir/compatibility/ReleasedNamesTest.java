@@ -16,13 +16,15 @@ import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Every property, meter and route of the release is still there. The release itself says what it has. */
+/** Every property, meter and route of the release is still there, and all of today's are on Boot 3.5 too. */
 class ReleasedNamesTest {
 
     private static void assertKept(Function<Version, Stream<String>> names) {
         List<String> released = names.apply(Version.RELEASE).toList();
         assertThat(released).isNotEmpty();
-        assertThat(names.apply(Version.TODAY)).containsAll(released);
+        List<String> today = names.apply(Version.TODAY).toList();
+        assertThat(today).containsAll(released);
+        assertThat(names.apply(Version.TODAY_ON_BOOT_3)).containsAll(today);
     }
 
     private static Node node(Version version) {

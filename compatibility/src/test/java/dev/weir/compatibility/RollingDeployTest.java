@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
-/** A node of the release beside one of today's code, in both roles, on one server and on a Cluster. */
+/** A node of today's code beside one of the release or one on Boot 3.5, in both roles, on one server and on a Cluster. */
 @ParameterizedClass(name = "on {0}, a is {1} and b is {2}")
 @MethodSource("deploys")
 class RollingDeployTest {
@@ -37,7 +37,9 @@ class RollingDeployTest {
         return TestRedis.both()
                 .flatMap(redis -> Stream.of(
                         Arguments.of(redis, Version.RELEASE, Version.TODAY),
-                        Arguments.of(redis, Version.TODAY, Version.RELEASE)));
+                        Arguments.of(redis, Version.TODAY, Version.RELEASE),
+                        Arguments.of(redis, Version.TODAY_ON_BOOT_3, Version.TODAY),
+                        Arguments.of(redis, Version.TODAY, Version.TODAY_ON_BOOT_3)));
     }
 
     private String read(Node node, String path, String row) {
@@ -55,7 +57,7 @@ class RollingDeployTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"/products", "/reports", "/row"})
+    @ValueSource(strings = {"/products", "/reports", "/row", "/response"})
     void anEntryIsReadWhole(String path) {
         assertThat(read(a, path, "a")).isEqualTo("a");
 
@@ -72,6 +74,16 @@ class RollingDeployTest {
 
         release.get("/invalidate?by=key&id=" + id);
         until(() -> read(today, "/note", "new").equals("new"));
+    }
+
+    @Test
+    void aGraphIsSharedByBothLinesOfBoot() {
+        List<Node> nodes = List.of(Node.of(Version.TODAY, redis), Node.of(Version.TODAY_ON_BOOT_3, redis));
+        int writer = nodes.get(0) == a ? 0 : 1;
+
+        read(nodes.get(writer), "/note", "stored");
+
+        assertThat(read(nodes.get(1 - writer), "/note", "loaded")).isEqualTo("stored");
     }
 
     @Test

@@ -16,6 +16,7 @@ import java.util.UUID;
 import java.util.concurrent.Semaphore;
 import java.util.regex.Pattern;
 import org.springframework.data.domain.PageRequest;
+import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 
@@ -68,6 +69,11 @@ class CacheController {
                 .isEqualTo(Product.of(found.row()));
         assertThat(found.headers().getETag()).isEqualTo("1");
         return found.row();
+    }
+
+    @GetMapping("/response")
+    ResponseEntity<String> response(String id, String row) {
+        return catalog.response(id, row);
     }
 
     @GetMapping("/await-held-load")

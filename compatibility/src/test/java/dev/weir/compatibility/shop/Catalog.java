@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import org.springframework.http.ResponseEntity;
 import org.springframework.stereotype.Service;
 
 /** The cached methods. Each loads the row that its caller brings, so a call that gets another row was a hit. */
@@ -38,6 +39,11 @@ class Catalog {
         Note note = new SignedNote();
         note.row = row;
         return note;
+    }
+
+    @Cached(name = "responses", key = "#id")
+    ResponseEntity<String> response(String id, String row) {
+        return ResponseEntity.ok(row);
     }
 
     @Cached(name = "rows", each = "#ids")

@@ -19,7 +19,7 @@ import org.springframework.data.domain.Slice;
 import org.springframework.data.domain.SliceImpl;
 import org.springframework.data.domain.Sort;
 import org.springframework.http.HttpHeaders;
-import org.springframework.util.MultiValueMap;
+import org.springframework.http.ResponseEntity;
 
 /** A value with each kind of member that the stored format has. */
 record Product(
@@ -65,7 +65,7 @@ record Product(
                 OptionalInt.of(1),
                 Timestamp.from(Instant.EPOCH),
                 List.of(new int[] {38, 40}),
-                HttpHeaders.copyOf(MultiValueMap.fromSingleValue(Map.of("ETag", "1"))),
+                ResponseEntity.ok().header("ETag", "1").build().getHeaders(),
                 Pattern.compile("[A-Z]+"));
     }
 }

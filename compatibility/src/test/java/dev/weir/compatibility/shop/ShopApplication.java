@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import org.springframework.boot.SpringApplication;
+import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.annotation.Bean;
 
@@ -20,6 +21,7 @@ public class ShopApplication {
     public static void main(String[] args) throws IOException {
         var context = SpringApplication.run(ShopApplication.class, args);
         ChildJvm.say(Cached.class.getProtectionDomain().getCodeSource().getLocation());
+        ChildJvm.say(SpringBootVersion.getVersion());
         ChildJvm.say(context.getEnvironment().getProperty("local.server.port"));
         ChildJvm.awaitParent();
     }
