@@ -132,7 +132,7 @@
         <module>compatibility</module>
       </modules>
     </profile>
-    <!-- Spotless and Error Prone on all code, NullAway on the source. Needs JDK 17. -->
+    <!-- Spotless and Error Prone on all Java, ktlint on Kotlin, NullAway on the source. Needs JDK 17. -->
     <profile>
       <id>lint</id>
       <properties>

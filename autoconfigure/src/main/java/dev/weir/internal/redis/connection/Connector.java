@@ -24,6 +24,7 @@ import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import org.springframework.util.ClassUtils;
 
 /**
  * Opens the gateway's connections. Lettuce's own reconnecting is off, so a connection that breaks
@@ -49,8 +50,11 @@ public final class Connector implements AutoCloseable {
         connectTimeout = handshake.compareTo(LEAST_CONNECT_TIMEOUT) > 0 ? handshake : LEAST_CONNECT_TIMEOUT;
         resources = resources(setup, ioThreads);
         client = RedisClient.create(resources);
-        ClientOptions theirs = setup.client().getClientOptions().orElseGet(ClientOptions::create);
-        client.setOptions(ClientOptions.builder()
+        client.setOptions(options(setup.client().getClientOptions().orElseGet(ClientOptions::create), connectTimeout));
+    }
+
+    private static ClientOptions options(ClientOptions theirs, Duration connectTimeout) {
+        ClientOptions.Builder options = ClientOptions.builder()
                 .autoReconnect(false)
                 .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
                 .timeoutOptions(TimeoutOptions.builder().timeoutCommands(false).build())
@@ -59,9 +63,12 @@ public final class Connector implements AutoCloseable {
                         .connectTimeout(connectTimeout)
                         .build())
                 .sslOptions(theirs.getSslOptions())
-                .protocolVersion(theirs.getConfiguredProtocolVersion())
-                .reauthenticateBehavior(theirs.getReauthenticateBehaviour())
-                .build());
+                .protocolVersion(theirs.getConfiguredProtocolVersion());
+        // Lettuce 6.5, which Boot 3.5.0 has, cannot log in again on an open connection.
+        if (ClassUtils.hasMethod(ClientOptions.class, "getReauthenticateBehaviour")) {
+            options.reauthenticateBehavior(theirs.getReauthenticateBehaviour());
+        }
+        return options.build();
     }
 
     /** Weir has its own I/O threads, which the application cannot stall, but resolves hosts as the application does. */
