@@ -64,6 +64,9 @@ class SuspendTest : OnTwoNodes(Shop::class.java, Names::class.java) {
         @Invalidates(name = "products", key = "#result.id")
         suspend fun save(product: Product): Product = product.also { yield() }
 
+        @Cached(key = "1", refreshAfter = "1ms", refresh = "background")
+        suspend fun refreshed(load: suspend () -> Int): Int = load()
+
         @Cached(name = "searches")
         suspend fun search(text: String, page: Int = 0): Long = System.nanoTime()
 
@@ -293,6 +296,23 @@ class SuspendTest : OnTwoNodes(Shop::class.java, Names::class.java) {
         write.cancelAndJoin()
 
         TestRedis.until { shop.findBlocking(1) == null }
+    }
+
+    @Test
+    fun aBackgroundRefreshOutlivesTheCoroutineThatStartedIt() {
+        val callerEnded = CompletableDeferred<Unit>()
+        val refreshing = CompletableDeferred<Unit>()
+        val reload: suspend () -> Int = {
+            refreshing.complete(Unit)
+            callerEnded.await()
+            2
+        }
+        runBlocking { shop.refreshed { 1 } }
+        TestRedis.until { runBlocking { shop.refreshed(reload) } == 1 && refreshing.isCompleted }
+
+        callerEnded.complete(Unit)
+
+        TestRedis.until { runBlocking { other.refreshed { Work().untilCancelled() } } == 2 }
     }
 
     @Test

@@ -5,12 +5,16 @@ import dev.weir.limit.RateLimited
 import io.micrometer.context.ContextRegistry
 import io.micrometer.observation.contextpropagation.ObservationThreadLocalAccessor
 import kotlinx.coroutines.Dispatchers
+import kotlinx.coroutines.Job
+import kotlinx.coroutines.currentCoroutineContext
 import kotlinx.coroutines.delay
 import kotlinx.coroutines.flow.Flow
 import kotlinx.coroutines.flow.flowOf
 import kotlinx.coroutines.flow.toList
+import kotlinx.coroutines.runBlocking
 import kotlinx.coroutines.withContext
 import org.assertj.core.api.Assertions.assertThat
+import org.assertj.core.api.Assertions.assertThatThrownBy
 import org.junit.jupiter.api.AfterAll
 import org.junit.jupiter.api.BeforeAll
 import org.junit.jupiter.api.Nested
@@ -22,7 +26,10 @@ import org.springframework.boot.WebApplicationType
 import org.springframework.stereotype.Component
 import org.springframework.web.bind.annotation.GetMapping
 import org.springframework.web.bind.annotation.RestController
+import java.net.http.HttpResponse
 import java.util.UUID
+import java.util.concurrent.LinkedBlockingQueue
+import kotlin.coroutines.CoroutineContext
 
 /** `caller`, headers and refusals for coroutines, on both web stacks. */
 class CoroutineHandlersTest {
@@ -58,6 +65,11 @@ class CoroutineHandlersTest {
         @GetMapping("/suspend-flow")
         suspend fun suspendingFeed(): Flow<String> = withContext(Dispatchers.IO) { flowOf(service.limited()) }
 
+        val contexts = LinkedBlockingQueue<CoroutineContext>()
+
+        @GetMapping("/keep")
+        suspend fun keepContext(): String = "ok".also { contexts += currentCoroutineContext().minusKey(Job) }
+
         @GetMapping("/me")
         suspend fun me(): String = withContext(Dispatchers.IO) { service.profile() }
     }
@@ -82,10 +94,14 @@ class CoroutineHandlersTest {
             ContextRegistry.getInstance().registerThreadLocalAccessor(ObservationThreadLocalAccessor.getInstance())
         }
 
+        protected fun get(path: String, vararg headers: String): HttpResponse<String> = server.get(path, *headers)
+
+        protected fun <T : Any> bean(type: Class<T>): T = server.context().getBean(type)
+
         @ParameterizedTest
         @ValueSource(strings = ["/suspend", "/flow", "/service", "/service-flow", "/suspend-flow"])
         fun eachCallerHasItsOwnLimit(path: String) {
-            val (first, second, other) = listOf("a", "a", "b").map { server.get(path, "Org", path + it) }
+            val (first, second, other) = listOf("a", "a", "b").map { get(path, "Org", path + it) }
 
             assertThat(listOf(first, second, other).map { it.statusCode() }).containsExactly(200, 429, 200)
             assertThat(first.body()).contains("ok")
@@ -96,7 +112,7 @@ class CoroutineHandlersTest {
         @Test
         fun theCallersIdentityIsKnownOnAnotherThread() {
             val (ann, again, bo) = listOf("ann", "ann", "bo")
-                .map { server.get("/me", "Authorization", WebServer.basic(it, "secret")) }
+                .map { get("/me", "Authorization", WebServer.basic(it, "secret")) }
                 .onEach { assertThat(it.statusCode()).isEqualTo(200) }
                 .map { it.body() }
 
@@ -105,7 +121,18 @@ class CoroutineHandlersTest {
     }
 
     @Nested
-    inner class OnTomcat : Contract(WebApplicationType.SERVLET, TomcatTest.Security::class.java)
+    inner class OnTomcat : Contract(WebApplicationType.SERVLET, TomcatTest.Security::class.java) {
+        @Test
+        fun workThatOutlivesItsRequestHasNoCaller() {
+            get("/keep", "Org", "gone")
+
+            assertThatThrownBy {
+                runBlocking(bean(Handlers::class.java).contexts.take()) {
+                    bean(Service::class.java).limited()
+                }
+            }.hasMessageContaining("is not part of an HTTP request")
+        }
+    }
 
     @Nested
     inner class OnNetty : Contract(WebApplicationType.REACTIVE, NettyServer::class.java, NettyTest.Security::class.java)
