@@ -31,7 +31,7 @@ class ArchitectureTest {
     @ParameterizedTest(name = "{0}: {1}")
     @CsvSource({
         "dev.weir, internal < limit|cache|geo|keyspace < web|actuate < autoconfigure",
-        "dev.weir.internal, config|key|async|embedded < aop|redis < expression",
+        "dev.weir.internal, kotlin < config|key|async|embedded < aop|redis < expression",
         "dev.weir.internal.redis, connection < topology < dispatch < lettuce",
         "dev.weir.cache.internal, codec < model < local < remote < tx < core < aop|api|spring",
         "dev.weir.cache.internal.codec, type < node < graph < json",

@@ -5,7 +5,6 @@ import dev.weir.cache.Invalidates
 import dev.weir.limit.RateLimitExceededException
 import dev.weir.limit.RateLimited
 import dev.weir.limit.RateLimiters
-import dev.weir.testing.TestRedis
 import kotlinx.coroutines.CoroutineName
 import kotlinx.coroutines.cancelAndJoin
 import kotlinx.coroutines.currentCoroutineContext
@@ -108,16 +107,17 @@ class FlowTest : OnTwoNodes(Feeds::class.java) {
 
     @Test
     fun aPermitLastsAsLongAsTheCollection(): Unit = runBlocking {
-        val work = Work()
+        val work = Work(stopsAtOnce = false)
         val reader = launch { feeds.oneAtATime(flow { work.untilCancelled() }).collect() }
         work.started.await()
-        val other = b.get(Feeds::class.java).oneAtATime(flowOf(1))
-        assertThrows<RateLimitExceededException> { other.collect() }
+        val other = feeds.oneAtATime(flowOf(1))
 
         reader.cancelAndJoin()
-
         work.cancelled.await()
-        TestRedis.until { runBlocking { runCatching { other.collect() }.isSuccess } }
+        repeat(20) { assertThrows<RateLimitExceededException> { other.collect() } }
+
+        work.mayStop.complete(Unit)
+        eventually { runCatching { other.collect() }.isSuccess }
     }
 
     @Test

@@ -4,19 +4,52 @@ import dev.weir.cache.Cached
 import dev.weir.cache.Caches
 import dev.weir.cache.Invalidates
 import dev.weir.limit.Decision
+import dev.weir.limit.RateLimitExceededException
 import dev.weir.limit.RateLimited
+import dev.weir.testing.TestRedis
 import kotlinx.coroutines.runBlocking
 import org.assertj.core.api.Assertions.assertThat
 import org.junit.jupiter.api.Tag
 import org.junit.jupiter.api.Test
+import org.junit.jupiter.api.assertThrows
+import org.junit.jupiter.params.ParameterizedTest
+import org.junit.jupiter.params.provider.ValueSource
 import org.springframework.stereotype.Component
+import kotlin.time.Duration
+import kotlin.time.Duration.Companion.seconds
 
 /** Kotlin's classes as keys, and the functions whose compiled names they change. */
 @Tag("redis")
-class KeysTest : OnTwoNodes(Users::class.java, Guarded::class.java) {
+class KeysTest : OnTwoNodes(Users::class.java, Guarded::class.java, Names::class.java) {
 
     @JvmInline
     value class UserId(val value: Long)
+
+    sealed interface Owner {
+        @JvmInline
+        value class Person(val id: Long) : Owner
+
+        @JvmInline
+        value class Team(val id: Long) : Owner
+    }
+
+    sealed class Region(var visits: Int) {
+        val label by lazy { "region" }
+
+        object Europe : Region(0)
+    }
+
+    data class Token(val life: Duration, val grace: Duration?, val issued: Long = System.nanoTime())
+
+    interface Repository<K, V> {
+        fun find(key: K): V
+    }
+
+    @Component
+    class Names : Repository<UserId, String> {
+        @RateLimited(name = "names", rate = "2/1h", key = "#key")
+        override fun find(key: UserId) = "user ${key.value}"
+    }
 
     data class User(val id: UserId, val isActive: Boolean = true)
 
@@ -49,7 +82,19 @@ class KeysTest : OnTwoNodes(Users::class.java, Guarded::class.java) {
         @Invalidates(name = "users", key = "#user.id", condition = "#user.isActive")
         fun save(user: User) = Unit
 
-        @Cached(name = "next")
+        @Cached
+        fun describe(owner: Owner): String = "$owner"
+
+        @Cached
+        fun visit(region: Region): Int = ++region.visits
+
+        @Cached(key = "#name", tags = ["#one", "'user:' + #one", "#more"])
+        fun tagged(name: String, one: UserId?, more: List<UserId>): Long = System.nanoTime()
+
+        @Cached(key = "1", ttlFrom = "#result.life.plus(#result.grace)")
+        fun token(): Token = Token(30.seconds, 10.seconds)
+
+        @Cached(name = "next", unless = "#result == 0")
         suspend fun next(id: UserId): UserId = UserId(System.nanoTime())
 
         @RateLimited(name = "greet", rate = "1/1h", key = "#id", fallbackMethod = "busy")
@@ -114,6 +159,49 @@ class KeysTest : OnTwoNodes(Users::class.java, Guarded::class.java) {
         assertThat(users.find(UserId(7))).isEqualTo(loaded)
         users.save(User(UserId(7)))
         assertThat(users.find(UserId(7))).isNotEqualTo(loaded)
+    }
+
+    @Test
+    fun valueClassesOfOneInterfaceAreDifferentKeys() {
+        assertThat(
+            listOf(Owner.Person(7), Owner.Team(7)).map(users::describe),
+        ).containsExactly("Person(id=7)", "Team(id=7)")
+    }
+
+    @Test
+    fun anObjectIsOneKeyWhateverItsFieldsHold() {
+        assertThat(users.visit(Region.Europe)).isEqualTo(users.visit(Region.Europe))
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = ["7", "user:7", "8"])
+    fun aBoxedValueClassIsTheTagThatItWraps(tag: String) {
+        fun read() = users.tagged("a", UserId(7), listOf(UserId(8)))
+        val loaded = read()
+        assertThat(read()).isEqualTo(loaded)
+
+        a.get(Caches::class.java).invalidateTag(tag)
+
+        assertThat(read()).isNotEqualTo(loaded)
+    }
+
+    @Test
+    fun aKotlinDurationIsJavasInAnExpression() {
+        users.token()
+
+        val entry = TestRedis.single().commands().hvals("${a.prefix()}:c:userstoken:1").single()
+        val (_, stored, expires) = entry.split(" ")
+        assertThat(expires.toLong() - stored.toLong()).`as`("40 s, less jitter").isBetween(35_000, 40_000)
+    }
+
+    @Test
+    fun aCallThroughAGenericInterfaceIsLimitedWithTheDirectOnes() {
+        val direct = a.get(Names::class.java)
+        val generic: Repository<UserId, String> = direct
+
+        assertThat(listOf(generic.find(UserId(7)), direct.find(UserId(7)))).containsOnly("user 7")
+
+        assertThrows<RateLimitExceededException> { generic.find(UserId(7)) }
     }
 
     @Test

@@ -67,6 +67,9 @@ class SuspendTest : OnTwoNodes(Shop::class.java, Names::class.java) {
         @Cached(key = "1", refreshAfter = "1ms", refresh = "background")
         suspend fun refreshed(load: suspend () -> Int): Int = load()
 
+        @Cached(key = "1", ttl = "50ms", staleIfError = "1h")
+        suspend fun quote(load: suspend () -> Int): Int = load()
+
         @Cached(name = "searches")
         suspend fun search(text: String, page: Int = 0): Long = System.nanoTime()
 
@@ -187,16 +190,17 @@ class SuspendTest : OnTwoNodes(Shop::class.java, Names::class.java) {
     }
 
     @Test
-    fun aPermitIsHeldWhileSuspendedAndCancellationReturnsIt(): Unit = runBlocking {
-        val work = Work()
+    fun aPermitIsHeldUntilACancelledFunctionHasStopped(): Unit = runBlocking {
+        val work = Work(stopsAtOnce = false)
         val export = launch { shop.export { work.untilCancelled() } }
         work.started.await()
-        assertThrows<RateLimitExceededException> { other.export {} }
 
         export.cancelAndJoin()
-
         work.cancelled.await()
-        TestRedis.until { runBlocking { runCatching { other.export {} }.isSuccess } }
+        repeat(20) { assertThrows<RateLimitExceededException> { shop.export {} } }
+
+        work.mayStop.complete(Unit)
+        eventually { runCatching { other.export {} }.isSuccess }
     }
 
     @Test
@@ -286,16 +290,32 @@ class SuspendTest : OnTwoNodes(Shop::class.java, Names::class.java) {
     }
 
     @Test
-    fun aCancelledWriteStillInvalidates(): Unit = runBlocking {
-        shop.find(1) { kettle }
-        val work = Work()
+    fun aCancelledWriteInvalidatesOnceItHasStopped(): Unit = runBlocking {
+        val work = Work(stopsAtOnce = false)
         val write = launch { shop.remove(1) { work.untilCancelled() } }
         work.started.await()
-        assertThat(shop.findBlocking(1)).isEqualTo(kettle)
-
         write.cancelAndJoin()
+        work.cancelled.await()
+        repeat(20) { shop.find(1) { kettle } }
 
-        TestRedis.until { shop.findBlocking(1) == null }
+        work.mayStop.complete(Unit)
+
+        eventually { shop.find(1) { Product(1, "new") }?.name == "new" }
+    }
+
+    @Test
+    fun aFunctionsOwnTimeoutIsAFailureThatAStaleValueAnswers(): Unit = runBlocking {
+        shop.quote { 1 }
+        var reloaded = false
+        val timingOut: suspend () -> Int = {
+            reloaded = true
+            withTimeout(1) { Work().untilCancelled() }
+        }
+
+        eventually {
+            assertThat(shop.quote(timingOut)).isEqualTo(1)
+            reloaded
+        }
     }
 
     @Test

@@ -50,6 +50,7 @@ public final class Execution {
     private final Call call;
     private final SingletonSupplier<Executor> executor;
     private final ContextView context;
+    private final @Nullable CallCoroutine coroutine;
 
     Execution(
             MethodInvocation invocation,
@@ -62,8 +63,12 @@ public final class Execution {
         this.kind = kind;
         this.passesThrough = passesThrough;
         this.call = call;
-        this.executor = SingletonSupplier.of(executor);
         this.context = context;
+        CallCoroutine own = kind.suspends()
+                ? CallCoroutine.ofContinuation(invocation.getArguments())
+                : kind.isAdaptedFlow() ? CallCoroutine.ofCollector(context) : null;
+        this.coroutine = own;
+        this.executor = SingletonSupplier.of(own == null ? executor : () -> own.carry(executor.get()));
     }
 
     /** A plain method's call, which needs no executor and has no Reactor context. */
@@ -118,8 +123,8 @@ public final class Execution {
     /** Calls the method on this thread. AspectJ advice further in needs the invocation in its thread-local. */
     public @Nullable Object invoke(@Nullable Object[] arguments) throws Throwable {
         @Nullable
-        Object[] all = kind.suspends()
-                ? ObjectUtils.addObjectToArray(arguments, invocation.getArguments()[arguments.length])
+        Object[] all = coroutine != null && kind.suspends()
+                ? ObjectUtils.addObjectToArray(arguments, coroutine.continuation())
                 : arguments;
         return ExposeInvocationInterceptor.INSTANCE.invoke(((ProxyMethodInvocation) invocation).invocableClone(all));
     }
@@ -154,7 +159,8 @@ public final class Execution {
         }
         if (kind.adapter() != null) {
             // Inside a subscription, the thread-locals are those that Reactor propagates, and no others.
-            return subscribe(passesThrough ? deferred(body) : publisher(body), more);
+            Publisher<Object> values = passesThrough ? deferred(body) : publisher(body);
+            return coroutine == null ? subscribe(values, more) : subscribe(coroutine, values, more);
         }
         try {
             Object returned = body.run();
@@ -169,6 +175,15 @@ public final class Execution {
         } catch (Throwable thrown) {
             return Result.failed(thrown).toFuture();
         }
+    }
+
+    /** Unlike a subscription, a cancelled coroutine can be seen to stop, so the call ends only then. */
+    private CompletableFuture<Result<Object>> subscribe(
+            CallCoroutine running, Publisher<Object> values, ContextView more) {
+        return subscribe(kind.suspends() ? values : Flux.from(values).contextWrite(running.forFlow()), more)
+                .thenCompose(result -> cancellation.isCancelled()
+                        ? running.stopped().thenApply(stopped -> result)
+                        : result.toFuture());
     }
 
     private CompletableFuture<Result<Object>> subscribe(Publisher<Object> publisher, ContextView more) {

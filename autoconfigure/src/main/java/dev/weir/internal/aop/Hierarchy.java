@@ -6,6 +6,7 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.Aware;
@@ -49,7 +50,11 @@ final class Hierarchy {
                 .filter(other -> other.getName().equals(method.getName())
                         && !other.isBridge()
                         && AopUtils.getMostSpecificMethod(other, type).equals(method));
-        return Stream.concat(Stream.of(method), overridden).distinct().toList();
+        Stream<Method> bridged = method.isBridge() ? KotlinFunctions.bridgedBy(method) : Stream.empty();
+        return Stream.of(Stream.of(method), bridged, overridden)
+                .flatMap(Function.identity())
+                .distinct()
+                .toList();
     }
 
     /** Returns the types whose own annotations cover a method, nearest first. An interface covers only its methods. */

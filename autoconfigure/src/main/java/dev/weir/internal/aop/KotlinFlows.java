@@ -15,6 +15,7 @@ import org.reactivestreams.Publisher;
 import org.springframework.core.ReactiveAdapter;
 import org.springframework.core.ReactiveTypeDescriptor;
 import reactor.core.publisher.Flux;
+import reactor.util.context.ContextView;
 
 /**
  * Adapts a {@code Flow} to a {@code Flux} and back. With Spring's own adapter, the flow would lose its collector's
@@ -29,13 +30,15 @@ final class KotlinFlows {
 
     private KotlinFlows() {}
 
+    /** Returns the context of the coroutine that collects. */
+    static CoroutineContext coroutineContext(ContextView subscription) {
+        return subscription.<CoroutineContext>getOrEmpty(CoroutineContext.class).orElse(EmptyCoroutineContext.INSTANCE);
+    }
+
     private static Flux<Object> toFlux(Flow<?> flow) {
-        return Flux.deferContextual(reactor -> {
-            CoroutineContext ofCollector =
-                    reactor.<CoroutineContext>getOrEmpty(CoroutineContext.class).orElse(EmptyCoroutineContext.INSTANCE);
-            return ReactiveFlowKt.asPublisher(
-                    map(flow, Optional::ofNullable), ofCollector.plus(new ReactorContext(reactor)));
-        });
+        return Flux.deferContextual(subscription -> ReactiveFlowKt.asPublisher(
+                map(flow, Optional::ofNullable),
+                coroutineContext(subscription).plus(new ReactorContext(subscription))));
     }
 
     private static Flow<Object> toFlow(Publisher<?> elements) {

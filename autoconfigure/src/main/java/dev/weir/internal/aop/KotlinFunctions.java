@@ -1,16 +1,18 @@
 package dev.weir.internal.aop;
 
+import dev.weir.internal.kotlin.KotlinClasses;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
 import java.lang.reflect.WildcardType;
 import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 
 /**
  * Reads a Kotlin function back from the method that it is compiled to. It loads no class of Kotlin's, which is optional.
@@ -34,6 +36,18 @@ final class KotlinFunctions {
         return KotlinDetector.isKotlinType(method.getDeclaringClass()) && !Modifier.isStatic(method.getModifiers())
                 ? method.getName().replaceFirst("(-[\\w-]{7})?(\\$\\w+)?$", "")
                 : method.getName();
+    }
+
+    /**
+     * Returns the function that a bridge for a generic interface calls, if a value class has changed its name. Spring
+     * cannot find that one, and older compilers put its annotations nowhere else.
+     */
+    static Stream<Method> bridgedBy(Method bridge) {
+        List<Method> candidates = Stream.of(bridge.getDeclaringClass().getDeclaredMethods())
+                .filter(method -> !method.isBridge() && method.getParameterCount() == bridge.getParameterCount())
+                .filter(method -> sourceName(method).equals(sourceName(bridge)))
+                .toList();
+        return candidates.size() == 1 ? candidates.stream() : Stream.empty();
     }
 
     /** Returns what a {@code suspend} function is declared to return, with {@code Unit} as {@code void}. */
@@ -63,8 +77,8 @@ final class KotlinFunctions {
 
     /** The caller expects such a value class unboxed if the call did not suspend, as on a local hit. */
     private static boolean wrapsAnObject(Class<?> type) {
-        Method unbox = KotlinDetector.isInlineClass(type) ? ReflectionUtils.findMethod(type, "unbox-impl") : null;
-        return unbox != null && !unbox.getReturnType().isPrimitive();
+        return KotlinClasses.isValueClass(type)
+                && !KotlinClasses.unboxedType(type).isPrimitive();
     }
 
     private static boolean proxyUnboxes() {

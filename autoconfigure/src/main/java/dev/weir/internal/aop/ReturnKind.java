@@ -96,7 +96,11 @@ public record ReturnKind(
     public boolean hasReactorContext() {
         return adapter != null
                 && (List.of(Mono.class, Flux.class, Publisher.class).contains(adapter.getReactiveType())
-                        || isFlow(adapter.getReactiveType()));
+                        || isAdaptedFlow());
+    }
+
+    boolean isAdaptedFlow() {
+        return adapter != null && isFlow(adapter.getReactiveType());
     }
 
     /** Whether the method gives any number of values, as a {@code Flux} does. */

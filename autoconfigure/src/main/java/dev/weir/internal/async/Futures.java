@@ -1,6 +1,7 @@
 package dev.weir.internal.async;
 
 import java.util.Collection;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
@@ -25,6 +26,12 @@ public final class Futures {
     /** Returns the failure inside a future's wrapper. */
     public static Throwable cause(Throwable failure) {
         return failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
+    }
+
+    /** Kotlin's {@code withTimeout} throws a kind of cancellation too, but that is the method's own failure. */
+    public static boolean isCancellation(@Nullable Throwable error) {
+        return error instanceof CancellationException
+                && !error.getClass().getName().equals("kotlinx.coroutines.TimeoutCancellationException");
     }
 
     /** Blocks for a future that ends within the Redis timeout, and throws its failure unwrapped. */

@@ -3,10 +3,12 @@ package dev.weir.internal.expression;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.Caller;
+import dev.weir.internal.kotlin.KotlinClasses;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.expression.BeanResolver;
 import org.springframework.expression.ConstructorResolver;
@@ -20,7 +22,7 @@ import org.springframework.expression.TypeLocator;
 import org.springframework.expression.TypedValue;
 
 /** The SpEL context of one call. All but its variables come from a shared context, which caches reflection. */
-record CallContext(EvaluationContext shared, Map<String, Integer> parameters, Call call, Root root)
+record CallContext(EvaluationContext shared, Map<String, Integer> parameters, Set<String> boxed, Call call, Root root)
         implements EvaluationContext {
 
     /** What {@code #root}, or a bare name in an expression, refers to. */
@@ -66,6 +68,10 @@ record CallContext(EvaluationContext shared, Map<String, Integer> parameters, Ca
 
     @Override
     public @Nullable Object lookupVariable(String name) {
+        return boxed.contains(name) ? KotlinClasses.unbox(variable(name)) : variable(name);
+    }
+
+    private @Nullable Object variable(String name) {
         Integer index = parameters.get(name);
         if (index != null) {
             return call.arguments()[index];

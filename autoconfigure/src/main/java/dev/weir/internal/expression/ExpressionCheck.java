@@ -2,6 +2,7 @@ package dev.weir.internal.expression;
 
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Caller;
+import dev.weir.internal.kotlin.KotlinClasses;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -58,6 +59,9 @@ final class ExpressionCheck {
 
     /** The index of each parameter that the expression names. */
     final Map<String, Integer> parameters = new HashMap<>();
+
+    /** The variables that are declared as a Kotlin value class. */
+    final Set<String> boxed = new HashSet<>();
 
     final ResolvableType type;
     final int soleParameter;
@@ -151,16 +155,25 @@ final class ExpressionCheck {
                 ? stage != Expr.Stage.BEFORE
                 : name.equals("error") && stage == Expr.Stage.AFTER_RETURN_OR_THROW) {
             inputs.add(Expr.Input.RESULT);
-            return advised != null && name.equals("result") ? advised.resultType() : UNKNOWN;
+            return advised != null && name.equals("result") ? unboxed(name, advised.resultType()) : UNKNOWN;
         }
         int index = advised != null ? advised.parameterIndex(name) : -1;
         if (advised != null && index >= 0) {
             parameters.put(name, index);
             inputs.add(Expr.Input.METHOD);
-            return advised.parameterType(index);
+            return unboxed(name, advised.parameterType(index));
         }
         mistakes.add("uses #" + name + ", " + whyUnknown(name));
         return UNKNOWN;
+    }
+
+    /** Kotlin boxes a value class only in some places, such as where it is nullable. An expression sees it in one form. */
+    private ResolvableType unboxed(String variable, ResolvableType declared) {
+        if (!KotlinClasses.isValueClass(declared.toClass())) {
+            return declared;
+        }
+        boxed.add(variable);
+        return ResolvableType.forClass(KotlinClasses.unboxedType(declared.toClass()));
     }
 
     private ResolvableType visitResponse(String name) {
@@ -248,9 +261,9 @@ final class ExpressionCheck {
                 return ResolvableType.forType(method.getGenericReturnType(), owner);
             }
         }
-        Method ofValueClass = ValueClassGetters.find(type, name);
-        if (ofValueClass != null) {
-            return ResolvableType.forType(ofValueClass.getGenericReturnType(), owner);
+        Class<?> wrapped = ValueClassGetters.typeOf(type, name);
+        if (wrapped != null) {
+            return ResolvableType.forClass(wrapped);
         }
         Field field = ReflectionUtils.findField(type, name);
         return field != null && Modifier.isPublic(field.getModifiers()) ? ResolvableType.forField(field, owner) : null;

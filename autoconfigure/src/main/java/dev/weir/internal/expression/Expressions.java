@@ -18,6 +18,7 @@ import org.springframework.expression.EvaluationException;
 import org.springframework.expression.ParseException;
 import org.springframework.expression.spel.standard.SpelExpression;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
+import org.springframework.expression.spel.support.ReflectivePropertyAccessor;
 import org.springframework.expression.spel.support.StandardEvaluationContext;
 import org.springframework.expression.spel.support.StandardTypeLocator;
 
@@ -36,7 +37,7 @@ public final class Expressions {
         this.environment = environment;
         this.callers = callers;
         shared.setBeanResolver(new BeanFactoryResolver(beans));
-        shared.setPropertyAccessors(List.of(new ValueClassGetters()));
+        shared.setPropertyAccessors(List.of(new ValueClassGetters(), new ReflectivePropertyAccessor()));
         shared.setTypeLocator(new StandardTypeLocator(beans.getBeanClassLoader()));
     }
 
@@ -63,7 +64,7 @@ public final class Expressions {
                         label,
                         text,
                         check.type,
-                        check.soleParameter,
+                        check.boxed.isEmpty() ? check.soleParameter : -1,
                         check.inputs,
                         check.pathVariables,
                         evaluator(label, expression, check, advised))
@@ -90,7 +91,10 @@ public final class Expressions {
             case "caller.ip" -> call -> root.apply(call).caller().ip();
             case "caller.name" -> call -> root.apply(call).caller().name();
             default ->
-                call -> evaluate(label, expression, new CallContext(shared, check.parameters, call, root.apply(call)));
+                call -> evaluate(
+                        label,
+                        expression,
+                        new CallContext(shared, check.parameters, check.boxed, call, root.apply(call)));
         };
     }
 

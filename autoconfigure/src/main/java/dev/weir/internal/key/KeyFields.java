@@ -1,5 +1,6 @@
 package dev.weir.internal.key;
 
+import dev.weir.internal.kotlin.KotlinClasses;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
@@ -71,8 +72,11 @@ final class KeyFields {
 
     /** An entity's fields change with its state and may be lazy, so they do not identify it. */
     private static Optional<List<Field>> find(Class<?> type) {
+        if (KotlinClasses.isObject(type)) {
+            return Optional.of(List.of());
+        }
         MergedAnnotations annotations = MergedAnnotations.from(type, MergedAnnotations.SearchStrategy.SUPERCLASS);
-        if (!(Equality.isOwn(type) || KotlinKeys.isObject(type))
+        if (!Equality.isOwn(type)
                 || type.isInterface()
                 || Proxy.isProxyClass(type)
                 || SpringProxy.class.isAssignableFrom(type)

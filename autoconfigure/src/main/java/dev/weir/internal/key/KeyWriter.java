@@ -1,6 +1,7 @@
 package dev.weir.internal.key;
 
 import dev.weir.KeyConverter;
+import dev.weir.internal.kotlin.KotlinClasses;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
@@ -27,7 +28,6 @@ import java.util.regex.Pattern;
 import java.util.stream.BaseStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.interceptor.SimpleKey;
-import org.springframework.core.KotlinDetector;
 import org.springframework.data.domain.Pageable;
 import org.springframework.data.domain.Sort;
 import org.springframework.util.ObjectUtils;
@@ -181,13 +181,23 @@ final class KeyWriter {
         if (text != null) {
             return text;
         }
-        if (KotlinDetector.isInlineClass(value.getClass())) {
-            return encode(KotlinKeys.unbox(value), types, depth);
+        if (isKeyAsUnboxed(value.getClass())) {
+            return encode(KotlinClasses.unbox(value), types, depth);
         }
         if (!KeyFields.isUsable(value.getClass())) {
             throw new IllegalArgumentException(KeyTypes.refusal(value.getClass()));
         }
         return fields(value, KeyFields.of(value), types, depth);
+    }
+
+    /**
+     * A value class arrives as what it wraps where it is a parameter, so it must give that key when it is boxed too. But
+     * those that share an interface of the application's can stand in one place, and only their class tells them apart.
+     */
+    private static boolean isKeyAsUnboxed(Class<?> type) {
+        return KotlinClasses.isValueClass(type)
+                && Arrays.stream(type.getInterfaces())
+                        .allMatch(implemented -> implemented.getName().startsWith("java."));
     }
 
     private static String fields(Object value, List<Field> chosen, KeyTypes types, int depth) {

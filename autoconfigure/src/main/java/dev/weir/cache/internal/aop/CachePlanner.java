@@ -71,7 +71,9 @@ public final class CachePlanner implements Planner<CachePlan> {
             return null;
         }
         if (!cached.isEmpty() && advised.returnKind().isStream()) {
-            problems.add(advised, "@Cached does not take a Flux or another stream. Return a Mono, with collectList()");
+            problems.add(
+                    advised,
+                    "@Cached does not take a Flux or another stream. Return a Mono with collectList(), or in Kotlin a list");
             return null;
         }
         String unseen = invalidates.isEmpty() ? null : advised.whyEndIsUnseen();

@@ -3,6 +3,7 @@ package dev.weir.cache.internal.aop;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.key.KeyEncoder;
+import dev.weir.internal.kotlin.KotlinClasses;
 import java.math.BigInteger;
 import java.util.Collections;
 import java.util.List;
@@ -10,6 +11,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** The tag expressions of one annotation. Each gives a tag, or a collection or array of them. */
 record Tags(List<Expr> expressions, KeyEncoder keys) {
@@ -24,7 +26,7 @@ record Tags(List<Expr> expressions, KeyEncoder keys) {
             Object value = hasResult || !expression.uses(Expr.Input.RESULT) ? expression.value(call) : null;
             for (Object tag : Objects.requireNonNullElse(EachParameter.elements(value), Collections.singleton(value))) {
                 if (tag != null) {
-                    tags.add(keys.encode(asText(tag)));
+                    tags.add(keys.encode(asText(KotlinClasses.unbox(tag))));
                 }
             }
         }
@@ -32,10 +34,10 @@ record Tags(List<Expr> expressions, KeyEncoder keys) {
     }
 
     /** A tag is text, so that {@code invalidateTag("7")} reaches an entry with {@code tags = "#id"}. */
-    private static Object asText(Object tag) {
+    private static @Nullable Object asText(@Nullable Object tag) {
         boolean whole = tag instanceof Long || tag instanceof Integer || tag instanceof Short || tag instanceof Byte;
         if (whole || tag instanceof BigInteger || tag instanceof UUID) {
-            return tag.toString();
+            return String.valueOf(tag);
         }
         return tag instanceof Enum<?> constant ? constant.name() : tag;
     }

@@ -13,9 +13,9 @@ import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.remote.EntryStore;
 import dev.weir.cache.internal.remote.Read;
 import dev.weir.cache.internal.tx.CacheTransactions;
+import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
 import java.util.Objects;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.LongAdder;
@@ -124,7 +124,7 @@ record EntryReader<V>(
      */
     CompletableFuture<@Nullable LocalEntry<V>> stale(
             LocalKey<V> key, Read beforeLoad, Throwable error, Executor executor) {
-        if (!mayServeStale(beforeLoad) || !(error instanceof Exception) || error instanceof CancellationException) {
+        if (!mayServeStale(beforeLoad) || !(error instanceof Exception) || Futures.isCancellation(error)) {
             return completedFuture(null);
         }
         return read(key, beforeLoad.watch().address(), EntryStore.Mode.STALE)

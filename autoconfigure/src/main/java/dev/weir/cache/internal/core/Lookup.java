@@ -13,12 +13,12 @@ import dev.weir.cache.internal.remote.EntryStore.Mode;
 import dev.weir.cache.internal.remote.Read;
 import dev.weir.cache.internal.tx.CacheSynchronization;
 import dev.weir.internal.async.CallerThread;
+import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
 import dev.weir.internal.async.Threads;
 import io.micrometer.observation.Observation;
 import java.util.Arrays;
 import java.util.Map;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
@@ -245,7 +245,7 @@ final class Lookup<V> {
                     Result<V> stale = reader.copy(old);
                     if (stale == null) {
                         releaseFollowers(new Outcome<>(
-                                error instanceof CancellationException ? Kind.CANCELLED : Kind.UNSHARED, null, outage));
+                                Futures.isCancellation(error) ? Kind.CANCELLED : Kind.UNSHARED, null, outage));
                         return Result.<V>failed(error).toFuture();
                     }
                     releaseFollowers(new Outcome<>(Kind.STALE, old, false));

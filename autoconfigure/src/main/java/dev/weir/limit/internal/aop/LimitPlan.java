@@ -18,7 +18,6 @@ import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.registry.LimitRule;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
@@ -122,7 +121,7 @@ public record LimitPlan(
             return unwrapped(execution.finishWith(execution::invoke));
         }
         return unwrapped(execution.proceed())
-                .thenCompose(result -> result.error() instanceof CancellationException
+                .thenCompose(result -> Futures.isCancellation(result.error())
                         ? result.toFuture()
                         : after(settle(decision, execution.call(), unwrap(result)), result, execution));
     }
