@@ -16,6 +16,8 @@
 
   <properties>
     <test.sources>src/test</test.sources>
+    <!-- The compiler would otherwise leave a process running after the build. -->
+    <kotlin.compiler.daemon>false</kotlin.compiler.daemon>
   </properties>
 
   <dependencies>
