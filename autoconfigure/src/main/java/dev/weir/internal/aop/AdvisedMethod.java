@@ -87,9 +87,10 @@ public record AdvisedMethod(Class<?> type, Method method) {
                 + Names.kebab(method.getName());
     }
 
-    /** Returns the name in the source, which Kotlin may compile to a longer one. */
-    public String sourceName() {
-        return KotlinFunctions.sourceName(method);
+    /** Takes the name in the source, or the longer one that Kotlin may compile it to. */
+    public boolean hasName(@Nullable String name) {
+        return method.getName().equals(name)
+                || KotlinFunctions.sourceName(method).equals(name);
     }
 
     public boolean suspends() {
@@ -220,6 +221,7 @@ public record AdvisedMethod(Class<?> type, Method method) {
     public String toString() {
         return Arrays.stream(method.getParameterTypes(), 0, parameterCount())
                 .map(Class::getSimpleName)
-                .collect(Collectors.joining(", ", ClassUtils.getShortName(type) + "." + sourceName() + "(", ")"));
+                .collect(Collectors.joining(
+                        ", ", ClassUtils.getShortName(type) + "." + KotlinFunctions.sourceName(method) + "(", ")"));
     }
 }

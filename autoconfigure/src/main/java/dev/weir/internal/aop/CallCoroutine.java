@@ -1,6 +1,7 @@
 package dev.weir.internal.aop;
 
 import dev.weir.internal.async.Futures;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;
@@ -8,7 +9,6 @@ import kotlin.Unit;
 import kotlin.coroutines.AbstractCoroutineContextElement;
 import kotlin.coroutines.Continuation;
 import kotlin.coroutines.CoroutineContext;
-import kotlin.coroutines.EmptyCoroutineContext;
 import kotlinx.coroutines.Job;
 import kotlinx.coroutines.ThreadContextElement;
 import org.jspecify.annotations.Nullable;
@@ -26,10 +26,8 @@ final class CallCoroutine {
     }
 
     static CallCoroutine ofContinuation(@Nullable Object[] arguments) {
-        return new CallCoroutine(
-                arguments[arguments.length - 1] instanceof Continuation<?> caller
-                        ? caller.getContext()
-                        : EmptyCoroutineContext.INSTANCE);
+        Continuation<?> caller = (Continuation<?>) Objects.requireNonNull(arguments[arguments.length - 1]);
+        return new CallCoroutine(caller.getContext());
     }
 
     static CallCoroutine ofCollector(ContextView subscription) {

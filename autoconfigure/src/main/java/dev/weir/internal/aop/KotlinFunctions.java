@@ -45,7 +45,8 @@ final class KotlinFunctions {
     static Stream<Method> bridgedBy(Method bridge) {
         List<Method> candidates = Stream.of(bridge.getDeclaringClass().getDeclaredMethods())
                 .filter(method -> !method.isBridge() && method.getParameterCount() == bridge.getParameterCount())
-                .filter(method -> sourceName(method).equals(sourceName(bridge)))
+                .filter(method -> !method.getName().equals(bridge.getName())
+                        && sourceName(method).equals(sourceName(bridge)))
                 .toList();
         return candidates.size() == 1 ? candidates.stream() : Stream.empty();
     }

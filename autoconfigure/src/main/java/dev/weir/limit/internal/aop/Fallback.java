@@ -29,7 +29,7 @@ record Fallback(Method method, boolean takesDecision, boolean suspends, ReturnKi
                 : ReflectionUtils.getUniqueDeclaredMethods(advised.type(), ReflectionUtils.USER_DECLARED_METHODS);
         return Arrays.stream(methods)
                 .map(method -> new AdvisedMethod(advised.type(), method))
-                .filter(candidate -> hasName(candidate, name) && !candidate.equals(advised) && fits(candidate, advised))
+                .filter(candidate -> candidate.hasName(name) && !candidate.equals(advised) && fits(candidate, advised))
                 .max(Comparator.comparing(AdvisedMethod::parameterCount))
                 .map(found -> new Fallback(
                         found.method(),
@@ -40,12 +40,6 @@ record Fallback(Method method, boolean takesDecision, boolean suspends, ReturnKi
                         ("fallbackMethod '%1$s' was not found. Declare another method '%1$s' in %2$s that returns %3$s"
                                         + " and has the same parameters, and if you like a Decision after them")
                                 .formatted(name, advised.type().getSimpleName(), advised.returnType())));
-    }
-
-    /** The compiled name counts too, which is all that tells some overloads apart. */
-    private static boolean hasName(AdvisedMethod candidate, String name) {
-        return candidate.sourceName().equals(name)
-                || candidate.method().getName().equals(name);
     }
 
     private static boolean fits(AdvisedMethod candidate, AdvisedMethod advised) {

@@ -53,7 +53,7 @@ public final class LimitPlanner implements Planner<LimitPlan> {
         boolean concurrent = false;
         for (int i = 0; i < all.size(); i++) {
             boolean onClass = i >= onMethod.size();
-            if (onClass && advised.sourceName().equals(fallbackName(advised, all.get(i)))) {
+            if (onClass && advised.hasName(fallbackName(advised, all.get(i)))) {
                 continue;
             }
             String name = name(advised, all.get(i), onClass, methodHasDefaultName, reader);
