@@ -23,6 +23,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.core.ResolvableType;
+import org.springframework.http.HttpStatus;
 
 /** Pins what is in Redis. Nodes of different releases share it, so a change here needs a new format version. */
 @Tag("redis")
@@ -158,6 +159,24 @@ class StoredFormatTest {
                         .of(declared)
                         .shape())
                 .isEqualTo(shape);
+    }
+
+    /** Boot 3.5 and Boot 4 share the shape of a response, although each has statuses that the other lacks. */
+    @Test
+    void aStatusThatThisNodeLacksIsAMiss() {
+        TestRedis redis = TestRedis.single();
+        try (App app =
+                shop(redis).properties("weir.caches.statuses.local-ttl=0").start()) {
+            Cache<HttpStatus> statuses = app.get(Caches.class).get("statuses", HttpStatus.class);
+            statuses.put(1, HttpStatus.GONE);
+            assertThat(statuses.get(1, () -> HttpStatus.OK)).isEqualTo(HttpStatus.GONE);
+            String key = app.prefix() + ":c:statuses:1";
+            redis.commands()
+                    .hgetall(key)
+                    .forEach((shape, entry) -> redis.commands().hset(key, shape, entry.replace("GONE", "ELSEWHERE")));
+
+            assertThat(statuses.get(1, () -> HttpStatus.OK)).isEqualTo(HttpStatus.OK);
+        }
     }
 
     @Test
