@@ -4,6 +4,7 @@ import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.cache.internal.model.CacheStats;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.remote.EntryStore.Mode;
+import dev.weir.cache.internal.remote.EntryStore.Renewal;
 import dev.weir.cache.internal.remote.Read;
 import dev.weir.cache.internal.tx.CacheSynchronization;
 import dev.weir.internal.async.CallerThread;
@@ -19,7 +20,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -45,7 +45,7 @@ final class BatchLookup<K, V> {
         @Nullable
         Result<V> answer;
 
-        Future<?> renewal = Futures.DONE;
+        Renewal renewal = Renewal.NONE;
 
         Item(LocalKey<V> key) {
             this.key = key;
@@ -97,7 +97,7 @@ final class BatchLookup<K, V> {
 
     @SuppressWarnings("FutureReturnValueIgnored")
     private void endLease(Item item) {
-        item.renewal.cancel(false);
+        item.renewal.stop();
         if (item.read != null) {
             writer.release(item.key, item.read);
         }

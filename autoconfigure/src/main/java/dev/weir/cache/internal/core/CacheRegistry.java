@@ -26,7 +26,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -84,8 +83,6 @@ public final class CacheRegistry implements AutoCloseable {
         refresher = new Refresher(continuations);
         transactions = new CacheTransactions(backend.layout(), backend.invalidator());
         policies.names().forEach(this::declare);
-        // A load that starts during shutdown goes on without renewing its lease.
-        timer.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
         Runnable sweep =
                 () -> byName.values().forEach(registered -> registered.local().sweep());
         timer.scheduleWithFixedDelay(sweep, SWEEP_SECONDS, SWEEP_SECONDS, TimeUnit.SECONDS);

@@ -20,7 +20,6 @@ import dev.weir.cache.internal.tx.InvalidationTiming;
 import dev.weir.internal.async.Futures;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Future;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +34,7 @@ record EntryWriter<V>(
         EntryStores stores,
         CacheTransactions transactions) {
 
-    Future<?> keepLease(LocalKey<V> key, Read read) {
+    EntryStore.Renewal keepLease(LocalKey<V> key, Read read) {
         return stores.of(key).keepLease(read);
     }
 

@@ -10,6 +10,7 @@ import dev.weir.cache.internal.model.CacheSettings;
 import dev.weir.cache.internal.model.CacheStats;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.remote.EntryStore.Mode;
+import dev.weir.cache.internal.remote.EntryStore.Renewal;
 import dev.weir.cache.internal.remote.Read;
 import dev.weir.cache.internal.tx.CacheSynchronization;
 import dev.weir.internal.async.CallerThread;
@@ -21,7 +22,6 @@ import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -219,10 +219,10 @@ final class Lookup<V> {
         if (leading != null) {
             leading.beginLoad(read.watch());
         }
-        Future<?> renewal = writer.keepLease(key, read);
+        Renewal renewal = writer.keepLease(key, read);
         return then(callLoader(), result -> result.error() == null ? fill(read, result) : recover(read, result.error()))
                 .whenComplete((result, failure) -> {
-                    renewal.cancel(false);
+                    renewal.stop();
                     if (failure != null) {
                         writer.release(key, read);
                     }

@@ -5,7 +5,6 @@ import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.CacheStats;
 import dev.weir.cache.internal.model.EntryAddress;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
 
 /** Where entries are kept: in Redis, or in this JVM. An outage fails none of its futures; a missing right or a script error does. */
 public interface EntryStore {
@@ -32,6 +31,14 @@ public interface EntryStore {
         PUT
     }
 
+    /** Keeps a lease while its load runs. */
+    interface Renewal {
+
+        Renewal NONE = () -> {};
+
+        void stop();
+    }
+
     enum Fill {
         STORED,
         /** An invalidation or another load has removed the fence. */
@@ -47,8 +54,8 @@ public interface EntryStore {
     /** Replaces an entry on every node, after a {@link Mode#PUT} read. With no fence, it invalidates the entry instead. */
     CompletableFuture<?> put(Read fenced, Encoded<?> value, long ttlMillis, CachePolicy policy);
 
-    /** Renews the read's lease, if it has one, until the returned future is cancelled. */
-    Future<?> keepLease(Read read);
+    /** Renews the read's lease, if it has one, until it is told to stop. */
+    Renewal keepLease(Read read);
 
     /** Ends a load that stores nothing. With {@code discard}, the old entry goes too, as the load has outdated it. */
     CompletableFuture<?> release(Read read, boolean discard);

@@ -2,6 +2,8 @@ package dev.weir.cache.internal.remote;
 
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.remote.EntryStore.Renewal;
+import dev.weir.internal.async.Futures;
 import dev.weir.internal.redis.Args;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.internal.redis.RedisUnavailableException;
@@ -12,13 +14,13 @@ import dev.weir.internal.redis.SharedScript;
 import dev.weir.internal.redis.Traffic;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Renews and releases the leases that this node holds, with {@code lease.lua}. */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a renewal or a late release.
@@ -28,37 +30,55 @@ final class Leases {
     /** A leased fence is renewed with its lease. */
     static final long FENCE_MILLIS = 10_000;
 
-    private static final long RENEWAL_MILLIS = LEASE_MILLIS / 4;
+    /** A lease is renewed at each sweep but its first, so a short load costs no renewal and no timer. */
+    private static final long SWEEP_MILLIS = LEASE_MILLIS / 6;
+
     private static final int MAX_UNRELEASED = 1_000;
 
     private record Lease(EntryAddress address, String token) {}
 
     private final KeyLayout layout;
-    private final ScheduledExecutorService timer;
     private final SharedScript script;
+
+    /** One for each load in progress, with whether a sweep has seen it. */
+    private final Map<Lease, Boolean> held = new ConcurrentHashMap<>();
 
     /** Those whose release met an outage. They are released when it ends, or else readers would wait for them to lapse. */
     private final BlockingQueue<Lease> unreleased = new ArrayBlockingQueue<>(MAX_UNRELEASED);
 
     Leases(RedisGateway gateway, KeyLayout layout, ScheduledExecutorService timer) {
         this.layout = layout;
-        this.timer = timer;
         this.script = gateway.share(Script.of(Leases.class, "common.lua", "lease.lua"), Traffic.CACHE_WRITES);
         gateway.onRecovery(this::releaseAgain);
+        timer.scheduleWithFixedDelay(this::sweep, SWEEP_MILLIS, SWEEP_MILLIS, TimeUnit.MILLISECONDS);
     }
 
-    /** Renews a lease until the returned future is cancelled. */
-    Future<?> keep(EntryAddress address, String token) {
-        AtomicBoolean lost = new AtomicBoolean();
-        Runnable renew = () -> {
-            if (lost.get()) {
-                // Throwing ends a periodic task. Otherwise a load that never completes would renew for ever.
-                throw new IllegalStateException("The lease is lost");
+    Renewal keep(EntryAddress address, String token) {
+        Lease lease = new Lease(address, token);
+        held.put(lease, false);
+        return () -> held.remove(lease);
+    }
+
+    private void sweep() {
+        held.keySet().forEach(lease -> {
+            if (Boolean.TRUE.equals(held.replace(lease, true))) {
+                renew(lease);
             }
-            script.run(layout.keys(address), Args.list(address.shape(), token, "", LEASE_MILLIS, FENCE_MILLIS))
-                    .thenAccept(reply -> lost.set(new ScriptReply(reply).number() == 0));
-        };
-        return timer.scheduleWithFixedDelay(renew, RENEWAL_MILLIS, RENEWAL_MILLIS, TimeUnit.MILLISECONDS);
+        });
+    }
+
+    /** A lease that is lost is dropped, or a load that never completes would renew it for ever. */
+    private void renew(Lease lease) {
+        // Composed, because a throw would end the sweeps for good.
+        Futures.DONE
+                .thenCompose(now -> script.run(
+                        layout.keys(lease.address),
+                        Args.list(lease.address.shape(), lease.token, "", LEASE_MILLIS, FENCE_MILLIS)))
+                .thenAccept(reply -> {
+                    if (new ScriptReply(reply).number() == 0) {
+                        held.remove(lease);
+                    }
+                });
     }
 
     /** A lease lapses by itself, so a failure here is no reason to fail the call. */

@@ -16,7 +16,6 @@ import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.internal.async.Futures;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
 
 /**
  * The store of one key of a cache with {@code store: local}. Its entry is the local one, and a load's stamps are its
@@ -76,8 +75,8 @@ public record MemoryEntryStore<V>(
     }
 
     @Override
-    public Future<?> keepLease(Read read) {
-        return Futures.DONE;
+    public Renewal keepLease(Read read) {
+        return Renewal.NONE;
     }
 
     @Override

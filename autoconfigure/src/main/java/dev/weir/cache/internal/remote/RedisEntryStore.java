@@ -28,7 +28,6 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
@@ -129,8 +128,10 @@ public final class RedisEntryStore implements EntryStore {
                 ? 0
                 : policy.refreshAfter().toMillis();
         long fenceMillis = action.equals("lease") ? Leases.FENCE_MILLIS : UNLEASED_FENCE_MILLIS;
-        CompletableFuture<List<Object>> asked = onEntry(
-                readScript, address, shape, accept, refreshMillis, action, token, Leases.LEASE_MILLIS, fenceMillis);
+        String settings = firstSettings(shape, address) + " " + accept + " " + refreshMillis + " " + action + " "
+                + Leases.LEASE_MILLIS + " " + fenceMillis;
+        CompletableFuture<List<Object>> asked =
+                run(readScript, address, Args.list(settings, address.joinedTags(), token));
         boolean mayTakeLease = (action.equals("lease") || mode == Mode.RETRY) && !asked.isCompletedExceptionally();
         return asked.handle((table, failure) -> {
                     if (mayTakeLease
@@ -153,21 +154,20 @@ public final class RedisEntryStore implements EntryStore {
     }
 
     private static Read toRead(Status status, ScriptReply reply, Watch watch, String token, CacheStats stats) {
+        byte[] fenceOrHolder = reply.bytes();
         byte[] entry = reply.bytes();
         long ageMillis = reply.number();
         long remainingMillis = reply.number();
         long corrupt = reply.number();
-        byte[] fence = reply.bytes();
-        byte[] holder = reply.bytes();
         if (corrupt != 0) {
             stats.unreadable.increment();
         }
         Read.Stored stored = entry == null ? null : new Read.Stored(entry, ageMillis, remainingMillis);
         return switch (status) {
             case FOUND -> new Read.Hit(watch, requireNonNull(stored));
-            case BUSY -> new Read.Busy(watch, requireNonNull(holder));
-            case LEASED -> new Read.Claimed(watch, stored, requireNonNull(fence), token);
-            case FENCED -> new Read.Claimed(watch, stored, requireNonNull(fence), null);
+            case BUSY -> new Read.Busy(watch, requireNonNull(fenceOrHolder));
+            case LEASED -> new Read.Claimed(watch, stored, requireNonNull(fenceOrHolder), token);
+            case FENCED -> new Read.Claimed(watch, stored, requireNonNull(fenceOrHolder), null);
             case MISSING, OTHER_TAGS -> new Read.Miss(watch, stored);
         };
     }
@@ -206,18 +206,13 @@ public final class RedisEntryStore implements EntryStore {
     private CompletableFuture<Fill> write(
             Read.Claimed claim, byte[] value, long ttlMillis, CachePolicy policy, String putMessage) {
         EntryAddress address = claim.watch().address();
-        String putChannel = putMessage.isEmpty() ? "" : layout.channel();
-        long staleMillis = policy.staleIfError().toMillis();
-        return onEntry(
-                        fillScript,
-                        address,
-                        address.shape(),
-                        claim.fence(),
-                        ttlMillis,
-                        staleMillis,
-                        value,
-                        putChannel,
-                        putMessage)
+        String settings = firstSettings(address.shape(), address) + " "
+                + policy.staleIfError().toMillis();
+        List<byte[]> args = Args.list(settings, address.joinedTags(), claim.fence(), ttlMillis, value);
+        if (!putMessage.isEmpty()) {
+            args.addAll(Args.list(layout.channel(), putMessage));
+        }
+        return run(fillScript, address, args)
                 .thenCompose(table -> {
                     ScriptReply reply = new ScriptReply(table);
                     Fill fill = reply.number() == 1 ? Fill.STORED : Fill.SUPERSEDED;
@@ -227,10 +222,10 @@ public final class RedisEntryStore implements EntryStore {
     }
 
     @Override
-    public Future<?> keepLease(Read read) {
+    public Renewal keepLease(Read read) {
         return read instanceof Read.Claimed claim && claim.lease() != null
                 ? leases.keep(claim.watch().address(), claim.lease())
-                : Futures.DONE;
+                : Renewal.NONE;
     }
 
     @Override
@@ -244,12 +239,9 @@ public final class RedisEntryStore implements EntryStore {
                 claim.watch().address(), token, discards ? new String(claim.fence(), StandardCharsets.US_ASCII) : "");
     }
 
-    /** {@code read.lua} and {@code fill.lua} begin with the same arguments. */
-    private CompletableFuture<List<Object>> onEntry(
-            SharedScript script, EntryAddress address, String shape, Object... more) {
-        List<byte[]> args = Args.list(shape, address.cache(), address.joinedTags(), clock.nowForScript());
-        args.addAll(Args.list(more));
-        return run(script, address, args);
+    /** Settings are one argument, as Redis spends time on each. Those of {@code read.lua} and {@code fill.lua} begin alike. */
+    private String firstSettings(String shape, EntryAddress address) {
+        return shape + " " + address.cache() + " " + clock.nowForScript();
     }
 
     private CompletableFuture<List<Object>> run(SharedScript script, EntryAddress address, List<byte[]> args) {

@@ -10,7 +10,10 @@
 local FORMAT = '1'
 local TOKEN_LENGTH = 16
 
-local time = redis.call('TIME')
+local call, try, type = redis.call, redis.pcall, type
+local match, sub = string.match, string.sub
+
+local time = call('TIME')
 local real_now = time[1] * 1000 + math.floor(time[2] / 1000)
 
 local function integer(number)
@@ -19,14 +22,14 @@ end
 
 -- HGET or HDEL that removes a key of another type, and then returns false, true.
 local function on_field(command, key, name)
-  local reply = redis.pcall(command, key, name)
+  local reply = try(command, key, name)
   if type(reply) ~= 'table' then
     return reply
   end
   if not string.find(reply.err, 'WRONGTYPE', 1, true) then
-    return redis.call(command, key, name) -- raises the error as Redis words it
+    return call(command, key, name) -- raises the error as Redis words it
   end
-  redis.call('DEL', key)
+  call('DEL', key)
   return false, true
 end
 
@@ -48,7 +51,7 @@ local function versions_of(keys, cache, create)
       if not create then
         return nil
       end
-      redis.call('HSET', key, cache, create)
+      call('HSET', key, cache, create)
       version = create
     end
     known[key] = version
@@ -57,12 +60,29 @@ local function versions_of(keys, cache, create)
   return joined
 end
 
--- Makes keys[first..] live at least this long.
-local function keep(keys, first, ms)
-  for i = first, #keys do
-    if redis.call('PTTL', keys[i]) < ms then
-      redis.call('PEXPIRE', keys[i], ms)
-    end
+-- Makes a key live at least this long, and returns how long it will. Takes its PTTL, if that is known.
+local function keep(key, ms, life)
+  life = life or call('PTTL', key)
+  if life >= ms then return life end
+  call('PEXPIRE', key, ms)
+  return ms
+end
+
+local version_lives = {}
+
+-- The same for the version keys in keys[2..].
+local function keep_versions(keys, ms)
+  for i = 2, #keys do
+    version_lives[keys[i]] = keep(keys[i], ms, version_lives[keys[i]])
+  end
+end
+
+-- Returns a function that parses each text once. The calls of one round trip mostly have the same settings.
+local function memoised(parse)
+  local parsed = {}
+  return function(text)
+    parsed[text] = parsed[text] or parse(text)
+    return parsed[text]
   end
 end
 

@@ -11,17 +11,18 @@ local function handle(keys, args)
   local key = keys[1]
   local shape, token, discard_fence, lease_ms, fence_ms = unpack(args)
   local lease = on_field('HGET', key, shape .. ':lease')
-  if discard_fence ~= '' and redis.call('HGET', key, shape .. ':fence') == discard_fence then
-    redis.call('HDEL', key, shape)
+  if discard_fence ~= '' and call('HGET', key, shape .. ':fence') == discard_fence then
+    call('HDEL', key, shape)
   end
-  if not lease or string.sub(lease, 1, TOKEN_LENGTH) ~= token then
+  if not lease or sub(lease, 1, TOKEN_LENGTH) ~= token then
     return { 0 }
   end
   if lease_ms then
-    redis.call('HSET', key, shape .. ':lease', token .. ' ' .. integer(real_now + lease_ms))
-    keep(keys, 1, tonumber(fence_ms))
+    call('HSET', key, shape .. ':lease', token .. ' ' .. integer(real_now + lease_ms))
+    keep(key, tonumber(fence_ms))
+    keep_versions(keys, tonumber(fence_ms))
   else
-    redis.call('HDEL', key, shape .. ':lease')
+    call('HDEL', key, shape .. ':lease')
   end
   return { 1 }
 end

@@ -39,5 +39,6 @@ do
     end
     if times > 0 then replies[1] = replies[1] + times end
   end
+  if after_calls then after_calls() end
   return replies
 end
