@@ -11,11 +11,16 @@ import java.util.function.LongSupplier;
  *
  * <p>A yield's duration shows when that is no use. If it returns at once, no other thread wants the core, and going on
  * would only spin. If it takes a whole time slice, other threads are busy with work of their own, and a parked thread
- * would have been woken ahead of them; all callers then leave off yielding for a while.
+ * would have been woken ahead of them; if that keeps happening, all callers leave off yielding for a while.
+ *
+ * <p>A virtual thread does not yield, as it parks without the kernel.
  */
 public final class Yielding {
 
     static final int MOST_YIELDS = 16;
+
+    /** After this many quick yields, a slow one is taken for a pause of the JVM or the machine. */
+    static final int QUICK_YIELDS_PER_PAUSE = 256;
 
     private static final long UNCONTESTED_NANOS = TimeUnit.MICROSECONDS.toNanos(3);
     private static final long TIME_SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
@@ -30,15 +35,25 @@ public final class Yielding {
     private final Runnable giveWay;
     private volatile long restsUntil;
 
+    // Races on these two only make a rest begin a little sooner or later.
+    private volatile long lastSlowYieldEnded;
+    private int quickYields;
+
     Yielding(LongSupplier nanos, Runnable giveWay) {
         this.nanos = nanos;
         this.giveWay = giveWay;
         this.restsUntil = nanos.getAsLong();
+        this.lastSlowYieldEnded = restsUntil;
     }
 
     /** Returns true once {@code ready} does, or false when the caller had better park. */
     public static boolean until(BooleanSupplier ready) {
-        return SHARED.yieldUntil(ready);
+        return !isVirtualThread() && SHARED.yieldUntil(ready);
+    }
+
+    /** Java 17 has no {@code Thread.isVirtual}. */
+    private static boolean isVirtualThread() {
+        return Thread.currentThread().getClass().getName().equals("java.lang.VirtualThread");
     }
 
     boolean yieldUntil(BooleanSupplier ready) {
@@ -51,7 +66,9 @@ public final class Yielding {
             long after = nanos.getAsLong();
             long took = after - before;
             if (took > TIME_SLICE_NANOS) {
-                restsUntil = after + Math.min(REST_PER_SLOW_YIELD * took, LONGEST_REST_NANOS);
+                noteSlowYield(before, after);
+            } else if (quickYields < QUICK_YIELDS_PER_PAUSE) {
+                quickYields++;
             }
             if (ready.getAsBoolean()) {
                 return true;
@@ -62,5 +79,17 @@ public final class Yielding {
             before = after;
         }
         return false;
+    }
+
+    /** One pause slows every yield that is under way, so those that overlap count once. */
+    private void noteSlowYield(long began, long ended) {
+        if (began - lastSlowYieldEnded < 0) {
+            return;
+        }
+        lastSlowYieldEnded = ended;
+        if (quickYields < QUICK_YIELDS_PER_PAUSE) {
+            restsUntil = ended + Math.min(REST_PER_SLOW_YIELD * (ended - began), LONGEST_REST_NANOS);
+        }
+        quickYields = 0;
     }
 }

@@ -47,4 +47,15 @@ class YieldingTest {
         now += Duration.ofMillis(1).toNanos();
         assertThat(yieldsWithNoReply()).isOne();
     }
+
+    @Test
+    void onePauseAmongManyQuickYieldsIsNoReasonToLeaveOffButASecondSoonAfterIs() {
+        for (int quick = 0; quick < Yielding.QUICK_YIELDS_PER_PAUSE; ) {
+            quick += yieldsWithNoReply();
+        }
+        yieldTakes = Duration.ofMillis(10);
+
+        assertThat(yieldsWithNoReply()).isEqualTo(2);
+        assertThat(yieldsWithNoReply()).isZero();
+    }
 }
