@@ -53,6 +53,18 @@ class LastKnownTest {
         assertThat(admittedOfTen(limiter)).isEqualTo(3);
     }
 
+    @Test
+    void aLaterAnswerIsKeptUntilItsOwnUsageHasDrained() {
+        RateLimiter limiter = limiter(Algorithm.TOKEN_BUCKET);
+        limiter.tryAcquire("ann", 1);
+        limiter.tryAcquire("ann", 5);
+        clock.advance(Duration.ofMinutes(30));
+
+        relay.cut();
+
+        assertThat(admittedOfTen(limiter)).isEqualTo(4);
+    }
+
     @ParameterizedTest
     @EnumSource
     void aRefusedKeyStaysRefusedUntilItsRetryAfter(Algorithm algorithm) {

@@ -157,6 +157,10 @@ class MistakesTest {
                         "weir.limits.a.tiers.pro.capacity=5",
                         "weir.limits.a.ban.after=3/1h",
                         "weir.limits.a.stage=later",
+                        "weir.limits.a.prefetch=2s",
+                        "weir.limits.quota.rate=1000/day",
+                        "weir.limits.quota.prefetch=10ms",
+                        "weir.limits.unitless.prefetch=10",
                         "weir.limits.b=5/s",
                         "weir.limit.c.rate=5/s",
                         "weir.key-prefix={app}")
@@ -206,6 +210,9 @@ class MistakesTest {
                     weir.limits.a.max-wait         | has no unit
                     weir.limits.a.algorithm        | token-bucket, leaky-bucket
                     tier 'pro'                     | has no rate
+                    (weir.limits.a)                | prefetch may be 1s at most
+                    (weir.limits.quota)            | prefetch is only for token buckets
+                    weir.limits.unitless.prefetch  | Write 10ms
                     weir.limits.b                  | 'rate: 5/s'
                     weir.limit.c.rate              | limits, caches
                     weir.key-prefix                | no braces

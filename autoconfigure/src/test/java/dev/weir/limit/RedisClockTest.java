@@ -65,7 +65,7 @@ class RedisClockTest {
             assertThat(limiter.tryAcquire("k").allowed()).isFalse();
         }
 
-        long memories = Duration.ofNanos(System.nanoTime() - start).toMillis() / 90 + 1;
+        long memories = Duration.ofNanos(System.nanoTime() - start).toMillis() / 100 + 1;
         assertThat(redis.scriptCalls() - scripts).isLessThanOrEqualTo(memories);
     }
 

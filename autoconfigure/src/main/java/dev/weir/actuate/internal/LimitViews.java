@@ -37,6 +37,7 @@ final class LimitViews {
         Json settings = (base == null ? new Json() : terms(base))
                 .put("tiers", tiers)
                 .put("ban", ban(policy.ban()))
+                .put("prefetch", policy.prefetchMicros() == 0 ? null : duration(policy.prefetchMicros()))
                 .put("onRedisFailure", policy.onRedisFailure())
                 .put("outbound", policy.outbound())
                 .put("shadow", policy.shadow())

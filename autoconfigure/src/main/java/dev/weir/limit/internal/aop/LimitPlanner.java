@@ -174,6 +174,7 @@ public final class LimitPlanner implements Planner<LimitPlan> {
                 null,
                 null,
                 null,
+                null,
                 null);
     }
 }

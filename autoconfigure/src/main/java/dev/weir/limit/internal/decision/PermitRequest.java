@@ -96,6 +96,13 @@ public record PermitRequest(
                 : limit().policy().ban();
     }
 
+    /** Returns how far ahead a node may take this budget's permits, or 0 if it may not. */
+    public long prefetchMicros() {
+        return spec.algorithm() == Algorithm.TOKEN_BUCKET && spec.isMetered()
+                ? limit().policy().prefetchMicros()
+                : 0;
+    }
+
     public String blockKey() {
         return of.blockKey(key);
     }

@@ -13,7 +13,6 @@ import dev.weir.limit.internal.store.BudgetStore;
 import dev.weir.limit.internal.store.HeldPermits;
 import dev.weir.limit.internal.store.LocalBudgets;
 import dev.weir.limit.internal.store.RefusalMemory;
-import dev.weir.limit.internal.store.RememberedRefusal;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -43,35 +42,13 @@ public final class LimitEngine {
     CompletableFuture<CallDecision> take(List<PermitRequest> requests) {
         long stamp = refusals.stamp(requests);
         long now = System.nanoTime();
-        RememberedRefusal known = refusals.recall(requests, stamp, now);
-        if (known == null) {
-            return ask(requests, stamp, now);
-        }
-        if (known.claimRenewal(now)) {
-            return renew(known, requests, stamp, now);
-        }
-        if (known.holds(now)) {
-            return completedFuture(known.repeat(requests, now));
-        }
-        if (!known.admitWaiter()) {
-            return ask(requests, stamp, now);
-        }
-        // If the renewal met an outage, this call has waited one timeout already and must not spend a second.
-        return known.renewal.thenCompose(outage -> outage ? takeLocally(requests) : take(requests));
+        CallDecision repeated = refusals.recall(requests, stamp, now);
+        return repeated != null ? completedFuture(repeated) : ask(requests, stamp, now);
     }
 
     /** As {@link #take}, for a call that has met an outage already. */
     CompletableFuture<CallDecision> takeLocally(List<PermitRequest> requests) {
         return completedFuture(taken(local.decide(requests, true)));
-    }
-
-    @SuppressWarnings("FutureReturnValueIgnored")
-    private CompletableFuture<CallDecision> renew(
-            RememberedRefusal known, List<PermitRequest> requests, long stamp, long now) {
-        // Composed, so that the waiters are released even if asking throws.
-        CompletableFuture<CallDecision> asked = completedFuture(requests).thenCompose(same -> ask(same, stamp, now));
-        asked.whenComplete((decision, failure) -> known.renewal.complete(failure == null && decision.metOutage()));
-        return asked;
     }
 
     private CompletableFuture<CallDecision> ask(List<PermitRequest> requests, long stamp, long now) {
@@ -155,6 +132,8 @@ public final class LimitEngine {
 
     /** Blocks a key on each of these budgets, and gives whether Redis was reached. */
     public CompletableFuture<Boolean> block(KeyedLimit key, List<String> budgetKeys, long micros) {
+        // An answer from stock says that there is no block, so the stock goes before the block is noted.
+        budgetKeys.forEach(store::dropStock);
         local.block(key, micros);
         return reached(store.block(key, budgetKeys, micros), budgetKeys);
     }
@@ -168,6 +147,7 @@ public final class LimitEngine {
     private CompletableFuture<Boolean> reached(CompletableFuture<?> change, List<String> budgetKeys) {
         return change.handle((reply, failure) -> {
             budgetKeys.forEach(refusals::forget);
+            budgetKeys.forEach(store::dropStock);
             return !isOutage(failure);
         });
     }
@@ -180,5 +160,6 @@ public final class LimitEngine {
     public void forgetLocalState() {
         local.resetAll();
         refusals.forgetAll();
+        store.dropAllStock();
     }
 }

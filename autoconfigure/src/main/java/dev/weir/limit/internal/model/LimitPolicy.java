@@ -2,17 +2,21 @@ package dev.weir.limit.internal.model;
 
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
+import dev.weir.limit.Algorithm;
 import dev.weir.limit.OnRedisFailure;
 import dev.weir.limit.internal.rate.Ban;
 import dev.weir.limit.internal.rate.LimitSpec;
 import dev.weir.limit.internal.rate.LimitTerms;
 import dev.weir.limit.internal.rate.Rate;
 import java.time.DateTimeException;
+import java.time.Duration;
 import java.time.ZoneId;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,15 +24,20 @@ import org.jspecify.annotations.Nullable;
  *
  * @param base null if neither a rate nor a concurrency bound is set, as for a name whose limits come from code
  * @param tiers by canonical name
+ * @param prefetchMicros 0 if it is off
  */
 public record LimitPolicy(
         @Nullable LimitTerms base,
         Map<String, Tier> tiers,
         @Nullable Ban ban,
+        long prefetchMicros,
         OnRedisFailure onRedisFailure,
         boolean outbound,
         boolean shadow,
         boolean enabled) {
+
+    /** Stock hides blocks and resets on other nodes, so it may not last long. */
+    private static final Duration LONGEST_PREFETCH = Duration.ofSeconds(1);
 
     /**
      * The terms that apply to a call.
@@ -54,14 +63,28 @@ public record LimitPolicy(
                 });
         // A default ban is meant for callers. On an outbound limit it would cut the application off from its vendor.
         LimitSettings.BanSettings ban = Boolean.TRUE.equals(all.outbound()) && own.ban() == null ? null : all.ban();
+        Duration prefetch = Objects.requireNonNullElse(all.prefetch(), Duration.ZERO);
+        if (prefetch.compareTo(LONGEST_PREFETCH) > 0) {
+            problems.add(where, "prefetch may be 1s at most, but is " + prefetch.toMillis() + "ms. Try 10ms");
+        } else if (own.prefetch() != null && !prefetch.isZero() && base != null && !hasTokenBucket(base, tiers)) {
+            problems.add(where, "prefetch is only for token buckets. Remove it, or set algorithm: token-bucket");
+        }
         return new LimitPolicy(
                 base,
                 Collections.unmodifiableMap(tiers),
                 ban == null ? null : problems.attempt(where + ", ban", () -> Ban.of(ban.after(), ban.duration())),
+                TimeUnit.MICROSECONDS.convert(prefetch),
                 Objects.requireNonNullElse(all.onRedisFailure(), OnRedisFailure.LOCAL),
                 Boolean.TRUE.equals(all.outbound()),
                 Boolean.TRUE.equals(all.shadow()),
                 !Boolean.FALSE.equals(all.enabled()));
+    }
+
+    /** An unlimited rate counts, as a tier or an override may make a bucket of it. */
+    private static boolean hasTokenBucket(LimitTerms base, Map<String, Tier> tiers) {
+        return Stream.concat(Stream.of(base), tiers.values().stream().map(Tier::terms))
+                .map(LimitTerms::rate)
+                .anyMatch(rate -> rate != null && rate.algorithm() == Algorithm.TOKEN_BUCKET);
     }
 
     /** A limit with no rate gets an unlimited one, which passes its algorithm and zone on to tiers and overrides. */

@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param onRedisFailure What to do while Redis cannot be reached. Defaults to local.
  * @param tiers Rate, capacity and concurrent calls of each tier, by name.
  * @param ban When repeated refusals block a key.
+ * @param prefetch For a busy key of a token bucket, how far ahead a node takes permits from Redis, up to 1s. Off by default.
  * @param zone Time zone whose calendar a fixed window of days, weeks, months or years follows. Defaults to UTC.
  * @param paths Path patterns to apply the limit to, with no annotation.
  * @param excludePaths Path patterns that are left out of the paths.
@@ -49,6 +50,7 @@ public record LimitSettings(
         @Nullable OnRedisFailure onRedisFailure,
         @Nullable Map<String, Tier> tiers,
         @Nullable BanSettings ban,
+        @Nullable Duration prefetch,
         @Nullable String zone,
         @Nullable List<String> paths,
         @Nullable List<String> excludePaths,
@@ -59,7 +61,7 @@ public record LimitSettings(
 
     public static final LimitSettings UNSET = new LimitSettings(
             null, null, null, null, null, null, null, null, null, null, null, null, null, null, null, null, null, null,
-            null, null, null, null);
+            null, null, null, null, null);
 
     /**
      * One tier's properties.
@@ -111,6 +113,7 @@ public record LimitSettings(
                 first(onRedisFailure, weaker.onRedisFailure),
                 first(tiers, weaker.tiers),
                 ban != null && weaker.ban != null ? ban.over(weaker.ban) : first(ban, weaker.ban),
+                first(prefetch, weaker.prefetch),
                 first(zone, weaker.zone),
                 first(paths, weaker.paths),
                 first(excludePaths, weaker.excludePaths),

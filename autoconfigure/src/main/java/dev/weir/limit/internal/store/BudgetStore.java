@@ -39,6 +39,11 @@ public interface BudgetStore {
     /** Tells one listener how each budget stands after a call, if this store can have an outage. */
     default void onAnswer(Consumer<LimitResult> listener) {}
 
+    /** Forgets the permits that this node has prefetched for a key, if this store prefetches. */
+    default void dropStock(String key) {}
+
+    default void dropAllStock() {}
+
     /** Only keys of one slot can be decided in one atomic step. */
     int slot(String key);
 

@@ -17,6 +17,7 @@ import java.util.function.LongSupplier;
  */
 final class LastKnown {
     private static final int MAX_KEYS = 50_000;
+    private static final long SPARE_MICROS = 60_000_000;
 
     /**
      * The permits in use, with times in microseconds on this node's clock. They stay in use until {@code drainsFrom},
@@ -44,11 +45,23 @@ final class LastKnown {
         }
     }
 
+    /** A key's entry. That of a busy key is kept for longer than its usage needs, so that most answers only replace the usage. */
+    private static final class Entry {
+
+        final long keptUntil;
+        volatile Usage usage;
+
+        Entry(Usage usage, long keptUntil) {
+            this.usage = usage;
+            this.keptUntil = keptUntil;
+        }
+    }
+
     private final LongSupplier clock;
-    private final Cache<String, Usage> withRoom;
+    private final Cache<String, Entry> withRoom;
 
     /** Kept apart, so that a flood of other keys does not push them out. */
-    private final Cache<String, Usage> spent;
+    private final Cache<String, Entry> spent;
 
     LastKnown(LongSupplier clock) {
         this.clock = clock;
@@ -56,12 +69,12 @@ final class LastKnown {
         this.spent = untilFull(clock);
     }
 
-    private static Cache<String, Usage> untilFull(LongSupplier clock) {
+    private static Cache<String, Entry> untilFull(LongSupplier clock) {
         return Caffeine.newBuilder()
                 .maximumSize(MAX_KEYS)
                 .ticker(() -> TimeUnit.MICROSECONDS.toNanos(clock.getAsLong()))
-                .expireAfter(Expiry.<String, Usage>writing(
-                        (key, usage) -> Duration.of(usage.fullAt - usage.at, ChronoUnit.MICROS)))
+                .expireAfter(Expiry.<String, Entry>writing(
+                        (key, entry) -> Duration.of(entry.keptUntil - entry.usage.at, ChronoUnit.MICROS)))
                 .executor(Runnable::run)
                 .build();
     }
@@ -80,14 +93,21 @@ final class LastKnown {
                 ? new Usage(used, now, now, now + answer.untilFull(), 0, now)
                 : ofWindow(answer, used, now);
         boolean isSpent = answer.retry() > 0 || answer.remaining() == 0 || usage.refusedUntil > now;
-        (isSpent ? spent : withRoom).put(request.key(), usage);
+        Entry known = isSpent ? null : withRoom.getIfPresent(request.key());
+        if (known != null && usage.fullAt <= known.keptUntil) {
+            known.usage = usage;
+            return;
+        }
+        long spare = known == null ? 0 : SPARE_MICROS;
+        (isSpent ? spent : withRoom).put(request.key(), new Entry(usage, usage.fullAt + spare));
         (isSpent ? withRoom : spent).invalidate(request.key());
     }
 
     /** An earlier refusal stands until an answer shows room for its cost, or a later one outlasts it. */
     private Usage ofWindow(LimitResult answer, double used, long now) {
         long refusedUntil = now + Math.max(answer.retry(), 0);
-        Usage before = spent.getIfPresent(answer.request().key());
+        Entry earlier = spent.getIfPresent(answer.request().key());
+        Usage before = earlier == null ? null : earlier.usage;
         Usage standing = before != null && before.refusedUntil > refusedUntil && answer.remaining() < before.refusedCost
                 ? before
                 : null;
@@ -101,9 +121,10 @@ final class LastKnown {
     }
 
     Usage of(String key, long now) {
-        Usage usage = spent.getIfPresent(key);
-        usage = usage != null ? usage : withRoom.getIfPresent(key);
-        return usage != null ? usage : Usage.none(now);
+        Entry entry = spent.getIfPresent(key);
+        entry = entry != null ? entry : withRoom.getIfPresent(key);
+        Usage usage = entry != null ? entry.usage : null;
+        return usage != null && now < usage.fullAt ? usage : Usage.none(now);
     }
 
     void forget(String key) {

@@ -32,6 +32,7 @@ record LimitCodec(LimitClock clock) {
     private static final int CALENDAR_BYTES = 4 * Double.BYTES;
     private static final int BAN_BYTES = 4 * Double.BYTES;
     private static final int BAN_BEGAN_AT = 6 * Double.BYTES;
+    private static final int BUCKET_RECEIPT_COST_AT = 3 * Double.BYTES;
     private static final double COUNT_NO_REFUSAL = -1;
 
     byte[] encode(byte operation, PermitRequest request, long cost, @Nullable ByteBuffer receipt) {
@@ -119,6 +120,14 @@ record LimitCodec(LimitClock clock) {
                 : new LimitResult(
                         request, LimitResult.Source.STORE, retry, delay, remaining, untilFull, untilMore, receipt);
         return result.withBlock(blockedFor);
+    }
+
+    /** Returns a bucket's receipt for one call's part of a larger charge, so that the call can refund no more than that. */
+    static ByteBuffer partOf(ByteBuffer receipt, long cost) {
+        return ByteBuffer.allocate(receipt.remaining())
+                .put(receipt.duplicate())
+                .putDouble(BUCKET_RECEIPT_COST_AT, (double) cost)
+                .flip();
     }
 
     /** Returns whether the call that a blocked reply answers is the one that got its key banned. */

@@ -53,6 +53,7 @@ public final class RedisBudgets implements BudgetStore {
 
     private final RedisBlocks blocks;
     private final LimitCodec codec;
+    private final Prefetcher prefetcher;
     private volatile Consumer<LimitResult> listener = result -> {};
 
     /** Like calls in one round trip share an answer, and the listener needs it once. A race here only repeats it. */
@@ -65,11 +66,16 @@ public final class RedisBudgets implements BudgetStore {
         this.renewals = gateway.share(SCRIPT, Traffic.LIMITS);
         this.blocks = new RedisBlocks(gateway, clock);
         this.codec = new LimitCodec(clock);
+        this.prefetcher = new Prefetcher(clock, requests -> ask(requests, true));
     }
 
     @Override
-    @SuppressWarnings("FutureReturnValueIgnored") // The call does not wait for its ban to be listed.
     public CompletableFuture<List<LimitResult>> decide(List<PermitRequest> requests, boolean take) {
+        return take && Prefetcher.appliesToAny(requests) ? prefetcher.take(requests) : ask(requests, take);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The call does not wait for its ban to be listed.
+    private CompletableFuture<List<LimitResult>> ask(List<PermitRequest> requests, boolean take) {
         List<String> keys = new ArrayList<>(requests.size());
         List<byte[]> args = new ArrayList<>(requests.size());
         long members = 0;
@@ -109,8 +115,13 @@ public final class RedisBudgets implements BudgetStore {
                 ? Math.min(Math.abs(change), LimitSpec.MAX_LOG_COUNT)
                 : 0;
         byte[] arg = codec.encode(LimitCodec.SETTLE, request, change, made.receipt());
-        return run(List.of(request.key()), List.of(arg), members)
-                .thenAccept(reply -> listener.accept(LimitCodec.decode(request, arg, (byte[]) reply.get(0))));
+        return run(List.of(request.key()), List.of(arg), members).thenAccept(reply -> {
+            LimitResult settled = LimitCodec.decode(request, arg, (byte[]) reply.get(0));
+            listener.accept(settled);
+            if (settled.remaining() == 0) {
+                dropStock(request.key()); // A debt refuses further calls.
+            }
+        });
     }
 
     @Override
@@ -155,6 +166,16 @@ public final class RedisBudgets implements BudgetStore {
     @Override
     public void onAnswer(Consumer<LimitResult> listener) {
         this.listener = listener;
+    }
+
+    @Override
+    public void dropStock(String key) {
+        prefetcher.forget(key);
+    }
+
+    @Override
+    public void dropAllStock() {
+        prefetcher.forgetAll();
     }
 
     private CompletableFuture<List<Object>> run(List<String> keys, List<byte[]> args, long members) {

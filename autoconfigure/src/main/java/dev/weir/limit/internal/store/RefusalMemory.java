@@ -32,18 +32,18 @@ public final class RefusalMemory {
         return sum;
     }
 
-    /** Returns a refusal that covers the call, and that either still holds or is being renewed. */
-    public @Nullable RememberedRefusal recall(List<PermitRequest> requests, long stamp, long now) {
+    /** Refuses the call if a refusal that covers it still holds, and otherwise returns null. */
+    public @Nullable CallDecision recall(List<PermitRequest> requests, long stamp, long now) {
         Object id = id(requests);
         RememberedRefusal refusal = refusals.getIfPresent(id);
         if (refusal == null) {
             return null;
         }
-        if (stamp != refusal.stamp || !(refusal.holds(now) || refusal.isBeingRenewed())) {
+        if (stamp != refusal.stamp || !refusal.holds(now)) {
             refusals.asMap().remove(id, refusal);
             return null;
         }
-        return refusal.covers(requests) ? refusal : null;
+        return refusal.covers(requests) ? refusal.repeat(requests, now) : null;
     }
 
     public void remember(List<PermitRequest> requests, CallDecision decision, long stamp, long sent, long received) {

@@ -6,39 +6,25 @@ import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.rate.LimitSpec;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * A refused call, as {@link RefusalMemory} keeps it. Its life counts from when its script was sent, so it is never
  * repeated too long. Its times count down from when the reply came, so a {@code retryAfter} is never early.
- *
- * <p>Shortly before it lapses, one caller renews it by asking Redis. Under a flood that reply can be late, and callers
- * who come after the lapse then wait for it.
  */
-public final class RememberedRefusal {
+final class RememberedRefusal {
 
     private static final long LONGEST_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     /** A call in progress on another node may end at any moment. */
     private static final long BUSY_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
 
-    private static final long RENEW_NANOS = TimeUnit.MILLISECONDS.toNanos(90);
-    private static final int MOST_WAITERS = 1000;
-
     final long stamp;
-
-    /** Completes when the renewal has ended, with whether it met an outage. */
-    public final CompletableFuture<Boolean> renewal = new CompletableFuture<>();
 
     private final List<LimitResult> results;
     private final long sent;
     private final long received;
     private final long holdsNanos;
-    private final AtomicBoolean claimed = new AtomicBoolean();
-    private final AtomicInteger waiters = new AtomicInteger();
 
     RememberedRefusal(List<LimitResult> results, long stamp, long sent, long received) {
         this.results = results.stream()
@@ -63,22 +49,8 @@ public final class RememberedRefusal {
         return refusal.retry() == LimitResult.NEVER ? LONGEST_NANOS : refusal.retry() * 1000;
     }
 
-    public boolean holds(long now) {
+    boolean holds(long now) {
         return now - sent < holdsNanos;
-    }
-
-    /** Returns true to the one caller that is to ask Redis again and complete {@link #renewal}. */
-    public boolean claimRenewal(long now) {
-        return now - sent >= RENEW_NANOS && !claimed.get() && claimed.compareAndSet(false, true);
-    }
-
-    boolean isBeingRenewed() {
-        return claimed.get() && !renewal.isDone();
-    }
-
-    /** Returns whether there is room for one more caller to wait for the renewal. */
-    public boolean admitWaiter() {
-        return waiters.incrementAndGet() <= MOST_WAITERS;
     }
 
     boolean covers(List<PermitRequest> requests) {
@@ -91,7 +63,7 @@ public final class RememberedRefusal {
     }
 
     /** Refuses a call that this covers. */
-    public CallDecision repeat(List<PermitRequest> requests, long now) {
+    CallDecision repeat(List<PermitRequest> requests, long now) {
         long elapsed = Math.max(now - received, 0) / 1000;
         if (requests.size() == 1) {
             return new CallDecision(List.of(later(results.get(0), requests.get(0), elapsed)));

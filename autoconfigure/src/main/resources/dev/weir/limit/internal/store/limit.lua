@@ -84,10 +84,11 @@ local function applyBans(budgets, count, keys)
   return refused, counted
 end
 
--- Whether several like calls can be charged as one: they all fit now, and none needs a turn or a receipt of its own.
+-- Whether several like calls can be charged as one: they all fit now, and none needs a turn of its own. They then share
+-- a receipt, which is for one call's cost.
 local function fitsTogether(b, times)
   local cost = b.cost * times
-  return b.maxWait == 0 and not b.wantsReceipt and cost <= b.size and b.algorithm.untilFits(b, cost) == 0
+  return b.maxWait == 0 and cost <= b.size and b.algorithm.untilFits(b, cost) == 0
 end
 
 -- Charges, settles or only describes one budget, and returns its reply.
@@ -103,7 +104,7 @@ local function close(b, admitted, times)
     end
     algorithm.add(b, cost)
   end
-  local receipt = charged and b.wantsReceipt and algorithm.receipt(b, cost)
+  local receipt = charged and b.wantsReceipt and algorithm.receipt(b, b.cost)
   local used, full = algorithm.used(b), algorithm.untilFits(b, size)
   local remaining = used < size and size - used or 0
   local more = remaining + 1 >= size and full or algorithm.untilFits(b, remaining + 1)

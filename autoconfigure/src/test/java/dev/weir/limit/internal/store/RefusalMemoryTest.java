@@ -40,8 +40,7 @@ class RefusalMemoryTest {
 
     private CallDecision recall(LimitSpec spec, long cost, long millis) {
         List<PermitRequest> requests = call(spec, cost);
-        RememberedRefusal refusal = memory.recall(requests, memory.stamp(requests), millis * MILLI);
-        return refusal == null ? null : refusal.repeat(requests, millis * MILLI);
+        return memory.recall(requests, memory.stamp(requests), millis * MILLI);
     }
 
     @Test
@@ -69,22 +68,6 @@ class RefusalMemoryTest {
 
         assertThat(recall(ONE_A_SECOND, 2, 99)).isNotNull();
         assertThat(recall(ONE_A_SECOND, 2, 100)).isNull();
-    }
-
-    @Test
-    void oneCallerRenewsARefusalEarlyAndLaterOnesFindThatRenewalUntilItEnds() {
-        refuse(900, 0);
-        List<PermitRequest> requests = call(ONE_A_SECOND, 2);
-        RememberedRefusal refusal = memory.recall(requests, 0, 0);
-
-        assertThat(refusal.claimRenewal(89 * MILLI)).isFalse();
-        assertThat(refusal.claimRenewal(90 * MILLI)).isTrue();
-        assertThat(refusal.claimRenewal(99 * MILLI)).isFalse();
-        assertThat(refusal.holds(100 * MILLI)).isFalse();
-        assertThat(memory.recall(requests, 0, 100 * MILLI)).isSameAs(refusal);
-
-        refusal.renewal.complete(false);
-        assertThat(memory.recall(requests, 0, 100 * MILLI)).isNull();
     }
 
     @Test
