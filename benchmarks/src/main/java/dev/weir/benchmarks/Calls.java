@@ -3,6 +3,7 @@ package dev.weir.benchmarks;
 import static dev.weir.benchmarks.Workload.check;
 
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Queue;
@@ -28,7 +29,9 @@ import org.openjdk.jmh.runner.IterationType;
 @SuppressWarnings("NullAway.Init") // JMH fills the parameters and calls the set-up methods.
 public class Calls {
 
-    private static final Duration BURST = Duration.ofMillis(200);
+    private static final Duration BURST = Duration.ofMillis(400);
+    private static final Duration PAUSE = Duration.ofMillis(100);
+    private static final Duration LONGEST_BURSTS = Duration.ofSeconds(16);
 
     @Param("limit-1")
     public String row;
@@ -44,32 +47,41 @@ public class Calls {
     private long startNanos;
     private long scriptsBefore;
     private long hitsBefore;
+    private long keysBefore;
+    private double cpuSecondsBefore;
 
     @Setup(Level.Trial)
     public void open() {
         spec = Row.withId(row);
         redis = new PlainRedis(Integer.getInteger(Timings.PORT));
         workload = Workload.open(spec.work(), Library.valueOf(library), Integer.getInteger(Timings.PORT));
-        Crowd.callEach(workload, 0, spec.work().keys());
-        if (spec.threads() > 1) {
-            letTheCompilerWork(Duration.ofMillis(Long.getLong(Timings.WARMUP_MILLIS)));
+        Crowd.callEach(workload, 0, spec.work().keysToPrepare());
+        if (spec.isCrowded()) {
+            letTheCompilerWork();
         }
     }
 
-    /** Beside 64 busy threads the JIT compiler hardly gets a turn, so every library first runs in short bursts. */
-    private void letTheCompilerWork(Duration time) {
-        long end = System.nanoTime() + time.toNanos();
-        while (System.nanoTime() - end < 0) {
+    /** Beside 64 busy threads the JIT compiler hardly gets a turn, so a library runs in bursts until little is left to compile. */
+    private void letTheCompilerWork() {
+        long end = System.nanoTime() + LONGEST_BURSTS.toNanos();
+        for (int quiet = 0; quiet < 2 && System.nanoTime() - end < 0; ) {
+            long before = compiledMillis();
             long burstEnd = System.nanoTime() + BURST.toNanos();
             Crowd.sum(0, spec.threads(), thread -> {
                 while (System.nanoTime() - burstEnd < 0) {
-                    workload.call(
-                            ThreadLocalRandom.current().nextInt(spec.work().keys()));
+                    workload.call(spec.work().nextKey());
                 }
                 return 0;
             });
-            LockSupport.parkNanos(BURST.toNanos());
+            for (long seen = -1; seen != compiledMillis(); LockSupport.parkNanos(PAUSE.toNanos())) {
+                seen = compiledMillis();
+            }
+            quiet = compiledMillis() - before < BURST.toMillis() / 5 ? quiet + 1 : 0;
         }
+    }
+
+    private static long compiledMillis() {
+        return ManagementFactory.getCompilationMXBean().getTotalCompilationTime();
     }
 
     /** Not a shared JMH set-up method, for which the other 63 threads would spin and starve this one. */
@@ -79,13 +91,15 @@ public class Calls {
             workload.begin();
             scriptsBefore = redis.scriptsRun();
             hitsBefore = redis.hits();
+            keysBefore = redis.commands.dbsize();
+            cpuSecondsBefore = redis.cpuSeconds();
             startNanos = System.nanoTime();
         }
     }
 
     @Benchmark
     public boolean call(Caller caller) {
-        int key = caller.keys == 1 ? 0 : ThreadLocalRandom.current().nextInt(caller.keys);
+        int key = spec.work().nextKey();
         boolean result;
         if (--caller.untilSample > 0) {
             result = workload.call(key);
@@ -104,13 +118,15 @@ public class Calls {
     public void close() throws IOException {
         double seconds = (System.nanoTime() - startNanos) / 1e9;
         double scriptsPerSecond = (redis.scriptsRun() - scriptsBefore) / seconds;
+        double cpuSeconds = redis.cpuSeconds() - cpuSecondsBefore;
         long calls = measured.stream().mapToLong(caller -> caller.calls).sum();
         long passed = measured.stream().mapToLong(caller -> caller.passed).sum();
         Histogram latencyNanos = new Histogram(3);
         measured.forEach(caller -> latencyNanos.add(caller.latencyNanos));
         String failure = "";
         try {
-            verify(new Workload.Window(calls, passed, seconds, redis.hits() - hitsBefore));
+            verify(new Workload.Window(
+                    calls, passed, seconds, redis.hits() - hitsBefore, redis.commands.dbsize() - keysBefore));
         } catch (RuntimeException e) {
             failure = String.valueOf(e.getMessage());
         }
@@ -118,6 +134,7 @@ public class Calls {
                         latencyNanos.getValueAtPercentile(50),
                         latencyNanos.getValueAtPercentile(99),
                         scriptsPerSecond,
+                        1e9 * cpuSeconds / calls,
                         workload.note(),
                         failure)
                 .write(Path.of(System.getProperty(Timings.OBSERVED)));
@@ -141,7 +158,6 @@ public class Calls {
     public static class Caller {
 
         final Histogram latencyNanos = new Histogram(3);
-        int keys;
         int callsPerSample;
         int untilSample;
         long calls;
@@ -149,7 +165,6 @@ public class Calls {
 
         @Setup(Level.Iteration)
         public void prepare(Calls shared, IterationParams iteration) {
-            keys = shared.spec.work().keys();
             callsPerSample = shared.spec.callsPerSample();
             if (iteration.getType() == IterationType.MEASUREMENT && !shared.measured.contains(this)) {
                 shared.begin();

@@ -19,7 +19,7 @@ final class Chart {
                 Row.ALL.stream().filter(row -> !results.of(row).isEmpty()).toList();
         int[] heights = {TOP, TOP};
         for (int i = 0; i < rows.size(); i++) {
-            int column = rows.get(i).work() instanceof Work.Limiting ? 0 : 1;
+            int column = rows.get(i).id().matches("(limit|http|geo).*") ? 0 : 1;
             List<Timing> timings = results.of(rows.get(i));
             panels.append(
                     "<g transform=\"translate(" + (16 + column * COLUMN_WIDTH) + " " + heights[column] + ")\">\n");
@@ -60,7 +60,7 @@ final class Chart {
                             LABEL_WIDTH,
                             y,
                             Math.max(1, Math.round(timing.median() * scale)),
-                            timing.library() == Library.WEIR ? "#0b8a9a" : "#b9c2cc",
+                            timing.library().name().startsWith("WEIR") ? "#0b8a9a" : "#b9c2cc",
                             LABEL_WIDTH + Math.round(timing.speed().getMin() * scale),
                             y + 7,
                             end,

@@ -12,7 +12,7 @@ final class Crowd {
 
     /** Calls each key from {@code from} up to {@code to} once, and returns how many calls passed. */
     static long callEach(Workload workload, int from, int to) {
-        return sum(from, to, key -> workload.call(key) ? 1 : 0);
+        return sum(from, to, key -> workload.prepare(key) ? 1 : 0);
     }
 
     static long sum(int from, int to, IntToLongFunction visit) {

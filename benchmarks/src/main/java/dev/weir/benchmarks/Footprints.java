@@ -11,13 +11,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 
-/** What keys cost: Redis's memory per bucket, and how time and memory grow with the number of keys. */
+/** What keys cost: Redis's memory per bucket and per entry, and how time and memory grow with the number of keys. */
 final class Footprints {
 
-    static final String MEMORY = "memory";
+    static final String LIMIT_MEMORY = "memory-limit";
+    static final String CACHE_MEMORY = "memory-cache";
     static final String LIMIT_GROWTH = "growth-limit";
     static final String CACHE_GROWTH = "growth-cache";
-    static final List<Library> WEIGHED = List.of(Library.WEIR, Library.BUCKET4J, Library.REDISSON);
+    static final List<Library> LIMITERS = List.of(Library.WEIR, Library.BUCKET4J, Library.REDISSON);
+    static final List<Library> CACHES = List.of(Library.WEIR, Library.SPRING_REDIS, Library.JETCACHE);
 
     private final PlainRedis redis;
     private final int port;
@@ -31,7 +33,7 @@ final class Footprints {
     }
 
     /** Weir goes first, so that the peers can be given keys as long as its own. */
-    Weight weigh(Library library) {
+    Weight weighBuckets(Library library) {
         redis.commands.flushall();
         Limiting work = Limiting.hourly(keys);
         long before = settledBytes();
@@ -46,7 +48,19 @@ final class Footprints {
                     .repeat(redis.commands.randomkey().length()
                             - Limiting.hourly(1).users()[0].length());
         }
-        return new Weight(library, keys, (double) (settledBytes() - before) / keys);
+        return new Weight(LIMIT_MEMORY, library, keys, (double) (settledBytes() - before) / keys);
+    }
+
+    /** Each library names its keys in its own way. */
+    Weight weighEntries(Library library) {
+        redis.commands.flushall();
+        long before = settledBytes();
+        try (Workload workload = CacheChanges.open(library, Work.Changing.MISSES, port)) {
+            Crowd.callEach(workload, 0, keys);
+            settledBytes(); // JetCache does not wait for its writes.
+            checkStored(keys);
+        }
+        return new Weight(CACHE_MEMORY, library, keys, (double) (settledBytes() - before) / keys);
     }
 
     /** Calls new keys from 64 threads, and takes stock after {@code keys} and after ten times as many. */
@@ -99,7 +113,7 @@ final class Footprints {
         return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
     }
 
-    record Weight(Library library, int keys, double bytesPerBucket) {}
+    record Weight(String row, Library library, int keys, double bytesPerKey) {}
 
     record Stage(int keys, double seconds, long redisBytes, long heapBytes) {}
 

@@ -3,6 +3,7 @@ package dev.weir.benchmarks;
 import dev.weir.internal.embedded.RedisProcess;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -62,13 +63,19 @@ public final class Main {
         long start = System.nanoTime();
         timeAll();
         Footprints footprints = new Footprints(redis, port, options.keys());
-        for (Library library : Footprints.WEIGHED) {
-            step(Footprints.MEMORY, library, () -> results.weights().add(footprints.weigh(library)));
+        for (Library library : Excess.LIBRARIES) {
+            step(Excess.ROW, library, () -> results.excesses().add(Excess.measure(library, port)));
+        }
+        for (Library library : Footprints.LIMITERS) {
+            step(Footprints.LIMIT_MEMORY, library, () -> results.weights().add(footprints.weighBuckets(library)));
+        }
+        for (Library library : Footprints.CACHES) {
+            step(Footprints.CACHE_MEMORY, library, () -> results.weights().add(footprints.weighEntries(library)));
         }
         for (String row : List.of(Footprints.LIMIT_GROWTH, Footprints.CACHE_GROWTH)) {
             step(row, Library.WEIR, () -> results.growths().add(footprints.grow(row)));
         }
-        if (results.equals(new Results(results.setting()))) {
+        if (results.equals(new Results(results.settings().get(0)))) {
             System.err.println("None of those libraries takes part in those rows.");
             return false;
         }
@@ -128,13 +135,13 @@ public final class Main {
     }
 
     private void publish() throws IOException {
-        String report = Report.of(results);
-        Files.createDirectories(options.out());
-        Files.writeString(options.out().resolve("results.md"), report);
-        Files.writeString(options.out().resolve("results.svg"), Chart.of(results));
-        JsonMapper.shared()
-                .writerWithDefaultPrettyPrinter()
-                .writeValue(options.out().resolve("results.json"), results);
+        Path json = Files.createDirectories(options.out()).resolve("results.json");
+        Results all = options.append() && Files.exists(json)
+                ? results.after(JsonMapper.shared().readValue(json, Results.class))
+                : results;
+        Files.writeString(options.out().resolve("results.md"), Report.of(all));
+        Files.writeString(options.out().resolve("results.svg"), Chart.of(all));
+        JsonMapper.shared().writerWithDefaultPrettyPrinter().writeValue(json, all);
         Files.copy(options.out().resolve("results.md"), System.out);
         System.out.flush();
     }

@@ -10,7 +10,8 @@ import tools.jackson.databind.json.JsonMapper;
  *
  * @param failure why the figures must not be believed; empty if every check held
  */
-record Observed(long p50Nanos, long p99Nanos, double scriptsPerSecond, String note, String failure) {
+record Observed(
+        long p50Nanos, long p99Nanos, double scriptsPerSecond, double redisNanosPerCall, String note, String failure) {
 
     void write(Path file) throws IOException {
         Files.writeString(file, JsonMapper.shared().writeValueAsString(this));

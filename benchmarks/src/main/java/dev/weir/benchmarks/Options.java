@@ -20,32 +20,36 @@ record Options(
         int rounds,
         int keys,
         boolean jfr,
+        boolean append,
         @Nullable String redisServer,
         Path out) {
 
     private static final List<String> ROWS = Stream.concat(
                     Row.ALL.stream().map(Row::id),
-                    Stream.of(Footprints.MEMORY, Footprints.LIMIT_GROWTH, Footprints.CACHE_GROWTH))
+                    Stream.of(
+                            Excess.ROW,
+                            Footprints.LIMIT_MEMORY,
+                            Footprints.CACHE_MEMORY,
+                            Footprints.LIMIT_GROWTH,
+                            Footprints.CACHE_GROWTH))
             .toList();
-    /** Filling a cache with a million entries takes minutes, so that row runs only on request. */
-    private static final String USUAL_ROWS = "limit,local,redis,geo,memory,growth-limit";
-
     private static final List<String> LIBRARIES =
             Arrays.stream(Library.values()).map(Library::id).toList();
     private static final Set<String> NAMES =
-            Set.of("rows", "libraries", "warmup", "time", "rounds", "keys", "jfr", "redis-server", "out");
+            Set.of("rows", "libraries", "warmup", "time", "rounds", "keys", "jfr", "append", "redis-server", "out");
 
     static final String USAGE = """
             Usage: benchmarks/run [options]
 
               --rows=a,b           rows to run; a start such as 'limit' picks all that match
-                                   (default: all but growth-cache)
+                                   (default: all; limit-virtual runs only on Java 21 or later)
               --libraries=a,b      libraries to run, matched in the same way (default: all)
-              --warmup=6s          warm-up for each library on each row; with 64 threads, as long again in bursts
+              --warmup=4s          warm-up for each library on each row; many callers get bursts, and then half of it
               --time=3s            measurement for each library on each row, in five iterations
               --rounds=1           times to go through the timed rows; more even out a noisy machine
-              --keys=100000        buckets to weigh; growth runs from this to ten times as many
+              --keys=100000        buckets and entries to weigh; growth runs from this to ten times as many
               --jfr                record a flight profile of each timed measurement, under <out>/jfr
+              --append             keep the results in <out> of the rows that do not run, to measure in parts
               --redis-server=PATH  the server binary to start (default: the embedded Redis)
               --out=DIR            for results.md, .svg and .json, and logs (default: benchmarks/target/results)
 
@@ -69,13 +73,14 @@ record Options(
             throw new IllegalArgumentException("--rounds must be a number from 1 to 9.");
         }
         return new Options(
-                pick(ROWS, get(line, "rows", USUAL_ROWS)),
+                pick(ROWS, get(line, "rows", "")),
                 pick(LIBRARIES, get(line, "libraries", "")),
-                duration(get(line, "warmup", "6s")),
+                duration(get(line, "warmup", "4s")),
                 duration(get(line, "time", "3s")),
                 Integer.parseInt(rounds),
                 Integer.parseInt(keys),
                 line.containsProperty("jfr"),
+                line.containsProperty("append"),
                 line.getProperty("redis-server"),
                 Path.of(get(line, "out", System.getProperty("benchmarks.out", "target/results"))));
     }
@@ -108,6 +113,7 @@ record Options(
     }
 
     boolean includes(String row, Library library) {
-        return rows.contains(row) && libraries.contains(library.id());
+        boolean possible = !row.equals(Row.VIRTUAL) || Runtime.version().feature() >= 21;
+        return possible && rows.contains(row) && libraries.contains(library.id());
     }
 }

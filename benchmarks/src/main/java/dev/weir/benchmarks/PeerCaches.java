@@ -1,12 +1,14 @@
 package dev.weir.benchmarks;
 
 import com.alicp.jetcache.anno.CacheConsts;
+import com.alicp.jetcache.anno.CacheInvalidate;
 import com.alicp.jetcache.anno.CacheType;
 import com.alicp.jetcache.anno.Cached;
 import com.alicp.jetcache.anno.config.EnableMethodCache;
 import com.alicp.jetcache.anno.support.GlobalCacheConfig;
 import com.alicp.jetcache.anno.support.JetCacheBaseBeans;
 import com.alicp.jetcache.embedded.CaffeineCacheBuilder;
+import com.alicp.jetcache.redis.lettuce.JetCacheCodec;
 import com.alicp.jetcache.redis.lettuce.RedisLettuceCacheBuilder;
 import com.alicp.jetcache.support.Fastjson2KeyConvertor;
 import com.alicp.jetcache.support.Kryo5ValueDecoder;
@@ -16,13 +18,16 @@ import io.lettuce.core.RedisClient;
 import java.time.Duration;
 import java.util.Map;
 import org.springframework.cache.CacheManager;
+import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.cache.caffeine.CaffeineCacheManager;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.context.annotation.Import;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
 import org.springframework.data.redis.cache.RedisCacheManager;
+import org.springframework.data.redis.cache.RedisCacheWriter;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.serializer.JacksonJsonRedisSerializer;
 import org.springframework.data.redis.serializer.RedisSerializationContext.SerializationPair;
@@ -37,6 +42,12 @@ final class PeerCaches {
     private PeerCaches() {}
 
     static Workload open(Library library, Caching work, int port) {
+        ConfigurableApplicationContext context = start(library, port);
+        return new CacheReads(context.getBean(Store.class), work, context::close);
+    }
+
+    /** Returns a context with a {@link Store} behind the library's annotations. */
+    static ConfigurableApplicationContext start(Library library, int port) {
         AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
         switch (library) {
             case SPRING_CAFFEINE -> {
@@ -58,7 +69,7 @@ final class PeerCaches {
             default -> throw new IllegalArgumentException(library + " is not a cache");
         }
         context.refresh();
-        return new CacheReads(context.getBean(Store.class), work, context::close);
+        return context;
     }
 
     private static CacheManager onCaffeine() {
@@ -68,14 +79,20 @@ final class PeerCaches {
     }
 
     private static CacheManager onRedis(LettuceConnectionFactory factory) {
-        return RedisCacheManager.builder(factory)
-                .cacheDefaults(RedisCacheConfiguration.defaultCacheConfig()
-                        .entryTtl(Duration.ofMinutes(10))
-                        .serializeValuesWith(SerializationPair.fromSerializer(
-                                new JacksonJsonRedisSerializer<>(Store.Product.class))))
+        // By default Spring does not wait for a write, so a caller could read what it has just evicted.
+        return RedisCacheManager.builder(RedisCacheWriter.create(factory, writer -> writer.immediateWrites()))
+                .cacheDefaults(typedJson(Store.Product.class))
+                .withCacheConfiguration("offers", typedJson(Store.Offer.class))
                 .build();
     }
 
+    private static RedisCacheConfiguration typedJson(Class<?> type) {
+        return RedisCacheConfiguration.defaultCacheConfig()
+                .entryTtl(Duration.ofMinutes(10))
+                .serializeValuesWith(SerializationPair.fromSerializer(new JacksonJsonRedisSerializer<>(type)));
+    }
+
+    @SuppressWarnings("unchecked") // JetCache's codec is a raw type.
     private static GlobalCacheConfig jetCache(RedisClient client) {
         GlobalCacheConfig config = new GlobalCacheConfig();
         config.setLocalCacheBuilders(Map.of(
@@ -85,6 +102,8 @@ final class PeerCaches {
                 CacheConsts.DEFAULT_AREA,
                 RedisLettuceCacheBuilder.createRedisLettuceCacheBuilder()
                         .redisClient(client)
+                        .broadcastChannel("invalidations")
+                        .pubSubConnection(client.connectPubSub(new JetCacheCodec()))
                         .keyConvertor(Fastjson2KeyConvertor.INSTANCE)
                         .valueEncoder(Kryo5ValueEncoder.INSTANCE)
                         .valueDecoder(Kryo5ValueDecoder.INSTANCE)));
@@ -114,6 +133,16 @@ final class PeerCaches {
         public Product remote(long id) {
             return super.remote(id);
         }
+
+        @Override
+        @Cacheable("offers")
+        public Offer offer(long id) {
+            return super.offer(id);
+        }
+
+        @Override
+        @CacheEvict("offers")
+        public void update(long id) {}
     }
 
     @EnableMethodCache(basePackages = "dev.weir.benchmarks", proxyTargetClass = true)
@@ -139,5 +168,16 @@ final class PeerCaches {
         public Product remote(long id) {
             return super.remote(id);
         }
+
+        /** As with Weir, other nodes are told of a change. */
+        @Override
+        @Cached(name = "offers", expire = 600, cacheType = CacheType.BOTH, localLimit = 10_000, syncLocal = true)
+        public Offer offer(long id) {
+            return super.offer(id);
+        }
+
+        @Override
+        @CacheInvalidate(name = "offers")
+        public void update(long id) {}
     }
 }

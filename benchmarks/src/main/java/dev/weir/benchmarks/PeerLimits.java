@@ -2,12 +2,19 @@ package dev.weir.benchmarks;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.weir.benchmarks.Work.AsyncLimiting;
 import dev.weir.benchmarks.Work.Limiting;
 import io.github.bucket4j.Bucket;
 import io.github.bucket4j.BucketConfiguration;
+import io.github.bucket4j.TimeMeter;
+import io.github.bucket4j.distributed.AsyncBucketProxy;
 import io.github.bucket4j.distributed.ExpirationAfterWriteStrategy;
+import io.github.bucket4j.distributed.proxy.ProxyManager;
 import io.github.bucket4j.distributed.proxy.RemoteBucketBuilder;
+import io.github.bucket4j.distributed.proxy.optimization.DelayParameters;
+import io.github.bucket4j.distributed.proxy.optimization.NopeOptimizationListener;
 import io.github.bucket4j.distributed.proxy.optimization.Optimizations;
+import io.github.bucket4j.distributed.proxy.optimization.delay.DelayOptimization;
 import io.github.bucket4j.redis.lettuce.Bucket4jLettuce;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.ScriptOutputType;
@@ -15,6 +22,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
 import org.redisson.Redisson;
 import org.redisson.api.RRateLimiter;
 import org.redisson.api.RateType;
@@ -32,27 +40,59 @@ final class PeerLimits {
     static Workload open(Library library, Limiting work, int port, String keyPrefix) {
         String[] keys = Arrays.stream(work.users()).map(keyPrefix::concat).toArray(String[]::new);
         return switch (library) {
-            case BUCKET4J, BUCKET4J_BATCHING -> bucket4j(work, port, keys, library == Library.BUCKET4J_BATCHING);
+            case BUCKET4J, BUCKET4J_BATCHING, BUCKET4J_DELAYING ->
+                bucket4j(library, work, port, keys, TimeMeter.SYSTEM_MILLISECONDS);
             case REDISSON -> redisson(work, port, keys);
             case SCRIPT -> script(work, port, keys);
             default -> throw new IllegalArgumentException(library + " is not a limiter");
         };
     }
 
-    private static Workload bucket4j(Limiting work, int port, String[] keys, boolean batching) {
+    /** The delaying optimisation may run ahead of Redis by as many permits, and for as long, as Weir prefetches. */
+    static Workload bucket4j(Library library, Limiting work, int port, String[] keys, TimeMeter clock) {
         RedisClient client = PlainRedis.client(port);
-        RemoteBucketBuilder<byte[]> builder = Bucket4jLettuce.casBasedBuilder(client)
-                .expirationAfterWrite(ExpirationAfterWriteStrategy.basedOnTimeForRefillingBucketUpToMax(Duration.ZERO))
-                .build()
-                .builder();
-        RemoteBucketBuilder<byte[]> tuned = batching ? builder.withOptimization(Optimizations.batching()) : builder;
-        BucketConfiguration configuration = BucketConfiguration.builder()
-                .addLimit(limit -> limit.capacity(work.capacity()).refillGreedy(work.refill(), work.period()))
-                .build();
+        RemoteBucketBuilder<byte[]> plain = buckets(client, clock).builder();
+        RemoteBucketBuilder<byte[]> builder = switch (library) {
+            case BUCKET4J_BATCHING -> plain.withOptimization(Optimizations.batching());
+            case BUCKET4J_DELAYING ->
+                plain.withOptimization(new DelayOptimization(
+                        new DelayParameters(work.stock(), Limiting.PREFETCH),
+                        NopeOptimizationListener.INSTANCE,
+                        clock));
+            default -> plain;
+        };
+        BucketConfiguration configuration = configuration(work);
         Bucket[] buckets = Arrays.stream(keys)
-                .map(key -> tuned.build(key.getBytes(UTF_8), () -> configuration))
+                .map(key -> builder.build(key.getBytes(UTF_8), () -> configuration))
                 .toArray(Bucket[]::new);
         return Workload.of(key -> buckets[key].tryConsume(1), client::shutdown);
+    }
+
+    /** Bucket4j with batching, on one key. */
+    static Workload openAsync(AsyncLimiting work, int port) {
+        RedisClient client = PlainRedis.client(port);
+        AsyncBucketProxy bucket = buckets(client, TimeMeter.SYSTEM_MILLISECONDS)
+                .asAsync()
+                .builder()
+                .withOptimization(Optimizations.batching())
+                .build(
+                        KEY_PREFIX.getBytes(UTF_8),
+                        () -> CompletableFuture.completedFuture(configuration(work.limit())));
+        return new InFlight(work.inFlight(), Workload.of(key -> true, client::shutdown), key -> bucket.tryConsume(1));
+    }
+
+    private static ProxyManager<byte[]> buckets(RedisClient client, TimeMeter clock) {
+        return Bucket4jLettuce.casBasedBuilder(client)
+                .clientClock(clock)
+                .expirationAfterWrite(
+                        ExpirationAfterWriteStrategy.basedOnTimeForRefillingBucketUpToMax(Duration.ofMinutes(1)))
+                .build();
+    }
+
+    private static BucketConfiguration configuration(Limiting work) {
+        return BucketConfiguration.builder()
+                .addLimit(limit -> limit.capacity(work.capacity()).refillGreedy(work.refill(), work.period()))
+                .build();
     }
 
     private static Workload redisson(Limiting work, int port, String[] keys) {

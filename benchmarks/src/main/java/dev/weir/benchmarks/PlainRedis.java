@@ -33,6 +33,11 @@ final class PlainRedis implements AutoCloseable {
         return Long.parseLong(find(commands.info("stats"), "keyspace_hits:"));
     }
 
+    double cpuSeconds() {
+        String cpu = commands.info("cpu");
+        return Double.parseDouble(find(cpu, "used_cpu_user:")) + Double.parseDouble(find(cpu, "used_cpu_sys:"));
+    }
+
     long usedBytes() {
         return Long.parseLong(find(commands.info("memory"), "used_memory:"));
     }

@@ -32,9 +32,10 @@ final class Report {
 
     static String of(Results results) {
         Report report = new Report(results);
-        report.text.append(results.setting()).append('\n');
+        results.settings().forEach(setting -> report.text.append(setting).append('\n'));
         report.targets();
         report.timings();
+        report.excesses();
         report.weights();
         report.growth();
         report.failures();
@@ -62,22 +63,30 @@ final class Report {
                 }
             });
         }
-        results.weight(Library.WEIR)
-                .ifPresent(weir -> results.weight(Library.BUCKET4J).ifPresent(peer -> {
-                    double ratio = weir.bytesPerBucket() / peer.bytesPerBucket();
-                    lines.add(List.of(
-                            "Redis memory per bucket",
-                            bytes(weir),
-                            "Bucket4j: " + bytes(peer),
-                            times(ratio),
-                            "",
-                            "memory ≤ " + times(MEMORY_TARGET),
-                            verdict(ratio <= MEMORY_TARGET)));
-                }));
+        memory("Redis memory per bucket", Footprints.LIMIT_MEMORY, Library.BUCKET4J, MEMORY_TARGET)
+                .ifPresent(lines::add);
+        memory("Redis memory per entry", Footprints.CACHE_MEMORY, Library.SPRING_REDIS, Double.NaN)
+                .ifPresent(lines::add);
         table("Against the targets", List.of("Work", "Weir", "Peer", "Ratio", "Spread", "Target", "Met"), lines);
         if (!lines.isEmpty()) {
             text.append("\nThe spread runs from Weir's worst iteration against the peer's best, to the reverse.\n");
         }
+    }
+
+    private Optional<List<String>> memory(String title, String row, Library library, double target) {
+        return results.weight(row, Library.WEIR)
+                .flatMap(weir -> results.weight(row, library).map(peer -> {
+                    double ratio = weir.bytesPerKey() / peer.bytesPerKey();
+                    boolean aimed = !Double.isNaN(target);
+                    return List.of(
+                            title,
+                            bytes(weir),
+                            library.title + ": " + bytes(peer),
+                            times(ratio),
+                            "",
+                            aimed ? "memory ≤ " + times(target) : "none",
+                            aimed ? verdict(ratio <= target) : "");
+                }));
     }
 
     private List<String> comparison(Row row, Timing weir, Timing peer) {
@@ -134,28 +143,49 @@ final class Report {
                         count(timing.median()),
                         count(timing.speed().getMin()) + " to "
                                 + count(timing.speed().getMax()),
-                        nanos((double) observed.p50Nanos()),
-                        nanos((double) observed.p99Nanos()),
+                        row.isAsync() ? "" : nanos((double) observed.p50Nanos()),
+                        row.isAsync() ? "" : nanos((double) observed.p99Nanos()),
+                        observed.redisNanosPerCall() < 100 ? "" : nanos(observed.redisNanosPerCall()),
                         count((double) Math.round(observed.scriptsPerSecond()))));
                 title = "";
             }
         }
         table(
                 "Every measurement",
-                List.of("Work", "Library", "Calls/s", "Iterations", "p50", "p99", "Scripts/s"),
+                List.of("Work", "Library", "Calls/s", "Iterations", "p50", "p99", "Redis CPU", "Scripts/s"),
                 lines);
         if (!lines.isEmpty()) {
-            text.append(
-                    "\nEach thread calls again as soon as it is answered. Percentiles include one reading of the clock.\n");
+            text.append("""
+
+                    Each thread calls again as soon as it is answered. Percentiles include one reading of the clock.
+                    Redis CPU is for each call, and is left out below 100 ns.
+                    """);
         }
+    }
+
+    private void excesses() {
+        table(
+                "Over-admission",
+                List.of("Library", "Capacity", "Admitted", "Too many"),
+                results.excesses().stream()
+                        .map(excess -> List.of(
+                                excess.library().title,
+                                Long.toString(excess.capacity()),
+                                Long.toString(excess.admitted()),
+                                Long.toString(Math.max(excess.admitted() - excess.capacity(), 0))))
+                        .toList());
     }
 
     private void weights() {
         table(
                 "Redis memory",
-                List.of("Library", "Buckets", "Per bucket"),
+                List.of("Of", "Library", "Keys", "Each"),
                 results.weights().stream()
-                        .map(weight -> List.of(weight.library().title, count(weight.keys()), bytes(weight)))
+                        .map(weight -> List.of(
+                                weight.row().equals(Footprints.LIMIT_MEMORY) ? "A bucket" : "An entry",
+                                weight.library().title,
+                                count(weight.keys()),
+                                bytes(weight)))
                         .toList());
     }
 
@@ -197,7 +227,7 @@ final class Report {
     }
 
     private static String bytes(Weight weight) {
-        return plain(weight.bytesPerBucket()) + " B";
+        return plain(weight.bytesPerKey()) + " B";
     }
 
     private static String verdict(boolean met) {

@@ -1,7 +1,9 @@
 package dev.weir.benchmarks;
 
 import static dev.weir.benchmarks.Library.BUCKET4J;
+import static dev.weir.benchmarks.Library.BUCKET4J_AND_SPRING;
 import static dev.weir.benchmarks.Library.BUCKET4J_BATCHING;
+import static dev.weir.benchmarks.Library.BUCKET4J_DELAYING;
 import static dev.weir.benchmarks.Library.CAFFEINE;
 import static dev.weir.benchmarks.Library.GEOSEARCH;
 import static dev.weir.benchmarks.Library.GET;
@@ -10,13 +12,19 @@ import static dev.weir.benchmarks.Library.REDISSON;
 import static dev.weir.benchmarks.Library.SCRIPT;
 import static dev.weir.benchmarks.Library.SPRING_CAFFEINE;
 import static dev.weir.benchmarks.Library.SPRING_REDIS;
+import static dev.weir.benchmarks.Library.TOMCAT;
 import static dev.weir.benchmarks.Library.WEIR;
+import static dev.weir.benchmarks.Library.WEIR_CACHE;
+import static dev.weir.benchmarks.Library.WEIR_LIMIT;
 import static dev.weir.benchmarks.Library.WEIR_ONE_KEY;
 
+import dev.weir.benchmarks.Work.AsyncLimiting;
 import dev.weir.benchmarks.Work.Caching;
+import dev.weir.benchmarks.Work.Changing;
 import dev.weir.benchmarks.Work.Hit;
 import dev.weir.benchmarks.Work.Limiting;
 import dev.weir.benchmarks.Work.Searching;
+import dev.weir.benchmarks.Work.Serving;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -30,19 +38,50 @@ record Row(
         String id, String title, int threads, Work work, Target target, List<Library> peers, List<Library> forScale) {
 
     static final String DELAYED = "limit-delay";
+    static final String VIRTUAL = "limit-virtual";
 
     private static final List<Library> LIMITERS = List.of(BUCKET4J, BUCKET4J_BATCHING, REDISSON);
 
+    /** Batching gains nothing unless callers meet on a key. */
+    private static final List<Library> UNBATCHED = List.of(BUCKET4J, REDISSON);
+
+    /** The fastest on one key, by far. */
+    private static final List<Library> BATCHING = List.of(BUCKET4J_BATCHING);
+
+    private static final List<Library> SPRING = List.of(SPRING_REDIS);
+
     static final List<Row> ALL = List.of(
-            row("limit-1", "Limit, one thread", 1, Limiting.open(1), Target.speed(1), LIMITERS, GET),
+            row("limit-1", "Limit, one thread", 1, Limiting.open(1), Target.speed(1), UNBATCHED, GET),
             row("limit-hot", "Limit, 64 threads, one key", 64, Limiting.open(1), Target.speed(2), LIMITERS),
-            row("limit-keys", "Limit, 64 threads, 10,000 keys", 64, Limiting.open(10_000), Target.speed(2.5), LIMITERS),
+            row(
+                    "limit-prefetch",
+                    "Limit, 64 threads, one key, with prefetch",
+                    64,
+                    Limiting.prefetching(),
+                    Target.speed(10),
+                    BATCHING,
+                    BUCKET4J_DELAYING),
+            row(VIRTUAL, "Limit, 256 virtual threads, one key", 256, Limiting.open(1), Target.NONE, BATCHING),
+            row(
+                    "limit-async",
+                    "Limit, 256 asynchronous calls, one key",
+                    1,
+                    new AsyncLimiting(Limiting.open(1), 256),
+                    Target.NONE,
+                    BATCHING),
+            row(
+                    "limit-keys",
+                    "Limit, 64 threads, 10,000 keys",
+                    64,
+                    Limiting.open(10_000),
+                    Target.speed(2.5),
+                    UNBATCHED),
             row(
                     "limit-flood",
                     "Limit, 64 threads flooding past it",
                     64,
                     Limiting.flooded(),
-                    Target.speed(20),
+                    Target.speed(30),
                     LIMITERS),
             row(
                     DELAYED,
@@ -87,7 +126,7 @@ record Row(
                     1,
                     new Caching(Hit.REDIS, 1000),
                     Target.speed(0.9),
-                    List.of(SPRING_REDIS),
+                    SPRING,
                     JETCACHE),
             row(
                     "redis-hit-64",
@@ -95,9 +134,38 @@ record Row(
                     64,
                     new Caching(Hit.REDIS, 1000),
                     Target.speed(1.5),
-                    List.of(SPRING_REDIS),
+                    SPRING,
                     JETCACHE,
                     GET),
+            row("miss-1", "Miss and fill, one thread", 1, Changing.MISSES, Target.speed(0.75), SPRING, JETCACHE),
+            row("miss-64", "Miss and fill, 64 threads", 64, Changing.MISSES, Target.speed(1), SPRING, JETCACHE),
+            row(
+                    "invalidate",
+                    "Invalidation, 64 threads",
+                    64,
+                    Changing.INVALIDATIONS,
+                    Target.speed(1.2),
+                    SPRING,
+                    JETCACHE),
+            row(
+                    "zipf-empty",
+                    "A million ids, Zipf, 5% writes, 64 threads",
+                    64,
+                    Changing.ZIPF,
+                    Target.speed(2),
+                    SPRING,
+                    JETCACHE),
+            row("zipf-filled", "The same, with every id in Redis", 64, Changing.ZIPF_FILLED, Target.speed(2), SPRING),
+            row(
+                    "http",
+                    "A request to Tomcat, with a limit and a cached read",
+                    1,
+                    new Serving(1000),
+                    new Target(Target.Kind.TIME, Double.NaN),
+                    List.of(BUCKET4J_AND_SPRING),
+                    WEIR_LIMIT,
+                    WEIR_CACHE,
+                    TOMCAT),
             row(
                     "geo-search",
                     "Geo search, 100,000 members, one key",
@@ -133,11 +201,23 @@ record Row(
     /** One call in this many is timed, so that reading the clock does not slow the fast rows. */
     int callsPerSample() {
         boolean local = work instanceof Caching caching && caching.hit() != Hit.REDIS;
-        return local || isFlood() ? 61 : 1;
+        return local || isFlood() || work.equals(Limiting.prefetching()) ? 61 : 1;
+    }
+
+    /** Whether its calls keep every core busy. */
+    boolean isCrowded() {
+        return threads > 1 || isAsync();
+    }
+
+    /** An asynchronous call is timed only until it has begun, so its percentiles say nothing. */
+    boolean isAsync() {
+        return work instanceof AsyncLimiting;
     }
 
     /** Weir's aim, as a ratio to the peer's figure; NaN where there is none. */
     record Target(Kind kind, double ratio) {
+
+        static final Target NONE = speed(Double.NaN);
 
         enum Kind {
             /** Calls a second: at least the ratio. */

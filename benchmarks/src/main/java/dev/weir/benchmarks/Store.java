@@ -36,9 +36,22 @@ public abstract class Store {
         return Product.of(id);
     }
 
+    /** Cached in both levels, where the library has two. */
+    public Offer offer(long id) {
+        loads.increment();
+        return new Offer(id, "Speckled stoneware mug, no. " + id, "MUG-" + id, "Kitchen and dining", 1850, 42, true);
+    }
+
+    /** Invalidates {@link #offer}. */
+    public void update(long id) {}
+
     public long loads() {
         return loads.sum();
     }
+
+    /** About 160 bytes of JSON. */
+    public record Offer(
+            long id, String name, String sku, String category, long priceCents, int stock, boolean listed) {}
 
     /** About 400 bytes of JSON, and deeply immutable. */
     public record Product(

@@ -18,7 +18,6 @@ final class Timings {
 
     static final String PORT = "benchmarks.port";
     static final String OBSERVED = "benchmarks.observed";
-    static final String WARMUP_MILLIS = "benchmarks.warmup";
     static final int ITERATIONS = 5;
 
     private Timings() {}
@@ -34,18 +33,21 @@ final class Timings {
                 .mode(Mode.Throughput)
                 .threads(row.threads())
                 .forks(1)
-                .warmupIterations(2)
+                .warmupIterations(row.isCrowded() ? 1 : 2)
                 .warmupTime(share(options.warmup(), 2))
                 .measurementIterations(ITERATIONS)
                 .measurementTime(share(options.time(), ITERATIONS))
                 .jvmArgs(
                         "-Xms1g",
                         "-Xmx1g",
+                        "-XX:+AlwaysPreTouch",
                         "-D" + PORT + "=" + port,
-                        "-D" + OBSERVED + "=" + observed,
-                        "-D" + WARMUP_MILLIS + "=" + options.warmup().toMillis())
+                        "-D" + OBSERVED + "=" + observed)
                 .shouldFailOnError(true)
                 .output(log.toString());
+        if (row.id().equals(Row.VIRTUAL)) {
+            jmh.jvmArgsAppend("-Djmh.executor=VIRTUAL");
+        }
         if (options.jfr()) {
             jmh.addProfiler(
                     JavaFlightRecorderProfiler.class, "dir=" + options.out().resolve("jfr"));
@@ -57,7 +59,8 @@ final class Timings {
                             .toList();
             return new Timing(row.id(), library, speeds, Observed.read(observed));
         } catch (RunnerException e) {
-            return new Timing(row.id(), library, List.of(), new Observed(0, 0, 0, "", e.getMessage() + "; see " + log));
+            return new Timing(
+                    row.id(), library, List.of(), new Observed(0, 0, 0, 0, "", e.getMessage() + "; see " + log));
         } finally {
             Files.delete(observed);
         }

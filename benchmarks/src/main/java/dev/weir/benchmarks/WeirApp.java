@@ -6,8 +6,10 @@ import dev.weir.limit.RateLimiter;
 import dev.weir.limit.RateLimiters;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import org.springframework.boot.Banner;
+import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -18,7 +20,13 @@ final class WeirApp implements AutoCloseable {
     private final ConfigurableApplicationContext context;
 
     WeirApp(int port, Class<?> bean, String... properties) {
-        context = new SpringApplicationBuilder(AutoConfigured.class, bean)
+        this(port, List.of(bean), properties);
+    }
+
+    WeirApp(int port, List<Class<?>> beans, String... properties) {
+        context = new SpringApplicationBuilder(AutoConfigured.class)
+                .sources(beans.toArray(Class<?>[]::new))
+                .web(WebApplicationType.NONE)
                 .bannerMode(Banner.Mode.OFF)
                 .properties("spring.application.name=bench")
                 .properties(properties)

@@ -5,6 +5,7 @@ import static dev.weir.benchmarks.Workload.check;
 import dev.weir.benchmarks.Work.Caching;
 import dev.weir.benchmarks.Work.Hit;
 import dev.weir.cache.Cached;
+import dev.weir.cache.Invalidates;
 
 /** Calls a {@code @Cached} method, or the peers' own {@code @Cacheable} one. */
 final class WeirCache extends CacheReads {
@@ -69,5 +70,15 @@ final class WeirCache extends CacheReads {
         public Product remote(long id) {
             return super.remote(id);
         }
+
+        @Override
+        @Cached(name = "offers", ttl = "10m")
+        public Offer offer(long id) {
+            return super.offer(id);
+        }
+
+        @Override
+        @Invalidates("offers")
+        public void update(long id) {}
     }
 }

@@ -10,6 +10,7 @@ import dev.weir.limit.RateLimiter;
 import dev.weir.limit.RateLimiters;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** Calls a {@code @RateLimited} method. A refusal is thrown and caught, as in an application. */
 final class WeirLimit implements Workload {
@@ -23,16 +24,29 @@ final class WeirLimit implements Workload {
     private long meteredBefore;
     private long chargedBefore;
 
-    WeirLimit(Limiting work, int port) {
+    WeirLimit(Limiting work, int port, Class<?>... otherBeans) {
         this.work = work;
         this.users = work.users();
-        this.app = new WeirApp(port, Api.class);
+        this.app = new WeirApp(
+                port,
+                Stream.concat(Stream.of(Api.class), Stream.of(otherBeans)).toList(),
+                "weir.limits.prefetching.prefetch=" + Limiting.PREFETCH,
+                "weir.limits.emptied.prefetch=" + Limiting.PREFETCH);
         Api api = app.bean(Api.class);
         this.method = switch (work.name()) {
             case "open" -> api::open;
             case "flooded" -> api::flooded;
+            case "prefetching" -> api::prefetching;
+            case "emptied" -> api::emptied;
             default -> api::hourly;
         };
+    }
+
+    /** The same limit, through {@link RateLimiter#tryAcquireAsync}. */
+    Workload async(int inFlight) {
+        RateLimiter limiter = app.bean(RateLimiters.class).get(work.name());
+        return new InFlight(
+                inFlight, this, key -> limiter.tryAcquireAsync(users[key]).thenApply(Decision::allowed));
     }
 
     @Override
@@ -60,7 +74,7 @@ final class WeirLimit implements Workload {
         check(degraded == 0, degraded + " decisions were degraded");
         long metered = metered() - meteredBefore;
         check(metered == window.calls(), "the meters counted " + metered + " of " + window.calls() + " decisions");
-        if (!work.isFlooded()) {
+        if (work.name().equals("open")) {
             long charged = charged() - chargedBefore;
             // Reading the buckets takes time too, in which they refill.
             long refilled = work.keys() * work.refillIn(window.seconds() + 10);
@@ -106,6 +120,16 @@ final class WeirLimit implements Workload {
 
         @RateLimited(name = "flooded", rate = "100/1m", key = "#user")
         public boolean flooded(String user) {
+            return true;
+        }
+
+        @RateLimited(name = "prefetching", rate = "100000000/1s", key = "#user")
+        public boolean prefetching(String user) {
+            return true;
+        }
+
+        @RateLimited(name = "emptied", rate = "100000/1s", capacity = "10000", key = "#user")
+        public boolean emptied(String user) {
             return true;
         }
 

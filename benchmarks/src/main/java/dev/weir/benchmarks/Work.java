@@ -1,6 +1,7 @@
 package dev.weir.benchmarks;
 
 import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** What the libraries of one row are asked to do. */
 sealed interface Work {
@@ -8,8 +9,20 @@ sealed interface Work {
     /** The number of distinct keys that calls are spread over. */
     int keys();
 
+    /** Returns the key of the next call. */
+    default int nextKey() {
+        return keys() == 1 ? 0 : ThreadLocalRandom.current().nextInt(keys());
+    }
+
+    /** How many of the keys are called once before the warm-up. */
+    default int keysToPrepare() {
+        return keys();
+    }
+
     /** A token bucket per key. {@code name} is the Weir limit that has the same settings. */
     record Limiting(String name, int keys, long capacity, long refill, Duration period) implements Work {
+
+        static final Duration PREFETCH = Duration.ofMillis(10);
 
         /** Never refuses, and refills so slowly that Redis's count of the calls can be checked afterwards. */
         static Limiting open(int keys) {
@@ -23,6 +36,21 @@ sealed interface Work {
         /** One call keeps a bucket in Redis for six minutes, long enough to weigh it. */
         static Limiting hourly(int keys) {
             return new Limiting("hourly", keys, 10, 10, Duration.ofHours(1));
+        }
+
+        /** Never refuses, and refills fast enough for a node to take stock. */
+        static Limiting prefetching() {
+            return new Limiting("prefetching", 1, 100_000_000, 100_000_000, Duration.ofSeconds(1));
+        }
+
+        /** A tenth of it is what a node may have in stock. */
+        static Limiting emptied() {
+            return new Limiting("emptied", 1, 10_000, 100_000, Duration.ofSeconds(1));
+        }
+
+        /** What one bucket gains in the time for which Weir prefetches. */
+        long stock() {
+            return refill * PREFETCH.toMillis() / period.toMillis();
         }
 
         boolean isFlooded() {
@@ -41,6 +69,51 @@ sealed interface Work {
                 users[i] = "user" + (10_000_000 + i);
             }
             return users;
+        }
+    }
+
+    /** The same through the library's asynchronous API, with this many calls under way. */
+    record AsyncLimiting(Limiting limit, int inFlight) implements Work {
+
+        @Override
+        public int keys() {
+            return limit.keys();
+        }
+    }
+
+    /** Reading and changing a million values of about 160 bytes. */
+    enum Changing implements Work {
+        /** Each call reads an id that none has read before. */
+        MISSES,
+        INVALIDATIONS,
+        /** Ids follow Zipf's law with exponent 1, and one call in twenty is a write that invalidates. The cache starts empty. */
+        ZIPF,
+        /** The same, after each id has been read once. */
+        ZIPF_FILLED;
+
+        boolean isZipf() {
+            return this == ZIPF || this == ZIPF_FILLED;
+        }
+
+        @Override
+        public int keys() {
+            return 1_000_000;
+        }
+
+        /** One thread alone would take too long to get the code of a miss compiled. */
+        @Override
+        public int keysToPrepare() {
+            return this == ZIPF_FILLED ? keys() : this == MISSES ? 30_000 : 0;
+        }
+    }
+
+    /** An HTTP request to a handler that is limited, reads a cached value, or does both. */
+    record Serving(int keys) implements Work {
+
+        /** Each key twenty times, as Spring MVC has much code to compile. */
+        @Override
+        public int keysToPrepare() {
+            return 20 * keys;
         }
     }
 

@@ -8,6 +8,11 @@ interface Workload extends AutoCloseable {
     /** Makes one call, and returns whether it was allowed, or gave the right value. */
     boolean call(int key);
 
+    /** Makes a key's first call, before the warm-up. */
+    default boolean prepare(int key) {
+        return call(key);
+    }
+
     /** Called when the warm-up is over and no call is running. */
     default void begin() {}
 
@@ -27,8 +32,9 @@ interface Workload extends AutoCloseable {
      *
      * @param passed the calls that returned true
      * @param redisHits the lookups in Redis that found their key
+     * @param keysAdded how many more keys Redis holds
      */
-    record Window(long calls, long passed, double seconds, long redisHits) {}
+    record Window(long calls, long passed, double seconds, long redisHits, long keysAdded) {}
 
     static Workload open(Work work, Library library, int port) {
         if (library == Library.GET) {
@@ -37,6 +43,14 @@ interface Workload extends AutoCloseable {
             return library == Library.WEIR
                     ? new WeirLimit(limiting, port)
                     : PeerLimits.open(library, limiting, port, PeerLimits.KEY_PREFIX);
+        } else if (work instanceof Work.AsyncLimiting async) {
+            return library == Library.WEIR
+                    ? new WeirLimit(async.limit(), port).async(async.inFlight())
+                    : PeerLimits.openAsync(async, port);
+        } else if (work instanceof Work.Changing changing) {
+            return CacheChanges.open(library, changing, port);
+        } else if (work instanceof Work.Serving serving) {
+            return new Requests(library, serving, port);
         } else if (work instanceof Work.Caching caching) {
             return switch (library) {
                 case WEIR -> new WeirCache(caching, port);
