@@ -18,8 +18,6 @@ import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
-import org.openjdk.jmh.infra.IterationParams;
-import org.openjdk.jmh.runner.IterationType;
 
 /**
  * The JMH benchmark: one library on one row, in a JVM of its own. JMH measures throughput. Latency is sampled from the
@@ -153,25 +151,31 @@ public class Calls {
         workload.verify(window);
     }
 
-    /** One thread's counts since the warm-up ended. */
+    /**
+     * One thread's counts. They begin with the last warm-up iteration, because taking the first readings runs code that
+     * makes the JIT compiler redo some of its work. Latencies are those of the measured iterations alone.
+     */
     @State(Scope.Thread)
     public static class Caller {
 
         final Histogram latencyNanos = new Histogram(3);
+        int iterationsBegun;
         int callsPerSample;
         int untilSample;
         long calls;
         long passed;
 
         @Setup(Level.Iteration)
-        public void prepare(Calls shared, IterationParams iteration) {
+        public void prepare(Calls shared) {
             callsPerSample = shared.spec.callsPerSample();
-            if (iteration.getType() == IterationType.MEASUREMENT && !shared.measured.contains(this)) {
+            iterationsBegun++;
+            if (iterationsBegun == Timings.WARMUP_ITERATIONS) {
                 shared.begin();
                 shared.measured.add(this);
                 untilSample = 1 + ThreadLocalRandom.current().nextInt(callsPerSample);
                 calls = 0;
                 passed = 0;
+            } else if (iterationsBegun == Timings.WARMUP_ITERATIONS + 1) {
                 latencyNanos.reset();
             }
         }

@@ -44,7 +44,7 @@ record Options(
               --rows=a,b           rows to run; a start such as 'limit' picks all that match
                                    (default: all; limit-virtual runs only on Java 21 or later)
               --libraries=a,b      libraries to run, matched in the same way (default: all)
-              --warmup=4s          warm-up for each library on each row; many callers get bursts, and then half of it
+              --warmup=4s          warm-up for each library on each row; many callers get bursts before it
               --time=3s            measurement for each library on each row, in five iterations
               --rounds=1           times to go through the timed rows; more even out a noisy machine
               --keys=100000        buckets and entries to weigh; growth runs from this to ten times as many

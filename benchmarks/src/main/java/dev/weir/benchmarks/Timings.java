@@ -18,6 +18,7 @@ final class Timings {
 
     static final String PORT = "benchmarks.port";
     static final String OBSERVED = "benchmarks.observed";
+    static final int WARMUP_ITERATIONS = 2;
     static final int ITERATIONS = 5;
 
     private Timings() {}
@@ -33,8 +34,8 @@ final class Timings {
                 .mode(Mode.Throughput)
                 .threads(row.threads())
                 .forks(1)
-                .warmupIterations(row.isCrowded() ? 1 : 2)
-                .warmupTime(share(options.warmup(), 2))
+                .warmupIterations(WARMUP_ITERATIONS)
+                .warmupTime(share(options.warmup(), WARMUP_ITERATIONS))
                 .measurementIterations(ITERATIONS)
                 .measurementTime(share(options.time(), ITERATIONS))
                 .jvmArgs(

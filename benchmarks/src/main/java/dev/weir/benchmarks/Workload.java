@@ -13,7 +13,7 @@ interface Workload extends AutoCloseable {
         return call(key);
     }
 
-    /** Called when the warm-up is over and no call is running. */
+    /** Called late in the warm-up, when no call is running. */
     default void begin() {}
 
     /** Throws {@link IllegalStateException} unless the calls since {@link #begin()} did the work that is claimed. */
