@@ -2,6 +2,7 @@ package dev.weir.cache;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weir.limit.internal.registry.LimitUpkeep;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import io.lettuce.core.ScriptOutputType;
@@ -27,6 +28,7 @@ class ClearingCostTest {
     void aTagAndAClearRunTheSameCommandsAtAThousandAndAHundredThousandEntries() {
         try (TestRedis redis = TestRedis.start();
                 App app = App.on(redis).with(Rows.class).start()) {
+            app.get(LimitUpkeep.class).close(); // Its poll for overrides would be counted now and then.
             Caches caches = app.get(Caches.class);
             for (int size : List.of(1_000, 100_000)) {
                 assertThat(commandsOf(redis, app, size, () -> caches.invalidateTag("every")))
