@@ -90,6 +90,8 @@ class EndpointTest {
                         "weir.limits.api.key=caller.ip",
                         "weir.limits.api.tiers.gold.rate=5/s",
                         "weir.limits.api.tiers.staff.rate=unlimited",
+                        "weir.limits.ingest.rate=100000/s",
+                        "weir.limits.ingest.prefetch=10ms",
                         "weir.limits.jobs.concurrent=2",
                         "weir.limits.jobs.ban.after=3/1h",
                         "weir.limits.jobs.ban.duration=15m",
@@ -122,6 +124,7 @@ class EndpointTest {
                  'onRedisFailure': 'local', 'outbound': false, 'shadow': false, 'enabled': true}"""));
         assertThat(all.at("/limits/api/usedBy"))
                 .isEqualTo(json("[{'paths': ['/api/**'], 'httpMethods': ['POST'], 'key': 'caller.ip'}]"));
+        assertThat(all.text("/limits/ingest/settings/prefetch")).isEqualTo("PT0.01S");
         assertThat(all.at("/limits/off/decisions"))
                 .isEqualTo(json("{'allowed': 0, 'refused': 0, 'shadow': 0, 'degraded': 0}"));
         assertThat(all.at("/limits/log-in/usedBy"))
