@@ -1,10 +1,12 @@
 package dev.weir.autoconfigure;
 
+import dev.weir.internal.config.Problems;
 import dev.weir.internal.embedded.EmbeddedRedis;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.ApplicationRedis;
 import dev.weir.internal.redis.lettuce.BootRedisSettings;
 import dev.weir.internal.redis.lettuce.LettuceGateway;
+import java.util.Objects;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -30,7 +32,11 @@ public final class WeirRedisAutoConfiguration {
     @Conditional(EmbeddedWanted.class)
     @ConditionalOnMissingBean(DataRedisConnectionDetails.class)
     EmbeddedRedis weirEmbeddedRedis(WeirSettings settings) {
-        return new EmbeddedRedis(settings.properties().embedded().executable());
+        String executable = settings.properties().embedded().executable();
+        Problems problems = new Problems();
+        EmbeddedRedis redis = problems.attempt("weir.embedded.enabled", () -> new EmbeddedRedis(executable));
+        problems.throwIfAny();
+        return Objects.requireNonNull(redis);
     }
 
     /** Never lazy, or the first caller would do the connecting. */

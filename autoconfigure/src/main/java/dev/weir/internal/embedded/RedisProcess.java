@@ -97,7 +97,7 @@ public final class RedisProcess implements AutoCloseable {
         }
     }
 
-    private void awaitReady(String executable) throws IOException {
+    private void awaitReady(String executable) {
         long deadline = System.nanoTime() + LONGEST_START.toNanos();
         try {
             while (!READY.matcher(output()).find()) {
@@ -114,8 +114,13 @@ public final class RedisProcess implements AutoCloseable {
         }
     }
 
-    private String output() throws IOException {
-        return Files.readString(directory.resolve("redis.log"), StandardCharsets.ISO_8859_1);
+    /** Returns what the server has logged. */
+    String output() {
+        try {
+            return Files.readString(directory.resolve("redis.log"), StandardCharsets.ISO_8859_1);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** Returns the port that the server listens on. */
@@ -146,8 +151,9 @@ public final class RedisProcess implements AutoCloseable {
                     path = ExecutableProvider.newJarResourceProvider().get().getAbsolutePath();
                 }
                 return path;
-            } catch (IOException e) {
-                throw new IllegalStateException("Cannot unpack the binary of embedded-redis: " + e.getMessage(), e);
+            } catch (IOException | RuntimeException e) {
+                // For a platform that it has no binary for, embedded-redis throws one of several unchecked exceptions.
+                throw new IllegalStateException("Cannot unpack a binary of embedded-redis for this platform: " + e, e);
             }
         }
     }

@@ -4,6 +4,7 @@ import static dev.weir.internal.redis.Scripts.increment;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.weir.internal.config.MisconfigurationException;
 import dev.weir.internal.embedded.EmbeddedRedis;
 import dev.weir.testing.App;
 import dev.weir.testing.Server;
@@ -11,12 +12,21 @@ import dev.weir.testing.TestRedis;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Properties;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.data.redis.autoconfigure.DataRedisConnectionDetails;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
 @Tag("redis")
@@ -78,6 +88,35 @@ class EmbeddedRedisTest {
         assertThatThrownBy(embedded.properties("weir.embedded.executable=" + directory.resolve("missing"))::start)
                 .hasMessageContainingAll("missing", "weir.embedded.executable");
         assertThatThrownBy(embedded.properties("weir.embedded.executable=" + java)::start)
-                .hasMessageContainingAll("did not start", "redis.conf");
+                .hasMessageContainingAll("did not start", "redis.conf")
+                .hasMessageContainingAll("weir.redis.enabled=false", "spring.data.redis.host")
+                .hasRootCauseInstanceOf(MisconfigurationException.class);
+    }
+
+    @Test
+    void withRedisOffNoBinaryIsRun(@TempDir Path directory) {
+        try (App app = embedded.properties(
+                        "weir.embedded.executable=" + directory.resolve("missing"), "weir.redis.enabled=false")
+                .start()) {
+            assertThat(app.context().getBeansOfType(EmbeddedRedis.class)).isEmpty();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"5.0.14.1, true", "6.0.20, true", "6.2.0, false", "10.0.1, false"})
+    @DisabledOnOs(OS.WINDOWS)
+    @ExtendWith(OutputCaptureExtension.class)
+    void aRedisThatIsTooOldGetsAWarningWithTheFixes(
+            String version, boolean warned, @TempDir Path directory, CapturedOutput output) throws IOException {
+        Path wrapper = Files.writeString(
+                directory.resolve("redis-server"),
+                "#!/bin/sh\necho 'Redis version=%s, bits=64'\nexec '%s' \"$@\"\n"
+                        .formatted(version, Server.executable()));
+        Files.setPosixFilePermissions(wrapper, PosixFilePermissions.fromString("rwx------"));
+
+        embedded.properties("weir.embedded.executable=" + wrapper).start().close();
+
+        assertThat(output.getAll().contains("Weir needs 6.2 or later. Set weir.redis.enabled=false"))
+                .isEqualTo(warned);
     }
 }
