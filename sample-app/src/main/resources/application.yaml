@@ -13,7 +13,9 @@ server:
 
 weir:
   embedded:
-    enabled: true # unless spring.data.redis.* names a server
+    enabled: true # unless spring.data.redis.* names a server, or weir.redis.enabled is false
+  limits:
+    live: { rate: 5/s, ban: { after: 15/10s, duration: 30s } }
 
 management:
   health:

@@ -1,24 +1,42 @@
-// Calls the application. Never throws: when there is no answer, the status is 0 and the page says so.
+const TIMEOUT_S = 10;
+const POLL_EVERY_MS = 1000;
+
+// Calls the application. Never throws: when there is no answer, the status is 0.
 export async function call(path, method = 'GET', json) {
   const start = performance.now();
-  const offline = document.querySelector('#offline');
   try {
     const response = await fetch(path, {
       method,
       cache: 'no-store',
       headers: json ? { 'Content-Type': 'application/json' } : {},
       body: json && JSON.stringify(json),
+      signal: AbortSignal.timeout(TIMEOUT_S * 1000),
     });
     const { ok, status, headers } = response;
     const body = await (headers.get('Content-Type')?.includes('json') ? response.json() : response.text());
-    offline.hidden = true;
-    return { ok, status, headers, body, problem: body.detail ?? `HTTP ${status}`, millis: performance.now() - start };
-  } catch {
-    offline.hidden = false;
-    return { ok: false, status: 0, headers: new Headers(), problem: 'No answer.', millis: performance.now() - start };
+    return { ok, status, headers, body, problem: body.detail ?? `HTTP ${status}.`, millis: performance.now() - start };
+  } catch (error) {
+    const problem = error.name === 'TimeoutError' ? `No answer in ${TIMEOUT_S} s.` : 'No answer.';
+    return { ok: false, status: 0, headers: new Headers(), problem, millis: performance.now() - start };
   }
 }
 
-export function fromTemplate(selector) {
-  return document.querySelector(selector).content.firstElementChild.cloneNode(true);
+const pause = () => new Promise(resolve => setTimeout(resolve, POLL_EVERY_MS));
+
+// Asks until the application answers, reports each failure on the way, and returns the body.
+export async function load(path, onFailure) {
+  for (;;) {
+    const reply = await call(path);
+    if (reply.ok) return reply.body;
+    onFailure(reply.problem);
+    await pause();
+  }
+}
+
+// Runs a step again and again while the page is visible, and never twice at once.
+export async function poll(step) {
+  for (;;) {
+    if (!document.hidden) await step();
+    await pause();
+  }
 }

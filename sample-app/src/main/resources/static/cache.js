@@ -1,38 +1,50 @@
-import { call, fromTemplate } from './api.js';
+import { call, load } from './api.js';
+import { find, fromTemplate, setText } from './dom.js';
 
 const PRODUCT = 'api/products/1';
 const EVENTS_SHOWN = 5;
 
-function show(reply, describe) {
-  const [kind, text] = reply.ok ? describe(reply.body)
-    : reply.status === 429
-      ? ['refused', `Reads are limited to 20 a minute. Try again in ${reply.headers.get('Retry-After')} s.`]
-      : ['failed', reply.problem];
+// Adds a line that says that the request is waiting, and then what came of it.
+async function log(action, request, describe) {
   const event = fromTemplate('#event');
-  event.dataset.kind = kind;
-  event.querySelector('.badge').textContent = kind;
-  event.querySelector('.text').textContent = text;
-  event.querySelector('.time').textContent = `${Math.round(reply.millis)} ms`;
-  const events = document.querySelector('#events');
-  events.prepend(event);
-  events.children[EVENTS_SHOWN]?.remove();
+  const show = (kind, text) => {
+    event.dataset.kind = kind;
+    setText(event.querySelector('.badge'), kind);
+    setText(event.querySelector('.text'), text);
+  };
+  show('waiting', action);
+  find('#events').prepend(event);
+  find('#events').children[EVENTS_SHOWN]?.remove();
+
+  const reply = await request;
+  if (reply.ok) show(...describe(reply));
+  else if (reply.status === 429) show('refused', `No reads are left. Try again in ${reply.headers.get('Retry-After')} s.`);
+  else show('failed', reply.problem);
+  setText(event.querySelector('.time'), `${Math.round(reply.millis)} ms`);
 }
 
 const label = product => `${product.name}, €${product.price.toFixed(2)}`;
+const counted = (count, noun) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-document.querySelector('#read').onclick = async () => {
-  const reply = await call(PRODUCT);
-  show(reply, product => [reply.headers.get('X-Source') === 'store' ? 'loaded' : 'cached', label(product)]);
-};
+find('#read').onclick = () => log('Reading…', call(PRODUCT), ({ body, headers }) => {
+  const left = Number(headers.get('RateLimit').match(/;r=(\d+)/)[1]);
+  return [headers.get('X-Source') === 'store' ? 'loaded' : 'cached', `${label(body)} (${counted(left, 'read')} left)`];
+});
 
-document.querySelector('#stampede').onclick = async () => {
-  show(await call(`${PRODUCT}/stampede`, 'POST'), ({ callers, loads }) =>
-    ['stampede', `${callers} callers on an empty cache, ${loads} ${loads === 1 ? 'load' : 'loads'}`]);
-};
+find('#stampede').onclick = () => log('Sending the crowd…', call(`${PRODUCT}/stampede`, 'POST'), ({ body }) =>
+  ['stampede', `${body.callers} callers on an empty cache, ${counted(body.loads, 'load')}`]);
 
-document.querySelector('#edit').onsubmit = async event => {
+// The server alone checks the form, so it gets the text as it was typed.
+const form = find('#edit');
+form.onsubmit = event => {
   event.preventDefault();
-  const form = new FormData(event.target);
-  const reply = await call(PRODUCT, 'PUT', { name: form.get('name'), price: Number(form.get('price')) });
-  show(reply, product => ['invalidated', `Saved ${label(product)}`]);
+  log('Saving…', call(PRODUCT, 'PUT', Object.fromEntries(new FormData(form))), ({ body }) =>
+    ['invalidated', `Saved ${label(body)}`]);
 };
+
+const stored = await load(`${PRODUCT}/stored`, problem =>
+  setText(find('#edit-note'), `The product did not load. ${problem} Trying again…`));
+form.elements.name.value = stored.name;
+form.elements.price.value = stored.price.toFixed(2);
+form.querySelector('fieldset').disabled = false;
+setText(find('#edit-note'), '');

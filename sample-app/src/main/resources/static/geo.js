@@ -1,4 +1,5 @@
-import { call } from './api.js';
+import { call, load } from './api.js';
+import { find, setText } from './dom.js';
 
 // The plot's origin is the town's centre, and 100 of its units are a kilometre.
 const CENTRE = { lon: 5, lat: 52 };
@@ -7,22 +8,39 @@ const UNITS_PER_LAT = 111.226 * UNITS_PER_KM;
 const UNITS_PER_LON = UNITS_PER_LAT * Math.cos(CENTRE.lat * Math.PI / 180);
 const STEPS = { ArrowLeft: [-20, 0], ArrowRight: [20, 0], ArrowUp: [0, -20], ArrowDown: [0, 20] };
 
-const plot = document.querySelector('#plot');
-const radius = document.querySelector('#radius');
+const plot = find('#plot');
+const radius = find('#radius');
 const markers = new Map();
 let here = { x: 0, y: 0 };
-let latestSearch = 0;
+let searching = false;
 
-async function search() {
-  document.querySelector('#here').setAttribute('transform', `translate(${here.x} ${here.y})`);
-  document.querySelector('#reach').setAttribute('r', radius.value * UNITS_PER_KM);
-  document.querySelector('#radius-text').textContent = Number(radius.value).toFixed(1);
+function query() {
   const lon = CENTRE.lon + here.x / UNITS_PER_LON;
   const lat = CENTRE.lat - here.y / UNITS_PER_LAT;
-  const thisSearch = ++latestSearch;
-  const reply = await call(`api/shops/near?${new URLSearchParams({ lon, lat, km: radius.value })}`);
-  if (thisSearch !== latestSearch) return;
+  return `api/shops/near?${new URLSearchParams({ lon, lat, km: radius.value })}`;
+}
 
+// One search runs at a time. If the point or the radius changes meanwhile, another follows.
+async function search() {
+  find('#here').setAttribute('transform', `translate(${here.x} ${here.y})`);
+  find('#reach').setAttribute('r', radius.value * UNITS_PER_KM);
+  setText(find('#radius-text'), Number(radius.value).toFixed(1));
+  if (searching) return;
+
+  searching = true;
+  find('#results').ariaBusy = true;
+  setText(find('#geo-note'), 'Searching…');
+  let asked, reply;
+  do {
+    asked = query();
+    reply = await call(asked);
+  } while (asked !== query());
+  show(reply);
+  find('#results').ariaBusy = false;
+  searching = false;
+}
+
+function show(reply) {
   const hits = reply.ok ? reply.body : [];
   markers.forEach((marker, name) => {
     const rank = hits.findIndex(hit => hit.name === name) + 1;
@@ -31,13 +49,12 @@ async function search() {
     marker.querySelector('text').textContent = rank || '';
     if (rank) marker.parentNode.append(marker);
   });
-  document.querySelector('#nearby').replaceChildren(...hits.map(hit => {
+  find('#nearby').replaceChildren(...hits.map(hit => {
     const item = Object.assign(document.createElement('li'), { textContent: hit.name });
     item.append(Object.assign(document.createElement('span'), { textContent: `${hit.km.toFixed(2)} km` }));
     return item;
   }));
-  document.querySelector('#geo-note').textContent =
-    !reply.ok ? reply.problem : hits.length ? '' : 'No shop is that close. Widen the radius.';
+  setText(find('#geo-note'), !reply.ok ? reply.problem : hits.length ? '' : 'No shop is that close. Widen the radius.');
 }
 
 function moveTo(x, y) {
@@ -59,13 +76,15 @@ plot.onkeydown = event => {
 };
 radius.oninput = search;
 
-const shops = await call('api/shops');
+const shops = await load('api/shops', problem =>
+  setText(find('#map-note'), `The shops did not load. ${problem} Trying again…`));
+setText(find('#map-note'), '');
 const create = tag => document.createElementNS(plot.namespaceURI, tag);
-for (const { name, lon, lat } of shops.ok ? shops.body : []) {
+for (const { name, lon, lat } of shops) {
   const marker = create('g');
   marker.setAttribute('transform', `translate(${(lon - CENTRE.lon) * UNITS_PER_LON} ${(CENTRE.lat - lat) * UNITS_PER_LAT})`);
   marker.append(Object.assign(create('title'), { textContent: name }), create('circle'), create('text'));
-  document.querySelector('#shops').append(marker);
+  find('#shops').append(marker);
   markers.set(name, marker);
 }
 search();

@@ -1,71 +1,58 @@
-import { call, fromTemplate } from './api.js';
+import { find } from './dom.js';
+import { Lane, streamWith } from './lane.js';
 
 const ALGORITHMS = [
-  ['token-bucket', 'Token bucket', 'Allows a burst, then refills steadily.'],
-  ['leaky-bucket', 'Leaky bucket', 'Queues a burst, and releases it evenly.'],
-  ['sliding-log', 'Sliding log', 'Exactly 5 in any 5 seconds.'],
-  ['sliding-window', 'Sliding window', 'An estimate of that, from two counters.'],
-  ['fixed-window', 'Fixed window', 'Starts afresh every 5 seconds.'],
+  {
+    id: 'token-bucket',
+    title: 'Token bucket',
+    about: 'Allows a burst, then refills steadily.',
+    whyMore: 'the 5 that the bucket held, and 1 more each second',
+  },
+  {
+    id: 'leaky-bucket',
+    title: 'Leaky bucket',
+    about: 'Queues a burst, and releases it evenly.',
+    attributes: ', maxWait = "4s"',
+  },
+  { id: 'sliding-log', title: 'Sliding log', about: 'At most 5 in any 5 seconds.' },
+  {
+    id: 'sliding-window',
+    title: 'Sliding window',
+    about: 'An estimate of that, from two counters.',
+    whyMore: 'it takes earlier calls to be evenly spread',
+  },
+  {
+    id: 'fixed-window',
+    title: 'Fixed window',
+    about: 'Starts afresh every 5 s, by the clock.',
+    whyMore: 'a new window began among them, and each allows 5',
+  },
 ];
+const PERMITS = 5;
+const PERIOD_MS = 5000;
 const BURST = 10;
 const STREAM_EVERY_MS = 400;
-const COLUMN_MS = 300;
-const MAX_IN_FLIGHT = 30;
 
-const lanes = ALGORITHMS.map(([id, title, about]) => {
-  const element = fromTemplate('#lane');
-  element.id = id;
-  element.querySelector('h3').textContent = title;
-  element.querySelector('.about').textContent = about;
-  document.querySelector('#lanes').append(element);
-  return { id, element, inFlight: 0, column: null, columnAt: 0 };
+const mostInOnePeriod = times =>
+  Math.max(0, ...times.map(from => times.filter(time => time >= from && time < from + PERIOD_MS).length));
+
+const lanes = ALGORITHMS.map(({ id, title, about, whyMore, attributes = '' }) => {
+  const algorithm = id.toUpperCase().replace('-', '_');
+  return new Lane({
+    id,
+    title,
+    about,
+    path: `api/limits/${id}`,
+    snippet: `@RateLimited(name = "${id}", rate = "5/5s", key = "caller.ip", algorithm = ${algorithm}${attributes})`,
+    explain(allowedAt) {
+      const most = mostInOnePeriod(allowedAt);
+      return whyMore && most > PERMITS ? `${most} passed within 5 s: ${whyMore}.` : '';
+    },
+  });
 });
+find('#algorithms').append(...lanes.map(lane => lane.element));
 
-async function send(lane) {
-  if (lane.inFlight >= MAX_IN_FLIGHT) return;
-  lane.inFlight++;
-  const reply = await call(`api/limits/${lane.id}`);
-  lane.inFlight--;
-  lane.element.querySelector('.headers').textContent = describe(reply);
-  if (reply.ok || reply.status === 429) {
-    const outcome = reply.ok ? 'allowed' : 'refused';
-    lane.element.querySelector(`.counts .${outcome} b`).textContent++;
-    draw(lane, outcome);
-  }
-}
-
-function describe({ status, headers, problem }) {
-  const lines = ['RateLimit-Policy', 'RateLimit', 'Retry-After']
-    .filter(name => headers.has(name))
-    .map(name => `${name}: ${headers.get(name)}`);
-  return [status ? `HTTP ${status}` : problem, ...lines].join('\n');
-}
-
-// Replies that arrive together stack up in one column, which CSS moves along the track.
-function draw(lane, outcome) {
-  if (!lane.column || performance.now() - lane.columnAt > COLUMN_MS) {
-    const column = Object.assign(document.createElement('div'), { className: 'column' });
-    column.onanimationend = () => column.remove();
-    lane.element.querySelector('.track').append(column);
-    Object.assign(lane, { column, columnAt: performance.now() });
-  }
-  const mark = Object.assign(document.createElement('i'), { className: outcome });
-  mark.style.setProperty('--stacked', lane.column.querySelectorAll(`.${outcome}`).length);
-  lane.column.append(mark);
-}
-
-document.querySelector('#burst').onclick = () => {
-  for (let i = 0; i < BURST; i++) lanes.forEach(send);
+find('#burst').onclick = () => {
+  for (let i = 0; i < BURST; i++) lanes.forEach(lane => lane.send());
 };
-
-const streamButton = document.querySelector('#stream');
-let stream = null;
-
-function setStreaming(on) {
-  clearInterval(stream);
-  stream = on ? setInterval(() => lanes.forEach(send), STREAM_EVERY_MS) : null;
-  streamButton.textContent = on ? 'Stop the stream' : 'Start a steady stream';
-}
-
-streamButton.onclick = () => setStreaming(stream === null);
-document.addEventListener('visibilitychange', () => setStreaming(false));
+streamWith(find('#stream'), STREAM_EVERY_MS, lanes);

@@ -1,11 +1,9 @@
 package dev.weir.sample;
 
-import static org.springframework.http.HttpStatus.BAD_REQUEST;
+import static dev.weir.limit.Algorithm.SLIDING_LOG;
 import static org.springframework.http.HttpStatus.NOT_FOUND;
 
 import dev.weir.limit.RateLimited;
-import java.math.BigDecimal;
-import org.jspecify.annotations.Nullable;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -15,6 +13,7 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.server.ResponseStatusException;
 
+/** Reads and edits a product. */
 @RestController
 @RequestMapping("/api/products/{id}")
 class ProductController {
@@ -29,17 +28,23 @@ class ProductController {
 
     /** The {@code X-Source} header says whether the store or the cache answered. */
     @GetMapping
-    @RateLimited(name = "product-reads", rate = "20/1m", key = "caller.ip")
+    @RateLimited(name = "product-reads", rate = "20/1m", key = "caller.ip", algorithm = SLIDING_LOG)
     public ResponseEntity<Product> read(@PathVariable long id) {
-        int readsBefore = store.reads(id);
+        int readsBefore = store.readsOnThisThread();
         Product product = catalog.find(id).orElseThrow(() -> noProduct(id));
         return ResponseEntity.ok()
-                .header("X-Source", store.reads(id) > readsBefore ? "store" : "cache")
+                .header("X-Source", store.readsOnThisThread() > readsBefore ? "store" : "cache")
                 .body(product);
     }
 
+    /** Fills the form. It skips the cache and the limit, so that the visitor's first read finds both untouched. */
+    @GetMapping("/stored")
+    public Product stored(@PathVariable long id) {
+        return store.peek(id).orElseThrow(() -> noProduct(id));
+    }
+
     @PutMapping
-    public Product update(@PathVariable long id, @RequestBody Edit edit) {
+    public Product update(@PathVariable long id, @RequestBody ProductEdit edit) {
         Product product = edit.toProduct(id);
         if (!catalog.update(product)) {
             throw noProduct(id);
@@ -49,20 +54,5 @@ class ProductController {
 
     static ResponseStatusException noProduct(long id) {
         return new ResponseStatusException(NOT_FOUND, "There is no product " + id + ". Try 1, 2 or 3.");
-    }
-
-    record Edit(@Nullable String name, @Nullable BigDecimal price) {
-
-        private static final BigDecimal MAX_PRICE = BigDecimal.valueOf(1_000_000);
-
-        Product toProduct(long id) {
-            if (name == null || name.isBlank() || name.length() > 80) {
-                throw new ResponseStatusException(BAD_REQUEST, "The name must have 1 to 80 characters.");
-            }
-            if (price == null || price.signum() < 0 || price.compareTo(MAX_PRICE) > 0 || price.scale() > 2) {
-                throw new ResponseStatusException(BAD_REQUEST, "The price must be from 0 to 1000000, in whole cents.");
-            }
-            return new Product(id, name.strip(), price.setScale(2));
-        }
     }
 }

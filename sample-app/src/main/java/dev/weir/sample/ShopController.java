@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
+import org.springframework.core.NestedExceptionUtils;
 import org.springframework.dao.DataAccessException;
 import org.springframework.http.ProblemDetail;
 import org.springframework.web.bind.annotation.ExceptionHandler;
@@ -53,9 +54,13 @@ class ShopController {
         return ProblemDetail.forStatusAndDetail(BAD_REQUEST, e.getMessage());
     }
 
-    @ExceptionHandler(DataAccessException.class)
-    ProblemDetail noRedis() {
-        return ProblemDetail.forStatusAndDetail(SERVICE_UNAVAILABLE, "Geo search needs Redis, which did not answer.");
+    /** With {@code weir.redis.enabled=false}, an index throws {@link IllegalStateException}. */
+    @ExceptionHandler({DataAccessException.class, IllegalStateException.class})
+    ProblemDetail noRedis(RuntimeException e) {
+        return ProblemDetail.forStatusAndDetail(
+                SERVICE_UNAVAILABLE,
+                "Geo search failed: "
+                        + NestedExceptionUtils.getMostSpecificCause(e).getMessage());
     }
 
     /** Within 3 km east or west, and 2 km north or south, of 52 N, 5 E. */

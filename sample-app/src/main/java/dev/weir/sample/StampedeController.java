@@ -3,7 +3,6 @@ package dev.weir.sample;
 import dev.weir.cache.Cache;
 import dev.weir.cache.Caches;
 import java.util.Collections;
-import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
@@ -29,23 +28,28 @@ class StampedeController {
         this.products = caches.get("products", Product.class);
     }
 
-    /** One at a time, which bounds the threads and keeps the count of loads its own. */
+    /** One at a time, which bounds the threads. */
     @PostMapping("/api/products/{id}/stampede")
     synchronized Stampede stampede(@PathVariable long id) throws InterruptedException, ExecutionException {
+        if (store.peek(id).isEmpty()) {
+            throw ProductController.noProduct(id);
+        }
         products.invalidate(id);
-        int readsBefore = store.reads(id);
-        Callable<Optional<Product>> caller = () -> catalog.find(id);
+        Callable<Integer> caller = () -> {
+            int readsBefore = store.readsOnThisThread();
+            catalog.find(id);
+            return store.readsOnThisThread() - readsBefore;
+        };
         ExecutorService crowd = Executors.newFixedThreadPool(CALLERS);
         try {
-            for (Future<Optional<Product>> answer : crowd.invokeAll(Collections.nCopies(CALLERS, caller))) {
-                if (answer.get().isEmpty()) {
-                    throw ProductController.noProduct(id);
-                }
+            int loads = 0;
+            for (Future<Integer> loadsOfOne : crowd.invokeAll(Collections.nCopies(CALLERS, caller))) {
+                loads += loadsOfOne.get();
             }
+            return new Stampede(CALLERS, loads);
         } finally {
             crowd.shutdown();
         }
-        return new Stampede(CALLERS, store.reads(id) - readsBefore);
     }
 
     record Stampede(int callers, int loads) {}

@@ -1,98 +1,60 @@
 package dev.weir.sample;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
-import java.time.Duration;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
-import org.awaitility.core.ThrowingRunnable;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.openqa.selenium.By;
 import org.openqa.selenium.Keys;
-import org.openqa.selenium.WebDriverException;
 import org.openqa.selenium.WebElement;
-import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.interactions.Actions;
-import org.openqa.selenium.logging.LogEntry;
-import org.openqa.selenium.logging.LogType;
 
-class PlaygroundBrowserTest extends RunningShop {
+/** The page as a whole, and its map. */
+class PlaygroundTest extends Playground {
 
-    private static final List<String> LANES =
-            List.of("#token-bucket", "#leaky-bucket", "#sliding-log", "#sliding-window", "#fixed-window");
-
-    private static ChromeDriver browser;
-
-    @BeforeEach
-    void open() {
-        if (browser == null) {
-            browser = Chromium.start();
+    @Test
+    void everySnippetStandsInTheSource() throws IOException {
+        StringBuilder source = new StringBuilder(Files.readString(Path.of("src/main/resources/application.yaml")));
+        try (Stream<Path> files = Files.list(Path.of("src/main/java/dev/weir/sample"))) {
+            for (Path file : files.toList()) {
+                source.append(Files.readString(file));
+            }
         }
-        browser.executeCdpCommand("Emulation.clearDeviceMetricsOverride", Map.of());
-        browser.get(url("/"));
-        eventually(() -> assertThat(all("#nearby li")).isNotEmpty());
-    }
+        List<String> lines = all(".snippet").stream()
+                .flatMap(snippet -> snippet.getText().lines())
+                .toList();
 
-    @AfterEach
-    void nothingWentWrongButRefusals() {
-        if (browser != null) {
-            assertThat(browser.manage().logs().get(LogType.BROWSER).getAll())
-                    .extracting(LogEntry::getMessage)
-                    .allMatch(message -> message.contains("status of 429"));
-        }
-    }
-
-    @AfterAll
-    static void quit() {
-        if (browser != null) {
-            browser.quit();
-        }
+        assertThat(lines).anyMatch(line -> line.contains("LEAKY_BUCKET, maxWait"));
+        assertThat(source).contains(lines);
     }
 
     @Test
-    void aBurstAndThenAStreamShowOnEveryLane() {
-        one("#burst").click();
-
-        for (String lane : LANES) {
-            eventually(() -> assertThat(one(lane + " .counts").getText()).isEqualTo("5 allowed 5 refused"));
-            assertThat(one(lane + " .headers").getText())
-                    .contains("RateLimit-Policy: \"" + lane.substring(1) + "\";q=5;w=5");
-        }
-
-        one("#stream").click();
-        for (String lane : LANES) {
-            eventually(() -> {
-                assertThat(Integer.parseInt(one(lane + " .counts .refused b").getText()))
-                        .isGreaterThan(6);
-                assertThat(all(lane + " .track .refused")).isNotEmpty();
-                assertThat(one(lane + " .headers").getText()).contains("HTTP 429", "Retry-After: ");
-            });
-        }
-        one("#stream").click();
-        assertThat(one("#stream").getText()).isEqualTo("Start a steady stream");
+    void everyControlHasAnAccessibleName() {
+        assertThat(all("button, input, [tabindex]"))
+                .extracting(WebElement::getAccessibleName)
+                .noneMatch(String::isBlank)
+                .contains("Radius: 1.0 km");
     }
 
     @Test
-    void theCacheCanBeFollowedByKeyboardAndTypedTextStaysText() {
-        String markup = "<b>Mug</b> & <i>saucer</i>";
+    void thePageFitsAPhoneAndEachLaneHasItsAxis() {
+        usePhone();
+        one("[name=name]").sendKeys("W".repeat(60), Keys.ENTER);
+        latestEventIs("invalidated", "WWW");
 
-        press(Keys.TAB, Keys.TAB, Keys.TAB, Keys.ENTER);
-        latestEventIs("loaded", "Stoneware mug");
-        press(Keys.ENTER);
-        latestEventIs("cached", "Stoneware mug");
-        press(Keys.TAB, Keys.SPACE);
-        latestEventIs("stampede", "50 callers on an empty cache, 1 load");
-        press(Keys.TAB, markup, Keys.ENTER);
-        latestEventIs("invalidated", markup);
-        one("#read").click();
-        latestEventIs("loaded", markup);
-
-        assertThat(all("#events b, #events i")).isEmpty();
-        assertThat(one(".event .time").getText()).matches("\\d+ ms");
+        assertThat(browser.executeScript("return document.documentElement.scrollWidth"))
+                .isEqualTo(340L);
+        assertThat(all(".lane")).hasSize(6).allSatisfy(lane -> {
+            WebElement track = lane.findElement(By.className("track"));
+            WebElement axis = lane.findElement(By.className("axis"));
+            assertThat(axis.getText()).contains("20 s ago", "now");
+            assertThat(axis.getRect().y - track.getRect().y - track.getRect().height)
+                    .isBetween(-1, 1);
+        });
     }
 
     @Test
@@ -101,6 +63,7 @@ class PlaygroundBrowserTest extends RunningShop {
 
         one("#plot").sendKeys(Keys.ARROW_LEFT, Keys.ARROW_UP);
         eventually(() -> assertThat(one("#nearby").getText()).contains(" km").isNotEqualTo(atTheCentre));
+        shows("#geo-note", "");
 
         WebElement shop = one("#shops g:not(.found)");
         String name = shop.findElement(By.tagName("title")).getDomProperty("textContent");
@@ -110,40 +73,55 @@ class PlaygroundBrowserTest extends RunningShop {
     }
 
     @Test
-    void thePageFitsAPhone() {
-        browser.executeCdpCommand(
-                "Emulation.setDeviceMetricsOverride",
-                Map.of("width", 340, "height", 700, "deviceScaleFactor", 1, "mobile", true));
-        one("[name=name]").sendKeys("W".repeat(60), Keys.ENTER);
-        latestEventIs("invalidated", "WWW");
+    void aRequestThatHangsShowsAsWaitingInEveryPanel() {
+        List.of("/api/limits/sliding-log", "/api/live/ban", "/api/products/1", "/api/shops/near")
+                .forEach(faults::hang);
 
-        assertThat(browser.executeScript("return document.documentElement.scrollWidth"))
-                .isEqualTo(340L);
+        one("#read").click();
+        latestEventIs("waiting", "Reading…");
+        one("#radius").sendKeys(Keys.HOME);
+        shows("#geo-note", "Searching…");
+        one("#ban").click();
+        shows("#live-note", "Changing…");
+        one("#burst").click();
+        shows("#sliding-log .counts", "0 allowed 0 refused 10 waiting");
+
+        faults.clear();
+        latestEventIs("loaded", "Stoneware mug");
+        shows("#geo-note", "");
+        assertThat(all("#nearby li")).hasSize(1);
+        shows("#live-note", "");
+        shows("#sliding-log .counts", "5 allowed 5 refused");
     }
 
-    private static void latestEventIs(String kind, String text) {
-        eventually(() -> {
-            assertThat(one(".event .badge").getText()).isEqualTo(kind);
-            assertThat(one(".event .text").getText()).contains(text);
-        });
+    @Test
+    void aRequestThatIsNeverAnsweredSaysSo() {
+        faults.hang("/api/products/1");
+        browser.executeScript("""
+                window.deadlines = [];
+                AbortSignal.timeout = () => deadlines[deadlines.push(new AbortController()) - 1].signal;""");
+        one("#read").click();
+        latestEventIs("waiting", "Reading…");
+
+        browser.executeScript("deadlines.forEach(each => each.abort(new DOMException('', 'TimeoutError')))");
+
+        latestEventIs("failed", "No answer in 10 s.");
     }
 
-    private static void press(CharSequence... keys) {
-        new Actions(browser).sendKeys(keys).perform();
-    }
+    @Test
+    void whatFailsToLoadSaysSoAndIsTriedAgain() {
+        expectedStatuses = "503";
+        List.of("/api/shops", "/api/products/1/stored", "/api/redis").forEach(faults::fail);
 
-    private static WebElement one(String selector) {
-        return browser.findElement(By.cssSelector(selector));
-    }
+        browser.navigate().refresh();
+        shows("#map-note", "The shops did not load. HTTP 503. Trying again…");
+        shows("#edit-note", "The product did not load. HTTP 503. Trying again…");
+        shows("#notice", "The application is not answering. Is it still running?");
+        assertThat(one("#edit button").isEnabled()).isFalse();
 
-    private static List<WebElement> all(String selector) {
-        return browser.findElements(By.cssSelector(selector));
-    }
-
-    private static void eventually(ThrowingRunnable assertion) {
-        await().atMost(Duration.ofSeconds(60))
-                .pollDelay(Duration.ZERO)
-                .ignoreExceptionsInstanceOf(WebDriverException.class)
-                .untilAsserted(assertion);
+        faults.clear();
+        List.of("#map-note", "#edit-note", "#notice").forEach(note -> shows(note, ""));
+        assertThat(all("#shops g")).hasSize(40);
+        assertThat(one("[name=name]").getDomProperty("value")).isEqualTo("Stoneware mug");
     }
 }

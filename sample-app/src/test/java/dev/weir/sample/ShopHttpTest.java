@@ -57,7 +57,7 @@ class ShopHttpTest extends RunningShop {
                 .contains("r=19");
         HttpResponse<String> refused = replies.get(20);
         assertThat(refused.statusCode()).isEqualTo(429);
-        assertThat(refused.headers().firstValue("Retry-After")).contains("3");
+        assertThat(refused.headers().firstValue("Retry-After")).contains("60");
         assertThat(refused.body()).contains("violated-policies", "product-reads");
     }
 
@@ -72,12 +72,34 @@ class ShopHttpTest extends RunningShop {
                 "{",
                 "{}",
                 "{\"name\":\" \",\"price\":1}",
+                "{\"name\":\"\\u200b\\u00a0\",\"price\":1}",
+                "{\"name\":\"x\",\"price\":\"\"}",
+                "{\"name\":\"x\",\"price\":\"1.250,00\"}",
+                "{\"name\":\"x\",\"price\":\"12 50\"}",
+                "{\"name\":\"x\",\"price\":\"1e3\"}",
+                "{\"name\":\"x\",\"price\":1000000}",
                 "{\"name\":\"x\",\"price\":-1}",
                 "{\"name\":\"x\",\"price\":0.001}"
             })
     void aBadEditIsRefusedAndChangesNothing(String body) {
         assertThat(send("PUT", PRODUCT, body).statusCode()).isEqualTo(400);
         assertThat(get(PRODUCT).body()).contains("Stoneware mug");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"12.50", "12,50", "12,5", " 12.5 ", "€12.50", "12,50\u00a0€"})
+    void anEditIsReadAsPeopleTypeIt(String price) {
+        String edit = "{\"name\":\"\u00a0Tin  mug \",\"price\":\"" + price + "\"}";
+
+        assertThat(send("PUT", PRODUCT, edit).body()).isEqualTo("{\"id\":1,\"name\":\"Tin mug\",\"price\":12.50}");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"0", "101", "fast"})
+    void aBadOverrideIsRefusedAndChangesNothing(String rate) {
+        assertThat(send("PUT", "/api/live/override?perSecond=" + rate, "").statusCode())
+                .isEqualTo(400);
+        assertThat(get("/api/live").body()).isEqualTo("{\"perSecond\":5,\"bannedForSeconds\":0}");
     }
 
     @Test
