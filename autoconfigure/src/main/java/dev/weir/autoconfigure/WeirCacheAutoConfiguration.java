@@ -9,7 +9,7 @@ import dev.weir.cache.internal.aop.CachePlan;
 import dev.weir.cache.internal.aop.CachePlanner;
 import dev.weir.cache.internal.api.InjectedCaches;
 import dev.weir.cache.internal.api.NoCaches;
-import dev.weir.cache.internal.codec.json.JsonCodecs;
+import dev.weir.cache.internal.codec.json.ValueCodecs;
 import dev.weir.cache.internal.codec.node.TrustedClasses;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.model.CacheClock;
@@ -71,13 +71,13 @@ public final class WeirCacheAutoConfiguration {
         }
 
         @Bean
-        JsonCodecs weirCacheCodecs(
+        ValueCodecs weirCacheCodecs(
                 ObjectProvider<CacheCodec<?>> codecs, WeirSettings settings, ConfigurableListableBeanFactory beans) {
             List<String> packages = new ArrayList<>(settings.trustedPackages());
             if (AutoConfigurationPackages.has(beans)) {
                 packages.addAll(AutoConfigurationPackages.get(beans));
             }
-            return new JsonCodecs(
+            return new ValueCodecs(
                     codecs.orderedStream().toList(),
                     new TrustedClasses(Objects.requireNonNull(beans.getBeanClassLoader()), packages));
         }
@@ -106,7 +106,7 @@ public final class WeirCacheAutoConfiguration {
         }
 
         @Bean
-        Caches weirCaches(CacheRegistry registry, CachePolicies policies, JsonCodecs codecs, KeyEncoder keys) {
+        Caches weirCaches(CacheRegistry registry, CachePolicies policies, ValueCodecs codecs, KeyEncoder keys) {
             return new InjectedCaches(registry, policies, codecs, keys);
         }
 
@@ -114,7 +114,7 @@ public final class WeirCacheAutoConfiguration {
         Plans<CachePlan> weirCachePlans(
                 CacheRegistry registry,
                 CachePolicies policies,
-                JsonCodecs codecs,
+                ValueCodecs codecs,
                 KeyEncoder keys,
                 Expressions expressions,
                 SpringAnnotations springs) {

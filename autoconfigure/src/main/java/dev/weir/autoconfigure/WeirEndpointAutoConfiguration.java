@@ -6,7 +6,6 @@ import dev.weir.actuate.internal.MemoryReport;
 import dev.weir.actuate.internal.WeirEndpoint;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.internal.key.KeyEncoder;
-import dev.weir.internal.redis.ApplicationRedis;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.keyspace.internal.RedisKeyspace;
 import dev.weir.limit.RateLimiters;
@@ -35,12 +34,13 @@ public final class WeirEndpointAutoConfiguration {
             ObjectProvider<LimitEngine> engine,
             ObjectProvider<CacheRegistry> cacheRegistry,
             ObjectProvider<RedisGateway> gateway,
+            WeirSettings settings,
             ObjectProvider<RedisConnectionFactory> factories) {
         if (!limits.isWeirEnabled()) {
             return new WeirEndpoint(keys.prefix(), null);
         }
         CacheRegistry caches = cacheRegistry.getObject();
-        RedisKeyspace keyspace = new RedisKeyspace(new ApplicationRedis(factories::getIfUnique));
+        RedisKeyspace keyspace = new RedisKeyspace(WeirRedisAutoConfiguration.applicationRedis(settings, factories));
         MemoryReport memory = new MemoryReport(keys.prefix(), keyspace, gateway.getIfAvailable(), limits, caches);
         var features = new WeirEndpoint.Features(
                 new LimitOperations(limits, limiters, engine.getObject(), keys),

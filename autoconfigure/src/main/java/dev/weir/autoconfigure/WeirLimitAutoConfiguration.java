@@ -7,7 +7,6 @@ import dev.weir.internal.async.Continuations;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
-import dev.weir.internal.redis.ApplicationRedis;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.keyspace.Keyspace;
 import dev.weir.keyspace.internal.RedisKeyspace;
@@ -131,8 +130,10 @@ public final class WeirLimitAutoConfiguration {
             KeyEncoder keys,
             Continuations continuations,
             ObjectProvider<BudgetStore> store,
+            WeirSettings settings,
             ObjectProvider<RedisConnectionFactory> factories) {
-        Keyspace keyspace = new RedisKeyspace(new ApplicationRedis(factories::getIfUnique)).withRepeats();
+        Keyspace keyspace =
+                new RedisKeyspace(WeirRedisAutoConfiguration.applicationRedis(settings, factories)).withRepeats();
         return new DefaultRateLimiters(
                 registry,
                 admissions,

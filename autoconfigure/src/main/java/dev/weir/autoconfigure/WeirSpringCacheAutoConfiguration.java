@@ -1,7 +1,7 @@
 package dev.weir.autoconfigure;
 
 import dev.weir.cache.WeirCacheManager;
-import dev.weir.cache.internal.codec.json.JsonCodecs;
+import dev.weir.cache.internal.codec.json.ValueCodecs;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.model.CachePolicies;
 import dev.weir.cache.internal.model.CacheSettings;
@@ -75,7 +75,7 @@ public final class WeirSpringCacheAutoConfiguration {
             return new SpringCacheManager(() -> new SpringCacheManager.Core(
                     beans.getBean(CacheRegistry.class),
                     beans.getBean(CachePolicies.class),
-                    beans.getBean(JsonCodecs.class),
+                    beans.getBean(ValueCodecs.class),
                     beans.getBean(Continuations.class),
                     springsSettings(Binder.get(environment))));
         }
@@ -84,14 +84,14 @@ public final class WeirSpringCacheAutoConfiguration {
         @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
         static SpringCacheInterceptor.Installer weirSpringCacheInstaller(BeanFactory beans) {
             return new SpringCacheInterceptor.Installer(
-                    () -> beans.getBean(ReturnAdapter.class), () -> beans.getBean(JsonCodecs.class));
+                    () -> beans.getBean(ReturnAdapter.class), () -> beans.getBean(ValueCodecs.class));
         }
 
         @Bean
         SpringCacheSetup weirSpringCacheSetup(
                 SpringCacheManager manager,
                 SpringAnnotations annotations,
-                JsonCodecs codecs,
+                ValueCodecs codecs,
                 ObjectProvider<CacheAspectSupport> aspects,
                 Environment environment) {
             List<String> names = Binder.get(environment)

@@ -3,7 +3,10 @@ package dev.weir.limit;
 /** What a limit does while Redis cannot be reached. Such a decision is {@link Decision#degraded() degraded}. */
 public enum OnRedisFailure {
 
-    /** Each node enforces the full rate by itself, in memory, from what Redis last told it. Past the bound of the queue for Redis, it refuses. This is the default. */
+    /**
+     * The default. Each node enforces the full rate by itself, in memory, from what Redis last told it. If Redis still
+     * answers, but more calls wait for it than Weir queues, the excess is refused.
+     */
     LOCAL,
 
     /** Every call is allowed. */

@@ -2,7 +2,7 @@ package dev.weir.cache;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weir.cache.internal.codec.json.JsonCodecs;
+import dev.weir.cache.internal.codec.json.ValueCodecs;
 import dev.weir.cache.internal.codec.node.TrustedClasses;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
@@ -155,7 +155,7 @@ class StoredFormatTest {
                 ? ResolvableType.forClass(type)
                 : ResolvableType.forClassWithGenerics(type, String.class);
 
-        assertThat(new JsonCodecs(List.of(), new TrustedClasses(getClass().getClassLoader(), List.of()))
+        assertThat(new ValueCodecs(List.of(), new TrustedClasses(getClass().getClassLoader(), List.of()))
                         .of(declared)
                         .shape())
                 .isEqualTo(shape);

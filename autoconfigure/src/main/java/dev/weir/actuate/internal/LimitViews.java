@@ -1,9 +1,11 @@
 package dev.weir.actuate.internal;
 
+import dev.weir.internal.config.Durations;
 import dev.weir.internal.config.Names;
 import dev.weir.limit.Decision;
 import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.decision.LimitResult;
+import dev.weir.limit.internal.model.EncodedKey;
 import dev.weir.limit.internal.model.LimitDefinition;
 import dev.weir.limit.internal.model.LimitPolicy;
 import dev.weir.limit.internal.model.LimitSettings;
@@ -13,7 +15,6 @@ import dev.weir.limit.internal.model.Overrides;
 import dev.weir.limit.internal.rate.Ban;
 import dev.weir.limit.internal.rate.LimitSpec;
 import dev.weir.limit.internal.rate.LimitTerms;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -37,7 +38,9 @@ final class LimitViews {
         Json settings = (base == null ? new Json() : terms(base))
                 .put("tiers", tiers)
                 .put("ban", ban(policy.ban()))
-                .put("prefetch", policy.prefetchMicros() == 0 ? null : duration(policy.prefetchMicros()))
+                .put(
+                        "prefetch",
+                        policy.prefetchMicros() == 0 ? null : Durations.ofMicrosRoundedUp(policy.prefetchMicros()))
                 .put("onRedisFailure", policy.onRedisFailure())
                 .put("outbound", policy.outbound())
                 .put("shadow", policy.shadow())
@@ -63,7 +66,7 @@ final class LimitViews {
     static @Nullable List<Json> blocked(Map<String, Long> blocks) {
         return unlessEmpty(blocks.entrySet().stream()
                 .sorted(Map.Entry.comparingByValue(Comparator.reverseOrder()))
-                .map(block -> ofKey(block.getKey()).put("endsAfter", duration(block.getValue())))
+                .map(block -> ofKey(block.getKey()).put("endsAfter", Durations.ofMicrosRoundedUp(block.getValue())))
                 .toList());
     }
 
@@ -74,7 +77,8 @@ final class LimitViews {
             new TreeMap<>(overrides.byKey()).forEach((key, entry) -> {
                 long timeLeft = overrides.timeLeft(entry);
                 if (timeLeft > 0) {
-                    live.add(withGivenTerms(ofKey(key), entry.terms()).put("expiresAfter", duration(timeLeft)));
+                    live.add(withGivenTerms(ofKey(key), entry.terms())
+                            .put("expiresAfter", Durations.ofMicrosRoundedUp(timeLeft)));
                 }
             });
         }
@@ -103,7 +107,7 @@ final class LimitViews {
     private static Json ofKey(String key) {
         return key.equals(Overrides.EVERY_KEY)
                 ? new Json().put("all", true)
-                : new Json().put("key", key.equals(Overrides.NO_KEY) ? null : key);
+                : new Json().put("key", key.equals(EncodedKey.NO_KEY) ? null : key);
     }
 
     private static Json terms(LimitTerms terms) {
@@ -137,7 +141,9 @@ final class LimitViews {
     private static @Nullable Json ban(@Nullable Ban ban) {
         return ban == null
                 ? null
-                : new Json().put("after", ban.after().toString()).put("duration", duration(ban.durationMicros()));
+                : new Json()
+                        .put("after", ban.after().toString())
+                        .put("duration", Durations.ofMicrosRoundedUp(ban.durationMicros()));
     }
 
     private static List<Json> uses(LimitDefinition limit) {
@@ -164,10 +170,6 @@ final class LimitViews {
                 .put("maxWait", settings.maxWait())
                 .put("finalCost", settings.finalCost())
                 .put("fallbackMethod", settings.fallbackMethod());
-    }
-
-    private static Duration duration(long micros) {
-        return Duration.ofMillis((micros + 999) / 1000);
     }
 
     private static @Nullable List<Json> unlessEmpty(List<Json> list) {

@@ -2,6 +2,7 @@ package dev.weir.actuate.internal;
 
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.internal.async.Threads;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.NodeStatus;
 import dev.weir.internal.redis.RedisGateway;
@@ -73,9 +74,7 @@ public final class MemoryReport {
                 turn.release();
             }
         });
-        Thread thread = new Thread(report, "weir-memory-report");
-        thread.setDaemon(true);
-        thread.start();
+        Threads.daemons("weir-memory-report-").newThread(report).start();
         return await(report, budget);
     }
 

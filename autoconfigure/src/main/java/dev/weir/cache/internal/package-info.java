@@ -23,9 +23,9 @@
  *
  * <p>Two more only save work. A <b>flight</b> lets the callers in one JVM share a lookup ({@code Flight}), and a <b>lease</b>
  * lets one node load while the others poll ({@code Lookup}).
+ *
  * <p>With {@code store: local} the stamp is the only fence, and Redis carries invalidations alone ({@code
  * MemoryEntryStore}).
- *
  *
  * <p>Every protocol is written once, as a chain of futures whose steps run on an executor: the caller's own thread for
  * a plain method ({@code CallerThread}), and a pool for an asynchronous one.

@@ -1,6 +1,7 @@
 package dev.weir.internal.aop;
 
 import dev.weir.internal.config.Names;
+import dev.weir.internal.kotlin.KotlinFunctions;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;

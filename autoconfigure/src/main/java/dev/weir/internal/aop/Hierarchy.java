@@ -1,5 +1,6 @@
 package dev.weir.internal.aop;
 
+import dev.weir.internal.kotlin.KotlinFunctions;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;

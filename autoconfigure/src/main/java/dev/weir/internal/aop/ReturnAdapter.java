@@ -104,7 +104,7 @@ public record ReturnAdapter(Caller.Source callers, Continuations continuations) 
     /** A failure of the advice itself reaches the caller as one of the method would. */
     private static CompletableFuture<Result<Object>> outcome(Advice advice, Execution execution) {
         try {
-            return advice.around(execution).exceptionally(failure -> Result.failed(Futures.cause(failure)));
+            return Result.catching(advice.around(execution));
         } catch (RuntimeException failure) {
             return Result.failed(failure).toFuture();
         }

@@ -1,5 +1,6 @@
 package dev.weir.internal.aop;
 
+import dev.weir.internal.kotlin.KotlinFunctions;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;

@@ -23,6 +23,11 @@ public final class Futures {
         return CompletableFuture.allOf(futures.toArray(CompletableFuture<?>[]::new));
     }
 
+    /** Starts a step. If it throws, the future fails instead. */
+    public static <T extends @Nullable Object> CompletableFuture<T> start(Supplier<CompletableFuture<T>> step) {
+        return DONE.thenCompose(now -> step.get());
+    }
+
     /** Returns the failure inside a future's wrapper. */
     public static Throwable cause(Throwable failure) {
         return failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
@@ -53,10 +58,12 @@ public final class Futures {
      */
     public static <T extends @Nullable Object> CompletableFuture<T> handOver(
             CompletableFuture<T> source, Supplier<Executor> executors) {
-        if (source.isDone()) {
-            return source;
-        }
-        Executor executor = executors.get();
+        return source.isDone() ? source : cancelling(completeOn(source, executors.get()), source);
+    }
+
+    /** Returns a future that completes as {@code source} does, always on the executor. */
+    public static <T extends @Nullable Object> CompletableFuture<T> completeOn(
+            CompletableFuture<T> source, Executor executor) {
         CompletableFuture<T> result = new CompletableFuture<>();
         source.whenComplete((value, failure) -> {
             try {
@@ -68,7 +75,7 @@ public final class Futures {
                 result.completeExceptionally(overloaded);
             }
         });
-        return cancelling(result, source);
+        return result;
     }
 
     /** Returns {@code result}, whose cancellation now reaches {@code source}. */

@@ -25,6 +25,11 @@ public record Result<V>(@Nullable V value, @Nullable Throwable error) {
         }
     }
 
+    /** Returns a future that gives the other's failure as a result, and so never fails. */
+    public static <V> CompletableFuture<Result<V>> catching(CompletableFuture<Result<V>> future) {
+        return future.exceptionally(failure -> failed(Futures.cause(failure)));
+    }
+
     /** Converts the value, and keeps an error as it is. */
     public <T> Result<T> map(Function<@Nullable V, @Nullable T> convert) {
         return error != null ? failed(error) : of(convert.apply(value));

@@ -87,4 +87,9 @@ public final class Durations {
         }
         return Optional.of(sum);
     }
+
+    /** Rounds up to a millisecond, so that a wait is never too short. */
+    public static Duration ofMicrosRoundedUp(long micros) {
+        return Duration.ofMillis((micros + 999) / 1000);
+    }
 }

@@ -3,6 +3,7 @@ package dev.weir.internal.expression;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Caller;
 import dev.weir.internal.kotlin.KotlinClasses;
+import dev.weir.internal.kotlin.ValueClassGetters;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;

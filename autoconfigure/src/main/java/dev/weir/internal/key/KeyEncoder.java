@@ -105,7 +105,7 @@ public final class KeyEncoder {
         }
     }
 
-    /** Encodes a name, which has no colon as that ends it in a key, and is readable even where keys are hashed. */
+    /** Encodes a Spring cache's name. Colons are escaped, because one ends the name in a key. Only a long name is hashed. */
     public static String encodeName(String name) {
         return new KeyEncoder("", false, List.of()).encode(name).replace(":", "%3a");
     }

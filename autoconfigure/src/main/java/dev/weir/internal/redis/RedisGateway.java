@@ -7,7 +7,7 @@ import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Weir's only way to Redis.
+ * How limits and caches reach Redis. Geo data and scans use {@code ApplicationRedis}.
  *
  * <p>A script runs at most once: nothing is buffered for a dead server, and nothing is sent again unless Redis said
  * that it did not run. Every future completes with a reply, a {@link RedisUnavailableException} or a {@link

@@ -1,5 +1,6 @@
 package dev.weir.internal.redis;
 
+import java.nio.charset.StandardCharsets;
 import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +12,11 @@ public final class ScriptReply {
 
     public ScriptReply(List<Object> table) {
         this.elements = table.iterator();
+    }
+
+    /** Returns an element of any reply as text, which is empty unless the element is a string. */
+    public static String text(@Nullable Object element) {
+        return element instanceof byte[] bytes ? new String(bytes, StandardCharsets.UTF_8) : "";
     }
 
     public long number() {

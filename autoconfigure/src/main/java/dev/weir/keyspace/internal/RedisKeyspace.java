@@ -8,6 +8,8 @@ import dev.weir.keyspace.Keyspace;
 import dev.weir.keyspace.ScanProgress;
 import io.lettuce.core.KeyScanCursor;
 import io.lettuce.core.ScanArgs;
+import io.lettuce.core.ScanCursor;
+import io.lettuce.core.output.CommandOutput;
 import io.lettuce.core.output.MapScanOutput;
 import io.lettuce.core.output.ScoredValueScanOutput;
 import io.lettuce.core.output.ValueScanOutput;
@@ -23,6 +25,7 @@ import java.util.Spliterators;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.springframework.dao.QueryTimeoutException;
@@ -75,11 +78,8 @@ public final class RedisKeyspace implements Keyspace {
 
     @Override
     public Stream<Map.Entry<String, String>> scanHash(String key, String pattern) {
-        PrimaryScan scan = new PrimaryScan(redis, args(pattern));
         return elements(
-                new Pages<>(
-                        cursor -> scan.elements(CommandType.HSCAN, key, cursor, new MapScanOutput<>(PrimaryScan.CODEC)),
-                        pause),
+                elementPages(CommandType.HSCAN, key, pattern, () -> new MapScanOutput<>(PrimaryScan.CODEC)),
                 page -> page.getMap().entrySet().stream()
                         .map(field -> Map.entry(Text.of(field.getKey()), Text.of(field.getValue()))),
                 Map.Entry::getKey);
@@ -87,27 +87,25 @@ public final class RedisKeyspace implements Keyspace {
 
     @Override
     public Stream<String> scanSet(String key, String pattern) {
-        PrimaryScan scan = new PrimaryScan(redis, args(pattern));
         return elements(
-                new Pages<>(
-                        cursor ->
-                                scan.elements(CommandType.SSCAN, key, cursor, new ValueScanOutput<>(PrimaryScan.CODEC)),
-                        pause),
+                elementPages(CommandType.SSCAN, key, pattern, () -> new ValueScanOutput<>(PrimaryScan.CODEC)),
                 page -> page.getValues().stream().map(Text::of),
                 member -> member);
     }
 
     @Override
     public Stream<Map.Entry<String, Double>> scanSortedSet(String key, String pattern) {
-        PrimaryScan scan = new PrimaryScan(redis, args(pattern));
         return elements(
-                new Pages<>(
-                        cursor -> scan.elements(
-                                CommandType.ZSCAN, key, cursor, new ScoredValueScanOutput<>(PrimaryScan.CODEC)),
-                        pause),
+                elementPages(CommandType.ZSCAN, key, pattern, () -> new ScoredValueScanOutput<>(PrimaryScan.CODEC)),
                 page -> page.getValues().stream()
                         .map(member -> Map.entry(Text.of(member.getValue()), member.getScore())),
                 Map.Entry::getKey);
+    }
+
+    private <P extends ScanCursor> Pages<P> elementPages(
+            CommandType type, String key, String pattern, Supplier<CommandOutput<byte[], byte[], P>> output) {
+        PrimaryScan scan = new PrimaryScan(redis, args(pattern));
+        return new Pages<>(cursor -> scan.elements(type, key, cursor, output.get()), pause);
     }
 
     @Override

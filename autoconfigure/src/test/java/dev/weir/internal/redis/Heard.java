@@ -1,6 +1,5 @@
 package dev.weir.internal.redis;
 
-import dev.weir.internal.redis.connection.Request;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 
@@ -15,7 +14,7 @@ final class Heard implements ChannelListener {
 
     @Override
     public void onMessage(byte[] message) {
-        events.add(Request.text(message));
+        events.add(ScriptReply.text(message));
     }
 
     @Override

@@ -57,8 +57,7 @@ public record CachePlan(
         if (rules.isEmpty()) {
             return running;
         }
-        CompletableFuture<Result<Object>> ended =
-                running.exceptionally(failure -> Result.failed(Futures.cause(failure)));
+        CompletableFuture<Result<Object>> ended = Result.catching(running);
         if (ended.isDone()) {
             return invalidate(call, scopes, ended.join(), timing);
         }

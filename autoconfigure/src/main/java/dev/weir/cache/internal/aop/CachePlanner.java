@@ -4,7 +4,7 @@ import dev.weir.cache.Cached;
 import dev.weir.cache.Invalidates;
 import dev.weir.cache.internal.codec.ValueCodec;
 import dev.weir.cache.internal.codec.graph.GraphCodec;
-import dev.weir.cache.internal.codec.json.JsonCodecs;
+import dev.weir.cache.internal.codec.json.ValueCodecs;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.core.TypedCache;
@@ -24,7 +24,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
@@ -34,7 +33,7 @@ import org.springframework.util.ClassUtils;
 public final class CachePlanner implements Planner<CachePlan> {
 
     private final CacheRegistry registry;
-    private final JsonCodecs codecs;
+    private final ValueCodecs codecs;
     private final KeyEncoder keys;
     private final Expressions expressions;
     private final Declarations declarations;
@@ -43,7 +42,7 @@ public final class CachePlanner implements Planner<CachePlan> {
     public CachePlanner(
             CacheRegistry registry,
             CachePolicies policies,
-            JsonCodecs codecs,
+            ValueCodecs codecs,
             KeyEncoder keys,
             Expressions expressions,
             Predicate<String> isSpringName) {
@@ -117,8 +116,7 @@ public final class CachePlanner implements Planner<CachePlan> {
             return null;
         }
         Class<?> returnType = advised.valueType().toClass();
-        ResolvableType valueType =
-                returnType == Optional.class ? advised.valueType().getGeneric() : advised.valueType();
+        ResolvableType valueType = advised.resultType();
         EachParameter each = ids == null ? null : each(advised, ids, key, problems);
         if (cached.key().isBlank() && (each != null || cached.each().isBlank())) {
             attributes.checkArgumentsAsKey();

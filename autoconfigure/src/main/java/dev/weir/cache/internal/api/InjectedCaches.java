@@ -3,7 +3,7 @@ package dev.weir.cache.internal.api;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.weir.cache.Cache;
 import dev.weir.cache.Caches;
-import dev.weir.cache.internal.codec.json.JsonCodecs;
+import dev.weir.cache.internal.codec.json.ValueCodecs;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.model.CachePolicies;
 import dev.weir.cache.internal.model.InvalidationTarget;
@@ -25,12 +25,12 @@ public final class InjectedCaches implements Caches {
 
     private final CacheRegistry registry;
     private final CachePolicies policies;
-    private final JsonCodecs codecs;
+    private final ValueCodecs codecs;
     private final KeyEncoder keys;
     private final Map<Handle, Cache<?>> handles =
             Caffeine.newBuilder().maximumSize(10_000).<Handle, Cache<?>>build().asMap();
 
-    public InjectedCaches(CacheRegistry registry, CachePolicies policies, JsonCodecs codecs, KeyEncoder keys) {
+    public InjectedCaches(CacheRegistry registry, CachePolicies policies, ValueCodecs codecs, KeyEncoder keys) {
         this.registry = registry;
         this.policies = policies;
         this.codecs = codecs;

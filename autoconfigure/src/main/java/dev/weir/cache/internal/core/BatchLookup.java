@@ -240,7 +240,7 @@ final class BatchLookup<K, V> {
     }
 
     private int partitionOf(EntryAddress address) {
-        return reader.stores().backend().layout().partitionOf(address);
+        return reader.stores().partitionOf(address);
     }
 
     private boolean isBypassed(EntryAddress address) {

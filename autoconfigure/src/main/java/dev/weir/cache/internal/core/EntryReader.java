@@ -72,11 +72,11 @@ record EntryReader<V>(
     /** Serves what {@link #decode} gave, and keeps it for later calls. */
     @Nullable
     Result<V> storeHit(LocalKey<V> key, @Nullable LocalEntry<V> entry) {
-        if (stores.isLocal()) {
+        if (cache.policy().storesLocally()) {
             return serve(entry, cache.stats().localHits);
         }
         Result<V> hit = serve(entry, cache.stats().redisHits);
-        if (hit != null && entry != null && cache.policy().isLocal()) {
+        if (hit != null && entry != null && cache.policy().hasLocalLevel()) {
             local.put(key, entry);
         }
         return hit;

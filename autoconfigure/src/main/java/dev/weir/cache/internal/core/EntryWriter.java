@@ -85,7 +85,7 @@ record EntryWriter<V>(
                     case STORED -> {
                         cache.stats().stores.increment();
                         var entry = LocalEntry.written(value.encoded(), claim.watch(), sent, ttlMillis, policy);
-                        if (policy.isLocal()) {
+                        if (policy.hasLocalLevel()) {
                             local.put(key, entry);
                         }
                         yield new Outcome<>(Kind.CURRENT, entry, false);
@@ -128,7 +128,8 @@ record EntryWriter<V>(
                     key,
                     missed,
                     prepared,
-                    () -> missed instanceof Read.Claimed claim && !stores.isLocal()
+                    () -> missed instanceof Read.Claimed claim
+                                    && !cache.policy().storesLocally()
                             ? fillOrOutdate(key, claim, prepared)
                             : replace(key, missed, prepared));
         }

@@ -34,9 +34,8 @@ record Loads(NamedCache cache, Supplier<ObservationRegistry> observations) {
                     .start();
         }
         Load load = new Load(id, observation);
-        // Composed, so that the observation also ends if the code throws.
         return cache.stats()
-                .countLoad(keys, () -> Futures.DONE.thenCompose(now -> load.run(() -> code.apply(load))))
+                .countLoad(keys, () -> Futures.start(() -> load.run(() -> code.apply(load))))
                 .whenComplete((result, failure) -> {
                     Throwable error = failure != null ? Futures.cause(failure) : result.error();
                     if (error != null) {

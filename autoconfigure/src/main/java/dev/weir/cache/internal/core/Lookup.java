@@ -6,7 +6,6 @@ import dev.weir.cache.internal.local.Flight.Outcome.Kind;
 import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.cache.internal.model.CachePolicy;
-import dev.weir.cache.internal.model.CacheSettings;
 import dev.weir.cache.internal.model.CacheStats;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.remote.EntryStore.Mode;
@@ -112,7 +111,7 @@ final class Lookup<V> {
     }
 
     private CompletableFuture<Result<V>> share() {
-        if (policy.isLocal() || outage) {
+        if (policy.hasLocalLevel() || outage) {
             return leadOrFollow();
         }
         // With no local level each caller must see Redis for itself, so only misses share a flight.
@@ -150,12 +149,13 @@ final class Lookup<V> {
         LocalEntry<V> entry = outcome.entry();
         boolean stillValid = entry != null
                 && outcome.kind() != Kind.SUPERSEDED
-                && (policy.isLocal() || outcome.outage())
+                && (policy.hasLocalLevel() || outcome.outage())
                 && entry.isValidFor(key.tags());
         if (entry != null && (stillValid || (newer && entry.hasTags(key.tags())))) {
             Result<V> shared = outcome.kind() == Kind.STALE
                     ? reader.serveStale(entry)
-                    : reader.serve(entry, policy.isLocal() || outcome.outage() ? stats.localHits : stats.redisHits);
+                    : reader.serve(
+                            entry, policy.hasLocalLevel() || outcome.outage() ? stats.localHits : stats.redisHits);
             return shared != null ? shared.toFuture() : read(Mode.FENCE);
         }
         if (outcome.kind() != Kind.UNSHARED && !retried) {
@@ -284,7 +284,7 @@ final class Lookup<V> {
     private <T extends @Nullable Object> CompletableFuture<Result<V>> then(
             CompletableFuture<T> before, Function<T, CompletableFuture<Result<V>>> step) {
         // A store in memory answers at once, so the call need not leave its thread.
-        return policy.store() == CacheSettings.Store.LOCAL && before.isDone()
+        return policy.storesLocally() && before.isDone()
                 ? before.thenCompose(step)
                 : before.thenComposeAsync(step, executor);
     }

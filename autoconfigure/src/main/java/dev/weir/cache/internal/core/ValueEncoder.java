@@ -8,7 +8,6 @@ import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.local.Stamps;
 import dev.weir.cache.internal.model.CacheClock;
 import dev.weir.cache.internal.model.CachePolicy;
-import dev.weir.cache.internal.model.CacheSettings.Store;
 import dev.weir.cache.internal.model.CacheStats.Uncached;
 import dev.weir.internal.config.Names;
 import java.util.concurrent.TimeUnit;
@@ -65,7 +64,7 @@ record ValueEncoder<V>(NamedCache cache, ValueCodec<V> codec, boolean copies, Ca
 
     private @Nullable Encoded<V> encode(@Nullable V value) {
         CachePolicy policy = cache.policy();
-        boolean local = policy.store() == Store.LOCAL;
+        boolean local = policy.storesLocally();
         boolean copied = copies && policy.copy();
         if (local && !copied) {
             return shared(value);

@@ -5,7 +5,6 @@ import dev.weir.cache.internal.codec.Snapshot;
 import dev.weir.cache.internal.codec.ValueCodec.Encoded;
 import dev.weir.cache.internal.model.CacheClock;
 import dev.weir.cache.internal.model.CachePolicy;
-import dev.weir.cache.internal.model.CacheSettings;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.internal.async.Result;
 import java.util.List;
@@ -59,9 +58,7 @@ public final class LocalEntry<V> {
     public static <V> LocalEntry<V> written(
             Encoded<V> value, Stamps.Watch watch, long bornNanos, long ttlMillis, CachePolicy policy) {
         long life = policy.localLifeMillis(0, ttlMillis);
-        long keep = policy.store() == CacheSettings.Store.LOCAL
-                ? ttlMillis + policy.staleIfError().toMillis()
-                : life;
+        long keep = policy.storesLocally() ? ttlMillis + policy.staleIfError().toMillis() : life;
         return new LocalEntry<>(value.readBack(), value.bytes().length, watch, bornNanos, life, keep);
     }
 

@@ -31,7 +31,12 @@ public record CachePolicy(
         @Nullable TtlFrom ttlFrom,
         boolean copy) {
 
-    public boolean isLocal() {
+    /** Whether values never leave this JVM. */
+    public boolean storesLocally() {
+        return store == Store.LOCAL;
+    }
+
+    public boolean hasLocalLevel() {
         return !localTtl.isZero() && localSize > 0 && localMemory > 0;
     }
 
@@ -52,7 +57,7 @@ public record CachePolicy(
 
     /** How long a local copy may be served without asking Redis. */
     public long localLifeMillis(long ageMillis, long remainingMillis) {
-        long life = store == Store.LOCAL ? remainingMillis : Math.min(localTtl.toMillis(), remainingMillis);
+        long life = storesLocally() ? remainingMillis : Math.min(localTtl.toMillis(), remainingMillis);
         return refreshAfter.isZero() ? life : Math.min(life, refreshAfter.toMillis() - ageMillis);
     }
 }

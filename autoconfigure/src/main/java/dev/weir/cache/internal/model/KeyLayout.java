@@ -19,8 +19,8 @@ import org.springframework.data.redis.connection.ClusterSlotHashUtil;
  * prefix:c::scope:scope        versions of one scope
  * prefix:c::tag:tag            versions of one tag; in a scoped cache, prefix:c::tag:scope|tag
  * </pre>
- * <p>The name is the canonical one or, for the entries of Spring's cache annotations, {@link #springId}.
  *
+ * <p>The name is the canonical one or, for the entries of Spring's cache annotations, {@link #springId}.
  *
  * <p>A script must see an entry and its versions at once, so on a sharded Redis they share a slot. One slot for everything
  * would load one shard, and lose the whole cache with it. So entries are spread over 64 partitions, each with a copy of

@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The settings that both {@link Cached} and the properties can give. */
+/** The durations that both {@link Cached} and the properties can give. */
 @SuppressWarnings("ImmutableEnumChecker") // The functions are accessors.
 public enum Lifetime {
     TTL("ttl", Cached::ttl, CacheSettings::ttl),

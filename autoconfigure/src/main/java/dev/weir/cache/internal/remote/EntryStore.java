@@ -28,7 +28,16 @@ public interface EntryStore {
         /** Takes a fence whatever is stored, to replace an entry that could not be decoded. */
         REPLACE,
         /** Takes the fence of a put, so that one which arrives late cannot undo what came after it. */
-        PUT
+        PUT;
+
+        boolean ignoresStored() {
+            return this == REPLACE || this == PUT;
+        }
+
+        /** Whether an entry that is due for refresh is this caller's to reload. */
+        boolean reloadsDue() {
+            return this == LEASE || this == RETRY || this == FENCE_OR_REFRESH;
+        }
     }
 
     /** Keeps a lease while its load runs. */

@@ -29,7 +29,7 @@ public record MemoryEntryStore<V>(
 
     @Override
     public CompletableFuture<Read> read(EntryAddress address, Mode mode, CachePolicy policy, CacheStats stats) {
-        LocalEntry<V> entry = mode == Mode.REPLACE || mode == Mode.PUT ? null : local.getKept(key);
+        LocalEntry<V> entry = mode.ignoresStored() ? null : local.getKept(key);
         Stamps.Watch watch = stamps.watch(address);
         Read.Stored stored = null;
         if (entry != null) {
@@ -37,9 +37,8 @@ public record MemoryEntryStore<V>(
             stored = new Read.Stored(
                     NO_BYTES, age, entry.keepMillis() - policy.staleIfError().toMillis() - age, entry);
             if (stored.remainingMillis() > 0) {
-                boolean refreshes = (mode == Mode.LEASE || mode == Mode.FENCE_OR_REFRESH)
-                        && policy.isDue(age)
-                        && (mode != Mode.LEASE || !entry.setRefreshing(true));
+                boolean refreshes =
+                        mode.reloadsDue() && policy.isDue(age) && (mode != Mode.LEASE || !entry.setRefreshing(true));
                 return completedFuture(
                         refreshes
                                 ? new Read.Claimed(watch, stored, NO_BYTES, mode == Mode.LEASE ? LEASE : null)

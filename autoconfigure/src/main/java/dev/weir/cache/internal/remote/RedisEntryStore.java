@@ -59,7 +59,7 @@ public final class RedisEntryStore implements EntryStore {
     private final InvalidationChannel channel;
     private final RedisInvalidator invalidator;
     private final CacheClock clock;
-    private final Leases leases;
+    private final LoadLeases leases;
     private final SharedScript peekScript;
     private final SharedScript readScript;
     private final SharedScript fillScript;
@@ -80,7 +80,7 @@ public final class RedisEntryStore implements EntryStore {
         this.channel = channel;
         this.invalidator = invalidator;
         this.clock = clock;
-        this.leases = new Leases(gateway, layout, timer);
+        this.leases = new LoadLeases(gateway, layout, timer);
         this.peekScript = gateway.share(Script.of(EntryStore.class, "peek.lua"), Traffic.CACHE_READS);
         this.readScript = gateway.share(Script.of(EntryStore.class, "common.lua", "read.lua"), Traffic.CACHE_READS);
         this.fillScript = gateway.share(Script.of(EntryStore.class, "common.lua", "fill.lua"), Traffic.CACHE_WRITES);
@@ -89,10 +89,10 @@ public final class RedisEntryStore implements EntryStore {
     @Override
     public CompletableFuture<Read> read(EntryAddress address, Mode mode, CachePolicy policy, CacheStats stats) {
         if (mode != Mode.PEEK) {
-            return read(address, mode, mode == Mode.REPLACE || mode == Mode.PUT ? "none" : "any", policy, stats);
+            return read(address, mode, mode.ignoresStored() ? "none" : "any", policy, stats);
         }
         // With the local level off every call peeks, so a plain hit and a plain absence have a cheaper script.
-        Watch watch = policy.isLocal() ? stamps.watch(address) : stamps.withoutStamps(address);
+        Watch watch = policy.hasLocalLevel() ? stamps.watch(address) : stamps.withoutStamps(address);
         return run(peekScript, address, Args.list(address.shape(), address.cache()))
                 .handle((reply, failure) ->
                         isOutage(failure) ? new Read.Unavailable(watch) : plainRead(new ScriptReply(reply), watch))
@@ -124,12 +124,10 @@ public final class RedisEntryStore implements EntryStore {
             case FENCE, FENCE_OR_REFRESH, REPLACE, PUT -> "fence";
         };
         String token = HexFormat.of().toHexDigits(tokens.incrementAndGet());
-        long refreshMillis = mode == Mode.FENCE || mode == Mode.LEASE_IF_MISSING
-                ? 0
-                : policy.refreshAfter().toMillis();
-        long fenceMillis = action.equals("lease") ? Leases.FENCE_MILLIS : UNLEASED_FENCE_MILLIS;
+        long refreshMillis = mode.reloadsDue() ? policy.refreshAfter().toMillis() : 0;
+        long fenceMillis = action.equals("lease") ? LoadLeases.FENCE_MILLIS : UNLEASED_FENCE_MILLIS;
         String settings = firstSettings(shape, address) + " " + accept + " " + refreshMillis + " " + action + " "
-                + Leases.LEASE_MILLIS + " " + fenceMillis;
+                + LoadLeases.LEASE_MILLIS + " " + fenceMillis;
         CompletableFuture<List<Object>> asked =
                 run(readScript, address, Args.list(settings, address.joinedTags(), token));
         boolean mayTakeLease = (action.equals("lease") || mode == Mode.RETRY) && !asked.isCompletedExceptionally();

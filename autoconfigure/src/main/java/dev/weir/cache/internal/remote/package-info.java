@@ -1,4 +1,4 @@
-/** Entries, fences, leases and invalidations in Redis. Not API. */
+/** Entries, fences, leases and invalidations in Redis, or in memory for {@code store: local}. Not API. */
 @NullMarked
 package dev.weir.cache.internal.remote;
 

@@ -142,12 +142,7 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
     }
 
     private <T extends @Nullable Object> CompletableFuture<T> completing(CompletableFuture<T> source) {
-        CompletableFuture<T> forSpring = new CompletableFuture<>();
-        source.whenComplete((value, failure) -> as(this).execute(
-                        failure == null
-                                ? () -> forSpring.complete(value)
-                                : () -> forSpring.completeExceptionally(Futures.cause(failure))));
-        return forSpring;
+        return Futures.completeOn(source, as(this));
     }
 
     /** Returns a reactive value whose two sides each have their own current call. */

@@ -83,9 +83,8 @@ record CacheReads(Entries entries, RecentMisses recent, Continuations continuati
 
     CompletableFuture<Result<Object>> retrieve(
             Object key, Supplier<? extends CompletableFuture<?>> valueLoader, @Nullable CacheCall call) {
-        Supplier<CompletableFuture<Result<Object>>> code = () -> Futures.DONE
-                .thenCompose(now -> valueLoader.get().thenApply(Result::<Object>of))
-                .exceptionally(error -> Result.failed(Futures.cause(error)));
+        Supplier<CompletableFuture<Result<Object>>> code =
+                () -> Result.catching(Futures.start(() -> valueLoader.get().thenApply(Result::<Object>of)));
         if (call instanceof AsyncCall async) {
             return async.read(() -> {
                 Entry entry = entry(key, call);

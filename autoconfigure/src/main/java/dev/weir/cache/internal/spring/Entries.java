@@ -1,7 +1,7 @@
 package dev.weir.cache.internal.spring;
 
 import dev.weir.cache.internal.codec.ValueCodec;
-import dev.weir.cache.internal.codec.json.JsonCodecs;
+import dev.weir.cache.internal.codec.json.ValueCodecs;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.core.TypedCache;
@@ -19,10 +19,10 @@ final class Entries {
     final String name;
     final NamedCache named;
     private final CacheRegistry registry;
-    private final JsonCodecs codecs;
+    private final ValueCodecs codecs;
     private volatile @Nullable Opened opened;
 
-    Entries(String name, NamedCache named, CacheRegistry registry, JsonCodecs codecs) {
+    Entries(String name, NamedCache named, CacheRegistry registry, ValueCodecs codecs) {
         this.name = name;
         this.named = named;
         this.registry = registry;
@@ -53,7 +53,7 @@ final class Entries {
     /** Returns null if the key is unusable. Spring takes any object, so that must not fail the call. */
     @Nullable
     Entry of(@Nullable String scope, Object key) {
-        // To Spring, all() and byIds(List.of()) have different keys. Here they have one, so they get different shapes.
+        // all() and byIds(List.of()) both encode as [], so a lone list gets its own shape to keep them apart.
         TypedCache<Object> cache = KeyEncoder.isLoneList(key) ? opened().loneLists() : cache();
         try {
             return new Entry(cache, cache.key(scope, key, List.of()));

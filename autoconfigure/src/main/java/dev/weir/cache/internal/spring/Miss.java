@@ -26,8 +26,7 @@ final class Miss {
     @SuppressWarnings("FutureReturnValueIgnored")
     CompletableFuture<@Nullable Result<Object>> lookUp(
             Function<Function<Load, CompletableFuture<Result<Object>>>, CompletableFuture<Result<Object>>> get) {
-        Futures.DONE
-                .thenCompose(now -> get.apply(load -> {
+        Futures.start(() -> get.apply(load -> {
                     found.complete(null);
                     return loaded;
                 }))

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 final class RecentMisses {
     private static final int MAX_MISSES = 10_000;
 
-    /** As long as Redis keeps a fence. */
+    /** As long as Redis keeps a fence: {@code RedisEntryStore.UNLEASED_FENCE_MILLIS}. */
     private static final Duration LIFE = Duration.ofMinutes(2);
 
     private record Key(long thread, LocalKey<Object> entry) {

@@ -1,6 +1,6 @@
 package dev.weir.cache.internal.spring;
 
-import dev.weir.cache.internal.codec.json.JsonCodecs;
+import dev.weir.cache.internal.codec.json.ValueCodecs;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.ReturnAdapter;
 import dev.weir.internal.async.Result;
@@ -29,7 +29,7 @@ import org.springframework.util.function.SingletonSupplier;
 public final class SpringCacheInterceptor implements MethodInterceptor {
 
     /** Puts it in place. It is {@code PriorityOrdered}, because Spring's advisor is created along with the earliest proxy. */
-    public record Installer(Supplier<ReturnAdapter> adapter, Supplier<JsonCodecs> codecs)
+    public record Installer(Supplier<ReturnAdapter> adapter, Supplier<ValueCodecs> codecs)
             implements BeanPostProcessor, PriorityOrdered {
         @Override
         public Object postProcessAfterInitialization(Object bean, String name) {
@@ -48,7 +48,7 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
 
     private final CacheInterceptor spring;
     private final Supplier<ReturnAdapter> adapter;
-    private final Supplier<JsonCodecs> codecs;
+    private final Supplier<ValueCodecs> codecs;
 
     /** A method has one plan for each class of bean that inherits it, which is mostly one. */
     private final Map<Method, List<SpringMethod>> plans = new ConcurrentHashMap<>();
@@ -57,7 +57,7 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
     private volatile boolean started;
 
     private SpringCacheInterceptor(
-            CacheInterceptor spring, Supplier<ReturnAdapter> adapter, Supplier<JsonCodecs> codecs) {
+            CacheInterceptor spring, Supplier<ReturnAdapter> adapter, Supplier<ValueCodecs> codecs) {
         this.spring = spring;
         this.adapter = adapter;
         this.codecs = codecs;

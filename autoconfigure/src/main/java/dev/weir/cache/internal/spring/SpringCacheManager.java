@@ -1,7 +1,7 @@
 package dev.weir.cache.internal.spring;
 
 import dev.weir.cache.WeirCacheManager;
-import dev.weir.cache.internal.codec.json.JsonCodecs;
+import dev.weir.cache.internal.codec.json.ValueCodecs;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.model.Annotated;
@@ -29,7 +29,7 @@ public final class SpringCacheManager implements WeirCacheManager {
     public record Core(
             CacheRegistry registry,
             CachePolicies policies,
-            JsonCodecs codecs,
+            ValueCodecs codecs,
             Continuations continuations,
             CacheSettings springs) {}
 

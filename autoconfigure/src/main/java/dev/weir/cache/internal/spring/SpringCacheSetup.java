@@ -1,6 +1,6 @@
 package dev.weir.cache.internal.spring;
 
-import dev.weir.cache.internal.codec.json.JsonCodecs;
+import dev.weir.cache.internal.codec.json.ValueCodecs;
 import dev.weir.cache.internal.model.KeylessMethods;
 import java.util.List;
 import org.apache.commons.logging.Log;
@@ -19,7 +19,7 @@ import org.springframework.cache.interceptor.SimpleKeyGenerator;
 public record SpringCacheSetup(
         SpringCacheManager manager,
         SpringAnnotations annotations,
-        JsonCodecs codecs,
+        ValueCodecs codecs,
         List<String> initialNames,
         ObjectProvider<CacheAspectSupport> aspects)
         implements SmartInitializingSingleton {

@@ -1,5 +1,6 @@
 package dev.weir.internal.redis.connection;
 
+import dev.weir.internal.async.Threads;
 import dev.weir.internal.redis.RedisUnavailableException;
 import dev.weir.internal.redis.RedisUnavailableException.Reason;
 import java.time.Duration;
@@ -38,7 +39,7 @@ public final class Deadlines implements AutoCloseable {
     private final RedisUnavailableException timedOut;
     private final RedisUnavailableException queuedTooLong = new RedisUnavailableException(
             Reason.OVERLOAD, "a call waited for its turn for " + MOST_TIMEOUTS_IN_QUEUE + " timeouts");
-    private final Thread thread = new Thread(this::tickUntilClosed, "weir-redis-deadlines");
+    private final Thread thread = Threads.daemons("weir-redis-deadlines-").newThread(this::tickUntilClosed);
     private final ReplyClock clock;
     private volatile boolean closed;
 
@@ -50,7 +51,6 @@ public final class Deadlines implements AutoCloseable {
         timeoutNanos = timeout.toNanos() - tickNanos;
         clock = new ReplyClock(tickNanos, ioThreads);
         timedOut = new RedisUnavailableException("Redis did not answer in time");
-        thread.setDaemon(true);
         thread.start();
     }
 

@@ -2,6 +2,7 @@ package dev.weir.internal.redis.connection;
 
 import dev.weir.internal.redis.Args;
 import dev.weir.internal.redis.Script;
+import dev.weir.internal.redis.ScriptReply;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.output.CommandOutput;
@@ -10,7 +11,6 @@ import io.lettuce.core.protocol.Command;
 import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
 import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -64,16 +64,11 @@ public final class Request extends AsyncCommand<byte[], byte[], List<Object>> {
         }
     }
 
-    /** Returns an element of a reply as text, which is empty unless the element is a string. */
-    public static String text(@Nullable Object element) {
-        return element instanceof byte[] bytes ? new String(bytes, StandardCharsets.UTF_8) : "";
-    }
-
     /** Returns a field of a reply that alternates names and values, or an empty string. */
     public static String field(List<Object> reply, String name) {
         for (int i = 0; i + 1 < reply.size(); i += 2) {
-            if (name.equals(text(reply.get(i)))) {
-                return text(reply.get(i + 1));
+            if (name.equals(ScriptReply.text(reply.get(i)))) {
+                return ScriptReply.text(reply.get(i + 1));
             }
         }
         return "";

@@ -1,6 +1,6 @@
 package dev.weir.internal.redis.connection;
 
-import java.nio.charset.StandardCharsets;
+import dev.weir.internal.redis.ScriptReply;
 import java.util.List;
 
 /** Where a Redis server listens. */
@@ -11,15 +11,13 @@ public record ServerAddress(String host, int port) {
         return new ServerAddress(otherHost.isEmpty() || otherHost.equals("?") ? host : otherHost, otherPort);
     }
 
+    /** As above, for a server in the reply to {@code CLUSTER SLOTS}. */
+    public ServerAddress announced(List<Object> server) {
+        return announced(ScriptReply.text(server.get(0)), ((Long) server.get(1)).intValue());
+    }
+
     @Override
     public String toString() {
         return host + ":" + port;
-    }
-
-    /** As above, for a server in the reply to {@code CLUSTER SLOTS}. */
-    public ServerAddress announced(List<Object> server) {
-        return announced(
-                server.get(0) instanceof byte[] name ? new String(name, StandardCharsets.UTF_8) : "",
-                ((Long) server.get(1)).intValue());
     }
 }

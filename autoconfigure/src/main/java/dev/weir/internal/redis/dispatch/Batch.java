@@ -1,8 +1,8 @@
 package dev.weir.internal.redis.dispatch;
 
 import dev.weir.internal.redis.Script;
+import dev.weir.internal.redis.ScriptReply;
 import dev.weir.internal.redis.connection.RedisErrors;
-import dev.weir.internal.redis.connection.Request;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -91,7 +91,7 @@ final class Batch extends ScriptCall {
                     }
                     at = end;
                 } else {
-                    calls.get(call++).completeExceptionally(RedisErrors.raisedInScript(Request.text(head), script));
+                    calls.get(call++).completeExceptionally(RedisErrors.raisedInScript(ScriptReply.text(head), script));
                 }
             }
         });

@@ -2,6 +2,7 @@ package dev.weir.internal.redis.dispatch;
 
 import static dev.weir.internal.redis.connection.Monitor.LOG;
 
+import dev.weir.internal.async.OncePerMinute;
 import dev.weir.internal.redis.RedisUnavailableException;
 import dev.weir.internal.redis.RedisUnavailableException.Reason;
 import dev.weir.internal.redis.connection.Deadlines;
@@ -10,21 +11,19 @@ import dev.weir.internal.redis.connection.RedisErrors;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Tells the breakers, the meters and the log how calls went. */
 public final class CallReporter {
 
-    private static final long WARNING_INTERVAL_NANOS = TimeUnit.MINUTES.toNanos(1);
     private static final long RECENT_NANOS = TimeUnit.SECONDS.toNanos(10);
 
     private record Refusal(String reply, long nanoTime) {}
 
     private final Deadlines deadlines;
     private final List<LongConsumer> roundTripListeners = new CopyOnWriteArrayList<>();
-    private final AtomicLong nextWarning = new AtomicLong(System.nanoTime());
+    private final OncePerMinute warning = new OncePerMinute();
     private volatile @Nullable Refusal lastRefusal;
 
     public CallReporter(Deadlines deadlines) {
@@ -53,10 +52,8 @@ public final class CallReporter {
             answered(deadlines.timeout().toNanos());
         }
         if (RedisErrors.leavesBreakerClosed(outage)) {
-            long now = System.nanoTime();
-            lastRefusal = new Refusal(String.valueOf(outage.getMessage()), now);
-            long due = nextWarning.get();
-            if (now - due >= 0 && nextWarning.compareAndSet(due, now + WARNING_INTERVAL_NANOS)) {
+            lastRefusal = new Refusal(String.valueOf(outage.getMessage()), System.nanoTime());
+            if (warning.isDue()) {
                 String what =
                         outage.reason() == Reason.OVERLOAD ? " gets more calls than it can serve" : " turns calls away";
                 LOG.warn(

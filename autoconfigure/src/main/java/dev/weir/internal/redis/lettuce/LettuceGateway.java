@@ -7,6 +7,7 @@ import dev.weir.internal.redis.RedisRejectedException;
 import dev.weir.internal.redis.RedisUnavailableException;
 import dev.weir.internal.redis.RedisUnavailableException.Reason;
 import dev.weir.internal.redis.Script;
+import dev.weir.internal.redis.ScriptReply;
 import dev.weir.internal.redis.SharedScript;
 import dev.weir.internal.redis.Traffic;
 import dev.weir.internal.redis.connection.Connector;
@@ -17,7 +18,6 @@ import dev.weir.internal.redis.connection.Node;
 import dev.weir.internal.redis.connection.Primary;
 import dev.weir.internal.redis.connection.RedisErrors;
 import dev.weir.internal.redis.connection.RedisSetup;
-import dev.weir.internal.redis.connection.Request;
 import dev.weir.internal.redis.connection.Sharding;
 import dev.weir.internal.redis.dispatch.CallReporter;
 import dev.weir.internal.redis.dispatch.Router;
@@ -148,7 +148,7 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
             if (failure != null) {
                 throw RedisErrors.translate(failure, "HGET");
             }
-            return reply.isEmpty() ? "" : Request.text(reply.get(0));
+            return reply.isEmpty() ? "" : ScriptReply.text(reply.get(0));
         });
     }
 

@@ -3,6 +3,7 @@ package dev.weir.internal.redis.topology;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.redis.RedisUnavailableException;
 import dev.weir.internal.redis.RedisUnavailableException.Reason;
+import dev.weir.internal.redis.ScriptReply;
 import dev.weir.internal.redis.connection.Handshake;
 import dev.weir.internal.redis.connection.Node;
 import dev.weir.internal.redis.connection.RedisSetup;
@@ -78,8 +79,8 @@ final class Discovery {
                                 "The Sentinel at " + sentinel.address() + " has no master named '" + name
                                         + "' (check spring.data.redis.sentinel.master)");
                     }
-                    int port = Integer.parseInt(Request.text(address.get(1)));
-                    return new Claim(sentinel.address().announced(Request.text(address.get(0)), port), known);
+                    int port = Integer.parseInt(ScriptReply.text(address.get(1)));
+                    return new Claim(sentinel.address().announced(ScriptReply.text(address.get(0)), port), known);
                 });
     }
 

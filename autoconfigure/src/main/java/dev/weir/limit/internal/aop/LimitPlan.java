@@ -11,6 +11,7 @@ import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
 import dev.weir.internal.async.Threads;
 import dev.weir.limit.internal.decision.CallDecision;
+import dev.weir.limit.internal.decision.HttpReply;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.engine.Admissions;
@@ -69,7 +70,7 @@ public record LimitPlan(
     private Result<Object> invoke(MethodInvocation invocation, Call call, List<PermitRequest> requests)
             throws Throwable {
         CallDecision decision = admissions.admitBlocking(requests);
-        decision.tell(call.caller());
+        addToReply(decision, call);
         if (!decision.allowed()) {
             Fallback fallback = fallbackFor(decision);
             return fallback != null
@@ -94,9 +95,7 @@ public record LimitPlan(
         if (!PermitRequest.anyHasPermit(requests)) {
             return admitAndRun(requests, execution);
         }
-        return completedFuture(requests)
-                .thenCompose(same -> admitAndRun(same, execution))
-                .exceptionally(failure -> Result.failed(Futures.cause(failure)))
+        return Result.catching(Futures.start(() -> admitAndRun(requests, execution)))
                 .thenCompose(result -> after(release(requests, execution.call()), result, execution));
     }
 
@@ -110,7 +109,7 @@ public record LimitPlan(
     }
 
     private CompletableFuture<Result<Object>> run(CallDecision decision, boolean awaitsEnd, Execution execution) {
-        decision.tell(execution.call().caller());
+        addToReply(decision, execution.call());
         if (!decision.allowed()) {
             Fallback fallback = fallbackFor(decision);
             return fallback != null
@@ -126,6 +125,12 @@ public record LimitPlan(
                         : after(settle(decision, execution.call(), unwrap(result)), result, execution));
     }
 
+    private static void addToReply(CallDecision decision, Call call) {
+        if (call.caller() instanceof HttpReply reply) {
+            reply.receive(decision);
+        }
+    }
+
     /** Gives the result once a step in Redis has ended, on a thread where the caller may carry on. */
     private static CompletableFuture<Result<Object>> after(
             CompletableFuture<?> step, Result<Object> result, Execution execution) {
@@ -135,8 +140,8 @@ public record LimitPlan(
     /** Releases the call's permits now, or leaves that to the end of its HTTP response. */
     private CompletableFuture<?> release(List<PermitRequest> requests, Call call) {
         boolean later = lastsWithResponse
-                && call.caller() instanceof CallDecision.Recipient recipient
-                && recipient.whenResponseEnds(() -> admissions.release(requests));
+                && call.caller() instanceof HttpReply reply
+                && reply.whenResponseEnds(() -> admissions.release(requests));
         return later ? Futures.DONE : admissions.release(requests);
     }
 
@@ -171,8 +176,7 @@ public record LimitPlan(
     private CompletableFuture<Void> settle(CallDecision decision, Call call, Result<Object> outcome) {
         Call finished = call.finished(outcome.value(), outcome.error());
         CompletableFuture<Void> settled = LimitRule.settle(rules, rule -> finished, decision, admissions);
-        List<PermitRequest> requests =
-                decision.results().stream().map(LimitResult::request).toList();
+        List<PermitRequest> requests = decision.requests();
         return PermitRequest.anyHasPermit(requests)
                 ? CompletableFuture.allOf(settled, release(requests, call))
                 : settled;

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.weir.internal.async.Continuations;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Threads;
+import dev.weir.internal.config.Durations;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.Decision;
 import dev.weir.limit.Limit;
@@ -44,7 +45,7 @@ record DefaultRateLimiter(
         @Nullable Object tier)
         implements RateLimiter {
 
-    private static final long LONGEST_WAIT_MICROS = TimeUnit.DAYS.toMicros(3650);
+    private static final long LONGEST_WAIT_MICROS = TimeUnit.MICROSECONDS.convert(Durations.LONGEST);
 
     @Override
     public Decision tryAcquire(@Nullable Object key, long cost) {
@@ -88,7 +89,7 @@ record DefaultRateLimiter(
 
     @Override
     public boolean override(@Nullable Object key, Limit given, Duration ttl) {
-        return blocking(() -> controls.override(limit, Overrides.keyOf(encode(key)), tiers(), given, ttl));
+        return blocking(() -> controls.override(limit, EncodedKey.orNoKey(encode(key)), tiers(), given, ttl));
     }
 
     @Override
@@ -98,7 +99,7 @@ record DefaultRateLimiter(
 
     @Override
     public boolean removeOverride(@Nullable Object key) {
-        return blocking(() -> controls.removeOverride(limit, Overrides.keyOf(encode(key))));
+        return blocking(() -> controls.removeOverride(limit, EncodedKey.orNoKey(encode(key))));
     }
 
     @Override
@@ -160,7 +161,7 @@ record DefaultRateLimiter(
 
     @Override
     public CompletableFuture<Boolean> overrideAsync(@Nullable Object key, Limit given, Duration ttl) {
-        return handOver(controls.override(limit, Overrides.keyOf(encode(key)), tiers(), given, ttl));
+        return handOver(controls.override(limit, EncodedKey.orNoKey(encode(key)), tiers(), given, ttl));
     }
 
     @Override
@@ -170,7 +171,7 @@ record DefaultRateLimiter(
 
     @Override
     public CompletableFuture<Boolean> removeOverrideAsync(@Nullable Object key) {
-        return handOver(controls.removeOverride(limit, Overrides.keyOf(encode(key))));
+        return handOver(controls.removeOverride(limit, EncodedKey.orNoKey(encode(key))));
     }
 
     /** A caller that gets no decision cannot release it, so then its permits are released here. */
@@ -208,9 +209,7 @@ record DefaultRateLimiter(
 
     private CompletableFuture<CallDecision> look(@Nullable Object key) {
         List<PermitRequest> requests = requests(key, 1, Duration.ZERO);
-        return requests.isEmpty()
-                ? completedFuture(new CallDecision(limit.name()))
-                : controls.engine().get().peek(requests);
+        return requests.isEmpty() ? completedFuture(new CallDecision(limit.name())) : admissions.peek(requests);
     }
 
     private CompletableFuture<Void> replaceCost(Decision decision, long finalCost) {
@@ -223,9 +222,7 @@ record DefaultRateLimiter(
     }
 
     private CompletableFuture<Void> end(Decision decision) {
-        List<PermitRequest> requests = ownDecision(decision, "released").results().stream()
-                .map(LimitResult::request)
-                .toList();
+        List<PermitRequest> requests = ownDecision(decision, "released").requests();
         return Futures.all(PermitRequest.anyHasPermit(requests) ? List.of(admissions.release(requests)) : List.of());
     }
 

@@ -1,22 +1,18 @@
 package dev.weir.limit.internal.api;
 
 import dev.weir.internal.async.Continuations;
-import dev.weir.internal.async.Futures;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.Limit;
 import dev.weir.limit.RateLimiter;
 import dev.weir.limit.RateLimiters;
 import dev.weir.limit.internal.engine.Admissions;
-import dev.weir.limit.internal.engine.LimitEngine;
 import dev.weir.limit.internal.rate.LimitSpec;
 import dev.weir.limit.internal.rate.LimitTerms;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -31,7 +27,6 @@ public record DefaultRateLimiters(
         implements RateLimiters {
 
     private static final int MAX_LIMITS = 16;
-    private static final int RESETS_AT_ONCE = 256;
 
     @Override
     public RateLimiter get(String name) {
@@ -75,27 +70,8 @@ public record DefaultRateLimiters(
 
     @Override
     public void resetAll() {
-        if (!registry.isWeirEnabled()) {
-            return;
-        }
-        LimitEngine engine = controls.engine().get();
-        try (Stream<String> found = scan.apply(KeyEncoder.patternFor(registry.keyPrefix()))) {
-            for (Iterator<String> each = found.iterator(); each.hasNext(); ) {
-                List<CompletableFuture<Boolean>> resets = new ArrayList<>();
-                while (each.hasNext() && resets.size() < RESETS_AT_ONCE) {
-                    resets.add(engine.reset(each.next()));
-                }
-                resets.forEach(DefaultRateLimiters::requireReached);
-            }
-            requireReached(controls.overrides().get().clear());
-        } finally {
-            engine.forgetLocalState();
-        }
-    }
-
-    private static void requireReached(CompletableFuture<Boolean> reset) {
-        if (!Futures.join(reset)) {
-            throw new IllegalStateException("Redis became unavailable, so not all limits were reset");
+        if (registry.isWeirEnabled()) {
+            controls.resetAll(() -> scan.apply(KeyEncoder.patternFor(registry.keyPrefix())));
         }
     }
 }

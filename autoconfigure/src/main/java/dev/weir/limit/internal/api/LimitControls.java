@@ -2,6 +2,7 @@ package dev.weir.limit.internal.api;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.weir.internal.async.Futures;
 import dev.weir.internal.config.Durations;
 import dev.weir.limit.Limit;
 import dev.weir.limit.internal.decision.KeyedLimit;
@@ -13,17 +14,20 @@ import dev.weir.limit.internal.rate.LimitSpec;
 import dev.weir.limit.internal.rate.LimitTerms;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What code and operators change about a limit at run time: resets, blocks and overrides. Each gives whether Redis was reached. */
 public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides> overrides) {
 
     private static final Duration LONGEST_OVERRIDE = Duration.ofDays(366);
+    private static final int RESETS_AT_ONCE = 256;
 
     /** Takes the budgets of each tier that the key may be on. A reset clears them all. */
     CompletableFuture<Boolean> reset(NamedLimit limit, @Nullable String encodedKey, List<List<LimitSpec>> tiers) {
@@ -34,6 +38,22 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
         return budgetKeys(keys, spec -> !spec.isConcurrent()).stream()
                 .map(engine.get()::reset)
                 .reduce(engine.get().unblock(keys.get(0), budgetKeys(keys, spec -> true)), LimitControls::both);
+    }
+
+    /** Deletes the Redis keys that a scan gives, and all overrides. It blocks, and throws if Redis is not reached. */
+    void resetAll(Supplier<Stream<String>> scan) {
+        try (Stream<String> found = scan.get()) {
+            for (Iterator<String> each = found.iterator(); each.hasNext(); ) {
+                List<CompletableFuture<Boolean>> resets = new ArrayList<>();
+                while (each.hasNext() && resets.size() < RESETS_AT_ONCE) {
+                    resets.add(engine.get().reset(each.next()));
+                }
+                resets.forEach(LimitControls::requireReached);
+            }
+            requireReached(overrides.get().clear());
+        } finally {
+            engine.get().forgetLocalState();
+        }
     }
 
     CompletableFuture<Boolean> block(
@@ -95,6 +115,12 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
                 .flatMap(key -> key.specs().stream().filter(which).map(key::budgetKey))
                 .distinct()
                 .toList();
+    }
+
+    private static void requireReached(CompletableFuture<Boolean> reset) {
+        if (!Futures.join(reset)) {
+            throw new IllegalStateException("Redis became unavailable, so not all limits were reset");
+        }
     }
 
     private static CompletableFuture<Boolean> both(CompletableFuture<Boolean> one, CompletableFuture<Boolean> other) {

@@ -1,6 +1,6 @@
 package dev.weir.limit.internal.decision;
 
-import dev.weir.internal.aop.Caller;
+import dev.weir.internal.config.Durations;
 import dev.weir.limit.Decision;
 import dev.weir.limit.RateLimitExceededException;
 import dev.weir.limit.RateLimiterUnavailableException;
@@ -9,20 +9,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The {@link Decision} on a call, with each limit's {@link LimitResult}. */
 public final class CallDecision implements Decision {
-
-    /** An HTTP caller, whose response gets the rate-limit headers. */
-    public interface Recipient {
-        void receive(CallDecision decision);
-
-        /** Runs an action when the response has ended, however it ends. Returns false if it is too late for that. */
-        boolean whenResponseEnds(Supplier<CompletableFuture<?>> action);
-    }
 
     private final List<LimitResult> results;
     private final @Nullable LimitResult deciding;
@@ -131,10 +121,8 @@ public final class CallDecision implements Decision {
         return isDenied() ? new RateLimiterUnavailableException(this) : new RateLimitExceededException(this);
     }
 
-    public void tell(@Nullable Caller caller) {
-        if (caller instanceof Recipient recipient) {
-            recipient.receive(this);
-        }
+    public List<PermitRequest> requests() {
+        return results.stream().map(LimitResult::request).toList();
     }
 
     /** Returns true only the first time, and only for an allowed call, so that a cost is replaced once. */
@@ -168,12 +156,12 @@ public final class CallDecision implements Decision {
     public Optional<Duration> retryAfter() {
         return allowed || deciding == null || deciding.retry() < 0
                 ? Optional.empty()
-                : Optional.of(roundUp(deciding.retry()));
+                : Optional.of(Durations.ofMicrosRoundedUp(deciding.retry()));
     }
 
     @Override
     public Duration resetAfter() {
-        return roundUp(deciding == null ? 0 : deciding.untilFull());
+        return Durations.ofMicrosRoundedUp(deciding == null ? 0 : deciding.untilFull());
     }
 
     @Override
@@ -205,10 +193,6 @@ public final class CallDecision implements Decision {
     @Override
     public boolean shadow() {
         return shadow;
-    }
-
-    private static Duration roundUp(long micros) {
-        return Duration.ofMillis((micros + 999) / 1000);
     }
 
     @Override

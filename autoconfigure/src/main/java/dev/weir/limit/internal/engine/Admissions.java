@@ -45,6 +45,11 @@ public final class Admissions implements AutoCloseable {
         return outcomes.events().hasListeners();
     }
 
+    /** Gives what the call would be told now, and charges and reports nothing. */
+    public CompletableFuture<CallDecision> peek(List<PermitRequest> requests) {
+        return engine.get().peek(requests);
+    }
+
     /** Replaces the cost of a charge that was made. */
     public CompletableFuture<?> settle(LimitResult charged, long finalCost) {
         return engine.get().settle(charged, finalCost);

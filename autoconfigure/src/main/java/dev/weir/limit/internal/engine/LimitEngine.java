@@ -17,13 +17,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
-/** Decides calls, without waiting: from a remembered refusal if there is one, and otherwise from the budgets. */
+/**
+ * Decides calls, without waiting: from a remembered refusal if there is one, and otherwise from the budgets. It also
+ * settles, resets and blocks, and holds the permits of calls in progress.
+ */
 public final class LimitEngine {
 
     private final BudgetStore store;
     private final LocalBudgets local;
     private final Budgets budgets;
-    private final Leases leases;
+    private final PermitLeases leases;
     private final RefusalMemory refusals = new RefusalMemory();
     private final boolean remembers;
 
@@ -32,7 +35,7 @@ public final class LimitEngine {
         HeldPermits held = new HeldPermits();
         this.store = store;
         this.local = new LocalBudgets(clock, held);
-        this.leases = new Leases(store, held, refusals);
+        this.leases = new PermitLeases(store, held, refusals);
         this.budgets = new Budgets(store, local, leases);
         this.remembers = clock.test() == null;
         store.onAnswer(local::learn);

@@ -1,12 +1,12 @@
 package dev.weir.limit.internal.engine;
 
+import dev.weir.internal.async.OncePerMinute;
 import dev.weir.internal.async.Threads;
 import dev.weir.limit.Decision;
 import dev.weir.limit.RateLimitListener;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -22,14 +22,13 @@ final class ListenerQueue {
     /** Allowed calls leave half of the queue free, so that they do not crowd refusals out of an audit log. */
     private static final int MAX_WHEN_ALLOWED = MAX_DECISIONS / 2;
 
-    private static final long NANOS_BETWEEN_WARNINGS = TimeUnit.MINUTES.toNanos(1);
     private static final long MILLIS_BETWEEN_STOP_CHECKS = 50;
 
     private final String name;
     private final Supplier<RateLimitListener> bean;
     private final BlockingQueue<Decision> queue = new LinkedBlockingQueue<>(MAX_DECISIONS);
-    private final AtomicLong lastWarnedOfDrop = new AtomicLong(System.nanoTime() - NANOS_BETWEEN_WARNINGS);
-    private final AtomicLong lastWarnedOfFailure = new AtomicLong(lastWarnedOfDrop.get());
+    private final OncePerMinute dropWarning = new OncePerMinute();
+    private final OncePerMinute failureWarning = new OncePerMinute();
 
     private @Nullable Thread thread;
     private volatile boolean stopping;
@@ -44,7 +43,9 @@ final class ListenerQueue {
         if ((!decision.allowed() || queue.size() < MAX_WHEN_ALLOWED) && queue.offer(decision)) {
             return true;
         }
-        warn(lastWarnedOfDrop, "is " + queue.size() + " decisions behind, and misses some", null);
+        if (dropWarning.isDue()) {
+            warn("is " + queue.size() + " decisions behind, and misses some", null);
+        }
         return false;
     }
 
@@ -83,16 +84,14 @@ final class ListenerQueue {
             } catch (InterruptedException ex) {
                 LOG.debug("Interrupted", ex); // By stop, or by a listener that left its thread so.
             } catch (Throwable failure) {
-                warn(lastWarnedOfFailure, "failed", failure);
+                if (failureWarning.isDue()) {
+                    warn("failed", failure);
+                }
             }
         }
     }
 
-    private void warn(AtomicLong lastWarned, String what, @Nullable Throwable failure) {
-        long last = lastWarned.get();
-        long now = System.nanoTime();
-        if (now - last >= NANOS_BETWEEN_WARNINGS && lastWarned.compareAndSet(last, now)) {
-            LOG.warn("RateLimitListener '" + name + "' " + what + ". This is logged once a minute.", failure);
-        }
+    private void warn(String what, @Nullable Throwable failure) {
+        LOG.warn("RateLimitListener '" + name + "' " + what + ". This is logged once a minute.", failure);
     }
 }

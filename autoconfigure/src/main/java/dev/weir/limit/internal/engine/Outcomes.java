@@ -2,9 +2,9 @@ package dev.weir.limit.internal.engine;
 
 import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.decision.PermitRequest;
+import dev.weir.limit.internal.model.EncodedKey;
 import dev.weir.limit.internal.model.LimitStats;
 import dev.weir.limit.internal.model.LimitStats.Outcome;
-import dev.weir.limit.internal.model.Overrides;
 import java.util.Objects;
 
 /** Reports each limit's part in a decided call: to its counters, its most refused keys and the listeners. */
@@ -32,7 +32,7 @@ record Outcomes(DecisionEvents events) {
             stats.of(Outcome.ALLOWED).increment();
         }
         if (!hadRoom && !part.isDenied()) {
-            stats.refusedKeys().count(Overrides.keyOf(request.of().encodedKey()));
+            stats.refusedKeys().count(EncodedKey.orNoKey(request.of().encodedKey()));
         }
         if (callAllowed || !hadRoom) {
             events.publish(part);

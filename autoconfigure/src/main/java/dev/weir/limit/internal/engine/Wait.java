@@ -124,7 +124,7 @@ final class Wait {
         return Math.min(Math.max(waited() / 4, SHORTEST_PAUSE_MICROS), LONGEST_PAUSE_MICROS);
     }
 
-    /** If not, it refuses the call. */
+    /** Returns whether the call's other limits will have room at its turn. If not, it refuses the call. */
     private boolean othersWillHaveRoom(int slowest, CallDecision decision) {
         long untilTurn = decision.results().get(slowest).retry();
         for (int i = 0; i < requests.size(); i++) {

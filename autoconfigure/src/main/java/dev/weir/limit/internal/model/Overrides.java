@@ -9,27 +9,20 @@ import org.jspecify.annotations.Nullable;
 /**
  * What has been changed about one limit at run time, as this node last heard. Times are {@link LimitClock#local}.
  *
- * @param byKey by encoded key, by {@link #NO_KEY}, or by {@link #EVERY_KEY}
+ * @param byKey by encoded key, by {@link EncodedKey#NO_KEY}, or by {@link #EVERY_KEY}
  * @param blocksUntil until when a key may be blocked by hand, so that calls must look for a block
  */
 public record Overrides(Map<String, Entry> byKey, long blocksUntil, LimitClock clock) {
-
-    /** Stands for the budget of calls that have no key. No encoded key is empty. */
-    public static final String NO_KEY = "";
 
     /** Stands for the whole limit. No encoded key has a star. */
     public static final String EVERY_KEY = "*";
 
     public record Entry(LimitTerms terms, long expires) {}
 
-    public static String keyOf(@Nullable String encodedKey) {
-        return encodedKey == null ? NO_KEY : encodedKey;
-    }
-
     /** Returns a key's budgets under the limit's override and then its own, or null if it has neither. */
     public @Nullable List<LimitSpec> apply(List<LimitSpec> configured, @Nullable String encodedKey) {
         List<LimitSpec> forAll = apply(byKey.get(EVERY_KEY), configured);
-        List<LimitSpec> own = apply(byKey.get(keyOf(encodedKey)), forAll != null ? forAll : configured);
+        List<LimitSpec> own = apply(byKey.get(EncodedKey.orNoKey(encodedKey)), forAll != null ? forAll : configured);
         return own != null ? own : forAll;
     }
 

@@ -62,8 +62,7 @@ public final class LiveOverrides {
             return Futures.DONE;
         }
         long order = sent.incrementAndGet();
-        return completedFuture(version)
-                .thenCompose(store::readIfChanged)
+        return Futures.start(() -> store.readIfChanged(version))
                 .thenAccept(changed -> changed.ifPresent(snapshot -> apply(order, snapshot)))
                 .handle((done, failure) -> {
                     polling.set(false);

@@ -12,14 +12,12 @@ import dev.weir.internal.redis.SharedScript;
 import dev.weir.internal.redis.Traffic;
 import dev.weir.limit.internal.model.LimitClock;
 import java.lang.reflect.Field;
-import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
 /** The overrides in Redis. The top of {@code overrides.lua} describes the arguments and the reply. */
 public final class RedisOverrides implements OverrideStore {
@@ -92,15 +90,11 @@ public final class RedisOverrides implements OverrideStore {
         if (reply.number() == 0) {
             throw OverrideStore.tooMany();
         }
-        String version = text(reply.bytes());
+        String version = ScriptReply.text(reply.bytes());
         Map<String, Field> fields = new HashMap<>();
         for (byte[] name = reply.bytes(); name != null; name = reply.bytes()) {
-            fields.put(text(name), new Field(text(reply.bytes()), reply.number()));
+            fields.put(ScriptReply.text(name), new Field(ScriptReply.text(reply.bytes()), reply.number()));
         }
         return new Snapshot(version, fields);
-    }
-
-    private static String text(byte @Nullable [] bytes) {
-        return bytes == null ? "" : new String(bytes, StandardCharsets.UTF_8);
     }
 }

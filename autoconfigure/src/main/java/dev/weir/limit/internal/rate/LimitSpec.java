@@ -1,5 +1,6 @@
 package dev.weir.limit.internal.rate;
 
+import dev.weir.internal.config.Durations;
 import dev.weir.internal.config.Names;
 import dev.weir.limit.Algorithm;
 import java.time.Duration;
@@ -19,7 +20,7 @@ public final class LimitSpec {
     /** How long a call's permit counts unless its node renews it. */
     private static final RatePeriod LEASE = RatePeriod.of(9, ChronoUnit.SECONDS);
 
-    private static final long LONGEST_REFILL_MICROS = TimeUnit.DAYS.toMicros(3650);
+    private static final long LONGEST_REFILL_MICROS = TimeUnit.MICROSECONDS.convert(Durations.LONGEST);
 
     private final Rate rate;
     private final @Nullable Long givenCapacity;

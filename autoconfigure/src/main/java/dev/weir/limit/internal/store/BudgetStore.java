@@ -3,8 +3,8 @@ package dev.weir.limit.internal.store;
 import dev.weir.limit.internal.decision.KeyedLimit;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
+import dev.weir.limit.internal.model.EncodedKey;
 import dev.weir.limit.internal.model.NamedLimit;
-import dev.weir.limit.internal.model.Overrides;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -33,7 +33,7 @@ public interface BudgetStore {
     /** Lifts a key's block, and forgets its refusals. */
     CompletableFuture<?> unblock(KeyedLimit key, List<String> budgetKeys);
 
-    /** Returns the microseconds until each of a limit's blocks ends, by {@link Overrides#keyOf}. */
+    /** Returns the microseconds until each of a limit's blocks ends, by {@link EncodedKey#orNoKey}. */
     CompletableFuture<Map<String, Long>> blocks(NamedLimit limit);
 
     /** Tells one listener how each budget stands after a call, if this store can have an outage. */

@@ -1,7 +1,5 @@
 package dev.weir.limit.internal.store;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import dev.weir.internal.async.Futures;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.Permit;
@@ -56,8 +54,7 @@ public final class HeldPermits {
         byPermit.forEach((permit, held) -> {
             CompletableFuture<Boolean> renewal = new CompletableFuture<>();
             if (held.renewal.isDone() && byPermit.replace(permit, held, new Held(held.admitted, renewal))) {
-                completedFuture(held.admitted.request())
-                        .thenCompose(renew::apply)
+                Futures.start(() -> renew.apply(held.admitted.request()))
                         .whenComplete((reply, failure) -> renewal.complete(true));
             }
         });

@@ -3,8 +3,8 @@ package dev.weir.limit.internal.store;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.weir.limit.internal.decision.KeyedLimit;
+import dev.weir.limit.internal.model.EncodedKey;
 import dev.weir.limit.internal.model.NamedLimit;
-import dev.weir.limit.internal.model.Overrides;
 import dev.weir.limit.internal.rate.Ban;
 import java.util.ArrayList;
 import java.util.List;
@@ -82,6 +82,6 @@ final class LocalBans {
     }
 
     private void put(KeyedLimit key, long ends, List<Long> refusals) {
-        states.put(id(key), new State(key.limit(), Overrides.keyOf(key.encodedKey()), ends, refusals));
+        states.put(id(key), new State(key.limit(), EncodedKey.orNoKey(key.encodedKey()), ends, refusals));
     }
 }

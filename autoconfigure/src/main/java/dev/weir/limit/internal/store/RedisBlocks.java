@@ -8,16 +8,15 @@ import dev.weir.internal.redis.ScriptReply;
 import dev.weir.internal.redis.SharedScript;
 import dev.weir.internal.redis.Traffic;
 import dev.weir.limit.internal.decision.KeyedLimit;
+import dev.weir.limit.internal.model.EncodedKey;
 import dev.weir.limit.internal.model.LimitClock;
 import dev.weir.limit.internal.model.NamedLimit;
-import dev.weir.limit.internal.model.Overrides;
-import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
-/** Blocks that are made or lifted by hand in Redis, and the list of each limit's blocked keys. See {@code block.lua}. */
+/** Blocks a key by hand in Redis, and keeps the list of each limit's blocked keys. See {@code block.lua}. */
 final class RedisBlocks {
 
     private static final Script SCRIPT =
@@ -45,12 +44,12 @@ final class RedisBlocks {
 
     /** It never fails, as the block holds whether it is listed or not. */
     CompletableFuture<Void> list(KeyedLimit key, long micros) {
-        return run("list", listOf(key.limit()), micros, Overrides.keyOf(key.encodedKey()))
+        return run("list", listOf(key.limit()), micros, EncodedKey.orNoKey(key.encodedKey()))
                 .handle((reply, failure) -> null);
     }
 
     CompletableFuture<?> unlist(KeyedLimit key) {
-        return run("unlist", listOf(key.limit()), 0, Overrides.keyOf(key.encodedKey()));
+        return run("unlist", listOf(key.limit()), 0, EncodedKey.orNoKey(key.encodedKey()));
     }
 
     CompletableFuture<Map<String, Long>> read(NamedLimit limit) {
@@ -58,7 +57,7 @@ final class RedisBlocks {
             Map<String, Long> blocks = new HashMap<>();
             ScriptReply reply = new ScriptReply(table);
             for (byte[] key = reply.bytes(); key != null; key = reply.bytes()) {
-                blocks.put(new String(key, StandardCharsets.UTF_8), reply.number());
+                blocks.put(ScriptReply.text(key), reply.number());
             }
             blocks.values().removeIf(micros -> micros <= 0);
             return blocks;

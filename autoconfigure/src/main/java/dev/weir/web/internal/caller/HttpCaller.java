@@ -3,6 +3,7 @@ package dev.weir.web.internal.caller;
 import dev.weir.internal.aop.Caller;
 import dev.weir.internal.config.Network;
 import dev.weir.limit.internal.decision.CallDecision;
+import dev.weir.limit.internal.decision.HttpReply;
 import java.net.InetAddress;
 import java.security.Principal;
 import java.util.Arrays;
@@ -12,22 +13,19 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The caller of an HTTP request, whose reply hears of each decision. */
-public final class HttpCaller implements Caller, CallDecision.Recipient {
+public final class HttpCaller implements Caller, HttpReply {
 
     private final RequestView request;
-    private final CallDecision.Recipient reply;
+    private final HttpReply reply;
     private final Identities identities;
     private final @Nullable Map<String, String> ruleVariables;
 
-    public HttpCaller(RequestView request, CallDecision.Recipient reply, Identities identities) {
+    public HttpCaller(RequestView request, HttpReply reply, Identities identities) {
         this(request, reply, identities, null);
     }
 
     private HttpCaller(
-            RequestView request,
-            CallDecision.Recipient reply,
-            Identities identities,
-            @Nullable Map<String, String> ruleVariables) {
+            RequestView request, HttpReply reply, Identities identities, @Nullable Map<String, String> ruleVariables) {
         this.request = request;
         this.reply = reply;
         this.identities = identities;

@@ -1,6 +1,7 @@
 package dev.weir.web.internal.reactive;
 
 import dev.weir.limit.internal.decision.CallDecision;
+import dev.weir.limit.internal.decision.HttpReply;
 import dev.weir.web.internal.HttpSupport;
 import dev.weir.web.internal.LimitHeaders;
 import dev.weir.web.internal.Refusal;
@@ -19,7 +20,7 @@ import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
 /** What limits add to one WebFlux response. */
-final class ReactiveReply implements CallDecision.Recipient {
+final class ReactiveReply implements HttpReply {
 
     private static final String ATTRIBUTE = ReactiveReply.class.getName();
 

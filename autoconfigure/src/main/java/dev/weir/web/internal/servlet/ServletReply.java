@@ -2,6 +2,7 @@ package dev.weir.web.internal.servlet;
 
 import dev.weir.internal.async.Futures;
 import dev.weir.limit.internal.decision.CallDecision;
+import dev.weir.limit.internal.decision.HttpReply;
 import dev.weir.web.internal.HttpSupport;
 import dev.weir.web.internal.LimitHeaders;
 import dev.weir.web.internal.ResponseEnd;
@@ -25,7 +26,7 @@ import org.springframework.http.HttpHeaders;
  * What limits add to one servlet response. A response is not thread-safe, so headers from a decision on another thread
  * are set only when the body is about to be written.
  */
-final class ServletReply implements CallDecision.Recipient {
+final class ServletReply implements HttpReply {
 
     private static final String ATTRIBUTE = ServletReply.class.getName();
 

@@ -9,7 +9,7 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import dev.weir.cache.CacheCodec;
-import dev.weir.cache.internal.codec.json.JsonCodecs;
+import dev.weir.cache.internal.codec.json.ValueCodecs;
 import dev.weir.cache.internal.codec.node.TrustedClasses;
 import java.io.InputStream;
 import java.math.BigDecimal;
@@ -150,10 +150,10 @@ class ValueCodecTest {
     private static final Sort SORT =
             Sort.by(Sort.Order.desc("name").ignoreCase().nullsLast(), Sort.Order.asc("id"));
 
-    private final JsonCodecs codecs = node();
+    private final ValueCodecs codecs = node();
 
-    static JsonCodecs node(CacheCodec<?>... plugged) {
-        return new JsonCodecs(
+    static ValueCodecs node(CacheCodec<?>... plugged) {
+        return new ValueCodecs(
                 List.of(plugged),
                 new TrustedClasses(
                         ValueCodecTest.class.getClassLoader(), List.of(ValueCodecTest.class.getPackageName())));

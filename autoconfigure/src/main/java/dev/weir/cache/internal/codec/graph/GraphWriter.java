@@ -88,7 +88,7 @@ final class GraphWriter {
     }
 
     private void writeObjectOrLeaf(Object value, @Nullable Found owner, int part, TypeCodec.Output out) {
-        Leaves.Leaf leaf = leaves.of(value.getClass());
+        Leaves.LeafCodec leaf = leaves.of(value.getClass());
         if (leaf != null) {
             out.json().writeStartArray();
             writeId(leaf.id(), out.json());

@@ -10,12 +10,12 @@ public interface Leaves {
      *
      * @param id equal on two nodes only if they read the same JSON as the same value
      */
-    record Leaf(String id, TypeCodec codec) {}
+    record LeafCodec(String id, TypeCodec codec) {}
 
     /** Returns null unless instances of the class are leaves. */
     @Nullable
-    Leaf of(Class<?> type);
+    LeafCodec of(Class<?> type);
 
     /** Throws {@code UnfitException} unless the id names a trusted class that has the same structure here. */
-    Leaf withId(String id);
+    LeafCodec withId(String id);
 }

@@ -25,8 +25,8 @@ final class JsonLeaves implements Leaves {
 
     private final Map<Class<?>, CacheCodec<?>> plugged;
     private final TrustedClasses trusted;
-    private final Map<Class<?>, Optional<Leaf>> byClass = new ConcurrentHashMap<>();
-    private final Map<String, Leaf> byId = new ConcurrentHashMap<>();
+    private final Map<Class<?>, Optional<LeafCodec>> byClass = new ConcurrentHashMap<>();
+    private final Map<String, LeafCodec> byId = new ConcurrentHashMap<>();
 
     JsonLeaves(Map<Class<?>, CacheCodec<?>> plugged, TrustedClasses trusted) {
         this.plugged = plugged;
@@ -35,20 +35,20 @@ final class JsonLeaves implements Leaves {
     }
 
     @Override
-    public @Nullable Leaf of(Class<?> type) {
+    public @Nullable LeafCodec of(Class<?> type) {
         return byClass.computeIfAbsent(
                         type, first -> storedAs(type).map(trusted::stored).map(this::leaf))
                 .orElse(null);
     }
 
     @Override
-    public Leaf withId(String id) {
-        Leaf known = byId.get(id);
+    public LeafCodec withId(String id) {
+        LeafCodec known = byId.get(id);
         if (known != null) {
             return known;
         }
         Class<?> type = trusted.load(id.split(" ", 2)[0]);
-        Leaf leaf = of(type);
+        LeafCodec leaf = of(type);
         if (leaf == null || !leaf.id().equals(id)) {
             throw UnfitException.otherVersion(type);
         }
@@ -77,9 +77,9 @@ final class JsonLeaves implements Leaves {
     }
 
     /** An enum's constants are stored by name, so one that is added later does not outdate the others. */
-    private Leaf leaf(Class<?> type) {
+    private LeafCodec leaf(Class<?> type) {
         CacheCodec<?> own = plugged.get(type);
-        return new Leaf(
+        return new LeafCodec(
                 type.getName() + (own == null ? "" : " codec " + own.version()),
                 new TypeCodecBuilder(plugged).exact(ResolvableType.forClass(type)));
     }

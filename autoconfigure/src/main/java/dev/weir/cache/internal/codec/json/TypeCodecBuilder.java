@@ -92,7 +92,7 @@ final class TypeCodecBuilder {
             return List.of(Set.class, Collection.class);
         } else if (!Adapters.implementationsOf(raw).isEmpty()) {
             return Adapters.implementationsOf(raw);
-        } else if (!isJdk(raw)) {
+        } else if (!isJavaClass(raw)) {
             return Subclasses.listedBy(raw);
         } else if (raw == Object.class || Modifier.isAbstract(raw.getModifiers())) {
             // Object, Number, Serializable and the like hold any built-in type that fits them.
@@ -138,13 +138,15 @@ final class TypeCodecBuilder {
 
     private TypeCodec object(ResolvableType type) {
         Class<?> raw = type.toClass();
-        if (isJdk(raw) || Modifier.isAbstract(raw.getModifiers())) {
+        if (isJavaClass(raw) || Modifier.isAbstract(raw.getModifiers())) {
             throw open(raw);
         }
         List<ObjectCodec.Member> members = new ArrayList<>();
         List<Field> transients = new ArrayList<>();
         for (Field field : Fields.of(raw)) {
-            if (field.getName().startsWith("this$") || isJdk(field.getDeclaringClass()) || !field.trySetAccessible()) {
+            if (field.getName().startsWith("this$")
+                    || isJavaClass(field.getDeclaringClass())
+                    || !field.trySetAccessible()) {
                 throw open(raw);
             } else if (Modifier.isTransient(field.getModifiers())) {
                 transients.add(field);
@@ -157,7 +159,8 @@ final class TypeCodecBuilder {
         return new ObjectCodec(raw, members, transients);
     }
 
-    private static boolean isJdk(Class<?> type) {
+    /** Narrower than {@code TrustedClasses.isJdk}. It decides stored shapes, so it cannot change. */
+    private static boolean isJavaClass(Class<?> type) {
         return !type.isArray() && !type.isEnum() && type.getName().startsWith("java.");
     }
 

@@ -1,5 +1,5 @@
 /**
- * Stores values as JSON, so that a hit equals a miss. Not API.
+ * Stores values as JSON, so that a hit equals a miss. {@code ValueCodecs} chooses between this format and the graph. Not API.
  *
  * <p>A declared type is compiled once into a tree of {@code TypeCodec}s. That one tree writes the JSON, reads it,
  * compares the result with the original, and copies a value for each local hit. Data binding is not used: it follows

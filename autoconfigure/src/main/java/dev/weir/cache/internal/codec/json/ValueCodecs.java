@@ -19,7 +19,7 @@ import org.springframework.core.ResolvableType;
 import org.springframework.util.DigestUtils;
 
 /** Makes the codec for each declared type, once. There are as many as the application's code declares types. */
-public final class JsonCodecs {
+public final class ValueCodecs {
 
     private final Map<Class<?>, CacheCodec<?>> plugged = new HashMap<>();
     private final Map<String, ValueCodec<Object>> byType = new ConcurrentHashMap<>();
@@ -27,7 +27,7 @@ public final class JsonCodecs {
     private final NodeCodecs nodes;
     private final Leaves leaves;
 
-    public JsonCodecs(Collection<? extends CacheCodec<?>> codecs, TrustedClasses trusted) {
+    public ValueCodecs(Collection<? extends CacheCodec<?>> codecs, TrustedClasses trusted) {
         for (CacheCodec<?> codec : codecs) {
             CacheCodec<?> other = plugged.put(codec.type(), codec);
             if (other != null) {

@@ -1,6 +1,5 @@
-package dev.weir.internal.expression;
+package dev.weir.internal.kotlin;
 
-import dev.weir.internal.kotlin.KotlinClasses;
 import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.HashMap;
@@ -21,7 +20,7 @@ import org.springframework.util.StringUtils;
  * Reads a Kotlin property whose type is a value class, as what that wraps. Its getter's name ends in a hash of the type.
  * A Kotlin {@code Duration} wraps bits that mean nothing by themselves, so it becomes Java's.
  */
-final class ValueClassGetters implements PropertyAccessor {
+public final class ValueClassGetters implements PropertyAccessor {
 
     private static final String DURATION = "kotlin.time.Duration";
     private static final String HASH_OF_DURATION = "-UwyO8pc";
@@ -41,7 +40,7 @@ final class ValueClassGetters implements PropertyAccessor {
     };
 
     /** Returns null unless the class has such a property. */
-    static @Nullable Class<?> typeOf(Class<?> owner, String property) {
+    public static @Nullable Class<?> typeOf(Class<?> owner, String property) {
         Method getter = getter(owner, property);
         if (getter == null) {
             return null;

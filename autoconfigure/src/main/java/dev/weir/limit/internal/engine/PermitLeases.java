@@ -19,9 +19,9 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
 /** Keeps the permits of this node's calls alive in the store until the calls end. */
-final class Leases {
+final class PermitLeases {
 
-    private static final Log LOG = LogFactory.getLog(Leases.class);
+    private static final Log LOG = LogFactory.getLog(PermitLeases.class);
 
     private static final int MAX_UNRELEASED = 10_000;
 
@@ -35,7 +35,7 @@ final class Leases {
      */
     private final BlockingQueue<PermitRequest> unreleased = new LinkedBlockingQueue<>(MAX_UNRELEASED);
 
-    Leases(BudgetStore store, HeldPermits held, RefusalMemory refusals) {
+    PermitLeases(BudgetStore store, HeldPermits held, RefusalMemory refusals) {
         this.store = store;
         this.held = held;
         this.refusals = refusals;

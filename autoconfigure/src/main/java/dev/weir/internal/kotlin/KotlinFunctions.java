@@ -1,6 +1,5 @@
-package dev.weir.internal.aop;
+package dev.weir.internal.kotlin;
 
-import dev.weir.internal.kotlin.KotlinClasses;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.ParameterizedType;
@@ -20,19 +19,20 @@ import org.springframework.util.ClassUtils;
  * <p>A {@code suspend} function has a last parameter, {@code Continuation<? super Result>}. Spring's proxy runs it as a
  * {@code Mono} in the caller's coroutine context, and that is all that an aspect sees.
  */
-final class KotlinFunctions {
+public final class KotlinFunctions {
 
-    static final String FLOW = "kotlinx.coroutines.flow.Flow";
+    public static final String FLOW = "kotlinx.coroutines.flow.Flow";
 
     private static final ClassLoader LOADER = KotlinFunctions.class.getClassLoader();
     private static final String SPRING_ADAPTER = "org.springframework.aop.framework.CoroutinesUtils";
 
-    static final boolean HAS_REACTOR_ADAPTERS = ClassUtils.isPresent("kotlinx.coroutines.reactor.MonoKt", LOADER);
+    public static final boolean HAS_REACTOR_ADAPTERS =
+            ClassUtils.isPresent("kotlinx.coroutines.reactor.MonoKt", LOADER);
 
     private KotlinFunctions() {}
 
     /** Kotlin adds a hash to the name of a function that has a value class, and its module to that of an internal one. */
-    static String sourceName(Method method) {
+    public static String sourceName(Method method) {
         return KotlinDetector.isKotlinType(method.getDeclaringClass()) && !Modifier.isStatic(method.getModifiers())
                 ? method.getName().replaceFirst("(-[\\w-]{7})?(\\$\\w+)?$", "")
                 : method.getName();
@@ -42,7 +42,7 @@ final class KotlinFunctions {
      * Returns the function that a bridge for a generic interface calls, if a value class has changed its name. Spring
      * cannot find that one, and older compilers put its annotations nowhere else.
      */
-    static Stream<Method> bridgedBy(Method bridge) {
+    public static Stream<Method> bridgedBy(Method bridge) {
         List<Method> candidates = Stream.of(bridge.getDeclaringClass().getDeclaredMethods())
                 .filter(method -> !method.isBridge() && method.getParameterCount() == bridge.getParameterCount())
                 .filter(method -> !method.getName().equals(bridge.getName())
@@ -52,7 +52,7 @@ final class KotlinFunctions {
     }
 
     /** Returns what a {@code suspend} function is declared to return, with {@code Unit} as {@code void}. */
-    static ResolvableType resultType(Method method, Class<?> beanClass) {
+    public static ResolvableType resultType(Method method, Class<?> beanClass) {
         Type continuation = method.getGenericParameterTypes()[method.getParameterCount() - 1];
         Type result =
                 continuation instanceof ParameterizedType generic ? generic.getActualTypeArguments()[0] : Object.class;
@@ -65,7 +65,7 @@ final class KotlinFunctions {
     }
 
     /** Returns why Spring's proxy cannot run a {@code suspend} function with this result, or null if it can. */
-    static @Nullable String whyCannotSuspend(Class<?> result) {
+    public static @Nullable String whyCannotSuspend(Class<?> result) {
         if (!HAS_REACTOR_ADAPTERS || !KotlinDetector.isKotlinReflectPresent()) {
             return "Spring's proxy needs org.jetbrains.kotlinx:kotlinx-coroutines-reactor and"
                     + " org.jetbrains.kotlin:kotlin-reflect for a suspend function. Add both dependencies";

@@ -24,7 +24,7 @@ import java.util.concurrent.TimeUnit;
 
 /** Renews and releases the leases that this node holds, with {@code lease.lua}. */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a renewal or a late release.
-final class Leases {
+final class LoadLeases {
     static final long LEASE_MILLIS = 3_000;
 
     /** A leased fence is renewed with its lease. */
@@ -46,9 +46,9 @@ final class Leases {
     /** Those whose release met an outage. They are released when it ends, or else readers would wait for them to lapse. */
     private final BlockingQueue<Lease> unreleased = new ArrayBlockingQueue<>(MAX_UNRELEASED);
 
-    Leases(RedisGateway gateway, KeyLayout layout, ScheduledExecutorService timer) {
+    LoadLeases(RedisGateway gateway, KeyLayout layout, ScheduledExecutorService timer) {
         this.layout = layout;
-        this.script = gateway.share(Script.of(Leases.class, "common.lua", "lease.lua"), Traffic.CACHE_WRITES);
+        this.script = gateway.share(Script.of(LoadLeases.class, "common.lua", "lease.lua"), Traffic.CACHE_WRITES);
         gateway.onRecovery(this::releaseAgain);
         timer.scheduleWithFixedDelay(this::sweep, SWEEP_MILLIS, SWEEP_MILLIS, TimeUnit.MILLISECONDS);
     }
@@ -69,9 +69,8 @@ final class Leases {
 
     /** A lease that is lost is dropped, or a load that never completes would renew it for ever. */
     private void renew(Lease lease) {
-        // Composed, because a throw would end the sweeps for good.
-        Futures.DONE
-                .thenCompose(now -> script.run(
+        // A throw would end the sweeps for good.
+        Futures.start(() -> script.run(
                         layout.keys(lease.address),
                         Args.list(lease.address.shape(), lease.token, "", LEASE_MILLIS, FENCE_MILLIS)))
                 .thenAccept(reply -> {
