@@ -12,8 +12,10 @@ import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
+import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.hibernate.Hibernate;
 import org.junit.jupiter.api.AfterAll;
@@ -45,10 +47,20 @@ class JpaTest {
     private final TransactionTemplate transaction =
             new TransactionTemplate(nodes.get(0, PlatformTransactionManager.class));
 
+    static class Shelf {
+        @Cached(name = "shelved", each = "#ids")
+        Map<Long, String> labels(List<Long> ids) {
+            return ids.stream().collect(Collectors.toMap(id -> id, id -> "label " + id));
+        }
+    }
+
     @BeforeAll
     static void start() {
         nodes = new Nodes(
-                App.on(TestRedis.single()).with(Library.class).properties("weir.defaults.cache.load-wait=10m"), 2);
+                App.on(TestRedis.single())
+                        .with(Library.class, Shelf.class)
+                        .properties("weir.defaults.cache.load-wait=10m"),
+                2);
     }
 
     @AfterAll
@@ -83,6 +95,17 @@ class JpaTest {
 
             assertThat(cached(1)).isEmpty();
             assertThat(desk.title(1)).isEqualTo("new");
+        }
+
+        @Test
+        void aBatchCountsTheIdsThatItsTransactionBypasses() {
+            transaction.executeWithoutResult(status -> {
+                nodes.get(0, Caches.class).get("shelved", String.class).invalidate(2L);
+                nodes.get(0, Shelf.class).labels(List.of(1L, 2L, 3L));
+            });
+
+            assertThat(nodes.stats(0, "shelved").uncached(Uncached.TRANSACTION).sum())
+                    .isOne();
         }
 
         @Test

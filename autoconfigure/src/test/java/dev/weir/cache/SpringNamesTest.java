@@ -9,6 +9,7 @@ import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.model.CacheSettings;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
+import java.math.BigInteger;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +20,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.cache.Cache;
@@ -210,15 +213,30 @@ class SpringNamesTest {
         assertThat(a.versioned("second")).isEqualTo("second");
     }
 
-    @Test
-    void aNumberAndItsTextAreTwoKeysThatOneEvictionRemoves() {
+    @ParameterizedTest
+    @ValueSource(longs = {7, 1234567890123456789L, Long.MAX_VALUE, Long.MIN_VALUE})
+    void aNumberAndItsTextAreTwoKeysThatOneEvictionRemoves(long id) {
         Cache twins = manager.getCache("twins");
-        twins.put(7L, "number");
-        twins.put("7", "text");
-        assertThat(twins.get(7L, String.class)).isEqualTo("number");
-        twins.evict("7");
+        twins.put(id, "number");
+        twins.put("" + id, "text");
+        assertThat(twins.get(id, String.class)).isEqualTo("number");
+        twins.evict("" + id);
 
-        assertThat(twins.get(7L)).isNull();
+        assertThat(twins.get(id)).isNull();
+    }
+
+    @Test
+    void aWholeNumberOfAnyTypeIsEvictedWithItsText() {
+        Cache twins = manager.getCache("twins");
+        for (Number id : List.of((byte) 1, (short) 2, 3, 4L, BigInteger.TEN.pow(30))) {
+            twins.put(id.toString(), "text");
+            twins.evict(id);
+            assertThat(twins.get(id.toString())).as("text of %s", id).isNull();
+
+            twins.put(id, "number");
+            twins.evict(id.toString());
+            assertThat(twins.get(id)).as("number %s", id).isNull();
+        }
     }
 
     @Test

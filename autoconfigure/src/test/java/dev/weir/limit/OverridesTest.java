@@ -37,6 +37,10 @@ class OverridesTest extends TwoNodes {
 
         @RateLimited(name = "open", rate = "unlimited", key = "#customer", cost = "#cost")
         void priced(String customer, String cost) {}
+
+        @RateLimited(name = "overall", rate = "10/1h")
+        @RateLimited(name = "each", rate = "1/1h", key = "#customer")
+        void twice(String customer) {}
     }
 
     @BeforeParameterizedClassInvocation
@@ -58,6 +62,20 @@ class OverridesTest extends TwoNodes {
 
     private static void untilOtherNodeHas(long size, String name, String key) {
         until(() -> limiter(b, name).peek(key).limit() == size);
+    }
+
+    @Test
+    void aRefusedCallerIsNotChargedToASharedBudgetThatAnOverrideAdded() {
+        limiter(a, "overall").override(Limit.of("5/1h").withAlgorithm(Algorithm.SLIDING_LOG), ofMinutes(1));
+        untilOtherNodeHas(5, "overall", null);
+        a.get(Api.class).twice("acme");
+        long before = redis.scriptCalls();
+
+        assertThat(passed(1, () -> a.get(Api.class).twice("acme"))).isZero();
+
+        assertThat(redis.scriptCalls() - before)
+                .as("the shared budget is only peeked at, so no script hands a permit back")
+                .isEqualTo(redis.isCluster() ? 2 : 1);
     }
 
     @Test

@@ -38,7 +38,7 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Lim
         Json reply = LimitViews.describe(limit).put("mostRefused", LimitViews.mostRefused(limit));
         // Asked first, so that an outage costs this request one timeout.
         CompletableFuture<Map<String, Long>> blocks = engine.blocks(limit).exceptionally(failure -> Map.of());
-        if (typedKey == null && stated.isEmpty() && limit.policy().base() == null) {
+        if (typedKey == null && stated.isEmpty() && !registry.isDefined(limit)) {
             return reply.put("blocked", LimitViews.blocked(Futures.join(blocks)));
         }
         RateLimiter limiter = limiter(limit, stated);
@@ -173,7 +173,7 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Lim
 
     private RateLimiter limiter(NamedLimit limit, List<Limit> stated) {
         if (stated.isEmpty()) {
-            if (limit.policy().base() == null) {
+            if (!registry.isDefined(limit)) {
                 throw new IllegalArgumentException("Only code knows the rate of limit '" + limit.name()
                         + "'. Give it as rate, with capacity, algorithm and zone if the code sets them");
             }

@@ -169,6 +169,8 @@ final class BatchLookup<K, V> {
                 item.answer = Result.of(value);
             }
         });
+        stats.uncached(CacheStats.Uncached.TRANSACTION)
+                .add(missing.values().stream().filter(item -> item.read == null).count());
         // Asked for "A", a method may answer under "a". Then an id that it left out may still have a value.
         boolean absenceIsKnown = loaded != null && unasked.isEmpty();
         List<Item> storable = missing.values().stream()

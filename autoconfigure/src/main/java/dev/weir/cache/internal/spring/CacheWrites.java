@@ -3,6 +3,7 @@ package dev.weir.cache.internal.spring;
 import dev.weir.cache.internal.core.Peek;
 import dev.weir.cache.internal.tx.InvalidationTiming;
 import dev.weir.internal.async.CallerThread;
+import java.math.BigInteger;
 import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
@@ -14,8 +15,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The writing half of Spring's {@code Cache}. A call is null where the application writes by hand. */
 record CacheWrites(Entries entries, RecentMisses recent) {
-    private static final Pattern WHOLE_NUMBER = Pattern.compile("-?\\d{1,18}");
+    private static final Pattern WHOLE_NUMBER = Pattern.compile("-?\\d{1,100}");
     private static final Pattern UUID_TEXT = Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
+    private static final List<Class<?>> HAVE_TEXT =
+            List.of(Byte.class, Short.class, Integer.class, Long.class, BigInteger.class, UUID.class);
 
     void put(Object key, @Nullable Object value, @Nullable CacheCall call) {
         Entry entry = call != null && call.fill(entries, key, value)
@@ -65,10 +68,10 @@ record CacheWrites(Entries entries, RecentMisses recent) {
     private static Stream<Object> spellingsOf(Object key) {
         if (key instanceof String text) {
             return WHOLE_NUMBER.matcher(text).matches()
-                    ? Stream.of(key, Long.valueOf(text))
+                    ? Stream.of(key, new BigInteger(text))
                     : UUID_TEXT.matcher(text).matches() ? Stream.of(key, UUID.fromString(text)) : Stream.of(key);
         }
-        return key instanceof Long || key instanceof Integer || key instanceof UUID
+        return HAVE_TEXT.stream().anyMatch(type -> type.isInstance(key))
                 ? Stream.of(key, key.toString())
                 : Stream.of(key);
     }

@@ -110,7 +110,7 @@ record Budgets(BudgetStore store, LocalBudgets local, PermitLeases leases) {
         List<List<PermitRequest>> steps = new ArrayList<>();
         // A caller's own limits go first, so that one who is refused does not touch a budget that all share.
         requests.stream()
-                .sorted(Comparator.comparing(request -> !request.key().endsWith("}")))
+                .sorted(Comparator.comparing(request -> request.of().encodedKey() == null))
                 .forEach(request -> {
                     for (List<PermitRequest> step : steps) {
                         step.add(request);
