@@ -44,7 +44,7 @@ class LeastRightsTest {
     private static final Pattern COMMAND_IN_LUA = Pattern.compile("(?:call|on_field)\\('([A-Z]+)'");
 
     private static String documentedRule() throws IOException {
-        String manual = Files.readString(Path.of("..", "docs", "failures.md"));
+        String manual = Files.readString(Path.of("..", "docs", "redis.md"));
         return RULE.matcher(manual)
                 .results()
                 .findFirst()
