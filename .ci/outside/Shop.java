@@ -2,11 +2,13 @@ package shop;
 
 import dev.weir.cache.WeirCacheManager;
 import dev.weir.limit.RateLimitExceededException;
+import dev.weir.limit.RateLimited;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.net.URI;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
@@ -47,6 +49,17 @@ public class Shop {
         }
     }
 
+    @Component
+    static class Editor {
+        @Autowired
+        Products products;
+
+        @RateLimited(rate = "5/1h", key = "#product.id")
+        void save(Product product) {
+            products.save(product);
+        }
+    }
+
     public static void main(String[] args) throws IOException {
         try (ConfigurableApplicationContext app = SpringApplication.run(
                 Shop.class,
@@ -63,7 +76,7 @@ public class Shop {
             Assert.state(app.getBean(CacheManager.class) instanceof WeirCacheManager, "Weir is not the CacheManager");
             Assert.state(legacy.find(1).equals(legacy.find(1)), "The second @Cacheable read was no cache hit");
 
-            int saves = savesUntilRefused(products);
+            int saves = savesUntilRefused(app.getBean(Editor.class));
             Assert.state(products.find(1).orElseThrow().name().equals("edit " + saves), "The read was stale");
 
             String port = app.getEnvironment().getProperty("local.server.port");
@@ -72,10 +85,10 @@ public class Shop {
         }
     }
 
-    private static int savesUntilRefused(Products products) {
+    private static int savesUntilRefused(Editor editor) {
         for (int saves = 0; saves < 100; saves++) {
             try {
-                products.save(new Product(1, "edit " + (saves + 1)));
+                editor.save(new Product(1, "edit " + (saves + 1)));
             } catch (RateLimitExceededException refused) {
                 Assert.state(saves > 0 && !refused.decision().degraded(), "Redis did not decide");
                 return saves;
@@ -90,7 +103,8 @@ public class Shop {
                     .toURL()
                     .openConnection();
             if (request.getResponseCode() != 200) {
-                Assert.state(reads > 0 && request.getResponseCode() == 429, "Status " + request.getResponseCode());
+                Assert.state(request.getResponseCode() == 429, "Status " + request.getResponseCode());
+                Assert.state(reads == 10, "The YAML did not win over the annotation");
                 return reads;
             }
         }

@@ -9,6 +9,7 @@ import dev.weir.limit.Limit;
 import dev.weir.limit.MovingClock;
 import dev.weir.limit.RateLimiter;
 import dev.weir.limit.RateLimiters;
+import dev.weir.manual.Section;
 import dev.weir.testing.App;
 import dev.weir.testing.Relay;
 import dev.weir.testing.TestRedis;
@@ -18,6 +19,7 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -61,6 +63,31 @@ class MetersTest {
                             "TIMER weir.redis.latency ",
                             "GAUGE weir.redis.breakers state=open",
                             "GAUGE weir.redis.breakers state=closed");
+        }
+    }
+
+    @Test
+    void theManualsAlertsNameMetersAndTagsThatExist() {
+        Pattern selector = Pattern.compile("(weir_\\w+)(?:\\{(\\w+)=~?\"([^\"]+)\"})?");
+        String rules =
+                Section.at("operations.md#what-to-alert-on").blocks("yaml").get(0);
+        try (App app = metered(App.on(TestRedis.single())).start()) {
+            assertThat(selector.matcher(rules).results()).hasSize(7).allSatisfy(alert -> {
+                String name =
+                        alert.group(1).replaceAll("_(total|seconds_max)$", "").replace('_', '.');
+                String type = alert.group(1).endsWith("_total")
+                        ? "COUNTER"
+                        : alert.group(1).endsWith("_max") ? "TIMER" : "GAUGE";
+                List<String> series = meters(app).stream()
+                        .filter(meter -> meter.startsWith(type + " " + name + " "))
+                        .toList();
+                assertThat(series).as(name).isNotEmpty();
+                if (alert.group(2) != null) {
+                    assertThat(alert.group(3).split("\\|"))
+                            .allMatch(value ->
+                                    series.stream().anyMatch(meter -> meter.endsWith(alert.group(2) + "=" + value)));
+                }
+            });
         }
     }
 
