@@ -1,4 +1,4 @@
-import { call, load } from './api.js';
+import { call, load, poll } from './api.js';
 import { find, setText } from './dom.js';
 
 // The plot's origin is the town's centre, and 100 of its units are a kilometre.
@@ -13,6 +13,7 @@ const radius = find('#radius');
 const markers = new Map();
 let here = { x: 0, y: 0 };
 let searching = false;
+let failed = false;
 
 function query() {
   const lon = CENTRE.lon + here.x / UNITS_PER_LON;
@@ -35,6 +36,7 @@ async function search() {
     asked = query();
     reply = await call(asked);
   } while (asked !== query());
+  failed = !reply.ok;
   show(reply);
   find('#results').ariaBusy = false;
   searching = false;
@@ -88,3 +90,4 @@ for (const { name, lon, lat } of shops) {
   markers.set(name, marker);
 }
 search();
+poll(() => failed && document.body.dataset.redis === 'up' && search());

@@ -6,7 +6,7 @@ const ALGORITHMS = [
     id: 'token-bucket',
     title: 'Token bucket',
     about: 'Allows a burst, then refills steadily.',
-    whyMore: 'the 5 that the bucket held, and 1 more each second',
+    whyMore: 'it refills 1 a second, on top of what it still held',
   },
   {
     id: 'leaky-bucket',
@@ -18,7 +18,7 @@ const ALGORITHMS = [
   {
     id: 'sliding-window',
     title: 'Sliding window',
-    about: 'An estimate of that, from two counters.',
+    about: 'Estimates that, so can be over or under.',
     whyMore: 'it takes earlier calls to be evenly spread',
   },
   {

@@ -50,7 +50,7 @@ class LimitPanelsTest extends Playground {
         burstUntil("10 allowed 10 refused", "#fixed-window");
 
         shows("#fixed-window .why", "10 passed within 5 s: a new window began among them, and each allows 5.");
-        shows("#token-bucket .why", "6 passed within 5 s: the 5 that the bucket held, and 1 more each second.");
+        shows("#token-bucket .why", "6 passed within 5 s: it refills 1 a second, on top of what it still held.");
         shows("#sliding-log .counts", "5 allowed 15 refused");
         shows("#sliding-log .why", "");
     }

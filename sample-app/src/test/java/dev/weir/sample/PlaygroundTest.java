@@ -109,6 +109,18 @@ class PlaygroundTest extends Playground {
     }
 
     @Test
+    void aSearchThatFailedIsTriedAgain() {
+        expectedStatuses = "503";
+        faults.fail("/api/shops/near");
+        one("#radius").sendKeys(Keys.END);
+        eventually(() -> assertThat(all("#nearby li")).isEmpty());
+
+        faults.clear();
+
+        eventually(() -> assertThat(all("#nearby li")).hasSize(5));
+    }
+
+    @Test
     void whatFailsToLoadSaysSoAndIsTriedAgain() {
         expectedStatuses = "503";
         List.of("/api/shops", "/api/products/1/stored", "/api/redis").forEach(faults::fail);

@@ -30,12 +30,13 @@ import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
 @Tag("redis")
+@ExtendWith(OutputCaptureExtension.class)
 class EmbeddedRedisTest {
 
     private final App.Builder embedded = App.builder().properties("weir.embedded.enabled=true");
 
     @Test
-    void itIsTheApplicationsRedisAndStopsWithIt() {
+    void itIsTheApplicationsRedisAndStopsWithIt(CapturedOutput output) {
         int port;
         try (App app = embedded.properties("spring.data.redis.host=").start()) {
             StringRedisTemplate template = app.get(StringRedisTemplate.class);
@@ -50,10 +51,11 @@ class EmbeddedRedisTest {
         }
         assertThatThrownBy(() -> new Socket(InetAddress.getLoopbackAddress(), port).close())
                 .isInstanceOf(IOException.class);
+        assertThat(output).doesNotContain("names a Redis");
     }
 
     @Test
-    void aNamedServerWins() {
+    void aNamedServerWinsWithAWarning(CapturedOutput output) {
         TestRedis.both().forEach(redis -> {
             try (App app = embedded.properties(redis.properties()).start()) {
                 increment(app.gateway(), app.prefix());
@@ -62,6 +64,7 @@ class EmbeddedRedisTest {
                 assertThat(app.context().getBeansOfType(EmbeddedRedis.class)).isEmpty();
             }
         });
+        assertThat(output).contains("weir.embedded.enabled is true, but the application names a Redis");
     }
 
     @Test
@@ -105,7 +108,6 @@ class EmbeddedRedisTest {
     @ParameterizedTest
     @CsvSource({"5.0.14.1, true", "6.0.20, true", "6.2.0, false", "10.0.1, false"})
     @DisabledOnOs(OS.WINDOWS)
-    @ExtendWith(OutputCaptureExtension.class)
     void aRedisThatIsTooOldGetsAWarningWithTheFixes(
             String version, boolean warned, @TempDir Path directory, CapturedOutput output) throws IOException {
         Path wrapper = Files.writeString(
