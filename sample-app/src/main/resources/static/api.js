@@ -1,3 +1,5 @@
+import { setText } from './dom.js';
+
 const TIMEOUT_S = 10;
 const POLL_EVERY_MS = 1000;
 
@@ -23,12 +25,12 @@ export async function call(path, method = 'GET', json) {
 
 const pause = () => new Promise(resolve => setTimeout(resolve, POLL_EVERY_MS));
 
-// Asks until the application answers, reports each failure on the way, and returns the body.
-export async function load(path, onFailure) {
+// Asks until the application answers, and returns the body. Until then, the note says what went wrong.
+export async function load(path, what, note) {
   for (;;) {
     const reply = await call(path);
+    setText(note, reply.ok ? '' : `${what} did not load. ${reply.problem} Trying again…`);
     if (reply.ok) return reply.body;
-    onFailure(reply.problem);
     await pause();
   }
 }

@@ -42,9 +42,7 @@ form.onsubmit = event => {
     ['invalidated', `Saved ${label(body)}`]);
 };
 
-const stored = await load(`${PRODUCT}/stored`, problem =>
-  setText(find('#edit-note'), `The product did not load. ${problem} Trying again…`));
+const stored = await load(`${PRODUCT}/stored`, 'The product', find('#edit-note'));
 form.elements.name.value = stored.name;
 form.elements.price.value = stored.price.toFixed(2);
 form.querySelector('fieldset').disabled = false;
-setText(find('#edit-note'), '');

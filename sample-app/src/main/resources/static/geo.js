@@ -78,9 +78,7 @@ plot.onkeydown = event => {
 };
 radius.oninput = search;
 
-const shops = await load('api/shops', problem =>
-  setText(find('#map-note'), `The shops did not load. ${problem} Trying again…`));
-setText(find('#map-note'), '');
+const shops = await load('api/shops', 'The shops', find('#map-note'));
 const create = tag => document.createElementNS(plot.namespaceURI, tag);
 for (const { name, lon, lat } of shops) {
   const marker = create('g');

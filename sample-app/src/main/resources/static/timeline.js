@@ -8,13 +8,13 @@ const reducedMotion = matchMedia('(prefers-reduced-motion)');
 // clock, --now, so none can cover another.
 export class Timeline {
   #track;
-  #onChange;
+  #onExpiry;
   #columns = [];
   #origin = 0;
 
-  constructor(track, onChange) {
+  constructor(track, onExpiry) {
     this.#track = track;
-    this.#onChange = onChange;
+    this.#onExpiry = onExpiry;
   }
 
   add(outcome) {
@@ -29,7 +29,6 @@ export class Timeline {
     const bar = column.element.querySelector(`.${outcome}`);
     bar.style.setProperty('--count', count);
     setText(bar, count);
-    this.#onChange();
   }
 
   // Returns when each reply that is on show came, oldest first.
@@ -54,7 +53,7 @@ export class Timeline {
     this.#track.style.setProperty('--now', reducedMotion.matches ? Math.floor(now) : now);
     while (this.#columns.length > 0 && now - this.#columns[0].second > SECONDS_SHOWN - 1) {
       this.#columns.shift().element.remove();
-      this.#onChange();
+      this.#onExpiry();
     }
     if (this.#columns.length > 0) requestAnimationFrame(() => this.#move());
   }

@@ -4,10 +4,10 @@ import dev.weir.internal.config.Problems;
 import dev.weir.internal.embedded.EmbeddedRedis;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.ApplicationRedis;
+import dev.weir.internal.redis.connection.Monitor;
 import dev.weir.internal.redis.lettuce.BootRedisSettings;
 import dev.weir.internal.redis.lettuce.LettuceGateway;
 import java.util.Objects;
-import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -47,10 +47,8 @@ public final class WeirRedisAutoConfiguration {
     LettuceGateway weirRedisGateway(
             WeirSettings settings, KeyEncoder keys, ConfigurableListableBeanFactory beans, Environment environment) {
         if (settings.properties().embedded().enabled() && beans.getBeanNamesForType(EmbeddedRedis.class).length == 0) {
-            LogFactory.getLog("dev.weir.redis")
-                    .warn(
-                            "weir.embedded.enabled is true, but the application names a Redis, so Weir uses that one."
-                                    + " If a test must not touch it, set spring.data.redis.host, or whatever names it, to nothing.");
+            Monitor.LOG.warn("weir.embedded.enabled is true, but the application names a Redis, so Weir uses that one."
+                    + " If a test must not touch it, set spring.data.redis.host, or whatever names it, to nothing.");
         }
         return LettuceGateway.open(
                 BootRedisSettings.find(beans, environment),

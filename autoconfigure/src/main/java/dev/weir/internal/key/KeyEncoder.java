@@ -60,6 +60,11 @@ public final class KeyEncoder {
         return KeyWriter.ofArguments(arguments);
     }
 
+    /** Whether a value is an id that users also write as text, as 7 and "7". */
+    public static boolean isWholeNumberOrUuid(@Nullable Object value) {
+        return KeyWriter.isWholeNumberOrUuid(value);
+    }
+
     /** Whether one of Spring's keys is a single collection or array, whose encoding is also that of an argument list. */
     public static boolean isLoneList(Object key) {
         return key instanceof Collection

@@ -65,18 +65,20 @@ final class KeyWriter {
 
     private KeyWriter() {}
 
+    static boolean isWholeNumberOrUuid(@Nullable Object value) {
+        return value instanceof Long
+                || value instanceof Integer
+                || value instanceof UUID
+                || value instanceof Short
+                || value instanceof Byte
+                || value instanceof BigInteger;
+    }
+
     static String encode(@Nullable Object value, KeyTypes types, int depth) {
         if (value instanceof String text) {
             return text(text);
         }
-        if (value == null
-                || value instanceof Long
-                || value instanceof Integer
-                || value instanceof UUID
-                || value instanceof Boolean
-                || value instanceof Short
-                || value instanceof Byte
-                || value instanceof BigInteger) {
+        if (value == null || isWholeNumberOrUuid(value) || value instanceof Boolean) {
             return String.valueOf(value);
         }
         if (depth > MAX_DEPTH) {

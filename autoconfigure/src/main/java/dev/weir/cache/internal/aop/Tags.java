@@ -4,13 +4,11 @@ import dev.weir.internal.aop.Call;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.kotlin.KotlinClasses;
-import java.math.BigInteger;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** The tag expressions of one annotation. Each gives a tag, or a collection or array of them. */
@@ -35,8 +33,7 @@ record Tags(List<Expr> expressions, KeyEncoder keys) {
 
     /** A tag is text, so that {@code invalidateTag("7")} reaches an entry with {@code tags = "#id"}. */
     private static @Nullable Object asText(@Nullable Object tag) {
-        boolean whole = tag instanceof Long || tag instanceof Integer || tag instanceof Short || tag instanceof Byte;
-        if (whole || tag instanceof BigInteger || tag instanceof UUID) {
+        if (KeyEncoder.isWholeNumberOrUuid(tag)) {
             return String.valueOf(tag);
         }
         return tag instanceof Enum<?> constant ? constant.name() : tag;

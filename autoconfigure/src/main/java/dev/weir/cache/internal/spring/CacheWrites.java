@@ -3,6 +3,7 @@ package dev.weir.cache.internal.spring;
 import dev.weir.cache.internal.core.Peek;
 import dev.weir.cache.internal.tx.InvalidationTiming;
 import dev.weir.internal.async.CallerThread;
+import dev.weir.internal.key.KeyEncoder;
 import java.math.BigInteger;
 import java.util.List;
 import java.util.Objects;
@@ -17,8 +18,6 @@ import org.jspecify.annotations.Nullable;
 record CacheWrites(Entries entries, RecentMisses recent) {
     private static final Pattern WHOLE_NUMBER = Pattern.compile("-?\\d{1,100}");
     private static final Pattern UUID_TEXT = Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
-    private static final List<Class<?>> HAVE_TEXT =
-            List.of(Byte.class, Short.class, Integer.class, Long.class, BigInteger.class, UUID.class);
 
     void put(Object key, @Nullable Object value, @Nullable CacheCall call) {
         Entry entry = call != null && call.fill(entries, key, value)
@@ -71,9 +70,7 @@ record CacheWrites(Entries entries, RecentMisses recent) {
                     ? Stream.of(key, new BigInteger(text))
                     : UUID_TEXT.matcher(text).matches() ? Stream.of(key, UUID.fromString(text)) : Stream.of(key);
         }
-        return HAVE_TEXT.stream().anyMatch(type -> type.isInstance(key))
-                ? Stream.of(key, key.toString())
-                : Stream.of(key);
+        return KeyEncoder.isWholeNumberOrUuid(key) ? Stream.of(key, key.toString()) : Stream.of(key);
     }
 
     /** An immediate eviction in a transaction is repeated at its commit, as others may load the old row meanwhile. */
