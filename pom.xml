@@ -5,7 +5,7 @@
 
   <groupId>dev.weir</groupId>
   <artifactId>weir-parent</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
   <name>Weir</name>
   <description>Rate limits and two-level caching on stock Redis, for Spring Boot</description>
