@@ -1,5 +1,6 @@
 package dev.weir.autoconfigure;
 
+import dev.weir.internal.config.Settings;
 import dev.weir.internal.config.Durations;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
@@ -25,12 +26,6 @@ record PropertyBinder(Environment environment, Problems problems) implements Bin
     private static final String BLANK = "is blank. Give it a value, or remove it."
             + " In YAML, # starts a comment, so put an expression in quotes: \"#user\"";
 
-    private static final ApplicationConversionService CONVERSIONS = new ApplicationConversionService();
-
-    static {
-        CONVERSIONS.addConverter(String.class, Duration.class, Durations::parse);
-    }
-
     WeirProperties bindAll() {
         return binder().bindOrCreate("weir", Bindable.of(WeirProperties.class), this);
     }
@@ -44,7 +39,7 @@ record PropertyBinder(Environment environment, Problems problems) implements Bin
     }
 
     private Binder binder() {
-        return new Binder(new PropertyNames(environment, problems).respell(), this::resolve, CONVERSIONS);
+        return new Binder(new PropertyNames(environment, problems).respell(), this::resolve, Settings.CONVERSIONS);
     }
 
     private @Nullable Object resolve(@Nullable Object value) {
@@ -66,24 +61,12 @@ record PropertyBinder(Environment environment, Problems problems) implements Bin
     @Override
     public @Nullable Object onFailure(
             ConfigurationPropertyName name, Bindable<?> target, BindContext context, Exception error) {
-        Class<?> type = ClassUtils.resolvePrimitiveIfNecessary(target.getType().toClass());
         if (error instanceof ConversionFailedException failed) {
-            Throwable cause = type == Duration.class ? failed.getCause() : null;
-            String why = cause != null ? cause.getMessage() : "'" + failed.getValue() + "' is not " + expected(type);
-            problems.add(name, String.valueOf(why));
-        } else if (type != List.class || !BLANK.equals(error.getMessage())) {
+            problems.add(name, Settings.explain(failed));
+        } else if (target.getType().toClass() != List.class || !BLANK.equals(error.getMessage())) {
             problems.add(name, String.valueOf(error.getMessage()));
         }
         return null;
     }
 
-    private static String expected(Class<?> type) {
-        if (type.isEnum()) {
-            return "one of "
-                    + Arrays.stream(type.getEnumConstants())
-                            .map(constant -> Names.kebab(constant.toString()))
-                            .toList();
-        }
-        return type == Boolean.class ? "true or false" : type == Double.class ? "a number" : "a whole number";
-    }
 }

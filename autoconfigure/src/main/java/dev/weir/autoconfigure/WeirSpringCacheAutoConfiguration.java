@@ -1,5 +1,9 @@
 package dev.weir.autoconfigure;
 
+import org.jspecify.annotations.Nullable;
+import java.util.Map;
+import dev.weir.internal.config.Settings;
+import java.util.HashMap;
 import dev.weir.cache.WeirCacheManager;
 import dev.weir.cache.internal.codec.json.ValueCodecs;
 import dev.weir.cache.internal.core.CacheRegistry;
@@ -106,7 +110,10 @@ public final class WeirSpringCacheAutoConfiguration {
                     .orElseGet(() -> Duration.ZERO);
             boolean nulls = binder.bind("spring.cache.redis.cache-null-values", Boolean.class)
                     .orElseGet(() -> true);
-            return CacheSettings.ofTtls(ttl.toMillis() > 0 ? ttl : null, nulls ? null : Duration.ZERO);
+            Map<String, @Nullable Duration> ttls = new HashMap<>();
+            ttls.put("ttl", ttl.toMillis() > 0 ? ttl : null);
+            ttls.put("nullTtl", nulls ? null : Duration.ZERO);
+            return Settings.of(CacheSettings.class, ttls);
         }
     }
 

@@ -35,32 +35,22 @@ public interface Decision {
     boolean degraded();
 
     /** Returns the key as its expression or your code gave it, or null if there is none. It may be a caller's text. */
-    default @Nullable Object key() {
-        return null;
-    }
+    @Nullable
+    Object key();
 
     /** Returns the name of the configured tier that applied, or null for the base rate and for a {@link Limit} from code. */
-    default @Nullable String tier() {
-        return null;
-    }
+    @Nullable
+    String tier();
 
     /** Returns whether the limit {@link RateLimited#outbound() guards someone else's API}, so that a refusal is not the caller's fault. */
-    default boolean outbound() {
-        return false;
-    }
+    boolean outbound();
 
     /** Returns whether nothing bounds this key, as on an {@code unlimited} tier. The figures then mean nothing. */
-    default boolean unlimited() {
-        return limit() == Long.MAX_VALUE;
-    }
+    boolean unlimited();
 
     /** Returns whether the key is banned, or {@link RateLimiter#block blocked} by hand. */
-    default boolean blocked() {
-        return false;
-    }
+    boolean blocked();
 
     /** Returns whether a shadow limit would have refused the call. */
-    default boolean shadow() {
-        return false;
-    }
+    boolean shadow();
 }

@@ -52,9 +52,7 @@ public interface Limit {
      *
      * @throws IllegalArgumentException if it is not from 0 to 10,000
      */
-    default Limit withConcurrent(int calls) {
-        return LimitTerms.from(this).withConcurrent(calls);
-    }
+    Limit withConcurrent(int calls);
 
     /**
      * Returns this limit with another bucket size, which is the largest burst. The default is the rate's count.

@@ -47,9 +47,7 @@ public interface RateLimiter {
     void settle(Decision decision, long finalCost);
 
     /** Ends a call under a concurrency bound. Call it in a {@code finally} block. For any other decision, or again, it does nothing. */
-    default void release(Decision decision) {
-        releaseAsync(decision).join();
-    }
+    void release(Decision decision);
 
     /**
      * Refuses all of a key's calls on all nodes for a time, those that already wait included. It never shortens a block,
@@ -59,9 +57,7 @@ public interface RateLimiter {
      * @param duration up to ten years; zero does nothing
      * @return false if Redis could not be reached, so that only this node blocks the key, and only during the outage
      */
-    default boolean block(@Nullable Object key, Duration duration) {
-        return blockAsync(key, duration).join();
-    }
+    boolean block(@Nullable Object key, Duration duration);
 
     /**
      * Replaces the limit on all nodes within a second, for every key and tier, until it expires or is removed. It also
@@ -73,28 +69,20 @@ public interface RateLimiter {
      * @throws IllegalArgumentException if the limit or the ttl cannot be used
      * @throws IllegalStateException if the application has 1,000 other overrides
      */
-    default boolean override(Limit limit, Duration ttl) {
-        return overrideAsync(limit, ttl).join();
-    }
+    boolean override(Limit limit, Duration ttl);
 
     /** As {@link #override(Limit, Duration)}, for one key. It beats an override of the whole limit. */
-    default boolean override(@Nullable Object key, Limit limit, Duration ttl) {
-        return overrideAsync(key, limit, ttl).join();
-    }
+    boolean override(@Nullable Object key, Limit limit, Duration ttl);
 
     /**
      * Removes the override of the whole limit, if there is one. Those of single keys stay.
      *
      * @return false if Redis could not be reached
      */
-    default boolean removeOverride() {
-        return removeOverrideAsync().join();
-    }
+    boolean removeOverride();
 
     /** As {@link #removeOverride()}, for the override of one key. */
-    default boolean removeOverride(@Nullable Object key) {
-        return removeOverrideAsync(key).join();
-    }
+    boolean removeOverride(@Nullable Object key);
 
     /**
      * Lifts a key's block, and forgets its refusals and what it has used, at the base rate and in every named tier. A plan that code supplies may count
@@ -132,32 +120,20 @@ public interface RateLimiter {
     CompletableFuture<Boolean> resetAsync(@Nullable Object key);
 
     /** The twin of {@link #release}. */
-    default CompletableFuture<Void> releaseAsync(Decision decision) {
-        throw new UnsupportedOperationException();
-    }
+    CompletableFuture<Void> releaseAsync(Decision decision);
 
     /** The twin of {@link #block}. */
-    default CompletableFuture<Boolean> blockAsync(@Nullable Object key, Duration duration) {
-        throw new UnsupportedOperationException();
-    }
+    CompletableFuture<Boolean> blockAsync(@Nullable Object key, Duration duration);
 
     /** The twin of {@link #override(Limit, Duration)}. */
-    default CompletableFuture<Boolean> overrideAsync(Limit limit, Duration ttl) {
-        throw new UnsupportedOperationException();
-    }
+    CompletableFuture<Boolean> overrideAsync(Limit limit, Duration ttl);
 
     /** The twin of {@link #override(Object, Limit, Duration)}. */
-    default CompletableFuture<Boolean> overrideAsync(@Nullable Object key, Limit limit, Duration ttl) {
-        throw new UnsupportedOperationException();
-    }
+    CompletableFuture<Boolean> overrideAsync(@Nullable Object key, Limit limit, Duration ttl);
 
     /** The twin of {@link #removeOverride()}. */
-    default CompletableFuture<Boolean> removeOverrideAsync() {
-        throw new UnsupportedOperationException();
-    }
+    CompletableFuture<Boolean> removeOverrideAsync();
 
     /** The twin of {@link #removeOverride(Object)}. */
-    default CompletableFuture<Boolean> removeOverrideAsync(@Nullable Object key) {
-        throw new UnsupportedOperationException();
-    }
+    CompletableFuture<Boolean> removeOverrideAsync(@Nullable Object key);
 }

@@ -1,5 +1,13 @@
 package dev.weir.internal.expression;
 
+import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.util.ObjectUtils;
+import java.util.Map;
+import java.lang.reflect.RecordComponent;
+import org.springframework.core.convert.ConversionFailedException;
+import java.lang.annotation.Annotation;
+import dev.weir.internal.config.Settings;
+import java.util.HashMap;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.config.Durations;
 import dev.weir.internal.config.Names;
@@ -33,12 +41,32 @@ public record AttributeReader(
         }
     }
 
-    public @Nullable Duration duration(String attribute, String raw) {
-        String text = text(attribute, raw);
-        return text == null ? null : problems.attempt(where + ": " + attribute, () -> Durations.parse(text));
+    /** Reads the attributes that a record of {@link Settings} has too. A blank text or an empty array is unset. */
+    public <T> T settings(Annotation annotation, Class<T> type) {
+        Map<String, @Nullable Object> attributes = AnnotationUtils.getAnnotationAttributes(annotation);
+        Map<String, Object> values = new HashMap<>();
+        for (RecordComponent setting : type.getRecordComponents()) {
+            values.computeIfAbsent(setting.getName(), name -> setting(name, attributes.get(name), setting.getType()));
+        }
+        return Settings.of(type, values);
     }
 
-    /** Returns the name if it is valid. */
+    private @Nullable Object setting(String attribute, @Nullable Object given, Class<?> type) {
+        if (given instanceof String raw) {
+            try {
+                return Settings.CONVERSIONS.convert(text(attribute, raw), type);
+            } catch (ConversionFailedException failed) {
+                mistake(attribute + ": " + Settings.explain(failed));
+            }
+        }
+        Object[] values = ObjectUtils.isArray(given) ? ObjectUtils.toObjectArray(given) : new Object[0];
+        if (values.length > 1) {
+            mistake(attribute + " takes one value");
+        }
+        return values.length == 0 ? null : values[0];
+    }
+
+/** Returns the name if it is valid. */
     public @Nullable String name(@Nullable String name) {
         String invalid = name == null ? null : Names.whyInvalid(name);
         if (invalid != null) {

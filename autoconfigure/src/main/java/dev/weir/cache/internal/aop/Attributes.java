@@ -1,10 +1,8 @@
 package dev.weir.cache.internal.aop;
 
 import dev.weir.cache.Cached;
-import dev.weir.cache.internal.model.Annotated;
 import dev.weir.cache.internal.model.CacheSettings.Refresh;
 import dev.weir.cache.internal.model.CacheSettings.Store;
-import dev.weir.cache.internal.model.Lifetime;
 import dev.weir.cache.internal.model.TtlFrom;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.config.Names;
@@ -26,42 +24,6 @@ record Attributes(AdvisedMethod advised, AttributeReader reader, KeyEncoder enco
     @Nullable
     String name(String raw) {
         return reader.name(reader.text("name", raw));
-    }
-
-    Annotated settings(Cached cached) {
-        return new Annotated(
-                lifetimes(cached),
-                choice("store", cached.store(), Store.class),
-                choice("refresh", cached.refresh(), Refresh.class),
-                TtlFrom.parse(reader, "ttlFrom", reader.text("ttlFrom", cached.ttlFrom())));
-    }
-
-    private <E extends Enum<E>> @Nullable E choice(String attribute, String raw, Class<E> type) {
-        String text = reader.text(attribute, raw);
-        List<E> choices = List.of(type.getEnumConstants());
-        E chosen = choices.stream()
-                .filter(choice -> choice.name().equalsIgnoreCase(text))
-                .findFirst()
-                .orElse(null);
-        if (text != null && chosen == null) {
-            reader.mistake(attribute + ": '" + text + "' is not one of "
-                    + choices.stream().map(Names::kebab).toList());
-        }
-        return chosen;
-    }
-
-    private Map<Lifetime, Duration> lifetimes(Cached cached) {
-        Map<Lifetime, Duration> lifetimes = new EnumMap<>(Lifetime.class);
-        for (Lifetime which : Lifetime.values()) {
-            Duration value = reader.duration(which.attribute, which.inAnnotation.apply(cached));
-            String why = which.whyInvalid(value);
-            if (why != null) {
-                reader.mistake(which.attribute + ": " + why);
-            } else if (value != null) {
-                lifetimes.put(which, value);
-            }
-        }
-        return lifetimes;
     }
 
     @Nullable

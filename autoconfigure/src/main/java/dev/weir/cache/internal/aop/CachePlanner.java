@@ -105,7 +105,7 @@ public final class CachePlanner implements Planner<CachePlan> {
             AdvisedMethod advised, Cached cached, Attributes attributes, Problems problems) {
         String name = attributes.name(cached.name());
         NamedCache cache =
-                declarations.cached(advised, name, attributes.settings(cached), cached.tags().length > 0, problems);
+                declarations.cached(advised, name, cached, attributes.reader());
         Expr key = attributes.key(cached.key(), Stage.BEFORE);
         Expr condition = attributes.condition("condition", cached.condition(), Stage.BEFORE);
         Tags tags = attributes.tags(cached.tags(), Stage.BEFORE);

@@ -1,8 +1,12 @@
 package dev.weir.cache.internal.aop;
 
+import dev.weir.internal.expression.AttributeReader;
+import dev.weir.cache.internal.model.TtlFrom;
+import dev.weir.cache.Cached;
+import dev.weir.internal.config.Settings;
+import dev.weir.internal.expression.Expr;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
-import dev.weir.cache.internal.model.Annotated;
 import dev.weir.cache.internal.model.CachePolicies;
 import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.CacheSettings;
@@ -29,7 +33,9 @@ final class Declarations {
     private record Source(AdvisedMethod method, String value) {}
 
     private static final class Declared {
-        Annotated settings = Annotated.NOTHING;
+        CacheSettings settings = CacheSettings.UNSET;
+
+@Nullable Expr ttlFrom;
 
         /** The first method to set each attribute, and what it set. */
         final Map<String, Source> sources = new HashMap<>();
@@ -47,13 +53,13 @@ final class Declarations {
         this.policies = policies;
     }
 
-    NamedCache cached(
-            AdvisedMethod advised,
-            @Nullable String explicitName,
-            Annotated settings,
-            boolean hasTags,
-            Problems problems) {
-        String name = explicitName != null ? explicitName : advised.defaultName();
+    NamedCache cached(AdvisedMethod advised, @Nullable String explicitName, Cached annotation, AttributeReader reader) {
+        Problems problems = reader.problems();
+        CacheSettings settings = reader.settings(annotation, CacheSettings.class);
+        settings.checkDurations((attribute, why) -> reader.mistake(attribute + ": " + why));
+        Expr ttlFrom = TtlFrom.parse(reader, "ttlFrom", settings.ttlFrom());
+
+String name = explicitName != null ? explicitName : advised.defaultName();
         if (explicitName == null) {
             AdvisedMethod other = defaultNames.putIfAbsent(Names.canonical(name), advised);
             if (other != null
@@ -75,34 +81,23 @@ final class Declarations {
                                 .formatted(name, attribute, value, other.value(), other.method()));
             }
         });
-        declared.settings = declared.settings.orElse(settings);
+        declared.settings = Settings.merge(declared.settings, settings);
+declared.ttlFrom = declared.ttlFrom != null ? declared.ttlFrom : ttlFrom;
         NamedCache cache = registry.declare(name);
         cache.redefine(known ->
-                known.cachedBy(advised, policies.resolve(name, declared.settings, CacheSettings.UNSET), hasTags));
+                known.cachedBy(advised, policies.resolve(name, declared.settings, declared.ttlFrom), annotation.tags().length > 0));
         return cache;
     }
 
     /** The attributes that an annotation sets and no property overrides, as a message would print them. */
-    private static Map<String, String> attributes(Annotated settings, CacheSettings properties) {
+    private static Map<String, String> attributes(CacheSettings annotation, CacheSettings properties) {
         Map<String, String> set = new TreeMap<>();
-        settings.lifetimes().forEach((which, value) -> {
-            if (which.inSettings.apply(properties) == null) {
-                set.put(which.attribute, print(value));
-            }
-        });
-        if (settings.store() != null && properties.store() == null) {
-            set.put("store", Names.kebab(settings.store()));
-        }
-        if (settings.refresh() != null && properties.refresh() == null) {
-            set.put("refresh", Names.kebab(settings.refresh()));
-        }
-        if (settings.ttlFrom() != null && properties.ttlFrom() == null) {
-            set.put("ttlFrom", settings.ttlFrom().text());
-        }
+        Settings.asMap(annotation).forEach((attribute, value) -> set.put(attribute, print(value)));
+        set.keySet().removeAll(Settings.asMap(properties).keySet());
         return set;
     }
 
-    NamedCache invalidated(AdvisedMethod advised, String name) {
+NamedCache invalidated(AdvisedMethod advised, String name) {
         NamedCache cache = registry.declare(name);
         cache.redefine(known -> known.invalidatedBy(advised));
         return cache;
@@ -160,7 +155,11 @@ final class Declarations {
                 : source == null ? null : source.method();
     }
 
-    private static String print(Duration duration) {
-        return DurationFormatterUtils.print(duration, DurationFormat.Style.COMPOSITE);
+    private static String print(Object value) {
+        if (value instanceof Duration duration) {
+            return DurationFormatterUtils.print(duration, DurationFormat.Style.COMPOSITE);
+        }
+        return value instanceof Enum<?> choice ? Names.kebab(choice) : value.toString();
     }
+
 }

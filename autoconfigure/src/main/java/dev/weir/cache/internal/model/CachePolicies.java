@@ -1,5 +1,8 @@
 package dev.weir.cache.internal.model;
 
+import dev.weir.internal.config.Settings;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.weir.cache.internal.model.CacheSettings.Refresh;
 import dev.weir.cache.internal.model.CacheSettings.Store;
 import dev.weir.internal.config.Names;
@@ -68,52 +71,45 @@ public final class CachePolicies {
 
     /** Defines a cache whose annotations have not been read. */
     public CacheDefinition define(String name) {
-        CachePolicy policy = resolve(name, Annotated.NOTHING, CacheSettings.UNSET);
+        CachePolicy policy = resolve(name, CacheSettings.UNSET, null);
         Expr scope = policy.scope() == null ? null : scopes.get(policy.scope());
         return new CacheDefinition(name, policy, scope, List.of(), List.of(), false);
     }
 
-    /** Strongest first: the name's properties, its annotations, Spring's cache properties, the default properties, built-in. */
-    public CachePolicy resolve(String name, Annotated annotated, CacheSettings springs) {
-        CacheSettings own = settingsOf(name);
-        Function<Lifetime, @Nullable Duration> lifetime = which -> first(
-                first(which.inSettings.apply(own), annotated.lifetimes().get(which)),
-                first(which.inSettings.apply(springs), which.inSettings.apply(defaults)));
-        Duration ttl = Objects.requireNonNullElse(lifetime.apply(Lifetime.TTL), MINUTE);
-        Store store =
-                hasRedis ? pick(first(own.store(), annotated.store()), defaults.store(), Store.REDIS) : Store.LOCAL;
-        Expr ttlFrom = first(first(ttlFroms.get(own.ttlFrom()), annotated.ttlFrom()), ttlFroms.get(defaults.ttlFrom()));
-        String scope = first(own.scope(), defaults.scope());
+    /**
+     * Strongest first: the name's properties, what is declared for it, the default properties, and what is built in.
+     *
+     * @param declared by its annotations, or by Spring's cache properties
+     * @param declaredTtlFrom the annotations' expression, which was checked against its method
+     */
+    public CachePolicy resolve(String name, CacheSettings declared, @Nullable Expr declaredTtlFrom) {
+        CacheSettings all = Settings.merge(settingsOf(name), declared, defaults);
+        Duration ttl = requireNonNullElse(all.ttl(), MINUTE);
+        Store store = hasRedis ? requireNonNullElse(all.store(), Store.REDIS) : Store.LOCAL;
+        Expr ttlFrom = declaredTtlFrom != null && declaredTtlFrom.text().equals(all.ttlFrom()) ? declaredTtlFrom : ttlFroms.get(all.ttlFrom());
         return new CachePolicy(
                 ttl,
-                store == Store.LOCAL
-                        ? ttl
-                        : Objects.requireNonNullElse(lifetime.apply(Lifetime.LOCAL_TTL), lesser(ttl, MINUTE)),
-                Objects.requireNonNullElse(lifetime.apply(Lifetime.NULL_TTL), lesser(ttl, HALF_MINUTE)),
-                Objects.requireNonNullElse(lifetime.apply(Lifetime.REFRESH_AFTER), Duration.ZERO),
-                Objects.requireNonNullElse(lifetime.apply(Lifetime.STALE_IF_ERROR), Duration.ZERO),
-                pick(own.localSize(), defaults.localSize(), 10_000L),
-                bytes(pick(own.localMemory(), defaults.localMemory(), "32MB")),
-                first(own.localMemory(), defaults.localMemory()) == null,
-                bytes(pick(own.maxValueSize(), defaults.maxValueSize(), "1MB")),
-                pick(own.jitter(), defaults.jitter(), 0.1),
-                pick(own.loadWait(), defaults.loadWait(), Duration.ofSeconds(10)),
-                NO_SCOPE.equalsIgnoreCase(scope) ? null : scope,
-                pick(own.enabled(), defaults.enabled(), true),
+                store == Store.LOCAL ? ttl : requireNonNullElse(all.localTtl(), lesser(ttl, MINUTE)),
+                requireNonNullElse(all.nullTtl(), lesser(ttl, HALF_MINUTE)),
+                requireNonNullElse(all.refreshAfter(), Duration.ZERO),
+                requireNonNullElse(all.staleIfError(), Duration.ZERO),
+                requireNonNullElse(all.localSize(), 10_000L),
+                bytes(requireNonNullElse(all.localMemory(), "32MB")),
+                all.localMemory() == null,
+                bytes(requireNonNullElse(all.maxValueSize(), "1MB")),
+                requireNonNullElse(all.jitter(), 0.1),
+                requireNonNullElse(all.loadWait(), Duration.ofSeconds(10)),
+                NO_SCOPE.equalsIgnoreCase(all.scope()) ? null : all.scope(),
+                requireNonNullElse(all.enabled(), true),
                 store,
-                pick(first(own.refresh(), annotated.refresh()), defaults.refresh(), Refresh.CALLER),
-                ttlFrom == null ? null : new TtlFrom(ttlFrom, lifetime.apply(Lifetime.TTL)),
-                pick(own.copy(), defaults.copy(), true));
+                requireNonNullElse(all.refresh(), Refresh.CALLER),
+                ttlFrom == null ? null : new TtlFrom(ttlFrom, all.ttl()),
+                requireNonNullElse(all.copy(), true));
     }
 
     private void check(String path, CacheSettings settings, Expressions expressions) {
-        for (Lifetime which : Lifetime.values()) {
-            String why = which.whyInvalid(which.inSettings.apply(settings));
-            if (why != null) {
-                problems.add(path + "." + Names.kebab(which.attribute), why);
-            }
-        }
-        if (settings.localSize() != null && settings.localSize() < 0) {
+        settings.checkDurations((setting, why) -> problems.add(path + "." + Names.kebab(setting), why));
+if (settings.localSize() != null && settings.localSize() < 0) {
             problems.add(path + ".local-size", "must be 0 or more");
         }
         if (settings.jitter() != null && !(settings.jitter() >= 0 && settings.jitter() < 1)) {
@@ -162,11 +158,4 @@ public final class CachePolicies {
         return a.compareTo(b) <= 0 ? a : b;
     }
 
-    private static <T> @Nullable T first(@Nullable T strong, @Nullable T weak) {
-        return strong != null ? strong : weak;
     }
-
-    private static <T> T pick(@Nullable T own, @Nullable T byDefault, T builtIn) {
-        return Objects.requireNonNullElse(first(own, byDefault), builtIn);
-    }
-}

@@ -1,5 +1,8 @@
 package dev.weir.cache.internal.model;
 
+import dev.weir.internal.config.Settings;
+import java.util.Map;
+import java.util.function.BiConsumer;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -52,10 +55,16 @@ public record CacheSettings(
         BACKGROUND
     }
 
-    public static final CacheSettings UNSET = ofTtls(null, null);
+    public static final CacheSettings UNSET = Settings.of(CacheSettings.class, Map.of());
 
-    public static CacheSettings ofTtls(@Nullable Duration ttl, @Nullable Duration nullTtl) {
-        return new CacheSettings(
-                ttl, null, nullTtl, null, null, null, null, null, null, null, null, null, null, null, null, null);
+    /** Reports each duration that Redis, which counts milliseconds, cannot keep to. Takes the setting's name and the fix. */
+    public void checkDurations(BiConsumer<String, String> mistakes) {
+        Settings.asMap(this).forEach((name, value) -> {
+            boolean isTtl = name.equals("ttl");
+            if (value instanceof Duration duration && duration.toMillis() == 0 && (isTtl || !duration.isZero())) {
+                mistakes.accept(name, "must be 1ms or more" + (isTtl ? ". To turn a cache off, set enabled: false" : ", or 0"));
+            }
+        });
     }
+
 }

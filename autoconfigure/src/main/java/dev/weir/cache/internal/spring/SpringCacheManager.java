@@ -4,7 +4,6 @@ import dev.weir.cache.WeirCacheManager;
 import dev.weir.cache.internal.codec.json.ValueCodecs;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
-import dev.weir.cache.internal.model.Annotated;
 import dev.weir.cache.internal.model.CachePolicies;
 import dev.weir.cache.internal.model.CacheSettings;
 import dev.weir.internal.async.Continuations;
@@ -81,7 +80,7 @@ public final class SpringCacheManager implements WeirCacheManager {
         parts.policies().problems().throwIfAny();
         NamedCache named = parts.registry().declare(name);
         named.redefine(
-                known -> known.openedBySpring(parts.policies().resolve(name, Annotated.NOTHING, parts.springs())));
+                known -> known.openedBySpring(parts.policies().resolve(name, parts.springs(), null)));
         Entries entries = new Entries(name, named, parts.registry(), parts.codecs());
         cache = new SpringCache(
                 new CacheReads(entries, recent, parts.continuations()), new CacheWrites(entries, recent));

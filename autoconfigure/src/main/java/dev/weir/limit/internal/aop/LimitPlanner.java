@@ -65,7 +65,7 @@ public final class LimitPlanner implements Planner<LimitPlan> {
                 problems.add(advised, "has two limits named '" + name + "'. Give each @RateLimited its own name");
                 continue;
             }
-            LimitSettings annotation = read(all.get(i), reader);
+            LimitSettings annotation = reader.settings(all.get(i), LimitSettings.class);
             limit.redefine(definition -> definition.with(advised, annotation));
             LimitSettings settings = limit.definition().settings(annotation);
             String where = advised + ", limit '" + limit.name() + "'";
@@ -107,7 +107,7 @@ public final class LimitPlanner implements Planner<LimitPlan> {
     private @Nullable String fallbackName(AdvisedMethod advised, RateLimited annotation) {
         AttributeReader reportedLater = new AttributeReader(expressions, advised, advised, new Problems());
         String name = String.valueOf(reportedLater.text("name", annotation.name()));
-        return registry.settings(name, read(annotation, reportedLater)).fallbackMethod();
+        return registry.settings(name, reportedLater.settings(annotation, LimitSettings.class)).fallbackMethod();
     }
 
     private @Nullable String name(
@@ -141,40 +141,4 @@ public final class LimitPlanner implements Planner<LimitPlan> {
         }
     }
 
-    private static LimitSettings read(RateLimited annotation, AttributeReader reader) {
-        String capacity = reader.text("capacity", annotation.capacity());
-        if (capacity != null && !capacity.matches("-?\\d{1,18}")) {
-            reader.mistake("capacity '" + capacity + "' is not a whole number");
-            capacity = null;
-        }
-        if (annotation.algorithm().length > 1
-                || annotation.outbound().length > 1
-                || annotation.onRedisFailure().length > 1) {
-            reader.mistake("algorithm, outbound and onRedisFailure take one value each");
-        }
-        return new LimitSettings(
-                reader.text("rate", annotation.rate()),
-                capacity == null ? null : Long.valueOf(capacity),
-                annotation.algorithm().length == 0 ? null : annotation.algorithm()[0],
-                reader.text("concurrent", annotation.concurrent()),
-                reader.text("key", annotation.key()),
-                reader.text("cost", annotation.cost()),
-                reader.text("condition", annotation.condition()),
-                reader.text("tier", annotation.tier()),
-                reader.duration("maxWait", annotation.maxWait()),
-                reader.text("finalCost", annotation.finalCost()),
-                annotation.outbound().length == 0 ? null : annotation.outbound()[0],
-                reader.text("fallbackMethod", annotation.fallbackMethod()),
-                annotation.onRedisFailure().length == 0 ? null : annotation.onRedisFailure()[0],
-                null,
-                null,
-                null,
-                null,
-                null,
-                null,
-                null,
-                null,
-                null,
-                null);
     }
-}

@@ -186,6 +186,11 @@ public final class CallDecision implements Decision {
     }
 
     @Override
+    public boolean unlimited() {
+        return limit() == Long.MAX_VALUE;
+    }
+
+    @Override
     public boolean blocked() {
         return deciding != null && deciding.isBlocked();
     }

@@ -1,5 +1,6 @@
 package dev.weir.limit.internal.model;
 
+import dev.weir.internal.config.Settings;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.config.Problems;
 import dev.weir.limit.internal.rate.Rate;
@@ -27,12 +28,12 @@ public record LimitDefinition(
 
     /** Returns the effective settings where no annotation has a say, as on a path. */
     public LimitSettings settings() {
-        return properties.over(defaults);
+        return Settings.merge(properties, defaults);
     }
 
     /** Returns the effective settings of a method with this annotation. */
     public LimitSettings settings(LimitSettings annotation) {
-        return properties.over(annotation).over(defaults);
+        return Settings.merge(properties, annotation, defaults);
     }
 
     /** Returns the effective settings of each annotated method, by its name. */
@@ -44,7 +45,7 @@ public record LimitDefinition(
 
     /** Merges all sources into the policy that they share, and notes where they disagree or fall short. */
     public LimitPolicy resolve(Problems problems) {
-        LimitSettings merged = annotations.values().stream().reduce(properties, LimitSettings::over);
+        LimitSettings merged = annotations.values().stream().reduce(properties, Settings::merge);
         requireAgreement("rate", settings -> rate(settings.rate(), problems), problems);
         requireAgreement("capacity", LimitSettings::capacity, problems);
         requireAgreement("algorithm", LimitSettings::algorithm, problems);
@@ -52,7 +53,7 @@ public record LimitDefinition(
         requireAgreement("outbound", LimitSettings::outbound, problems);
         requireAgreement("onRedisFailure", LimitSettings::onRedisFailure, problems);
         LimitPolicy policy = LimitPolicy.of(this, merged, defaults, problems);
-        LimitSettings all = merged.over(defaults);
+        LimitSettings all = Settings.merge(merged, defaults);
         if (all.rate() == null && all.concurrent() == null && (!annotations.isEmpty() || properties.paths() != null)) {
             problems.add(
                     this, "has no rate. Set rate or concurrent on the annotation, or weir.limits." + name + ".rate");

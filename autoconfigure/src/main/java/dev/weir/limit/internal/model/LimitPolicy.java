@@ -1,5 +1,6 @@
 package dev.weir.limit.internal.model;
 
+import dev.weir.internal.config.Settings;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
 import dev.weir.limit.Algorithm;
@@ -47,7 +48,7 @@ public record LimitPolicy(
     public record Tier(@Nullable String name, LimitTerms terms) {}
 
     public static LimitPolicy of(Object where, LimitSettings own, LimitSettings defaults, Problems problems) {
-        LimitSettings all = own.over(defaults);
+        LimitSettings all = Settings.merge(own, defaults);
         String zoneId = all.zone();
         ZoneId zone = zoneId == null ? null : problems.attempt(where, () -> zone(zoneId));
         LimitTerms base = all.rate() == null && all.concurrent() == null

@@ -1,5 +1,6 @@
 package dev.weir.limit.internal.model;
 
+import dev.weir.internal.config.Settings;
 import dev.weir.limit.Algorithm;
 import dev.weir.limit.OnRedisFailure;
 import java.time.Duration;
@@ -59,11 +60,9 @@ public record LimitSettings(
         @Nullable Boolean shadow,
         @Nullable Boolean enabled) {
 
-    public static final LimitSettings UNSET = new LimitSettings(
-            null, null, null, null, null, null, null, null, null, null, null, null, null, null, null, null, null, null,
-            null, null, null, null, null);
+    public static final LimitSettings UNSET = Settings.of(LimitSettings.class, Map.of());
 
-    /**
+/**
      * One tier's properties.
      *
      * @param rate Permits per period, or unlimited.
@@ -82,45 +81,12 @@ public record LimitSettings(
      * @param duration How long the key is then blocked.
      */
     public record BanSettings(
-            @Nullable String after, @Nullable Duration duration) {
+            @Nullable String after, @Nullable Duration duration) {}
 
-        BanSettings over(BanSettings weaker) {
-            return new BanSettings(first(after, weaker.after), first(duration, weaker.duration));
-        }
-    }
-
-    /** Where a path rule runs. */
+/** Where a path rule runs. */
     public enum SecurityStage {
         BEFORE_SECURITY,
         AFTER_SECURITY
-    }
-
-    /** Returns these settings, with {@code weaker} filling in what is unset. */
-    public LimitSettings over(LimitSettings weaker) {
-        return new LimitSettings(
-                first(rate, weaker.rate),
-                first(capacity, weaker.capacity),
-                first(algorithm, weaker.algorithm),
-                first(concurrent, weaker.concurrent),
-                first(key, weaker.key),
-                first(cost, weaker.cost),
-                first(condition, weaker.condition),
-                first(tier, weaker.tier),
-                first(maxWait, weaker.maxWait),
-                first(finalCost, weaker.finalCost),
-                first(outbound, weaker.outbound),
-                first(fallbackMethod, weaker.fallbackMethod),
-                first(onRedisFailure, weaker.onRedisFailure),
-                first(tiers, weaker.tiers),
-                ban != null && weaker.ban != null ? ban.over(weaker.ban) : first(ban, weaker.ban),
-                first(prefetch, weaker.prefetch),
-                first(zone, weaker.zone),
-                first(paths, weaker.paths),
-                first(excludePaths, weaker.excludePaths),
-                first(methods, weaker.methods),
-                first(stage, weaker.stage),
-                first(shadow, weaker.shadow),
-                first(enabled, weaker.enabled));
     }
 
     /** Returns whether anything is set that describes paths, other than the paths themselves. */
@@ -128,7 +94,4 @@ public record LimitSettings(
         return excludePaths != null || methods != null || stage != null;
     }
 
-    private static <T> @Nullable T first(@Nullable T stronger, @Nullable T weaker) {
-        return stronger != null ? stronger : weaker;
     }
-}

@@ -1,5 +1,6 @@
 package dev.weir.limit.internal.registry;
 
+import dev.weir.internal.config.Settings;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
 import dev.weir.limit.internal.model.LimitDefinition;
@@ -74,7 +75,7 @@ public final class LimitRegistry {
     /** Returns the settings that a method with this annotation would have, without registering anything. */
     public LimitSettings settings(String name, LimitSettings annotation) {
         NamedLimit limit = find(name);
-        return limit != null ? limit.definition().settings(annotation) : annotation.over(defaults);
+        return limit != null ? limit.definition().settings(annotation) : Settings.merge(annotation, defaults);
     }
 
     public synchronized NamedLimit forAnnotation(String name) {
