@@ -36,6 +36,7 @@ class ArchitectureTest {
         "dev.weir.cache.internal, codec < model < local < remote < tx < core < aop|api|spring",
         "dev.weir.cache.internal.codec, type < node < graph < json",
         "dev.weir.limit.internal, rate < model < decision < store < engine|override < registry < aop|api",
+        "dev.weir.limit.internal.store, memory < redis < prefetch",
         "dev.weir.web.internal, caller < servlet < reactive"
     })
     void aPackageUsesOnlyThoseToItsLeft(String parent, String layers) {
@@ -63,7 +64,7 @@ class ArchitectureTest {
         "dev.weir.internal.expression, dev.weir.internal.key dev.weir.internal.redis..",
         "dev.weir.cache.internal.a*, dev.weir.cache.internal.remote dev.weir.internal.redis..",
         "dev.weir.cache.internal.spring, dev.weir.cache.internal.remote dev.weir.internal.redis..",
-        "dev.weir.limit.internal.a*, dev.weir.limit.internal.store dev.weir.internal.redis.."
+        "dev.weir.limit.internal.a*, dev.weir.limit.internal.store.. dev.weir.internal.redis.."
     })
     void aPackageDoesNotSkipALayer(String user, String forbidden) {
         forbid(user, Stream.of(forbidden.split(" ", -1)));

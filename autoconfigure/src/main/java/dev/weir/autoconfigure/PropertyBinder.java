@@ -1,11 +1,7 @@
 package dev.weir.autoconfigure;
 
-import dev.weir.internal.config.Settings;
-import dev.weir.internal.config.Durations;
-import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
-import java.time.Duration;
-import java.util.Arrays;
+import dev.weir.internal.config.Settings;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -14,11 +10,9 @@ import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
-import org.springframework.boot.convert.ApplicationConversionService;
 import org.springframework.core.convert.ConversionFailedException;
 import org.springframework.core.env.Environment;
 import org.springframework.util.Assert;
-import org.springframework.util.ClassUtils;
 
 /** Boot's binder, made to note each bad value and go on, to strip spaces, and to refuse a duration without a unit. */
 record PropertyBinder(Environment environment, Problems problems) implements BindHandler {
@@ -68,5 +62,4 @@ record PropertyBinder(Environment environment, Problems problems) implements Bin
         }
         return null;
     }
-
 }

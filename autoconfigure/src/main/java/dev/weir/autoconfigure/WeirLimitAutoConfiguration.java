@@ -18,6 +18,7 @@ import dev.weir.limit.internal.aop.LimitPlanner;
 import dev.weir.limit.internal.aop.RateLimitAspect;
 import dev.weir.limit.internal.api.DefaultRateLimiters;
 import dev.weir.limit.internal.api.LimitControls;
+import dev.weir.limit.internal.api.UnreleasedDecisions;
 import dev.weir.limit.internal.engine.Admissions;
 import dev.weir.limit.internal.engine.DecisionEvents;
 import dev.weir.limit.internal.engine.LimitEngine;
@@ -28,14 +29,15 @@ import dev.weir.limit.internal.override.OverrideStore;
 import dev.weir.limit.internal.override.RedisOverrides;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.limit.internal.registry.LimitUpkeep;
-import dev.weir.limit.internal.store.BudgetStore;
-import dev.weir.limit.internal.store.MemoryBudgets;
-import dev.weir.limit.internal.store.RedisBudgets;
+import dev.weir.limit.internal.store.memory.MemoryBudgets;
+import dev.weir.limit.internal.store.prefetch.PrefetchingBudgets;
+import dev.weir.limit.internal.store.redis.RedisBudgets;
 import java.lang.annotation.Annotation;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -72,17 +74,16 @@ public final class WeirLimitAutoConfiguration {
 
     @Bean
     @Conditional(WeirEnabled.class)
-    BudgetStore weirBudgetStore(ObjectProvider<RedisGateway> gateways, LimitClock clock) {
+    LimitEngine weirLimitEngine(LimitClock clock, ObjectProvider<RedisGateway> gateways) {
+        MemoryBudgets memory = new MemoryBudgets(clock);
         RedisGateway gateway = gateways.getIfAvailable();
-        return gateway == null ? new MemoryBudgets(clock) : new RedisBudgets(gateway, clock);
-    }
-
-    @Bean
-    @Conditional(WeirEnabled.class)
-    LimitEngine weirLimitEngine(BudgetStore store, LimitClock clock, ObjectProvider<RedisGateway> gateways) {
-        LimitEngine engine = new LimitEngine(store, clock);
-        // Permits lapse in a long outage, and Redis must learn of the calls in progress before it admits many more.
-        gateways.ifAvailable(gateway -> gateway.onRecovery(engine::renewPermits));
+        if (gateway == null) {
+            return new LimitEngine(memory, memory, clock);
+        }
+        LimitEngine engine =
+                new LimitEngine(new PrefetchingBudgets(new RedisBudgets(gateway, clock, memory), clock), memory, clock);
+        // Redis must learn what happened in an outage before it admits many more calls.
+        gateway.onRecovery(engine::updateStore);
         return engine;
     }
 
@@ -129,7 +130,6 @@ public final class WeirLimitAutoConfiguration {
             ObjectProvider<LiveOverrides> overrides,
             KeyEncoder keys,
             Continuations continuations,
-            ObjectProvider<BudgetStore> store,
             WeirSettings settings,
             ObjectProvider<RedisConnectionFactory> factories) {
         Keyspace keyspace =
@@ -140,7 +140,8 @@ public final class WeirLimitAutoConfiguration {
                 new LimitControls(SingletonSupplier.of(engine::getObject), SingletonSupplier.of(overrides::getObject)),
                 keys,
                 continuations,
-                pattern -> store.getObject() instanceof MemoryBudgets memory ? memory.keys() : keyspace.scan(pattern));
+                new UnreleasedDecisions(),
+                pattern -> settings.properties().redis().enabled() ? keyspace.scan(pattern) : Stream.empty());
     }
 
     @Bean

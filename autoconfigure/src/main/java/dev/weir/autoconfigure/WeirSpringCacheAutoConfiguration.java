@@ -1,9 +1,5 @@
 package dev.weir.autoconfigure;
 
-import org.jspecify.annotations.Nullable;
-import java.util.Map;
-import dev.weir.internal.config.Settings;
-import java.util.HashMap;
 import dev.weir.cache.WeirCacheManager;
 import dev.weir.cache.internal.codec.json.ValueCodecs;
 import dev.weir.cache.internal.core.CacheRegistry;
@@ -17,9 +13,13 @@ import dev.weir.cache.internal.spring.SpringCacheManager;
 import dev.weir.cache.internal.spring.SpringCacheSetup;
 import dev.weir.internal.aop.ReturnAdapter;
 import dev.weir.internal.async.Continuations;
+import dev.weir.internal.config.Settings;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;

@@ -1,7 +1,6 @@
 package dev.weir.autoconfigure;
 
 import dev.weir.internal.aop.Caller;
-import dev.weir.internal.config.Names;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.internal.engine.Admissions;
@@ -9,12 +8,12 @@ import dev.weir.limit.internal.model.LimitClock;
 import dev.weir.limit.internal.model.LimitSettings.SecurityStage;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.web.internal.ApplicationHandlers;
+import dev.weir.web.internal.ForwardedHeaders;
 import dev.weir.web.internal.HttpSettings;
 import dev.weir.web.internal.HttpSupport;
 import dev.weir.web.internal.PathRules;
 import dev.weir.web.internal.caller.Identities;
 import dev.weir.web.internal.caller.SecurityIdentities;
-import dev.weir.web.internal.caller.TrustedProxies;
 import dev.weir.web.internal.reactive.ReactiveCors;
 import dev.weir.web.internal.reactive.ReactiveLimitFilter;
 import dev.weir.web.internal.reactive.ReactiveRefusalAdapter;
@@ -66,24 +65,27 @@ public final class WeirWebAutoConfiguration {
 
     @Bean
     @Lazy(false)
-    HttpSupport weirHttpSupport(WeirSettings settings, LimitClock clock, Environment environment, BeanFactory beans) {
+    HttpSupport weirHttpSupport(
+            WeirSettings settings,
+            LimitClock clock,
+            Admissions admissions,
+            ForwardedHeaders forwarded,
+            BeanFactory beans) {
         HttpSettings http = settings.properties().http();
-        String naming = environment.getProperty("server.request.header.forwarded.naming", "");
+
         boolean secured = ClassUtils.isPresent(
                 "org.springframework.security.core.Authentication", getClass().getClassLoader());
         return new HttpSupport(
                 http.headerStyles(settings.problems()),
-                new TrustedProxies(
-                        http.proxyNetworks(settings.problems()),
-                        Names.canonical(naming).equals("rfc7239")),
+                forwarded.proxies(http.proxyNetworks(settings.problems())),
                 secured ? new SecurityIdentities(beans) : Identities.OF_CONTAINER,
-                clock);
+                clock,
+                admissions);
     }
 
     @Bean
-    ForwardedHeadersCheck weirForwardedHeadersCheck(
-            ApplicationContext context, Expressions expressions, HttpSupport http) {
-        return new ForwardedHeadersCheck(context, expressions, http.proxies());
+    ForwardedHeaders weirForwardedHeaders(ApplicationContext context) {
+        return new ForwardedHeaders(context);
     }
 
     @Configuration(proxyBeanMethods = false)

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weir.limit.internal.override.LiveOverrides;
+import dev.weir.limit.internal.registry.LimitUpkeep;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.time.Duration;
@@ -73,6 +74,8 @@ class BansTest extends TwoNodes {
                         "weir.limits.trial.ban.duration=1h",
                         "weir.limits.plans.tiers.vip.rate=unlimited",
                         "weir.limits.plans.tiers.monthly.rate=100/month"));
+        // The upkeep of outbound limits runs scripts, which some tests here would count.
+        Stream.of(a, b).forEach(node -> node.get(LimitUpkeep.class).stop());
     }
 
     private static List<Boolean> blocked(int calls, Object key) {

@@ -12,6 +12,7 @@ import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import io.lettuce.core.Range;
 import java.io.IOException;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -234,9 +235,9 @@ class ConcurrencyTest extends TwoNodes {
 
         CLOCK.advance(ofSeconds(8));
         assertThat(free("exports", "acme")).isOne();
-        long later = ChronoUnit.MICROS.between(Instant.EPOCH, CLOCK.instant().plusSeconds(9));
+        long later = ChronoUnit.MICROS.between(Instant.EPOCH, CLOCK.instant().plusSeconds(10));
         until(() -> redis.commands().zcount(a.prefix() + ":l:exports:cc:{acme}", Range.create(later, later)) == 1);
-        CLOCK.advance(ofSeconds(1));
+        CLOCK.advance(ofSeconds(2));
         assertThat(free("exports", "acme")).isEqualTo(2);
 
         limiter(a, "exports").release(live);
@@ -273,5 +274,18 @@ class ConcurrencyTest extends TwoNodes {
 
         assertThatThrownBy(() -> limiter(b, "one").acquire(null, 1, ofMillis(30)))
                 .isInstanceOf(RateLimitExceededException.class);
+    }
+
+    @Test
+    void aDeadNodesPermitReturnsWithinALeaseAfterTheClockHasSteppedBack() {
+        try (App dying = nodes.start()) {
+            limiter(dying, "own").tryAcquire("acme");
+        }
+        CLOCK.advance(Duration.ofHours(-1));
+        assertThat(free("own", "acme")).isZero();
+
+        CLOCK.advance(ofSeconds(10));
+
+        assertThat(free("own", "acme")).isOne();
     }
 }

@@ -2,16 +2,23 @@ package dev.weir.limit;
 
 import static dev.weir.testing.TestRedis.until;
 import static java.time.Duration.ofMillis;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.weir.limit.internal.model.LimitStats;
+import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.testing.App;
+import dev.weir.testing.Relay;
 import dev.weir.testing.TestRedis;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -25,6 +32,7 @@ import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.annotation.Bean;
 import org.springframework.kafka.annotation.EnableKafka;
+import org.springframework.kafka.annotation.KafkaHandler;
 import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.config.ConcurrentKafkaListenerContainerFactory;
 import org.springframework.kafka.mock.MockConsumerFactory;
@@ -33,7 +41,7 @@ import org.springframework.kafka.mock.MockConsumerFactory;
 @Tag("redis")
 class KafkaListenerTest {
 
-    private static final int RECORDS = 5;
+    private static final int RECORDS = 6;
 
     private final Queue<String> handled = new ConcurrentLinkedQueue<>();
     private final App.Builder nodes = App.on(TestRedis.single())
@@ -89,7 +97,7 @@ class KafkaListenerTest {
             return factory;
         }
 
-        @RateLimited(name = "mailer", rate = "20/s", capacity = "1", maxWait = "1m", outbound = true)
+        @RateLimited(name = "mailer", rate = "20/s", capacity = "1", outbound = true)
         @KafkaListener(topics = "orders", groupId = "shop")
         void onOrder(String order) {
             handled.add(order);
@@ -104,7 +112,7 @@ class KafkaListenerTest {
     }
 
     @Test
-    void withMaxWaitEveryRecordIsHandledInItsTurn() {
+    void everyRecordIsHandledInItsTurn() {
         long start = System.nanoTime();
 
         consumeOnTwoNodes(nodes);
@@ -115,9 +123,72 @@ class KafkaListenerTest {
     }
 
     @Test
-    void withoutMaxWaitRefusedRecordsAreCommittedUnhandled() {
+    void aListenerWaitsWhileItsLimitIsShutAndLosesNothing() {
+        try (App operator = App.on(TestRedis.single()).start()) {
+            RateLimiter mailer = operator.get(RateLimiters.class).of("mailer", Limit.of("20/s"));
+            mailer.override(Limit.of("0/s"), Duration.ofHours(1));
+            try (App node =
+                    nodes.properties("weir.key-prefix=" + operator.prefix()).start()) {
+                LongAdder refusals =
+                        node.get(LimitRegistry.class).find("mailer").stats().of(LimitStats.Outcome.REFUSED);
+                until(() -> refusals.sum() > 1);
+
+                mailer.removeOverride();
+
+                until(() -> node.get(Partition.class).committed == RECORDS);
+            }
+        }
+        assertThat(handled).hasSize(RECORDS);
+    }
+
+    @Test
+    void aListenerWithAMaxWaitOfItsOwnIsRefused() {
         consumeOnTwoNodes(nodes.properties("weir.limits.mailer.max-wait=0", "weir.limits.mailer.rate=1/1h"));
 
         assertThat(handled).containsExactly("order 0");
+    }
+
+    static class OtherListeners {
+        @RateLimited(rate = "1/20ms", onRedisFailure = OnRedisFailure.DENY)
+        @KafkaHandler
+        CompletableFuture<String> handler() {
+            return completedFuture("handled");
+        }
+
+        @RateLimited(rate = "1/1h", fallbackMethod = "park")
+        @KafkaHandler
+        String withFallback() {
+            return "handled";
+        }
+
+        String park() {
+            return "parked";
+        }
+
+        @RateLimited(rate = "1/1h", cost = "2")
+        @KafkaHandler
+        void neverFits() {}
+    }
+
+    @Test
+    void aListenerWaitsThroughAnOutageButNotIfItHasAFallbackOrCanNeverFit() {
+        try (Relay relay = Relay.to(TestRedis.single());
+                App node = App.on(relay).with(OtherListeners.class).start()) {
+            OtherListeners listeners = node.get(OtherListeners.class);
+            assertThat(List.of(listeners.withFallback(), listeners.withFallback()))
+                    .containsExactly("handled", "parked");
+            assertThatThrownBy(listeners::neverFits).isInstanceOf(RateLimitExceededException.class);
+            relay.cut();
+
+            CompletableFuture<String> waiting = listeners.handler();
+            LongAdder degraded = node.get(LimitRegistry.class)
+                    .find("other-listeners-handler")
+                    .stats()
+                    .of(LimitStats.Outcome.DEGRADED);
+            until(() -> degraded.sum() > 0);
+            relay.restore();
+
+            assertThat(waiting.join()).isEqualTo("handled");
+        }
     }
 }

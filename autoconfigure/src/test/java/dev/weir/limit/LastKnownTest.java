@@ -1,5 +1,6 @@
 package dev.weir.limit;
 
+import static dev.weir.testing.TestRedis.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weir.testing.App;
@@ -15,6 +16,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a {@code LOCAL} limit makes of Redis's last answer when an outage begins. */
 @Tag("redis")
@@ -109,5 +111,57 @@ class LastKnownTest {
         relay.cut();
 
         assertThat(admittedOfTen(limiter)).isZero();
+    }
+
+    @Test
+    void aLogGivesNoPermitBackBeforeRedisWould() {
+        RateLimiter limiter = limiter(Algorithm.SLIDING_LOG);
+        limiter.tryAcquire("ann", 2);
+        clock.advance(Duration.ofMinutes(50));
+        limiter.tryAcquire("ann", 5);
+        relay.cut();
+
+        clock.advance(Duration.ofMinutes(59));
+        assertThat(admittedOfTen(limiter)).isEqualTo(2);
+        clock.advance(Duration.ofMinutes(1));
+        assertThat(admittedOfTen(limiter)).isEqualTo(5);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void whatOneOutageUsedStillCountsInTheNext(Algorithm algorithm) {
+        RateLimiter limiter = limiter(algorithm);
+        relay.cut();
+        limiter.tryAcquire("ann", 3);
+        relay.restore();
+        until(() -> !limiter.peek("ann").degraded());
+        limiter.tryAcquire("ann", 3);
+
+        relay.cut();
+
+        assertThat(admittedOfTen(limiter)).isOne();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aLogInMemoryAllowsItsCountInAWindowAndNoMore(boolean inAnOutage) {
+        try (App alone = App.builder()
+                .properties("weir.redis.enabled=false")
+                .bean("weirClock", Clock.class, clock)
+                .start()) {
+            RateLimiter limiter = (inAnOutage ? app : alone)
+                    .get(RateLimiters.class)
+                    .of("login", Limit.of("5/10m").withAlgorithm(Algorithm.SLIDING_LOG));
+            relay.cut();
+
+            int allowed = 0;
+            for (int second = 0; second < 600; second++) {
+                allowed += limiter.tryAcquire("ann").allowed() ? 1 : 0;
+                clock.advance(Duration.ofSeconds(1));
+            }
+
+            assertThat(allowed).isEqualTo(5);
+            assertThat(limiter.tryAcquire("ann").allowed()).isTrue();
+        }
     }
 }

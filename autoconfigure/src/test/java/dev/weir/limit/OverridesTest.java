@@ -21,6 +21,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Overrides, on two nodes. */
 class OverridesTest extends TwoNodes {
@@ -247,5 +249,35 @@ class OverridesTest extends TwoNodes {
                 .isTrue();
         assertThat(redis.commands().hkeys(a.prefix() + ":l:overrides"))
                 .containsOnly(":version", "api:last", "api:7", "api:more");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void anOverrideWithAnotherPeriodIsEnforcedBesideAQuota(Algorithm algorithm) {
+        RateLimiter quota =
+                a.get(RateLimiters.class).of("quota", Limit.of("5/month").withAlgorithm(algorithm));
+        quota.tryAcquire("spent", 5);
+
+        quota.override(Limit.of("20/1m"), ofHours(1));
+        quota.override("tight", Limit.of("2/1m"), ofHours(1));
+
+        assertThat(passed(10, () -> quota.acquire("spent", 1, Duration.ZERO))).isZero();
+        assertThat(passed(10, () -> quota.acquire("tight", 1, Duration.ZERO))).isEqualTo(2);
+        quota.removeOverride();
+        quota.removeOverride("tight");
+        assertThat(quota.peek("tight").remaining())
+                .as("the quota was charged meanwhile")
+                .isEqualTo(3);
+    }
+
+    @Test
+    void anOverrideOfTheSamePeriodOrAnUnlimitedOneLiftsAQuota() {
+        RateLimiter quota = a.get(RateLimiters.class).of("quota", Limit.of("3/s"), Limit.of("5/month"));
+        quota.tryAcquire("acme", 3);
+
+        quota.override(Limit.of("8/month"), ofHours(1));
+        assertThat(passed(10, () -> quota.acquire("acme", 1, Duration.ZERO))).isEqualTo(5);
+        quota.override(Limit.of("unlimited"), ofHours(1));
+        assertThat(passed(10, () -> quota.acquire("acme", 1, Duration.ZERO))).isEqualTo(10);
     }
 }

@@ -8,10 +8,13 @@ import dev.weir.limit.internal.decision.KeyedLimit;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.Permit;
 import dev.weir.limit.internal.decision.PermitRequest;
+import dev.weir.limit.internal.model.LimitClock;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.rate.LimitTerms;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.limit.internal.store.BudgetStore;
+import dev.weir.limit.internal.store.memory.MemoryBudgets;
+import dev.weir.limit.internal.store.redis.RedisBudgets;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.time.Clock;
@@ -37,7 +40,7 @@ import org.junit.jupiter.api.Tag;
 @Tag("redis")
 class PermitsAndBansAgainstModelTest {
 
-    private static final long LEASE = 9_000;
+    private static final long LEASE = 10_000;
     private static final long RATE_PERIOD = 5_000;
     private static final long BAN_PERIOD = 8_000;
     private static final long BAN_DURATION = 12_000;
@@ -112,7 +115,7 @@ class PermitsAndBansAgainstModelTest {
     @Provide
     Arbitrary<List<Step>> steps() {
         return Combinators.combine(
-                        Arbitraries.of(0L, 0L, 0L, 1L, 999L, 1000L, 1000L, 4000L, 7999L, 8000L, 9000L),
+                        Arbitraries.of(0L, 0L, 0L, 1L, 999L, 1000L, 1000L, 4000L, 7999L, 8000L, 9000L, 10_000L),
                         Arbitraries.frequency(
                                 Tuple.of(20, Action.CALL),
                                 Tuple.of(2, Action.PEEK),
@@ -134,7 +137,8 @@ class PermitsAndBansAgainstModelTest {
             @ForAll @IntRange(min = 1, max = 6) int count,
             @ForAll @IntRange(max = MOST_REFUSALS) int allowedRefusals,
             @ForAll("steps") List<Step> steps) {
-        BudgetStore store = app.get(BudgetStore.class);
+        BudgetStore store = new RedisBudgets(
+                app.gateway(), app.get(LimitClock.class), new MemoryBudgets(app.get(LimitClock.class)));
         Limit terms = Limit.of(count, ofMillis(RATE_PERIOD))
                 .withAlgorithm(Algorithm.SLIDING_LOG)
                 .withConcurrent(concurrent);

@@ -5,6 +5,7 @@ import static dev.weir.limit.Algorithm.LEAKY_BUCKET;
 import static dev.weir.limit.Algorithm.SLIDING_LOG;
 import static dev.weir.limit.Algorithm.SLIDING_WINDOW;
 import static dev.weir.limit.Algorithm.TOKEN_BUCKET;
+import static dev.weir.testing.TestRedis.until;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
@@ -19,8 +20,11 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -402,5 +406,48 @@ class RateLimiterTest {
 
         assertThat(redis.keys(app.prefix() + ":l:*")).isEmpty();
         assertThat(redis.commands().get(app.prefix() + ":other")).isEqualTo("kept");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aClockThatStepsBackAnHourRefusesNoSlowCaller(Algorithm algorithm) {
+        RateLimiter limiter = limiter("5/s", algorithm);
+        limiter.tryAcquire(key);
+        CLOCK.advance(Duration.ofHours(-1));
+
+        int allowed = 0;
+        for (int i = 0; i < 20; i++) {
+            CLOCK.advance(ofMillis(500));
+            allowed += passed(limiter, 1);
+        }
+
+        assertThat(allowed).isEqualTo(20);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aClockThatStepsBackDelaysASpentKeyByOnePeriodAtMost(Algorithm algorithm) {
+        RateLimiter limiter = limiter("5/m", algorithm);
+        passed(limiter, 5);
+        Duration before = limiter.tryAcquire(key).retryAfter().orElseThrow();
+
+        CLOCK.advance(Duration.ofHours(-1));
+
+        assertThat(limiter.tryAcquire(key).retryAfter().orElseThrow()).isLessThanOrEqualTo(before.plusMinutes(1));
+    }
+
+    @Test
+    void turnsThatLieAheadAreKeptAndMoveBackWithTheClock() {
+        RateLimiter limiter = limiter("1/m", Algorithm.TOKEN_BUCKET);
+        List<CompletableFuture<Decision>> turns = new ArrayList<>();
+        for (int i = 0; i < 4; i++) {
+            turns.add(limiter.acquireAsync(key, 1, Duration.ofHours(1)));
+        }
+        until(() -> limiter.peek(key).retryAfter().equals(Optional.of(Duration.ofMinutes(4))));
+
+        CLOCK.advance(Duration.ofHours(-1));
+
+        assertThat(limiter.tryAcquire(key).retryAfter()).contains(Duration.ofMinutes(4));
+        turns.forEach(turn -> turn.cancel(false));
     }
 }

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.weir.limit.internal.model.LimitStats.Outcome;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.registry.LimitRegistry;
+import dev.weir.limit.internal.registry.LimitUpkeep;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.time.Clock;
@@ -126,6 +127,7 @@ class RecipesTest {
                         "weir.limits.api.tiers.no-limit.rate=unlimited",
                         "weir.limits.trial.shadow=true")
                 .start();
+        app.get(LimitUpkeep.class).stop(); // For an outbound limit it runs scripts and writes, which tests here count.
         service = app.get(Service.class);
         limiters = app.get(RateLimiters.class);
     }

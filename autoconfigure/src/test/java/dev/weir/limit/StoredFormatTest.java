@@ -128,7 +128,7 @@ class StoredFormatTest {
                 .singleElement()
                 .satisfies(permit -> {
                     assertThat(permit.getValue()).matches("[0-9a-f]{16}:\\d+");
-                    assertThat(permit.getScore()).isEqualTo((double) (START_MICROS + 9_000_000));
+                    assertThat(permit.getScore()).isEqualTo((double) (START_MICROS + 10_000_000));
                 });
     }
 

@@ -1,29 +1,24 @@
 package dev.weir.web;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weir.limit.RateLimited;
 import java.util.List;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.WebApplicationType;
-import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
-import org.springframework.boot.context.annotation.ImportCandidates;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.annotation.Bean;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 import reactor.core.publisher.Mono;
 
 /** {@code caller.ip} behind proxies, under each way in which Boot can handle forwarded headers. The test is the last proxy. */
-@ExtendWith(OutputCaptureExtension.class)
 class ForwardedAddressTest {
 
-    private static final String WARNING = "Any caller can choose its own caller.ip";
     private static final String TRUSTED = "weir.http.trusted-proxies=127.0.0.1, 10.1.0.0/16";
 
     @RestController
@@ -36,13 +31,9 @@ class ForwardedAddressTest {
     }
 
     private static WebServer start(WebApplicationType type, String... properties) {
-        String unused = ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
-                .filter(name -> name.matches(
-                        "org\\.springframework\\.boot\\.(autoconfigure\\.)?(security|actuate|health|micrometer)\\..*"))
-                .collect(Collectors.joining(","));
-        SpringApplicationBuilder application = WebServer.builder(type, Routes.class)
-                .properties(properties)
-                .properties("spring.autoconfigure.exclude=" + unused);
+        SpringApplicationBuilder application =
+                WebServer.unsecured(type, Routes.class).properties(properties);
+
         return new WebServer(
                 (type == WebApplicationType.REACTIVE ? application.sources(NettyServer.class) : application).run());
     }
@@ -55,8 +46,7 @@ class ForwardedAddressTest {
 
     @ParameterizedTest
     @CsvSource({"SERVLET, native", "SERVLET, framework", "REACTIVE, native", "REACTIVE, framework"})
-    void behindTrustedProxiesAClientCannotChooseItsAddress(
-            WebApplicationType type, String strategy, CapturedOutput log) {
+    void behindTrustedProxiesAClientCannotChooseItsAddress(WebApplicationType type, String strategy) {
         try (WebServer server = start(type, TRUSTED, "server.forward-headers-strategy=" + strategy)) {
             assertThat(statuses(
                             server,
@@ -78,7 +68,6 @@ class ForwardedAddressTest {
                             .statusCode())
                     .isEqualTo(429);
         }
-        assertThat(log).doesNotContain(WARNING);
     }
 
     @ParameterizedTest
@@ -100,20 +89,41 @@ class ForwardedAddressTest {
 
     @ParameterizedTest
     @CsvSource({
-        "SERVLET,  server.forward-headers-strategy=native,    false",
-        "SERVLET,  server.forward-headers-strategy=FRAMEWORK, true",
-        "REACTIVE, server.forward-headers-strategy=native,    true",
-        "REACTIVE, spring.main.cloud-platform=kubernetes,     true"
+        "SERVLET,  server.forward-headers-strategy=native",
+        "SERVLET,  server.forward-headers-strategy=FRAMEWORK",
+        "REACTIVE, server.forward-headers-strategy=framework",
+        "REACTIVE, spring.main.cloud-platform=kubernetes"
     })
-    void withoutTrustedProxiesAPortIsNoPartOfAnAddressAndAnUnsafeSetUpGetsAWarning(
-            WebApplicationType type, String property, boolean unsafe, CapturedOutput log) {
+    void withoutTrustedProxiesTheInternalAddressesAreTheProxies(WebApplicationType type, String property) {
         try (WebServer server = start(type, property)) {
             assertThat(statuses(
                             server, "X-Forwarded-For", "203.0.113.2:50001", "203.0.113.2:50002", "203.0.113.3:50001"))
                     .containsExactly(200, 429, 200);
-            assertThat(statuses(server, "X-Forwarded-For", "198.51.100.1, 203.0.113.2"))
-                    .containsExactly(unsafe ? 200 : 429);
+            assertThat(statuses(
+                            server,
+                            "X-Forwarded-For",
+                            "198.51.100.1, 203.0.113.2",
+                            "198.51.100.2, 203.0.113.2, 10.4.5.6"))
+                    .containsOnly(429);
         }
-        assertThat(log.getAll().contains(WARNING)).isEqualTo(unsafe);
+    }
+
+    /** Has the name by which Weir knows Jetty, which these tests do not have. */
+    static class Jetty {
+        @Bean
+        JettyServletWebServerFactory jetty() {
+            return new JettyServletWebServerFactory();
+        }
+    }
+
+    static class JettyServletWebServerFactory {}
+
+    @Test
+    void aServerThatHidesThePeerStopsStartUp() {
+        assertThatThrownBy(() -> WebServer.builder(WebApplicationType.SERVLET, Routes.class, Jetty.class)
+                        .properties("spring.main.cloud-platform=kubernetes")
+                        .run()
+                        .close())
+                .hasMessageContainingAll("caller.ip", "Set it to framework");
     }
 }

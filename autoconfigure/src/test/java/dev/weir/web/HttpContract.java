@@ -2,6 +2,7 @@ package dev.weir.web;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.RateLimitExceededException;
 import dev.weir.limit.RateLimited;
 import dev.weir.limit.RateLimiters;
@@ -169,6 +170,7 @@ abstract class HttpContract {
         String prefix = server.context().getEnvironment().getProperty("weir.key-prefix") + ":l:";
         return TestRedis.single().keys(prefix + "*").stream()
                 .map(key -> key.substring(prefix.length()))
+                .filter(key -> !key.equals("overrides")) // Nodes with an outbound limit are counted there.
                 .toList();
     }
 
@@ -232,7 +234,10 @@ abstract class HttpContract {
         server.get("/keyed?token=a%20b", "x-api-key", "{k}", "Authorization", WebServer.basic("ann", "secret"));
         server.get("/keyed");
 
-        assertThat(keys()).containsExactly("keyed:tb:{[%7bk%7d,a%20b,ann]}", "keyed:tb:{[null,null,null]}");
+        assertThat(keys())
+                .containsExactlyInAnyOrder(
+                        "keyed:tb:{" + KeyEncoder.hash("[%7bk%7d,a%20b,ann]") + "}",
+                        "keyed:tb:{" + KeyEncoder.hash("[null,null,null]") + "}");
     }
 
     @Test

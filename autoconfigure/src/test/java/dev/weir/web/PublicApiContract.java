@@ -3,6 +3,7 @@ package dev.weir.web;
 import static dev.weir.testing.TestRedis.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.MovingClock;
 import dev.weir.limit.RateLimiters;
 import java.io.IOException;
@@ -192,13 +193,15 @@ abstract class PublicApiContract {
 
         assertThat(json(b.get(limit)).at("/overrides"))
                 .hasToString(
-                        "[{\"all\":true,\"rate\":\"0/1s\",\"expiresAfter\":\"PT30M\"},{\"key\":\"big\",\"rate\":\"4/1h\",\"expiresAfter\":\"PT24H\"}]");
+                        "[{\"all\":true,\"rate\":\"0/1s\",\"expiresAfter\":\"PT30M\"},{\"key\":\"%s\",\"rate\":\"4/1h\",\"expiresAfter\":\"PT24H\"}]"
+                                .formatted(KeyEncoder.hash("big")));
         assertThat(statuses(5, "/api/a", "X-Api-Key", "big")).containsExactly(200, 200, 200, 200, 429);
         assertThat(statuses(40, "/api/a", "X-Api-Key", "noisy")).containsOnly(429);
         HttpResponse<String> shut = b.get("/api/a", "X-Api-Key", "noisy");
         assertThat(shut.headers().firstValue("Retry-After")).isEmpty();
         assertThat(shut.body()).contains("No requests are allowed");
-        assertThat(json(b.get(limit)).at("/mostRefused/0")).hasToString("{\"key\":\"noisy\",\"refusals\":21}");
+        assertThat(json(b.get(limit)).at("/mostRefused/0"))
+                .hasToString("{\"key\":\"%s\",\"refusals\":21}".formatted(KeyEncoder.hash("noisy")));
 
         assertThat(b.send("DELETE", limit + "/override?all=true", "").statusCode())
                 .isEqualTo(200);

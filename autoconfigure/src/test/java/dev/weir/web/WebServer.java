@@ -12,10 +12,13 @@ import java.net.http.HttpResponse;
 import java.time.Clock;
 import java.util.Base64;
 import java.util.UUID;
+import java.util.stream.Collectors;
 import org.springframework.boot.Banner;
 import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.context.annotation.ImportCandidates;
 import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
@@ -52,6 +55,15 @@ record WebServer(ConfigurableApplicationContext context) implements AutoCloseabl
                         "spring.security.user.password=secret",
                         "weir.redis.timeout=20s",
                         "weir.key-prefix=w" + UUID.randomUUID());
+    }
+
+    /** Leaves Spring Security and the actuator out. */
+    static SpringApplicationBuilder unsecured(WebApplicationType type, Class<?>... components) {
+        String unused = ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
+                .filter(name -> name.matches(
+                        "org\\.springframework\\.boot\\.(autoconfigure\\.)?(security|actuate|health|micrometer)\\..*"))
+                .collect(Collectors.joining(","));
+        return builder(type, components).properties("spring.autoconfigure.exclude=" + unused);
     }
 
     static String basic(String user, String password) {

@@ -39,11 +39,11 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Lim
         // Asked first, so that an outage costs this request one timeout.
         CompletableFuture<Map<String, Long>> blocks = engine.blocks(limit).exceptionally(failure -> Map.of());
         if (typedKey == null && stated.isEmpty() && !registry.isDefined(limit)) {
-            return reply.put("blocked", LimitViews.blocked(Futures.join(blocks)));
+            return reply.put("blocked", LimitViews.blocked(limit, Futures.join(blocks)));
         }
         RateLimiter limiter = limiter(limit, stated);
         EncodedKey key = key(typedKey);
-        Json peek = LimitViews.budget(limiter.peek(key)).put("key", key == null ? null : key.text());
+        Json peek = LimitViews.budget(limiter.peek(key)).put("key", shown(limit, key));
         readings(typedKey).stream().skip(1).forEach(text -> peek.put("asText", LimitViews.budget(limiter.peek(text))));
         if (stated.isEmpty()) {
             Json tiers = new Json();
@@ -52,7 +52,8 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Lim
             }
             peek.put("tiers", tiers);
         }
-        return reply.put("blocked", LimitViews.blocked(Futures.join(blocks))).put("peek", peek);
+        return reply.put("blocked", LimitViews.blocked(limit, Futures.join(blocks)))
+                .put("peek", peek);
     }
 
     Json reset(String name, @Nullable String typedKey, TypedLimits typed) {
@@ -62,7 +63,7 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Lim
             throw EndpointException.unavailable(
                     "Redis is unavailable, so only this node's own count was reset. Try again when it is back");
         }
-        return new Json().put("key", key == null ? null : key.text());
+        return new Json().put("key", shown(limit, key));
     }
 
     Json block(String name, @Nullable String typedKey, boolean shared, TypedLimits typed, @Nullable String duration) {
@@ -79,7 +80,7 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Lim
             throw EndpointException.unavailable(
                     "Redis is unavailable, so only this node blocks the key. Try again when it is back");
         }
-        return new Json().put("key", key == null ? null : key.text()).put("duration", length);
+        return new Json().put("key", shown(limit, key)).put("duration", length);
     }
 
     Json override(String name, @Nullable String typedKey, boolean all, Limit given, @Nullable String ttl) {
@@ -98,7 +99,7 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Lim
             // The first of two readings may have taken the last place.
             readings(typedKey).stream()
                     .filter(key ->
-                            key != null && (before == null || !before.byKey().containsKey(key.text())))
+                            key != null && (before == null || !before.byKey().containsKey(limit.storedKey(key.text()))))
                     .forEach(limiter::removeOverride);
             throw EndpointException.conflict(String.valueOf(tooMany.getMessage()));
         }
@@ -154,6 +155,10 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Lim
                     + registry.all().stream().map(NamedLimit::name).toList());
         }
         return limit;
+    }
+
+    private static @Nullable String shown(NamedLimit limit, @Nullable EncodedKey key) {
+        return key == null ? null : limit.storedKey(key.text());
     }
 
     private @Nullable EncodedKey key(@Nullable String typed) {

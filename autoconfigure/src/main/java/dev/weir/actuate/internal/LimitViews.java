@@ -63,10 +63,11 @@ final class LimitViews {
     }
 
     /** Takes the microseconds until each key's block ends, and lists the longest first. */
-    static @Nullable List<Json> blocked(Map<String, Long> blocks) {
+    static @Nullable List<Json> blocked(NamedLimit limit, Map<String, Long> blocks) {
         return unlessEmpty(blocks.entrySet().stream()
                 .sorted(Map.Entry.comparingByValue(Comparator.reverseOrder()))
-                .map(block -> ofKey(block.getKey()).put("endsAfter", Durations.ofMicrosRoundedUp(block.getValue())))
+                .map(block -> ofKey(limit.storedKey(block.getKey()))
+                        .put("endsAfter", Durations.ofMicrosRoundedUp(block.getValue())))
                 .toList());
     }
 
@@ -74,10 +75,13 @@ final class LimitViews {
         Overrides overrides = limit.overrides();
         List<Json> live = new ArrayList<>();
         if (overrides != null) {
-            new TreeMap<>(overrides.byKey()).forEach((key, entry) -> {
+            Map<String, Overrides.Entry> wholeLimitFirst =
+                    new TreeMap<>(Comparator.comparing((String key) -> key.replace(Overrides.EVERY_KEY, " ")));
+            wholeLimitFirst.putAll(overrides.byKey());
+            wholeLimitFirst.forEach((key, entry) -> {
                 long timeLeft = overrides.timeLeft(entry);
                 if (timeLeft > 0) {
-                    live.add(withGivenTerms(ofKey(key), entry.terms())
+                    live.add(withGivenTerms(ofKey(limit.storedKey(key)), entry.terms())
                             .put("expiresAfter", Durations.ofMicrosRoundedUp(timeLeft)));
                 }
             });

@@ -18,6 +18,8 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 
@@ -86,9 +88,7 @@ public final class MemoryReport {
                 .put("keys", survey.keys())
                 .put("bytes", survey.bytes());
         return use.addTo(report, this::limitName, this::cacheName)
-                .put(
-                        "largest",
-                        survey.largest().stream().map(MemoryReport::describe).toList());
+                .put("largest", survey.largest().stream().map(this::describe).toList());
     }
 
     private String limitName(String stored) {
@@ -101,9 +101,17 @@ public final class MemoryReport {
         return cache == null ? stored : cache.name();
     }
 
-    private static Json describe(BigKey key) {
+    /** A budget that an earlier version stored under a secret is shown under its hash. */
+    private String shown(String redisKey) {
+        Matcher parts = Pattern.compile(Pattern.quote(limits.keyPrefix()) + "(\\w+):[^{]*\\{([^}]+)}")
+                .matcher(redisKey);
+        NamedLimit limit = parts.matches() ? limits.find(parts.group(1)) : null;
+        return limit == null ? redisKey : redisKey.substring(0, parts.start(2)) + limit.storedKey(parts.group(2)) + "}";
+    }
+
+    private Json describe(BigKey key) {
         return new Json()
-                .put("key", key.key())
+                .put("key", shown(key.key()))
                 .put("type", key.type())
                 .put("length", key.length())
                 .put("bytes", key.bytes());

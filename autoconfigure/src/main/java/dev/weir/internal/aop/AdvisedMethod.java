@@ -8,13 +8,19 @@ import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
+import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
 import org.springframework.transaction.interceptor.TransactionAttribute;
@@ -27,6 +33,10 @@ import org.springframework.util.ReflectionUtils;
  * @param type the bean's class, or its interface when it has no class of its own, as a repository does
  */
 public record AdvisedMethod(Class<?> type, Method method) {
+
+    /** An {@code @EventListener} is none, as its failure goes to whoever published the event. */
+    private static final Pattern LISTENER =
+            Pattern.compile("\\w*(?<!Event|Module)Listeners?|(Kafka|Rabbit|Sqs)Handler|ServiceActivator");
 
     public static AdvisedMethod of(Method invoked, Class<?> beanClass) {
         Class<?> type = ClassUtils.getUserClass(beanClass);
@@ -171,6 +181,36 @@ public record AdvisedMethod(Class<?> type, Method method) {
     /** Returns no names when the class was compiled without them. */
     public List<String> parameterNames() {
         return parameterNames(method);
+    }
+
+    /**
+     * Returns what a parameter is called: in the source, and by the annotations that bind it to a request, whose own
+     * names are included. A parameter called {@code key} that no request supplies has none, as that word is Weir's own.
+     */
+    public Stream<String> namesOf(int parameter) {
+        return Hierarchy.declarations(type, method).stream()
+                .flatMap(declaration -> Stream.concat(
+                        parameterNames(declaration).stream()
+                                .skip(parameter)
+                                .limit(1)
+                                .filter(name -> !name.equals("key") || isRequestHandler()),
+                        Stream.of(declaration.getParameterAnnotations()[parameter])
+                                .flatMap(AdvisedMethod::namesIn)));
+    }
+
+    private static Stream<String> namesIn(Annotation annotation) {
+        Map<String, @Nullable Object> attributes = AnnotationUtils.getAnnotationAttributes(annotation);
+        return Stream.of(annotation.annotationType().getSimpleName(), attributes.get("name"), attributes.get("value"))
+                .map(String::valueOf);
+    }
+
+    /** Returns whether a message broker's container calls this method, as it does a {@code @KafkaListener}. */
+    public boolean isMessageListener() {
+        return MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY).stream()
+                        .anyMatch(found -> LISTENER.matcher(found.getType().getSimpleName())
+                                .matches())
+                || (method.getName().startsWith("onMessage")
+                        && Hierarchy.names(type).anyMatch(name -> name.endsWith("MessageListener")));
     }
 
     /** Returns whether a web framework calls this method to answer a request. */

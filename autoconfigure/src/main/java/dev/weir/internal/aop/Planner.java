@@ -1,6 +1,7 @@
 package dev.weir.internal.aop;
 
 import dev.weir.internal.config.Problems;
+import java.util.Collection;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,5 +16,5 @@ public interface Planner<P> {
     P plan(AdvisedMethod advised, Problems problems);
 
     /** Checks what can be checked only when every bean's methods have been planned. */
-    void finish(Problems problems);
+    void finish(Collection<Class<?>> beanClasses, Problems problems);
 }

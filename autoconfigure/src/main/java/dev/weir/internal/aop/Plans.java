@@ -4,6 +4,7 @@ import dev.weir.internal.config.Problems;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -72,8 +73,8 @@ public final class Plans<P> implements BeanFactoryAware {
         return advisable;
     }
 
-    synchronized void finish(Problems problems) {
-        planner.finish(problems);
+    synchronized void finish(Collection<Class<?>> beanClasses, Problems problems) {
+        planner.finish(beanClasses, problems);
     }
 
     /** A repository passes a fragment's method on to the fragment's own bean, which is advised too. */

@@ -31,7 +31,7 @@ public record StartupChecks(ConfigurableListableBeanFactory beans, Problems inSe
                                     + " nothing. A post-processor depends on it: make that dependency @Lazy");
                 }
             });
-            plans.finish(problems);
+            plans.finish(beanClasses.values(), problems);
         }
         problems.throwIfAny();
     }

@@ -1,14 +1,15 @@
 package dev.weir.internal.config;
 
+import java.lang.reflect.RecordComponent;
+import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.stream.Stream;
-import java.time.Duration;
-import java.lang.reflect.RecordComponent;
-import org.springframework.util.ReflectionUtils;
-import org.springframework.core.convert.ConversionFailedException;
-import org.springframework.boot.convert.ApplicationConversionService;
 import org.springframework.beans.BeanUtils;
-import java.util.LinkedHashMap;
+import org.springframework.boot.convert.ApplicationConversionService;
+import org.springframework.core.convert.ConversionFailedException;
+import org.springframework.util.ReflectionUtils;
+
 /**
  * Merges and builds records of settings, such as a limit's or a cache's, as maps by name. A component that is null is
  * unset. So a new setting needs only its component, an attribute of that name if it has one, and the code that uses it.
@@ -28,14 +29,17 @@ public final class Settings {
     public static <T> T of(Class<T> type, Map<String, ?> values) {
         return BeanUtils.instantiateClass(
                 BeanUtils.getResolvableConstructor(type),
-                Stream.of(type.getRecordComponents()).map(component -> values.get(component.getName())).toArray());
+                Stream.of(type.getRecordComponents())
+                        .map(component -> values.get(component.getName()))
+                        .toArray());
     }
 
     /** Returns the components that are set. */
     public static Map<String, Object> asMap(Object settings) {
         Map<String, Object> values = new LinkedHashMap<>();
         for (RecordComponent component : settings.getClass().getRecordComponents()) {
-            values.computeIfAbsent(component.getName(), name -> ReflectionUtils.invokeMethod(component.getAccessor(), settings));
+            values.computeIfAbsent(
+                    component.getName(), name -> ReflectionUtils.invokeMethod(component.getAccessor(), settings));
         }
         return values;
     }
@@ -46,8 +50,9 @@ public final class Settings {
     public static <T> T merge(T strongest, T... weaker) {
         Map<String, Object> values = asMap(strongest);
         for (T source : weaker) {
-            asMap(source).forEach((name, value) ->
-                    values.merge(name, value, (strong, weak) -> strong instanceof Record ? merge(strong, weak) : strong));
+            asMap(source)
+                    .forEach((name, value) -> values.merge(
+                            name, value, (strong, weak) -> strong instanceof Record ? merge(strong, weak) : strong));
         }
         return of((Class<T>) strongest.getClass(), values);
     }
@@ -59,7 +64,10 @@ public final class Settings {
             return String.valueOf(failure.getCause().getMessage());
         }
         String expected = type.isEnum()
-                ? "one of " + Stream.of(type.getEnumConstants()).map(constant -> Names.kebab(constant.toString())).toList()
+                ? "one of "
+                        + Stream.of(type.getEnumConstants())
+                                .map(constant -> Names.kebab(constant.toString()))
+                                .toList()
                 : type == Boolean.class ? "true or false" : type == Double.class ? "a number" : "a whole number";
         return "'" + failure.getValue() + "' is not " + expected;
     }

@@ -1,20 +1,18 @@
 package dev.weir.internal.expression;
 
-import org.springframework.core.annotation.AnnotationUtils;
-import org.springframework.util.ObjectUtils;
-import java.util.Map;
-import java.lang.reflect.RecordComponent;
-import org.springframework.core.convert.ConversionFailedException;
-import java.lang.annotation.Annotation;
-import dev.weir.internal.config.Settings;
-import java.util.HashMap;
 import dev.weir.internal.aop.AdvisedMethod;
-import dev.weir.internal.config.Durations;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
-import java.time.Duration;
+import dev.weir.internal.config.Settings;
+import java.lang.annotation.Annotation;
+import java.lang.reflect.RecordComponent;
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.core.convert.ConversionFailedException;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.ObjectUtils;
 
 /**
  * Reads the attributes of one annotation, or of one group of properties. Each result is null if the attribute is unset
@@ -66,7 +64,7 @@ public record AttributeReader(
         return values.length == 0 ? null : values[0];
     }
 
-/** Returns the name if it is valid. */
+    /** Returns the name if it is valid. */
     public @Nullable String name(@Nullable String name) {
         String invalid = name == null ? null : Names.whyInvalid(name);
         if (invalid != null) {

@@ -12,6 +12,7 @@ import org.springframework.core.ResolvableType;
  * @param label names the method, the attribute and the text, for a message
  * @param type the declared type of the value, or {@code Object} where it is known only at run time
  * @param parameterIndex the parameter's index if the expression is nothing but one parameter, or else -1
+ * @param parameters the index of each parameter that it names
  * @param pathVariables the names that it gives to {@code caller.pathVariable} as literals
  */
 public record Expr(
@@ -20,6 +21,7 @@ public record Expr(
         ResolvableType type,
         int parameterIndex,
         Set<Input> inputs,
+        Set<Integer> parameters,
         Set<String> pathVariables,
         Function<Call, @Nullable Object> evaluator) {
 

@@ -67,6 +67,7 @@ public final class Expressions {
                         check.type,
                         check.boxed.isEmpty() ? check.soleParameter : -1,
                         check.inputs,
+                        Set.copyOf(check.parameters.values()),
                         check.pathVariables,
                         evaluator(label, expression, check, advised))
                 : null;

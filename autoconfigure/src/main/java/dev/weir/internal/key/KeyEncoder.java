@@ -99,7 +99,12 @@ public final class KeyEncoder {
     }
 
     private String shorten(String encoded) {
-        if (!hashAll && encoded.length() <= MAX_READABLE_LENGTH) {
+        return !hashAll && encoded.length() <= MAX_READABLE_LENGTH ? encoded : hash(encoded);
+    }
+
+    /** Returns the hash of an encoded key, or the key if it is one already. */
+    public static String hash(String encoded) {
+        if (encoded.startsWith("#")) {
             return encoded;
         }
         try {

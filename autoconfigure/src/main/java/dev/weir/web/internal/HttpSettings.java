@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * The properties under {@code weir.http}. Null means unset.
  *
  * @param headers Which rate-limit headers replies carry: ietf, legacy (X-RateLimit-*), both, or none. Defaults to ietf.
- * @param trustedProxies Addresses and networks of your proxies, such as 10.0.0.0/8. Behind them, caller.ip is the rightmost forwarded address that is not one of them.
+ * @param trustedProxies Addresses and networks of your proxies, such as 10.0.0.0/8. Behind them, caller.ip is the rightmost forwarded address that is not one of them. Where forwarded headers are honoured, defaults to the private and loopback networks.
  */
 public record HttpSettings(
         @Nullable List<String> headers, @Nullable List<String> trustedProxies) {

@@ -1,9 +1,11 @@
 package dev.weir.web.internal;
 
 import dev.weir.internal.aop.Call;
+import dev.weir.internal.async.Futures;
 import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.engine.Admissions;
+import dev.weir.limit.internal.engine.HttpReply;
 import dev.weir.limit.internal.registry.LimitRule;
 import java.util.Collection;
 import java.util.List;
@@ -16,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.LinkedCaseInsensitiveMap;
 
 /** One request under the path rules that it matches. */
-public record PathCall(Map<LimitRule, Call> calls, List<PermitRequest> requests, Admissions admissions) {
+public record PathCall(
+        Map<LimitRule, Call> calls, List<PermitRequest> requests, Admissions admissions, HttpReply reply) {
 
     public CallDecision admitBlocking() {
         return admissions.admitBlocking(requests);
@@ -26,12 +29,22 @@ public record PathCall(Map<LimitRule, Call> calls, List<PermitRequest> requests,
         return admissions.admit(requests);
     }
 
+    /** Tells the request of its decision. If it is refused, what earlier rules charged it is refunded. It never fails. */
+    public CompletableFuture<?> report(CallDecision decision) {
+        reply.receive(decision);
+        if (!decision.allowed()) {
+            return reply.charges().refund();
+        }
+        reply.charges().addOfPaths(decision);
+        return Futures.DONE;
+    }
+
     /** Returns whether any rule has a final cost. */
     public boolean settles() {
         return calls.keySet().stream().anyMatch(LimitRule::settles);
     }
 
-    /** Applies each final cost to a request that was allowed. It never fails. */
+    /** Applies each final cost to a request that was allowed and not refunded. It never fails. */
     public CompletableFuture<?> settle(
             CallDecision allowed,
             int status,
@@ -43,7 +56,7 @@ public record PathCall(Map<LimitRule, Call> calls, List<PermitRequest> requests,
         return LimitRule.settle(
                 List.copyOf(calls.keySet()),
                 rule -> Objects.requireNonNull(calls.get(rule)).finished(response, null),
-                allowed,
+                allowed.results().stream().filter(reply.charges()::stands).toList(),
                 admissions);
     }
 }

@@ -77,8 +77,8 @@ public final class PathRules {
             }
         }
         if (PermitRequest.anyHasPermit(requests)) {
-            caller.whenResponseEnds(() -> admissions.release(requests));
+            caller.releaseAtEnd(requests, admissions);
         }
-        return requests.isEmpty() ? null : new PathCall(calls, requests, admissions);
+        return requests.isEmpty() ? null : new PathCall(calls, requests, admissions, caller);
     }
 }

@@ -1,20 +1,12 @@
 package dev.weir.cache.internal.aop;
 
-import dev.weir.cache.Cached;
-import dev.weir.cache.internal.model.CacheSettings.Refresh;
-import dev.weir.cache.internal.model.CacheSettings.Store;
-import dev.weir.cache.internal.model.TtlFrom;
 import dev.weir.internal.aop.AdvisedMethod;
-import dev.weir.internal.config.Names;
 import dev.weir.internal.expression.AttributeReader;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.expression.Expr.Stage;
 import dev.weir.internal.key.KeyEncoder;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.EnumMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 

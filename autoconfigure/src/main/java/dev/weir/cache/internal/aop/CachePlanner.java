@@ -21,10 +21,11 @@ import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
@@ -45,12 +46,12 @@ public final class CachePlanner implements Planner<CachePlan> {
             ValueCodecs codecs,
             KeyEncoder keys,
             Expressions expressions,
-            Predicate<String> isSpringName) {
+            Supplier<List<String>> springNames) {
         this.registry = registry;
         this.codecs = codecs;
         this.keys = keys;
         this.expressions = expressions;
-        this.declarations = new Declarations(registry, policies, isSpringName);
+        this.declarations = new Declarations(registry, policies, springNames);
     }
 
     @Override
@@ -97,15 +98,14 @@ public final class CachePlanner implements Planner<CachePlan> {
     }
 
     @Override
-    public void finish(Problems problems) {
-        declarations.finish(problems);
+    public void finish(Collection<Class<?>> beanClasses, Problems problems) {
+        declarations.finish(beanClasses, problems);
     }
 
     private @Nullable CachedMethod cached(
             AdvisedMethod advised, Cached cached, Attributes attributes, Problems problems) {
         String name = attributes.name(cached.name());
-        NamedCache cache =
-                declarations.cached(advised, name, cached, attributes.reader());
+        NamedCache cache = declarations.cached(advised, name, cached, attributes.reader());
         Expr key = attributes.key(cached.key(), Stage.BEFORE);
         Expr condition = attributes.condition("condition", cached.condition(), Stage.BEFORE);
         Tags tags = attributes.tags(cached.tags(), Stage.BEFORE);

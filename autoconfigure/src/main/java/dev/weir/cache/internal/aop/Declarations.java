@@ -1,24 +1,27 @@
 package dev.weir.cache.internal.aop;
 
-import dev.weir.internal.expression.AttributeReader;
-import dev.weir.cache.internal.model.TtlFrom;
 import dev.weir.cache.Cached;
-import dev.weir.internal.config.Settings;
-import dev.weir.internal.expression.Expr;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.model.CachePolicies;
 import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.CacheSettings;
+import dev.weir.cache.internal.model.TtlFrom;
 import dev.weir.internal.aop.AdvisedMethod;
+import dev.weir.internal.config.Misspellings;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
+import dev.weir.internal.config.Settings;
+import dev.weir.internal.expression.AttributeReader;
+import dev.weir.internal.expression.Expr;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +38,8 @@ final class Declarations {
     private static final class Declared {
         CacheSettings settings = CacheSettings.UNSET;
 
-@Nullable Expr ttlFrom;
+        @Nullable
+        Expr ttlFrom;
 
         /** The first method to set each attribute, and what it set. */
         final Map<String, Source> sources = new HashMap<>();
@@ -43,12 +47,12 @@ final class Declarations {
 
     private final CacheRegistry registry;
     private final CachePolicies policies;
-    private final Predicate<String> isSpringName;
+    private final Supplier<List<String>> springNames;
     private final Map<String, Declared> byName = new HashMap<>();
     private final Map<String, AdvisedMethod> defaultNames = new HashMap<>();
 
-    Declarations(CacheRegistry registry, CachePolicies policies, Predicate<String> isSpringName) {
-        this.isSpringName = isSpringName;
+    Declarations(CacheRegistry registry, CachePolicies policies, Supplier<List<String>> springNames) {
+        this.springNames = springNames;
         this.registry = registry;
         this.policies = policies;
     }
@@ -59,7 +63,7 @@ final class Declarations {
         settings.checkDurations((attribute, why) -> reader.mistake(attribute + ": " + why));
         Expr ttlFrom = TtlFrom.parse(reader, "ttlFrom", settings.ttlFrom());
 
-String name = explicitName != null ? explicitName : advised.defaultName();
+        String name = explicitName != null ? explicitName : advised.defaultName();
         if (explicitName == null) {
             AdvisedMethod other = defaultNames.putIfAbsent(Names.canonical(name), advised);
             if (other != null
@@ -82,10 +86,10 @@ String name = explicitName != null ? explicitName : advised.defaultName();
             }
         });
         declared.settings = Settings.merge(declared.settings, settings);
-declared.ttlFrom = declared.ttlFrom != null ? declared.ttlFrom : ttlFrom;
+        declared.ttlFrom = declared.ttlFrom != null ? declared.ttlFrom : ttlFrom;
         NamedCache cache = registry.declare(name);
-        cache.redefine(known ->
-                known.cachedBy(advised, policies.resolve(name, declared.settings, declared.ttlFrom), annotation.tags().length > 0));
+        cache.redefine(known -> known.cachedBy(
+                advised, policies.resolve(name, declared.settings, declared.ttlFrom), annotation.tags().length > 0));
         return cache;
     }
 
@@ -97,14 +101,15 @@ declared.ttlFrom = declared.ttlFrom != null ? declared.ttlFrom : ttlFrom;
         return set;
     }
 
-NamedCache invalidated(AdvisedMethod advised, String name) {
+    NamedCache invalidated(AdvisedMethod advised, String name) {
         NamedCache cache = registry.declare(name);
         cache.redefine(known -> known.invalidatedBy(advised));
         return cache;
     }
 
-    void finish(Problems problems) {
+    void finish(Collection<Class<?>> beanClasses, Problems problems) {
         problems.addAll(policies.problems());
+        checkSpelling(beanClasses, problems);
         for (NamedCache cache : registry.caches()) {
             Declared declared = byName.get(Names.identity(cache.name()));
             CacheSettings properties = policies.settingsOf(cache.name());
@@ -114,12 +119,34 @@ NamedCache invalidated(AdvisedMethod advised, String name) {
             if (declared == null
                     && properties.equals(CacheSettings.UNSET)
                     && !invalidating.isEmpty()
-                    && !isSpringName.test(cache.name())) {
+                    && !isSpringName(cache.name())) {
                 LOG.warn(invalidating + " invalidates the cache '" + cache.name()
                         + "', which no @Cached method has. Check the name; if it is right, give the cache any"
                         + " weir.caches property to end this warning");
             }
         }
+    }
+
+    private void checkSpelling(Collection<Class<?>> beanClasses, Problems problems) {
+        Map<String, CacheSettings> unused = new TreeMap<>();
+        for (String name : policies.names()) {
+            if (!byName.containsKey(Names.identity(name))
+                    && registry.declare(name).definition().invalidatingMethods().isEmpty()
+                    && !isSpringName(name)) {
+                unused.put(name, policies.settingsOf(name));
+            }
+        }
+        if (!unused.isEmpty()) {
+            List<String> names = Stream.concat(
+                            registry.caches().stream().map(NamedCache::name), springNames.get().stream())
+                    .toList();
+            Misspellings.check("weir.caches", unused, names, beanClasses, problems);
+        }
+    }
+
+    private boolean isSpringName(String name) {
+        return springNames.get().stream()
+                .anyMatch(other -> Names.ofProperty(other).equals(Names.ofProperty(name)));
     }
 
     /** A default may not suit every cache, so only a cache's own settings can be mistakes. */
@@ -161,5 +188,4 @@ NamedCache invalidated(AdvisedMethod advised, String name) {
         }
         return value instanceof Enum<?> choice ? Names.kebab(choice) : value.toString();
     }
-
 }

@@ -1,12 +1,12 @@
 package dev.weir.cache.internal.model;
 
-import dev.weir.internal.config.Settings;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.weir.cache.internal.model.CacheSettings.Refresh;
 import dev.weir.cache.internal.model.CacheSettings.Store;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
+import dev.weir.internal.config.Settings;
 import dev.weir.internal.expression.AttributeReader;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.expression.Expressions;
@@ -16,8 +16,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 import org.springframework.util.unit.DataSize;
@@ -86,7 +84,9 @@ public final class CachePolicies {
         CacheSettings all = Settings.merge(settingsOf(name), declared, defaults);
         Duration ttl = requireNonNullElse(all.ttl(), MINUTE);
         Store store = hasRedis ? requireNonNullElse(all.store(), Store.REDIS) : Store.LOCAL;
-        Expr ttlFrom = declaredTtlFrom != null && declaredTtlFrom.text().equals(all.ttlFrom()) ? declaredTtlFrom : ttlFroms.get(all.ttlFrom());
+        Expr ttlFrom = declaredTtlFrom != null && declaredTtlFrom.text().equals(all.ttlFrom())
+                ? declaredTtlFrom
+                : ttlFroms.get(all.ttlFrom());
         return new CachePolicy(
                 ttl,
                 store == Store.LOCAL ? ttl : requireNonNullElse(all.localTtl(), lesser(ttl, MINUTE)),
@@ -109,7 +109,7 @@ public final class CachePolicies {
 
     private void check(String path, CacheSettings settings, Expressions expressions) {
         settings.checkDurations((setting, why) -> problems.add(path + "." + Names.kebab(setting), why));
-if (settings.localSize() != null && settings.localSize() < 0) {
+        if (settings.localSize() != null && settings.localSize() < 0) {
             problems.add(path + ".local-size", "must be 0 or more");
         }
         if (settings.jitter() != null && !(settings.jitter() >= 0 && settings.jitter() < 1)) {
@@ -157,5 +157,4 @@ if (settings.localSize() != null && settings.localSize() < 0) {
     private static Duration lesser(Duration a, Duration b) {
         return a.compareTo(b) <= 0 ? a : b;
     }
-
-    }
+}

@@ -1,9 +1,9 @@
 package dev.weir.cache.internal.model;
 
 import dev.weir.internal.config.Settings;
+import java.time.Duration;
 import java.util.Map;
 import java.util.function.BiConsumer;
-import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,9 +62,9 @@ public record CacheSettings(
         Settings.asMap(this).forEach((name, value) -> {
             boolean isTtl = name.equals("ttl");
             if (value instanceof Duration duration && duration.toMillis() == 0 && (isTtl || !duration.isZero())) {
-                mistakes.accept(name, "must be 1ms or more" + (isTtl ? ". To turn a cache off, set enabled: false" : ", or 0"));
+                mistakes.accept(
+                        name, "must be 1ms or more" + (isTtl ? ". To turn a cache off, set enabled: false" : ", or 0"));
             }
         });
     }
-
 }

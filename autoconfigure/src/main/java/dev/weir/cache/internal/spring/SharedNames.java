@@ -4,11 +4,13 @@ import dev.weir.cache.WeirCacheManager;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.internal.aop.StartupChecks;
+import dev.weir.internal.config.ClassTexts;
 import dev.weir.internal.config.Names;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -71,9 +73,21 @@ public record SharedNames(
                 .forEach(name -> uses.accept(name, "the CacheManager bean '" + bean + "'")));
         if (!weirIsTheManager && !managers.isEmpty()) {
             for (Class<?> type : StartupChecks.beanClasses(beans).values()) {
-                CacheNameHints.in(ClassUtils.getUserClass(type))
-                        .forEach(text -> uses.accept(text, type.getSimpleName() + ", which uses a CacheManager"));
+                if (holdsAManager(ClassUtils.getUserClass(type))) {
+                    // Most managers learn a name only when it is first used.
+                    ClassTexts.in(ClassUtils.getUserClass(type))
+                            .forEach(text -> uses.accept(text, type.getSimpleName() + ", which uses a CacheManager"));
+                }
             }
+        }
+    }
+
+    private static boolean holdsAManager(Class<?> type) {
+        try {
+            return Stream.of(type.getDeclaredFields())
+                    .anyMatch(field -> CacheManager.class.isAssignableFrom(field.getType()));
+        } catch (LinkageError missingDependency) {
+            return false;
         }
     }
 }

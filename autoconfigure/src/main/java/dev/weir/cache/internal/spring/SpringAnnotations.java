@@ -2,7 +2,6 @@ package dev.weir.cache.internal.spring;
 
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.StartupChecks;
-import dev.weir.internal.config.Names;
 import java.lang.annotation.Annotation;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -39,8 +38,8 @@ public final class SpringAnnotations {
         this.uses = SingletonSupplier.of(() -> find(beans));
     }
 
-    public boolean names(String cache) {
-        return uses().stream().anyMatch(use -> Names.identity(use.name()).equals(Names.identity(cache)));
+    public List<String> names() {
+        return uses().stream().map(Use::name).toList();
     }
 
     List<Use> uses() {

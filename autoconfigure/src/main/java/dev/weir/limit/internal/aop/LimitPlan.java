@@ -11,10 +11,10 @@ import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
 import dev.weir.internal.async.Threads;
 import dev.weir.limit.internal.decision.CallDecision;
-import dev.weir.limit.internal.decision.HttpReply;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.engine.Admissions;
+import dev.weir.limit.internal.engine.HttpReply;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.registry.LimitRule;
 import java.util.List;
@@ -31,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  * its permits.
  *
  * @param settles whether any rule has a final cost
+ * @param isHandler whether the method answers an HTTP request
  * @param lastsWithResponse whether the work goes on until the HTTP response ends, as that of a request handler may
  */
 public record LimitPlan(
@@ -39,6 +40,7 @@ public record LimitPlan(
         List<LimitRule> rules,
         Map<NamedLimit, Fallback> fallbacks,
         boolean settles,
+        boolean isHandler,
         boolean lastsWithResponse,
         Admissions admissions)
         implements ReturnAdapter.Advice {
@@ -50,28 +52,39 @@ public record LimitPlan(
 
     /** The same as {@link #around} for a plain method, without the futures that would slow a flood of refusals. */
     Result<Object> invoke(MethodInvocation invocation, Call call) throws Throwable {
-        List<PermitRequest> requests = LimitRule.requests(rules, call, admissions.hasListeners());
-        if (requests.isEmpty()) {
-            return Result.of(invocation.proceed());
-        }
-        if (PermitRequest.anyNeedsStore(requests)) {
-            Threads.requireBlockingAllowed(method);
-        }
-        if (!PermitRequest.anyHasPermit(requests)) {
-            return invoke(invocation, call, requests);
-        }
-        try {
-            return invoke(invocation, call, requests);
-        } finally {
-            Futures.join(release(requests, call));
-        }
+        Result<Object> result;
+        do {
+            List<PermitRequest> requests = LimitRule.requests(rules, call, admissions.hasListeners());
+            if (PermitRequest.anyNeedsStore(requests)) {
+                Threads.requireBlockingAllowed(method);
+            }
+            if (call.caller() instanceof HttpReply reply) {
+                Futures.join(reply.charges().chargeOnce(requests, this::hasFinalCost));
+            }
+            try {
+                result = requests.isEmpty() ? Result.of(invocation.proceed()) : invoke(invocation, call, requests);
+            } finally {
+                if (PermitRequest.anyHasPermit(requests)) {
+                    Futures.join(release(requests, call));
+                }
+            }
+        } while (result == null);
+        return result;
     }
 
-    private Result<Object> invoke(MethodInvocation invocation, Call call, List<PermitRequest> requests)
+    /** Returns null if the call is to ask again. */
+    private @Nullable Result<Object> invoke(MethodInvocation invocation, Call call, List<PermitRequest> requests)
             throws Throwable {
         CallDecision decision = admissions.admitBlocking(requests);
-        addToReply(decision, call);
+        if (call.caller() instanceof HttpReply reply) {
+            Futures.join(report(decision, reply));
+        }
         if (!decision.allowed()) {
+            CompletableFuture<Boolean> pause = pauseAfter(decision);
+            if (pause != null) {
+                Admissions.await(pause);
+                return null;
+            }
             Fallback fallback = fallbackFor(decision);
             return fallback != null
                     ? Result.of(fallback.invoke(invocation, decision))
@@ -88,34 +101,34 @@ public record LimitPlan(
 
     @Override
     public CompletableFuture<Result<Object>> around(Execution execution) {
-        List<PermitRequest> requests = LimitRule.requests(rules, execution.call(), admissions.hasListeners());
+        Call call = execution.call();
+        List<PermitRequest> requests = LimitRule.requests(rules, call, admissions.hasListeners());
+        CompletableFuture<?> ready = call.caller() instanceof HttpReply reply
+                ? reply.charges().chargeOnce(requests, this::hasFinalCost)
+                : Futures.DONE;
         if (requests.isEmpty()) {
             return unwrapped(execution.finishWith(execution::invoke));
         }
-        if (!PermitRequest.anyHasPermit(requests)) {
-            return admitAndRun(requests, execution);
-        }
-        return Result.catching(Futures.start(() -> admitAndRun(requests, execution)))
-                .thenCompose(result -> after(release(requests, execution.call()), result, execution));
+        CompletableFuture<Result<Object>> ran =
+                resume(ready, execution).thenCompose(now -> admitAndRun(requests, execution));
+        return PermitRequest.anyHasPermit(requests)
+                ? Result.catching(ran).thenCompose(result -> after(release(requests, call), result, execution))
+                : ran;
     }
 
     private CompletableFuture<Result<Object>> admitAndRun(List<PermitRequest> requests, Execution execution) {
-        Executor executor = execution.executor();
         CompletableFuture<CallDecision> admitted = returnKind.mayBlock()
                 ? completedFuture(admissions.admitBlocking(requests))
-                : execution.cancellable(Futures.handOver(admissions.admit(requests), () -> executor));
-        return admitted.thenCompose(
-                decision -> run(decision, settles || PermitRequest.anyHasPermit(requests), execution));
+                : execution.cancellable(Futures.handOver(admissions.admit(requests), execution::executor));
+        return admitted.thenCompose(decision -> resume(
+                        execution.call().caller() instanceof HttpReply reply ? report(decision, reply) : Futures.DONE,
+                        execution)
+                .thenCompose(now -> decision.allowed()
+                        ? run(decision, settles || PermitRequest.anyHasPermit(requests), execution)
+                        : refuse(decision, execution)));
     }
 
     private CompletableFuture<Result<Object>> run(CallDecision decision, boolean awaitsEnd, Execution execution) {
-        addToReply(decision, execution.call());
-        if (!decision.allowed()) {
-            Fallback fallback = fallbackFor(decision);
-            return fallback != null
-                    ? unwrapped(execution.finishWith(() -> fallback.invoke(execution.invocation(), decision)))
-                    : Result.failed(decision.toException()).toFuture();
-        }
         if (!awaitsEnd) {
             return unwrapped(execution.finishWith(execution::invoke));
         }
@@ -125,10 +138,68 @@ public record LimitPlan(
                         : after(settle(decision, execution.call(), unwrap(result)), result, execution));
     }
 
-    private static void addToReply(CallDecision decision, Call call) {
-        if (call.caller() instanceof HttpReply reply) {
-            reply.receive(decision);
+    private CompletableFuture<Result<Object>> refuse(CallDecision decision, Execution execution) {
+        CompletableFuture<Boolean> pause = pauseAfter(decision);
+        if (pause != null) {
+            return resume(execution.cancellable(pause), execution).thenCompose(over -> around(execution));
         }
+        Fallback fallback = fallbackFor(decision);
+        return fallback != null
+                ? unwrapped(execution.finishWith(() -> fallback.invoke(execution.invocation(), decision)))
+                : Result.failed(decision.toException()).toFuture();
+    }
+
+    /** Returns the pause before a refused call asks again, or null if it gives up. A cost that can never fit does. */
+    private @Nullable CompletableFuture<Boolean> pauseAfter(CallDecision refusal) {
+        for (int i = 0; i < rules.size(); i++) {
+            NamedLimit limit = rules.get(i).limit();
+            if (rules.get(i).waitsForTurn()
+                    && refusal.results().stream()
+                            .anyMatch(result ->
+                                    result.refuses() && result.request().limit() == limit)
+                    && refusal.requests().stream()
+                            .noneMatch(request -> request.spec().isMetered()
+                                    && !request.isShadow()
+                                    && request.cost() > request.spec().size())) {
+                return admissions.pause(limit);
+            }
+        }
+        return null;
+    }
+
+    /** Tells the HTTP request of a decision. If its handler is refused, the request is refunded. */
+    private CompletableFuture<?> report(CallDecision decision, HttpReply reply) {
+        reply.receive(decision);
+        if (!decision.allowed()) {
+            return isHandler ? reply.charges().refund() : Futures.DONE;
+        }
+        if (!isHandler) {
+            reply.charges().noteWork();
+            return Futures.DONE;
+        }
+        for (LimitResult result : decision.results()) {
+            NamedLimit limit = result.request().limit();
+            if (!hasFinalCost(limit) && !limit.policy().outbound()) {
+                reply.charges().add(result);
+            }
+        }
+        return Futures.DONE;
+    }
+
+    private boolean hasFinalCost(NamedLimit limit) {
+        return settles && rules.stream().anyMatch(rule -> rule.limit() == limit && rule.settles());
+    }
+
+    /** Carries on after a step: on this thread if the call may block it, and otherwise on the call's executor. */
+    private CompletableFuture<?> resume(CompletableFuture<?> step, Execution execution) {
+        Executor executor = execution.executor();
+        if (!returnKind.mayBlock()) {
+            return Futures.handOver(step, () -> executor);
+        }
+        if (!step.isDone()) {
+            Admissions.await(step);
+        }
+        return step;
     }
 
     /** Gives the result once a step in Redis has ended, on a thread where the caller may carry on. */
@@ -141,7 +212,7 @@ public record LimitPlan(
     private CompletableFuture<?> release(List<PermitRequest> requests, Call call) {
         boolean later = lastsWithResponse
                 && call.caller() instanceof HttpReply reply
-                && reply.whenResponseEnds(() -> admissions.release(requests));
+                && reply.releaseAtEnd(requests, admissions);
         return later ? Futures.DONE : admissions.release(requests);
     }
 
@@ -175,7 +246,7 @@ public record LimitPlan(
     /** Any permits are released beside the final costs, so that an outage costs the call one timeout. */
     private CompletableFuture<Void> settle(CallDecision decision, Call call, Result<Object> outcome) {
         Call finished = call.finished(outcome.value(), outcome.error());
-        CompletableFuture<Void> settled = LimitRule.settle(rules, rule -> finished, decision, admissions);
+        CompletableFuture<Void> settled = LimitRule.settle(rules, rule -> finished, decision.results(), admissions);
         List<PermitRequest> requests = decision.requests();
         return PermitRequest.anyHasPermit(requests)
                 ? CompletableFuture.allOf(settled, release(requests, call))

@@ -15,6 +15,7 @@ import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.limit.internal.registry.LimitRule;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -95,19 +96,27 @@ public final class LimitPlanner implements Planner<LimitPlan> {
         return rules.isEmpty()
                 ? null
                 : new LimitPlan(
-                        advised, advised.returnKind(), rules, fallbacks, settles, lastsWithResponse, admissions);
+                        advised,
+                        advised.returnKind(),
+                        rules,
+                        fallbacks,
+                        settles,
+                        advised.isRequestHandler(),
+                        lastsWithResponse,
+                        admissions);
     }
 
     @Override
-    public void finish(Problems problems) {
-        registry.finish(problems);
+    public void finish(Collection<Class<?>> beanClasses, Problems problems) {
+        registry.finish(beanClasses, problems);
     }
 
     /** A class's limit does not cover its own fallback. */
     private @Nullable String fallbackName(AdvisedMethod advised, RateLimited annotation) {
         AttributeReader reportedLater = new AttributeReader(expressions, advised, advised, new Problems());
         String name = String.valueOf(reportedLater.text("name", annotation.name()));
-        return registry.settings(name, reportedLater.settings(annotation, LimitSettings.class)).fallbackMethod();
+        return registry.settings(name, reportedLater.settings(annotation, LimitSettings.class))
+                .fallbackMethod();
     }
 
     private @Nullable String name(
@@ -140,5 +149,4 @@ public final class LimitPlanner implements Planner<LimitPlan> {
             problems.add(advised, "WebFlux has a caller only for a Mono or a Flux. Return Mono.fromFuture(...)");
         }
     }
-
-    }
+}

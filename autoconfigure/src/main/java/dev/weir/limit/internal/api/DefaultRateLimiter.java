@@ -40,6 +40,7 @@ record DefaultRateLimiter(
         LimitControls controls,
         KeyEncoder keys,
         Continuations continuations,
+        UnreleasedDecisions unreleased,
         NamedLimit limit,
         List<LimitSpec> own,
         @Nullable Object tier)
@@ -116,7 +117,7 @@ record DefaultRateLimiter(
         if (!own.isEmpty()) {
             throw new IllegalStateException(this + " was made by RateLimiters.of, so it has no tiers");
         }
-        return new DefaultRateLimiter(admissions, controls, keys, continuations, limit, own, nameOrLimit);
+        return new DefaultRateLimiter(admissions, controls, keys, continuations, unreleased, limit, own, nameOrLimit);
     }
 
     @Override
@@ -184,7 +185,8 @@ record DefaultRateLimiter(
             Threads.requireBlockingAllowed(this);
         }
         try {
-            return admissions.admitBlocking(requests);
+            CallDecision decision = admissions.admitBlocking(requests);
+            return PermitRequest.anyHasPermit(requests) ? Futures.join(watch(decision)) : decision;
         } catch (RuntimeException ex) {
             admissions.release(requests);
             throw ex;
@@ -196,7 +198,9 @@ record DefaultRateLimiter(
     private CompletableFuture<Decision> admit(List<PermitRequest> requests, Function<CallDecision, Decision> answer) {
         CompletableFuture<CallDecision> decided =
                 requests.isEmpty() ? completedFuture(new CallDecision(limit.name())) : admissions.admit(requests);
-        CompletableFuture<Decision> answered = handOver(Futures.cancelling(decided.thenApply(answer), decided));
+        CompletableFuture<CallDecision> watched =
+                PermitRequest.anyHasPermit(requests) ? decided.thenCompose(this::watch) : decided;
+        CompletableFuture<Decision> answered = handOver(Futures.cancelling(watched.thenApply(answer), decided));
         if (PermitRequest.anyHasPermit(requests)) {
             answered.whenComplete((decision, failure) -> {
                 if (failure != null) {
@@ -205,6 +209,15 @@ record DefaultRateLimiter(
             });
         }
         return answered;
+    }
+
+    /** Sees to it that a decision's permits do not outlive its call, even if it is never released. */
+    private CompletableFuture<CallDecision> watch(CallDecision decision) {
+        if (unreleased.areNeverReleased(limit)) {
+            return admissions.release(decision.requests()).thenApply(released -> decision);
+        }
+        unreleased.watch(limit, decision);
+        return completedFuture(decision);
     }
 
     private CompletableFuture<CallDecision> look(@Nullable Object key) {
@@ -223,6 +236,7 @@ record DefaultRateLimiter(
 
     private CompletableFuture<Void> end(Decision decision) {
         List<PermitRequest> requests = ownDecision(decision, "released").requests();
+        unreleased.noteRelease(limit);
         return Futures.all(PermitRequest.anyHasPermit(requests) ? List.of(admissions.release(requests)) : List.of());
     }
 

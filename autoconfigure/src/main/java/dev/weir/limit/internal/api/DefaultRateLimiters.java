@@ -23,6 +23,7 @@ public record DefaultRateLimiters(
         LimitControls controls,
         KeyEncoder keys,
         Continuations continuations,
+        UnreleasedDecisions unreleased,
         Function<String, Stream<String>> scan)
         implements RateLimiters {
 
@@ -31,7 +32,7 @@ public record DefaultRateLimiters(
     @Override
     public RateLimiter get(String name) {
         return new DefaultRateLimiter(
-                admissions, controls, keys, continuations, registry.defined(name), List.of(), null);
+                admissions, controls, keys, continuations, unreleased, registry.defined(name), List.of(), null);
     }
 
     @Override
@@ -47,7 +48,8 @@ public record DefaultRateLimiters(
             }
             specs = keptApart(name, all);
         }
-        return new DefaultRateLimiter(admissions, controls, keys, continuations, registry.forCode(name), specs, null);
+        return new DefaultRateLimiter(
+                admissions, controls, keys, continuations, unreleased, registry.forCode(name), specs, null);
     }
 
     /** Adds the period to a bucket's Redis key where two buckets would otherwise share one. */

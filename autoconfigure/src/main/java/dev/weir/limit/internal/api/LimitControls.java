@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
@@ -35,6 +36,14 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
             return completedFuture(true);
         }
         List<KeyedLimit> keys = onEachTier(limit, encodedKey, tiers);
+        List<KeyedLimit> inClear = keys.stream()
+                .map(KeyedLimit::underClearKey)
+                .filter(Objects::nonNull)
+                .toList();
+        return inClear.isEmpty() ? reset(keys) : both(reset(keys), reset(inClear));
+    }
+
+    private CompletableFuture<Boolean> reset(List<KeyedLimit> keys) {
         return budgetKeys(keys, spec -> !spec.isConcurrent()).stream()
                 .map(engine.get()::reset)
                 .reduce(engine.get().unblock(keys.get(0), budgetKeys(keys, spec -> true)), LimitControls::both);
@@ -89,11 +98,30 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
                     + " Configure it with concurrent: unlimited to be able to set one at run time");
         }
         tiers.forEach(terms::inPlaceOf); // Throws if a tier's algorithm cannot count the rate.
-        return overrides.get().put(limit, key, terms, TimeUnit.MICROSECONDS.convert(ttl));
+        return removeInClear(limit, key)
+                .thenCompose(reached -> reached
+                        ? overrides.get().put(limit, limit.storedKey(key), terms, TimeUnit.MICROSECONDS.convert(ttl))
+                        : completedFuture(false));
     }
 
     CompletableFuture<Boolean> removeOverride(NamedLimit limit, String key) {
-        return limit.isWeirEnabled() ? overrides.get().remove(limit, key) : completedFuture(true);
+        if (!limit.isWeirEnabled()) {
+            return completedFuture(true);
+        }
+        return removeInClear(limit, key)
+                .thenCompose(reached ->
+                        reached ? overrides.get().remove(limit, limit.storedKey(key)) : completedFuture(false));
+    }
+
+    /** Removes the override that an earlier version stored for a secret key, if there is one. */
+    private CompletableFuture<Boolean> removeInClear(NamedLimit limit, String key) {
+        Overrides known = limit.overrides();
+        String stored = limit.storedKey(key);
+        return (known == null ? Stream.<String>empty() : known.byKey().keySet().stream())
+                .filter(other -> !other.equals(stored) && limit.storedKey(other).equals(stored))
+                .findFirst()
+                .map(clear -> overrides.get().remove(limit, clear))
+                .orElse(completedFuture(true));
     }
 
     /** Redis does not know a key's tier, and tiers and overrides may count under Redis keys of their own. */
@@ -101,7 +129,7 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
             NamedLimit limit, @Nullable String encodedKey, List<List<LimitSpec>> tiers) {
         List<KeyedLimit> keys = new ArrayList<>();
         for (List<LimitSpec> tier : tiers) {
-            keys.add(new KeyedLimit(limit, null, encodedKey, null, tier, tier, false));
+            keys.add(KeyedLimit.asConfigured(limit, encodedKey, tier));
             KeyedLimit now = KeyedLimit.of(limit, null, encodedKey, null, tier);
             if (now != null && now.isOverridden()) {
                 keys.add(now);

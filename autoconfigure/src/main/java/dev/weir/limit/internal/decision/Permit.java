@@ -3,6 +3,7 @@ package dev.weir.limit.internal.decision;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 
 /**
  * One call's place under a concurrency bound. It is made before Redis is asked, so a call that is cancelled while the
@@ -15,6 +16,7 @@ public final class Permit {
 
     private final String id = NODE + ":" + COUNT.incrementAndGet();
     private volatile boolean ended;
+    private volatile BooleanSupplier isOver = () -> false;
 
     /** Returns its member in Redis's sorted set. */
     public String id() {
@@ -24,6 +26,15 @@ public final class Permit {
     /** Notes that its call is over. */
     public void end() {
         ended = true;
+    }
+
+    /** Gives a way to find out that its call is over, for when nobody reports that. It is asked before each renewal. */
+    public void endsWhen(BooleanSupplier callIsOver) {
+        isOver = callIsOver;
+    }
+
+    public boolean isOver() {
+        return isOver.getAsBoolean();
     }
 
     public boolean hasEnded() {

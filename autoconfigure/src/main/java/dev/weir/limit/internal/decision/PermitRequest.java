@@ -2,9 +2,12 @@ package dev.weir.limit.internal.decision;
 
 import dev.weir.limit.Algorithm;
 import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.model.SecretKeys;
 import dev.weir.limit.internal.rate.Ban;
 import dev.weir.limit.internal.rate.LimitSpec;
 import java.util.List;
+import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +50,24 @@ public record PermitRequest(
             LimitSpec unlimited = of.specs().get(0);
             requests.add(new PermitRequest(of, unlimited, of.budgetKey(unlimited), 0, wait, false, 0, null));
         }
+        KeyedLimit inClear = of.underClearKey();
+        if (inClear != null) {
+            addInClear(requests, inClear, cost, wait, refundable);
+        }
+    }
+
+    /** See {@link SecretKeys}. Where there is no rate, it only looks for a block. */
+    private static void addInClear(
+            List<PermitRequest> requests, KeyedLimit of, long cost, long wait, boolean refundable) {
+        List<LimitSpec> rates = of.specs().stream()
+                .filter(spec -> spec.isMetered() && !spec.isSliced())
+                .toList();
+        for (LimitSpec spec : rates.isEmpty() ? List.of(LimitSpec.UNLIMITED) : rates) {
+            String key = of.budgetKey(spec);
+            if (Objects.requireNonNull(of.limit().secretKeys()).mayBeInUse(key)) {
+                requests.add(new PermitRequest(of, spec, key, cost, wait, refundable && spec.isMetered(), 0, null));
+            }
+        }
     }
 
     public static void requireCost(NamedLimit limit, long cost) {
@@ -64,6 +85,14 @@ public record PermitRequest(
             }
         }
         return false;
+    }
+
+    /** See {@link Permit#endsWhen}. */
+    public static void endWhen(List<PermitRequest> requests, BooleanSupplier callIsOver) {
+        requests.stream()
+                .map(PermitRequest::permit)
+                .filter(Objects::nonNull)
+                .forEach(permit -> permit.endsWhen(callIsOver));
     }
 
     /** Returns whether deciding the call may take a round trip. */
@@ -91,16 +120,21 @@ public record PermitRequest(
 
     /** Returns the ban that a refusal of this counts towards, or null. What a shadow limit would refuse does not count. */
     public @Nullable Ban ban() {
-        return patienceMicros == ONLY_LOOKING || isShadow()
+        return patienceMicros == ONLY_LOOKING || isShadow() || of.inClear()
                 ? null
                 : limit().policy().ban();
     }
 
     /** Returns how far ahead a node may take this budget's permits, or 0 if it may not. */
     public long prefetchMicros() {
-        return spec.algorithm() == Algorithm.TOKEN_BUCKET && spec.isMetered()
+        return spec.algorithm() == Algorithm.TOKEN_BUCKET && spec.isMetered() && !of.inClear()
                 ? limit().policy().prefetchMicros()
                 : 0;
+    }
+
+    /** Returns whether the call leaves a leaky bucket only when all before it have. */
+    public boolean isPaced() {
+        return spec.algorithm() == Algorithm.LEAKY_BUCKET && maxWaitMicros > 0;
     }
 
     public String blockKey() {
@@ -109,6 +143,10 @@ public record PermitRequest(
 
     public PermitRequest withMaxWait(long micros) {
         return new PermitRequest(of, spec, key, cost, micros, refundable, patienceMicros, permit);
+    }
+
+    public PermitRequest asking(LimitSpec otherSpec, long otherCost) {
+        return new PermitRequest(of, otherSpec, key, otherCost, maxWaitMicros, refundable, patienceMicros, permit);
     }
 
     public PermitRequest withPatience(long micros) {
@@ -134,6 +172,6 @@ public record PermitRequest(
 
     /** Returns how many members a charge adds to a sliding log. That is the only work which grows with a cost. */
     public long logMembers() {
-        return spec.algorithm() == Algorithm.SLIDING_LOG && cost <= spec.size() ? cost : 0;
+        return spec.isExactLog() && cost <= spec.size() ? cost : 0;
     }
 }

@@ -8,6 +8,7 @@ import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.model.NamedLimit;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -15,6 +16,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -26,12 +28,13 @@ import org.jspecify.annotations.Nullable;
 public final class Admissions implements AutoCloseable {
 
     private static final int MAX_WAITING_PER_LIMIT = 10_000;
+    private static final long PAUSE_MILLIS = 500;
 
     private final Supplier<LimitEngine> engine;
     private final Outcomes outcomes;
     private final ScheduledThreadPoolExecutor timer = Threads.timer("weir-wait-");
     private final Map<NamedLimit, Semaphore> waitingRooms = new ConcurrentHashMap<>();
-    private final Map<Wait, Future<?>> waiting = new ConcurrentHashMap<>();
+    private final Set<Future<?>> waiting = ConcurrentHashMap.newKeySet();
     private final PendingCosts pendingCosts = new PendingCosts();
 
     /** With Weir turned off there is no engine, and no request that would need one. */
@@ -70,7 +73,11 @@ public final class Admissions implements AutoCloseable {
                     ? outcomes.report(Futures.join(taken))
                     : Futures.join(taken.thenApply(outcomes::report));
         }
-        CompletableFuture<CallDecision> decision = admit(requests);
+        return await(admit(requests));
+    }
+
+    /** Blocks for a wait, which an interrupt ends. */
+    public static <T> T await(CompletableFuture<T> decision) {
         try {
             return decision.get();
         } catch (InterruptedException ex) {
@@ -89,16 +96,15 @@ public final class Admissions implements AutoCloseable {
         if (waits == null) {
             return engine.get().take(requests).thenApply(outcomes::report);
         }
-        Semaphore room = waitingRooms.computeIfAbsent(waits.limit(), first -> new Semaphore(MAX_WAITING_PER_LIMIT));
+        Semaphore room = waitingRoom(waits.limit());
         if (!room.tryAcquire()) {
             return engine.get().take(Wait.withNoTimeLeft(requests)).thenApply(outcomes::report);
         }
-        Wait wait = new Wait(engine.get(), pendingCosts, timer, requests);
-        CompletableFuture<CallDecision> decided = wait.run();
-        waiting.put(wait, decided);
+        CompletableFuture<CallDecision> decided = new Wait(engine.get(), pendingCosts, timer, requests).run();
+        waiting.add(decided);
         CompletableFuture<CallDecision> answer = Futures.cancelling(new CompletableFuture<>(), decided);
         decided.whenComplete((decision, failure) -> {
-            waiting.remove(wait);
+            waiting.remove(decided);
             room.release();
             if (failure != null) {
                 answer.completeExceptionally(failure);
@@ -107,6 +113,26 @@ public final class Admissions implements AutoCloseable {
             }
         });
         return answer;
+    }
+
+    /** Completes when a refused call that must not be dropped may ask again. Returns null if too many wait already. */
+    public @Nullable CompletableFuture<Boolean> pause(NamedLimit limit) {
+        Semaphore room = waitingRoom(limit);
+        if (!room.tryAcquire()) {
+            return null;
+        }
+        CompletableFuture<Boolean> pause = new CompletableFuture<>();
+        waiting.add(pause);
+        pause.whenComplete((over, failure) -> {
+            waiting.remove(pause);
+            room.release();
+        });
+        timer.schedule(() -> pause.complete(true), PAUSE_MILLIS, TimeUnit.MILLISECONDS);
+        return pause;
+    }
+
+    private Semaphore waitingRoom(NamedLimit limit) {
+        return waitingRooms.computeIfAbsent(limit, first -> new Semaphore(MAX_WAITING_PER_LIMIT));
     }
 
     private static @Nullable PermitRequest firstThatWaits(List<PermitRequest> requests) {
@@ -122,6 +148,6 @@ public final class Admissions implements AutoCloseable {
     @Override
     public void close() {
         timer.shutdownNow();
-        waiting.values().forEach(decided -> decided.cancel(false));
+        waiting.forEach(decided -> decided.cancel(false));
     }
 }

@@ -10,7 +10,6 @@ import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.rate.LimitSpec;
 import dev.weir.limit.internal.store.BudgetStore;
-import dev.weir.limit.internal.store.LocalBudgets;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -22,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * Charges a call to all its limits or to none: in the shared store or, during an outage, in memory. Limits that cannot share a
  * script, being in different slots or too much work, are charged in steps, and refunded if a later step refuses.
  */
-record Budgets(BudgetStore store, LocalBudgets local, PermitLeases leases) {
+record Budgets(BudgetStore store, OutagePolicy local, PermitLeases leases) {
 
     /** Takes the {@link System#nanoTime} at which the call began. */
     CompletableFuture<List<LimitResult>> decide(List<PermitRequest> requests, boolean take, long start) {
@@ -83,11 +82,15 @@ record Budgets(BudgetStore store, LocalBudgets local, PermitLeases leases) {
 
     /** Changes a rate's charge where it was made, if one was. */
     CompletableFuture<?> settle(LimitResult result, long change) {
-        if (change == 0 || !result.fits() || !result.request().spec().isMetered()) {
+        if (change == 0
+                || !result.fits()
+                || !result.request().spec().isMetered()
+                || (change < 0 && result.receipt() == null)) {
             return Futures.DONE;
         }
         if (result.source() == LimitResult.Source.STORE) {
-            return store.settle(result, change).handle((reply, failure) -> isOutage(failure));
+            return store.settle(result.request(), change, result.receipt())
+                    .handle((reply, failure) -> isOutage(failure));
         }
         if (result.source() == LimitResult.Source.LOCAL) {
             local.settle(result, change);

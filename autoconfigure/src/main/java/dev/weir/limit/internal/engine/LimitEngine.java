@@ -9,13 +9,14 @@ import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.model.LimitClock;
 import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.model.SecretKeys;
 import dev.weir.limit.internal.store.BudgetStore;
-import dev.weir.limit.internal.store.HeldPermits;
-import dev.weir.limit.internal.store.LocalBudgets;
-import dev.weir.limit.internal.store.RefusalMemory;
+import dev.weir.limit.internal.store.memory.MemoryBudgets;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 
 /**
  * Decides calls, without waiting: from a remembered refusal if there is one, and otherwise from the budgets. It also
@@ -24,21 +25,21 @@ import java.util.concurrent.CompletableFuture;
 public final class LimitEngine {
 
     private final BudgetStore store;
-    private final LocalBudgets local;
+    private final MemoryBudgets memory;
+    private final OutagePolicy local;
     private final Budgets budgets;
     private final PermitLeases leases;
     private final RefusalMemory refusals = new RefusalMemory();
     private final boolean remembers;
 
-    /** Under a test's clock no refusal is remembered, because that memory ages by real time. */
-    public LimitEngine(BudgetStore store, LimitClock clock) {
-        HeldPermits held = new HeldPermits();
+    /** Without Redis, the memory is also the store. Under a test's clock no refusal is remembered, as that ages by real time. */
+    public LimitEngine(BudgetStore store, MemoryBudgets memory, LimitClock clock) {
+        this.memory = memory;
         this.store = store;
-        this.local = new LocalBudgets(clock, held);
-        this.leases = new PermitLeases(store, held, refusals);
+        this.local = new OutagePolicy(memory);
+        this.leases = new PermitLeases(store, memory.held(), refusals);
         this.budgets = new Budgets(store, local, leases);
         this.remembers = clock.test() == null;
-        store.onAnswer(local::learn);
     }
 
     /** Charges all of one or more requests, or none. */
@@ -65,12 +66,35 @@ public final class LimitEngine {
     }
 
     private CallDecision taken(List<LimitResult> results) {
-        results.forEach(local::learnBlock);
         CallDecision decision = new CallDecision(results);
         if (decision.allowed()) {
             leases.hold(results);
         }
+        for (int i = 0; i < results.size(); i++) {
+            if (results.get(i).request().of().inClear()) {
+                retireIfCaughtUp(results.get(i), results);
+            }
+        }
         return decision;
+    }
+
+    /** Stops asking a budget under a clear key once it says nothing that the hashed one does not. See {@link SecretKeys}. */
+    @SuppressWarnings("FutureReturnValueIgnored") // A budget that is not deleted now is found again.
+    private void retireIfCaughtUp(LimitResult inClear, List<LimitResult> all) {
+        PermitRequest request = inClear.request();
+        boolean unused = inClear.remaining() == request.spec().size();
+        boolean caughtUp = inClear.remaining() > 0
+                && all.stream()
+                        .anyMatch(hashed -> !hashed.request().of().inClear()
+                                && hashed.request().limit() == request.limit()
+                                && hashed.request().spec().equals(request.spec())
+                                && hashed.remaining() == inClear.remaining());
+        if (inClear.source() == LimitResult.Source.STORE && (unused || caughtUp)) {
+            Objects.requireNonNull(request.limit().secretKeys()).noteUnused(request.key());
+            if (!unused) {
+                reset(request.key());
+            }
+        }
     }
 
     /** Redis must hear of each refusal that counts towards a ban, and one that never went there saves nothing. */
@@ -101,7 +125,6 @@ public final class LimitEngine {
                 .map(request -> request.withPatience(PermitRequest.ONLY_LOOKING))
                 .toList();
         return budgets.decide(looks, false, System.nanoTime()).thenApply(results -> {
-            results.forEach(local::learnBlock);
             CallDecision decision = new CallDecision(results);
             decision.claimSettlement(); // Nothing was charged, so nothing can be settled.
             return decision;
@@ -120,8 +143,7 @@ public final class LimitEngine {
 
     /** Gives whether Redis was reached. */
     public CompletableFuture<Boolean> reset(String key) {
-        local.reset(key);
-        return reached(store.reset(key), List.of(key));
+        return change(each -> each.reset(key), List.of(key));
     }
 
     /** Ends a call under concurrency bounds, at any point after its requests were made. It never fails. */
@@ -129,28 +151,39 @@ public final class LimitEngine {
         return leases.end(requests);
     }
 
-    public void renewPermits() {
+    /** Tells the store which calls are in progress, and what outbound calls took in an outage. */
+    public void updateStore() {
         leases.renewAll();
+        local.payDebts(store);
+    }
+
+    /** Releases the permits of calls that are over although nobody has said so. Returns how many are still held. */
+    public int releaseAbandonedPermits() {
+        leases.releaseAbandoned();
+        return memory.held().all().size();
+    }
+
+    public void freeMemory() {
+        memory.removeIdle();
     }
 
     /** Blocks a key on each of these budgets, and gives whether Redis was reached. */
     public CompletableFuture<Boolean> block(KeyedLimit key, List<String> budgetKeys, long micros) {
-        // An answer from stock says that there is no block, so the stock goes before the block is noted.
-        budgetKeys.forEach(store::dropStock);
-        local.block(key, micros);
-        return reached(store.block(key, budgetKeys, micros), budgetKeys);
+        return change(each -> each.block(key, budgetKeys, micros), budgetKeys);
     }
 
     /** The opposite of {@link #block}. */
     public CompletableFuture<Boolean> unblock(KeyedLimit key, List<String> budgetKeys) {
-        local.unblock(key);
-        return reached(store.unblock(key, budgetKeys), budgetKeys);
+        return change(each -> each.unblock(key, budgetKeys), budgetKeys);
     }
 
-    private CompletableFuture<Boolean> reached(CompletableFuture<?> change, List<String> budgetKeys) {
-        return change.handle((reply, failure) -> {
+    /** Makes a change in the store and in memory, where it holds for this node even if the store is not reached. */
+    @SuppressWarnings("FutureReturnValueIgnored") // Memory answers at once.
+    private CompletableFuture<Boolean> change(
+            Function<BudgetStore, CompletableFuture<?>> change, List<String> budgetKeys) {
+        change.apply(memory);
+        return change.apply(store).handle((reply, failure) -> {
             budgetKeys.forEach(refusals::forget);
-            budgetKeys.forEach(store::dropStock);
             return !isOutage(failure);
         });
     }
@@ -161,8 +194,7 @@ public final class LimitEngine {
     }
 
     public void forgetLocalState() {
-        local.resetAll();
+        store.forgetLocalState();
         refusals.forgetAll();
-        store.dropAllStock();
     }
 }

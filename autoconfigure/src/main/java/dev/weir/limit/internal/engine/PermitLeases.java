@@ -7,8 +7,7 @@ import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.Permit;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.store.BudgetStore;
-import dev.weir.limit.internal.store.HeldPermits;
-import dev.weir.limit.internal.store.RefusalMemory;
+import dev.weir.limit.internal.store.memory.HeldPermits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -85,6 +84,16 @@ final class PermitLeases {
         unreleased.drainTo(ended);
         ended.forEach(request -> send(request, Futures.DONE));
         held.renewAll(store::renew);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    void releaseAbandoned() {
+        for (Permit permit : held.all()) {
+            if (permit.isOver()) {
+                permit.end();
+                giveUp(permit);
+            }
+        }
     }
 
     private CompletableFuture<?> giveUp(Permit permit) {

@@ -24,6 +24,11 @@ public record LimitClock(@Nullable Clock test) {
         return test != null ? micros(test.instant()) : REDIS_CLOCK;
     }
 
+    /** Returns the time since the epoch, to which windows are aligned. */
+    public long micros() {
+        return micros(instant());
+    }
+
     public Instant instant() {
         return test != null ? test.instant() : Instant.now();
     }

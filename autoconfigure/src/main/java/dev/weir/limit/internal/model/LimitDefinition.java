@@ -1,8 +1,8 @@
 package dev.weir.limit.internal.model;
 
-import dev.weir.internal.config.Settings;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.config.Problems;
+import dev.weir.internal.config.Settings;
 import dev.weir.limit.internal.rate.Rate;
 import java.util.ArrayList;
 import java.util.Collections;

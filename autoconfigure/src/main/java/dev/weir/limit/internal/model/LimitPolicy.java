@@ -1,8 +1,8 @@
 package dev.weir.limit.internal.model;
 
-import dev.weir.internal.config.Settings;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
+import dev.weir.internal.config.Settings;
 import dev.weir.limit.Algorithm;
 import dev.weir.limit.OnRedisFailure;
 import dev.weir.limit.internal.rate.Ban;

@@ -62,7 +62,7 @@ public record LimitSettings(
 
     public static final LimitSettings UNSET = Settings.of(LimitSettings.class, Map.of());
 
-/**
+    /**
      * One tier's properties.
      *
      * @param rate Permits per period, or unlimited.
@@ -83,7 +83,7 @@ public record LimitSettings(
     public record BanSettings(
             @Nullable String after, @Nullable Duration duration) {}
 
-/** Where a path rule runs. */
+    /** Where a path rule runs. */
     public enum SecurityStage {
         BEFORE_SECURITY,
         AFTER_SECURITY
@@ -93,5 +93,4 @@ public record LimitSettings(
     public boolean refinesPaths() {
         return excludePaths != null || methods != null || stage != null;
     }
-
-    }
+}

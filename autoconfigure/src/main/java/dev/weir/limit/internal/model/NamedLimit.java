@@ -2,6 +2,7 @@ package dev.weir.limit.internal.model;
 
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
+import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.Limit;
 import dev.weir.limit.internal.model.LimitPolicy.Tier;
 import dev.weir.limit.internal.rate.LimitTerms;
@@ -27,6 +28,7 @@ public final class NamedLimit {
     private volatile LimitDefinition definition;
 
     private volatile @Nullable LimitPolicy policy;
+    private volatile @Nullable SecretKeys secretKeys;
 
     public NamedLimit(LimitDefinition definition, String keyPrefix, OverrideTable overrides, boolean weirEnabled) {
         this.definition = definition;
@@ -75,6 +77,28 @@ public final class NamedLimit {
     /** Returns null for a limit that has none, as most have. */
     public @Nullable Overrides overrides() {
         return overrides.of(canonicalName);
+    }
+
+    /** Hashes all of this limit's keys from now on, wherever they come from, as one of its rules has a secret as its key. */
+    public void hideKeys() {
+        secretKeys = new SecretKeys();
+    }
+
+    /** Returns null unless its keys are hidden. */
+    public @Nullable SecretKeys secretKeys() {
+        return secretKeys;
+    }
+
+    /** Returns an encoded key as it is stored and shown. The marks for no key and for every key stay as they are. */
+    public String storedKey(String encodedKey) {
+        return secretKeys == null || encodedKey.equals(EncodedKey.NO_KEY) || encodedKey.equals(Overrides.EVERY_KEY)
+                ? encodedKey
+                : KeyEncoder.hash(encodedKey);
+    }
+
+    /** Returns how many nodes share its rate in an outage, or 0 if that is not known. */
+    public int sharedBy() {
+        return policy().outbound() ? overrides.nodes() : 1;
     }
 
     /** Returns whether each call looks for a block, so that a new one holds on all nodes at once. */

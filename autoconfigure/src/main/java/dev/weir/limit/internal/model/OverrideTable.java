@@ -7,9 +7,19 @@ import org.jspecify.annotations.Nullable;
 public final class OverrideTable {
 
     private volatile Map<String, Overrides> byName = Map.of();
+    private volatile int nodes;
 
     public @Nullable Overrides of(String canonicalName) {
         return byName.get(canonicalName);
+    }
+
+    /** Returns how many nodes have outbound limits, as last seen, or 0 if this one has never been among them. */
+    public int nodes() {
+        return nodes;
+    }
+
+    public void sawNodes(int count) {
+        nodes = count;
     }
 
     public void replace(Map<String, Overrides> byCanonicalName) {

@@ -19,10 +19,16 @@ public record Overrides(Map<String, Entry> byKey, long blocksUntil, LimitClock c
 
     public record Entry(LimitTerms terms, long expires) {}
 
-    /** Returns a key's budgets under the limit's override and then its own, or null if it has neither. */
-    public @Nullable List<LimitSpec> apply(List<LimitSpec> configured, @Nullable String encodedKey) {
+    /**
+     * Returns a key's budgets under the limit's override and then its own, or null if it has neither.
+     *
+     * @param clearKey see {@link SecretKeys}
+     */
+    public @Nullable List<LimitSpec> apply(
+            List<LimitSpec> configured, @Nullable String encodedKey, @Nullable String clearKey) {
         List<LimitSpec> forAll = apply(byKey.get(EVERY_KEY), configured);
-        List<LimitSpec> own = apply(byKey.get(EncodedKey.orNoKey(encodedKey)), forAll != null ? forAll : configured);
+        Entry ofKey = byKey.getOrDefault(EncodedKey.orNoKey(encodedKey), clearKey == null ? null : byKey.get(clearKey));
+        List<LimitSpec> own = apply(ofKey, forAll != null ? forAll : configured);
         return own != null ? own : forAll;
     }
 

@@ -12,6 +12,7 @@ import dev.weir.limit.internal.override.OverrideStore.Snapshot;
 import dev.weir.limit.internal.rate.LimitTerms;
 import java.time.Duration;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -37,6 +38,10 @@ public final class LiveOverrides {
     /** Nodes look for blocks for this much longer than one lasts, so that a run of blocks is announced only once. */
     private static final long SPARE_BLOCK_MICROS = TimeUnit.MINUTES.toMicros(1);
 
+    /** A node that dies is counted for this long, and a live one renews its field when half of that is left. */
+    private static final long NODE_LIFE_MICROS = TimeUnit.MINUTES.toMicros(5);
+
+    private final String nodeField = OverrideFormat.NODE + UUID.randomUUID();
     private final OverrideStore store;
     private final OverrideTable table;
     private final LimitClock clock;
@@ -49,6 +54,7 @@ public final class LiveOverrides {
 
     private long applied;
     private volatile String version = "";
+    private volatile long countedUntil = Long.MIN_VALUE;
 
     public LiveOverrides(OverrideStore store, OverrideTable table, LimitClock clock) {
         this.store = store;
@@ -109,6 +115,25 @@ public final class LiveOverrides {
         });
     }
 
+    /**
+     * Has this node counted among those that share the outbound limits in an outage. If it was not counted yet and
+     * there are others, it completes once they have had the time to hear of it.
+     */
+    public CompletableFuture<Boolean> countThisNode() {
+        if (clock.local() + NODE_LIFE_MICROS / 2 < countedUntil || !store.isShared()) {
+            return completedFuture(true);
+        }
+        return change(() -> store.extend(nodeField, NODE_LIFE_MICROS))
+                .thenCompose(reached -> reached && table.nodes() > 1
+                        ? new CompletableFuture<Boolean>()
+                                .completeOnTimeout(true, SPREAD.toNanos(), TimeUnit.NANOSECONDS)
+                        : completedFuture(reached));
+    }
+
+    public CompletableFuture<Boolean> stopCountingThisNode() {
+        return countedUntil == Long.MIN_VALUE ? completedFuture(true) : change(() -> store.remove(nodeField));
+    }
+
     private CompletableFuture<Boolean> change(Supplier<CompletableFuture<Snapshot>> change) {
         long order = sent.incrementAndGet();
         return change.get()
@@ -129,7 +154,19 @@ public final class LiveOverrides {
                 }
             }
             table.replace(byName);
+            countNodes(snapshot.fields());
             version = snapshot.version();
+        }
+    }
+
+    /** Where this node is missing, as after a restart of Redis, others are too, so the last count stands. */
+    private void countNodes(Map<String, OverrideStore.Field> fields) {
+        OverrideStore.Field own = fields.get(nodeField);
+        countedUntil = own == null ? Long.MIN_VALUE : clock.local() + own.timeLeft();
+        if (own != null) {
+            table.sawNodes((int) fields.keySet().stream()
+                    .filter(field -> field.startsWith(OverrideFormat.NODE))
+                    .count());
         }
     }
 }

@@ -27,6 +27,9 @@ final class OverrideFormat {
 
     private static final String BLOCKS = ":blocks:";
 
+    /** Starts the field by which a node with outbound limits is counted. */
+    static final String NODE = ":node:";
+
     private OverrideFormat() {}
 
     /** Takes a key as {@link Overrides#byKey} has it. */

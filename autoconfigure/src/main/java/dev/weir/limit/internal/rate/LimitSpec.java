@@ -7,6 +7,8 @@ import java.time.Duration;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -18,9 +20,14 @@ public final class LimitSpec {
     public static final int MAX_CONCURRENT = 10_000;
 
     /** How long a call's permit counts unless its node renews it. */
-    private static final RatePeriod LEASE = RatePeriod.of(9, ChronoUnit.SECONDS);
+    private static final RatePeriod LEASE = RatePeriod.of(10, ChronoUnit.SECONDS);
+
+    /** A call reaches a vendor a little after it was counted, and not always equally late. */
+    private static final long MOST_HEADROOM_MICROS = 1_000_000;
 
     private static final long LONGEST_REFILL_MICROS = TimeUnit.MICROSECONDS.convert(Durations.LONGEST);
+
+    public static final LimitSpec UNLIMITED = parse("unlimited");
 
     private final Rate rate;
     private final @Nullable Long givenCapacity;
@@ -30,25 +37,29 @@ public final class LimitSpec {
     private final @Nullable Algorithm algorithm;
     private final long periodMicros;
     private final String keySegment;
+    private final boolean sliced;
 
     public LimitSpec(Rate rate, @Nullable Long capacity, @Nullable Algorithm algorithm, @Nullable ZoneId zone) {
-        this(rate, capacity, algorithm, zone, false);
+        this(rate, capacity, algorithm, zone, false, null);
     }
 
+    /** {@code inherited} is the algorithm of the rate that an override replaces. */
     private LimitSpec(
             Rate rate,
             @Nullable Long capacity,
             @Nullable Algorithm algorithm,
             @Nullable ZoneId zone,
-            boolean periodInKey) {
+            boolean periodInKey,
+            @Nullable Algorithm inherited) {
+        this.sliced = false;
         this.rate = rate;
         this.givenCapacity = capacity;
         this.givenAlgorithm = algorithm;
         this.givenZone = zone;
         this.periodInKey = periodInKey;
         this.periodMicros = rate.period().micros();
-        boolean quota = capacity == null && periodMicros >= TimeUnit.DAYS.toMicros(1);
-        Algorithm counting = algorithm != null ? algorithm : quota ? Algorithm.FIXED_WINDOW : Algorithm.TOKEN_BUCKET;
+        Algorithm byPeriod = capacity == null && isQuota() ? Algorithm.FIXED_WINDOW : Algorithm.TOKEN_BUCKET;
+        Algorithm counting = algorithm != null ? algorithm : Objects.requireNonNullElse(inherited, byPeriod);
         this.algorithm = counting;
         this.keySegment = switch (counting) {
             case TOKEN_BUCKET -> periodInKey ? "tb:" + rate.period() : "tb";
@@ -62,15 +73,32 @@ public final class LimitSpec {
         }
     }
 
-    private LimitSpec(long concurrent) {
-        this.rate = new Rate(concurrent, LEASE, concurrent);
+    /** Makes a sliced log, or else a concurrency bound. */
+    private LimitSpec(long count, RatePeriod period, long periodMicros, boolean sliced) {
+        this.rate = new Rate(count, period, count);
         this.givenCapacity = null;
         this.givenAlgorithm = null;
         this.givenZone = null;
         this.periodInKey = false;
-        this.algorithm = null;
-        this.periodMicros = LEASE.micros();
-        this.keySegment = "cc";
+        this.algorithm = sliced ? Algorithm.SLIDING_LOG : null;
+        this.periodMicros = periodMicros;
+        this.keySegment = sliced ? "ol:" + period : "cc";
+        this.sliced = sliced;
+    }
+
+    /**
+     * Returns an outbound limit's budgets. Beside each rate that has no algorithm or capacity of its own is a log, which
+     * allows no more than the count in any window that is a fifth longer than the period, or a second if that is less.
+     */
+    public static List<LimitSpec> neverExceeded(List<LimitSpec> specs) {
+        List<LimitSpec> all = new ArrayList<>(specs);
+        for (LimitSpec spec : specs) {
+            if (spec.isMetered() && spec.givenAlgorithm == null && spec.givenCapacity == null) {
+                long window = spec.periodMicros + Math.min(spec.periodMicros / 5, MOST_HEADROOM_MICROS);
+                all.add(new LimitSpec(spec.count(), spec.rate.period(), window, true));
+            }
+        }
+        return all;
     }
 
     public static LimitSpec parse(String rate) {
@@ -90,7 +118,7 @@ public final class LimitSpec {
         if (calls != Long.MAX_VALUE && (calls < 0 || calls > MAX_CONCURRENT)) {
             throw new IllegalArgumentException("concurrent must be from 0 to " + MAX_CONCURRENT + ", but is " + calls);
         }
-        return new LimitSpec(calls);
+        return new LimitSpec(calls, LEASE, LEASE.micros(), false);
     }
 
     public static LimitSpec parseConcurrent(String text) {
@@ -139,27 +167,36 @@ public final class LimitSpec {
 
     /** Returns this with its period in its Redis key, for a bucket that would otherwise share a key with another. */
     public LimitSpec withPeriodInKey() {
-        return new LimitSpec(rate, givenCapacity, givenAlgorithm, givenZone, true);
+        return new LimitSpec(rate, givenCapacity, givenAlgorithm, givenZone, true, algorithm);
     }
 
     /** Returns this as a tier of {@code base}: with its algorithm and zone, unless this names its own. */
     LimitSpec asTierOf(LimitSpec base) {
-        return inheriting(base.givenAlgorithm, base.givenZone, false);
+        return inheriting(base.givenAlgorithm, base.givenZone, false, null);
     }
 
     /** Returns this as an override of a rate. It counts as that does, unless it says otherwise, so what was used is kept. */
     LimitSpec inPlaceOf(LimitSpec replaced) {
-        boolean counts = !replaced.isUnlimited() && !replaced.isShut();
         return inheriting(
-                counts ? replaced.algorithm : replaced.givenAlgorithm, replaced.givenZone, replaced.periodInKey);
+                replaced.givenAlgorithm,
+                replaced.givenZone,
+                replaced.periodInKey,
+                replaced.isMetered() ? replaced.algorithm : null);
     }
 
-    private LimitSpec inheriting(@Nullable Algorithm otherAlgorithm, @Nullable ZoneId otherZone, boolean withPeriod) {
-        Algorithm inherited = givenAlgorithm != null ? givenAlgorithm : otherAlgorithm;
+    private LimitSpec inheriting(
+            @Nullable Algorithm otherGiven,
+            @Nullable ZoneId otherZone,
+            boolean withPeriod,
+            @Nullable Algorithm counting) {
+        Algorithm given = givenAlgorithm != null ? givenAlgorithm : otherGiven;
         ZoneId zone = givenZone != null ? givenZone : otherZone;
-        return inherited == givenAlgorithm && Objects.equals(zone, givenZone) && withPeriod == periodInKey
+        return given == givenAlgorithm
+                        && Objects.equals(zone, givenZone)
+                        && withPeriod == periodInKey
+                        && counting == null
                 ? this
-                : new LimitSpec(rate, givenCapacity, inherited, zone, withPeriod);
+                : new LimitSpec(rate, givenCapacity, given, zone, withPeriod, counting);
     }
 
     /** Returns the rate. That of a concurrency bound is its count in one lease. */
@@ -206,6 +243,21 @@ public final class LimitSpec {
         return !isConcurrent() && !isUnlimited() && !isShut();
     }
 
+    /** Returns whether its period is a day or more. */
+    boolean isQuota() {
+        return periodMicros >= TimeUnit.DAYS.toMicros(1);
+    }
+
+    /** Returns whether it is the log of an outbound limit, whose entries each cover a slice of time. */
+    public boolean isSliced() {
+        return sliced;
+    }
+
+    /** Returns whether it stores each permit. */
+    public boolean isExactLog() {
+        return algorithm == Algorithm.SLIDING_LOG && !sliced;
+    }
+
     public boolean isBucket() {
         return algorithm == Algorithm.TOKEN_BUCKET || algorithm == Algorithm.LEAKY_BUCKET;
     }
@@ -245,6 +297,7 @@ public final class LimitSpec {
                         && rate.equals(that.rate)
                         && size() == that.size()
                         && algorithm == that.algorithm
+                        && sliced == that.sliced
                         && zone().equals(that.zone()));
     }
 

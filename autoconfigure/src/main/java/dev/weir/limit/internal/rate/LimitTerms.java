@@ -83,8 +83,9 @@ public final class LimitTerms implements Limit {
     }
 
     /**
-     * Returns budgets as this overrides them. Its rate replaces all rates. Its concurrency bound replaces one that is
-     * there and adds none, as code that expects no permits would not release them.
+     * Returns budgets as this overrides them. Its rate replaces all rates, except that a quota of another period stays
+     * beside it. Its concurrency bound replaces one that is there and adds none, as code that expects no permits would
+     * not release them.
      *
      * @throws IllegalArgumentException if the algorithm that it inherits cannot count its rate
      */
@@ -94,14 +95,22 @@ public final class LimitTerms implements Limit {
         for (LimitSpec spec : replaced) {
             if (spec.isConcurrent()) {
                 result.add(concurrent != null ? concurrent : spec);
-            } else if (rate == null) {
+                continue;
+            }
+            boolean samePeriod =
+                    rate != null && spec.rate().period().equals(rate.rate().period());
+            if (rate == null || (rate.isMetered() && spec.isQuota() && !samePeriod)) {
                 result.add(spec);
-            } else if (closest == null || spec.periodMicros() == rate.periodMicros()) {
+            }
+            if (closest == null || samePeriod || (closest.isQuota() && !spec.isQuota() && result.contains(closest))) {
                 closest = spec;
             }
         }
         if (rate != null) {
-            result.add(0, closest == null ? rate : rate.inPlaceOf(closest));
+            LimitSpec own = closest == null ? rate : rate.inPlaceOf(closest);
+            boolean keyTaken =
+                    result.stream().anyMatch(kept -> kept.keySegment().equals(own.keySegment()));
+            result.add(0, keyTaken ? own.withPeriodInKey() : own);
         }
         return result;
     }

@@ -1,19 +1,23 @@
 package dev.weir.limit.internal.registry;
 
-import dev.weir.internal.config.Settings;
+import dev.weir.internal.config.Misspellings;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
+import dev.weir.internal.config.Settings;
+import dev.weir.limit.OnRedisFailure;
 import dev.weir.limit.internal.model.LimitDefinition;
 import dev.weir.limit.internal.model.LimitPolicy;
 import dev.weir.limit.internal.model.LimitSettings;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.model.OverrideTable;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.apache.commons.logging.LogFactory;
@@ -59,6 +63,15 @@ public final class LimitRegistry {
     public List<NamedLimit> all() {
         return limits.values().stream()
                 .sorted(Comparator.comparing(NamedLimit::name))
+                .toList();
+    }
+
+    /** Returns the outbound limits of which a node takes its share in an outage. */
+    public List<NamedLimit> outbound() {
+        return limits.values().stream()
+                .filter(limit -> limit.isActive()
+                        && limit.policy().outbound()
+                        && limit.policy().onRedisFailure() == OnRedisFailure.LOCAL)
                 .toList();
     }
 
@@ -110,7 +123,7 @@ public final class LimitRegistry {
     }
 
     /** Checks every limit, once all annotations have been read. */
-    public synchronized void finish(Problems problems) {
+    public synchronized void finish(Collection<Class<?>> beanClasses, Problems problems) {
         if (defaults.paths() != null || defaults.refinesPaths()) {
             problems.add(
                     "weir.defaults.limit",
@@ -133,6 +146,17 @@ public final class LimitRegistry {
                 }
             }
         }
+        Map<String, LimitSettings> unused = new TreeMap<>();
+        for (NamedLimit limit : inProperties) {
+            LimitDefinition definition = limit.definition();
+            if (definition.annotations().isEmpty()
+                    && definition.properties().paths() == null
+                    && !awaited.contains(limit)) {
+                unused.put(limit.name(), definition.properties());
+            }
+        }
+        Misspellings.check(
+                "weir.limits", unused, all().stream().map(NamedLimit::name).toList(), beanClasses, problems);
         started = true;
     }
 

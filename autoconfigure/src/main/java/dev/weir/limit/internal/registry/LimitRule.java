@@ -1,12 +1,13 @@
 package dev.weir.limit.internal.registry;
 
+import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.async.Futures;
+import dev.weir.internal.config.Durations;
 import dev.weir.internal.expression.AttributeReader;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.expression.Expr.Stage;
 import dev.weir.internal.key.KeyEncoder;
-import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.decision.KeyedLimit;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
@@ -16,6 +17,8 @@ import dev.weir.limit.internal.model.LimitPolicy;
 import dev.weir.limit.internal.model.LimitSettings;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.model.Overrides;
+import dev.weir.limit.internal.model.SecretKeys;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -42,6 +45,8 @@ public final class LimitRule {
     private final @Nullable Expr tier;
     private final @Nullable Expr finalCost;
     private final long maxWaitMicros;
+    private final boolean waitsForTurn;
+    private final boolean refundable;
     private final AtomicBoolean warned = new AtomicBoolean();
 
     public LimitRule(NamedLimit limit, LimitSettings settings, AttributeReader reader, KeyEncoder keys) {
@@ -55,7 +60,17 @@ public final class LimitRule {
                 "finalCost",
                 settings.finalCost(),
                 reader.method() != null ? Stage.AFTER_RETURN_OR_THROW : Stage.AFTER_RESPONSE);
-        this.maxWaitMicros = settings.maxWait() == null ? 0 : TimeUnit.MICROSECONDS.convert(settings.maxWait());
+        AdvisedMethod method = reader.method();
+        this.waitsForTurn = method != null
+                && settings.maxWait() == null
+                && settings.fallbackMethod() == null
+                && method.isMessageListener();
+        this.maxWaitMicros = TimeUnit.MICROSECONDS.convert(
+                waitsForTurn ? Durations.LONGEST : Objects.requireNonNullElse(settings.maxWait(), Duration.ZERO));
+        this.refundable = finalCost != null || method == null || method.isRequestHandler();
+        if (key != null && SecretKeys.areGivenBy(key, method)) {
+            limit.hideKeys();
+        }
         String unusable = key == null ? null : keys.whyUnusable(key.type());
         if (key != null && unusable != null) {
             reader.mistake("key \"" + key.text() + "\": " + unusable);
@@ -84,9 +99,12 @@ public final class LimitRule {
 
     /** Applies each rule's {@code finalCost} to what an allowed call was charged. It never fails, as the call has run. */
     public static CompletableFuture<Void> settle(
-            List<LimitRule> rules, Function<LimitRule, Call> finished, CallDecision decision, Admissions admissions) {
+            List<LimitRule> rules,
+            Function<LimitRule, Call> finished,
+            List<LimitResult> charges,
+            Admissions admissions) {
         List<CompletableFuture<?>> settlements = new ArrayList<>();
-        for (LimitResult result : decision.results()) {
+        for (LimitResult result : charges) {
             PermitRequest request = result.request();
             for (LimitRule rule : rules) {
                 if (rule.settles()
@@ -97,7 +115,10 @@ public final class LimitRule {
             }
         }
         return Futures.all(settlements).exceptionally(failure -> {
-            LOG.error("Redis rejected a final cost of limit '" + decision.name() + "'", failure);
+            LOG.error(
+                    "Redis rejected a final cost of limit '"
+                            + charges.get(0).request().limit().name() + "'",
+                    failure);
             return null;
         });
     }
@@ -124,6 +145,11 @@ public final class LimitRule {
 
     public boolean settles() {
         return finalCost != null;
+    }
+
+    /** Returns whether a refused call asks again until it may run. A message listener's refusal would lose its message. */
+    public boolean waitsForTurn() {
+        return waitsForTurn;
     }
 
     /** Returns the cost that replaces the one charged. If the expression fails, the charge stands. */
@@ -160,7 +186,7 @@ public final class LimitRule {
             if (keyed != null) {
                 enforced |= keyed.isOverridden();
                 long permits = cost != null && keyed.specs().get(0).isMetered() ? permits(cost, call) : 1;
-                PermitRequest.addAll(requests, keyed, permits, maxWaitMicros, settles());
+                PermitRequest.addAll(requests, keyed, permits, maxWaitMicros, refundable);
             }
         } catch (RuntimeException ex) {
             Overrides overrides = limit.overrides();

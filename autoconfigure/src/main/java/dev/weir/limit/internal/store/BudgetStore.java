@@ -5,11 +5,12 @@ import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.model.EncodedKey;
 import dev.weir.limit.internal.model.NamedLimit;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Where the nodes share their budgets. In an outage its futures fail with {@code RedisUnavailableException}. */
 public interface BudgetStore {
@@ -17,13 +18,17 @@ public interface BudgetStore {
     /** Decides requests that share a slot. With {@code take}, it charges all of them or none; without, it only looks. */
     CompletableFuture<List<LimitResult>> decide(List<PermitRequest> requests, boolean take);
 
-    /** Adds to a charge that was made or, with a negative change, refunds part of it. */
-    CompletableFuture<?> settle(LimitResult charged, long change);
+    /** Charges permits, whether they fit or not. With a negative change, it refunds part of the receipt's charge. */
+    CompletableFuture<LimitResult> settle(PermitRequest request, long change, @Nullable ByteBuffer receipt);
 
     /** Gives a call's permit a new lease, even if the store has lost it. */
-    CompletableFuture<?> renew(PermitRequest held);
+    default CompletableFuture<?> renew(PermitRequest held) {
+        return settle(held, 1, null);
+    }
 
-    CompletableFuture<?> release(PermitRequest held);
+    default CompletableFuture<?> release(PermitRequest held) {
+        return settle(held, -1, null);
+    }
 
     CompletableFuture<?> reset(String key);
 
@@ -36,13 +41,8 @@ public interface BudgetStore {
     /** Returns the microseconds until each of a limit's blocks ends, by {@link EncodedKey#orNoKey}. */
     CompletableFuture<Map<String, Long>> blocks(NamedLimit limit);
 
-    /** Tells one listener how each budget stands after a call, if this store can have an outage. */
-    default void onAnswer(Consumer<LimitResult> listener) {}
-
-    /** Forgets the permits that this node has prefetched for a key, if this store prefetches. */
-    default void dropStock(String key) {}
-
-    default void dropAllStock() {}
+    /** Forgets all that this node keeps in its own memory. */
+    void forgetLocalState();
 
     /** Only keys of one slot can be decided in one atomic step. */
     int slot(String key);

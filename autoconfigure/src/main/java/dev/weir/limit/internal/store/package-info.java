@@ -1,4 +1,4 @@
-/** Where budgets are kept: in Redis, in memory during an outage, and as remembered refusals. Not API. */
+/** Where budgets and blocks are kept: in Redis, in memory, or in a prefetched stock in front of Redis. */
 @NullMarked
 package dev.weir.limit.internal.store;
 

@@ -3,7 +3,8 @@ package dev.weir.web.internal.caller;
 import dev.weir.internal.aop.Caller;
 import dev.weir.internal.config.Network;
 import dev.weir.limit.internal.decision.CallDecision;
-import dev.weir.limit.internal.decision.HttpReply;
+import dev.weir.limit.internal.engine.HttpReply;
+import dev.weir.limit.internal.engine.RequestCharges;
 import java.net.InetAddress;
 import java.security.Principal;
 import java.util.Arrays;
@@ -114,6 +115,16 @@ public final class HttpCaller implements Caller, HttpReply {
     @Override
     public void receive(CallDecision decision) {
         reply.receive(decision);
+    }
+
+    @Override
+    public RequestCharges charges() {
+        return reply.charges();
+    }
+
+    @Override
+    public boolean hasEnded() {
+        return reply.hasEnded();
     }
 
     @Override

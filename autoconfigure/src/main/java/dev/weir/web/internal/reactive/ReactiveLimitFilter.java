@@ -12,6 +12,7 @@ import dev.weir.web.internal.Refusal;
 import dev.weir.web.internal.caller.HttpCaller;
 import java.security.Principal;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import org.springframework.core.Ordered;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.server.reactive.ServerHttpResponse;
@@ -64,11 +65,14 @@ public final class ReactiveLimitFilter implements WebFilter, Ordered {
                     Refusal refusal = Refusal.of(failure);
                     return refusal == null || exchange.getResponse().isCommitted()
                             ? Mono.error(failure)
-                            : cors.apply(exchange)
+                            : ReactiveReply.refund(exchange)
+                                    .then(cors.apply(exchange))
                                     .then(Mono.defer(() ->
                                             refusals.answer(exchange, refusal, () -> reply.refuse(refusal, exchange))));
                 });
-        return outermost ? Mono.usingWhen(Mono.just(reply), same -> handled, ReactiveReply::end) : handled;
+        return outermost
+                ? Mono.usingWhen(Mono.just(reply), same -> handled, same -> ReactiveReply.after(reply.end()))
+                : handled;
     }
 
     /** The principal is fetched only if an expression needs it, as that can load a session. */
@@ -88,9 +92,9 @@ public final class ReactiveLimitFilter implements WebFilter, Ordered {
             return Mono.empty();
         }
         return Mono.fromFuture(call.admit()).publishOn(Schedulers.parallel()).flatMap(decision -> {
-            caller.receive(decision);
+            CompletableFuture<?> reported = call.report(decision);
             if (!decision.allowed()) {
-                return Mono.error(decision.toException());
+                return ReactiveReply.after(reported).then(Mono.error(decision.toException()));
             }
             if (call.settles()) {
                 settleAtCommit(call, decision, exchange.getResponse());

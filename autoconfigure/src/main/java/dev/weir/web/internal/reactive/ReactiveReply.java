@@ -1,15 +1,11 @@
 package dev.weir.web.internal.reactive;
 
-import dev.weir.limit.internal.decision.CallDecision;
-import dev.weir.limit.internal.decision.HttpReply;
 import dev.weir.web.internal.HttpSupport;
-import dev.weir.web.internal.LimitHeaders;
 import dev.weir.web.internal.Refusal;
-import dev.weir.web.internal.ResponseEnd;
+import dev.weir.web.internal.Reply;
 import dev.weir.web.internal.caller.HttpCaller;
 import java.security.Principal;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
@@ -20,19 +16,17 @@ import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
 /** What limits add to one WebFlux response. */
-final class ReactiveReply implements HttpReply {
+final class ReactiveReply extends Reply {
 
     private static final String ATTRIBUTE = ReactiveReply.class.getName();
 
     private final HttpSupport http;
-    private final LimitHeaders headers;
-    private final ResponseEnd end = new ResponseEnd();
 
     private ReactiveReply(ServerHttpResponse response, HttpSupport http) {
+        super(http);
         this.http = http;
-        this.headers = new LimitHeaders(http);
-        response.beforeCommit(() ->
-                Mono.fromRunnable(() -> headers.write(response.getHeaders()::set, response.getHeaders()::getOrEmpty)));
+        response.beforeCommit(() -> Mono.fromRunnable(
+                () -> headers().write(response.getHeaders()::set, response.getHeaders()::getOrEmpty)));
     }
 
     static ReactiveReply of(ServerWebExchange exchange, HttpSupport http) {
@@ -49,25 +43,18 @@ final class ReactiveReply implements HttpReply {
         return new HttpCaller(new ReactiveRequestView(exchange, http.proxies(), principal), this, http.identities());
     }
 
-    @Override
-    public void receive(CallDecision decision) {
-        headers.add(decision);
-    }
-
-    @Override
-    public boolean whenResponseEnds(Supplier<CompletableFuture<?>> action) {
-        return end.add(action);
-    }
-
-    Mono<Void> end() {
-        return after(end.run());
+    /** Refunds a request that is about to be answered with a refusal. */
+    static Mono<Void> refund(ServerWebExchange exchange) {
+        return Mono.defer(() -> exchange.getAttribute(ATTRIBUTE) instanceof ReactiveReply reply
+                ? after(reply.charges().refundUnlessWorkWasDone())
+                : Mono.empty());
     }
 
     /** For a browser it fails with the status, which WebFlux answers with the application's error page. */
     Mono<Void> refuse(Refusal refusal, ServerWebExchange exchange) {
         ServerHttpResponse response = exchange.getResponse();
         response.setStatusCode(refusal.status());
-        refusal.writeHeaders(headers, response.getHeaders()::set, response.getHeaders()::getOrEmpty);
+        refusal.writeHeaders(headers(), response.getHeaders()::set, response.getHeaders()::getOrEmpty);
         if (Refusal.prefersHtml(exchange.getRequest().getHeaders().getOrEmpty(HttpHeaders.ACCEPT))) {
             return Mono.error(new ResponseStatusException(refusal.status()));
         }

@@ -1,5 +1,6 @@
 package dev.weir.web.internal.servlet;
 
+import dev.weir.internal.async.Futures;
 import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.model.LimitSettings.SecurityStage;
 import dev.weir.web.internal.HttpSupport;
@@ -82,6 +83,7 @@ public final class ServletLimitFilter extends OncePerRequestFilter implements Or
             if (refusal == null || response.isCommitted()) {
                 throw ex;
             }
+            reply.refund();
             cors.apply(request, response);
             if (!refusals.answeredByApplication(request, passedOn, refusal.exception())) {
                 RefusalWriter.write(refusal, reply, request, response);
@@ -101,7 +103,7 @@ public final class ServletLimitFilter extends OncePerRequestFilter implements Or
             return;
         }
         CallDecision decision = call.admitBlocking();
-        reply.receive(decision);
+        Futures.join(call.report(decision));
         if (!decision.allowed()) {
             throw decision.toException();
         }

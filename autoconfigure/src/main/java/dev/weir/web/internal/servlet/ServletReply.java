@@ -2,10 +2,8 @@ package dev.weir.web.internal.servlet;
 
 import dev.weir.internal.async.Futures;
 import dev.weir.limit.internal.decision.CallDecision;
-import dev.weir.limit.internal.decision.HttpReply;
 import dev.weir.web.internal.HttpSupport;
-import dev.weir.web.internal.LimitHeaders;
-import dev.weir.web.internal.ResponseEnd;
+import dev.weir.web.internal.Reply;
 import dev.weir.web.internal.caller.HttpCaller;
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
@@ -26,23 +24,25 @@ import org.springframework.http.HttpHeaders;
  * What limits add to one servlet response. A response is not thread-safe, so headers from a decision on another thread
  * are set only when the body is about to be written.
  */
-final class ServletReply implements HttpReply {
+final class ServletReply extends Reply {
 
     private static final String ATTRIBUTE = ServletReply.class.getName();
 
     private final HttpSupport http;
-    private final LimitHeaders headers;
-    private final ResponseEnd end = new ResponseEnd();
+
     private final @Nullable HttpServletResponse response;
     private volatile @Nullable Thread owner = Thread.currentThread();
 
     private volatile @Nullable HttpServletRequest innermost;
+    /** The request, once it goes on asynchronously. */
+    private volatile @Nullable HttpServletRequest continued;
+
     private volatile boolean crossOrigin;
     private volatile boolean threw;
 
     private ServletReply(@Nullable HttpServletResponse response, HttpSupport http) {
+        super(http);
         this.http = http;
-        this.headers = new LimitHeaders(http);
         this.response = response;
     }
 
@@ -60,19 +60,34 @@ final class ServletReply implements HttpReply {
                 new ServletRequestView(request, http.proxies(), () -> principal(request)), this, http.identities());
     }
 
-    LimitHeaders headers() {
-        return headers;
-    }
-
     /** Only a request that has passed Weir's filter is seen to end. */
     @Override
     public boolean whenResponseEnds(Supplier<CompletableFuture<?>> action) {
-        return innermost != null && end.add(action);
+        return innermost != null && super.whenResponseEnds(action);
+    }
+
+    /**
+     * After a hang-up, Tomcat sometimes recycles an asynchronous request and tells no listener. The request has then lost
+     * its attributes, or refuses to be read.
+     */
+    @Override
+    public boolean hasEnded() {
+        HttpServletRequest request = continued;
+        try {
+            return super.hasEnded() || (request != null && request.getAttribute(ATTRIBUTE) != this);
+        } catch (RuntimeException recycled) {
+            return true;
+        }
+    }
+
+    /** Refunds a request that is about to be answered with a refusal. */
+    void refund() {
+        Futures.join(charges().refundUnlessWorkWasDone());
     }
 
     @Override
     public void receive(CallDecision decision) {
-        headers.add(decision);
+        super.receive(decision);
         if (Thread.currentThread().equals(owner)) {
             writeHeaders();
         }
@@ -129,24 +144,25 @@ final class ServletReply implements HttpReply {
     void endDispatch(HttpServletRequest request, boolean dispatchThrew) {
         threw = dispatchThrew;
         if (request.isAsyncStarted()) {
-            request.getAsyncContext().addListener(new EndListener(end));
+            continued = request;
+            request.getAsyncContext().addListener(new EndListener(this));
         } else {
-            Futures.join(end.run());
+            Futures.join(end());
         }
     }
 
     private void writeHeaders() {
         if (response != null && !response.isCommitted()) {
-            headers.write(response::setHeader, crossOrigin ? response::getHeaders : name -> List.of());
+            headers().write(response::setHeader, crossOrigin ? response::getHeaders : name -> List.of());
         }
     }
 
-    /** Covers a response that ends with no further dispatch. A timeout and an error are followed by completion. */
-    private record EndListener(ResponseEnd end) implements AsyncListener {
+    /** Covers a response that ends with no further dispatch.  */
+    private record EndListener(Reply reply) implements AsyncListener {
         @Override
         @SuppressWarnings("FutureReturnValueIgnored")
         public void onComplete(AsyncEvent event) {
-            end.run();
+            reply.end();
         }
 
         @Override

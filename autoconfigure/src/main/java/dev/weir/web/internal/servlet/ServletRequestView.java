@@ -1,5 +1,6 @@
 package dev.weir.web.internal.servlet;
 
+import dev.weir.web.internal.caller.HttpCaller;
 import dev.weir.web.internal.caller.RequestView;
 import dev.weir.web.internal.caller.TrustedProxies;
 import jakarta.servlet.http.HttpServletRequest;
@@ -11,6 +12,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.PathContainer;
 import org.springframework.http.server.RequestPath;
+import org.springframework.web.filter.ForwardedHeaderFilter;
 
 /** A servlet request, for {@link HttpCaller}. */
 public final class ServletRequestView implements RequestView {
@@ -33,17 +35,23 @@ public final class ServletRequestView implements RequestView {
     /** Reads the container's own request, because {@code ForwardedHeaderFilter} believes the client and hides the header. */
     public static @Nullable String clientBehind(TrustedProxies proxies, HttpServletRequest request) {
         HttpServletRequest own = request;
+        TrustedProxies trusted = proxies;
         while (own instanceof HttpServletRequestWrapper wrapper
                 && wrapper.getRequest() instanceof HttpServletRequest inner) {
+            trusted = wrapper.getClass().getName().startsWith(ForwardedHeaderFilter.class.getName())
+                    ? proxies.orInternal()
+                    : trusted;
             own = inner;
         }
         HttpServletRequest unwrapped = own;
-        return proxies.client(own.getRemoteAddr(), name -> Collections.list(unwrapped.getHeaders(name)));
+        return trusted.isEmpty()
+                ? request.getRemoteAddr()
+                : trusted.client(own.getRemoteAddr(), name -> Collections.list(unwrapped.getHeaders(name)));
     }
 
     @Override
     public @Nullable String clientAddress() {
-        return proxies.isEmpty() ? request.getRemoteAddr() : clientBehind(proxies, request);
+        return clientBehind(proxies, request);
     }
 
     @Override

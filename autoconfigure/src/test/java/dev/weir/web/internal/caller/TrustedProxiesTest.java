@@ -8,6 +8,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class TrustedProxiesTest {
 
@@ -36,5 +37,19 @@ class TrustedProxiesTest {
 
         assertThat(new TrustedProxies(PROXIES, true).client("10.0.0.1", Map.of("Forwarded", lines)::get))
                 .isEqualTo("[2001:db8::1]:4711");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "for=203.0.113.7;host=\"a,for=198.51.100.2\"",
+                "host=\"a;for=198.51.100.2\";for=203.0.113.7",
+                "for=203.0.113.7;host=\"a;for=198.51.100.2\"",
+                "for=203.0.113.7;host=\"a\\\",for=198.51.100.2;b=\\\\\"",
+                "for=198.51.100.2;host=\"left open, for=203.0.113.7;host=\"shop\""
+            })
+    void whatTheClientPutsInQuotesIsNoAddress(String header) {
+        assertThat(new TrustedProxies(PROXIES, true).client("10.0.0.1", Map.of("Forwarded", List.of(header))::get))
+                .isEqualTo("203.0.113.7");
     }
 }

@@ -1,0 +1,51 @@
+package dev.weir.limit.internal.model;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.weir.internal.aop.AdvisedMethod;
+import dev.weir.internal.expression.Expr;
+import java.time.Duration;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The keys of a limit that may be credentials, and are therefore stored and shown only as hashes.
+ *
+ * <p>Earlier versions stored them in clear, and their nodes may still run. So while a budget under the clear key is in use,
+ * a call must fit that one too, and is charged to both. No such budget is ever begun, and it is deleted once the hashed
+ * one has caught up with it.
+ */
+public final class SecretKeys {
+
+    private static final Pattern MARKS_A_SECRET = Pattern.compile("(?i)key|token|secret|password|authorization|cookie");
+    private static final Pattern VARIABLE_CALLED_KEY = Pattern.compile("#key\\b");
+    private static final int MAX_CHECKED = 10_000;
+    private static final Duration RECHECK_AFTER = Duration.ofSeconds(10);
+
+    private final Cache<String, Boolean> unusedInClear = Caffeine.newBuilder()
+            .maximumSize(MAX_CHECKED)
+            .expireAfterWrite(RECHECK_AFTER)
+            .executor(Runnable::run)
+            .build();
+
+    /**
+     * Returns whether any name in a key expression marks a secret, or the name of a parameter that it reads does. One that is
+     * simply called {@code key} does not, unless a request supplies it.
+     */
+    public static boolean areGivenBy(Expr key, @Nullable AdvisedMethod method) {
+        Stream<String> parameters =
+                method == null ? Stream.empty() : key.parameters().stream().flatMap(method::namesOf);
+        return Stream.concat(Stream.of(VARIABLE_CALLED_KEY.matcher(key.text()).replaceAll("")), parameters)
+                .anyMatch(names -> MARKS_A_SECRET.matcher(names).find());
+    }
+
+    /** Takes the Redis key of a budget under a clear key. */
+    public boolean mayBeInUse(String budgetKey) {
+        return unusedInClear.getIfPresent(budgetKey) == null;
+    }
+
+    public void noteUnused(String budgetKey) {
+        unusedInClear.put(budgetKey, true);
+    }
+}

@@ -1,0 +1,183 @@
+package dev.weir.limit.internal.store.prefetch;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.weir.limit.internal.decision.KeyedLimit;
+import dev.weir.limit.internal.decision.LimitResult;
+import dev.weir.limit.internal.decision.PermitRequest;
+import dev.weir.limit.internal.model.LimitClock;
+import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.store.BudgetStore;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.ObjLongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Serves limits with {@code prefetch} from their {@link Stock}. A call that finds none goes to Redis as any other does,
+ * and may send an order ahead of it, for which nobody waits.
+ */
+public final class PrefetchingBudgets implements BudgetStore {
+
+    private static final int MAX_KEYS = 10_000;
+
+    private record Draw(Stock stock, LimitResult result) {}
+
+    private final Cache<String, Demand> demands =
+            Caffeine.newBuilder().maximumSize(MAX_KEYS).executor(Runnable::run).build();
+    private final LimitClock clock;
+    private final BudgetStore redis;
+
+    public PrefetchingBudgets(BudgetStore redis, LimitClock clock) {
+        this.clock = clock;
+        this.redis = redis;
+    }
+
+    @Override
+    public CompletableFuture<List<LimitResult>> decide(List<PermitRequest> requests, boolean take) {
+        return take && appliesToAny(requests) ? take(requests) : redis.decide(requests, take);
+    }
+
+    private static boolean appliesToAny(List<PermitRequest> requests) {
+        for (int i = 0; i < requests.size(); i++) {
+            if (requests.get(i).prefetchMicros() > 0) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Charges all of the requests or none: what was drawn from stock goes back unless Redis admits the rest. */
+    private CompletableFuture<List<LimitResult>> take(List<PermitRequest> requests) {
+        long now = clock.local();
+        List<@Nullable Draw> draws = new ArrayList<>(requests.size());
+        List<PermitRequest> rest = new ArrayList<>();
+        for (PermitRequest request : requests) {
+            Draw draw = request.prefetchMicros() > 0 ? drawOrOrder(request, now) : null;
+            draws.add(draw);
+            if (draw == null) {
+                rest.add(request);
+            }
+        }
+        if (rest.isEmpty()) {
+            return completedFuture(merge(draws, List.of(), true));
+        }
+        forEachDraw(draws, Stock::reserve);
+        return redis.decide(rest, true)
+                .whenComplete((answers, failure) -> {
+                    boolean admitted = failure == null && admits(answers);
+                    forEachDraw(draws, (stock, cost) -> stock.endReservation(cost, admitted));
+                    if (failure == null) {
+                        answers.forEach(answer -> learn(answer, admitted));
+                    }
+                })
+                .thenApply(answers -> merge(draws, answers, admits(answers)));
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private @Nullable Draw drawOrOrder(PermitRequest request, long now) {
+        Demand demand = demands.get(request.key(), key -> new Demand(now));
+        Stock stock = demand.stock();
+        LimitResult drawn = stock == null ? null : stock.draw(request, now);
+        if (stock != null && drawn != null) {
+            return new Draw(stock, drawn);
+        }
+        long permits = demand.toOrder(request, now);
+        if (permits > 0) {
+            redis.decide(List.of(Stock.order(request, permits)), true)
+                    .whenComplete((answers, failure) ->
+                            demand.delivered(request, failure == null ? answers.get(0) : null, clock.local()));
+        }
+        return null;
+    }
+
+    private void learn(LimitResult answer, boolean admitted) {
+        PermitRequest request = answer.request();
+        Demand demand = demands.getIfPresent(request.key());
+        if (answer.isBlocked()) {
+            demands.invalidate(request.key());
+        } else if (demand != null && admitted && answer.fits()) {
+            demand.admitted(request.cost());
+        }
+    }
+
+    private static boolean admits(List<LimitResult> answers) {
+        return answers.stream().noneMatch(LimitResult::refuses);
+    }
+
+    private static void forEachDraw(List<@Nullable Draw> draws, ObjLongConsumer<Stock> withCost) {
+        for (Draw draw : draws) {
+            if (draw != null) {
+                withCost.accept(draw.stock, draw.result.request().cost());
+            }
+        }
+    }
+
+    private static List<LimitResult> merge(List<@Nullable Draw> draws, List<LimitResult> answers, boolean admitted) {
+        List<LimitResult> results = new ArrayList<>(draws.size());
+        Iterator<LimitResult> others = answers.iterator();
+        for (Draw draw : draws) {
+            results.add(draw == null ? others.next() : admitted ? draw.result : draw.result.handedBack());
+        }
+        return results;
+    }
+
+    @Override
+    public CompletableFuture<LimitResult> settle(PermitRequest request, long change, @Nullable ByteBuffer receipt) {
+        return redis.settle(request, change, receipt).thenApply(settled -> {
+            if (settled.remaining() == 0) {
+                demands.invalidate(request.key()); // A debt refuses further calls.
+            }
+            return settled;
+        });
+    }
+
+    @Override
+    public CompletableFuture<?> reset(String key) {
+        return dropStockAfter(redis.reset(key), List.of(key));
+    }
+
+    @Override
+    public CompletableFuture<?> block(KeyedLimit key, List<String> budgetKeys, long micros) {
+        demands.invalidateAll(budgetKeys);
+        return dropStockAfter(redis.block(key, budgetKeys, micros), budgetKeys);
+    }
+
+    @Override
+    public CompletableFuture<?> unblock(KeyedLimit key, List<String> budgetKeys) {
+        return dropStockAfter(redis.unblock(key, budgetKeys), budgetKeys);
+    }
+
+    /** Any order that is under way goes with the stock. */
+    private CompletableFuture<?> dropStockAfter(CompletableFuture<?> change, List<String> budgetKeys) {
+        return change.whenComplete((reply, failure) -> demands.invalidateAll(budgetKeys));
+    }
+
+    @Override
+    public CompletableFuture<Map<String, Long>> blocks(NamedLimit limit) {
+        return redis.blocks(limit);
+    }
+
+    @Override
+    public void forgetLocalState() {
+        demands.invalidateAll();
+        redis.forgetLocalState();
+    }
+
+    @Override
+    public int slot(String key) {
+        return redis.slot(key);
+    }
+
+    @Override
+    public Duration timeout() {
+        return redis.timeout();
+    }
+}

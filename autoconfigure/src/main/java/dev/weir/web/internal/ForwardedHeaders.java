@@ -1,0 +1,70 @@
+package dev.weir.web.internal;
+
+import dev.weir.internal.config.Names;
+import dev.weir.internal.config.Network;
+import dev.weir.internal.config.Problems;
+import dev.weir.internal.expression.Expr;
+import dev.weir.internal.expression.Expressions;
+import dev.weir.web.internal.caller.TrustedProxies;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.springframework.boot.cloud.CloudPlatform;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.ApplicationListener;
+import org.springframework.context.event.ContextRefreshedEvent;
+import org.springframework.core.env.Environment;
+
+/**
+ * How the application handles forwarded headers. Only Tomcat checks who sent them: the other servers and Spring take the
+ * first address in {@code X-Forwarded-For}, which the client writes.
+ */
+public record ForwardedHeaders(ApplicationContext context) implements ApplicationListener<ContextRefreshedEvent> {
+
+    /** Returns the proxies behind which Weir finds the client. A servlet request shows by itself whether Spring has acted on it. */
+    public TrustedProxies proxies(List<Network> named) {
+        String naming = context.getEnvironment().getProperty("server.request.header.forwarded.naming", "");
+        TrustedProxies proxies =
+                new TrustedProxies(named, Names.canonical(naming).equals("rfc7239"));
+        boolean believesTheClient = hasBeanOfClass("ForwardedHeaderTransformer")
+                || (isServerHandlingOn() && hasBeanOfClass("NettyReactiveWebServerFactory"));
+        return believesTheClient ? proxies.orInternal() : proxies;
+    }
+
+    /** Stops start-up on a server that hides the real peer from Weir too. */
+    @Override
+    public void onApplicationEvent(ContextRefreshedEvent event) {
+        if (context.equals(event.getApplicationContext())
+                && context.getBean(Expressions.class).isUsed(Expr.Input.CALLER_ADDRESS)
+                && isServerHandlingOn()
+                && hasBeanOfClass("(Jetty|Undertow)(Servlet|Reactive)WebServerFactory")) {
+            Problems problems = new Problems();
+            problems.add(
+                    "server.forward-headers-strategy",
+                    "is native, as Boot also makes it on a cloud platform. On Jetty and Undertow"
+                            + " that lets any caller choose its own caller.ip. Set it to framework");
+            problems.throwIfAny();
+        }
+    }
+
+    /** Boot turns it on by itself on a cloud platform. The first property is Boot 4.2's name for the second. */
+    private boolean isServerHandlingOn() {
+        Environment environment = context.getEnvironment();
+        String strategy = Names.canonical(environment.getProperty(
+                "server.request.header.forwarded.strategy",
+                environment.getProperty("server.forward-headers-strategy", "")));
+        CloudPlatform cloud = CloudPlatform.getActive(environment);
+        return strategy.isEmpty()
+                ? cloud != null && cloud.isUsingForwardHeaders()
+                : List.of("native", "webserver").contains(strategy);
+    }
+
+    /** Takes a pattern for the simple name of the class or a superclass, as each of these libraries is optional. */
+    private boolean hasBeanOfClass(String pattern) {
+        return Arrays.stream(context.getBeanDefinitionNames())
+                .flatMap(name ->
+                        Stream.<Class<?>>iterate(context.getType(name, false), Objects::nonNull, Class::getSuperclass))
+                .anyMatch(type -> type.getName().matches(".*[.$]" + pattern));
+    }
+}
