@@ -21,6 +21,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -80,22 +81,26 @@ class HangUpTest {
     void noPermitIsHeldAfterwards() throws Exception {
         try (WebServer server = new WebServer(WebServer.unsecured(WebApplicationType.SERVLET, Streams.class)
                 .properties(
+                        "server.max-http-request-header-size=8KB",
                         "spring.mvc.async.request-timeout=-1",
                         "logging.level.org.apache=off",
                         "logging.level.org.springframework.web=off")
                 .run())) {
             int port = URI.create(server.url("/")).getPort();
             List<String> paths = List.of("/emitter", "/emitter", "/body", "/flux");
-            ExecutorService clients = Executors.newFixedThreadPool(16);
-            List<Callable<Integer>> requests = IntStream.range(0, CLIENTS)
-                    .<Callable<Integer>>mapToObj(i -> () -> hangUp(port, paths.get(i % paths.size())))
+            server.open("/flux").body().close();
+            ExecutorService clients = Executors.newFixedThreadPool(32);
+            List<Callable<Object>> requests = IntStream.range(0, CLIENTS)
+                    .mapToObj(i -> Executors.callable(() -> hangUp(port, paths.get(i % paths.size()), i % 20)))
                     .toList();
 
-            for (Future<Integer> firstByte : clients.invokeAll(requests)) {
-                assertThat(firstByte.get()).isIn((int) 'H', -1);
+            for (Future<Object> request : clients.invokeAll(requests)) {
+                request.get();
             }
+
             clients.shutdown();
 
+            server.open("/flux").body().close(); // Tomcat has taken up the others by the time it answers this one.
             RateLimiter streams = server.context().getBean(RateLimiters.class).get("streams");
             await().atMost(Duration.ofSeconds(30))
                     .untilAsserted(
@@ -103,12 +108,15 @@ class HangUpTest {
         }
     }
 
-    private static int hangUp(int port, String path) throws IOException {
+    /** Resets the connection. The pause spreads that over the steps in which Tomcat starts the response. */
+    private static void hangUp(int port, String path, int pauseMillis) {
         try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
             socket.setSoLinger(true, 0);
             socket.getOutputStream()
                     .write(("GET " + path + " HTTP/1.1\r\nHost: shop\r\n\r\n").getBytes(StandardCharsets.US_ASCII));
-            return socket.getInputStream().read();
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(pauseMillis));
+        } catch (IOException ex) {
+            throw new UncheckedIOException(ex);
         }
     }
 }
