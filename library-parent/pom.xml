@@ -135,6 +135,11 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.springframework.security</groupId>
+      <artifactId>spring-security-aspects</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.kafka</groupId>
       <artifactId>spring-kafka</artifactId>
       <scope>test</scope>
@@ -243,6 +248,22 @@
   </build>
 
   <profiles>
+    <!-- The build for Boot 4. There, @EnableGlobalMethodSecurity needs a jar that Boot 3.5 does not have. -->
+    <profile>
+      <id>boot4</id>
+      <activation>
+        <file>
+          <missing>copy-library.xml</missing>
+        </file>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>org.springframework.security</groupId>
+          <artifactId>spring-security-access</artifactId>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
     <!-- Adds the sources and Javadoc jars. -->
     <profile>
       <id>docs</id>

@@ -7,6 +7,7 @@ import dev.weir.cache.Invalidates;
 import dev.weir.cache.internal.aop.CacheAspect;
 import dev.weir.cache.internal.aop.CachePlan;
 import dev.weir.cache.internal.aop.CachePlanner;
+import dev.weir.cache.internal.aop.SecurityFirst;
 import dev.weir.cache.internal.api.InjectedCaches;
 import dev.weir.cache.internal.api.NoCaches;
 import dev.weir.cache.internal.codec.json.ValueCodecs;
@@ -131,6 +132,12 @@ public final class WeirCacheAutoConfiguration {
         @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
         static WeirAdvisor weirCacheAdvisor(ObjectProvider<CacheAspect> aspect) {
             return new WeirAdvisor(WeirAdvisor.CACHE_ORDER, ANNOTATIONS, aspect::getObject);
+        }
+
+        @Bean
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        static SecurityFirst weirSecurityFirst(ConfigurableListableBeanFactory beans) {
+            return new SecurityFirst(beans, beans.containsBean(CacheManagerChoice.WEIRS));
         }
     }
 }
