@@ -3,17 +3,23 @@ package dev.weir.cache;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.example.outside.Canaries;
 import com.example.outside.Parcel;
 import com.example.outside.Trap;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.model.CacheStats;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
+import java.math.BigInteger;
+import java.util.AbstractMap;
 import java.util.Base64;
 import java.util.BitSet;
 import java.util.LinkedList;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -30,12 +36,14 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.util.DigestUtils;
 
 /** Whoever can write to Redis can cause a miss, but can neither choose a class nor make a node run out of anything. */
 @Tag("redis")
 @ExtendWith(OutputCaptureExtension.class)
 class PlantedValuesTest {
     private static final String TRAP = "com.example.outside.Trap";
+    private static final String PAIR = id("class", kotlin.Pair.class, "first:A second:B");
     private static final AtomicInteger IDS = new AtomicInteger();
 
     static class Values {
@@ -43,6 +51,27 @@ class PlantedValuesTest {
         public Object find(int id, Object loaded) {
             return loaded;
         }
+
+        @Cached(name = "texts", key = "#id", localTtl = "0")
+        public String text(int id, String loaded) {
+            return loaded;
+        }
+
+        @Cached(name = "tallies", key = "#id", localTtl = "0")
+        public Tally tally(int id, Tally loaded) {
+            return loaded;
+        }
+    }
+
+    record Point(int x, int y) {}
+
+    record Tally(Set<Point> points, Map<Point, Integer> counts, List<BigInteger> sums) {}
+
+    /** No declared type names these two, but their package is the application's. */
+    record Holder(Canaries.OfField field) {}
+
+    interface View {
+        default void show(Canaries.OfParameter parameter) {}
     }
 
     private static App.Builder application;
@@ -60,19 +89,44 @@ class PlantedValuesTest {
     }
 
     private static void assertACountedMissAndARepair(Object stored, UnaryOperator<String> damage) {
+        assertACountedMissAndARepair("values", app.get(Values.class)::find, stored, "loaded", damage);
+    }
+
+    private static <T> void assertACountedMissAndARepair(
+            String cache, BiFunction<Integer, T, T> method, T stored, T loaded, UnaryOperator<String> damage) {
         int id = IDS.incrementAndGet();
-        Values values = app.get(Values.class);
-        values.find(id, stored);
+        method.apply(id, stored);
+        plant(cache, id, damage);
+        CacheStats stats = app.get(CacheRegistry.class).find(cache).stats();
+        long unreadable = stats.unreadable.sum();
+
+        // Not compared by AssertJ, which would print a planted value.
+        assertThat(loaded.equals(method.apply(id, loaded))).as("a miss").isTrue();
+        assertThat(method.apply(id, null)).isEqualTo(loaded);
+        assertThat(stats.unreadable.sum()).isGreaterThan(unreadable);
+    }
+
+    private static void plant(String cache, int id, UnaryOperator<String> damage) {
         var commands = TestRedis.single().commands();
-        String key = app.prefix() + ":c:values:" + id;
+        String key = app.prefix() + ":c:" + cache + ":" + id;
         String shape = commands.hkeys(key).get(0);
         String[] entry = commands.hget(key, shape).split("\n", 2);
         commands.hset(key, shape, entry[0] + "\n" + damage.apply(entry[1]));
-        CacheStats stats = app.get(CacheRegistry.class).find("values").stats();
-        long unreadable = stats.unreadable.sum();
+    }
 
-        assertThat(List.of(values.find(id, "loaded"), values.find(id, "again"))).containsOnly("loaded");
-        assertThat(stats.unreadable.sum()).isGreaterThan(unreadable);
+    /** Returns the quoted id of a class with these fields. */
+    private static String id(String kind, Class<?> type, String fields) {
+        return "\"%s %s %.8s\"".formatted(kind, type.getName(), DigestUtils.md5DigestAsHex(fields.getBytes(ISO_8859_1)));
+    }
+
+    private static UnaryOperator<String> renaming(Class<?> from, Class<?> to) {
+        return inSerializedBytes(bytes -> bytes.replace(
+                (char) from.getName().length() + from.getName(),
+                (char) to.getName().length() + to.getName()));
+    }
+
+    private static void assertNeverInitialised(Class<?> canary) {
+        assertThat(Canaries.INITIALISED).doesNotContain(canary);
     }
 
     /** Changes the Java serialization inside a stored value, in which each byte stands as one character. */
@@ -99,6 +153,64 @@ class PlantedValuesTest {
                         bytes -> bytes.replace((char) 20 + "java.util.LinkedList", (char) TRAP.length() + TRAP)));
 
         assertThat(System.getProperty(Trap.PROPERTY)).isNull();
+    }
+
+    @Test
+    void namingAnArrayTrustsNotItsElements() {
+        String planted =
+                "@[0,[" + id("class", Canaries.OfArray[].class, "") + ",1],[" + id("class", Canaries.OfArray.class, "") + "]]";
+        assertACountedMissAndARepair("texts", app.get(Values.class)::text, "", "loaded", json -> planted);
+
+        assertNeverInitialised(Canaries.OfArray.class);
+    }
+
+    @Test
+    void namingAnApplicationsClassTrustsNotItsFields() {
+        String holder = id("class", Holder.class, "field:" + Canaries.OfField.class.getName());
+        assertACountedMissAndARepair(
+                "", json -> "@[0,[" + holder + ",1],[" + id("class", Canaries.OfField.class, "") + "]]");
+
+        assertNeverInitialised(Canaries.OfField.class);
+    }
+
+    @Test
+    void serializedBytesReachNoOtherClassOfTheirOwnersPackage() {
+        assertACountedMissAndARepair(new Canaries.Owner(), renaming(Canaries.Owner.class, Canaries.OfPackage.class));
+
+        assertNeverInitialised(Canaries.OfPackage.class);
+    }
+
+    @Test
+    void serializedBytesGiveNoInstanceOfTheirOwnersSuperclass() {
+        app.get(Caches.class).get("heirs", Canaries.Heir.class);
+        assertACountedMissAndARepair(new Canaries.Owner(), json -> renaming(Canaries.Owner.class, Canaries.Base.class)
+                .apply(json.replace(Canaries.Owner.class.getName(), Canaries.Heir.class.getName())));
+    }
+
+    @Test
+    void aDeclaredClassStandsNotForItsSiblings() {
+        app.get(Caches.class).get("heirs", Canaries.Heir.class);
+        assertACountedMissAndARepair("", json -> "@[0,[" + id("class", Canaries.OfSibling.class, "") + "]]");
+
+        assertNeverInitialised(Canaries.OfSibling.class);
+    }
+
+    @Test
+    void storingAClassAsAValueTrustsOnlyItsName() {
+        Values values = app.get(Values.class);
+        values.find(-5, Canaries.OfName.class);
+        assertThat(values.find(-5, "loaded")).isEqualTo(Canaries.OfName.class);
+        assertACountedMissAndARepair("", json -> "@[0,[" + id("class", Canaries.OfName.class, "") + "]]");
+
+        assertNeverInitialised(Canaries.OfName.class);
+    }
+
+    /** The JDK's proxy initialises the types of its methods' parameters. */
+    @Test
+    void onlyADeclaredOrStoredInterfaceGetsAProxy() {
+        assertACountedMissAndARepair("", json -> "@[0,[" + id("projection", View.class, "") + "]]");
+
+        assertNeverInitialised(Canaries.OfParameter.class);
     }
 
     @Test
@@ -138,6 +250,9 @@ class PlantedValuesTest {
                 Named.of("a deep chain", chain("list", 50_000, 1)),
                 Named.of("sets that take years to hash", chain("set", 200, 2)),
                 Named.of("the same behind a cycle", ring(60)),
+                Named.of("the same with the set outside the cycle", ring(60).replace("d41d8cd9\",0]", "d41d8cd9\",1]")),
+                Named.of("the same with pairs", ring(60).replace("\"list\"", PAIR)),
+                Named.of("a list that hashes much, and then itself", laps(22)),
                 Named.of("members with one hash code", colliding(16_000)),
                 Named.of("a huge number", "@[[\"java.math.BigInteger\"," + "9".repeat(900_000) + "]]"),
                 Named.of("past max-value-size", "@[\"" + "x".repeat(2 << 20) + "\"]"));
@@ -148,6 +263,13 @@ class PlantedValuesTest {
         return IntStream.rangeClosed(1, lists)
                 .mapToObj(i -> (i == 1 ? "[\"list\"," : "[1,") + (i + 1) + "," + (i + 1) + "]")
                 .collect(Collectors.joining(",", "@[0,[\"set\",1],", ",[\"class [Ljava.lang.Object; d41d8cd9\",0]]"));
+    }
+
+    /** A set holds a list, which holds lists that double, and itself. */
+    private static String laps(int lists) {
+        return IntStream.range(3, lists + 3)
+                .mapToObj(next -> "[1," + next + "," + next + "]")
+                .collect(Collectors.joining(",", "@[0,[\"set\",1],[\"list\",2,1],", ",[1]]"));
     }
 
     private static String colliding(int members) {
@@ -177,6 +299,35 @@ class PlantedValuesTest {
     @MethodSource("corrupt")
     void aCorruptOrOversizedValueIsAMiss(String planted) {
         assertACountedMissAndARepair("", json -> planted);
+    }
+
+    @Test
+    void serializedBytesCannotHideThatTheyHoldAPartTwice() {
+        Point twice = new Point(1, 2);
+        assertACountedMissAndARepair(new AbstractMap.SimpleEntry<>(twice, twice), json -> {
+            String entry = json.substring("@[0,".length(), json.indexOf(",1],"));
+            return IntStream.rangeClosed(2, 60)
+                    .mapToObj(next -> entry + "," + next + "]")
+                    .collect(Collectors.joining(",", "@[0,[\"set\",1],", ",[\"list\"]]"));
+        });
+    }
+
+    static Stream<Named<String>> costly() {
+        List<String> colliding = IntStream.range(0, 30_000)
+                .mapToObj(x -> "{\"x\":" + x + ",\"y\":" + -31 * x + "}")
+                .toList();
+        String tally = "{\"points\":[%s],\"counts\":[%s],\"sums\":[%s]}";
+        return Stream.of(
+                Named.of("members with one hash code", tally.formatted(String.join(",", colliding), "", "")),
+                Named.of("keys with one hash code", tally.formatted("", "[" + String.join(",1],[", colliding) + ",1]", "")),
+                Named.of("short numbers of many digits", tally.formatted("", "", "1e99999,".repeat(100) + "1")));
+    }
+
+    @ParameterizedTest
+    @MethodSource("costly")
+    void aDeclaredTypesJsonThatWouldCostTooMuchIsAMiss(String planted) {
+        Tally empty = new Tally(Set.of(), Map.of(), List.of());
+        assertACountedMissAndARepair("tallies", app.get(Values.class)::tally, empty, empty, json -> planted);
     }
 
     @Test

@@ -21,6 +21,9 @@ final class BuildOrder {
     /** Sets that share their members can take exponential time to hash, though they take few bytes. */
     private static final long MAX_HASHED = 20_000_000;
 
+    /** Hashing that follows a cycle does its work again on each lap, until the stack overflows. */
+    private static final long MAX_HASHED_PER_LAP = 100_000;
+
     @SuppressWarnings("ArrayRecordComponent") // Nothing changes or compares it.
     record Group(int[] numbers, boolean isCycle) {}
 
@@ -39,6 +42,10 @@ final class BuildOrder {
     private final long[] hashWork;
 
     private long hashed;
+    private boolean metCycle;
+
+    /** Known once a cycle was met. */
+    private boolean anyHashes;
 
     private BuildOrder(List<Node> nodes) {
         this.nodes = nodes;
@@ -103,16 +110,20 @@ final class BuildOrder {
         for (int number : numbers) {
             Node node = nodes.get(number);
             long work = 1;
+            long heaviest = 0;
             for (int i = 0; i < node.parts().length; i++) {
                 int target = node.target(i);
                 boolean earlier = target >= 0 && depth[target] > 0;
                 isCycle |= target >= 0 && !earlier;
                 deepest = Math.max(deepest, earlier ? depth[target] : 0);
-                long partWork = earlier ? hashWork[target] : 1;
+                long partWork = earlier ? hashWork[target] : node.weight(i);
                 work += partWork;
+                heaviest = i > 0 ? Math.max(heaviest, partWork) : 0;
                 hashed += node.codec().hashes(i) ? partWork : 0;
             }
-            hashWork[number] = node.codec().hasOwnHashCode() ? Math.min(work, MAX_HASHED + 1) : 1;
+            long repeated = node.repeats() * heaviest;
+            hashed += repeated;
+            hashWork[number] = node.codec().hasOwnHashCode() ? Math.min(work + repeated, MAX_HASHED + 1) : 1;
         }
         if (isCycle) {
             countWithinCycle(numbers);
@@ -129,14 +140,33 @@ final class BuildOrder {
 
     /** Hashing in a cycle ends at its beans and arrays, but on the way there it may follow any number of paths. */
     private void countWithinCycle(int[] numbers) {
-        if (Arrays.stream(numbers)
-                .mapToObj(nodes::get)
-                .anyMatch(node -> IntStream.range(0, node.parts().length).anyMatch(node.codec()::hashes))) {
-            Set<Integer> counted = new HashSet<>();
-            for (int number : numbers) {
-                hashed += workWithinCycle(number, counted, 0);
+        if (!metCycle) {
+            metCycle = true;
+            anyHashes = nodes.stream().anyMatch(BuildOrder::hashesAnObject);
+        }
+        if (!anyHashes) {
+            return;
+        }
+        Set<Integer> counted = new HashSet<>();
+        long work = Arrays.stream(numbers)
+                .mapToLong(number -> workWithinCycle(number, counted, 0))
+                .sum();
+        if (Arrays.stream(numbers).anyMatch(number -> hashWork[number] > MAX_HASHED_PER_LAP)) {
+            work = MAX_HASHED + 1;
+            Arrays.stream(numbers)
+                    .filter(number -> nodes.get(number).codec().hasOwnHashCode())
+                    .forEach(number -> hashWork[number] = MAX_HASHED + 1);
+        }
+        hashed += Arrays.stream(numbers).mapToObj(nodes::get).anyMatch(BuildOrder::hashesAnObject) ? work : 0;
+    }
+
+    private static boolean hashesAnObject(Node node) {
+        for (int i = 0; i < node.parts().length; i++) {
+            if (node.target(i) >= 0 && node.codec().hashes(i)) {
+                return true;
             }
         }
+        return false;
     }
 
     private long workWithinCycle(int number, Set<Integer> counted, int level) {
@@ -144,10 +174,13 @@ final class BuildOrder {
         if (depth[number] == 0 && node.codec().hashesByStructure() && counted.add(number)) {
             requireDepth(level);
             long work = 1;
+            long heaviest = 0;
             for (int i = 0; i < node.parts().length; i++) {
-                work += node.target(i) < 0 ? 1 : workWithinCycle(node.target(i), counted, level + 1);
+                long partWork = node.target(i) < 0 ? node.weight(i) : workWithinCycle(node.target(i), counted, level + 1);
+                work += partWork;
+                heaviest = i > 0 ? Math.max(heaviest, partWork) : 0;
             }
-            hashWork[number] = Math.min(work, MAX_HASHED + 1);
+            hashWork[number] = Math.min(work + node.repeats() * heaviest, MAX_HASHED + 1);
         }
         return depth[number] > 0 || node.codec().hashesByStructure() ? hashWork[number] : 1;
     }

@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.codec.graph;
 
+import dev.weir.cache.internal.codec.graph.Node.Leaf;
 import dev.weir.cache.internal.codec.HeapSize;
 import dev.weir.cache.internal.codec.UnfitException;
 import dev.weir.cache.internal.codec.node.NodeCodec;
@@ -20,8 +21,6 @@ final class Graph {
     private static final int MAX_REFILLS = 10;
     private static final int BYTES_PER_NODE = 100;
     private static final int BYTES_PER_PART = 20;
-
-    record Leaf(TypeCodec codec, Object value) {}
 
     private final @Nullable Object root;
     private final List<Node> nodes;

@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.codec.graph;
 
+import dev.weir.cache.internal.codec.node.TrustedClasses;
 import dev.weir.cache.internal.codec.Snapshot;
 import dev.weir.cache.internal.codec.UnfitException;
 import dev.weir.cache.internal.codec.ValueCodec;
@@ -13,8 +14,9 @@ import org.jspecify.annotations.Nullable;
  * Stores values of any class. A value is read back and checked before it counts as encoded.
  *
  * @param accepts whether a value is of the type that its readers expect
+ * @param trusted is for the writer alone
  */
-public record GraphCodec(String shape, Predicate<@Nullable Object> accepts, NodeCodecs codecs, Leaves leaves)
+public record GraphCodec(String shape, Predicate<@Nullable Object> accepts, NodeCodecs codecs, Leaves leaves, TrustedClasses trusted)
         implements ValueCodec<Object> {
     /** No JSON begins with this, so a node that knows only the declared type's JSON takes the entry for a miss. */
     private static final char MARK = '@';
@@ -26,7 +28,7 @@ public record GraphCodec(String shape, Predicate<@Nullable Object> accepts, Node
     @Override
     public Encoded<Object> encode(@Nullable Object value, long maxBytes) {
         return UnfitException.guard("cannot be written and read back", () -> {
-            GraphWriter writer = new GraphWriter(codecs, leaves, maxBytes);
+            GraphWriter writer = new GraphWriter(codecs, leaves, trusted, maxBytes);
             byte[] bytes = JsonBytes.write(maxBytes, out -> {
                 out.json().writeRaw(MARK);
                 writer.write(value, out);

@@ -16,7 +16,7 @@ final class GraphReader {
     private final NodeCodecs codecs;
     private final Leaves leaves;
     private final List<String> ids = new ArrayList<>();
-    private final List<Graph.Leaf> readLeaves = new ArrayList<>();
+    private final List<Node.Leaf> readLeaves = new ArrayList<>();
 
     GraphReader(NodeCodecs codecs, Leaves leaves) {
         this.codecs = codecs;
@@ -55,10 +55,10 @@ final class GraphReader {
         return new Node.Ref(in.getIntValue());
     }
 
-    private Graph.Leaf readLeaf(JsonParser in) {
+    private Node.Leaf readLeaf(JsonParser in) {
         TypeCodec.expect(in.currentToken(), JsonToken.START_ARRAY);
         TypeCodec codec = leaves.withId(readId(in)).codec();
-        Graph.Leaf leaf = new Graph.Leaf(codec, Objects.requireNonNull(codec.readNext(in)));
+        Node.Leaf leaf = new Node.Leaf(codec, Objects.requireNonNull(codec.readNext(in)));
         TypeCodec.expect(in.nextToken(), JsonToken.END_ARRAY);
         readLeaves.add(leaf);
         return leaf;

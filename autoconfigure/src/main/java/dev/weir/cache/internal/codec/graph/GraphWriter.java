@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.codec.graph;
 
+import dev.weir.cache.internal.codec.node.TrustedClasses;
 import dev.weir.cache.internal.codec.UnfitException;
 import dev.weir.cache.internal.codec.node.NodeCodec;
 import dev.weir.cache.internal.codec.node.NodeCodecs;
@@ -13,8 +14,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 
-/** Writes one value, and keeps what is needed to check it once it has been read back. */
-final class GraphWriter {
+/** Writes one value, trusts its classes, and keeps what is needed to check it once it has been read back. */
+final class GraphWriter implements NodeCodec.Writing {
     private static final int MAX_STEPS_SHOWN = 12;
 
     /** An object, and where it was first met. */
@@ -23,16 +24,33 @@ final class GraphWriter {
 
     private final NodeCodecs codecs;
     private final Leaves leaves;
+    private final TrustedClasses trusted;
     private final long maxBytes;
     private final List<Found> objects = new ArrayList<>();
     private final IdentityHashMap<Object, Integer> numbers = new IdentityHashMap<>();
     private final Map<String, Integer> ids = new HashMap<>();
     private final List<Object> writtenLeaves = new ArrayList<>();
 
-    GraphWriter(NodeCodecs codecs, Leaves leaves, long maxBytes) {
+    GraphWriter(NodeCodecs codecs, Leaves leaves, TrustedClasses trusted, long maxBytes) {
         this.codecs = codecs;
         this.leaves = leaves;
+        this.trusted = trusted;
         this.maxBytes = maxBytes;
+    }
+
+    @Override
+    public long maxBytes() {
+        return maxBytes;
+    }
+
+    @Override
+    public void stores(Class<?> type) {
+        trusted.stored(type);
+    }
+
+    @Override
+    public void storesAsValue(Class<?> type) {
+        trusted.storedAsValue(type);
     }
 
     void write(@Nullable Object root, TypeCodec.Output out) {
@@ -43,9 +61,9 @@ final class GraphWriter {
             Found object = objects.get(number);
             @Nullable
             Object[] parts =
-                    at(object.owner(), object.part(), () -> object.codec().parts(object.value(), maxBytes));
+                    at(object.owner(), object.part(), () -> object.codec().parts(object.value(), this));
             out.json().writeStartArray();
-            writeId(object.codec().id(), out.json());
+            writeId(object.codec().id(), object.codec().namedClass(), out.json());
             for (int i = 0; i < parts.length; i++) {
                 writePart(parts[i], object, i, out);
             }
@@ -57,7 +75,7 @@ final class GraphWriter {
     /** Throws {@link UnfitException} unless each object and leaf of the graph is the same as the one that was written. */
     void verify(Graph readBack) {
         for (int i = 0; i < writtenLeaves.size(); i++) {
-            Graph.Leaf leaf = readBack.leaves().get(i);
+            Node.Leaf leaf = readBack.leaves().get(i);
             leaf.codec().compare(writtenLeaves.get(i), leaf.value());
         }
         for (int number = 0; number < objects.size(); number++) {
@@ -91,7 +109,7 @@ final class GraphWriter {
         Leaves.LeafCodec leaf = leaves.of(value.getClass());
         if (leaf != null) {
             out.json().writeStartArray();
-            writeId(leaf.id(), out.json());
+            writeId(leaf.id(), leaf.type(), out.json());
             leaf.codec().write(value, out);
             out.json().writeEndArray();
             writtenLeaves.add(value);
@@ -106,10 +124,13 @@ final class GraphWriter {
         out.json().writeNumber(number);
     }
 
-    private void writeId(String id, JsonGenerator json) {
+    private void writeId(String id, @Nullable Class<?> named, JsonGenerator json) {
         Integer number = ids.putIfAbsent(id, ids.size());
         if (number == null) {
             json.writeString(id);
+            if (named != null) {
+                stores(named);
+            }
         } else {
             json.writeNumber(number);
         }

@@ -10,7 +10,7 @@ public interface Leaves {
      *
      * @param id equal on two nodes only if they read the same JSON as the same value
      */
-    record LeafCodec(String id, TypeCodec codec) {}
+    record LeafCodec(String id, Class<?> type, TypeCodec codec) {}
 
     /** Returns null unless instances of the class are leaves. */
     @Nullable

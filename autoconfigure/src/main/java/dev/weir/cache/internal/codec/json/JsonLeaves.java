@@ -3,7 +3,7 @@ package dev.weir.cache.internal.codec.json;
 import dev.weir.cache.CacheCodec;
 import dev.weir.cache.internal.codec.UnfitException;
 import dev.weir.cache.internal.codec.graph.Leaves;
-import dev.weir.cache.internal.codec.node.TrustedClasses;
+import dev.weir.cache.internal.codec.node.Trust;
 import dev.weir.cache.internal.codec.type.ScalarCodec;
 import java.util.Map;
 import java.util.Objects;
@@ -24,20 +24,19 @@ final class JsonLeaves implements Leaves {
     private static final String HEADERS = "org.springframework.http.HttpHeaders";
 
     private final Map<Class<?>, CacheCodec<?>> plugged;
-    private final TrustedClasses trusted;
+    private final Trust trusted;
     private final Map<Class<?>, Optional<LeafCodec>> byClass = new ConcurrentHashMap<>();
     private final Map<String, LeafCodec> byId = new ConcurrentHashMap<>();
 
-    JsonLeaves(Map<Class<?>, CacheCodec<?>> plugged, TrustedClasses trusted) {
+    JsonLeaves(Map<Class<?>, CacheCodec<?>> plugged, Trust trusted) {
         this.plugged = plugged;
         this.trusted = trusted;
-        plugged.keySet().forEach(trusted::stored);
     }
 
     @Override
     public @Nullable LeafCodec of(Class<?> type) {
         return byClass.computeIfAbsent(
-                        type, first -> storedAs(type).map(trusted::stored).map(this::leaf))
+                        type, first -> storedAs(type).map(this::leaf))
                 .orElse(null);
     }
 
@@ -47,7 +46,7 @@ final class JsonLeaves implements Leaves {
         if (known != null) {
             return known;
         }
-        Class<?> type = trusted.load(id.split(" ", 2)[0]);
+        Class<?> type = trusted.toBuild(id.split(" ", 2)[0]);
         LeafCodec leaf = of(type);
         if (leaf == null || !leaf.id().equals(id)) {
             throw UnfitException.otherVersion(type);
@@ -81,6 +80,7 @@ final class JsonLeaves implements Leaves {
         CacheCodec<?> own = plugged.get(type);
         return new LeafCodec(
                 type.getName() + (own == null ? "" : " codec " + own.version()),
+                type,
                 new TypeCodecBuilder(plugged).exact(ResolvableType.forClass(type)));
     }
 }

@@ -37,8 +37,9 @@ public final class ValueCodecs {
             }
         }
         this.trusted = trusted;
-        this.nodes = new NodeCodecs(trusted);
-        this.leaves = new JsonLeaves(plugged, trusted);
+        plugged.keySet().forEach(trusted::stored);
+        this.nodes = new NodeCodecs(trusted.view());
+        this.leaves = new JsonLeaves(plugged, trusted.view());
     }
 
     /** Returns the codec for a declared type, whose classes this node now trusts. */
@@ -55,7 +56,7 @@ public final class ValueCodecs {
 
     /** Returns a codec for any value, with a shape of its own, for Spring's keys that are a single collection. */
     public ValueCodec<Object> ofLoneLists() {
-        return new GraphCodec(shapeOf("graph of a lone list"), DeclaredType.ANY, nodes, leaves);
+        return new GraphCodec(shapeOf("graph of a lone list"), DeclaredType.ANY, nodes, leaves, trusted);
     }
 
     /** Takes note of a bean with cached methods: its package and the declared type are trusted, and its constants known. */
@@ -78,7 +79,7 @@ public final class ValueCodecs {
         TypeCodec codec =
                 type.toClass() == Object.class && !plugged.containsKey(Object.class) ? null : builder.codecOrNull(type);
         String shape = shapeOf(codec == null ? "graph " + type : builder.description());
-        GraphCodec graphs = new GraphCodec(shape, accepted, nodes, leaves);
+        GraphCodec graphs = new GraphCodec(shape, accepted, nodes, leaves, trusted);
         return codec == null ? graphs : new JsonCodec(codec, graphs);
     }
 

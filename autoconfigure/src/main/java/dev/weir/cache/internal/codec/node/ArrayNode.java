@@ -9,12 +9,12 @@ final class ArrayNode extends NodeCodec {
     private final Class<?> component;
 
     ArrayNode(Class<?> type) {
-        super(idOf("class", type, Stream.empty()), false);
+        super("class", type, Stream.empty(), false);
         this.component = type.getComponentType();
     }
 
     @Override
-    public @Nullable Object[] parts(Object value, long maxBytes) {
+    public @Nullable Object[] parts(Object value, Writing writing) {
         return (Object[]) value;
     }
 

@@ -16,19 +16,21 @@ final class ClassNode extends NodeCodec {
     private final List<Field> stored;
     private final List<Field> transients;
     private final boolean hasOwnEquals;
+    private final boolean isPlainData;
     private final Supplier<Object> blank;
 
     /** Takes accessible fields. */
     ClassNode(Class<?> type, List<Field> stored, List<Field> transients) {
-        super(idOf("class", type, structureOf(stored)), Fields.areUnchangeable(stored, transients));
+        super("class", type, structureOf(stored), Fields.areUnchangeable(stored, transients));
         this.stored = stored;
         this.transients = transients;
         this.hasOwnEquals = Equality.isOwn(type);
+        this.isPlainData = TrustedClasses.isPlainData(type.getName());
         this.blank = Fields.instantiator(type, !transients.isEmpty());
     }
 
     @Override
-    public @Nullable Object[] parts(Object value, long maxBytes) {
+    public @Nullable Object[] parts(Object value, Writing writing) {
         @Nullable Object[] parts = new Object[stored.size()];
         for (int i = 0; i < parts.length; i++) {
             try {
@@ -57,9 +59,10 @@ final class ClassNode extends NodeCodec {
         return hasOwnEquals;
     }
 
+    /** An application's class often leaves a back reference out, but a {@code Pair} or a JSON tree does not. */
     @Override
     public boolean hashesByStructure() {
-        return false;
+        return hasOwnEquals && isPlainData;
     }
 
     @Override

@@ -31,12 +31,12 @@ final class ConstantNode extends NodeCodec {
     private final Class<?> type;
 
     ConstantNode(Class<?> type) {
-        super(idOf("constant", type, Stream.empty()), true);
+        super("constant", type, Stream.empty(), true);
         this.type = type;
     }
 
     @Override
-    public @Nullable Object[] parts(Object value, long maxBytes) {
+    public @Nullable Object[] parts(Object value, Writing writing) {
         return new Object[] {Constants.nameOf(value), digest(value)};
     }
 

@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.codec.node;
 
+import dev.weir.cache.internal.codec.type.HashSpread;
 import dev.weir.cache.internal.codec.UnfitException;
 import dev.weir.cache.internal.codec.type.Containers;
 import dev.weir.internal.config.Names;
@@ -39,9 +40,6 @@ final class ContainerNode extends NodeCodec {
     static final List<ContainerNode> ALL = Stream.of(Kind.values())
             .flatMap(kind -> Stream.of(new ContainerNode(kind, false), new ContainerNode(kind, true)))
             .toList();
-
-    /** Filling a set takes time in the square of this. */
-    private static final int MAX_EQUAL_HASH_CODES = 2_000;
 
     private static final Set<Class<?>> PLAIN =
             Set.of(ArrayList.class, HashSet.class, LinkedHashSet.class, HashMap.class, LinkedHashMap.class);
@@ -134,7 +132,7 @@ final class ContainerNode extends NodeCodec {
     }
 
     @Override
-    public @Nullable Object[] parts(Object value, long maxBytes) {
+    public @Nullable Object[] parts(Object value, Writing writing) {
         if (!(value instanceof Map<?, ?> map)) {
             return ((Collection<?>) value).toArray();
         }
@@ -182,16 +180,11 @@ final class ContainerNode extends NodeCodec {
     }
 
     private static void requireSpread(@Nullable Object[] parts, int step) {
-        if (parts.length <= step * MAX_EQUAL_HASH_CODES) {
-            return;
-        }
-        int[] hashes = IntStream.range(0, parts.length / step)
-                .map(i -> Objects.hashCode(parts[i * step]))
-                .sorted()
-                .toArray();
-        if (IntStream.range(MAX_EQUAL_HASH_CODES, hashes.length)
-                .anyMatch(i -> hashes[i] == hashes[i - MAX_EQUAL_HASH_CODES])) {
-            throw new UnfitException("has more than " + MAX_EQUAL_HASH_CODES + " members with one hash code");
+        if (parts.length > step * HashSpread.MAX_EQUAL) {
+            HashSpread spread = new HashSpread();
+            for (int i = 0; i < parts.length; i += step) {
+                spread.add(parts[i]);
+            }
         }
     }
 

@@ -14,7 +14,7 @@ final class LazyNode extends NodeCodec {
     }
 
     @Override
-    public @Nullable Object[] parts(Object value, long maxBytes) {
+    public @Nullable Object[] parts(Object value, Writing writing) {
         try {
             return new Object[] {((Lazy<?>) value).getValue()};
         } catch (Exception failure) {

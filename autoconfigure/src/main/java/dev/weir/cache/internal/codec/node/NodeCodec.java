@@ -18,13 +18,38 @@ public abstract class NodeCodec {
     /** An instance that exists before its parts do, so that they can refer back to it. It may be filled twice. */
     public record Shell(Object instance, Consumer<@Nullable Object[]> fill) {}
 
+    /** The writing of one value, which alone can add to what this node trusts. */
+    public interface Writing {
+        long maxBytes();
+
+        void stores(Class<?> type);
+
+        void storesAsValue(Class<?> type);
+    }
+
     private final String id;
+    private final @Nullable Class<?> type;
     private final boolean unchangeable;
 
     /** @param unchangeable whether an instance is immutable as long as its parts are */
     NodeCodec(String id, boolean unchangeable) {
         this.id = id;
+        this.type = null;
         this.unchangeable = unchangeable;
+    }
+
+    /** A codec of one class, whose id changes with the structure of that class. */
+    NodeCodec(String kind, Class<?> type, Stream<String> structure, boolean unchangeable) {
+        byte[] description = structure.collect(Collectors.joining(" ")).getBytes(StandardCharsets.UTF_8);
+        this.id = kind + " " + type.getName() + " "
+                + DigestUtils.md5DigestAsHex(description).substring(0, 8);
+        this.type = type;
+        this.unchangeable = unchangeable;
+    }
+
+    /** Returns the class that the id names. A shared codec, such as that of all plain lists, names none. */
+    public final @Nullable Class<?> namedClass() {
+        return type;
     }
 
     /** Names this codec in stored values. It is equal on two nodes only if they read the same parts the same way. */
@@ -36,7 +61,7 @@ public abstract class NodeCodec {
         return unchangeable;
     }
 
-    public abstract @Nullable Object[] parts(Object value, long maxBytes);
+    public abstract @Nullable Object[] parts(Object value, Writing writing);
 
     /** Returns null if an instance can only be made from finished parts. Such a codec overrides {@link #build}. */
     public @Nullable Shell allocate(int parts) {
@@ -52,6 +77,11 @@ public abstract class NodeCodec {
     /** Whether building may call {@code hashCode} on a part. */
     public boolean hashes(int part) {
         return false;
+    }
+
+    /** At most how many times an instance holds a part again. Only one whose first part is bytes can. */
+    public int repeats(byte[] first, int parts) {
+        return 0;
     }
 
     /** Whether an instance's {@code hashCode} may call that of its parts. */
@@ -76,13 +106,6 @@ public abstract class NodeCodec {
 
     /** Throws {@link UnfitException} if the instance that was built from these parts has lost anything. */
     public void verify(Object original, @Nullable Object[] parts, Object built) {}
-
-    /** Returns an id that changes with the structure of the class. */
-    static String idOf(String kind, Class<?> type, Stream<String> structure) {
-        byte[] description = structure.collect(Collectors.joining(" ")).getBytes(StandardCharsets.UTF_8);
-        return kind + " " + type.getName() + " "
-                + DigestUtils.md5DigestAsHex(description).substring(0, 8);
-    }
 
     static Stream<String> structureOf(List<Field> fields) {
         return fields.stream()

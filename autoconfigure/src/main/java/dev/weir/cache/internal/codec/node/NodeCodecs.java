@@ -50,14 +50,14 @@ public final class NodeCodecs {
             SerializedLambda.class,
             SpringProxy.class);
 
-    private final TrustedClasses trusted;
+    private final Trust trusted;
     private final NodeCodec classes;
     private final Set<Class<?>> beans = ConcurrentHashMap.newKeySet();
     private final Map<String, NodeCodec> byId = new ConcurrentHashMap<>();
     private final Map<Class<?>, NodeCodec> byClass = new ConcurrentHashMap<>();
     private final Map<Class<?>, NodeCodec> byProjection = new ConcurrentHashMap<>();
 
-    public NodeCodecs(TrustedClasses trusted) {
+    public NodeCodecs(Trust trusted) {
         this.trusted = trusted;
         this.classes = new TypeNode(trusted);
         Stream.of(ContainerNode.ALL, StandInNode.ALL, List.of(classes))
@@ -101,17 +101,17 @@ public final class NodeCodecs {
         Class<?> type = value.getClass();
         Class<?> projected = ProjectionNode.interfaceOf(value);
         if (projected != null) {
-            return byProjection.computeIfAbsent(projected, first -> ProjectionNode.of(trusted.stored(projected)));
+            return byProjection.computeIfAbsent(projected, ProjectionNode::of);
         }
         NodeCodec known = byClass.get(type);
         boolean isContainer = known instanceof ContainerNode || (known == null && ContainerNode.of(type) != null);
         if (!isContainer && !type.isHidden() && Constants.nameOf(value) != null) {
-            return new ConstantNode(trusted.stored(type));
+            return new ConstantNode(type);
         }
         if (isContainer && ContainerNode.hidesOwnRules(value)) {
-            return new SerializedNode(trusted.stored(type), trusted);
+            return new SerializedNode(type, trusted);
         }
-        return known != null ? known : byClass.computeIfAbsent(type, this::forStoring);
+        return known != null ? known : byClass.computeIfAbsent(type, this::forClass);
     }
 
     /** Throws {@link UnfitException} unless the id names a trusted class that has the same structure here. */
@@ -121,7 +121,7 @@ public final class NodeCodecs {
             return known;
         }
         String[] words = id.split(" ", 3);
-        Class<?> type = trusted.load(words[1]);
+        Class<?> type = words[0].equals("projection") ? trusted.toProject(words[1]) : trusted.toBuild(words[1]);
         NodeCodec codec = switch (words[0]) {
             case "constant" -> new ConstantNode(type);
             case "projection" -> ProjectionNode.of(type);
@@ -131,17 +131,7 @@ public final class NodeCodecs {
         if (!codec.id().equals(id)) {
             throw UnfitException.otherVersion(type);
         }
-        trusted.declare(type);
         byId.put(id, codec);
-        return codec;
-    }
-
-    /** A shared codec, such as that of all plain lists, names no class, so its class needs no trust. */
-    private NodeCodec forStoring(Class<?> type) {
-        NodeCodec codec = forClass(type);
-        if (!byId.containsValue(codec)) {
-            trusted.stored(type);
-        }
         return codec;
     }
 

@@ -24,13 +24,11 @@ final class ProjectionNode extends NodeCodec {
 
     private ProjectionNode(Class<?> type, List<Method> getters) {
         super(
-                idOf(
                         "projection",
                         type,
                         getters.stream()
                                 .map(getter -> getter.getName() + ":"
-                                        + getter.getGenericReturnType().getTypeName())),
-                true);
+                                        + getter.getGenericReturnType().getTypeName()), true);
         this.type = type;
         this.getters = getters;
     }
@@ -61,7 +59,7 @@ final class ProjectionNode extends NodeCodec {
     }
 
     @Override
-    public @Nullable Object[] parts(Object value, long maxBytes) {
+    public @Nullable Object[] parts(Object value, Writing writing) {
         return getters.stream()
                 .map(getter -> ReflectionUtils.invokeMethod(getter, value))
                 .toArray();

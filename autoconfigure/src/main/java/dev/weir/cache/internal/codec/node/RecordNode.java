@@ -20,13 +20,13 @@ final class RecordNode extends NodeCodec {
 
     /** Takes accessible fields. */
     RecordNode(Class<?> type, List<Field> components) {
-        super(idOf("class", type, structureOf(components)), true);
+        super("class", type, structureOf(components), true);
         this.components = components;
         this.canonical = Objects.requireNonNull(Fields.canonicalConstructor(type, components));
     }
 
     @Override
-    public @Nullable Object[] parts(Object value, long maxBytes) {
+    public @Nullable Object[] parts(Object value, Writing writing) {
         return components.stream()
                 .map(field -> ReflectionUtils.getField(field, value))
                 .toArray();

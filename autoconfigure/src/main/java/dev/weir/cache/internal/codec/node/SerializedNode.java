@@ -1,5 +1,10 @@
 package dev.weir.cache.internal.codec.node;
 
+import java.util.function.Consumer;
+import java.io.ObjectStreamConstants;
+import java.nio.charset.StandardCharsets;
+import org.springframework.util.Assert;
+import org.springframework.util.StringUtils;
 import dev.weir.cache.internal.codec.UnfitException;
 import dev.weir.cache.internal.codec.type.Fields;
 import dev.weir.cache.internal.codec.type.JsonBytes;
@@ -38,6 +43,7 @@ import org.springframework.util.ReflectionUtils;
  */
 final class SerializedNode extends NodeCodec {
     private static final int MAX_DEPTH = 16;
+    private static final String BACK_REFERENCE = (char) ObjectStreamConstants.TC_REFERENCE + "\0";
     private static final Pattern JSON_TREE =
             Pattern.compile("(tools|com\\.fasterxml)\\.jackson\\.databind\\.node\\.\\w+");
 
@@ -45,7 +51,7 @@ final class SerializedNode extends NodeCodec {
     private record Part(int index) implements Serializable {}
 
     private final Class<?> type;
-    private final TrustedClasses trusted;
+    private final Trust trusted;
     private final boolean hasWriteReplace;
 
     /** Those of superclasses that are not {@code Serializable}. Serialization skips them, so they are the last parts. */
@@ -54,16 +60,14 @@ final class SerializedNode extends NodeCodec {
     /** Those that their class does nothing to restore. */
     private final List<Field> lostTransients;
 
-    SerializedNode(Class<?> type, TrustedClasses trusted) {
+    SerializedNode(Class<?> type, Trust trusted) {
         // The JDK keeps its serial forms from one version to the next, whatever becomes of its fields.
         super(
-                idOf(
                         "serial",
                         type,
                         structureOf(Fields.of(type).stream()
                                 .filter(field -> !TrustedClasses.isJdk(field.getDeclaringClass()))
-                                .toList())),
-                false);
+                                .toList()), false);
         this.type = type;
         this.trusted = trusted;
         this.hasWriteReplace = ReflectionUtils.findMethod(type, "writeReplace") != null;
@@ -99,11 +103,15 @@ final class SerializedNode extends NodeCodec {
     }
 
     @Override
-    public @Nullable Object[] parts(Object value, long maxBytes) {
+    public @Nullable Object[] parts(Object value, Writing writing) {
+        return serialize(value, writing.maxBytes(), writing::stores);
+    }
+
+    private @Nullable Object[] serialize(Object value, long maxBytes, Consumer<Class<?>> written) {
         List<@Nullable Object> parts = new ArrayList<>();
         parts.add(null);
         ByteArrayOutputStream bytes = JsonBytes.bounded(maxBytes);
-        try (Output out = new Output(bytes, parts, value)) {
+        try (Output out = new Output(bytes, parts, value, written)) {
             out.writeObject(value);
         } catch (IOException failure) {
             throw new UnfitException(
@@ -118,6 +126,9 @@ final class SerializedNode extends NodeCodec {
     public Object build(@Nullable Object[] parts) {
         try (Input in = new Input((byte[]) Objects.requireNonNull(parts[0]), parts)) {
             Object value = Objects.requireNonNull(in.readObject());
+            Assert.isTrue(in.repeatsLeft >= 0, "The bytes repeat more parts than were counted");
+            // Bytes that were not spelled out could be the first part of any number of nodes.
+            Assert.isTrue(!(value instanceof byte[]), "The bytes hold only bytes");
             for (int i = 0; i < skipped.size(); i++) {
                 ReflectionUtils.setField(skipped.get(i), value, parts[parts.length - skipped.size() + i]);
             }
@@ -130,6 +141,18 @@ final class SerializedNode extends NodeCodec {
     @Override
     public boolean hashes(int part) {
         return true;
+    }
+
+    /**
+     * Counts what looks like a back reference from the first part on, less the one by which each later part names its
+     * class. That is never too few for bytes that Weir wrote, and {@link Input} holds any others to it.
+     */
+    @Override
+    public int repeats(byte[] first, int parts) {
+        String bytes = new String(first, StandardCharsets.ISO_8859_1);
+        int from = bytes.indexOf(Part.class.getName());
+        int references = from < 0 ? 0 : StringUtils.countOccurrencesOf(bytes.substring(from), BACK_REFERENCE);
+        return Math.max(0, references - Math.max(0, parts - skipped.size() - 2));
     }
 
     /** Members have been verified as parts. They may have no {@code equals}, and then their container's is no test. */
@@ -147,7 +170,7 @@ final class SerializedNode extends NodeCodec {
         } else if (parts.length == 1 && Equality.isOwn(type)) {
             same = original.equals(built);
         } else {
-            same = Objects.deepEquals(parts[0], parts(built, Long.MAX_VALUE)[0]) || original.equals(built);
+            same = Objects.deepEquals(parts[0], serialize(built, Long.MAX_VALUE, unused -> {})[0]) || original.equals(built);
         }
         if (!same) {
             throw new UnfitException("is a " + type.getName() + " that differs after Java serialization");
@@ -178,15 +201,17 @@ final class SerializedNode extends NodeCodec {
 
     private final class Output extends ObjectOutputStream {
         private final List<@Nullable Object> parts;
+        private final Consumer<Class<?>> classes;
         private boolean pastOwner;
 
         /** An array that a collection merely holds is a part, as other objects may refer to it too. */
         private final Set<Object> members = Collections.newSetFromMap(new IdentityHashMap<>());
 
-        Output(OutputStream bytes, List<@Nullable Object> parts, Object owner) throws IOException {
+        Output(OutputStream bytes, List<@Nullable Object> parts, Object owner, Consumer<Class<?>> classes) throws IOException {
             super(bytes);
             membersOf(owner).stream().filter(Object[].class::isInstance).forEach(members::add);
             this.parts = parts;
+            this.classes = classes;
             enableReplaceObject(true);
         }
 
@@ -203,7 +228,7 @@ final class SerializedNode extends NodeCodec {
         @Override
         protected void annotateClass(Class<?> written) {
             if (written != Part.class) {
-                trusted.stored(written);
+                classes.accept(written);
             }
         }
     }
@@ -215,26 +240,43 @@ final class SerializedNode extends NodeCodec {
         /** A hash table has spare slots, so all arrays together may have somewhat more elements than there are bytes. */
         private long elementsLeft;
 
+        /** Each part comes once, in order, with one mention of its class. Any other reference may be to a part. */
+        private int repeatsLeft;
+
+        private int nextPart = 1;
+        private boolean sawPart;
+
         Input(byte[] bytes, @Nullable Object[] parts) throws IOException {
             super(new ByteArrayInputStream(bytes));
             this.parts = parts;
             this.elementsLeft = 1024 + 2L * bytes.length;
+            this.repeatsLeft = repeats(bytes, parts.length);
             enableResolveObject(true);
             setObjectInputFilter(ObjectInputFilter.merge(this::check, getObjectInputFilter()));
         }
 
         private ObjectInputFilter.Status check(ObjectInputFilter.FilterInfo next) {
             elementsLeft -= Math.max(0, next.arrayLength());
-            return next.depth() > MAX_DEPTH || elementsLeft < 0
+            repeatsLeft -= sawPart && next.serialClass() == null ? 1 : 0;
+            return next.depth() > MAX_DEPTH || elementsLeft < 0 || repeatsLeft < -1
                     ? ObjectInputFilter.Status.REJECTED
                     : ObjectInputFilter.Status.ALLOWED;
         }
 
         @Override
         protected Class<?> resolveClass(ObjectStreamClass named) {
-            return named.getName().equals(Part.class.getName())
-                    ? Part.class
-                    : trusted.loadWithin(type, named.getName());
+            if (named.getName().equals(Part.class.getName())) {
+                sawPart = true;
+                repeatsLeft--;
+                return Part.class;
+            }
+            // The bytes describe each superclass, whose code is the owner's too.
+            for (Class<?> own = type; own != null; own = own.getSuperclass()) {
+                if (own.getName().equals(named.getName())) {
+                    return own;
+                }
+            }
+            return trusted.toBuild(named.getName());
         }
 
         @Override
@@ -246,7 +288,14 @@ final class SerializedNode extends NodeCodec {
         @Override
         protected @Nullable Object resolveObject(@Nullable Object object) throws IOException {
             if (object instanceof Part part) {
+                if (part.index() == nextPart) {
+                    nextPart++;
+                    repeatsLeft++;
+                }
                 return parts[part.index()];
+            }
+            if (object != null && object.getClass() != type && object.getClass().isAssignableFrom(type)) {
+                trusted.toBuild(object.getClass().getName());
             }
             if (object != null && !staysInside(object)) {
                 if (sawOwner) {

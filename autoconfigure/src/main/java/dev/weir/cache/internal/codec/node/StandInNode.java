@@ -53,7 +53,7 @@ final class StandInNode<T> extends NodeCodec {
     }
 
     @Override
-    public @Nullable Object[] parts(Object value, long maxBytes) {
+    public @Nullable Object[] parts(Object value, Writing writing) {
         return split.apply(type.cast(value));
     }
 

@@ -1,5 +1,7 @@
 package dev.weir.cache.internal.codec.node;
 
+import java.util.Objects;
+import java.util.regex.Matcher;
 import dev.weir.cache.internal.codec.UnfitException;
 import dev.weir.cache.internal.codec.type.Subclasses;
 import dev.weir.internal.config.Names;
@@ -24,8 +26,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The classes that this node builds when a stored value names them. Any other is not initialised, so whoever can write
- * to Redis cannot choose code to run. Its sets are bounded by the classes that the application has.
+ * The classes that this node builds when a stored value names them, so that whoever can write to Redis cannot choose code
+ * to run. Only declaring a type or a package, and writing a value, add to them. Code that reads gets a {@link Trust},
+ * which cannot. The sets are bounded by the classes that the application has.
  */
 public final class TrustedClasses {
     private static final Pattern VALUE_TYPES = Pattern.compile("""
@@ -36,7 +39,8 @@ public final class TrustedClasses {
             | java\\.nio\\.charset\\.Charset
             | java\\.sql\\.(Date | Time | Timestamp)
             | java\\.util\\.(UUID | Locale | Currency | Date | GregorianCalendar | SimpleTimeZone | BitSet | regex\\.Pattern
-                | Optional(Int | Long | Double) | LinkedList | ArrayDeque | PriorityQueue | Vector | Stack | Hashtable | Properties
+                | Optional(Int | Long | Double) | (Array | Linked)List | (Linked)?Hash(Set | Map)
+                | ArrayDeque | PriorityQueue | Vector | Stack | Hashtable | Properties
                 | Tree(Set | Map) | (Regular | Jumbo)EnumSet | EnumSet\\$SerializationProxy | EnumMap | IdentityHashMap | CollSer
                 | (Collections | Comparators | AbstractMap)\\$\\w+)
             | java\\.util\\.concurrent\\.(TimeUnit | (Concurrent | CopyOnWrite)[\\w$]+ | atomic\\.Atomic(Boolean | Integer | Long | Reference))
@@ -51,13 +55,22 @@ public final class TrustedClasses {
                 | ranges\\.(Int | Long | Char)Range | time\\.Duration)
             """, Pattern.COMMENTS);
 
+    private static final Pattern ARRAY = Pattern.compile("\\[{1,4}(?:[ZBCSIJFD]|L([^\\[]+);)");
+
+    /** A class loader remembers each name that it is asked for. */
+    private static final int MAX_NAME_LENGTH = 500;
+
     private final ClassLoader loader;
     private final Set<String> packages = ConcurrentHashMap.newKeySet();
 
     /** Those that a declared type names, and those that this node has stored. */
     private final Map<String, Class<?>> known = new ConcurrentHashMap<>();
 
-    private final Set<Class<?>> declared = ConcurrentHashMap.newKeySet();
+    /** Those that this node has stored as a {@code Class}. */
+    private final Map<String, Class<?>> named = new ConcurrentHashMap<>();
+
+    /** Each with the prefix of its library's packages, such as {@code org.springframework.security.}. */
+    private final Map<Class<?>, String> declared = new ConcurrentHashMap<>();
 
     public TrustedClasses(ClassLoader loader, Collection<String> packages) {
         this.loader = loader;
@@ -66,6 +79,10 @@ public final class TrustedClasses {
 
     public static boolean isJdk(Class<?> type) {
         return type.getClassLoader() == null || type.getClassLoader().equals(ClassLoader.getPlatformClassLoader());
+    }
+
+    static boolean isPlainData(String name) {
+        return VALUE_TYPES.matcher(name).matches();
     }
 
     /** Whether Weir may use a field. Those of the JDK may change with its version, even where they are accessible. */
@@ -99,7 +116,12 @@ public final class TrustedClasses {
         } else if (type instanceof TypeVariable<?> variable) {
             return Stream.of(variable.getBounds());
         }
-        return type instanceof Class<?> plain && declared.add(plain) ? namedByClass(stored(plain)) : Stream.empty();
+        if (!(type instanceof Class<?> plain) || declared.containsKey(plain)) {
+            return Stream.empty();
+        }
+        stored(plain);
+        declared.put(plain, plain.getPackageName().replaceFirst("^((?:[^.]+\\.){2}[^.]+).*", "$1") + ".");
+        return namedByClass(plain);
     }
 
     private static Stream<Type> namedByClass(Class<?> type) {
@@ -107,83 +129,108 @@ public final class TrustedClasses {
             return Stream.ofNullable(type.getComponentType());
         }
         try {
-            List<Type> named = new ArrayList<>(Subclasses.listedBy(type));
-            Stream.ofNullable(type.getGenericSuperclass()).forEach(named::add);
-            Stream.of(type.getDeclaredFields())
-                    .filter(field -> (field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0)
-                    .forEach(field -> named.add(field.getGenericType()));
+            List<Type> types = new ArrayList<>(Subclasses.listedBy(type));
+            // A superclass gives its fields and type arguments. Its other subclasses could not stand here.
+            for (Class<?> own = type; own != null && !isJdk(own); own = own.getSuperclass()) {
+                if (own.getGenericSuperclass() instanceof ParameterizedType generic) {
+                    types.addAll(List.of(generic.getActualTypeArguments()));
+                }
+                Stream.of(own.getDeclaredFields())
+                        .filter(field -> (field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0)
+                        .forEach(field -> types.add(field.getGenericType()));
+            }
             if (type.isInterface()) {
                 Stream.of(type.getMethods())
                         .filter(method -> method.getParameterCount() == 0 && Modifier.isAbstract(method.getModifiers()))
-                        .forEach(getter -> named.add(getter.getGenericReturnType()));
+                        .forEach(getter -> types.add(getter.getGenericReturnType()));
             }
-            return named.stream();
+            return types.stream();
         } catch (LinkageError | TypeNotPresentException missingDependency) {
             return Stream.empty();
         }
     }
 
-    /** Trusts a class because this node stores an instance of it. */
-    public Class<?> stored(Class<?> type) {
+    /** Trusts a class, and none that it refers to, because this node stores an instance of it. */
+    public void stored(Class<?> type) {
         known.putIfAbsent(type.getName(), type);
-        return type;
     }
 
-    /** Returns a trusted class without initialising it, and throws {@link UnfitException} for any other. */
-    public Class<?> load(String name) {
-        return load(name, null);
+    /** Lets a class be a value, because this node stores it as one. */
+    public void storedAsValue(Class<?> type) {
+        named.putIfAbsent(type.getName(), type);
     }
 
-    /** As {@link #load}, for the serialized bytes of a trusted class, which also name its supertypes and helpers. */
-    Class<?> loadWithin(Class<?> owner, String name) {
-        return load(name, owner);
+    public Trust view() {
+        return new View();
     }
 
-    private Class<?> load(String name, @Nullable Class<?> owner) {
-        Class<?> type = known.get(name);
-        if (type == null) {
-            type = find(name);
-            if (type == null || !(isTrusted(type) || (owner != null && isHelper(type, owner)))) {
+    private final class View implements Trust {
+        /** Answers that were given before. They stay right, as trust never ends. */
+        private final Map<String, Class<?>> answers = new ConcurrentHashMap<>();
+
+        @Override
+        public Class<?> toBuild(String name) {
+            Class<?> type = known.get(name);
+            type = type != null ? type : answers.computeIfAbsent(name, this::byRule);
+            if (type == null) {
                 throw UnfitException.untrusted(Names.printable(name));
             }
+            return type;
         }
-        return type;
-    }
 
-    private @Nullable Class<?> find(String name) {
-        try {
-            return Class.forName(name, false, loader);
-        } catch (ClassNotFoundException | LinkageError missing) {
-            return null;
+        @Override
+        public Class<?> toName(String name) {
+            Class<?> type = named.get(name);
+            return type != null ? type : toBuild(name);
         }
-    }
 
-    /** An empty array runs no code, and each element is checked by itself. */
-    private boolean isTrusted(Class<?> type) {
-        return type.isArray()
-                || VALUE_TYPES.matcher(type.getName()).matches()
-                || packages.stream()
-                        .anyMatch(name -> name.isEmpty()
-                                ? type.getPackageName().isEmpty()
-                                : type.getName().startsWith(name))
-                || declared.stream()
-                        .anyMatch(named -> isOwnSubtype(type, named) || isOwnSubtype(type.getNestHost(), named));
-    }
+        @Override
+        public Class<?> toProject(String name) {
+            Class<?> type = known.get(name);
+            if (type == null) {
+                throw new UnfitException("is a projection of " + Names.printable(name)
+                        + ", which no declared type names and this node has not stored");
+            }
+            return type;
+        }
 
-    /** A library's interface stands for that library's implementations of it, as {@code UserDetails} does for {@code User}. */
-    private static boolean isOwnSubtype(Class<?> type, Class<?> named) {
-        // A library's packages share their first three names, such as org.springframework.security.
-        return named.isAssignableFrom(type)
-                && !isJdk(named)
-                && type.getName()
-                        .startsWith(named.getPackageName().replaceFirst("^((?:[^.]+\\.){2}[^.]+).*", "$1") + ".");
-    }
+        /** A name that no rule could accept is not even loaded. */
+        private @Nullable Class<?> byRule(String name) {
+            if (name.length() > MAX_NAME_LENGTH) {
+                return null;
+            }
+            Matcher array = ARRAY.matcher(name);
+            if (array.matches()) {
+                // An array runs no code of its elements' class, and each element is checked by itself.
+                String element = array.group(1);
+                return element == null || element.startsWith("java.") || known.containsKey(element) || byRule(element) != null
+                        ? find(name)
+                        : null;
+            }
+            if (name.startsWith("[")) {
+                return null;
+            }
+            if (isPlainData(name) || packages.stream().anyMatch(own -> own.isEmpty() ? !name.contains(".") : name.startsWith(own))) {
+                return find(name);
+            }
+            // A library's type stands for that library's subtypes and their nested classes, as UserDetails does for User.
+            List<Class<?>> bases = declared.entrySet().stream()
+                    .filter(base -> !isJdk(base.getKey()) && name.startsWith(base.getValue()))
+                    .<Class<?>>map(Map.Entry::getKey)
+                    .toList();
+            Class<?> type = bases.isEmpty() ? null : find(name);
+            return Stream.<Class<?>>iterate(type, Objects::nonNull, Class::getEnclosingClass)
+                            .anyMatch(around -> bases.stream().anyMatch(base -> base.isAssignableFrom(around)))
+                    ? type
+                    : null;
+        }
 
-    private static boolean isHelper(Class<?> type, Class<?> owner) {
-        Class<?> around = type.getEnclosingClass();
-        return type.isAssignableFrom(owner)
-                || ContainerNode.of(type) != null
-                || (around != null && around.isAssignableFrom(owner))
-                || (!isJdk(type) && type.getPackageName().equals(owner.getPackageName()));
+        private @Nullable Class<?> find(String name) {
+            try {
+                return Class.forName(name, false, loader);
+            } catch (ClassNotFoundException | LinkageError missing) {
+                return null;
+            }
+        }
     }
 }

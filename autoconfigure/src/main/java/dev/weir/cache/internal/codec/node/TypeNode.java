@@ -6,22 +6,23 @@ import org.springframework.util.ClassUtils;
 
 /** A {@code Class}, as its name. */
 final class TypeNode extends NodeCodec {
-    private final TrustedClasses trusted;
+    private final Trust trusted;
 
-    TypeNode(TrustedClasses trusted) {
+    TypeNode(Trust trusted) {
         super("type", true);
         this.trusted = trusted;
     }
 
     @Override
-    public @Nullable Object[] parts(Object value, long maxBytes) {
-        return new Object[] {trusted.stored((Class<?>) value).getName()};
+    public @Nullable Object[] parts(Object value, Writing writing) {
+        writing.storesAsValue((Class<?>) value);
+        return new Object[] {((Class<?>) value).getName()};
     }
 
     @Override
     public Object build(@Nullable Object[] parts) {
         String name = (String) Objects.requireNonNull(parts[0]);
         Class<?> primitive = ClassUtils.resolvePrimitiveClassName(name);
-        return primitive != null ? primitive : trusted.load(name);
+        return primitive != null ? primitive : trusted.toName(name);
     }
 }

@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.codec.type;
 
+import java.util.HashSet;
 import dev.weir.cache.internal.codec.UnfitException;
 import java.util.Collection;
 import java.util.HashMap;
@@ -40,8 +41,12 @@ public final class CollectionCodec extends TypeCodec {
     Object readValue(JsonParser in) {
         expect(in.currentToken(), JsonToken.START_ARRAY);
         Collection<@Nullable Object> items = factory.apply(4);
+        boolean hashes = items instanceof HashSet;
+        HashSpread spread = null;
         while (in.nextToken() != JsonToken.END_ARRAY) {
-            items.add(element.read(in));
+            Object item = element.read(in);
+            spread = hashes ? HashSpread.watch(spread, items.size(), element, item) : null;
+            items.add(item);
         }
         return items;
     }

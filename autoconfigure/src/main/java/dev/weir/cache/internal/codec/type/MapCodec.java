@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.codec.type;
 
+import java.util.SortedMap;
 import dev.weir.cache.internal.codec.UnfitException;
 import java.util.Iterator;
 import java.util.Map;
@@ -45,9 +46,12 @@ public final class MapCodec extends TypeCodec {
     Object readValue(JsonParser in) {
         expect(in.currentToken(), JsonToken.START_ARRAY);
         Map<@Nullable Object, @Nullable Object> map = factory.apply(4);
+        HashSpread spread = null;
         while (in.nextToken() != JsonToken.END_ARRAY) {
             expect(in.currentToken(), JsonToken.START_ARRAY);
-            map.put(keys.readNext(in), values.readNext(in));
+            Object key = keys.readNext(in);
+            spread = map instanceof SortedMap ? null : HashSpread.watch(spread, map.size(), keys, key);
+            map.put(key, values.readNext(in));
             expect(in.nextToken(), JsonToken.END_ARRAY);
         }
         return map;

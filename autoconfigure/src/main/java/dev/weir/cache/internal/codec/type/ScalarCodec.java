@@ -74,7 +74,11 @@ public final class ScalarCodec<T> extends TypeCodec {
                         requireReadable(value);
                         out.writeNumber(value);
                     },
-                    JsonParser::getBigIntegerValue),
+                    in -> {
+                        // An exponent would turn a few bytes into any number of digits.
+                        expect(in.currentToken(), JsonToken.VALUE_NUMBER_INT);
+                        return in.getBigIntegerValue();
+                    }),
             new ScalarCodec<>(byte[].class, JsonGenerator::writeBinary, JsonParser::getBinaryValue),
             text(Character.class, text -> text.charAt(0)),
             text(UUID.class, UUID::fromString),
