@@ -264,6 +264,43 @@
         </dependency>
       </dependencies>
     </profile>
+    <!-- mvn -pl autoconfigure test-compile exec:exec -Dfuzz=graph, or json, fuzzes that decoder for two minutes. -->
+    <profile>
+      <id>fuzz</id>
+      <activation>
+        <property>
+          <name>fuzz</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>com.code-intelligence</groupId>
+          <artifactId>jazzer</artifactId>
+          <version>0.24.0</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>3.5.0</version>
+            <configuration>
+              <executable>java</executable>
+              <classpathScope>test</classpathScope>
+              <workingDirectory>${project.build.directory}/fuzz-${fuzz}</workingDirectory>
+              <commandlineArgs>
+                -Xmx512m -cp %classpath com.code_intelligence.jazzer.Jazzer
+                --target_class=dev.weir.cache.internal.codec.DecoderFuzzer --target_args=${fuzz}
+                --instrumentation_includes=dev.weir.cache.internal.codec.**:tools.jackson.core.json.**:java.io.Object**
+                -max_total_time=120 -timeout=10 -rss_limit_mb=2000 .
+              </commandlineArgs>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- Adds the sources and Javadoc jars. -->
     <profile>
       <id>docs</id>

@@ -37,6 +37,7 @@ import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.util.DigestUtils;
+import org.springframework.util.SerializationUtils;
 
 /** Whoever can write to Redis can cause a miss, but can neither choose a class nor make a node run out of anything. */
 @Tag("redis")
@@ -252,7 +253,9 @@ class PlantedValuesTest {
                 Named.of("the same behind a cycle", ring(60)),
                 Named.of("the same with the set outside the cycle", ring(60).replace("d41d8cd9\",0]", "d41d8cd9\",1]")),
                 Named.of("the same with pairs", ring(60).replace("\"list\"", PAIR)),
-                Named.of("a list that hashes much, and then itself", laps(22)),
+                Named.of("a list that hashes much, and then itself", doubling("null").replace("\"list\",2", "\"list\",2,1")),
+                Named.of("a long number that is hashed often", doubling("[\"java.math.BigInteger\"," + "9".repeat(99_999) + "]")),
+                Named.of("serialized bytes that give more bytes", "@[0,[\"serial java.util.TreeSet d41d8cd9\",[\"[B\",\"" + Base64.getEncoder().encodeToString(SerializationUtils.serialize(new byte[1])) + "\"]]]"),
                 Named.of("members with one hash code", colliding(16_000)),
                 Named.of("a huge number", "@[[\"java.math.BigInteger\"," + "9".repeat(900_000) + "]]"),
                 Named.of("past max-value-size", "@[\"" + "x".repeat(2 << 20) + "\"]"));
@@ -265,11 +268,11 @@ class PlantedValuesTest {
                 .collect(Collectors.joining(",", "@[0,[\"set\",1],", ",[\"class [Ljava.lang.Object; d41d8cd9\",0]]"));
     }
 
-    /** A set holds a list, which holds lists that double, and itself. */
-    private static String laps(int lists) {
-        return IntStream.range(3, lists + 3)
+    /** A set holds lists that each hold the next twice, just few enough to be hashed once. */
+    private static String doubling(String lastPart) {
+        return IntStream.range(3, 25)
                 .mapToObj(next -> "[1," + next + "," + next + "]")
-                .collect(Collectors.joining(",", "@[0,[\"set\",1],[\"list\",2,1],", ",[1]]"));
+                .collect(Collectors.joining(",", "@[0,[\"set\",1],[\"list\",2],", ",[1," + lastPart + "]]"));
     }
 
     private static String colliding(int members) {

@@ -58,19 +58,22 @@ public final class HeapSize {
 
     private final Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
     private final Deque<Object> unvisited = new ArrayDeque<>();
+    private final long most;
     private long bytes;
 
-    private HeapSize() {}
+    private HeapSize(long most) {
+        this.most = most;
+    }
 
     /** Stops at {@code most}, as a value may refer to a constant that reaches much of the application. */
     public static long of(@Nullable Object value, long most) {
-        HeapSize size = new HeapSize();
+        HeapSize size = new HeapSize(most);
         size.add(value);
         try {
             while (size.bytes < most && !size.unvisited.isEmpty()) {
                 size.visit(size.unvisited.pop());
             }
-        } catch (RuntimeException unreadableCollection) {
+        } catch (RuntimeException | StackOverflowError unreadableCollection) {
             return most;
         }
         return Math.min(size.bytes, most);
@@ -110,7 +113,10 @@ public final class HeapSize {
             });
         } else if (value instanceof Collection<?> collection) {
             bytes += value instanceof RandomAccess ? 32 + 5L * collection.size() : 56 + hashTable(collection.size());
-            collection.forEach(this::add);
+            // A multiset or a range may have billions of members in a few bytes.
+            if (bytes < most) {
+                collection.forEach(this::add);
+            }
         } else if (value instanceof Optional<?> optional) {
             add(optional.orElse(null));
         } else if (value instanceof URI uri) {

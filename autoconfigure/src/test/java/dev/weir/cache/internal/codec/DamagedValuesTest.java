@@ -2,12 +2,17 @@ package dev.weir.cache.internal.codec;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.AbstractList;
 import java.util.List;
 import java.util.Random;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.test.util.ReflectionTestUtils;
+import org.springframework.util.LinkedMultiValueMap;
+import org.springframework.util.MultiValueMap;
 
 /** A quick, seeded run of {@link DecoderFuzzer}. */
 class DamagedValuesTest {
@@ -33,6 +38,27 @@ class DamagedValuesTest {
             }
         }
         assertThat(hits).isBetween(1_000, 4_000);
+    }
+
+    /** Serialized bytes can describe both: a multiset with a huge count, and a wrapper around itself. */
+    @Test
+    void weighingAValueEndsWhateverItsCollectionsDo() {
+        List<String> endless = new AbstractList<>() {
+            @Override
+            public int size() {
+                return Integer.MAX_VALUE;
+            }
+
+            @Override
+            public String get(int index) {
+                throw new AssertionError("It is too large to look into");
+            }
+        };
+        MultiValueMap<String, String> inItself = new LinkedMultiValueMap<>();
+        ReflectionTestUtils.setField(inItself, "targetMap", inItself);
+
+        assertThat(HeapSize.of(endless, 1_000)).isEqualTo(1_000);
+        assertThat(HeapSize.of(inItself, 1_000)).isEqualTo(1_000);
     }
 
     private static String damage(String input, String other, Random random) {

@@ -123,13 +123,12 @@ public final class DecoderFuzzer {
         return node;
     }
 
-    /** Takes {@code json} or {@code graph}, and the directory that it fills with a first corpus. */
+    /** Takes {@code json} or {@code graph}, and fills the working directory with a first corpus. */
     public static void fuzzerInitialize(String[] arguments) throws IOException {
         graphs = arguments[0].equals("graph");
-        Path corpus = Files.createDirectories(Path.of(arguments[1]));
         List<String> seeds = seeds(graphs);
         for (int i = 0; i < seeds.size(); i++) {
-            Files.writeString(corpus.resolve("seed-" + i), seeds.get(i), ISO_8859_1);
+            Files.writeString(Path.of("seed-" + i), seeds.get(i), ISO_8859_1);
         }
     }
 
