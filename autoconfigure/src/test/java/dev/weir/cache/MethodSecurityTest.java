@@ -16,12 +16,18 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.aop.support.ComposablePointcut;
+import org.springframework.aop.support.DefaultPointcutAdvisor;
+import org.springframework.aop.support.RootClassFilter;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.cache.annotation.AnnotationCacheOperationSource;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.Caching;
 import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.cache.interceptor.CacheInterceptor;
 import org.springframework.context.annotation.AdviceMode;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Scope;
@@ -76,6 +82,24 @@ class MethodSecurityTest {
     @EnableCaching(order = 1100)
     @EnableMethodSecurity(securedEnabled = true, jsr250Enabled = true, offset = 850)
     static class Offset {}
+
+    @EnableMethodSecurity(securedEnabled = true, jsr250Enabled = true)
+    static class WiredByHand {
+        @Bean
+        static CacheInterceptor interceptor() {
+            CacheInterceptor interceptor = new CacheInterceptor();
+            interceptor.setCacheOperationSource(new AnnotationCacheOperationSource());
+            return interceptor;
+        }
+
+        @Bean
+        static Advisor caching(CacheInterceptor interceptor) {
+            DefaultPointcutAdvisor advisor =
+                    new DefaultPointcutAdvisor(new ComposablePointcut(new RootClassFilter(Reports.class)), interceptor);
+            advisor.setOrder(0);
+            return advisor;
+        }
+    }
 
     static class Reports {
         @PreAuthorize(ADMIN)
@@ -158,7 +182,7 @@ class MethodSecurityTest {
     }
 
     @ParameterizedTest
-    @ValueSource(classes = {Global.class, GlobalWithOrder.class, CachingFirst.class, Offset.class})
+    @ValueSource(classes = {Global.class, GlobalWithOrder.class, CachingFirst.class, Offset.class, WiredByHand.class})
     void aHitNeverSkipsMethodSecurityWhateverItsOrder(Class<?> security) {
         try (App app = start(security, Reports.class, Archives.class, ArchiveSearch.class)) {
             Reports reports = app.get(Reports.class);

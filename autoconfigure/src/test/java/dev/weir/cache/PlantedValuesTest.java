@@ -96,7 +96,7 @@ class PlantedValuesTest {
     private static <T> void assertACountedMissAndARepair(
             String cache, BiFunction<Integer, T, T> method, T stored, T loaded, UnaryOperator<String> damage) {
         int id = IDS.incrementAndGet();
-        method.apply(id, stored);
+        assertThat(method.apply(id, stored)).isSameAs(stored);
         plant(cache, id, damage);
         CacheStats stats = app.get(CacheRegistry.class).find(cache).stats();
         long unreadable = stats.unreadable.sum();
@@ -117,7 +117,8 @@ class PlantedValuesTest {
 
     /** Returns the quoted id of a class with these fields. */
     private static String id(String kind, Class<?> type, String fields) {
-        return "\"%s %s %.8s\"".formatted(kind, type.getName(), DigestUtils.md5DigestAsHex(fields.getBytes(ISO_8859_1)));
+        return "\"%s %s %.8s\""
+                .formatted(kind, type.getName(), DigestUtils.md5DigestAsHex(fields.getBytes(ISO_8859_1)));
     }
 
     private static UnaryOperator<String> renaming(Class<?> from, Class<?> to) {
@@ -158,8 +159,8 @@ class PlantedValuesTest {
 
     @Test
     void namingAnArrayTrustsNotItsElements() {
-        String planted =
-                "@[0,[" + id("class", Canaries.OfArray[].class, "") + ",1],[" + id("class", Canaries.OfArray.class, "") + "]]";
+        String planted = "@[0,[" + id("class", Canaries.OfArray[].class, "") + ",1],["
+                + id("class", Canaries.OfArray.class, "") + "]]";
         assertACountedMissAndARepair("texts", app.get(Values.class)::text, "", "loaded", json -> planted);
 
         assertNeverInitialised(Canaries.OfArray.class);
@@ -184,8 +185,10 @@ class PlantedValuesTest {
     @Test
     void serializedBytesGiveNoInstanceOfTheirOwnersSuperclass() {
         app.get(Caches.class).get("heirs", Canaries.Heir.class);
-        assertACountedMissAndARepair(new Canaries.Owner(), json -> renaming(Canaries.Owner.class, Canaries.Base.class)
-                .apply(json.replace(Canaries.Owner.class.getName(), Canaries.Heir.class.getName())));
+        assertACountedMissAndARepair(
+                new Canaries.Owner(),
+                json -> renaming(Canaries.Owner.class, Canaries.Base.class)
+                        .apply(json.replace(Canaries.Owner.class.getName(), Canaries.Heir.class.getName())));
     }
 
     @Test
@@ -253,9 +256,17 @@ class PlantedValuesTest {
                 Named.of("the same behind a cycle", ring(60)),
                 Named.of("the same with the set outside the cycle", ring(60).replace("d41d8cd9\",0]", "d41d8cd9\",1]")),
                 Named.of("the same with pairs", ring(60).replace("\"list\"", PAIR)),
-                Named.of("a list that hashes much, and then itself", doubling("null").replace("\"list\",2", "\"list\",2,1")),
-                Named.of("a long number that is hashed often", doubling("[\"java.math.BigInteger\"," + "9".repeat(99_999) + "]")),
-                Named.of("serialized bytes that give more bytes", "@[0,[\"serial java.util.TreeSet d41d8cd9\",[\"[B\",\"" + Base64.getEncoder().encodeToString(SerializationUtils.serialize(new byte[1])) + "\"]]]"),
+                Named.of(
+                        "a list that hashes much, and then itself",
+                        doubling("null").replace("\"list\",2", "\"list\",2,1")),
+                Named.of(
+                        "a long number that is hashed often",
+                        doubling("[\"java.math.BigInteger\"," + "9".repeat(99_999) + "]")),
+                Named.of(
+                        "serialized bytes that give more bytes",
+                        "@[0,[\"serial java.util.TreeSet d41d8cd9\",[\"[B\",\""
+                                + Base64.getEncoder().encodeToString(SerializationUtils.serialize(new byte[1]))
+                                + "\"]]]"),
                 Named.of("members with one hash code", colliding(16_000)),
                 Named.of("a huge number", "@[[\"java.math.BigInteger\"," + "9".repeat(900_000) + "]]"),
                 Named.of("past max-value-size", "@[\"" + "x".repeat(2 << 20) + "\"]"));
@@ -322,7 +333,9 @@ class PlantedValuesTest {
         String tally = "{\"points\":[%s],\"counts\":[%s],\"sums\":[%s]}";
         return Stream.of(
                 Named.of("members with one hash code", tally.formatted(String.join(",", colliding), "", "")),
-                Named.of("keys with one hash code", tally.formatted("", "[" + String.join(",1],[", colliding) + ",1]", "")),
+                Named.of(
+                        "keys with one hash code",
+                        tally.formatted("", "[" + String.join(",1],[", colliding) + ",1]", "")),
                 Named.of("short numbers of many digits", tally.formatted("", "", "1e99999,".repeat(100) + "1")));
     }
 

@@ -28,6 +28,7 @@ import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostP
 import org.springframework.cache.annotation.AnnotationCacheOperationSource;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.Caching;
+import org.springframework.cache.interceptor.CacheAspectSupport;
 import org.springframework.cache.interceptor.CacheOperation;
 import org.springframework.cache.interceptor.CacheOperationSource;
 import org.springframework.cache.interceptor.CacheableOperation;
@@ -87,17 +88,19 @@ public final class SecurityFirst
             classes.stream()
                     .flatMap(this::cachedIn)
                     .filter(cached -> isSecured(cached.method()) || isSecured(cached.type()))
-                    .forEach(cached -> problems.add(
-                            cached,
-                            "a hit would skip the method security that AspectJ weaves into it. Enable that with"
-                                    + " AdviceMode.PROXY, or move the cache annotation to a bean that this method calls"));
+                    .forEach(
+                            cached -> problems.add(
+                                    cached,
+                                    "a hit would skip the method security that AspectJ weaves into it. Enable that with"
+                                            + " AdviceMode.PROXY, or move the cache annotation to a bean that this method calls"));
         }
         problems.throwIfAny();
     }
 
     private void arrange(Advised proxy, String name, Problems problems) {
         List<Advisor> advisors = List.of(proxy.getAdvisors());
-        int cache = (int) advisors.stream().takeWhile(advisor -> !mayCache(advisor)).count();
+        int cache =
+                (int) advisors.stream().takeWhile(advisor -> !mayCache(advisor)).count();
         if (cache == advisors.size()) {
             return;
         }
@@ -121,7 +124,8 @@ public final class SecurityFirst
                                 inner,
                                 security,
                                 "another proxy applies behind the cache, to "
-                                        + AopProxyUtils.ultimateTargetClass(inner).getSimpleName()
+                                        + AopProxyUtils.ultimateTargetClass(inner)
+                                                .getSimpleName()
                                         + ". Put both annotations on one method of a bean that has only Spring's own proxy",
                                 problems)));
     }
@@ -157,7 +161,8 @@ public final class SecurityFirst
     }
 
     private Stream<?> fragmentsOf(String name) {
-        return beans.containsSingleton(name) && beans.getSingleton(name) instanceof RepositoryFactoryInformation<?, ?> repository
+        return beans.containsSingleton(name)
+                        && beans.getSingleton(name) instanceof RepositoryFactoryInformation<?, ?> repository
                 ? repository.getRepositoryInformation().getFragments().stream()
                         .flatMap(fragment -> fragment.getImplementation().stream())
                 : Stream.empty();
@@ -200,7 +205,9 @@ public final class SecurityFirst
     }
 
     private static boolean mayCache(Advisor advisor) {
-        return advisor instanceof WeirAdvisor || advisor.getClass().getName().startsWith("org.springframework.cache.");
+        return advisor instanceof WeirAdvisor
+                || advisor.getClass().getName().startsWith("org.springframework.cache.")
+                || advisor.getAdvice() instanceof CacheAspectSupport;
     }
 
     private static boolean isSecurity(Advisor advisor) {

@@ -70,7 +70,7 @@ import tools.jackson.databind.json.JsonMapper;
  * Feeds one stored value to a node, for Jazzer and for {@link DamagedValuesTest}. Whatever stands between {@code <<} and
  * {@code >>} is first put in Base64, so that a mutation can reach Java serialization's bytes.
  */
-@SuppressWarnings("JdkObsolete")
+@SuppressWarnings({"JdkObsolete", "IdentityHashMapUsage", "UnnecessaryStringBuilder"}) // Odd values are the point.
 public final class DecoderFuzzer {
     static final List<Class<?>> CANARIES = Stream.of(Canaries.class.getClasses())
             .filter(type -> type.getSimpleName().startsWith("Of"))
@@ -117,7 +117,8 @@ public final class DecoderFuzzer {
     private static ValueCodecs node() {
         ValueCodecs node = new ValueCodecs(
                 List.of(),
-                new TrustedClasses(DecoderFuzzer.class.getClassLoader(), List.of(DecoderFuzzer.class.getPackageName())));
+                new TrustedClasses(
+                        DecoderFuzzer.class.getClassLoader(), List.of(DecoderFuzzer.class.getPackageName())));
         Stream.of(UserDetails.class, Named.class, Canaries.Heir.class)
                 .forEach(declared -> node.of(ResolvableType.forClass(declared)));
         return node;
@@ -139,14 +140,15 @@ public final class DecoderFuzzer {
     /** Returns whether the input was a hit. Throws unless it was that or a miss, cost little, and woke no canary. */
     static boolean read(boolean graph, String input) {
         byte[] stored = RAW.matcher(input)
-                .replaceAll(raw -> Base64.getEncoder().encodeToString(raw.group(1).getBytes(ISO_8859_1)))
+                .replaceAll(
+                        raw -> Base64.getEncoder().encodeToString(raw.group(1).getBytes(ISO_8859_1)))
                 .getBytes(ISO_8859_1);
         long before = THREADS.getCurrentThreadAllocatedBytes();
         boolean hit = false;
         try {
             Snapshot<Object> value = (graph ? GRAPH : JSON).decode(stored, 0);
-            HeapSize.of(value.value(), MAX_BYTES);
-            value.copierBytes().getAsLong();
+            var unused =
+                    HeapSize.of(value.value(), MAX_BYTES) + value.copierBytes().getAsLong();
             value.copy();
             hit = true;
         } catch (UnfitException miss) {
@@ -177,13 +179,27 @@ public final class DecoderFuzzer {
 
     private static List<Object> scalars() {
         return List.of(
-                "text", 1, 2L, 0.5f, 'c', true, BigInteger.TEN, BigDecimal.ONE, new UUID(1, 2), URI.create("a:b"),
-                Locale.UK, Charset.forName("UTF-16"), Duration.ofDays(1), ZonedDateTime.parse("2030-01-01T00:00+09:00[Asia/Tokyo]"));
+                "text",
+                1,
+                2L,
+                0.5f,
+                'c',
+                true,
+                BigInteger.TEN,
+                BigDecimal.ONE,
+                new UUID(1, 2),
+                URI.create("a:b"),
+                Locale.UK,
+                Charset.forName("UTF-16"),
+                Duration.ofDays(1),
+                ZonedDateTime.parse("2030-01-01T00:00+09:00[Asia/Tokyo]"));
     }
 
     private static Typed typed() {
         return new Typed(
-                new Group(Set.of(new Group(Set.of(Dot.ORIGIN), Map.of())), Map.of(new Dot(1, 2), List.of(Map.of(1, "a")))),
+                new Group(
+                        Set.of(new Group(Set.of(Dot.ORIGIN), Map.of())),
+                        Map.of(new Dot(1, 2), List.of(Map.of(1, "a")))),
                 scalars(),
                 new TreeSet<>(Set.of(BigDecimal.ONE, BigDecimal.TEN)),
                 new EnumMap<>(Map.of(DayOfWeek.MONDAY, new long[] {1})),
@@ -203,19 +219,45 @@ public final class DecoderFuzzer {
         Throwable failure = new IllegalStateException("why");
         failure.setStackTrace(new StackTraceElement[] {new StackTraceElement("a", "b", "c", 1)});
         return Stream.of(
-                list, scalars(), properties, failure, Dot.ORIGIN, Dot.class, new Holder(null), new Canaries.Heir(),
-                Path.of("a"), kotlin.LazyKt.lazyOf(dot), new LinkedList<>(List.of(dot, dot, "a")),
-                new ArrayDeque<>(List.of(dot)), new PriorityQueue<>(List.of(1, 2)), new TreeMap<>(Map.of(1, dot)).headMap(5),
-                new IdentityHashMap<>(Map.of(1, dot)), new ConcurrentSkipListMap<>(Map.of(1, dot)),
-                new CopyOnWriteArraySet<>(List.of(dot)), new AbstractMap.SimpleEntry<>(dot, dot),
-                new AtomicReference<>(List.of(1, 2, 3)), new AtomicReference<>(Set.of(1)),
-                Collections.synchronizedList(new ArrayList<>(List.of(1))), Collections.checkedSet(new TreeSet<>(), String.class),
-                EnumSet.of(DayOfWeek.MONDAY), new EnumMap<>(Map.of(DayOfWeek.MONDAY, dot)), BitSet.valueOf(new long[] {5}),
-                new StringBuilder("a"), new StringBuffer("a"), Pattern.compile("a+"), InetAddress.getLoopbackAddress(),
-                new SimpleTimeZone(0, "a"), GregorianCalendar.from(ZonedDateTime.parse("2030-01-01T00:00Z")),
-                ZoneId.of("Asia/Tokyo").getRules(), new AtomicReference<>(Duration.ofDays(1)),
-                ImmutableMap.of("a", dot, "b", 1), ImmutableSortedSet.of(1, 2), ImmutableMultiset.of(dot, dot),
-                ImmutableListMultimap.of("a", 1), ImmutableTable.of(1, 2, 3), typed().page(),
+                list,
+                scalars(),
+                properties,
+                failure,
+                Dot.ORIGIN,
+                Dot.class,
+                new Holder(null),
+                new Canaries.Heir(),
+                Path.of("a"),
+                kotlin.LazyKt.lazyOf(dot),
+                new LinkedList<>(List.of(dot, dot, "a")),
+                new ArrayDeque<>(List.of(dot)),
+                new PriorityQueue<>(List.of(1, 2)),
+                new TreeMap<>(Map.of(1, dot)).headMap(5),
+                new IdentityHashMap<>(Map.of(dot, 1)),
+                new ConcurrentSkipListMap<>(Map.of(1, dot)),
+                new CopyOnWriteArraySet<>(List.of(dot)),
+                new AbstractMap.SimpleEntry<>(dot, dot),
+                new AtomicReference<>(List.of(1, 2, 3)),
+                new AtomicReference<>(Set.of(1)),
+                Collections.synchronizedList(new ArrayList<>(List.of(1))),
+                Collections.checkedSet(new TreeSet<>(), String.class),
+                EnumSet.of(DayOfWeek.MONDAY),
+                new EnumMap<>(Map.of(DayOfWeek.MONDAY, dot)),
+                BitSet.valueOf(new long[] {5}),
+                new StringBuilder("a"),
+                new StringBuffer("a"),
+                Pattern.compile("a+"),
+                InetAddress.getLoopbackAddress(),
+                new SimpleTimeZone(0, "a"),
+                GregorianCalendar.from(ZonedDateTime.parse("2030-01-01T00:00Z")),
+                ZoneId.of("Asia/Tokyo").getRules(),
+                new AtomicReference<>(Duration.ofDays(1)),
+                ImmutableMap.of("a", dot, "b", 1),
+                ImmutableSortedSet.of(1, 2),
+                ImmutableMultiset.of(dot, dot),
+                ImmutableListMultimap.of("a", 1),
+                ImmutableTable.of(1, 2, 3),
+                typed().page(),
                 JsonMapper.shared().readTree("{\"a\":[1,2.5,null]}"),
                 User.withUsername("ann").password("a").roles("USER").build(),
                 new SpelAwareProxyProjectionFactory().createProjection(Named.class, Map.of("name", "Ann")));

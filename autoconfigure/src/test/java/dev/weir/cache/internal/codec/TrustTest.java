@@ -20,6 +20,7 @@ class TrustTest {
         assertThat(codecs.get(TrustedClasses.class).getFieldsWithTypeOfSelf())
                 .extracting(field -> field.getOwner().getSimpleName())
                 .containsOnly("ValueCodecs", "GraphCodec", "GraphWriter", "View");
-        assertThat(codecs.get(NodeCodec.Writing.class).getFieldsWithTypeOfSelf()).isEmpty();
+        assertThat(codecs.get(NodeCodec.Writing.class).getFieldsWithTypeOfSelf())
+                .isEmpty();
     }
 }

@@ -176,7 +176,8 @@ final class BuildOrder {
             long work = 1;
             long heaviest = 0;
             for (int i = 0; i < node.parts().length; i++) {
-                long partWork = node.target(i) < 0 ? node.weight(i) : workWithinCycle(node.target(i), counted, level + 1);
+                long partWork =
+                        node.target(i) < 0 ? node.weight(i) : workWithinCycle(node.target(i), counted, level + 1);
                 work += partWork;
                 heaviest = i > 0 ? Math.max(heaviest, partWork) : 0;
             }

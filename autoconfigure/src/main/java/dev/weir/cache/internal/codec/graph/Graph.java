@@ -1,10 +1,9 @@
 package dev.weir.cache.internal.codec.graph;
 
-import dev.weir.cache.internal.codec.graph.Node.Leaf;
 import dev.weir.cache.internal.codec.HeapSize;
 import dev.weir.cache.internal.codec.UnfitException;
+import dev.weir.cache.internal.codec.graph.Node.Leaf;
 import dev.weir.cache.internal.codec.node.NodeCodec;
-import dev.weir.cache.internal.codec.type.TypeCodec;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;

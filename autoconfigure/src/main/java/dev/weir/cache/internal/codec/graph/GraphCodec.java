@@ -1,11 +1,11 @@
 package dev.weir.cache.internal.codec.graph;
 
-import dev.weir.cache.internal.codec.node.TrustedClasses;
 import dev.weir.cache.internal.codec.Snapshot;
 import dev.weir.cache.internal.codec.UnfitException;
 import dev.weir.cache.internal.codec.ValueCodec;
 import dev.weir.cache.internal.codec.ValueCodec.Encoded;
 import dev.weir.cache.internal.codec.node.NodeCodecs;
+import dev.weir.cache.internal.codec.node.TrustedClasses;
 import dev.weir.cache.internal.codec.type.JsonBytes;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param accepts whether a value is of the type that its readers expect
  * @param trusted is for the writer alone
  */
-public record GraphCodec(String shape, Predicate<@Nullable Object> accepts, NodeCodecs codecs, Leaves leaves, TrustedClasses trusted)
+public record GraphCodec(
+        String shape, Predicate<@Nullable Object> accepts, NodeCodecs codecs, Leaves leaves, TrustedClasses trusted)
         implements ValueCodec<Object> {
     /** No JSON begins with this, so a node that knows only the declared type's JSON takes the entry for a miss. */
     private static final char MARK = '@';

@@ -1,9 +1,9 @@
 package dev.weir.cache.internal.codec.graph;
 
-import dev.weir.cache.internal.codec.node.TrustedClasses;
 import dev.weir.cache.internal.codec.UnfitException;
 import dev.weir.cache.internal.codec.node.NodeCodec;
 import dev.weir.cache.internal.codec.node.NodeCodecs;
+import dev.weir.cache.internal.codec.node.TrustedClasses;
 import dev.weir.cache.internal.codec.type.TypeCodec;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,9 +1,9 @@
 package dev.weir.cache.internal.codec.graph;
 
-import dev.weir.cache.internal.codec.type.TypeCodec;
-import java.math.BigInteger;
-import java.math.BigDecimal;
 import dev.weir.cache.internal.codec.node.NodeCodec;
+import dev.weir.cache.internal.codec.type.TypeCodec;
+import java.math.BigDecimal;
+import java.math.BigInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,10 +28,13 @@ record Node(NodeCodec codec, @Nullable Object[] parts) {
     /** Returns the steps that it takes to hash or compare a part that is no object. */
     int weight(int part) {
         Object value = parts[part] instanceof Leaf leaf ? leaf.value() : parts[part];
-        int bytes = value instanceof String text ? text.length()
-                : value instanceof byte[] array ? array.length
-                : value instanceof BigInteger number ? number.bitLength() / Byte.SIZE
-                : value instanceof BigDecimal number ? number.precision() / 2 : 0;
+        int bytes = value instanceof String text
+                ? text.length()
+                : value instanceof byte[] array
+                        ? array.length
+                        : value instanceof BigInteger number
+                                ? number.bitLength() / Byte.SIZE
+                                : value instanceof BigDecimal number ? number.precision() / 2 : 0;
         return 1 + bytes / BYTES_PER_STEP;
     }
 

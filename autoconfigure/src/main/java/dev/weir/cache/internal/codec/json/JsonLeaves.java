@@ -35,8 +35,7 @@ final class JsonLeaves implements Leaves {
 
     @Override
     public @Nullable LeafCodec of(Class<?> type) {
-        return byClass.computeIfAbsent(
-                        type, first -> storedAs(type).map(this::leaf))
+        return byClass.computeIfAbsent(type, first -> storedAs(type).map(this::leaf))
                 .orElse(null);
     }
 

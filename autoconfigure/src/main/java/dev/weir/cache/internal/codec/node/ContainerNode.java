@@ -1,8 +1,8 @@
 package dev.weir.cache.internal.codec.node;
 
-import dev.weir.cache.internal.codec.type.HashSpread;
 import dev.weir.cache.internal.codec.UnfitException;
 import dev.weir.cache.internal.codec.type.Containers;
+import dev.weir.cache.internal.codec.type.HashSpread;
 import dev.weir.internal.config.Names;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -14,14 +14,12 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.CollectionUtils;

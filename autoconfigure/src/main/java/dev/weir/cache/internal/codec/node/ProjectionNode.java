@@ -24,11 +24,12 @@ final class ProjectionNode extends NodeCodec {
 
     private ProjectionNode(Class<?> type, List<Method> getters) {
         super(
-                        "projection",
-                        type,
-                        getters.stream()
-                                .map(getter -> getter.getName() + ":"
-                                        + getter.getGenericReturnType().getTypeName()), true);
+                "projection",
+                type,
+                getters.stream()
+                        .map(getter -> getter.getName() + ":"
+                                + getter.getGenericReturnType().getTypeName()),
+                true);
         this.type = type;
         this.getters = getters;
     }

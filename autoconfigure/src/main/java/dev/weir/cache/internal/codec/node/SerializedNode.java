@@ -1,10 +1,5 @@
 package dev.weir.cache.internal.codec.node;
 
-import java.util.function.Consumer;
-import java.io.ObjectStreamConstants;
-import java.nio.charset.StandardCharsets;
-import org.springframework.util.Assert;
-import org.springframework.util.StringUtils;
 import dev.weir.cache.internal.codec.UnfitException;
 import dev.weir.cache.internal.codec.type.Fields;
 import dev.weir.cache.internal.codec.type.JsonBytes;
@@ -18,10 +13,12 @@ import java.io.ObjectInputFilter;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
 import java.io.ObjectStreamClass;
+import java.io.ObjectStreamConstants;
 import java.io.OutputStream;
 import java.io.Serializable;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -30,11 +27,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
 import org.springframework.util.ReflectionUtils;
+import org.springframework.util.StringUtils;
 
 /**
  * A {@code Serializable} object that only its own serial form can store. Java serialization writes that one object, and
@@ -63,11 +63,12 @@ final class SerializedNode extends NodeCodec {
     SerializedNode(Class<?> type, Trust trusted) {
         // The JDK keeps its serial forms from one version to the next, whatever becomes of its fields.
         super(
-                        "serial",
-                        type,
-                        structureOf(Fields.of(type).stream()
-                                .filter(field -> !TrustedClasses.isJdk(field.getDeclaringClass()))
-                                .toList()), false);
+                "serial",
+                type,
+                structureOf(Fields.of(type).stream()
+                        .filter(field -> !TrustedClasses.isJdk(field.getDeclaringClass()))
+                        .toList()),
+                false);
         this.type = type;
         this.trusted = trusted;
         this.hasWriteReplace = ReflectionUtils.findMethod(type, "writeReplace") != null;
@@ -170,7 +171,8 @@ final class SerializedNode extends NodeCodec {
         } else if (parts.length == 1 && Equality.isOwn(type)) {
             same = original.equals(built);
         } else {
-            same = Objects.deepEquals(parts[0], serialize(built, Long.MAX_VALUE, unused -> {})[0]) || original.equals(built);
+            same = Objects.deepEquals(parts[0], serialize(built, Long.MAX_VALUE, unused -> {})[0])
+                    || original.equals(built);
         }
         if (!same) {
             throw new UnfitException("is a " + type.getName() + " that differs after Java serialization");
@@ -207,7 +209,8 @@ final class SerializedNode extends NodeCodec {
         /** An array that a collection merely holds is a part, as other objects may refer to it too. */
         private final Set<Object> members = Collections.newSetFromMap(new IdentityHashMap<>());
 
-        Output(OutputStream bytes, List<@Nullable Object> parts, Object owner, Consumer<Class<?>> classes) throws IOException {
+        Output(OutputStream bytes, List<@Nullable Object> parts, Object owner, Consumer<Class<?>> classes)
+                throws IOException {
             super(bytes);
             membersOf(owner).stream().filter(Object[].class::isInstance).forEach(members::add);
             this.parts = parts;

@@ -1,7 +1,5 @@
 package dev.weir.cache.internal.codec.node;
 
-import java.util.Objects;
-import java.util.regex.Matcher;
 import dev.weir.cache.internal.codec.UnfitException;
 import dev.weir.cache.internal.codec.type.Subclasses;
 import dev.weir.internal.config.Names;
@@ -19,8 +17,10 @@ import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -203,17 +203,22 @@ public final class TrustedClasses {
             if (array.matches()) {
                 // An array runs no code of its elements' class, and each element is checked by itself.
                 String element = array.group(1);
-                return element == null || element.startsWith("java.") || known.containsKey(element) || byRule(element) != null
+                return element == null
+                                || element.startsWith("java.")
+                                || known.containsKey(element)
+                                || byRule(element) != null
                         ? find(name)
                         : null;
             }
             if (name.startsWith("[")) {
                 return null;
             }
-            if (isPlainData(name) || packages.stream().anyMatch(own -> own.isEmpty() ? !name.contains(".") : name.startsWith(own))) {
+            if (isPlainData(name)
+                    || packages.stream().anyMatch(own -> own.isEmpty() ? !name.contains(".") : name.startsWith(own))) {
                 return find(name);
             }
-            // A library's type stands for that library's subtypes and their nested classes, as UserDetails does for User.
+            // A library's type stands for that library's subtypes and their nested classes, as UserDetails does for
+            // User.
             List<Class<?>> bases = declared.entrySet().stream()
                     .filter(base -> !isJdk(base.getKey()) && name.startsWith(base.getValue()))
                     .<Class<?>>map(Map.Entry::getKey)

@@ -1,9 +1,9 @@
 package dev.weir.cache.internal.codec.type;
 
-import java.util.HashSet;
 import dev.weir.cache.internal.codec.UnfitException;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.Map;

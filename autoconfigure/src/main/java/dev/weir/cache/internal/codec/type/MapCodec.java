@@ -1,9 +1,9 @@
 package dev.weir.cache.internal.codec.type;
 
-import java.util.SortedMap;
 import dev.weir.cache.internal.codec.UnfitException;
 import java.util.Iterator;
 import java.util.Map;
+import java.util.SortedMap;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
