@@ -6,6 +6,7 @@ import dev.weir.internal.aop.StartupChecks;
 import dev.weir.internal.aop.WeirAdvisor;
 import dev.weir.internal.config.Problems;
 import java.lang.reflect.AnnotatedElement;
+import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.Collection;
 import java.util.List;
@@ -36,7 +37,7 @@ import org.springframework.core.Ordered;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.data.repository.Repository;
-import org.springframework.data.repository.core.support.RepositoryFactoryInformation;
+import org.springframework.data.repository.core.support.RepositoryComposition;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -71,7 +72,7 @@ public final class SecurityFirst
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
         Problems problems = new Problems();
-        proxiesOf(bean).forEach(proxy -> arrange(proxy, name, problems));
+        proxiesOf(bean).forEach(proxy -> arrange(proxy, problems));
         problems.throwIfAny();
         return bean;
     }
@@ -81,7 +82,7 @@ public final class SecurityFirst
         Problems problems = new Problems();
         // A later post-processor may have added advice.
         for (String name : beans.getSingletonNames()) {
-            proxiesOf(beans.getSingleton(name)).forEach(proxy -> arrange(proxy, name, problems));
+            proxiesOf(beans.getSingleton(name)).forEach(proxy -> arrange(proxy, problems));
         }
         Collection<Class<?>> classes = StartupChecks.beanClasses(beans).values();
         if (classes.stream().anyMatch(type -> isSecurity(type) && type.getName().contains(".aspectj."))) {
@@ -97,7 +98,7 @@ public final class SecurityFirst
         problems.throwIfAny();
     }
 
-    private void arrange(Advised proxy, String name, Problems problems) {
+    private void arrange(Advised proxy, Problems problems) {
         List<Advisor> advisors = List.of(proxy.getAdvisors());
         int cache =
                 (int) advisors.stream().takeWhile(advisor -> !mayCache(advisor)).count();
@@ -115,7 +116,9 @@ public final class SecurityFirst
                 proxy.replaceAdvisor(late, share(late, false));
             }
         }
-        Stream.concat(Stream.ofNullable(AopProxyUtils.getSingletonTarget(proxy)), fragmentsOf(name))
+        Stream<?> fragments =
+                proxiesOf(proxy).flatMap(each -> Stream.of(each.getAdvisors())).flatMap(SecurityFirst::fragmentsOf);
+        Stream.concat(Stream.ofNullable(AopProxyUtils.getSingletonTarget(proxy)), fragments)
                 .flatMap(SecurityFirst::proxiesOf)
                 .forEach(inner -> Stream.of(inner.getAdvisors())
                         .filter(SecurityFirst::isSecurity)
@@ -160,11 +163,13 @@ public final class SecurityFirst
                 && hasCached(new AdvisedMethod(fragment, cached.method()));
     }
 
-    private Stream<?> fragmentsOf(String name) {
-        return beans.containsSingleton(name)
-                        && beans.getSingleton(name) instanceof RepositoryFactoryInformation<?, ?> repository
-                ? repository.getRepositoryInformation().getFragments().stream()
-                        .flatMap(fragment -> fragment.getImplementation().stream())
+    /** On Boot 3.5, only a field of the advice that calls a repository's fragments says which they are. */
+    private static Stream<?> fragmentsOf(Advisor advisor) {
+        Field field = ReflectionUtils.findField(advisor.getAdvice().getClass(), null, RepositoryComposition.class);
+        return field != null
+                        && field.trySetAccessible()
+                        && ReflectionUtils.getField(field, advisor.getAdvice()) instanceof RepositoryComposition all
+                ? all.getFragments().stream().flatMap(fragment -> fragment.getImplementation().stream())
                 : Stream.empty();
     }
 
