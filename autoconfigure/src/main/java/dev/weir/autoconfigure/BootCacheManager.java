@@ -24,7 +24,6 @@ record BootCacheManager(ConfigurableListableBeanFactory beans, Environment envir
     private static final String NAME = "cacheManager";
     private static final String JCACHE = "jCacheCacheManager";
     private static final String PACKAGE = "org.springframework.boot.cache.autoconfigure.";
-    private static final String CAFFEINE = PACKAGE + "CaffeineCacheConfiguration";
 
     boolean isTurnedOff() {
         return definedBy().equals(PACKAGE + "NoOpCacheConfiguration");
@@ -81,11 +80,9 @@ record BootCacheManager(ConfigurableListableBeanFactory beans, Environment envir
     /** Defines what Boot would have without Redis. */
     private void useCaffeine() {
         BeanDefinitionRegistry registry = (BeanDefinitionRegistry) beans;
-        RootBeanDefinition manager = new RootBeanDefinition();
-        manager.setFactoryBeanName(CAFFEINE);
-        manager.setUniqueFactoryMethodName(NAME);
+        RootBeanDefinition manager = new RootBeanDefinition(CaffeineManagers.class);
+        manager.setUniqueFactoryMethodName("create");
         manager.setAutowireMode(AbstractBeanDefinition.AUTOWIRE_CONSTRUCTOR);
-        registry.registerBeanDefinition(CAFFEINE, new RootBeanDefinition(CAFFEINE));
         registry.removeBeanDefinition(NAME);
         registry.registerBeanDefinition(NAME, manager);
     }

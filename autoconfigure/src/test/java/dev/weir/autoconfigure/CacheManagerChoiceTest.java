@@ -2,6 +2,7 @@ package dev.weir.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.github.benmanes.caffeine.cache.CacheLoader;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.CaffeineSpec;
 import dev.weir.cache.Cached;
@@ -21,6 +22,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.cache.actuate.endpoint.CachesEndpoint;
 import org.springframework.boot.cache.autoconfigure.CacheAutoConfiguration;
+import org.springframework.boot.cache.autoconfigure.CacheManagerCustomizer;
 import org.springframework.boot.cache.autoconfigure.CachesEndpointAutoConfiguration;
 import org.springframework.boot.cache.autoconfigure.metrics.CacheMetricsAutoConfiguration;
 import org.springframework.boot.micrometer.metrics.autoconfigure.MetricsAutoConfiguration;
@@ -30,6 +32,7 @@ import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.CachingConfigurer;
 import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.cache.caffeine.CaffeineCache;
 import org.springframework.cache.caffeine.CaffeineCacheManager;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.cache.interceptor.CacheResolver;
@@ -189,6 +192,35 @@ class CacheManagerChoiceTest {
                 CaffeineCacheManager.class,
                 false);
         assertThat(log.getAll()).doesNotContain("has chosen RedisCacheManager");
+    }
+
+    static class CaffeineTuning {
+        @Bean
+        CacheLoader<Object, Object> loader() {
+            return key -> "loaded";
+        }
+
+        @Bean
+        CacheManagerCustomizer<CaffeineCacheManager> noNulls() {
+            return manager -> manager.setAllowNullValues(false);
+        }
+    }
+
+    @Test
+    void caffeineGetsAllThatBootWouldHaveGivenIt() {
+        try (App app = application
+                .with(CaffeineTuning.class)
+                .properties("spring.cache.caffeine.spec=maximumSize=5", "spring.cache.cache-names=users,logins")
+                .start()) {
+            CaffeineCacheManager manager = app.get(CaffeineCacheManager.class);
+            CaffeineCache users = (CaffeineCache) manager.getCache("users");
+
+            assertThat(manager.getCacheNames()).containsExactlyInAnyOrder("users", "logins");
+            assertThat(manager.isAllowNullValues()).isFalse();
+            assertThat(users.get(1, String.class)).isEqualTo("loaded");
+            assertThat(users.getNativeCache().policy().eviction().orElseThrow().getMaximum())
+                    .isEqualTo(5);
+        }
     }
 
     @ParameterizedTest
