@@ -14,7 +14,7 @@
       <replacestring from="DataRedisAutoConfiguration" to="RedisAutoConfiguration"/>
       <replacestring from="DataRedisConnectionDetails" to="RedisConnectionDetails"/>
       <replacestring from="boot.health.autoconfigure.contributor." to="boot.actuate.autoconfigure.health."/>
-      <replaceregex pattern="boot\.health(\.contributor|\.actuate\.endpoint)?" replace="boot.actuate.health"/>
+      <replaceregex pattern="boot\.health(\.contributor|\.registry|\.actuate\.endpoint)?" replace="boot.actuate.health"/>
       <replacestring from="boot.web.context.reactive." to="boot.web.reactive.context."/>
 
       <!-- Only tests use these. -->
