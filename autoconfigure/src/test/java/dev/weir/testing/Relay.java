@@ -129,13 +129,13 @@ public final class Relay implements AutoCloseable {
         }
     }
 
-    private static void spawn(Runnable task) {
+    static void spawn(Runnable task) {
         Thread thread = new Thread(task, "relay");
         thread.setDaemon(true);
         thread.start();
     }
 
-    private static void closeQuietly(Closeable socket) {
+    static void closeQuietly(Closeable socket) {
         try {
             socket.close();
         } catch (IOException e) {

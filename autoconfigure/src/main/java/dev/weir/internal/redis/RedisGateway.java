@@ -22,7 +22,8 @@ public interface RedisGateway {
      * Prepares a script whose concurrent calls share round trips. Each result has a queue of its own.
      *
      * @param script Lua that defines {@code local function handle(keys, args)}, which returns a table; its top level
-     *     runs once per round trip. It may take a third argument: see {@code call-many.lua}
+     *     runs once per round trip. It may take a third argument: see {@code call-many.lua}. It finds
+     *     Redis's time in {@code redis_micros}, and must not call {@code TIME}, which some servers refuse
      */
     SharedScript share(Script script, Traffic traffic);
 
@@ -32,7 +33,13 @@ public interface RedisGateway {
      */
     boolean isSharded();
 
-    /** Returns the key's slot while Redis is sharded, and otherwise 0. */
+    /** Whether a script's {@code PUBLISH} reaches all subscribers. Behind a sharding proxy it stays on one shard. */
+    boolean scriptsReachSubscribers();
+
+    /**
+     * Returns a number that keys have in common if they may share a script: their slot, a hash of their tag behind a
+     * sharding proxy, or 0 while Redis is not sharded. Only compare it, as it can be any {@code int}.
+     */
     int slot(String key);
 
     /** Whether the breakers of the primary that owns the key are closed, so that any call would be attempted. */

@@ -45,12 +45,14 @@ public final class InvalidationChannel implements ChannelListener {
     }
 
     /**
-     * Publishes a message by itself if its script could not, as on a serverless Redis. It fails if another try may help.
+     * Publishes a message by itself if its script could not reach all nodes, as on a serverless Redis or behind a
+     * sharding proxy. It fails if another try may help.
      *
+     * @param message empty if the script had none
      * @param refusal why Redis refused the script's {@code PUBLISH}, or null if it did not
      */
     CompletableFuture<?> ensurePublished(String message, byte @Nullable [] refusal) {
-        if (refusal == null) {
+        if (message.isEmpty() || (refusal == null && gateway.scriptsReachSubscribers())) {
             return Futures.DONE;
         }
         return gateway.publish(layout.channel(), message).handle((receivers, failure) -> {

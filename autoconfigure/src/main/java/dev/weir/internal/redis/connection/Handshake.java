@@ -32,6 +32,9 @@ public record Handshake(Deadlines deadlines, Sharding sharding) {
                     if (primary && isReplica(hello)) {
                         throw new RedisUnavailableException("it is a replica");
                     }
+                    if (primary && hello.isEmpty()) {
+                        sharding.suspectProxy();
+                    }
                     boolean saysCluster = !sharding.isCluster()
                             && Request.field(hello, "mode").equals("cluster");
                     return saysCluster
@@ -39,8 +42,8 @@ public record Handshake(Deadlines deadlines, Sharding sharding) {
                             : CompletableFuture.<Void>completedFuture(null);
                 })
                 .thenCompose(fit -> primary && !sharding.isCluster()
-                        ? probeSlots(fresh)
-                        : CompletableFuture.completedFuture(List.of()));
+                        ? probeShards(fresh)
+                        : CompletableFuture.<Void>completedFuture(null));
     }
 
     /** Reads the reply to {@code HELLO}, which, unlike {@code ROLE}, every user may send. */
@@ -66,13 +69,14 @@ public record Handshake(Deadlines deadlines, Sharding sharding) {
         });
     }
 
-    private CompletableFuture<List<Object>> probeSlots(StatefulRedisConnection<byte[], byte[]> on) {
-        return orEmpty(send(sharding.probe(), on).whenComplete((reply, failure) -> {
-            String error = failure == null ? null : RedisErrors.reply(failure);
-            if (failure == null || error != null) {
-                sharding.probed(error);
-            }
-        }));
+    /** An error reply says nothing about the shards, so what was known before stands. */
+    CompletableFuture<Void> probeShards(StatefulRedisConnection<byte[], byte[]> on) {
+        return new ShardProbe(sharding.keyPrefix(), request -> send(request, on))
+                .run()
+                .thenAccept(sharding::found)
+                .exceptionallyCompose(failure -> RedisErrors.reply(failure) == null || sharding.needsProbeFirst()
+                        ? CompletableFuture.failedFuture(failure)
+                        : CompletableFuture.completedFuture(null));
     }
 
     private CompletableFuture<List<Object>> send(Request request, StatefulRedisConnection<byte[], byte[]> on) {

@@ -2,6 +2,7 @@ package dev.weir.internal.redis.connection;
 
 import dev.weir.internal.redis.RedisUnavailableException;
 import dev.weir.internal.redis.RedisUnavailableException.Reason;
+import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.protocol.CommandType;
 import java.time.Duration;
@@ -45,6 +46,7 @@ public final class Node {
 
     private static final long NEAR_NANOS = 250_000;
     private static final long SLOW_NANOS = 5_000_000;
+    private static final int HEARTBEATS_PER_PROBE = 4;
     private static final Duration RETRY = Duration.ofMillis(200);
     private static final Duration RECONNECT = Duration.ofMillis(5);
 
@@ -55,6 +57,8 @@ public final class Node {
     private final Deadlines deadlines;
     private final Handshake handshake;
     private final Listener listener;
+
+    /** Set while a PING checks on a timeout, so that many timeouts send only one. */
     private final AtomicBoolean suspected = new AtomicBoolean();
 
     private volatile @Nullable StatefulRedisConnection<byte[], byte[]> connection;
@@ -65,6 +69,7 @@ public final class Node {
     private volatile long lastAnswer;
     private volatile boolean failedACall;
     private volatile int failedAttempts;
+    private long heartbeats;
     private boolean pinging;
     private boolean retired;
 
@@ -99,7 +104,7 @@ public final class Node {
         return problem;
     }
 
-    /** Whether a script on this connection has come back as fast as on the same host, and the last one was not slow. */
+    /** Whether round trips are short: one on this connection took under 250 µs, and the latest at most 5 ms. */
     public boolean isNear() {
         return wasNear && !slow;
     }
@@ -110,8 +115,11 @@ public final class Node {
     }
 
     /**
-     * Takes note of a script's round trip, which began at {@code sentAt} on the clock of {@link Deadlines}. A late reply
-     * shows a server that is too slow, unless it is large: then it has waited for the line, behind others like it.
+     * Records a script's round trip, for {@link #isNear} and {@link #lastAnswer}. A reply that took longer than the
+     * timeout does not count as an answer, or a server that is too slow would keep queued calls waiting. A large reply
+     * counts all the same, as its time went into the transfer.
+     *
+     * @param sentAt when the script was sent, on the clock of {@link Deadlines}
      */
     public void answered(long nanos, long sentAt, boolean large) {
         if (nanos < NEAR_NANOS) {
@@ -128,7 +136,7 @@ public final class Node {
         return connection != null;
     }
 
-    /** Whether start-up has waited enough. A first attempt can time out merely because the JVM is cold. */
+    /** Whether it is connected or has failed twice. Start-up waits for two attempts, as a cold JVM can fail the first. */
     public boolean hasBeenTried() {
         return isConnected() || failedAttempts >= 2;
     }
@@ -149,6 +157,9 @@ public final class Node {
         RuntimeException open = problem;
         if (current == null) {
             request.completeExceptionally(open != null ? open : unavailable("the connection was lost"));
+        } else if (handshake.sharding().wouldMisroute(request.keys)) {
+            // Checked here, as the keys may have been chosen before the proxy was known. A Cluster would answer so.
+            request.completeExceptionally(new RedisCommandExecutionException("CROSSSLOT Keys have several hash tags"));
         } else {
             request.sendOn(current, asking);
         }
@@ -159,7 +170,7 @@ public final class Node {
         return deadlines.within(deadlines.timeout(), send(Request.of(type, words), false), this::lastAnswer);
     }
 
-    /** Takes note of a call that this node did not serve. */
+    /** Reacts to a failed call: reconnects if only that can help, and after a timeout checks the server with a PING. */
     public void failed(RedisUnavailableException failure) {
         failedACall = true;
 
@@ -184,8 +195,21 @@ public final class Node {
                 confirm();
             } else if (failure == null) {
                 reportRecovery();
+                probeIfDue(current);
             }
         });
+    }
+
+    private void probeIfDue(StatefulRedisConnection<byte[], byte[]> current) {
+        if (role == Role.PRIMARY
+                && ++heartbeats % HEARTBEATS_PER_PROBE == 0
+                && handshake.sharding().isInDoubt()) {
+            monitor.when(handshake.probeShards(current), (done, failure) -> {
+                if (RedisUnavailableException.hasReason(failure, Reason.SETTINGS)) {
+                    lost(current); // The next handshake opens the breaker, and logs why.
+                }
+            });
+        }
     }
 
     private void reportRecovery() {
@@ -195,6 +219,7 @@ public final class Node {
         }
     }
 
+    /** Opens the breaker after a timeout, unless the server answers a new PING. */
     private void confirm() {
         StatefulRedisConnection<byte[], byte[]> current = connection;
         if (current == null) {
@@ -248,7 +273,7 @@ public final class Node {
 
     private void retry(RedisUnavailableException reason) {
         RedisUnavailableException earlier = problem;
-        // Start-up looks after two attempts. It must see a refused setting even if the second failed in another way.
+        // Start-up reads the problem after the second attempt. Keep a refused setting from the first, so that it stops.
         open(failedAttempts == 1 && earlier != null && earlier.reason() == Reason.SETTINGS ? earlier : reason);
         failedAttempts = Math.min(2, failedAttempts + 1);
         monitor.after(RETRY, this::connect);
@@ -276,7 +301,7 @@ public final class Node {
         }
     }
 
-    /** Closes the node for good, once the calls that it has been sent have had their time. */
+    /** Closes the node for good. It first waits one timeout, so that calls in flight can get their replies. */
     public void retire() {
         monitor.after(problem == null ? deadlines.timeout() : Duration.ZERO, () -> {
             retired = true;

@@ -18,8 +18,12 @@ import org.jspecify.annotations.Nullable;
 /** One Redis command, and the future of its reply as plain lists. */
 public final class Request extends AsyncCommand<byte[], byte[], List<Object>> {
 
-    private Request(CommandType type, CommandArgs<byte[], byte[]> args) {
+    /** The keys of a script. Other commands have none here. */
+    final List<String> keys;
+
+    private Request(CommandType type, CommandArgs<byte[], byte[]> args, List<String> keys) {
         super(new Command<>(type, new Reply(), args));
+        this.keys = keys;
     }
 
     static Request of(CommandType type, String... words) {
@@ -27,7 +31,7 @@ public final class Request extends AsyncCommand<byte[], byte[], List<Object>> {
         for (String word : words) {
             args.add(Args.of(word));
         }
-        return new Request(type, args);
+        return new Request(type, args, List.of());
     }
 
     public static Request script(Script script, boolean inFull, List<String> keys, List<byte[]> values) {
@@ -39,7 +43,7 @@ public final class Request extends AsyncCommand<byte[], byte[], List<Object>> {
         for (byte[] value : values) {
             args.add(value);
         }
-        return new Request(inFull ? CommandType.EVAL : CommandType.EVALSHA, args);
+        return new Request(inFull ? CommandType.EVAL : CommandType.EVALSHA, args, keys);
     }
 
     /** Writes the command, right after {@code ASKING} if a migrating slot sent it to this server. */

@@ -1,34 +1,45 @@
 package dev.weir.internal.redis.connection;
 
 import dev.weir.internal.redis.Args;
-import dev.weir.internal.redis.Script;
 import io.lettuce.core.cluster.SlotHash;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicReference;
 
 /**
- * Whether the keys of a script must share a slot. On a Cluster they always must. Some hosted services demand it behind
- * one address, and show that only by refusing a script. All nodes of an application have to agree on it, so each new
- * connection finds out afresh.
+ * Which keys may share a script. On a Cluster, those of one slot. Behind one address it depends on the service, and all
+ * nodes of an application have to agree on it, so each new connection finds out afresh with a {@link ShardProbe}.
  */
 public final class Sharding {
-    private static final Script NOTHING = Script.of(Sharding.class, "slot-probe.lua");
 
-    /** More than two, because a service may accept different slots that lie on one shard. */
-    private static final int PROBE_KEYS = 8;
+    enum Rule {
+        ANY_KEYS("Redis is no longer sharded"),
+        /** The server refuses any other script. */
+        SAME_SLOT("Redis is sharded behind its one address, so each script keeps to one slot"),
+        /** A proxy sends a script to the shard of its first key, by a hash of its own, and checks no other key. */
+        SAME_TAG("Redis is sharded by a proxy, so each script keeps to one hash tag");
+
+        final String news;
+
+        Rule(String news) {
+            this.news = news;
+        }
+    }
 
     private final boolean cluster;
-    private final List<String> probeKeys;
-    private final AtomicBoolean behindOneAddress = new AtomicBoolean();
+    private final String keyPrefix;
+    private final AtomicReference<Rule> rule;
 
-    /** The prefix makes the keys of the probe ones that an ACL user may name. */
+    /** Secret, so that no caller can choose a key whose tag has the number of another. */
+    private final long seed = ThreadLocalRandom.current().nextLong();
+
+    private volatile boolean probed;
+    private volatile boolean behindProxy;
+
     public Sharding(RedisSetup setup, String keyPrefix) {
         this.cluster = setup.mode() == RedisSetup.Mode.CLUSTER;
-        this.probeKeys = IntStream.range(0, PROBE_KEYS)
-                .mapToObj(i -> keyPrefix + ":{" + i + "}")
-                .toList();
+        this.keyPrefix = keyPrefix;
+        this.rule = new AtomicReference<>(cluster ? Rule.SAME_SLOT : Rule.ANY_KEYS);
     }
 
     public boolean isCluster() {
@@ -36,11 +47,41 @@ public final class Sharding {
     }
 
     public boolean isSharded() {
-        return cluster || behindOneAddress.get();
+        return rule.get() != Rule.ANY_KEYS;
     }
 
+    public boolean isByProxy() {
+        return rule.get() == Rule.SAME_TAG;
+    }
+
+    /** Returns a number that keys have in common if they may share a script. */
     public int slot(String key) {
-        return isSharded() ? SlotHash.getSlot(Args.of(key)) : 0;
+        Rule now = rule.get();
+        if (now == Rule.ANY_KEYS) {
+            return 0;
+        }
+        return now == Rule.SAME_SLOT ? SlotHash.getSlot(Args.of(key)) : numberOf(tagOf(key));
+    }
+
+    private int numberOf(String tag) {
+        long hash = seed;
+        for (int i = 0; i < tag.length(); i++) {
+            hash = (hash ^ tag.charAt(i)) * 0x9E3779B97F4A7C15L;
+            hash ^= hash >>> 32;
+        }
+        return (int) hash;
+    }
+
+    /** Returns the part of a key that chooses its shard: its hash tag, or else all of it. */
+    public static String tagOf(String key) {
+        int open = key.indexOf('{');
+        int close = open < 0 ? -1 : key.indexOf('}', open);
+        return close > open + 1 ? key.substring(open + 1, close) : key;
+    }
+
+    /** Whether a proxy would run a script with these keys on a shard that lacks some of them. */
+    boolean wouldMisroute(List<String> keys) {
+        return isByProxy() && keys.stream().map(Sharding::tagOf).distinct().count() > 1;
     }
 
     /** Takes note of a script's error reply, and returns whether keeping to slots would have avoided it. */
@@ -48,28 +89,37 @@ public final class Sharding {
         if (cluster || !RedisErrors.isCrossSlot(error)) {
             return false;
         }
-        set(true);
+        if (!isSharded()) {
+            found(Rule.SAME_SLOT);
+        }
         return keys.stream().mapToInt(this::slot).distinct().count() > 1;
     }
 
-    /** Returns a request that touches nothing, but that a sharded Redis refuses. */
-    Request probe() {
-        return Request.script(NOTHING, true, probeKeys, List.of());
+    public String keyPrefix() {
+        return keyPrefix;
     }
 
-    /** Any other error than {@code CROSSSLOT} says nothing either way. */
-    void probed(@Nullable String error) {
-        if (error == null || RedisErrors.isCrossSlot(error)) {
-            set(error != null);
+    void found(Rule found) {
+        probed = true;
+        if (found == Rule.SAME_TAG) {
+            suspectProxy();
+        }
+        if (rule.getAndSet(found) != found) {
+            Monitor.LOG.info(found.news);
         }
     }
 
-    private void set(boolean sharded) {
-        if (behindOneAddress.getAndSet(sharded) != sharded) {
-            Monitor.LOG.info(
-                    sharded
-                            ? "Redis is sharded behind its one address, so each script keeps to one slot"
-                            : "Redis is no longer sharded");
-        }
+    void suspectProxy() {
+        behindProxy = true;
+    }
+
+    /** Whether to run no script yet, as a proxy would send one to the wrong shard without a word. */
+    boolean needsProbeFirst() {
+        return behindProxy && !probed;
+    }
+
+    /** Whether to probe now and then: no probe has had an answer, or a proxy can gain shards under an open connection. */
+    boolean isInDoubt() {
+        return !cluster && (behindProxy || !probed);
     }
 }

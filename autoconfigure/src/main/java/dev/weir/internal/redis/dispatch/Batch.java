@@ -1,6 +1,5 @@
 package dev.weir.internal.redis.dispatch;
 
-import dev.weir.internal.redis.Script;
 import dev.weir.internal.redis.ScriptReply;
 import dev.weir.internal.redis.connection.RedisErrors;
 import java.util.ArrayList;
@@ -19,12 +18,13 @@ final class Batch extends ScriptCall {
 
     private final List<ScriptCall> calls;
 
-    private Batch(Script script, List<ScriptCall> calls, List<String> keys, List<byte[]> args, CallReporter reporter) {
+    private Batch(
+            TimedScript script, List<ScriptCall> calls, List<String> keys, List<byte[]> args, CallReporter reporter) {
         super(script, calls.get(0).traffic, calls.get(0).slot, calls.get(0).primary, keys, args, reporter);
         this.calls = calls;
     }
 
-    static Batch of(Script script, List<ScriptCall> calls, CallReporter reporter) {
+    static Batch of(TimedScript script, List<ScriptCall> calls, CallReporter reporter) {
         ScriptCall typical = calls.get(0);
         List<String> keys = new ArrayList<>(calls.size() * typical.keys.size());
         List<byte[]> args = new ArrayList<>(calls.size() * typical.args.size() + 1);

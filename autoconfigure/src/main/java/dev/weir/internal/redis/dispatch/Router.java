@@ -2,7 +2,6 @@ package dev.weir.internal.redis.dispatch;
 
 import dev.weir.internal.redis.RedisUnavailableException;
 import dev.weir.internal.redis.RedisUnavailableException.Reason;
-import dev.weir.internal.redis.Script;
 import dev.weir.internal.redis.Traffic;
 import dev.weir.internal.redis.connection.Deadlines;
 import dev.weir.internal.redis.connection.Monitor;
@@ -16,23 +15,40 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 
 /**
  * Sends scripts to the primary that owns their slot, and follows a Cluster's redirects. A script is sent again only
  * after a reply which proves that it did not run, and never after its deadline.
  */
-public record Router(
-        Topology topology, Sharding sharding, Monitor monitor, Deadlines deadlines, CallReporter reporter) {
+public final class Router {
     private static final Duration PAUSE = Duration.ofMillis(10);
     private static final int REDIRECTS_WITHOUT_PAUSE = 3;
 
-    /** That of about 64 KB. */
+    /** A reply of about 64 KB or more is large. This is that size as {@link SendQueue#workOf} counts it. */
     private static final long LARGE_REPLY_WORK = 256;
+
+    private final Topology topology;
+    private final Sharding sharding;
+    private final Monitor monitor;
+    private final Deadlines deadlines;
+    private final CallReporter reporter;
+
+    /** Set for good once a script has been refused {@code TIME}. */
+    private final AtomicBoolean withoutTime = new AtomicBoolean();
+
+    public Router(Topology topology, Sharding sharding, Monitor monitor, Deadlines deadlines, CallReporter reporter) {
+        this.topology = topology;
+        this.sharding = sharding;
+        this.monitor = monitor;
+        this.deadlines = deadlines;
+        this.reporter = reporter;
+    }
 
     /** Starts a call's deadline and hands it to the sender, unless its breaker is open. */
     CompletableFuture<List<Object>> start(
-            Script script, Traffic traffic, List<String> keys, List<byte[]> args, Consumer<ScriptCall> sender) {
+            TimedScript script, Traffic traffic, List<String> keys, List<byte[]> args, Consumer<ScriptCall> sender) {
         int slot = keys.isEmpty() ? 0 : sharding.slot(keys.get(0));
         Primary owner = topology.owner(slot);
         if (owner == null) {
@@ -48,7 +64,7 @@ public record Router(
         return call;
     }
 
-    Batch startBatch(Script script, List<ScriptCall> calls) {
+    Batch startBatch(TimedScript script, List<ScriptCall> calls) {
         Batch batch = Batch.of(script, calls, reporter);
         deadlines.watch(batch, batch::lastAnswer);
         return batch;
@@ -68,28 +84,39 @@ public record Router(
         Node node = to.node(call.traffic);
         long start = System.nanoTime();
         long sentAt = deadlines.now();
-        node.send(Request.script(call.script, inFull, call.keys, call.args), asking)
-                .whenComplete((reply, failure) -> {
-                    String error = failure == null ? null : RedisErrors.reply(failure);
-                    if (failure != null && error == null) {
-                        call.completeExceptionally(RedisErrors.translate(failure, call.script));
-                        return;
-                    }
-                    long nanos = System.nanoTime() - start;
-                    node.answered(nanos, sentAt, error == null && SendQueue.workOf(reply) >= LARGE_REPLY_WORK);
-                    if (error == null) {
-                        call.complete(reply);
-                    } else {
-                        refused(call, error, failure);
-                    }
-                    reporter.answered(nanos);
-                });
+        node.send(request(call, inFull), asking).whenComplete((reply, failure) -> {
+            String error = failure == null ? null : RedisErrors.reply(failure);
+            if (failure != null && error == null) {
+                call.completeExceptionally(RedisErrors.translate(failure, call.script));
+                return;
+            }
+            long nanos = System.nanoTime() - start;
+            node.answered(nanos, sentAt, error == null && SendQueue.workOf(reply) >= LARGE_REPLY_WORK);
+            if (error == null) {
+                call.complete(reply);
+            } else {
+                refused(call, error, failure);
+            }
+            reporter.answered(nanos);
+        });
     }
 
+    private Request request(ScriptCall call, boolean inFull) {
+        return withoutTime.get()
+                ? call.script.withoutTime(inFull, call.keys, call.args, sharding.keyPrefix())
+                : Request.script(call.script.byTime(), inFull, call.keys, call.args);
+    }
+
+    /** Handles an error reply. Where it proves that the script did not run, and another try can work, it sends again. */
     private void refused(ScriptCall call, String error, Throwable failure) {
         boolean spansSlots = sharding.noticeIn(error, call.keys);
         if (error.startsWith("NOSCRIPT")) {
             send(call, call.primary, true, false);
+        } else if (TimedScript.lacksTime(error)) {
+            if (withoutTime.compareAndSet(false, true)) {
+                Monitor.LOG.info("Scripts may not call TIME, so they read Redis's clock from a key's expiry: " + error);
+            }
+            send(call);
         } else if (call instanceof Batch batch && Batch.mayConcernOneCall(error)) {
             batch.split().forEach(this::send);
         } else if (spansSlots) {
@@ -112,7 +139,7 @@ public record Router(
         if (!ask) {
             topology.moved(call.slot, target);
         }
-        // ASKING covers one command, so there is no second chance to send the script's text.
+        // ASKING holds for the next command only, so a retry after NOSCRIPT would be redirected. Send the text at once.
         Runnable follow = () -> send(call, target, ask, ask);
         if (++call.redirects > REDIRECTS_WITHOUT_PAUSE) {
             pause(call, follow);
@@ -122,7 +149,7 @@ public record Router(
     }
 
     private void pause(ScriptCall call, Runnable again) {
-        call.turnedAway();
+        call.markRetrying();
         monitor.after(PAUSE, again);
     }
 }

@@ -16,21 +16,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Shares round trips among the calls of one script, as the {@link SendQueue} of each primary groups them. */
 public final class ScriptBatcher implements SharedScript {
-    private static final Script BEGIN = Script.of(ScriptBatcher.class, "call-begin.lua");
     private static final Script ONE = Script.of(ScriptBatcher.class, "call-one.lua");
     private static final Script MANY = Script.of(ScriptBatcher.class, "call-many.lua");
 
     private final Router router;
     private final Traffic traffic;
-    private final Script one;
-    private final Script many;
+    private final TimedScript one;
+    private final TimedScript many;
     private final LoadingCache<Primary, SendQueue> queues;
 
     public ScriptBatcher(Router router, Script script, Traffic traffic) {
         this.router = router;
         this.traffic = traffic;
-        this.one = script.between(BEGIN, ONE);
-        this.many = script.between(BEGIN, MANY);
+        this.one = TimedScript.of(script, ONE);
+        this.many = TimedScript.of(script, MANY);
         this.queues = Caffeine.newBuilder().weakKeys().executor(Runnable::run).build(primary -> new SendQueue(traffic));
     }
 

@@ -1,7 +1,6 @@
 package dev.weir.internal.redis.dispatch;
 
 import dev.weir.internal.redis.RedisUnavailableException;
-import dev.weir.internal.redis.Script;
 import dev.weir.internal.redis.Traffic;
 import dev.weir.internal.redis.connection.Primary;
 import java.util.List;
@@ -9,7 +8,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** One run of a script, and the future of its reply. */
 class ScriptCall extends CompletableFuture<List<Object>> {
-    final Script script;
+    final TimedScript script;
     final Traffic traffic;
     final int slot;
     final List<String> keys;
@@ -18,7 +17,7 @@ class ScriptCall extends CompletableFuture<List<Object>> {
     /** The server that it waits for, or was last sent to. */
     volatile Primary primary;
 
-    /** False for a call that travels in a batch, or has not left. */
+    /** Whether it was sent as a round trip of its own. Only then is its timeout recorded as a latency. */
     volatile boolean sent;
 
     int redirects;
@@ -27,10 +26,10 @@ class ScriptCall extends CompletableFuture<List<Object>> {
     long workMicros;
 
     private final CallReporter reporter;
-    private volatile boolean turnedAway;
+    private volatile boolean retrying;
 
     ScriptCall(
-            Script script,
+            TimedScript script,
             Traffic traffic,
             int slot,
             Primary primary,
@@ -46,17 +45,17 @@ class ScriptCall extends CompletableFuture<List<Object>> {
         this.reporter = reporter;
     }
 
-    /** Returns the time from which its timeout runs, if that is after it was made. */
+    /** Returns when its server last answered any call. A queued call times out only one timeout after that. */
     long lastAnswer() {
-        return turnedAway ? Long.MIN_VALUE : primary.node(traffic).lastAnswer();
+        return retrying ? Long.MIN_VALUE : primary.node(traffic).lastAnswer();
     }
 
-    /** From now on its server's answers buy it no time, as they may be the very ones that tell it to try again. */
-    void turnedAway() {
-        turnedAway = true;
+    /** Stops the server's answers from extending its deadline. Otherwise each TRYAGAIN would, and it would retry on. */
+    void markRetrying() {
+        retrying = true;
     }
 
-    /** Reports an outage before the caller hears of it, also when it is the deadline that ends the call. */
+    /** Reports an outage first, so that a caller who sees the failure also sees it in the health check and the log. */
     @Override
     public final boolean completeExceptionally(Throwable failure) {
         if (!isDone() && failure instanceof RedisUnavailableException outage) {

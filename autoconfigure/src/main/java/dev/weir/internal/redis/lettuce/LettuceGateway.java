@@ -98,6 +98,11 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
     }
 
     @Override
+    public boolean scriptsReachSubscribers() {
+        return !sharding.isByProxy();
+    }
+
+    @Override
     public int slot(String key) {
         return sharding.slot(key);
     }

@@ -13,8 +13,7 @@ local TOKEN_LENGTH = 16
 local call, try, type = redis.call, redis.pcall, type
 local match, sub = string.match, string.sub
 
-local time = call('TIME')
-local real_now = time[1] * 1000 + math.floor(time[2] / 1000)
+local real_now = math.floor(redis_micros / 1000)
 
 local function integer(number)
   return string.format('%.0f', number)

@@ -5,8 +5,7 @@
 -- reply  the entry, or false if there is none; the joined versions, or false if read.lua must look; the time in ms
 
 local try, type = redis.pcall, type
-local time = redis.call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)
+local now = math.floor(redis_micros / 1000)
 
 -- The calls of one round trip mostly need the same versions.
 local known_cache, known_versions

@@ -1,4 +1,4 @@
--- Begins a shared script.
+-- Begins a shared script, after time.lua.
 
 -- A script that fetches values of any size adds their bytes here, so that a batch can stop in time.
 local bytes_read = 0

@@ -1,12 +1,9 @@
--- The time of a round trip, in microseconds.
+-- The time of a round trip, in microseconds. The gateway sets redis_micros.
 
 local TEST_CLOCK_GRACE_MS = 3600000 -- Redis expires keys by its own clock, while a test's may stand still
 
-local redisTime = redis.call('TIME')
-redisTime = redisTime[1] * 1000000 + redisTime[2]
-
 -- Takes a test's clock, or -1 for Redis's. Returns the time, and the milliseconds to add to each key's life.
 local function clock(given)
-  if given < 0 then return redisTime, 1 end
+  if given < 0 then return redis_micros, 1 end
   return given, TEST_CLOCK_GRACE_MS
 end
