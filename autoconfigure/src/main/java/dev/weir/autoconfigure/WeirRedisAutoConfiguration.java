@@ -4,11 +4,14 @@ import dev.weir.internal.config.Problems;
 import dev.weir.internal.embedded.EmbeddedRedis;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.ApplicationRedis;
-import dev.weir.internal.redis.connection.Monitor;
+import dev.weir.internal.redis.ConnectionFactories;
+import dev.weir.internal.redis.connection.RedisSetup;
 import dev.weir.internal.redis.lettuce.BootRedisSettings;
 import dev.weir.internal.redis.lettuce.LettuceGateway;
 import java.util.Objects;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -19,9 +22,11 @@ import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /** Connects Weir to the application's Redis, and starts the embedded one if it is asked for. */
 @AutoConfiguration(after = WeirAutoConfiguration.class, before = DataRedisAutoConfiguration.class)
@@ -29,15 +34,42 @@ public final class WeirRedisAutoConfiguration {
 
     WeirRedisAutoConfiguration() {}
 
+    /** Static, as {@link #weirEmbeddedProperties} needs it before any ordinary bean is made. */
     @Bean
-    @Conditional(EmbeddedWanted.class)
+    @Conditional(EmbeddedWins.class)
     @ConditionalOnMissingBean(DataRedisConnectionDetails.class)
-    EmbeddedRedis weirEmbeddedRedis(WeirSettings settings) {
-        String executable = settings.properties().embedded().executable();
+    static EmbeddedRedis weirEmbeddedRedis(Environment environment) {
+        String executable =
+                WeirSettings.bind(environment).properties().embedded().executable();
         Problems problems = new Problems();
         EmbeddedRedis redis = problems.attempt("weir.embedded.enabled", () -> new EmbeddedRedis(executable));
         problems.throwIfAny();
         return Objects.requireNonNull(redis);
+    }
+
+    @Bean
+    @Conditional(EmbeddedWins.class)
+    static BeanFactoryPostProcessor weirEmbeddedProperties(ConfigurableEnvironment environment) {
+        return beans -> {
+            EmbeddedChoice choice = new EmbeddedChoice(environment);
+            choice.requireNoTie();
+            beans.getBeanProvider(EmbeddedRedis.class).ifAvailable(choice::pointPropertiesAt);
+        };
+    }
+
+    /** Geo data and scans use the application's factory, so it too must log in as the user that it names. */
+    @Bean
+    static BeanPostProcessor weirRedisLogins() {
+        return new BeanPostProcessor() {
+            @Override
+            public Object postProcessBeforeInitialization(Object bean, String name) {
+                if (bean instanceof LettuceConnectionFactory factory) {
+                    ConnectionFactories.completeLogins(
+                            ConnectionFactories.servers(factory), factory.getClientConfiguration());
+                }
+                return bean;
+            }
+        };
     }
 
     /** Never lazy, or the first caller would do the connecting. */
@@ -45,15 +77,16 @@ public final class WeirRedisAutoConfiguration {
     @Lazy(false)
     @Conditional(RedisEnabled.class)
     LettuceGateway weirRedisGateway(
-            WeirSettings settings, KeyEncoder keys, ConfigurableListableBeanFactory beans, Environment environment) {
-        if (settings.properties().embedded().enabled() && beans.getBeanNamesForType(EmbeddedRedis.class).length == 0) {
-            Monitor.LOG.warn("weir.embedded.enabled is true, but the application names a Redis, so Weir uses that one."
-                    + " If a test must not touch it, set spring.data.redis.host, or whatever names it, to nothing.");
+            WeirSettings settings,
+            KeyEncoder keys,
+            ConfigurableListableBeanFactory beans,
+            ConfigurableEnvironment environment) {
+        RedisSetup setup = BootRedisSettings.find(beans, environment);
+        if (new EmbeddedChoice(environment).wins()) {
+            EmbeddedChoice.requireUsed(
+                    beans.getBeanProvider(EmbeddedRedis.class).getIfAvailable(), setup);
         }
-        return LettuceGateway.open(
-                BootRedisSettings.find(beans, environment),
-                settings.properties().redis().timeout(),
-                keys.prefix());
+        return LettuceGateway.open(setup, settings.properties().redis().timeout(), keys.prefix());
     }
 
     /** Returns the application's own connection, for geo data and scans. */
@@ -63,13 +96,11 @@ public final class WeirRedisAutoConfiguration {
                 : ApplicationRedis.off();
     }
 
-    static final class EmbeddedWanted implements Condition {
+    static final class EmbeddedWins implements Condition {
         @Override
         public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-            Environment environment = context.getEnvironment();
-            return PropertyBinder.isOn(environment, "weir.embedded.enabled", false)
-                    && RedisEnabled.isOn(environment)
-                    && !BootRedisSettings.namesAServer(environment);
+            return context.getEnvironment() instanceof ConfigurableEnvironment environment
+                    && new EmbeddedChoice(environment).wins();
         }
     }
 }

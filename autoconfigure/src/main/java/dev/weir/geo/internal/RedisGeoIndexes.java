@@ -7,6 +7,7 @@ import dev.weir.geo.GeoIndexes;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
 import dev.weir.internal.redis.ApplicationRedis;
+import dev.weir.internal.redis.ConnectionFactories;
 import io.lettuce.core.RedisURI;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +38,9 @@ public final class RedisGeoIndexes implements GeoIndexes, AutoCloseable {
     private static LettuceConnectionFactory factoryFor(String url) {
         LettuceConnectionFactory factory;
         try {
-            RedisURI uri = RedisURI.create(url);
+            // Lettuce drops a user whose password is empty.
+            RedisURI uri = RedisURI.create(
+                    url.replaceFirst("^([^/]+//(?!default:)[^:/@]+:)@", "$1" + ConnectionFactories.NO_PASSWORD + "@"));
             if (uri.getHost() != null && uri.getHost().matches(".*,.*|[^:]*:[^:]*")) {
                 throw new IllegalArgumentException("Lettuce reads a list of hosts, or a bad port, as one host name");
             }

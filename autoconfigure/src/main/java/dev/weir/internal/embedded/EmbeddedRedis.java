@@ -16,7 +16,7 @@ public final class EmbeddedRedis implements DataRedisConnectionDetails, AutoClos
     private static final Log LOG = LogFactory.getLog("dev.weir.redis");
     private static final Pattern BEFORE_6_2 = Pattern.compile("Redis version=((?:[0-5]\\.\\d+|6\\.[01])\\.\\d+)");
     private static final String OTHER_WAYS = "Set weir.redis.enabled=false to run one node without Redis, or name a"
-            + " running server in spring.data.redis.host, or point weir.embedded.executable at another redis-server.";
+            + " running server in spring.data.redis.host in its place, or point weir.embedded.executable at another redis-server.";
 
     private final RedisProcess server;
 
@@ -43,6 +43,10 @@ public final class EmbeddedRedis implements DataRedisConnectionDetails, AutoClos
         if (old.find()) {
             LOG.warn("The embedded Redis is version " + old.group(1) + ", and Weir needs 6.2 or later. " + OTHER_WAYS);
         }
+    }
+
+    public int port() {
+        return server.port();
     }
 
     @Override

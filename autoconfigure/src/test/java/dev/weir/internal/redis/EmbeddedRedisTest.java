@@ -4,6 +4,8 @@ import static dev.weir.internal.redis.Scripts.increment;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.weir.geo.GeoIndexes;
+import dev.weir.geo.Position;
 import dev.weir.internal.config.MisconfigurationException;
 import dev.weir.internal.embedded.EmbeddedRedis;
 import dev.weir.testing.App;
@@ -15,7 +17,11 @@ import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Properties;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
@@ -24,9 +30,15 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.data.redis.autoconfigure.DataRedisConnectionDetails;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.annotation.Bean;
+import org.springframework.core.env.MapPropertySource;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
 @Tag("redis")
@@ -36,7 +48,7 @@ class EmbeddedRedisTest {
     private final App.Builder embedded = App.builder().properties("weir.embedded.enabled=true");
 
     @Test
-    void itIsTheApplicationsRedisAndStopsWithIt(CapturedOutput output) {
+    void itIsTheApplicationsRedisAndStopsWithIt() {
         int port;
         try (App app = embedded.properties("spring.data.redis.host=").start()) {
             StringRedisTemplate template = app.get(StringRedisTemplate.class);
@@ -51,28 +63,119 @@ class EmbeddedRedisTest {
         }
         assertThatThrownBy(() -> new Socket(InetAddress.getLoopbackAddress(), port).close())
                 .isInstanceOf(IOException.class);
-        assertThat(output).doesNotContain("names a Redis");
+    }
+
+    /** Adds a property source below the builder's own, as {@code application.yml} lies below a test's properties. */
+    private static App.Builder over(App.Builder application, String... pairs) {
+        Map<String, Object> values = new HashMap<>();
+        Stream.of(pairs).map(pair -> pair.split("=", 2)).forEach(pair -> values.put(pair[0], pair[1]));
+        return application.customize(context -> context.getEnvironment()
+                .getPropertySources()
+                .addLast(new MapPropertySource("application.yml", values)));
+    }
+
+    private static void assertAllIsOnTheEmbeddedRedis(App.Builder application) {
+        try (App app = application.start()) {
+            increment(app.gateway(), app.prefix());
+            app.get(GeoIndexes.class).get("shops").put("one", Position.ofLonLat(1, 1));
+
+            int port = app.get(EmbeddedRedis.class).getStandalone().getPort();
+            assertThat(app.gateway().nodes()).containsExactly(new NodeStatus("127.0.0.1:" + port, null));
+            assertThat(app.get(StringRedisTemplate.class).keys(app.prefix() + "*"))
+                    .contains(app.prefix(), app.prefix() + ":g:shops:0");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "host=127.0.0.1 port=PORT username=shop password=secret database=99 ssl.enabled=true",
+                "url=rediss://shop:secret@127.0.0.1:PORT/99",
+                "sentinel.master=main sentinel.nodes=127.0.0.1:PORT",
+                "cluster.nodes[0]=127.0.0.1:PORT lettuce.read-from=replica",
+                "masterreplica.nodes=127.0.0.1:PORT"
+            })
+    void itBeatsAServerThatALowerSourceNames(String settings) {
+        String lower = ("spring.data.redis." + settings.replace(" ", " spring.data.redis.")
+                        + " weir.geo.url=redis://127.0.0.1:PORT")
+                .replace("PORT", Integer.toString(TestRedis.single().server().port()));
+
+        assertAllIsOnTheEmbeddedRedis(over(embedded, lower.split(" ")));
+    }
+
+    static class OwnFactory {
+        @Bean
+        LettuceConnectionFactory own(
+                @Value("${spring.data.redis.host}") String host, @Value("${spring.data.redis.port}") int port) {
+            return new LettuceConnectionFactory(host, port);
+        }
     }
 
     @Test
-    void aNamedServerWinsWithAWarning(CapturedOutput output) {
+    void aFactoryThatTheApplicationMakesFromThePropertiesFollows() {
+        assertAllIsOnTheEmbeddedRedis(
+                over(embedded.with(OwnFactory.class), TestRedis.single().properties()));
+    }
+
+    @Test
+    void aServerThatAHigherSourceNamesWins(CapturedOutput output) {
         TestRedis.both().forEach(redis -> {
-            try (App app = embedded.properties(redis.properties()).start()) {
+            try (App app = over(App.on(redis), "weir.embedded.enabled=true").start()) {
                 increment(app.gateway(), app.prefix());
 
                 assertThat(redis.commands().get(app.prefix())).isEqualTo("1");
                 assertThat(app.context().getBeansOfType(EmbeddedRedis.class)).isEmpty();
             }
         });
-        assertThat(output).contains("weir.embedded.enabled is true, but the application names a Redis");
+        assertThat(output).doesNotContain("WARN");
     }
 
     @Test
     void aServerNamedInAYamlListWins() {
         String node = TestRedis.cluster().server().address();
-        try (App app = embedded.properties("spring.data.redis.cluster.nodes[0]=" + node)
-                .start()) {
+        App.Builder named = App.builder().properties("spring.data.redis.cluster.nodes[0]=" + node);
+        try (App app = over(named, "weir.embedded.enabled=true").start()) {
             assertThat(app.gateway().isSharded()).isTrue();
+        }
+    }
+
+    @Test
+    void aGeoUrlBesideItKeepsItsServer() {
+        TestRedis geo = TestRedis.single();
+        try (App app = embedded.properties(
+                        "weir.geo.url=redis://" + geo.server().address())
+                .start()) {
+            app.get(GeoIndexes.class).get("shops").put("one", Position.ofLonLat(1, 1));
+
+            assertThat(geo.keys(app.prefix() + ":g:*")).isNotEmpty();
+        }
+    }
+
+    @Test
+    void aServerInTheSameSourceStopsStartUp() {
+        assertThatThrownBy(() -> embedded.properties(TestRedis.single().properties())
+                        .start()
+                        .close())
+                .hasMessageContainingAll("weir.embedded.enabled", "spring.data.redis.host", "Remove one");
+    }
+
+    @Test
+    void aServerThatABeanNamesStopsStartUp() {
+        int port = TestRedis.single().server().port();
+        DataRedisConnectionDetails details = new DataRedisConnectionDetails() {
+            @Override
+            public Standalone getStandalone() {
+                return Standalone.of("127.0.0.1", port);
+            }
+        };
+        for (App.Builder application : List.of(
+                embedded.bean("details", DataRedisConnectionDetails.class, details),
+                embedded.bean(
+                        "server",
+                        RedisStandaloneConfiguration.class,
+                        new RedisStandaloneConfiguration("127.0.0.1", port)))) {
+            assertThatThrownBy(() -> application.start().close())
+                    .hasMessageContainingAll("127.0.0.1:" + port, "weir.embedded.enabled=false");
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.weir.internal.redis.connection;
 
+import dev.weir.internal.redis.ConnectionFactories;
 import io.lettuce.core.RedisCredentialsProvider;
 import io.lettuce.core.RedisURI;
 import java.util.Collection;
@@ -8,8 +9,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Stream;
-import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisNode;
@@ -39,6 +38,7 @@ public final class RedisSetup {
     private final Map<Boolean, Optional<RedisCredentialsProvider>> logins = new ConcurrentHashMap<>();
 
     public RedisSetup(RedisConfiguration servers, LettuceClientConfiguration client) {
+        ConnectionFactories.completeLogins(servers, client);
         this.servers = servers;
         this.client = client;
         if (servers instanceof RedisStandaloneConfiguration one) {
@@ -70,19 +70,7 @@ public final class RedisSetup {
      * @throws IllegalStateException if they cannot be copied
      */
     public static RedisSetup of(LettuceConnectionFactory factory) {
-        // No getter reveals static replicas: for those, the factory claims to be on localhost:6379.
-        Object field = new DirectFieldAccessor(factory).getPropertyValue("configuration");
-        // A proxy that hides its target has no fields of its own, but passes the getters on.
-        RedisConfiguration servers = Stream.of(
-                        field,
-                        factory.getSentinelConfiguration(),
-                        factory.getClusterConfiguration(),
-                        factory.getSocketConfiguration())
-                .filter(RedisConfiguration.class::isInstance)
-                .map(RedisConfiguration.class::cast)
-                .findFirst()
-                .orElseGet(factory::getStandaloneConfiguration);
-        return new RedisSetup(servers, factory.getClientConfiguration());
+        return new RedisSetup(ConnectionFactories.servers(factory), factory.getClientConfiguration());
     }
 
     private static ServerAddress address(RedisStandaloneConfiguration server) {
@@ -116,7 +104,6 @@ public final class RedisSetup {
     }
 
     RedisURI.Builder uri(ServerAddress address, boolean ofSentinel) {
-
         RedisURI.Builder uri = RedisURI.Builder.redis(address.host(), address.port())
                 .withSsl(client.isUseSsl())
                 .withVerifyPeer(client.getVerifyMode())

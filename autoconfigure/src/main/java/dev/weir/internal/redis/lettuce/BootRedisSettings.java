@@ -59,7 +59,7 @@ public final class BootRedisSettings {
         List<String> factories = List.of(beans.getBeanNamesForType(RedisConnectionFactory.class));
         RedisConfiguration bean = configurationBean(beans, details);
         boolean detailsWereGiven = bean != null
-                || namesAServer(environment)
+                || !propertiesThatNameAServer(environment).isEmpty()
                 || !details.getClass().getName().startsWith(BOOT);
         if (!detailsWereGiven && !factories.stream().allMatch(name -> isBoots(beans, name))) {
             throw new IllegalStateException("Weir cannot copy the Redis settings of " + factories
@@ -82,13 +82,14 @@ public final class BootRedisSettings {
         return null;
     }
 
-    /** Whether {@code spring.data.redis.*} says where Redis is. A blank value, as from an unset variable, does not. */
-    public static boolean namesAServer(Environment environment) {
+    /** Returns the properties that say where Redis is. A blank one, as from an unset variable, says nothing. */
+    public static List<String> propertiesThatNameAServer(Environment environment) {
         Binder binder = Binder.get(environment);
         return Stream.of("url", "host", "port", "sentinel.nodes", "cluster.nodes", "masterreplica.nodes")
-                .flatMap(name ->
-                        Stream.of(binder.bind(PREFIX + name, String[].class).orElse(new String[0])))
-                .anyMatch(StringUtils::hasText);
+                .map(name -> PREFIX + name)
+                .filter(name -> Stream.of(binder.bind(name, String[].class).orElse(new String[0]))
+                        .anyMatch(StringUtils::hasText))
+                .toList();
     }
 
     private static String url(Environment environment) {
