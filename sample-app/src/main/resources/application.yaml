@@ -13,14 +13,9 @@ server:
 
 weir:
   embedded:
-    enabled: true # unless spring.data.redis.* names a server, or weir.redis.enabled is false
+    enabled: true # unless an argument or a variable names a server, or weir.redis.enabled is false
   limits:
     live: { rate: 5/s, ban: { after: 15/10s, duration: 30s } }
-
-management:
-  health:
-    redis:
-      enabled: false # it would take the shop out of service in an outage; Weir's own indicator does not
 
 # The actuator exposes only health. To see Weir's endpoint and meters, set
 # management.endpoints.web.exposure.include=health,metrics,weir

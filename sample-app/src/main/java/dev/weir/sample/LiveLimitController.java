@@ -24,8 +24,6 @@ import org.springframework.web.server.ResponseStatusException;
 class LiveLimitController {
 
     private static final int HIGHEST_RATE = 100;
-    private static final String UNCHANGED = "the limit is unchanged.";
-    private static final String UNTIL_IT_IS_BACK = "this holds only until it is back.";
 
     private final RateLimiter limiter;
 
@@ -51,27 +49,30 @@ class LiveLimitController {
         if (perSecond < 1 || perSecond > HIGHEST_RATE) {
             throw new ResponseStatusException(BAD_REQUEST, "perSecond must be from 1 to " + HIGHEST_RATE + ".");
         }
-        return after(limiter.override(Limit.of(perSecond + "/s"), Duration.ofMinutes(5)), UNCHANGED, request);
+        return after(limiter.override(Limit.of(perSecond + "/s"), Duration.ofMinutes(5)), request);
     }
 
     @DeleteMapping("/override")
     public State removeOverride(HttpServletRequest request) {
-        return after(limiter.removeOverride(), UNCHANGED, request);
+        return after(limiter.removeOverride(), request);
     }
 
     @PutMapping("/ban")
     public State ban(HttpServletRequest request) {
-        return after(limiter.block(request.getRemoteAddr(), Duration.ofSeconds(30)), UNTIL_IT_IS_BACK, request);
+        return after(limiter.block(request.getRemoteAddr(), Duration.ofSeconds(30)), request);
     }
 
     @DeleteMapping("/ban")
     public State unban(HttpServletRequest request) {
-        return after(limiter.reset(request.getRemoteAddr()), UNTIL_IT_IS_BACK, request);
+        return after(limiter.reset(request.getRemoteAddr()), request);
     }
 
-    private State after(boolean stored, String otherwise, HttpServletRequest request) {
-        if (!stored) {
-            throw new ResponseStatusException(SERVICE_UNAVAILABLE, "Redis did not answer, so " + otherwise);
+    /** A command that timed out may have run, or may still. */
+    private State after(boolean confirmed, HttpServletRequest request) {
+        if (!confirmed) {
+            throw new ResponseStatusException(
+                    SERVICE_UNAVAILABLE,
+                    "Redis did not confirm the change, so the outcome is unknown. Look again when it is back.");
         }
         return state(request);
     }

@@ -13,6 +13,10 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.health.actuate.endpoint.HealthEndpoint;
+import org.springframework.data.redis.connection.RedisConnection;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -144,6 +148,32 @@ class ShopHttpTest extends RunningShop {
     void theActuatorShowsHealthButNotWeirsEndpoint() {
         assertThat(get("/actuator/health").statusCode()).isEqualTo(200);
         assertThat(get("/actuator/weir").statusCode()).isEqualTo(404);
+    }
+
+    @Test
+    void anOutageCannotTakeTheShopOutOfService(@Autowired HealthEndpoint health) {
+        assertThat(health.healthForPath("weir")).isNotNull();
+        assertThat(health.healthForPath("redis")).isNull();
+    }
+
+    @Test
+    void aChangeThatRedisDoesNotConfirmHasAnUnknownOutcome(@Autowired RedisConnectionFactory redis) {
+        try (RedisConnection connection = redis.getConnection()) {
+            connection.serverCommands().setConfig("min-replicas-to-write", "1");
+            try {
+                assertThat(List.of(
+                                send("PUT", "/api/live/override?perSecond=3", ""),
+                                send("DELETE", "/api/live/override", ""),
+                                send("PUT", "/api/live/ban", ""),
+                                send("DELETE", "/api/live/ban", "")))
+                        .allSatisfy(reply -> {
+                            assertThat(reply.statusCode()).isEqualTo(503);
+                            assertThat(reply.body()).contains("the outcome is unknown");
+                        });
+            } finally {
+                connection.serverCommands().setConfig("min-replicas-to-write", "0");
+            }
+        }
     }
 
     private HttpResponse<String> get(String path) {
