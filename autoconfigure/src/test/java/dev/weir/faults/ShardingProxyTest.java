@@ -5,6 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.remote.EntryStore;
+import dev.weir.internal.redis.Args;
+import dev.weir.internal.redis.RedisUnavailableException;
+import dev.weir.internal.redis.RedisUnavailableException.Reason;
+import dev.weir.internal.redis.Script;
+import dev.weir.internal.redis.SharedScript;
+import dev.weir.internal.redis.Traffic;
 import dev.weir.limit.Decision;
 import dev.weir.limit.Limit;
 import dev.weir.limit.RateLimited;
@@ -119,6 +126,16 @@ class ShardingProxyTest {
 
             until(() -> LongStream.range(0, 20)
                     .allMatch(id -> reader.get(Shop.class).revision(id) == 1));
+        }
+    }
+
+    @Test
+    void keysThatWereChosenBeforeTheProxyWasKnownAreRefusedAsOnACluster() {
+        try (App app = shops.start()) {
+            SharedScript peek = app.gateway().share(Script.of(EntryStore.class, "peek.lua"), Traffic.CACHE_READS);
+
+            assertThatThrownBy(peek.run(List.of("ann", twinOf("ann")), Args.list("shape", "cache"))::join)
+                    .matches(failure -> RedisUnavailableException.hasReason(failure, Reason.CROSS_SLOT));
         }
     }
 
