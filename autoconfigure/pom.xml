@@ -37,6 +37,11 @@
       <artifactId>spring-boot-starter-webmvc-test</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.security</groupId>
+      <artifactId>spring-security-access</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -61,7 +66,7 @@
   </build>
 
   <profiles>
-    <!-- Fails the build where the public API breaks that of the jar in release.jar. -->
+    <!-- Fails the build where the public API breaks that of the jar in release.jar, other than in intended.breaks. -->
     <profile>
       <id>compatibility</id>
       <build>
@@ -79,6 +84,7 @@
               <parameter>
                 <excludes>
                   <exclude>*.internal.*</exclude>
+                  <exclude>${intended.breaks}</exclude>
                 </excludes>
                 <!-- japicmp ignores an annotation attribute's default, so ReleasedAnnotationsTest checks attributes. -->
                 <overrideCompatibilityChangeParameters>

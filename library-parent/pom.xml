@@ -248,22 +248,6 @@
   </build>
 
   <profiles>
-    <!-- The build for Boot 4. There, @EnableGlobalMethodSecurity needs a jar that Boot 3.5 does not have. -->
-    <profile>
-      <id>boot4</id>
-      <activation>
-        <file>
-          <missing>copy-library.xml</missing>
-        </file>
-      </activation>
-      <dependencies>
-        <dependency>
-          <groupId>org.springframework.security</groupId>
-          <artifactId>spring-security-access</artifactId>
-          <scope>test</scope>
-        </dependency>
-      </dependencies>
-    </profile>
     <!-- mvn -pl autoconfigure test-compile exec:exec -Dfuzz=graph, or json, fuzzes that decoder for two minutes. -->
     <profile>
       <id>fuzz</id>

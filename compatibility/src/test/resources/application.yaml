@@ -21,5 +21,5 @@ weir:
     search:
       algorithm: token-bucket
       tiers.pro: { rate: 100/month, capacity: 8 }
-    stock: { paths: /stock, methods: GET, key: "caller.param('key')", cost: 4 }
+    stock: { paths: /stock, methods: GET, key: "caller.param('user')", cost: 4 }
   geo.indexes.sharded.shards: 4

@@ -37,6 +37,7 @@ class ArchitectureTest {
         "dev.weir.cache.internal.codec, type < node < graph < json",
         "dev.weir.limit.internal, rate < model < decision < store < engine|override < registry < aop|api",
         "dev.weir.limit.internal.store, memory < redis < prefetch",
+        "dev.weir.autoconfigure.internal, settings < boot|check",
         "dev.weir.web.internal, caller < servlet < reactive"
     })
     void aPackageUsesOnlyThoseToItsLeft(String parent, String layers) {
@@ -74,7 +75,7 @@ class ArchitectureTest {
     void onlyTheWiringSeesBehindTheGateway() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages("dev.weir.internal.redis.*..", "dev.weir.autoconfigure")
+                .resideOutsideOfPackages("dev.weir.internal.redis.*..", "dev.weir.autoconfigure..")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("dev.weir.internal.redis.*..")

@@ -1,6 +1,7 @@
 package dev.weir.autoconfigure;
 
 import dev.weir.KeyConverter;
+import dev.weir.autoconfigure.internal.settings.WeirSettings;
 import dev.weir.internal.aop.Caller;
 import dev.weir.internal.aop.ReturnAdapter;
 import dev.weir.internal.aop.StartupChecks;

@@ -1,5 +1,10 @@
 package dev.weir.autoconfigure;
 
+import dev.weir.autoconfigure.internal.boot.CacheManagerChoice;
+import dev.weir.autoconfigure.internal.check.SecurityFirst;
+import dev.weir.autoconfigure.internal.settings.WeirEnabled;
+import dev.weir.autoconfigure.internal.settings.WeirProperties;
+import dev.weir.autoconfigure.internal.settings.WeirSettings;
 import dev.weir.cache.CacheCodec;
 import dev.weir.cache.Cached;
 import dev.weir.cache.Caches;
@@ -7,7 +12,6 @@ import dev.weir.cache.Invalidates;
 import dev.weir.cache.internal.aop.CacheAspect;
 import dev.weir.cache.internal.aop.CachePlan;
 import dev.weir.cache.internal.aop.CachePlanner;
-import dev.weir.cache.internal.aop.SecurityFirst;
 import dev.weir.cache.internal.api.InjectedCaches;
 import dev.weir.cache.internal.api.NoCaches;
 import dev.weir.cache.internal.codec.json.ValueCodecs;

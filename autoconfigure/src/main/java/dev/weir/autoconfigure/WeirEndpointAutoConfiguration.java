@@ -4,6 +4,7 @@ import dev.weir.actuate.internal.CacheOperations;
 import dev.weir.actuate.internal.LimitOperations;
 import dev.weir.actuate.internal.MemoryReport;
 import dev.weir.actuate.internal.WeirEndpoint;
+import dev.weir.autoconfigure.internal.settings.WeirSettings;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.RedisGateway;

@@ -1,5 +1,6 @@
 package dev.weir.autoconfigure;
 
+import dev.weir.autoconfigure.internal.settings.WeirSettings;
 import dev.weir.geo.GeoIndexes;
 import dev.weir.geo.internal.RedisGeoIndexes;
 import org.springframework.beans.factory.ObjectProvider;

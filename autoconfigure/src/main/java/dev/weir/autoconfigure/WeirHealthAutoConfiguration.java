@@ -1,6 +1,7 @@
 package dev.weir.autoconfigure;
 
 import dev.weir.actuate.internal.WeirHealthIndicator;
+import dev.weir.autoconfigure.internal.boot.BootsRedisHealth;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.internal.redis.RedisGateway;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;

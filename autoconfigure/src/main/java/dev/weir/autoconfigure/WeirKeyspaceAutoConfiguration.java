@@ -1,5 +1,6 @@
 package dev.weir.autoconfigure;
 
+import dev.weir.autoconfigure.internal.settings.WeirSettings;
 import dev.weir.keyspace.Keyspace;
 import dev.weir.keyspace.internal.RedisKeyspace;
 import org.springframework.beans.factory.ObjectProvider;

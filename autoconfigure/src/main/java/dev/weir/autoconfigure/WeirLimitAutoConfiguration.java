@@ -1,5 +1,8 @@
 package dev.weir.autoconfigure;
 
+import dev.weir.autoconfigure.internal.settings.WeirEnabled;
+import dev.weir.autoconfigure.internal.settings.WeirProperties;
+import dev.weir.autoconfigure.internal.settings.WeirSettings;
 import dev.weir.internal.aop.Plans;
 import dev.weir.internal.aop.ReturnAdapter;
 import dev.weir.internal.aop.WeirAdvisor;

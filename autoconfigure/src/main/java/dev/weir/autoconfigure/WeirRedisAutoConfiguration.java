@@ -1,5 +1,8 @@
 package dev.weir.autoconfigure;
 
+import dev.weir.autoconfigure.internal.boot.EmbeddedChoice;
+import dev.weir.autoconfigure.internal.settings.RedisEnabled;
+import dev.weir.autoconfigure.internal.settings.WeirSettings;
 import dev.weir.internal.config.Problems;
 import dev.weir.internal.embedded.EmbeddedRedis;
 import dev.weir.internal.key.KeyEncoder;

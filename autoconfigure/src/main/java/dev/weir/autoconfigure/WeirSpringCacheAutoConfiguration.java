@@ -1,5 +1,7 @@
 package dev.weir.autoconfigure;
 
+import dev.weir.autoconfigure.internal.boot.CacheManagerChoice;
+import dev.weir.autoconfigure.internal.settings.WeirEnabled;
 import dev.weir.cache.WeirCacheManager;
 import dev.weir.cache.internal.codec.json.ValueCodecs;
 import dev.weir.cache.internal.core.CacheRegistry;

@@ -1,5 +1,7 @@
 package dev.weir.autoconfigure;
 
+import dev.weir.autoconfigure.internal.settings.WeirEnabled;
+import dev.weir.autoconfigure.internal.settings.WeirSettings;
 import dev.weir.internal.aop.Caller;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;

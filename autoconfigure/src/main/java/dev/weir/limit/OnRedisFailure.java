@@ -4,8 +4,8 @@ package dev.weir.limit;
 public enum OnRedisFailure {
 
     /**
-     * The default. Each node enforces the full rate by itself, in memory, from what Redis last told it. If Redis still
-     * answers, but more calls wait for it than Weir queues, the excess is refused.
+     * The default. Each node enforces the full rate by itself, in memory, from what Redis last told it, or its
+     * share of an {@link RateLimited#outbound() outbound} limit. If Redis still answers, but more calls wait for it than Weir queues, the excess is refused.
      */
     LOCAL,
 

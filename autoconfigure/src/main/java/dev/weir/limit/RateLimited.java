@@ -68,7 +68,9 @@ public @interface RateLimited {
 
     /**
      * An expression that tells budgets apart, such as {@code caller.ip} or {@code #user.id}. With no key all callers
-     * share one budget, as do all calls whose key is null.
+     * share one budget, as do all calls whose key is null. If the expression, or a parameter that it reads, has a name
+     * with "key", "token", "secret", "password", "authorization" or "cookie" in it, the limit's keys are stored and
+     * shown only as hashes.
      */
     String key() default "";
 
@@ -86,7 +88,8 @@ public @interface RateLimited {
 
     /**
      * How long a call may wait for its permits, such as {@code 3s}. One that would wait longer is refused at once. By
-     * default no call waits. With {@link Algorithm#LEAKY_BUCKET}, waiting calls leave evenly spaced.
+     * default no call waits, except that a message listener with no fallback waits as long as it takes. With
+     * {@link Algorithm#LEAKY_BUCKET}, waiting calls leave evenly spaced.
      */
     String maxWait() default "";
 
@@ -99,7 +102,8 @@ public @interface RateLimited {
 
     /**
      * Whether this limit guards someone else's API. Then it is not the HTTP caller's fault: a refusal is a 503, and no
-     * reply carries this limit's headers. The default is false.
+     * reply carries this limit's headers. With no {@link #algorithm()} or {@link #capacity()}, no period holds more calls
+     * than the rate. While Redis is unavailable, each node takes its share. The default is false.
      */
     boolean[] outbound() default {};
 

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * complete on a Redis thread.
  *
  * <p>Where the limit has {@link RateLimited#concurrent() concurrent}, an allowed call counts as in progress until you
- * {@link #release} its decision.
+ * {@link #release} its decision. If you drop a decision instead, Weir ends its call once it has been garbage-collected.
  */
 public interface RateLimiter {
 
@@ -55,17 +55,19 @@ public interface RateLimiter {
      * the other nodes must first learn to look for blocks.
      *
      * @param duration up to ten years; zero does nothing
-     * @return false if Redis could not be reached, so that only this node blocks the key, and only during the outage
+     * @return false if Redis did not confirm it. The outcome is then unknown, as a command that timed out may still run.
+     *     This node blocks the key during the outage in any case
      */
     boolean block(@Nullable Object key, Duration duration);
 
     /**
      * Replaces the limit on all nodes within a second, for every key and tier, until it expires or is removed. It also
      * holds on nodes that start later, and enforces a limit that is disabled or in shadow. What the given limit leaves unset
-     * of rate, algorithm, zone and concurrency bound stays as it is.
+     * of rate, algorithm, zone and concurrency bound stays as it is. A rate of a day or more is enforced beside an
+     * override of another period, unless that is {@code unlimited}.
      *
      * @param ttl from a millisecond to a year
-     * @return false if Redis could not be reached
+     * @return false if Redis did not confirm it. The outcome is then unknown, as a command that timed out may still run
      * @throws IllegalArgumentException if the limit or the ttl cannot be used
      * @throws IllegalStateException if the application has 1,000 other overrides
      */
@@ -77,7 +79,7 @@ public interface RateLimiter {
     /**
      * Removes the override of the whole limit, if there is one. Those of single keys stay.
      *
-     * @return false if Redis could not be reached
+     * @return false if Redis did not confirm it. The outcome is then unknown, as a command that timed out may still run
      */
     boolean removeOverride();
 
@@ -89,7 +91,8 @@ public interface RateLimiter {
      * elsewhere: reset it through {@link #withTier(Limit)}. Other nodes may go on refusing the key for 100 ms. Calls in
      * progress still count, and overrides stay.
      *
-     * @return false if Redis could not be reached, so that only this node forgot
+     * @return false if Redis did not confirm it. The outcome is then unknown, as a command that timed out may still run.
+     *     This node forgets in any case
      */
     boolean reset(@Nullable Object key);
 

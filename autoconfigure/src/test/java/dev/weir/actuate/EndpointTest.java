@@ -80,7 +80,6 @@ class EndpointTest {
                         "management.endpoint.health.show-details=always",
                         "management.endpoint.health.group.ranked.include=weir,ping",
                         "management.endpoint.health.group.ranked.status.order=down,out-of-service,degraded,up,unknown",
-                        "management.health.redis.enabled=false",
                         "management.health.diskspace.enabled=false",
                         "spring.jackson.property-naming-strategy=SNAKE_CASE",
                         "weir.limits.api.rate=1000 per day",
@@ -419,12 +418,15 @@ class EndpointTest {
 
             assertThat(app.get("weir").status()).isEqualTo(200);
             assertThat(peek("log-in", "eve").at("/peek/degraded").asBoolean()).isTrue();
-            assertRefused(app.delete("weir/limits/log-in", "key", "eve"), 503, "unavailable");
+            assertRefused(app.delete("weir/limits/log-in", "key", "eve"), 503, "the outcome is unknown");
             assertRefused(
                     app.post("weir/limits/log-in/override", "all", "true", "rate", "1/s", "ttl", "1m"),
                     503,
-                    "unavailable");
-            assertRefused(app.post("weir/limits/log-in/block", "key", "eve", "duration", "1m"), 503, "unavailable");
+                    "the outcome is unknown");
+            assertRefused(
+                    app.post("weir/limits/log-in/block", "key", "eve", "duration", "1m"),
+                    503,
+                    "the outcome is unknown");
             assertRefused(app.get("weir/memory"), 503, "unavailable");
             Reply accepted = app.delete("weir/caches/products", "key", "lamp");
             assertThat(accepted.status()).isEqualTo(202);

@@ -3,6 +3,7 @@ package dev.weir.autoconfigure;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.weir.autoconfigure.internal.settings.WeirSettings;
 import dev.weir.limit.Algorithm;
 import dev.weir.limit.internal.model.LimitSettings;
 import dev.weir.web.internal.HttpSettings;

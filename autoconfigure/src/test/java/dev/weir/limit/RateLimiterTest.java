@@ -415,7 +415,7 @@ class RateLimiterTest {
         limiter.tryAcquire(key);
         CLOCK.advance(Duration.ofHours(-1));
 
-        int allowed = 0;
+        long allowed = 0;
         for (int i = 0; i < 20; i++) {
             CLOCK.advance(ofMillis(500));
             allowed += passed(limiter, 1);

@@ -2,6 +2,8 @@ package dev.weir.compatibility;
 
 import static dev.weir.testing.TestRedis.until;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.weir.testing.TestRedis;
 import java.net.http.HttpResponse;
@@ -65,12 +67,12 @@ class RollingDeployTest {
     }
 
     @Test
-    void aValueThatOnlyTodaysCodeStoresIsAMissForTheReleaseWhichStillInvalidatesIt() {
+    void aGraphIsAHitForAReleaseThatHasGraphsAndEachReleaseInvalidatesIt() {
         Node today = Node.of(Version.TODAY, redis);
         Node release = Node.of(Version.RELEASE, redis);
         read(today, "/note", "old");
         assertThat(read(today, "/note", "new")).isEqualTo("old");
-        assertThat(read(release, "/note", "own")).isEqualTo("own");
+        assertThat(read(release, "/note", "own")).isEqualTo(Version.releaseIsTheFirst() ? "own" : "old");
 
         release.get("/invalidate?by=key&id=" + id);
         until(() -> read(today, "/note", "new").equals("new"));
@@ -179,12 +181,13 @@ class RollingDeployTest {
     @ValueSource(strings = {"/search?", "/search?tier=pro&", "/stock?"})
     void theBudgetOfAnAnnotationATierOrAPathIsShared(String path) {
         assertThat(Stream.of(a, b, a)
-                        .map(node -> node.send("GET " + path + "key=" + id).statusCode()))
+                        .map(node -> node.send("GET " + path + "user=" + id).statusCode()))
                 .containsExactly(200, 200, 429);
     }
 
     @Test
-    void theReleaseKeepsCountingABudgetThatTodaysCodeHasOverriddenAndBlocked() {
+    void theFirstReleaseKeepsCountingABudgetThatTodaysCodeHasOverriddenAndBlocked() {
+        assumeTrue(Version.releaseIsTheFirst());
         Node today = Node.of(Version.TODAY, redis);
         Node release = Node.of(Version.RELEASE, redis);
         String limit = "/actuator/weir/limits/token-bucket";
@@ -201,6 +204,43 @@ class RollingDeployTest {
                         .propertyNames())
                 .contains("token-bucket")
                 .doesNotContain("", "overrides");
+    }
+
+    @Test
+    void aGraphAPermitAnOverrideAndABlockHoldOnTheOtherNode() {
+        assumeFalse(Version.releaseIsTheFirst());
+        read(a, "/note", "stored");
+        assertThat(read(b, "/note", "loaded")).isEqualTo("stored");
+
+        assertThat(Stream.of(a, b).map(node -> node.get("/export?ends=false&user=" + id)))
+                .containsExactly("true", "false");
+        a.get("/export?ends=true&user=" + id);
+        until(() -> b.get("/export?ends=false&user=" + id).equals("true"));
+        b.get("/export?ends=true&user=" + id);
+
+        String limit = "/actuator/weir/limits/token-bucket";
+        String look = "/charge?limit=token-bucket&cost=0&key=" + id;
+        a.send("POST " + limit + "/override?rate=20/month&ttl=1m&key=" + id);
+        until(() -> b.get(look).equals("allowed, 20 left"));
+        a.send("POST " + limit + "/block?duration=1m&key=" + id);
+        assertThat(b.get(look)).isEqualTo("refused, 0 left");
+    }
+
+    @Test
+    void anOutboundBudgetIsShared() {
+        assertThat(Stream.of(a, b, a)
+                        .map(node -> node.send("GET /vendor?user=" + id).statusCode() == 200))
+                .containsExactly(true, true, false);
+    }
+
+    @Test
+    void aBudgetThatTheReleaseKeepsUnderASecretCarriesOverAndIsShared() {
+        Node today = Node.of(Version.TODAY, redis);
+        Node release = Node.of(Version.RELEASE, redis);
+
+        assertThat(Stream.of(release, today, release, today, release)
+                        .map(node -> node.send("GET /orders?token=" + id).statusCode()))
+                .containsExactly(200, 200, 200, 429, 429);
     }
 
     @ParameterizedTest

@@ -18,6 +18,11 @@ enum Version {
     TODAY,
     TODAY_ON_BOOT_3;
 
+    /** Whether the release is the first, which has no value graphs, permits, blocks or overrides. */
+    static boolean releaseIsTheFirst() {
+        return "0.1.0".equals(System.getProperty("release.version"));
+    }
+
     Path jar() {
         return switch (this) {
             case RELEASE -> Path.of(Objects.requireNonNull(System.getProperty("release.jar"), "Run .ci/compatibility"));

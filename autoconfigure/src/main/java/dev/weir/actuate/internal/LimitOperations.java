@@ -61,7 +61,7 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Lim
         EncodedKey key = key(typedKey);
         if (!forEachReading(typedKey, limiter(limit, typed.parse())::reset)) {
             throw EndpointException.unavailable(
-                    "Redis is unavailable, so only this node's own count was reset. Try again when it is back");
+                    "Redis is unavailable, so the outcome is unknown: this node's own count was reset, and the one in Redis may be. Look again when it is back");
         }
         return new Json().put("key", shown(limit, key));
     }
@@ -78,7 +78,7 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Lim
         RateLimiter limiter = limiter(limit, typed.parse());
         if (!forEachReading(typedKey, each -> limiter.block(each, length))) {
             throw EndpointException.unavailable(
-                    "Redis is unavailable, so only this node blocks the key. Try again when it is back");
+                    "Redis is unavailable, so the outcome is unknown: this node blocks the key, and the others may. Look again when it is back");
         }
         return new Json().put("key", shown(limit, key)).put("duration", length);
     }
@@ -120,7 +120,7 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Lim
     private static Json overridden(NamedLimit limit, boolean reached) {
         if (!reached) {
             throw EndpointException.unavailable(
-                    "Redis is unavailable, and overrides are kept there. Try again when it is back");
+                    "Redis is unavailable, so the outcome is unknown: the change may still take effect. Look again when it is back");
         }
         return new Json().put("overrides", LimitViews.overrides(limit));
     }

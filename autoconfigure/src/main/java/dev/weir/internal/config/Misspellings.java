@@ -42,7 +42,7 @@ public final class Misspellings {
                             .noneMatch(text -> Names.ofProperty(text).equals(Names.ofProperty(name)))) {
                 problems.add(
                         group + "." + name,
-                        ("nothing uses this name. Did you mean '%s'? If code opens '%s' later, add 'enabled: true' to its settings")
+                        "nothing uses this name. Did you mean '%s'? If code opens '%s' later, add 'enabled: true' to its settings"
                                 .formatted(Names.printable(meant), Names.printable(name)));
             }
         });

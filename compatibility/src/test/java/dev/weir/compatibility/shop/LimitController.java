@@ -4,6 +4,8 @@ import dev.weir.limit.Decision;
 import dev.weir.limit.RateLimited;
 import dev.weir.limit.RateLimiter;
 import dev.weir.limit.RateLimiters;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 
@@ -12,14 +14,37 @@ import org.springframework.web.bind.annotation.RestController;
 class LimitController {
 
     private final RateLimiters limiters;
+    private final Map<String, Decision> running = new ConcurrentHashMap<>();
 
     LimitController(RateLimiters limiters) {
         this.limiters = limiters;
     }
 
-    @RateLimited(name = "search", key = "#key", cost = "4", tier = "#tier")
+    @RateLimited(name = "search", key = "#user", cost = "4", tier = "#tier")
     @GetMapping("/search")
-    void search(String key, String tier) {}
+    void search(String user, String tier) {}
+
+    @RateLimited(name = "orders", key = "caller.param('token')", cost = "3")
+    @GetMapping("/orders")
+    void orders() {}
+
+    @RateLimited(name = "vendor", key = "#user", cost = "4", outbound = true)
+    @GetMapping("/vendor")
+    void vendor(String user) {}
+
+    @RateLimited(name = "exports", concurrent = "1")
+    void defineExports() {}
+
+    /** Takes a permit and keeps it, or releases the one that was taken. */
+    @GetMapping("/export")
+    boolean export(String user, boolean ends) {
+        if (ends) {
+            limiters.get("exports").release(running.remove(user));
+            return true;
+        }
+        return running.compute(user, (same, before) -> limiters.get("exports").tryAcquire(user))
+                .allowed();
+    }
 
     /** A path rule limits it. */
     @GetMapping("/stock")

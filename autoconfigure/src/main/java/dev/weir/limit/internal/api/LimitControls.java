@@ -24,7 +24,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What code and operators change about a limit at run time: resets, blocks and overrides. Each gives whether Redis was reached. */
+/** What code and operators change about a limit at run time: resets, blocks and overrides. Each gives whether Redis confirmed it. */
 public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides> overrides) {
 
     private static final Duration LONGEST_OVERRIDE = Duration.ofDays(366);

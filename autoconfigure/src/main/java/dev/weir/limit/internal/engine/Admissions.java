@@ -24,7 +24,8 @@ import org.jspecify.annotations.Nullable;
  * Lets calls in: asks the engine, waits as long as a call may, and reports the outcome. Annotations, path rules and the
  * injected API all come through here, blocking or not.
  */
-@SuppressWarnings("FutureReturnValueIgnored") // Each callback completes the future that is returned.
+// Each callback completes the future that is returned, and futures are told apart by identity.
+@SuppressWarnings({"FutureReturnValueIgnored", "CollectionUndefinedEquality"})
 public final class Admissions implements AutoCloseable {
 
     private static final int MAX_WAITING_PER_LIMIT = 10_000;

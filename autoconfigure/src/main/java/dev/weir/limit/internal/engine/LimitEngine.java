@@ -178,11 +178,9 @@ public final class LimitEngine {
     }
 
     /** Makes a change in the store and in memory, where it holds for this node even if the store is not reached. */
-    @SuppressWarnings("FutureReturnValueIgnored") // Memory answers at once.
     private CompletableFuture<Boolean> change(
             Function<BudgetStore, CompletableFuture<?>> change, List<String> budgetKeys) {
-        change.apply(memory);
-        return change.apply(store).handle((reply, failure) -> {
+        return change.apply(memory).thenCompose(done -> change.apply(store)).handle((reply, failure) -> {
             budgetKeys.forEach(refusals::forget);
             return !isOutage(failure);
         });

@@ -159,7 +159,7 @@ final class OutagePolicy {
     /** Charges the store what outbound calls took in memory and is still in use. What meets an outage is owed again. */
     @SuppressWarnings("FutureReturnValueIgnored")
     void payDebts(BudgetStore store) {
-        for (String key : debts.keySet()) {
+        for (String key : List.copyOf(debts.keySet())) {
             Debt debt = debts.remove(key);
             long forAllNodes = debt == null ? 0 : memory.chargedHere(debt.request);
             if (debt != null && forAllNodes > 0) {

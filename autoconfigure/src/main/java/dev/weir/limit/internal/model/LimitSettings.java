@@ -19,9 +19,9 @@ import org.jspecify.annotations.Nullable;
  * @param cost Expression for the permits that a call takes. Defaults to 1.
  * @param condition Expression that says whether the limit applies to a call.
  * @param tier Expression that gives the name of a tier, or a Limit.
- * @param maxWait How long a call may wait for its permits. By default it does not wait.
+ * @param maxWait How long a call may wait for its permits. By default only a message listener waits.
  * @param finalCost Expression over #result and #error, or with paths over #status, that replaces the cost after the call.
- * @param outbound Whether the limit guards someone else's API, so that a refusal is a 503 with no limit headers.
+ * @param outbound Whether the limit guards someone else's API, so that it is never exceeded, and a refusal is a 503 with no limit headers.
  * @param fallbackMethod Method of the same bean to call in place of throwing on a refusal.
  * @param onRedisFailure What to do while Redis cannot be reached. Defaults to local.
  * @param tiers Rate, capacity and concurrent calls of each tier, by name.

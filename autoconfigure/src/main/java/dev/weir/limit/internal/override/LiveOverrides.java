@@ -74,14 +74,16 @@ public final class LiveOverrides {
                     polling.set(false);
                     return isOutage(failure);
                 })
-                .exceptionally(rejected -> {
-                    if (!warned.getAndSet(true)) {
-                        LOG.warn(
-                                "This node cannot read overrides of limits. This is logged once.",
-                                Futures.cause(rejected));
-                    }
-                    return false;
-                });
+                .exceptionally(this::warnOnce);
+    }
+
+    private boolean warnOnce(Throwable rejected) {
+        if (!warned.getAndSet(true)) {
+            LOG.warn(
+                    "Redis does not let this node use the overrides of limits. This is logged once.",
+                    Futures.cause(rejected));
+        }
+        return false;
     }
 
     /** Takes a key as {@link Overrides#byKey} has it, and gives whether Redis was reached. */
@@ -127,11 +129,14 @@ public final class LiveOverrides {
                 .thenCompose(reached -> reached && table.nodes() > 1
                         ? new CompletableFuture<Boolean>()
                                 .completeOnTimeout(true, SPREAD.toNanos(), TimeUnit.NANOSECONDS)
-                        : completedFuture(reached));
+                        : completedFuture(reached))
+                .exceptionally(this::warnOnce);
     }
 
     public CompletableFuture<Boolean> stopCountingThisNode() {
-        return countedUntil == Long.MIN_VALUE ? completedFuture(true) : change(() -> store.remove(nodeField));
+        return countedUntil == Long.MIN_VALUE
+                ? completedFuture(true)
+                : change(() -> store.remove(nodeField)).exceptionally(this::warnOnce);
     }
 
     private CompletableFuture<Boolean> change(Supplier<CompletableFuture<Snapshot>> change) {

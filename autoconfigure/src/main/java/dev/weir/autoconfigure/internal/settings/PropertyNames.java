@@ -1,4 +1,4 @@
-package dev.weir.autoconfigure;
+package dev.weir.autoconfigure.internal.settings;
 
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;

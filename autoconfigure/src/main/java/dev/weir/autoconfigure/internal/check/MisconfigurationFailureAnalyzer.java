@@ -1,4 +1,4 @@
-package dev.weir.autoconfigure;
+package dev.weir.autoconfigure.internal.check;
 
 import dev.weir.internal.config.MisconfigurationException;
 import org.springframework.boot.diagnostics.AbstractFailureAnalyzer;

@@ -1,5 +1,7 @@
-package dev.weir.autoconfigure;
+package dev.weir.autoconfigure.internal.boot;
 
+import dev.weir.autoconfigure.internal.settings.PropertyBinder;
+import dev.weir.autoconfigure.internal.settings.RedisEnabled;
 import dev.weir.internal.config.Problems;
 import dev.weir.internal.embedded.EmbeddedRedis;
 import dev.weir.internal.embedded.RedisProcess;
@@ -17,20 +19,20 @@ import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.MapPropertySource;
 
 /** Chooses between the embedded Redis and a server that properties name: the source with the higher priority wins. */
-record EmbeddedChoice(ConfigurableEnvironment environment) {
+public record EmbeddedChoice(ConfigurableEnvironment environment) {
     private static final String ENABLED = "weir.embedded.enabled";
     private static final String GEO_URL = "weir.geo.url";
     private static final String REDIS = "spring.data.redis.";
     private static final String OWN_SOURCE = "weirEmbeddedRedis";
 
     /** Whether the embedded Redis is asked for, and no higher source names a server. */
-    boolean wins() {
+    public boolean wins() {
         return PropertyBinder.isOn(environment, ENABLED, false)
                 && RedisEnabled.isOn(environment)
                 && named().stream().noneMatch(name -> rank(name) < rank(ENABLED));
     }
 
-    void requireNoTie() {
+    public void requireNoTie() {
         List<String> beside =
                 named().stream().filter(name -> rank(name) == rank(ENABLED)).toList();
         if (!beside.isEmpty()) {
@@ -41,7 +43,7 @@ record EmbeddedChoice(ConfigurableEnvironment environment) {
     }
 
     /** A bean has no priority to compare, and a test must not wipe its server by mistake. */
-    static void requireUsed(@Nullable EmbeddedRedis embedded, RedisSetup setup) {
+    public static void requireUsed(@Nullable EmbeddedRedis embedded, RedisSetup setup) {
         if (embedded == null || !setup.seeds().equals(List.of(new ServerAddress(RedisProcess.HOST, embedded.port())))) {
             stop("is true, but a bean, such as a connection factory or a @ServiceConnection, names the Redis at "
                     + setup.seeds() + ". Set weir.embedded.enabled=false to use that one, or leave the bean out");
@@ -49,7 +51,7 @@ record EmbeddedChoice(ConfigurableEnvironment environment) {
     }
 
     /** Hides the settings of the server that lost, also from beans that read the properties themselves. */
-    void pointPropertiesAt(EmbeddedRedis embedded) {
+    public void pointPropertiesAt(EmbeddedRedis embedded) {
         String url = "redis://" + RedisProcess.HOST + ":" + embedded.port();
         Map<String, Object> values = new HashMap<>();
         Map.of("url", url, "username", "", "password", "", "database", 0, "lettuce.read-from", "upstream")

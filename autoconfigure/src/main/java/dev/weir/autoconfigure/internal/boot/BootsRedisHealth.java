@@ -1,4 +1,4 @@
-package dev.weir.autoconfigure;
+package dev.weir.autoconfigure.internal.boot;
 
 import java.util.List;
 import java.util.Map;
@@ -15,7 +15,8 @@ import org.springframework.core.env.Environment;
  * Takes Boot's {@code redis} health contributor away where only Weir needs Redis, as an outage would turn every node
  * {@code DOWN} while they all still work. It acts once the beans are made, and before the web server starts.
  */
-record BootsRedisHealth(ConfigurableListableBeanFactory beans, Environment environment) implements SmartLifecycle {
+public record BootsRedisHealth(ConfigurableListableBeanFactory beans, Environment environment)
+        implements SmartLifecycle {
     private static final String NAME = "redis";
 
     record Group(@DefaultValue List<String> include) {}

@@ -1,4 +1,4 @@
-package dev.weir.autoconfigure;
+package dev.weir.autoconfigure.internal.check;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

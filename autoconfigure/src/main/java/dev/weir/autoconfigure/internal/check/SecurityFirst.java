@@ -1,10 +1,11 @@
-package dev.weir.cache.internal.aop;
+package dev.weir.autoconfigure.internal.check;
 
 import dev.weir.cache.Cached;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.StartupChecks;
 import dev.weir.internal.aop.WeirAdvisor;
 import dev.weir.internal.config.Problems;
+import dev.weir.limit.RateLimited;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
@@ -42,8 +43,9 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * On a cached method, security runs before the cache, whatever their orders. Other methods keep their order, as a write
- * may count on being checked inside its transaction. Security that is out of the proxy's reach stops start-up.
+ * Where a cache or a limit's fallback can answer in a method's place, security runs first, whatever the advisors' orders.
+ * Other methods keep their order, as a write may count on being checked inside its transaction. Security that is out of
+ * the proxy's reach stops start-up.
  *
  * <p>It is {@code Ordered}, as Spring's proxy creator is, so that no bean can meet that and miss this.
  */
@@ -89,11 +91,11 @@ public final class SecurityFirst
             classes.stream()
                     .flatMap(this::cachedIn)
                     .filter(cached -> isSecured(cached.method()) || isSecured(cached.type()))
-                    .forEach(
-                            cached -> problems.add(
-                                    cached,
-                                    "a hit would skip the method security that AspectJ weaves into it. Enable that with"
-                                            + " AdviceMode.PROXY, or move the cache annotation to a bean that this method calls"));
+                    .forEach(cached -> problems.add(
+                            cached,
+                            standIn(cached)
+                                    + " would skip the method security that AspectJ weaves into it. Enable that with"
+                                    + " AdviceMode.PROXY, or move Weir's annotation to a bean that this method calls"));
         }
         problems.throwIfAny();
     }
@@ -143,7 +145,8 @@ public final class SecurityFirst
                         .anyMatch(method -> answers(method, cached.method())
                                 && pointcut.getClassFilter().matches(secured)
                                 && pointcut.getMethodMatcher().matches(method, secured)))
-                .forEach(cached -> problems.add(cached, "a hit would skip the method security that " + why));
+                .forEach(cached ->
+                        problems.add(cached, standIn(cached) + " would skip the method security that " + why));
     }
 
     /** A fragment need not implement the interface that declares the method. */
@@ -179,9 +182,22 @@ public final class SecurityFirst
                 : Stream.empty();
     }
 
+    /** Returns the methods that are cached, or have a fallback. */
     private Stream<AdvisedMethod> cachedIn(Class<?> type) {
-        return AdvisedMethod.annotatedIn(type, List.of(Cached.class, Cacheable.class, Caching.class)).stream()
-                .filter(advised -> isCached(advised.method(), advised.type()));
+        return AdvisedMethod.annotatedIn(type, List.of(Cached.class, Cacheable.class, Caching.class, RateLimited.class))
+                .stream()
+                .filter(advised -> isCached(advised.method(), advised.type())
+                        || limitsOf(advised).stream()
+                                .anyMatch(limit -> !limit.fallbackMethod().isBlank()));
+    }
+
+    private String standIn(AdvisedMethod advised) {
+        return isCached(advised.method(), advised.type()) ? "a hit" : "its fallback";
+    }
+
+    private static List<RateLimited> limitsOf(AdvisedMethod advised) {
+        return Stream.concat(advised.onMethod(RateLimited.class).stream(), advised.onClass(RateLimited.class).stream())
+                .toList();
     }
 
     private boolean isCached(Method method, Class<?> type) {
@@ -230,16 +246,18 @@ public final class SecurityFirst
         return advisor instanceof PointcutAdvisor pointed ? pointed.getPointcut() : Pointcut.TRUE;
     }
 
-    private Share share(Advisor security, boolean cached) {
+    private Share share(Advisor security, boolean first) {
         StaticMethodMatcher methods = new StaticMethodMatcher() {
             @Override
             public boolean matches(Method method, Class<?> type) {
-                return isCached(method, type) == cached;
+                return (isCached(method, type)
+                                || !limitsOf(AdvisedMethod.of(method, type)).isEmpty())
+                        == first;
             }
         };
         return new Share(new ComposablePointcut(pointcutOf(security)).intersection(methods), security.getAdvice());
     }
 
-    /** A security advisor's cached methods, or its others. */
+    /** A security advisor's cached and limited methods, or its others. */
     private record Share(Pointcut getPointcut, Advice getAdvice) implements PointcutAdvisor {}
 }

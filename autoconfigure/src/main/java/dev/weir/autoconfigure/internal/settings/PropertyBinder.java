@@ -1,4 +1,4 @@
-package dev.weir.autoconfigure;
+package dev.weir.autoconfigure.internal.settings;
 
 import dev.weir.internal.config.Problems;
 import dev.weir.internal.config.Settings;
@@ -15,7 +15,7 @@ import org.springframework.core.env.Environment;
 import org.springframework.util.Assert;
 
 /** Boot's binder, made to note each bad value and go on, to strip spaces, and to refuse a duration without a unit. */
-record PropertyBinder(Environment environment, Problems problems) implements BindHandler {
+public record PropertyBinder(Environment environment, Problems problems) implements BindHandler {
 
     private static final String BLANK = "is blank. Give it a value, or remove it."
             + " In YAML, # starts a comment, so put an expression in quotes: \"#user\"";
@@ -25,7 +25,7 @@ record PropertyBinder(Environment environment, Problems problems) implements Bin
     }
 
     /** Reads one switch, for a condition. A mistake in it is reported when all properties are bound. */
-    static boolean isOn(Environment environment, String name, boolean byDefault) {
+    public static boolean isOn(Environment environment, String name, boolean byDefault) {
         PropertyBinder quiet = new PropertyBinder(environment, new Problems());
 
         return Objects.requireNonNull(

@@ -1,4 +1,4 @@
-package dev.weir.autoconfigure;
+package dev.weir.autoconfigure.internal.settings;
 
 import dev.weir.cache.internal.model.CacheSettings;
 import dev.weir.geo.internal.GeoSettings;
@@ -23,7 +23,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param caches Settings of each cache, by name. They win over its annotation.
  */
 @ConfigurationProperties("weir")
-record WeirProperties(
+public record WeirProperties(
         @DefaultValue("true") boolean enabled,
         @Nullable String keyPrefix,
         @DefaultValue("false") boolean hashKeys,
@@ -42,7 +42,7 @@ record WeirProperties(
      * @param enabled Whether to use Redis. When false, caches and limits are kept in this node's memory, for development.
      * @param timeout The most that a limit or cache spends of one call on a dead or frozen Redis.
      */
-    record Redis(
+    public record Redis(
             @DefaultValue("true") boolean enabled,
             @DefaultValue("250ms") Duration timeout) {}
 
@@ -51,7 +51,7 @@ record WeirProperties(
      *
      * @param enabled Whether Weir is the application's CacheManager, which serves Cacheable and its siblings.
      */
-    record SpringCache(@DefaultValue("false") boolean enabled) {}
+    public record SpringCache(@DefaultValue("false") boolean enabled) {}
 
     /**
      * A Redis for tests and trials.
@@ -59,12 +59,12 @@ record WeirProperties(
      * @param enabled Whether to start a Redis on a free loopback port. Needs embedded-redis on the classpath.
      * @param executable Path of a redis-server binary to start in place of the bundled one.
      */
-    record Embedded(
+    public record Embedded(
             @DefaultValue("false") boolean enabled,
             @Nullable String executable) {}
 
     /** What applies where neither a name's properties nor its annotation say otherwise. */
-    record Defaults(
+    public record Defaults(
             @DefaultValue @NestedConfigurationProperty LimitSettings limit,
             @DefaultValue @NestedConfigurationProperty CacheSettings cache) {}
 }

@@ -1,4 +1,4 @@
-package dev.weir.autoconfigure;
+package dev.weir.autoconfigure.internal.settings;
 
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
@@ -11,11 +11,12 @@ import org.springframework.core.env.Environment;
  * The bound properties, and the mistakes in them. A mistake leaves its property unset and waits for the start-up
  * checks, so that it is reported in one message with all the others.
  */
-record WeirSettings(WeirProperties properties, String keyPrefix, List<String> trustedPackages, Problems problems) {
+public record WeirSettings(
+        WeirProperties properties, String keyPrefix, List<String> trustedPackages, Problems problems) {
 
     private static final int MAX_PREFIX_LENGTH = 200;
 
-    static WeirSettings bind(Environment environment) {
+    public static WeirSettings bind(Environment environment) {
         Problems problems = new Problems();
         WeirProperties properties = new PropertyBinder(environment, problems).bindAll();
         if (properties.redis().timeout().toMillis() < 1) {

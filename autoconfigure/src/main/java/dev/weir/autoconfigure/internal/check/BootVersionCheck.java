@@ -1,4 +1,4 @@
-package dev.weir.autoconfigure;
+package dev.weir.autoconfigure.internal.check;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -1,4 +1,4 @@
-package dev.weir.autoconfigure;
+package dev.weir.autoconfigure.internal.settings;
 
 import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
@@ -6,13 +6,13 @@ import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 
 /** Matches unless Weir, or its use of Redis, is turned off. */
-final class RedisEnabled implements Condition {
+public final class RedisEnabled implements Condition {
     @Override
     public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
         return new WeirEnabled().matches(context, metadata) && isOn(context.getEnvironment());
     }
 
-    static boolean isOn(Environment environment) {
+    public static boolean isOn(Environment environment) {
         return PropertyBinder.isOn(environment, "weir.redis.enabled", true);
     }
 }

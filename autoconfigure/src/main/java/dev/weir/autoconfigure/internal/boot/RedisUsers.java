@@ -1,4 +1,4 @@
-package dev.weir.autoconfigure;
+package dev.weir.autoconfigure.internal.boot;
 
 import java.lang.reflect.Executable;
 import java.lang.reflect.Method;

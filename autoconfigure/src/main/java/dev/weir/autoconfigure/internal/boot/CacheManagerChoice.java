@@ -1,5 +1,6 @@
-package dev.weir.autoconfigure;
+package dev.weir.autoconfigure.internal.boot;
 
+import dev.weir.autoconfigure.internal.settings.PropertyBinder;
 import dev.weir.cache.WeirCacheManager;
 import java.lang.reflect.Executable;
 import java.lang.reflect.Field;
@@ -19,34 +20,34 @@ import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
 
 /** Decides which {@code CacheManager} is the application's, once all are defined. */
-final class CacheManagerChoice implements BeanFactoryPostProcessor {
-    static final String WEIRS = "weirCacheManager";
+public final class CacheManagerChoice implements BeanFactoryPostProcessor {
+    public static final String WEIRS = "weirCacheManager";
     private static final Log LOG = LogFactory.getLog(CacheManagerChoice.class);
 
     private final Environment environment;
     private boolean reachesWeir;
 
-    CacheManagerChoice(Environment environment) {
+    public CacheManagerChoice(Environment environment) {
         this.environment = environment;
     }
 
-    static boolean isOn(Environment environment) {
+    public static boolean isOn(Environment environment) {
         return PropertyBinder.isOn(environment, "weir.spring-cache.enabled", false);
     }
 
     /** Whether the application makes a manager or a resolver of its own out of Weir's. */
-    static boolean isBuiltOn(ConfigurableListableBeanFactory beans) {
+    public static boolean isBuiltOn(ConfigurableListableBeanFactory beans) {
         return Stream.of(CacheManager.class, CacheResolver.class, CachingConfigurer.class)
                 .flatMap(type -> namesOf(type, beans))
                 .anyMatch(name -> takesWeirs(name, beans));
     }
 
-    static boolean replacesBoots(ConfigurableListableBeanFactory beans) {
+    public static boolean replacesBoots(ConfigurableListableBeanFactory beans) {
         return !beans.containsBeanDefinition(WEIRS);
     }
 
     /** Whether Spring's annotations and an injected {@code CacheManager} lead to Weir's caches, as far as one can tell. */
-    boolean reachesWeir() {
+    public boolean reachesWeir() {
         return reachesWeir;
     }
 
