@@ -70,10 +70,7 @@ class SecretKeysTest {
     @BeforeParameterizedClassInvocation
     static void start(TestRedis redis) {
         String[] limits = {
-            "weir.defaults.limit.rate=5/month",
-            "weir.limits.paid.tiers.log.rate=5/month",
-            "weir.limits.paid.ban.after=2/1h",
-            "weir.limits.paid.ban.duration=1h"
+            "weir.defaults.limit.rate=5/month", "weir.limits.paid.ban.after=2/1h", "weir.limits.paid.ban.duration=1h"
         };
         node = new Actuator(Actuator.builder(WebApplicationType.SERVLET, redis.properties())
                 .sources(Api.class)
@@ -180,5 +177,25 @@ class SecretKeysTest {
         paid.reset(secret);
         paid.removeOverride(secret);
         assertThat(allowed(9, "/paid")).isEqualTo(5);
+        assertThat(redis.commands().zrange(node.prefix() + ":l:paid:bans", 0, -1))
+                .doesNotContain(secret);
+    }
+
+    @Test
+    void aNodeThatServesNoRequestsNamesTheSameBudget() {
+        allowed(2, "/paid");
+        try (App worker = App.on(redis)
+                .properties(
+                        "weir.key-prefix=" + node.prefix(),
+                        "weir.limits.paid.rate=5/month",
+                        "weir.limits.paid.paths=/paid",
+                        "weir.limits.paid.key=caller.header('X-Api-Key')")
+                .start()) {
+            assertThat(worker.get(RateLimiters.class)
+                            .get("paid")
+                            .tryAcquire(secret)
+                            .remaining())
+                    .isEqualTo(2);
+        }
     }
 }

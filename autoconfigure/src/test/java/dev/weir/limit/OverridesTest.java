@@ -263,6 +263,11 @@ class OverridesTest extends TwoNodes {
 
         assertThat(passed(10, () -> quota.acquire("spent", 1, Duration.ZERO))).isZero();
         assertThat(passed(10, () -> quota.acquire("tight", 1, Duration.ZERO))).isEqualTo(2);
+        quota.override(Limit.of("0/s"), ofHours(1));
+        quota.override("spent", Limit.of("20/1m"), ofHours(1));
+        assertThat(quota.tryAcquire("spent").allowed())
+                .as("one that is let through a shut limit")
+                .isFalse();
         quota.removeOverride();
         quota.removeOverride("tight");
         assertThat(quota.peek("tight").remaining())

@@ -14,6 +14,8 @@ import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.filter.ForwardedHeaderFilter;
+import org.springframework.web.server.adapter.ForwardedHeaderTransformer;
 import reactor.core.publisher.Mono;
 
 /** {@code caller.ip} behind proxies, under each way in which Boot can handle forwarded headers. The test is the last proxy. */
@@ -105,6 +107,33 @@ class ForwardedAddressTest {
                             "198.51.100.1, 203.0.113.2",
                             "198.51.100.2, 203.0.113.2, 10.4.5.6"))
                     .containsOnly(429);
+        }
+    }
+
+    @SuppressWarnings("removal") // Boot 3.5 has only these constructors.
+    static class RemovesTheHeaders {
+        @Bean
+        ForwardedHeaderFilter filter() {
+            ForwardedHeaderFilter filter = new ForwardedHeaderFilter();
+            filter.setRemoveOnly(true);
+            return filter;
+        }
+
+        @Bean
+        ForwardedHeaderTransformer forwardedHeaderTransformer() {
+            ForwardedHeaderTransformer transformer = new ForwardedHeaderTransformer();
+            transformer.setRemoveOnly(true);
+            return transformer;
+        }
+    }
+
+    @Test
+    void headersThatTheApplicationOnlyRemovesAreNotRead() {
+        try (WebServer server =
+                new WebServer(WebServer.unsecured(WebApplicationType.SERVLET, Routes.class, RemovesTheHeaders.class)
+                        .run())) {
+            assertThat(statuses(server, "X-Forwarded-For", "203.0.113.2", "203.0.113.3"))
+                    .containsExactly(200, 429);
         }
     }
 

@@ -23,6 +23,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.springframework.boot.WebApplicationType;
@@ -74,6 +75,12 @@ class HangUpTest {
         Flux<Long> flux() {
             return Flux.interval(Duration.ZERO, Duration.ofMillis(2)).onBackpressureDrop();
         }
+    }
+
+    /** An emitter whose response never began takes ticks for ever. */
+    @AfterAll
+    static void stopTicks() {
+        TICKS.shutdownNow();
     }
 
     @Test

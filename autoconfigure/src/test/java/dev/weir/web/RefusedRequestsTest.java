@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weir.limit.RateLimited;
 import dev.weir.limit.RateLimiters;
-import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -18,9 +17,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.web.bind.annotation.GetMapping;
-import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
-import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** A refused request costs nothing, and one name on a path and a method is charged once. */
@@ -51,10 +48,15 @@ class RefusedRequestsTest {
             return Mono.just("ok");
         }
 
-        @RateLimited(name = "own", rate = "50/1h")
         @GetMapping("/api/report")
-        Mono<String> report(@RequestParam(defaultValue = "1") int copies) {
-            return Flux.range(0, copies).concatMap(copy -> reports.make()).last();
+        Mono<String> report() {
+            return reports.make();
+        }
+
+        @RateLimited(rate = "1/1h", fallbackMethod = "late")
+        @GetMapping("/api/fallback")
+        Mono<String> withFallback() {
+            return Mono.just("ok");
         }
 
         @GetMapping("/api/late")
@@ -128,7 +130,7 @@ class RefusedRequestsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"/api/search", "/api/late", "/api/report"})
+    @ValueSource(strings = {"/api/search", "/api/late"})
     void aRefusalFurtherInRefundsThePathRule(String path) {
         assertThat(allowed(20, path)).isEqualTo(3);
 
@@ -146,11 +148,11 @@ class RefusedRequestsTest {
     }
 
     @Test
-    void aServicesRefusalRefundsTheHandlersLimitTooUnlessWorkWasDone() {
-        assertThat(server.get("/api/report?copies=4").statusCode()).isEqualTo(429);
-        assertThat(allowed(5, "/api/report")).isZero();
+    void aRequestWhoseHandlerOrFallbackHasRunStaysCharged() {
+        assertThat(allowed(5, "/api/report")).isEqualTo(3);
+        assertThat(allowed(5, "/api/fallback")).isEqualTo(5);
 
-        assertThat(List.of(left("quota"), left("own"))).containsExactly(99L, 49L);
+        assertThat(left("quota")).isEqualTo(90);
     }
 
     @Test

@@ -15,6 +15,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.core.env.Environment;
+import org.springframework.web.server.adapter.ForwardedHeaderTransformer;
 
 /**
  * How the application handles forwarded headers. Only Tomcat checks who sent them: the other servers and Spring take the
@@ -27,25 +28,35 @@ public record ForwardedHeaders(ApplicationContext context) implements Applicatio
         String naming = context.getEnvironment().getProperty("server.request.header.forwarded.naming", "");
         TrustedProxies proxies =
                 new TrustedProxies(named, Names.canonical(naming).equals("rfc7239"));
-        boolean believesTheClient = hasBeanOfClass("ForwardedHeaderTransformer")
-                || (isServerHandlingOn() && hasBeanOfClass("NettyReactiveWebServerFactory"));
+        boolean believesTheClient =
+                isTransformerOn() || (isServerHandlingOn() && hasBeanOfClass("NettyReactiveWebServerFactory"));
         return believesTheClient ? proxies.orInternal() : proxies;
     }
 
     /** Stops start-up on a server that hides the real peer from Weir too. */
     @Override
     public void onApplicationEvent(ContextRefreshedEvent event) {
-        if (context.equals(event.getApplicationContext())
-                && context.getBean(Expressions.class).isUsed(Expr.Input.CALLER_ADDRESS)
-                && isServerHandlingOn()
-                && hasBeanOfClass("(Jetty|Undertow)(Servlet|Reactive)WebServerFactory")) {
-            Problems problems = new Problems();
+        if (!context.equals(event.getApplicationContext())
+                || !context.getBean(Expressions.class).isUsed(Expr.Input.CALLER_ADDRESS)) {
+            return;
+        }
+        Problems problems = new Problems();
+        String strategy = "server.forward-headers-strategy";
+        if ((isServerHandlingOn() || isTransformerOn()) && hasBeanOfClass("UndertowReactiveWebServerFactory")) {
             problems.add(
-                    "server.forward-headers-strategy",
+                    strategy, "lets any caller choose its own caller.ip, with WebFlux on Undertow. Use Reactor Netty");
+        } else if (isServerHandlingOn() && hasBeanOfClass("(Jetty|Undertow)(Servlet|Reactive)WebServerFactory")) {
+            problems.add(
+                    strategy,
                     "is native, as Boot also makes it on a cloud platform. On Jetty and Undertow"
                             + " that lets any caller choose its own caller.ip. Set it to framework");
-            problems.throwIfAny();
         }
+        problems.throwIfAny();
+    }
+
+    private boolean isTransformerOn() {
+        return context.getBeanProvider(ForwardedHeaderTransformer.class).stream()
+                .anyMatch(each -> !each.isRemoveOnly());
     }
 
     /** Boot turns it on by itself on a cloud platform. The first property is Boot 4.2's name for the second. */

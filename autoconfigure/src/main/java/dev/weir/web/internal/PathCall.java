@@ -35,7 +35,7 @@ public record PathCall(
         if (!decision.allowed()) {
             return reply.charges().refund();
         }
-        reply.charges().addOfPaths(decision);
+        reply.charges().add(decision);
         return Futures.DONE;
     }
 

@@ -58,9 +58,7 @@ public record LimitPlan(
             if (PermitRequest.anyNeedsStore(requests)) {
                 Threads.requireBlockingAllowed(method);
             }
-            if (call.caller() instanceof HttpReply reply) {
-                Futures.join(reply.charges().chargeOnce(requests, this::hasFinalCost));
-            }
+            Futures.join(chargeOnce(requests, call));
             try {
                 result = requests.isEmpty() ? Result.of(invocation.proceed()) : invoke(invocation, call, requests);
             } finally {
@@ -76,9 +74,7 @@ public record LimitPlan(
     private @Nullable Result<Object> invoke(MethodInvocation invocation, Call call, List<PermitRequest> requests)
             throws Throwable {
         CallDecision decision = admissions.admitBlocking(requests);
-        if (call.caller() instanceof HttpReply reply) {
-            Futures.join(report(decision, reply));
-        }
+        Futures.join(report(decision, call));
         if (!decision.allowed()) {
             CompletableFuture<Boolean> pause = pauseAfter(decision);
             if (pause != null) {
@@ -103,9 +99,7 @@ public record LimitPlan(
     public CompletableFuture<Result<Object>> around(Execution execution) {
         Call call = execution.call();
         List<PermitRequest> requests = LimitRule.requests(rules, call, admissions.hasListeners());
-        CompletableFuture<?> ready = call.caller() instanceof HttpReply reply
-                ? reply.charges().chargeOnce(requests, this::hasFinalCost)
-                : Futures.DONE;
+        CompletableFuture<?> ready = chargeOnce(requests, call);
         if (requests.isEmpty()) {
             return unwrapped(execution.finishWith(execution::invoke));
         }
@@ -120,9 +114,7 @@ public record LimitPlan(
         CompletableFuture<CallDecision> admitted = returnKind.mayBlock()
                 ? completedFuture(admissions.admitBlocking(requests))
                 : execution.cancellable(Futures.handOver(admissions.admit(requests), execution::executor));
-        return admitted.thenCompose(decision -> resume(
-                        execution.call().caller() instanceof HttpReply reply ? report(decision, reply) : Futures.DONE,
-                        execution)
+        return admitted.thenCompose(decision -> resume(report(decision, execution.call()), execution)
                 .thenCompose(now -> decision.allowed()
                         ? run(decision, settles || PermitRequest.anyHasPermit(requests), execution)
                         : refuse(decision, execution)));
@@ -167,23 +159,21 @@ public record LimitPlan(
         return null;
     }
 
-    /** Tells the HTTP request of a decision. If its handler is refused, the request is refunded. */
-    private CompletableFuture<?> report(CallDecision decision, HttpReply reply) {
-        reply.receive(decision);
-        if (!decision.allowed()) {
-            return isHandler ? reply.charges().refund() : Futures.DONE;
-        }
-        if (!isHandler) {
-            reply.charges().noteWork();
+    /** Tells the HTTP request of a decision. If its handler is refused, and no fallback answers, the request is refunded. */
+    private CompletableFuture<?> report(CallDecision decision, Call call) {
+        if (!(call.caller() instanceof HttpReply reply)) {
             return Futures.DONE;
         }
-        for (LimitResult result : decision.results()) {
-            NamedLimit limit = result.request().limit();
-            if (!hasFinalCost(limit) && !limit.policy().outbound()) {
-                reply.charges().add(result);
-            }
-        }
-        return Futures.DONE;
+        reply.receive(decision);
+        return isHandler && !decision.allowed() && fallbackFor(decision) == null
+                ? reply.charges().refund()
+                : Futures.DONE;
+    }
+
+    private CompletableFuture<?> chargeOnce(List<PermitRequest> requests, Call call) {
+        return call.caller() instanceof HttpReply reply
+                ? reply.charges().chargeOnce(requests, this::hasFinalCost)
+                : Futures.DONE;
     }
 
     private boolean hasFinalCost(NamedLimit limit) {

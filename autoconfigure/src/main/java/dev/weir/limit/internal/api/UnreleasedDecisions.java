@@ -44,18 +44,20 @@ public final class UnreleasedDecisions {
 
     void watch(NamedLimit limit, CallDecision decision) {
         Reference<CallDecision> reference = new WeakReference<>(decision);
+        Reference<Object> uncollected = new WeakReference<>(new Object());
         long start = System.nanoTime();
         PermitRequest.endWhen(
                 decision.requests(),
-                () -> System.nanoTime() - start > SHORTEST_LIFE_NANOS && isDropped(limit, reference));
+                () -> System.nanoTime() - start > SHORTEST_LIFE_NANOS && isDropped(limit, reference, uncollected));
     }
 
-    private boolean isDropped(NamedLimit limit, Reference<CallDecision> decision) {
+    /** {@code uncollected} is cleared by the first collection after the decision was made. */
+    private boolean isDropped(NamedLimit limit, Reference<CallDecision> decision, Reference<Object> uncollected) {
         boolean dropped = decision.refersTo(null);
         if (dropped && releases.putIfAbsent(limit, false) == null) {
-            LOG.info("Limit '" + limit.name() + "' has a concurrency bound, and code does not release its decisions."
+            LOG.warn("Limit '" + limit.name() + "' has a concurrency bound, and code does not release its decisions."
                     + " Such calls count as ended once they are decided. To bound them, call RateLimiter.release");
-        } else if (!releases.containsKey(limit) && collection.isDue()) {
+        } else if (!uncollected.refersTo(null) && collection.isDue()) {
             Threads.daemons("weir-collect-")
                     .newThread(this::bringCollectionForward)
                     .start();

@@ -107,7 +107,8 @@ public record KeyedLimit(
         return budgetKeys.stream().map(this::blockKey).distinct().toList();
     }
 
-    private @Nullable String hashTag() {
+    /** Returns the key as it stands in Redis. */
+    public @Nullable String hashTag() {
         return inClear ? clearKey : encodedKey;
     }
 

@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.apache.commons.logging.LogFactory;
 
-/** What one HTTP request has been charged by its path rules and its handler, so that a refusal can refund it. */
+/** What one HTTP request has been charged by its path rules, so that a refusal can refund it. */
 public final class RequestCharges {
 
     private final Admissions admissions;
@@ -25,24 +25,18 @@ public final class RequestCharges {
     /** The charges of path rules that no method has used yet, by Redis key. */
     private final Map<String, LimitResult> prepaid = new HashMap<>();
 
-    private boolean workDone;
-
     /** {@code onRefund} hears how the budgets stand after a refund. */
     public RequestCharges(Admissions admissions, Consumer<CallDecision> onRefund) {
         this.admissions = admissions;
         this.onRefund = onRefund;
     }
 
-    public synchronized void addOfPaths(CallDecision allowed) {
+    public synchronized void add(CallDecision allowed) {
         for (LimitResult result : allowed.results()) {
-            add(result);
+            if (result.receipt() != null) {
+                standing.add(result);
+            }
             prepaid.put(result.request().key(), result);
-        }
-    }
-
-    public synchronized void add(LimitResult allowed) {
-        if (allowed.receipt() != null) {
-            standing.add(allowed);
         }
     }
 
@@ -78,22 +72,12 @@ public final class RequestCharges {
         return refund(replaced);
     }
 
-    /** Notes that a limited method other than the handler has run. */
-    public synchronized void noteWork() {
-        workDone = true;
-    }
-
-    /** Refunds a request that a path rule or its handler's own limit has refused. It never fails. */
+    /**
+     * Refunds a request that a path rule or its handler's own limit has refused. It never fails. A refusal from further in
+     * refunds nothing, as the handler may have done its work by then.
+     */
     public synchronized CompletableFuture<?> refund() {
         return refund(List.copyOf(standing));
-    }
-
-    /**
-     * Refunds a request that is answered with a refusal from further in. One that got some work done first is not
-     * refunded, or a batch that ends in a refusal would be free.
-     */
-    public synchronized CompletableFuture<?> refundUnlessWorkWasDone() {
-        return workDone ? Futures.DONE : refund();
     }
 
     private CompletableFuture<?> refund(List<LimitResult> charges) {

@@ -36,6 +36,9 @@ public final class NamedLimit {
         this.keyStart = keyPrefix + canonicalName + ":";
         this.overrides = overrides;
         this.weirEnabled = weirEnabled;
+        // A node that serves no requests has no path rules, but must name the same budgets.
+        String key = (definition.properties().paths() != null ? definition.settings() : definition.properties()).key();
+        this.secretKeys = key != null && SecretKeys.areGivenBy(key) ? new SecretKeys() : null;
     }
 
     public String name() {

@@ -2,7 +2,9 @@ package dev.weir.limit.internal.model;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.Expiry;
 import dev.weir.internal.aop.AdvisedMethod;
+import dev.weir.internal.config.Durations;
 import dev.weir.internal.expression.Expr;
 import java.time.Duration;
 import java.util.regex.Pattern;
@@ -20,12 +22,18 @@ public final class SecretKeys {
 
     private static final Pattern MARKS_A_SECRET = Pattern.compile("(?i)key|token|secret|password|authorization|cookie");
     private static final Pattern VARIABLE_CALLED_KEY = Pattern.compile("#key\\b");
-    private static final int MAX_CHECKED = 10_000;
+    private static final int MAX_CHECKED = 50_000;
+    /** A node that has just started looks again and again, as older ones may begin such a budget. Later it looks once. */
+    private static final Duration LONGEST_DEPLOY = Duration.ofMinutes(30);
+
     private static final Duration RECHECK_AFTER = Duration.ofSeconds(10);
+
+    private final long started = System.nanoTime();
 
     private final Cache<String, Boolean> unusedInClear = Caffeine.newBuilder()
             .maximumSize(MAX_CHECKED)
-            .expireAfterWrite(RECHECK_AFTER)
+            .expireAfter(Expiry.<String, Boolean>creating((key, unused) ->
+                    System.nanoTime() - started < LONGEST_DEPLOY.toNanos() ? RECHECK_AFTER : Durations.LONGEST))
             .executor(Runnable::run)
             .build();
 
@@ -36,8 +44,14 @@ public final class SecretKeys {
     public static boolean areGivenBy(Expr key, @Nullable AdvisedMethod method) {
         Stream<String> parameters =
                 method == null ? Stream.empty() : key.parameters().stream().flatMap(method::namesOf);
-        return Stream.concat(Stream.of(VARIABLE_CALLED_KEY.matcher(key.text()).replaceAll("")), parameters)
-                .anyMatch(names -> MARKS_A_SECRET.matcher(names).find());
+        return areGivenBy(key.text())
+                || parameters.anyMatch(name -> MARKS_A_SECRET.matcher(name).find());
+    }
+
+    static boolean areGivenBy(String expression) {
+        return MARKS_A_SECRET
+                .matcher(VARIABLE_CALLED_KEY.matcher(expression).replaceAll(""))
+                .find();
     }
 
     /** Takes the Redis key of a budget under a clear key. */

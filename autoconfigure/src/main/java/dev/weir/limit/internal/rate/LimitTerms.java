@@ -99,7 +99,7 @@ public final class LimitTerms implements Limit {
             }
             boolean samePeriod =
                     rate != null && spec.rate().period().equals(rate.rate().period());
-            if (rate == null || (rate.isMetered() && spec.isQuota() && !samePeriod)) {
+            if (rate == null || (!rate.isUnlimited() && spec.isQuota() && !samePeriod)) {
                 result.add(spec);
             }
             if (closest == null || samePeriod || (closest.isQuota() && !spec.isQuota() && result.contains(closest))) {

@@ -67,7 +67,7 @@ public final class LimitRule {
                 && method.isMessageListener();
         this.maxWaitMicros = TimeUnit.MICROSECONDS.convert(
                 waitsForTurn ? Durations.LONGEST : Objects.requireNonNullElse(settings.maxWait(), Duration.ZERO));
-        this.refundable = finalCost != null || method == null || method.isRequestHandler();
+        this.refundable = finalCost != null || method == null; // A later refusal refunds a path rule.
         if (key != null && SecretKeys.areGivenBy(key, method)) {
             limit.hideKeys();
         }

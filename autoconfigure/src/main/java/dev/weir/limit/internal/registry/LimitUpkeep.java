@@ -55,10 +55,13 @@ public final class LimitUpkeep implements SmartLifecycle, AutoCloseable {
     }
 
     private void renewPermits() {
-        long pause =
-                Math.max(RENEWAL_INTERVAL.toNanos(), engine.releaseAbandonedPermits() * TIME_PER_RENEWAL.toNanos());
-        timer.schedule(this::renewPermits, pause, TimeUnit.NANOSECONDS);
-        engine.updateStore();
+        long pause = RENEWAL_INTERVAL.toNanos();
+        try {
+            pause = Math.max(pause, engine.releaseAbandonedPermits() * TIME_PER_RENEWAL.toNanos());
+            engine.updateStore();
+        } finally {
+            timer.schedule(this::renewPermits, pause, TimeUnit.NANOSECONDS);
+        }
     }
 
     /**

@@ -65,8 +65,7 @@ public final class ReactiveLimitFilter implements WebFilter, Ordered {
                     Refusal refusal = Refusal.of(failure);
                     return refusal == null || exchange.getResponse().isCommitted()
                             ? Mono.error(failure)
-                            : ReactiveReply.refund(exchange)
-                                    .then(cors.apply(exchange))
+                            : cors.apply(exchange)
                                     .then(Mono.defer(() ->
                                             refusals.answer(exchange, refusal, () -> reply.refuse(refusal, exchange))));
                 });

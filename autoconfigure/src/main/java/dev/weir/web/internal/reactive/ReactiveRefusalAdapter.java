@@ -63,11 +63,8 @@ public final class ReactiveRefusalAdapter implements HandlerAdapter, Ordered {
             if (usual != null) {
                 result.setExceptionHandler((failed, failure) -> {
                     Refusal refusal = Refusal.of(failure);
-                    if (refusal == null) {
-                        return usual.handleError(failed, failure);
-                    }
-                    return handlers.claim(refusal, handler)
-                            ? ReactiveReply.refund(failed).then(Mono.defer(() -> usual.handleError(failed, failure)))
+                    return refusal == null || handlers.claim(refusal, handler)
+                            ? usual.handleError(failed, failure)
                             : Mono.error(failure);
                 });
             }

@@ -43,13 +43,6 @@ final class ReactiveReply extends Reply {
         return new HttpCaller(new ReactiveRequestView(exchange, http.proxies(), principal), this, http.identities());
     }
 
-    /** Refunds a request that is about to be answered with a refusal. */
-    static Mono<Void> refund(ServerWebExchange exchange) {
-        return Mono.defer(() -> exchange.getAttribute(ATTRIBUTE) instanceof ReactiveReply reply
-                ? after(reply.charges().refundUnlessWorkWasDone())
-                : Mono.empty());
-    }
-
     /** For a browser it fails with the status, which WebFlux answers with the application's error page. */
     Mono<Void> refuse(Refusal refusal, ServerWebExchange exchange) {
         ServerHttpResponse response = exchange.getResponse();

@@ -83,7 +83,7 @@ public final class ServletLimitFilter extends OncePerRequestFilter implements Or
             if (refusal == null || response.isCommitted()) {
                 throw ex;
             }
-            reply.refund();
+
             cors.apply(request, response);
             if (!refusals.answeredByApplication(request, passedOn, refusal.exception())) {
                 RefusalWriter.write(refusal, reply, request, response);

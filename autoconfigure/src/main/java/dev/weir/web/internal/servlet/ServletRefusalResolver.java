@@ -24,16 +24,11 @@ public record ServletRefusalResolver(
     public @Nullable ModelAndView resolveException(
             HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception ex) {
         Refusal refusal = Refusal.of(ex);
-        if (refusal == null || response.isCommitted()) {
-            return null;
-        }
-        ServletReply reply = ServletReply.of(request, response, http);
-        reply.refund();
-        if (handlers.claim(refusal, handler)) {
+        if (refusal == null || response.isCommitted() || handlers.claim(refusal, handler)) {
             return null;
         }
         try {
-            RefusalWriter.write(refusal, reply, request, response);
+            RefusalWriter.write(refusal, ServletReply.of(request, response, http), request, response);
         } catch (IOException gone) {
             LogFactory.getLog(ServletRefusalResolver.class).debug("The caller left before its refusal", gone);
         }

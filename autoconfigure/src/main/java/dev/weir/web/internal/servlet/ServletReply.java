@@ -80,11 +80,6 @@ final class ServletReply extends Reply {
         }
     }
 
-    /** Refunds a request that is about to be answered with a refusal. */
-    void refund() {
-        Futures.join(charges().refundUnlessWorkWasDone());
-    }
-
     @Override
     public void receive(CallDecision decision) {
         super.receive(decision);

@@ -20,6 +20,10 @@ public final class ServletRequestView implements RequestView {
     /** Spring MVC's name for it, which need not be on the classpath. */
     private static final String PATH_VARIABLES = "org.springframework.web.servlet.HandlerMapping.uriTemplateVariables";
 
+    /** What {@code ForwardedHeaderFilter} makes of a request whose headers it honours, and does not just remove. */
+    private static final String FORWARDED_REQUEST =
+            ForwardedHeaderFilter.class.getName() + "$ForwardedHeaderExtractingRequest";
+
     private final HttpServletRequest request;
     private final TrustedProxies proxies;
     private final Supplier<@Nullable Principal> principals;
@@ -38,9 +42,7 @@ public final class ServletRequestView implements RequestView {
         TrustedProxies trusted = proxies;
         while (own instanceof HttpServletRequestWrapper wrapper
                 && wrapper.getRequest() instanceof HttpServletRequest inner) {
-            trusted = wrapper.getClass().getName().startsWith(ForwardedHeaderFilter.class.getName())
-                    ? proxies.orInternal()
-                    : trusted;
+            trusted = wrapper.getClass().getName().equals(FORWARDED_REQUEST) ? proxies.orInternal() : trusted;
             own = inner;
         }
         HttpServletRequest unwrapped = own;

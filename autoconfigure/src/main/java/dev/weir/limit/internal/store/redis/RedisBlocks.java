@@ -45,7 +45,7 @@ final class RedisBlocks {
     }
 
     CompletableFuture<?> unlist(KeyedLimit key) {
-        return run("unlist", listOf(key.limit()), 0, EncodedKey.orNoKey(key.encodedKey()));
+        return run("unlist", listOf(key.limit()), 0, EncodedKey.orNoKey(key.hashTag()));
     }
 
     CompletableFuture<Map<String, Long>> read(NamedLimit limit) {
