@@ -18,7 +18,7 @@ import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.util.ReflectionUtils;
 
 /** Finds annotations and declarations among a class's supertypes. */
-final class Hierarchy {
+public final class Hierarchy {
 
     static final String WEB = "org.springframework.web.bind.annotation.";
 
@@ -96,7 +96,7 @@ final class Hierarchy {
     }
 
     /** Returns the names of a type and its supertypes, without the JDK's. */
-    static Stream<String> names(Class<?> type) {
+    public static Stream<String> names(Class<?> type) {
         return of(type).map(Class::getName);
     }
 

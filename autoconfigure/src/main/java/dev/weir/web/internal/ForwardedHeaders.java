@@ -1,5 +1,6 @@
 package dev.weir.web.internal;
 
+import dev.weir.internal.aop.Hierarchy;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Network;
 import dev.weir.internal.config.Problems;
@@ -8,7 +9,6 @@ import dev.weir.internal.expression.Expressions;
 import dev.weir.web.internal.caller.TrustedProxies;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.Stream;
 import org.springframework.boot.cloud.CloudPlatform;
 import org.springframework.context.ApplicationContext;
@@ -71,11 +71,11 @@ public record ForwardedHeaders(ApplicationContext context) implements Applicatio
                 : List.of("native", "webserver").contains(strategy);
     }
 
-    /** Takes a pattern for the simple name of the class or a superclass, as each of these libraries is optional. */
+    /** Takes a pattern for the simple name of the class or a supertype, as each of these libraries is optional. */
     private boolean hasBeanOfClass(String pattern) {
         return Arrays.stream(context.getBeanDefinitionNames())
-                .flatMap(name ->
-                        Stream.<Class<?>>iterate(context.getType(name, false), Objects::nonNull, Class::getSuperclass))
-                .anyMatch(type -> type.getName().matches(".*[.$]" + pattern));
+                .flatMap(bean -> Stream.<Class<?>>ofNullable(context.getType(bean, false)))
+                .flatMap(Hierarchy::names)
+                .anyMatch(name -> name.matches(".*[.$]" + pattern));
     }
 }

@@ -2,6 +2,7 @@ package dev.weir.autoconfigure.internal.check;
 
 import dev.weir.cache.Cached;
 import dev.weir.internal.aop.AdvisedMethod;
+import dev.weir.internal.aop.Hierarchy;
 import dev.weir.internal.aop.StartupChecks;
 import dev.weir.internal.aop.WeirAdvisor;
 import dev.weir.internal.config.Problems;
@@ -39,7 +40,6 @@ import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.data.repository.Repository;
 import org.springframework.data.repository.core.support.RepositoryComposition;
-import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
@@ -202,8 +202,9 @@ public final class SecurityFirst
 
     private boolean isCached(Method method, Class<?> type) {
         AdvisedMethod advised = AdvisedMethod.of(method, type);
-        if (hasCached(advised) || springs == null) {
-            return hasCached(advised);
+        boolean byWeir = hasCached(advised);
+        if (byWeir || springs == null) {
+            return byWeir;
         }
         return has(advised.method(), "javax.cache.annotation.CacheResult")
                 || Objects.requireNonNullElse(springs.getCacheOperations(method, type), List.<CacheOperation>of())
@@ -236,10 +237,7 @@ public final class SecurityFirst
     }
 
     private static boolean isSecurity(Class<?> type) {
-        return Stream.concat(
-                        Stream.<Class<?>>iterate(type, Objects::nonNull, Class::getSuperclass),
-                        ClassUtils.getAllInterfacesForClassAsSet(type).stream())
-                .anyMatch(above -> above.getName().startsWith(SECURITY));
+        return Hierarchy.names(type).anyMatch(name -> name.startsWith(SECURITY));
     }
 
     private static Pointcut pointcutOf(Advisor advisor) {

@@ -84,7 +84,9 @@ public final class NamedLimit {
 
     /** Hashes all of this limit's keys from now on, wherever they come from, as one of its rules has a secret as its key. */
     public void hideKeys() {
-        secretKeys = new SecretKeys();
+        if (secretKeys == null) {
+            secretKeys = new SecretKeys();
+        }
     }
 
     /** Returns null unless its keys are hidden. */

@@ -152,7 +152,7 @@ final class ServletReply extends Reply {
         }
     }
 
-    /** Covers a response that ends with no further dispatch.  */
+    /** Covers a response that ends with no further dispatch. */
     private record EndListener(Reply reply) implements AsyncListener {
         @Override
         @SuppressWarnings("FutureReturnValueIgnored")

@@ -217,8 +217,8 @@ public final class TrustedClasses {
                     || packages.stream().anyMatch(own -> own.isEmpty() ? !name.contains(".") : name.startsWith(own))) {
                 return find(name);
             }
-            // A library's type stands for that library's subtypes and their nested classes, as UserDetails does for
-            // User.
+            // A library's type stands for that library's subtypes and their nested classes,
+            // as UserDetails does for User.
             List<Class<?>> bases = declared.entrySet().stream()
                     .filter(base -> !isJdk(base.getKey()) && name.startsWith(base.getValue()))
                     .<Class<?>>map(Map.Entry::getKey)
