@@ -38,11 +38,6 @@ class WithoutTimeTest {
                         "spring.data.redis.password=secret");
     }
 
-    private static long millisOn(TestRedis redis) {
-        List<String> time = redis.server().commands().time();
-        return Long.parseLong(time.get(0)) * 1000 + Long.parseLong(time.get(1)) / 1000;
-    }
-
     @ParameterizedTest
     @MethodSource("dev.weir.testing.TestRedis#both")
     void limitsBlocksOverridesAndCachesWork(TestRedis redis) {
@@ -78,9 +73,9 @@ class WithoutTimeTest {
     void scriptsStillGoByTheClockOfRedis() {
         TestRedis redis = TestRedis.single();
         try (App app = deniedTime(redis).start()) {
-            long before = millisOn(redis);
+            long before = redis.millis();
             app.get(RateLimiters.class).get("orders").override(Limit.of("7/1h"), HOUR);
-            long after = millisOn(redis);
+            long after = redis.millis();
 
             String stored = redis.commands().hget(app.prefix() + ":l:overrides", "orders:*");
             assertThat(Long.parseLong(stored.split(" ", -1)[0]) / 1000 - HOUR.toMillis())

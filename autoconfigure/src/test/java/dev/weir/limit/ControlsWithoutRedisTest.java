@@ -190,8 +190,6 @@ class ControlsWithoutRedisTest {
             assertThat(Stream.generate(() -> exports.tryAcquire("acme").allowed())
                             .limit(3))
                     .containsExactly(true, false, false);
-            assertThat(TestRedis.single().commands().pttl(app.prefix() + ":l:exports:cc:{acme}"))
-                    .isBetween(1L, 10_000L);
             exports.release(first);
             assertThat(exports.tryAcquire("acme").allowed()).isTrue();
         }

@@ -38,6 +38,22 @@ class RedisClockTest {
     }
 
     @Test
+    void aPermitLapsesAfterTenSecondsAndItsKeyAMillisecondLater() {
+        String key = app.prefix() + ":l:leased:cc:{k}";
+        RateLimiter limiter = limiters.of("leased", Limit.of("unlimited").withConcurrent(1));
+        long before = redis.millis();
+
+        Decision held = limiter.tryAcquire("k");
+
+        double lapses = redis.commands().zrangeWithScores(key, 0, -1).get(0).getScore();
+        long keyLife = redis.commands().pttl(key);
+        long elapsed = redis.millis() - before;
+        limiter.release(held);
+        assertThat((long) lapses / 1000 - before).isBetween(10_000L, 10_000 + elapsed);
+        assertThat(keyLife).isBetween(10_001 - elapsed, 10_001L);
+    }
+
+    @Test
     void aCallerWhoWaitsForRetryAfterIsAllowed() throws InterruptedException {
         for (Algorithm algorithm : Algorithm.values()) {
             RateLimiter limiter = limiters.of("real", Limit.of("3/200ms").withAlgorithm(algorithm));

@@ -159,6 +159,12 @@ public final class TestRedis implements AutoCloseable {
         return new String[] {"spring.data.redis.host=" + RedisProcess.HOST, "spring.data.redis.port=" + port};
     }
 
+    /** Returns the time on the first server's clock. */
+    public long millis() {
+        List<String> time = server().commands().time();
+        return Long.parseLong(time.get(0)) * 1000 + Long.parseLong(time.get(1)) / 1000;
+    }
+
     /** Returns a plain client, which on a Cluster routes by key. */
     public synchronized RedisClusterCommands<String, String> commands() {
         if (!isCluster()) {
