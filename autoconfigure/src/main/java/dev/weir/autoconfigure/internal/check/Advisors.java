@@ -1,0 +1,44 @@
+package dev.weir.autoconfigure.internal.check;
+
+import dev.weir.internal.aop.Hierarchy;
+import dev.weir.internal.aop.WeirAdvisor;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.Pointcut;
+import org.springframework.aop.PointcutAdvisor;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.cache.interceptor.CacheAspectSupport;
+
+/** Finds a bean's proxies, and tells their advisors of security from those that may answer in a method's place. */
+final class Advisors {
+    static final String SECURITY = "org.springframework.security.";
+
+    private Advisors() {}
+
+    static Stream<Advised> proxiesOf(@Nullable Object bean) {
+        return AopUtils.isAopProxy(bean) && bean instanceof Advised proxy
+                ? Stream.concat(Stream.of(proxy), proxiesOf(AopProxyUtils.getSingletonTarget(proxy)))
+                : Stream.empty();
+    }
+
+    static boolean mayCache(Advisor advisor) {
+        return advisor instanceof WeirAdvisor
+                || advisor.getClass().getName().startsWith("org.springframework.cache.")
+                || advisor.getAdvice() instanceof CacheAspectSupport;
+    }
+
+    static boolean isSecurity(Advisor advisor) {
+        return isSecurity(advisor.getClass()) || isSecurity(advisor.getAdvice().getClass());
+    }
+
+    static boolean isSecurity(Class<?> type) {
+        return Hierarchy.names(type).anyMatch(name -> name.startsWith(SECURITY));
+    }
+
+    static Pointcut pointcutOf(Advisor advisor) {
+        return advisor instanceof PointcutAdvisor pointed ? pointed.getPointcut() : Pointcut.TRUE;
+    }
+}
