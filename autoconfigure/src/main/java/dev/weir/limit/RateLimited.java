@@ -88,8 +88,8 @@ public @interface RateLimited {
 
     /**
      * How long a call may wait for its permits, such as {@code 3s}. One that would wait longer is refused at once. By
-     * default no call waits, except that a message listener with no fallback waits as long as it takes. With
-     * {@link Algorithm#LEAKY_BUCKET}, waiting calls leave evenly spaced.
+     * default no call waits, except that a message listener with no fallback waits as long as it takes, as does an
+     * {@link #outbound()} method that a listener calls. With {@link Algorithm#LEAKY_BUCKET}, waiting calls leave evenly spaced.
      */
     String maxWait() default "";
 

@@ -36,6 +36,7 @@ import org.springframework.kafka.annotation.KafkaHandler;
 import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.config.ConcurrentKafkaListenerContainerFactory;
 import org.springframework.kafka.mock.MockConsumerFactory;
+import reactor.core.publisher.Mono;
 
 /** The manual's recipe for a message listener, in Spring Kafka's real container with its default error handler. */
 @Tag("redis")
@@ -44,9 +45,10 @@ class KafkaListenerTest {
     private static final int RECORDS = 6;
 
     private final Queue<String> handled = new ConcurrentLinkedQueue<>();
-    private final App.Builder nodes = App.on(TestRedis.single())
-            .with(Orders.class)
+    private final App.Builder containers = App.on(TestRedis.single())
+            .with(Containers.class)
             .customize(context -> context.getBeanFactory().registerSingleton("handled", handled));
+    private final App.Builder nodes = containers.with(Orders.class);
 
     /** One partition in the place of a broker. It gives a record again after a seek, as a broker does. */
     static final class Partition extends MockConsumer<String, String> {
@@ -80,10 +82,7 @@ class KafkaListenerTest {
     }
 
     @EnableKafka
-    static class Orders {
-        @Autowired
-        Queue<String> handled;
-
+    static class Containers {
         @Bean
         static Partition partition() {
             return new Partition();
@@ -96,6 +95,11 @@ class KafkaListenerTest {
             factory.setConsumerFactory(new MockConsumerFactory<>(() -> partition));
             return factory;
         }
+    }
+
+    static class Orders {
+        @Autowired
+        Queue<String> handled;
 
         @RateLimited(name = "mailer", rate = "20/s", capacity = "1", outbound = true)
         @KafkaListener(topics = "orders", groupId = "shop")
@@ -146,6 +150,56 @@ class KafkaListenerTest {
         consumeOnTwoNodes(nodes.properties("weir.limits.mailer.max-wait=0", "weir.limits.mailer.rate=1/1h"));
 
         assertThat(handled).containsExactly("order 0");
+    }
+
+    static class Vendor {
+        @RateLimited(rate = "1/50ms", outbound = true)
+        String send(String order) {
+            return order;
+        }
+
+        @RateLimited(rate = "1/20ms", outbound = true)
+        Mono<String> sendLater(String order) {
+            return Mono.just(order);
+        }
+
+        @RateLimited(rate = "1/1h", outbound = true)
+        void sendRarely() {}
+
+        @RateLimited(rate = "1/1h")
+        void remind() {}
+    }
+
+    static class Forwarder {
+        @Autowired
+        Vendor vendor;
+
+        @Autowired
+        Queue<String> handled;
+
+        @KafkaListener(topics = "orders", groupId = "shop")
+        void onOrder(String order) {
+            vendor.send(order);
+            vendor.sendLater(order).repeat(1).blockLast();
+            try {
+                vendor.remind();
+                handled.add("reminded");
+            } catch (RateLimitExceededException tooOften) {
+                handled.add("not reminded");
+            }
+        }
+    }
+
+    @Test
+    void anOutboundLimitThatAListenerCallsWaitsButNoOtherLimitOrCallerDoes() {
+        try (App node = containers.with(Vendor.class, Forwarder.class).start()) {
+            until(() -> node.get(Partition.class).committed == RECORDS);
+
+            assertThat(handled).hasSize(RECORDS).containsOnlyOnce("reminded");
+            Vendor vendor = node.get(Vendor.class);
+            vendor.sendRarely();
+            assertThatThrownBy(vendor::sendRarely).isInstanceOf(RateLimitExceededException.class);
+        }
     }
 
     static class OtherListeners {

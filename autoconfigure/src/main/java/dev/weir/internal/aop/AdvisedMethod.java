@@ -10,7 +10,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -19,8 +18,6 @@ import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.AnnotationUtils;
-import org.springframework.core.annotation.MergedAnnotations;
-import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
 import org.springframework.transaction.interceptor.TransactionAttribute;
@@ -33,10 +30,6 @@ import org.springframework.util.ReflectionUtils;
  * @param type the bean's class, or its interface when it has no class of its own, as a repository does
  */
 public record AdvisedMethod(Class<?> type, Method method) {
-
-    /** An {@code @EventListener} is none, as its failure goes to whoever published the event. */
-    private static final Pattern LISTENER =
-            Pattern.compile("\\w*(?<!Event|Module)Listeners?|(Kafka|Rabbit|Sqs)Handler|ServiceActivator");
 
     public static AdvisedMethod of(Method invoked, Class<?> beanClass) {
         Class<?> type = ClassUtils.getUserClass(beanClass);
@@ -202,15 +195,6 @@ public record AdvisedMethod(Class<?> type, Method method) {
         Map<String, @Nullable Object> attributes = AnnotationUtils.getAnnotationAttributes(annotation);
         return Stream.of(annotation.annotationType().getSimpleName(), attributes.get("name"), attributes.get("value"))
                 .map(String::valueOf);
-    }
-
-    /** Returns whether a message broker's container calls this method, as it does a {@code @KafkaListener}. */
-    public boolean isMessageListener() {
-        return MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY).stream()
-                        .anyMatch(found -> LISTENER.matcher(found.getType().getSimpleName())
-                                .matches())
-                || (method.getName().startsWith("onMessage")
-                        && Hierarchy.names(type).anyMatch(name -> name.endsWith("MessageListener")));
     }
 
     /** Returns whether a web framework calls this method to answer a request. */

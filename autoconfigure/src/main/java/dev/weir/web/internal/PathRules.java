@@ -73,7 +73,7 @@ public final class PathRules {
             if (variables != null) {
                 Call call = new Call(new Object[0], caller.withPathVariables(variables));
                 calls.put(rule.limit(), call);
-                rule.limit().addRequests(requests, call, admissions.hasListeners());
+                rule.limit().addRequests(requests, call, admissions.hasListeners(), false);
             }
         }
         if (PermitRequest.anyHasPermit(requests)) {

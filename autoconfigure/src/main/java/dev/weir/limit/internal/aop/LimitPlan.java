@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.Execution;
+import dev.weir.internal.aop.MessageListeners;
 import dev.weir.internal.aop.ReturnAdapter;
 import dev.weir.internal.aop.ReturnKind;
 import dev.weir.internal.async.Futures;
@@ -33,6 +34,7 @@ import org.jspecify.annotations.Nullable;
  * @param settles whether any rule has a final cost
  * @param isHandler whether the method answers an HTTP request
  * @param lastsWithResponse whether the work goes on until the HTTP response ends, as that of a request handler may
+ * @param inDelivery whether a message listener makes the call
  */
 public record LimitPlan(
         AdvisedMethod method,
@@ -42,6 +44,7 @@ public record LimitPlan(
         boolean settles,
         boolean isHandler,
         boolean lastsWithResponse,
+        boolean inDelivery,
         Admissions admissions)
         implements ReturnAdapter.Advice {
 
@@ -50,11 +53,32 @@ public record LimitPlan(
         return true;
     }
 
+    /** Returns the plan for a call that this thread makes. It looks for a message listener only where one would matter. */
+    LimitPlan forThisThread() {
+        for (int i = 0; i < rules.size(); i++) {
+            if (rules.get(i).waitsForTurn(true) && !rules.get(i).waitsForTurn(false)) {
+                return MessageListeners.isDelivering()
+                        ? new LimitPlan(
+                                method,
+                                returnKind,
+                                rules,
+                                fallbacks,
+                                settles,
+                                isHandler,
+                                lastsWithResponse,
+                                true,
+                                admissions)
+                        : this;
+            }
+        }
+        return this;
+    }
+
     /** The same as {@link #around} for a plain method, without the futures that would slow a flood of refusals. */
     Result<Object> invoke(MethodInvocation invocation, Call call) throws Throwable {
         Result<Object> result;
         do {
-            List<PermitRequest> requests = LimitRule.requests(rules, call, admissions.hasListeners());
+            List<PermitRequest> requests = LimitRule.requests(rules, call, admissions.hasListeners(), inDelivery);
             if (PermitRequest.anyNeedsStore(requests)) {
                 Threads.requireBlockingAllowed(method);
             }
@@ -98,7 +122,7 @@ public record LimitPlan(
     @Override
     public CompletableFuture<Result<Object>> around(Execution execution) {
         Call call = execution.call();
-        List<PermitRequest> requests = LimitRule.requests(rules, call, admissions.hasListeners());
+        List<PermitRequest> requests = LimitRule.requests(rules, call, admissions.hasListeners(), inDelivery);
         CompletableFuture<?> ready = chargeOnce(requests, call);
         if (requests.isEmpty()) {
             return unwrapped(execution.finishWith(execution::invoke));
@@ -145,7 +169,7 @@ public record LimitPlan(
     private @Nullable CompletableFuture<Boolean> pauseAfter(CallDecision refusal) {
         for (int i = 0; i < rules.size(); i++) {
             NamedLimit limit = rules.get(i).limit();
-            if (rules.get(i).waitsForTurn()
+            if (rules.get(i).waitsForTurn(inDelivery)
                     && refusal.results().stream()
                             .anyMatch(result ->
                                     result.refuses() && result.request().limit() == limit)

@@ -103,6 +103,7 @@ public final class LimitPlanner implements Planner<LimitPlan> {
                         settles,
                         advised.isRequestHandler(),
                         lastsWithResponse,
+                        false,
                         admissions);
     }
 

@@ -24,10 +24,11 @@ public record RateLimitAspect(Plans<LimitPlan> plans, ReturnAdapter adapter, Cal
     }
 
     private Result<Object> intercept(MethodInvocation invocation) throws Throwable {
-        LimitPlan plan = plans.get(invocation);
-        if (plan == null) {
+        LimitPlan declared = plans.get(invocation);
+        if (declared == null) {
             return Result.of(invocation.proceed());
         }
+        LimitPlan plan = declared.forThisThread();
         return plan.returnKind().isPlain()
                 ? plan.invoke(invocation, new Call(invocation.getArguments(), callers.current()))
                 : Result.of(adapter.invoke(invocation, plan));

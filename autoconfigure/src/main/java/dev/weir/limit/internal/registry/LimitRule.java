@@ -2,6 +2,7 @@ package dev.weir.limit.internal.registry;
 
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Call;
+import dev.weir.internal.aop.MessageListeners;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.config.Durations;
 import dev.weir.internal.expression.AttributeReader;
@@ -36,6 +37,7 @@ import org.springframework.util.ClassUtils;
 public final class LimitRule {
 
     private static final Log LOG = LogFactory.getLog(LimitRule.class);
+    private static final long ENDLESS_MICROS = TimeUnit.MICROSECONDS.convert(Durations.LONGEST);
 
     private final NamedLimit limit;
     private final KeyEncoder keys;
@@ -45,7 +47,8 @@ public final class LimitRule {
     private final @Nullable Expr tier;
     private final @Nullable Expr finalCost;
     private final long maxWaitMicros;
-    private final boolean waitsForTurn;
+    private final boolean mayWaitForTurn;
+    private final boolean isOnListener;
     private final boolean refundable;
     private final AtomicBoolean warned = new AtomicBoolean();
 
@@ -61,12 +64,10 @@ public final class LimitRule {
                 settings.finalCost(),
                 reader.method() != null ? Stage.AFTER_RETURN_OR_THROW : Stage.AFTER_RESPONSE);
         AdvisedMethod method = reader.method();
-        this.waitsForTurn = method != null
-                && settings.maxWait() == null
-                && settings.fallbackMethod() == null
-                && method.isMessageListener();
-        this.maxWaitMicros = TimeUnit.MICROSECONDS.convert(
-                waitsForTurn ? Durations.LONGEST : Objects.requireNonNullElse(settings.maxWait(), Duration.ZERO));
+        this.mayWaitForTurn = settings.maxWait() == null && settings.fallbackMethod() == null;
+        this.isOnListener = method != null && MessageListeners.isListener(method);
+        this.maxWaitMicros =
+                TimeUnit.MICROSECONDS.convert(Objects.requireNonNullElse(settings.maxWait(), Duration.ZERO));
         this.refundable = finalCost != null || method == null; // A later refusal refunds a path rule.
         if (key != null && SecretKeys.areGivenBy(key, method)) {
             limit.hideKeys();
@@ -88,11 +89,13 @@ public final class LimitRule {
      * Returns what a call asks of the rules that apply to it.
      *
      * @param withUnlimited whether to include limits that do not bound the call, for a listener to hear of
+     * @param inDelivery whether a message listener makes the call
      */
-    public static List<PermitRequest> requests(List<LimitRule> rules, Call call, boolean withUnlimited) {
+    public static List<PermitRequest> requests(
+            List<LimitRule> rules, Call call, boolean withUnlimited, boolean inDelivery) {
         List<PermitRequest> requests = new ArrayList<>(rules.size());
         for (int i = 0; i < rules.size(); i++) {
-            rules.get(i).addRequests(requests, call, withUnlimited);
+            rules.get(i).addRequests(requests, call, withUnlimited, inDelivery);
         }
         return requests;
     }
@@ -147,9 +150,12 @@ public final class LimitRule {
         return finalCost != null;
     }
 
-    /** Returns whether a refused call asks again until it may run. A message listener's refusal would lose its message. */
-    public boolean waitsForTurn() {
-        return waitsForTurn;
+    /**
+     * Returns whether a refused call asks again until it may run, because a refusal would lose a message. Of the methods that
+     * a listener calls, only outbound ones wait: any other limit may be there to drop calls, and would stall the listener.
+     */
+    public boolean waitsForTurn(boolean inDelivery) {
+        return mayWaitForTurn && (isOnListener || (inDelivery && limit.policy().outbound()));
     }
 
     /** Returns the cost that replaces the one charged. If the expression fails, the charge stands. */
@@ -165,7 +171,7 @@ public final class LimitRule {
         }
     }
 
-    public void addRequests(List<PermitRequest> requests, Call call, boolean withUnlimited) {
+    public void addRequests(List<PermitRequest> requests, Call call, boolean withUnlimited, boolean inDelivery) {
         if (!limit.isActive()) {
             return;
         }
@@ -186,7 +192,8 @@ public final class LimitRule {
             if (keyed != null) {
                 enforced |= keyed.isOverridden();
                 long permits = cost != null && keyed.specs().get(0).isMetered() ? permits(cost, call) : 1;
-                PermitRequest.addAll(requests, keyed, permits, maxWaitMicros, refundable);
+                long waitMicros = waitsForTurn(inDelivery) ? ENDLESS_MICROS : maxWaitMicros;
+                PermitRequest.addAll(requests, keyed, permits, waitMicros, refundable);
             }
         } catch (RuntimeException ex) {
             Overrides overrides = limit.overrides();
