@@ -155,7 +155,9 @@ public final class LimitRule {
      * a listener calls, only outbound ones wait: any other limit may be there to drop calls, and would stall the listener.
      */
     public boolean waitsForTurn(boolean inDelivery) {
-        return mayWaitForTurn && (isOnListener || (inDelivery && limit.policy().outbound()));
+        return mayWaitForTurn
+                && (isOnListener
+                        || (inDelivery && limit.isActive() && limit.policy().outbound()));
     }
 
     /** Returns the cost that replaces the one charged. If the expression fails, the charge stands. */
