@@ -114,6 +114,15 @@
           </execution>
         </executions>
       </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <!-- Boot 3.5's Reactor Netty can stop reading a kept-alive connection when a request follows a reply at once. -->
+            <server.netty.max-keep-alive-requests>1</server.netty.max-keep-alive-requests>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
     </plugins>
     <resources>
       <resource>
