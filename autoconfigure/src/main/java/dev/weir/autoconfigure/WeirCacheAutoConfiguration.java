@@ -20,25 +20,35 @@ import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.model.CacheClock;
 import dev.weir.cache.internal.model.CachePolicies;
 import dev.weir.cache.internal.spring.SpringAnnotations;
+import dev.weir.cache.internal.tx.TransactionTracker;
+import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Plans;
 import dev.weir.internal.aop.ReturnAdapter;
+import dev.weir.internal.aop.StartupChecks;
 import dev.weir.internal.aop.WeirAdvisor;
 import dev.weir.internal.async.Continuations;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.RedisGateway;
+import dev.weir.keyspace.Keyspace;
 import io.micrometer.observation.ObservationRegistry;
 import java.lang.annotation.Annotation;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.annotation.CacheEvict;
+import org.springframework.cache.annotation.CachePut;
+import org.springframework.cache.annotation.Caching;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
@@ -51,6 +61,8 @@ public final class WeirCacheAutoConfiguration {
 
     private static final List<Class<? extends Annotation>> ANNOTATIONS =
             List.of(Cached.class, Invalidates.class, Invalidates.List.class);
+
+    private static final Duration SCAN_PAUSE = Duration.ofMillis(20);
 
     WeirCacheAutoConfiguration() {}
 
@@ -90,6 +102,8 @@ public final class WeirCacheAutoConfiguration {
         @Bean
         CacheRegistry weirCacheRegistry(
                 ObjectProvider<RedisGateway> gateway,
+                ObjectProvider<Keyspace> keyspace,
+                TransactionTracker transactions,
                 KeyEncoder keys,
                 CachePolicies policies,
                 Continuations continuations,
@@ -97,12 +111,36 @@ public final class WeirCacheAutoConfiguration {
                 BeanFactory beans) {
             return new CacheRegistry(
                     gateway.getIfAvailable(),
+                    pattern -> keyspace.getObject()
+                            .withRepeats()
+                            .withPause(SCAN_PAUSE)
+                            .scan(pattern),
+                    transactions,
                     keys,
                     policies,
                     new CacheClock(WeirAutoConfiguration.testClock(beans)),
                     continuations,
                     SingletonSupplier.of(() -> observations.getIfUnique(() -> ObservationRegistry.NOOP)),
                     beans.containsBean(CacheManagerChoice.WEIRS));
+        }
+
+        @Bean
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        static TransactionTracker weirTransactionTracker() {
+            return new TransactionTracker();
+        }
+
+        /** A bean may invalidate as it is destroyed, so every bean that uses the caches is destroyed before they close. */
+        @Bean
+        SmartInitializingSingleton weirCacheShutdownOrder(ConfigurableListableBeanFactory beans) {
+            List<Class<? extends Annotation>> writing =
+                    List.of(Invalidates.class, Invalidates.List.class, CacheEvict.class, CachePut.class, Caching.class);
+            return () -> StartupChecks.beanClasses(beans).forEach((name, type) -> {
+                if (CacheManager.class.isAssignableFrom(type)
+                        || !AdvisedMethod.annotatedIn(type, writing).isEmpty()) {
+                    beans.registerDependentBean("weirCacheRegistry", name);
+                }
+            });
         }
 
         @Bean

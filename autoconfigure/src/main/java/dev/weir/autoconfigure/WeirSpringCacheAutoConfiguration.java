@@ -13,7 +13,6 @@ import dev.weir.cache.internal.spring.SpringAnnotations;
 import dev.weir.cache.internal.spring.SpringCacheInterceptor;
 import dev.weir.cache.internal.spring.SpringCacheManager;
 import dev.weir.cache.internal.spring.SpringCacheSetup;
-import dev.weir.internal.aop.ReturnAdapter;
 import dev.weir.internal.async.Continuations;
 import dev.weir.internal.config.Settings;
 import java.time.Duration;
@@ -89,8 +88,7 @@ public final class WeirSpringCacheAutoConfiguration {
         @Bean
         @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
         static SpringCacheInterceptor.Installer weirSpringCacheInstaller(BeanFactory beans) {
-            return new SpringCacheInterceptor.Installer(
-                    () -> beans.getBean(ReturnAdapter.class), () -> beans.getBean(ValueCodecs.class));
+            return new SpringCacheInterceptor.Installer(beans);
         }
 
         @Bean
@@ -106,7 +104,7 @@ public final class WeirSpringCacheAutoConfiguration {
             return new SpringCacheSetup(manager, annotations, codecs, names, aspects);
         }
 
-        /** They are read as Boot reads them. A time to live of 0 means for ever there, which Weir does not offer. */
+        /** They are read as Boot reads them. A time to live of 0 counts as unset. */
         private static CacheSettings springsSettings(Binder binder) {
             Duration ttl = binder.bind("spring.cache.redis.time-to-live", Duration.class)
                     .orElseGet(() -> Duration.ZERO);

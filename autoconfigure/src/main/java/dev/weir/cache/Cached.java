@@ -51,8 +51,20 @@ public @interface Cached {
      */
     String key() default "";
 
-    /** How long an entry lives in Redis; 60s by default. It expires up to 10% early, so that entries spread out. */
+    /**
+     * How long an entry lives in Redis, or {@code never}; 60s by default. It expires up to 10% early, so that entries
+     * spread out.
+     */
     String ttl() default "";
+
+    /** The entry also expires when no node has read it for this long, or up to 10% later. Off by default. */
+    String maxIdle() default "";
+
+    /**
+     * How far the data that the method reads may be behind a write, as on a replica; 0 by default. For this long after
+     * an invalidation, the method's result is returned but not stored.
+     */
+    String sourceLag() default "";
 
     /**
      * How long a copy lives in this JVM's memory; by default the lesser of {@link #ttl} and 60s. {@code 0} turns the

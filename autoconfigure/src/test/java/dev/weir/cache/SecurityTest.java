@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.model.InvalidationTarget;
-import dev.weir.cache.internal.tx.InvalidationTiming;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.util.List;
@@ -124,7 +123,7 @@ class SecurityTest {
     }
 
     private void asAnOperator(List<InvalidationTarget> targets) {
-        registry.invalidate(targets, InvalidationTiming.AT_ONCE).join();
+        registry.writes().invalidateNow(targets).join();
     }
 
     @BeforeEach

@@ -186,6 +186,8 @@ class SettingsTest {
             assertThat(registry.find("all-three").policy())
                     .isEqualTo(new CachePolicy(
                             ofMinutes(7),
+                            Duration.ZERO,
+                            Duration.ZERO,
                             ofSeconds(20),
                             ofSeconds(30),
                             Duration.ZERO,

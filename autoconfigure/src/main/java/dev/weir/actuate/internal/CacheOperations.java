@@ -6,8 +6,8 @@ import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.CacheStats;
 import dev.weir.cache.internal.model.CacheStats.Uncached;
 import dev.weir.cache.internal.model.InvalidationTarget;
-import dev.weir.cache.internal.tx.InvalidationTiming;
 import dev.weir.internal.async.CallerThread;
+import dev.weir.internal.config.Durations;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.key.KeyEncoder;
 import java.util.List;
@@ -52,7 +52,7 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys) {
     }
 
     private void invalidate(List<InvalidationTarget> targets) {
-        CallerThread.await(registry.invalidate(targets, InvalidationTiming.AFTER_COMMIT));
+        CallerThread.await(registry.writes().invalidate(targets));
     }
 
     private NamedCache find(String name) {
@@ -75,7 +75,9 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys) {
 
     private static Json settings(CachePolicy policy) {
         return new Json()
-                .put("ttl", policy.ttl())
+                .put("ttl", policy.ttl().equals(Durations.NEVER) ? "never" : policy.ttl())
+                .put("maxIdle", policy.maxIdle())
+                .put("sourceLag", policy.sourceLag())
                 .put("localTtl", policy.localTtl())
                 .put("nullTtl", policy.nullTtl())
                 .put("refreshAfter", policy.refreshAfter())

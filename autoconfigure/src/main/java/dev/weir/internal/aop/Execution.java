@@ -230,11 +230,21 @@ public final class Execution {
         }
     }
 
-    private static void await(Future<?> future) throws InterruptedException {
-        try {
-            future.get();
-        } catch (ExecutionException | CancellationException ended) {
-            // The caller finds that in the future.
+    /** Cancelling an {@code @Async} call interrupts this thread, but does not end the work behind the future. */
+    private static void await(Future<?> future) {
+        boolean interrupted = false;
+        while (true) {
+            try {
+                future.get();
+                break;
+            } catch (InterruptedException cancelled) {
+                interrupted = true;
+            } catch (ExecutionException | CancellationException ended) {
+                break; // The caller finds that in the future.
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
         }
     }
 }

@@ -33,8 +33,12 @@ public final class CallerThread implements Executor {
      * Waits for a future that needs no step on this thread. Unlike {@code join} on a common-pool thread, it never runs
      * other tasks meanwhile, which would find themselves in this thread's transaction.
      */
-    public static <T> T await(CompletableFuture<T> future) {
-        return run(thread -> future);
+    public static void await(CompletableFuture<?> future) {
+        if (future.isDone()) {
+            Futures.join(future);
+        } else {
+            new CallerThread().runUntil(future);
+        }
     }
 
     /** Runs steps until the future is complete. Later steps wait for the next call of this. */

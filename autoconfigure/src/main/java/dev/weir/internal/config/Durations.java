@@ -1,5 +1,7 @@
 package dev.weir.internal.config;
 
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Locale;
@@ -17,6 +19,13 @@ import org.springframework.util.StringUtils;
 public final class Durations {
 
     public static final Duration LONGEST = Duration.ofDays(3650);
+
+    /** Stands for the word {@code never}. It is longer than any other duration. */
+    public static final Duration NEVER = Duration.ofDays(36_500);
+
+    /** Marks a setting that also takes the word {@code never}. */
+    @Retention(RetentionPolicy.RUNTIME)
+    public @interface MayBeNever {}
 
     private static final Pattern PART = Pattern.compile("(\\d{1,10})([a-z]+)");
     private static final Pattern PARTS = Pattern.compile("(" + PART + "){1,8}");

@@ -4,10 +4,14 @@ import java.lang.reflect.RecordComponent;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanUtils;
 import org.springframework.boot.convert.ApplicationConversionService;
 import org.springframework.core.convert.ConversionFailedException;
+import org.springframework.core.convert.TypeDescriptor;
+import org.springframework.core.convert.converter.GenericConverter;
 import org.springframework.util.ReflectionUtils;
 
 /**
@@ -20,7 +24,24 @@ public final class Settings {
     public static final ApplicationConversionService CONVERSIONS = new ApplicationConversionService();
 
     static {
-        CONVERSIONS.addConverter(String.class, Duration.class, Durations::parse);
+        CONVERSIONS.addConverter(new DurationConverter());
+    }
+
+    private static final class DurationConverter implements GenericConverter {
+        @Override
+        public Set<ConvertiblePair> getConvertibleTypes() {
+            return Set.of(new ConvertiblePair(String.class, Duration.class));
+        }
+
+        @Override
+        public @Nullable Object convert(@Nullable Object source, TypeDescriptor from, TypeDescriptor to) {
+            if (!(source instanceof String text)) {
+                return null;
+            }
+            return text.equalsIgnoreCase("never") && to.hasAnnotation(Durations.MayBeNever.class)
+                    ? Durations.NEVER
+                    : Durations.parse(text);
+        }
     }
 
     private Settings() {}

@@ -9,8 +9,10 @@ import java.lang.reflect.RecordComponent;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.MethodParameter;
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.core.convert.ConversionFailedException;
+import org.springframework.core.convert.TypeDescriptor;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ObjectUtils;
 
@@ -44,12 +46,17 @@ public record AttributeReader(
         Map<String, @Nullable Object> attributes = AnnotationUtils.getAnnotationAttributes(annotation);
         Map<String, Object> values = new HashMap<>();
         for (RecordComponent setting : type.getRecordComponents()) {
-            values.computeIfAbsent(setting.getName(), name -> setting(name, attributes.get(name), setting.getType()));
+            values.computeIfAbsent(
+                    setting.getName(),
+                    name -> setting(
+                            name,
+                            attributes.get(name),
+                            new TypeDescriptor(new MethodParameter(setting.getAccessor(), -1))));
         }
         return Settings.of(type, values);
     }
 
-    private @Nullable Object setting(String attribute, @Nullable Object given, Class<?> type) {
+    private @Nullable Object setting(String attribute, @Nullable Object given, TypeDescriptor type) {
         if (given instanceof String raw) {
             try {
                 return Settings.CONVERSIONS.convert(text(attribute, raw), type);

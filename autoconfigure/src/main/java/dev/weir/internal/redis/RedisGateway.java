@@ -58,12 +58,24 @@ public interface RedisGateway {
     CompletableFuture<?> publish(String channel, String message);
 
     /**
-     * Reads one field of a hash, for polling. Unlike a script it follows no redirect, opens no breaker and is not reported
+     * Sends a reading command, for polling. Unlike a script it follows no redirect, opens no breaker and is not reported
      * as a round trip.
      *
-     * @return the text, which is empty if there is no such field
+     * @param words its key, and then its arguments
+     * @return the reply as text, which is empty if Redis gave nil
      */
-    CompletableFuture<String> pollField(String key, String field);
+    CompletableFuture<String> poll(String command, String... words);
+
+    /**
+     * Sends reading commands on keys of one slot, in one round trip that no other call shares.
+     *
+     * @param commands each is a name, a key and arguments
+     * @return a reply for each, or none if a script must ask instead, as after a redirect or an error reply
+     */
+    CompletableFuture<List<List<Object>>> read(List<List<String>> commands);
+
+    /** Identifies the caches' connection to the key's primary. When that changes, so may the server and its data. */
+    Object connectionTo(String key);
 
     /**
      * Runs the action whenever calls that failed may work again: a node has come into service, or has answered a

@@ -2,23 +2,22 @@ package dev.weir.cache.internal.aop;
 
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.model.InvalidationTarget;
-import dev.weir.cache.internal.tx.InvalidationTiming;
+import dev.weir.cache.internal.tx.Write;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.Execution;
 import dev.weir.internal.aop.ReturnAdapter;
 import dev.weir.internal.aop.ReturnKind;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
-import java.util.LinkedHashSet;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that the cache does around one method: it reads, and then it invalidates.
+ * All that the cache does around one method: it guards the write, reads, and then invalidates.
  *
  * @param cached null for a method that only invalidates
  */
@@ -26,9 +25,7 @@ public record CachePlan(
         CacheRegistry registry,
         ReturnKind returnKind,
         @Nullable CachedMethod cached,
-        List<InvalidationRule> rules,
-        InvalidationTiming timing)
-        implements ReturnAdapter.Advice {
+        List<InvalidationRule> rules) implements ReturnAdapter.Advice {
 
     /** Present for a plain method that only reads one key. Its local hits then need no future. */
     @Nullable
@@ -47,44 +44,53 @@ public record CachePlan(
         return execution.drive(executor -> run(execution, executor));
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored")
     private CompletableFuture<Result<Object>> run(Execution execution, Supplier<Executor> executor) {
+        if (rules.isEmpty()) {
+            return proceed(execution, executor);
+        }
         Call call = execution.call();
         List<InvalidationRule.Scopes> scopes =
                 rules.stream().map(rule -> rule.scopes(call)).toList();
-        CompletableFuture<Result<Object>> running =
-                cached != null ? cached.run(execution, executor) : execution.proceed();
-        if (rules.isEmpty()) {
-            return running;
+        List<InvalidationTarget> expected = new ArrayList<>();
+        List<InvalidationTarget> possible = new ArrayList<>();
+        for (int i = 0; i < rules.size(); i++) {
+            rules.get(i).predict(call, scopes.get(i), expected, possible);
         }
-        CompletableFuture<Result<Object>> ended = Result.catching(running);
+        Write write = registry.writes().begin(execution.context());
+        CompletableFuture<?> guarded = write.guard(expected, possible, returnKind.mayBlock());
+        CompletableFuture<Result<Object>> ended = Result.catching(
+                guarded.isDone()
+                        ? Futures.start(() -> proceed(execution, executor))
+                        : guarded.thenComposeAsync(done -> proceed(execution, executor), executor.get()));
         if (ended.isDone()) {
-            return invalidate(call, scopes, ended.join(), timing);
+            return invalidate(call, scopes, ended.join(), write);
         }
-        if (timing != InvalidationTiming.AT_ONCE && registry.isInTransaction()) {
-            // The write may be part of this transaction or end after it, so both moments get the invalidation.
-            invalidate(call, scopes, null, timing);
-        }
-        return ended.thenComposeAsync(
-                result -> invalidate(call, scopes, result, InvalidationTiming.AT_ONCE), executor.get());
+        // If the executor refuses, the invalidation is made all the same.
+        return Futures.completeOn(ended, executor.get())
+                .handle((result, refused) -> invalidate(call, scopes, ended.join(), write))
+                .thenCompose(invalidated -> invalidated);
+    }
+
+    private CompletableFuture<Result<Object>> proceed(Execution execution, Supplier<Executor> executor) {
+        return cached != null ? cached.run(execution, executor) : execution.proceed();
     }
 
     /** A rule that fails does not stop the others. Its exception goes to the caller, unless the method has one. */
     private CompletableFuture<Result<Object>> invalidate(
-            Call call, List<InvalidationRule.Scopes> scopes, @Nullable Result<Object> result, InvalidationTiming when) {
-        boolean hasResult = result != null && result.error() == null;
-        Call finished = result == null ? call : call.finished(result.value(), result.error());
-        Set<InvalidationTarget> targets = new LinkedHashSet<>();
-        Result<Object> outcome = result == null ? Result.of(null) : result;
+            Call call, List<InvalidationRule.Scopes> scopes, Result<Object> result, Write write) {
+        Call finished = call.finished(result.value(), result.error());
+        List<InvalidationTarget> targets = new ArrayList<>();
+        Result<Object> outcome = result;
         for (int i = 0; i < rules.size(); i++) {
             try {
-                rules.get(i).collect(finished, scopes.get(i), hasResult, targets::add);
+                rules.get(i).collect(finished, scopes.get(i), result.error() == null, targets::add);
             } catch (RuntimeException failure) {
                 outcome = withFailure(outcome, failure);
             }
         }
         Result<Object> soFar = outcome;
-        return registry.invalidate(targets, when)
+        write.invalidate(targets);
+        return write.end(result.error())
                 .handle((done, failure) -> failure == null ? soFar : withFailure(soFar, Futures.cause(failure)));
     }
 

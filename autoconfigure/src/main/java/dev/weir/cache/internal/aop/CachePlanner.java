@@ -10,7 +10,6 @@ import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.core.TypedCache;
 import dev.weir.cache.internal.model.CachePolicies;
 import dev.weir.cache.internal.model.KeylessMethods;
-import dev.weir.cache.internal.tx.InvalidationTiming;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Planner;
 import dev.weir.internal.config.Problems;
@@ -91,10 +90,8 @@ public final class CachePlanner implements Planner<CachePlan> {
                     "@Invalidates uses #result, which a stream does not have. Use a parameter, or return a Mono");
         }
         CachedMethod plan = cached.isEmpty() ? null : cached(advised, cached.get(0), attributes, problems);
-        InvalidationTiming timing = rules.isEmpty()
-                ? InvalidationTiming.AFTER_COMMIT
-                : InvalidationTiming.of(advised.transactionAttribute());
-        return new CachePlan(registry, advised.returnKind(), plan, rules, timing);
+
+        return new CachePlan(registry, advised.returnKind(), plan, rules);
     }
 
     @Override

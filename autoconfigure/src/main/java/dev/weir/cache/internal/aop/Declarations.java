@@ -8,6 +8,7 @@ import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.CacheSettings;
 import dev.weir.cache.internal.model.TtlFrom;
 import dev.weir.internal.aop.AdvisedMethod;
+import dev.weir.internal.config.Durations;
 import dev.weir.internal.config.Misspellings;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
@@ -184,7 +185,9 @@ final class Declarations {
 
     private static String print(Object value) {
         if (value instanceof Duration duration) {
-            return DurationFormatterUtils.print(duration, DurationFormat.Style.COMPOSITE);
+            return duration.equals(Durations.NEVER)
+                    ? "never"
+                    : DurationFormatterUtils.print(duration, DurationFormat.Style.COMPOSITE);
         }
         return value instanceof Enum<?> choice ? Names.kebab(choice) : value.toString();
     }

@@ -32,13 +32,39 @@ record InvalidationRule(
 
     boolean usesResult() {
         return Stream.concat(Stream.of(key, each, condition), tags.expressions().stream())
-                .anyMatch(expr -> expr != null && expr.uses(Expr.Input.RESULT));
+                .anyMatch(InvalidationRule::needsResult);
     }
 
     Scopes scopes(Call call) {
         return new Scopes(
                 cache == null ? null : cache.scopeOf(call),
                 tags.expressions().isEmpty() ? Collections.emptyList() : registry.tagScopes(call));
+    }
+
+    /**
+     * Tells, before the method runs, what it will invalidate.
+     *
+     * @param possible gets the clears that cover a key or a tag which is not known yet
+     */
+    void predict(Call call, Scopes scopes, List<InvalidationTarget> expected, List<InvalidationTarget> possible) {
+        boolean failed = false;
+        try {
+            collect(call, scopes, false, expected::add);
+        } catch (RuntimeException needsWhatTheMethodSets) {
+            failed = true;
+        }
+        if (cache != null && (key != null || each != null) && (failed || needsResult(key) || needsResult(each))) {
+            possible.addAll(cache.allEntries(scopes.ofCache()));
+        }
+        for (Expr tag : tags.expressions()) {
+            if (failed || needsResult(tag)) {
+                possible.addAll(registry.allTagged());
+            }
+        }
+    }
+
+    private static boolean needsResult(@Nullable Expr expr) {
+        return expr != null && expr.uses(Expr.Input.RESULT);
     }
 
     /** @param hasResult false if the method threw or has not completed; what needs {@code #result} is then left out */

@@ -4,7 +4,6 @@ import dev.weir.cache.Cache;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.core.TypedCache;
 import dev.weir.cache.internal.local.LocalKey;
-import dev.weir.cache.internal.tx.InvalidationTiming;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Result;
@@ -40,28 +39,24 @@ record InjectedCache<V>(NamedCache named, TypedCache<V> cache) implements Cache<
             return Optional.empty();
         }
         LocalKey<V> localKey = key(key);
-        Result<V> hit = cache.getLocal(localKey);
         return Optional.ofNullable(
-                        hit != null
-                                ? hit
-                                : CallerThread.run(thread -> cache.peek(localKey, false, thread))
-                                        .hit())
+                        CallerThread.run(thread -> cache.peek(localKey, thread)).hit())
                 .map(Result::value);
     }
 
     @Override
     public void put(@Nullable Object key, @Nullable V value) {
-        CallerThread.run(thread -> cache.put(key(key), value, null, thread));
+        CallerThread.await(cache.putByHand(key(key), value, null));
     }
 
     @Override
     public void invalidate(@Nullable Object key) {
-        CallerThread.await(cache.invalidate(List.of(key(key)), InvalidationTiming.AFTER_COMMIT));
+        CallerThread.await(cache.writes().invalidate(cache.entries(key(key))));
     }
 
     @Override
     public void invalidateAll() {
-        CallerThread.await(cache.clear(named.scopeOf(Call.NO_ARGUMENTS), InvalidationTiming.AFTER_COMMIT));
+        CallerThread.await(cache.writes().invalidate(cache.allEntries(named.scopeOf(Call.NO_ARGUMENTS))));
     }
 
     @Override

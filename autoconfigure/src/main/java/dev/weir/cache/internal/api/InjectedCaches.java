@@ -7,7 +7,6 @@ import dev.weir.cache.internal.codec.json.ValueCodecs;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.model.CachePolicies;
 import dev.weir.cache.internal.model.InvalidationTarget;
-import dev.weir.cache.internal.tx.InvalidationTiming;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.config.Names;
@@ -61,7 +60,7 @@ public final class InjectedCaches implements Caches {
     }
 
     private void invalidate(List<InvalidationTarget> targets) {
-        CallerThread.await(registry.invalidate(targets, InvalidationTiming.AFTER_COMMIT));
+        CallerThread.await(registry.writes().invalidate(targets));
     }
 
     @SuppressWarnings("unchecked") // A handle's type is part of its key.

@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.RandomAccess;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
@@ -59,15 +60,22 @@ public final class HeapSize {
     private final Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
     private final Deque<Object> unvisited = new ArrayDeque<>();
     private final long most;
+    private final Predicate<Object> enters;
     private long bytes;
 
-    private HeapSize(long most) {
+    private HeapSize(long most, Predicate<Object> enters) {
         this.most = most;
+        this.enters = enters;
     }
 
     /** Stops at {@code most}, as a value may refer to a constant that reaches much of the application. */
     public static long of(@Nullable Object value, long most) {
-        HeapSize size = new HeapSize(most);
+        return walk(value, most, part -> true);
+    }
+
+    /** Offers each object in the value to {@code enters}, and looks inside those that it accepts. */
+    static long walk(@Nullable Object value, long most, Predicate<Object> enters) {
+        HeapSize size = new HeapSize(most, enters);
         size.add(value);
         try {
             while (size.bytes < most && !size.unvisited.isEmpty()) {
@@ -88,7 +96,8 @@ public final class HeapSize {
             bytes += number == (byte) number ? 0 : value instanceof Long ? 24 : 16;
         } else if (value != null
                 && !(value instanceof Boolean || value instanceof Enum<?> || value instanceof Class<?>)
-                && seen.add(value)) {
+                && seen.add(value)
+                && enters.test(value)) {
             unvisited.push(value);
         }
     }

@@ -1,12 +1,12 @@
 package dev.weir.cache.internal.core;
 
+import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.cache.internal.model.CacheStats;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.remote.EntryStore.Mode;
 import dev.weir.cache.internal.remote.EntryStore.Renewal;
 import dev.weir.cache.internal.remote.Read;
-import dev.weir.cache.internal.tx.CacheSynchronization;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
@@ -46,10 +46,11 @@ final class BatchLookup<K, V> {
         Result<V> answer;
 
         Renewal renewal = Renewal.NONE;
+        boolean outdated;
 
         Item(LocalKey<V> key) {
             this.key = key;
-            this.answer = reader.localHit(key);
+            this.answer = reader.localHit(key, loader.context(), true);
         }
     }
 
@@ -61,13 +62,13 @@ final class BatchLookup<K, V> {
     private final Executor executor;
     private final @Nullable Observation parent;
     private final boolean refreshesLater;
-    private final @Nullable CacheSynchronization transaction;
+    private final Origin origin;
     private final Map<K, Item> items = new LinkedHashMap<>();
 
     /** Partitions that are left alone for the rest of the call, so that an outage costs it one timeout. */
     private final Set<Integer> unavailable = ConcurrentHashMap.newKeySet();
 
-    BatchLookup(CacheParts<V> parts, Loader.Batch<K, V> loader, @Nullable CacheSynchronization transaction) {
+    BatchLookup(CacheParts<V> parts, Loader.Batch<K, V> loader) {
         this.parts = parts;
         this.stats = parts.cache().stats();
         this.reader = parts.reader();
@@ -76,14 +77,14 @@ final class BatchLookup<K, V> {
         this.refreshesLater = parts.refresher().serves(parts.cache(), loader.role());
         this.loader = loader;
         this.executor = loader.executor();
-        this.transaction = transaction;
+        this.origin = reader.originOf(loader.context());
     }
 
     CompletableFuture<Result<Map<K, V>>> run(Map<K, LocalKey<V>> keysById) {
         keysById.forEach((id, key) -> items.put(id, new Item(key)));
         List<Item> unknown = List.copyOf(missing().values());
         // A load on another thread would leave the transaction, so an asynchronous call is not cached in one.
-        if (unknown.isEmpty() || (transaction != null && !(executor instanceof CallerThread))) {
+        if (unknown.isEmpty() || (origin.unit().writesOnThisThread() && !(executor instanceof CallerThread))) {
             return load();
         }
         Mode mode = loader.role() == Loader.Role.REFRESHER
@@ -111,7 +112,7 @@ final class BatchLookup<K, V> {
             item.read = new Read.Unavailable(reader.watch(address));
             return Futures.DONE;
         }
-        return reader.read(item.key, address, mode).thenComposeAsync(read -> accept(item, read), executor);
+        return reader.read(item.key, address, mode, origin).thenComposeAsync(read -> accept(item, read), executor);
     }
 
     private CompletableFuture<?> accept(Item item, Read read) {
@@ -123,12 +124,17 @@ final class BatchLookup<K, V> {
             return Futures.DONE;
         }
         item.read = read;
-        item.renewal = writer.keepLease(item.key, read);
+        item.renewal = writer.keepLease(read);
         if (read instanceof Read.Busy) {
             item.answer = Result.of(null);
         }
         if (read instanceof Read.Hit) {
-            item.answer = reader.storeHit(item.key, reader.decode(read));
+            LocalEntry<V> entry = reader.decode(read);
+            if (entry != null && origin.unit().flushesEntities() && entry.holdsEntities()) {
+                item.read = null;
+                return Futures.DONE;
+            }
+            item.answer = reader.storeHit(item.key, entry);
             return item.answer != null ? Futures.DONE : read(item, address, Mode.REPLACE);
         }
         return Futures.DONE;
@@ -146,10 +152,19 @@ final class BatchLookup<K, V> {
         if (missing.isEmpty()) {
             return assemble(Map.of()).toFuture();
         }
+        boolean unsaved = origin.unit().hasUnsavedState();
+        for (Item item : missing.values()) {
+            item.outdated = unsaved || (item.read != null && writer.wouldBeOutdated(item.read, origin));
+            if (item.outdated) {
+                origin.outdateLoads();
+            }
+        }
         return parts.loads()
                 .start(
                         null,
                         missing.size(),
+                        origin,
+                        () -> missing.values().forEach(item -> item.outdated = true),
                         parent,
                         load -> loader.load().apply(new ArrayList<>(missing.keySet()), load))
                 .thenComposeAsync(result -> fill(missing, result), executor);
@@ -167,6 +182,9 @@ final class BatchLookup<K, V> {
                 unasked.put(id, value);
             } else {
                 item.answer = Result.of(value);
+                if (item.read == null && executor instanceof CallerThread) {
+                    writer.loadedPastCache(reader.address(item.key), value, origin.unit());
+                }
             }
         });
         stats.uncached(CacheStats.Uncached.TRANSACTION)
@@ -188,7 +206,7 @@ final class BatchLookup<K, V> {
         }
         V value = item.answer == null ? null : item.answer.value();
         Predicate<@Nullable V> unless = item.answer != null ? loader.unless() : none -> declinesAbsence();
-        return writer.fill(item.key, read, value, unless, transaction).thenAccept(outcome -> {
+        return writer.fill(item.key, read, value, unless, origin, item.outdated).thenAccept(outcome -> {
             if (outcome.outage()) {
                 unavailable.add(partition);
             }
@@ -242,11 +260,11 @@ final class BatchLookup<K, V> {
     }
 
     private int partitionOf(EntryAddress address) {
-        return reader.stores().partitionOf(address);
+        return reader.layout().partitionOf(address);
     }
 
     private boolean isBypassed(EntryAddress address) {
-        return transaction != null && transaction.hasChanged(address);
+        return origin.unit().hasChanged(address);
     }
 
     private CompletableFuture<?> inTurn(List<Item> all, int from, Function<Item, CompletableFuture<?>> step) {

@@ -8,8 +8,11 @@ import dev.weir.cache.internal.model.CacheDefinition;
 import dev.weir.cache.internal.model.CachePolicies;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
-import dev.weir.cache.internal.tx.CacheTransactions;
-import dev.weir.cache.internal.tx.InvalidationTiming;
+import dev.weir.cache.internal.remote.Backend;
+import dev.weir.cache.internal.remote.LocalBackend;
+import dev.weir.cache.internal.remote.RedisBackend;
+import dev.weir.cache.internal.tx.TransactionTracker;
+import dev.weir.cache.internal.tx.Writes;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.async.Continuations;
 import dev.weir.internal.async.Threads;
@@ -18,17 +21,18 @@ import dev.weir.internal.expression.Expr;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.RedisGateway;
 import io.micrometer.observation.ObservationRegistry;
+import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Assembles an application's caches from the parts that they share, and knows them by name. */
@@ -36,13 +40,17 @@ public final class CacheRegistry implements AutoCloseable {
 
     private static final long SWEEP_SECONDS = 30;
 
+    /** After a clear, the entries of a cache that lives this long are removed and not left to expire. */
+    private static final Duration LONG_LIVED = Duration.ofDays(1);
+
     /** Names that code makes at run time are refused past this many. */
     public static final int MAX_CACHES = 1_000;
 
     public static final String TOO_MANY_CACHES =
             "there are " + MAX_CACHES + " caches already. Put what varies in the key, not in the name";
 
-    private record Registered(NamedCache cache, LocalCache local, Map<List<?>, TypedCache<?>> byType) {}
+    private record Registered(
+            NamedCache cache, LocalCache local, EntryStores stores, Map<List<?>, TypedCache<?>> byType) {}
 
     /** Runs only Weir's own short steps: renewals, redelivery and sweeps. */
     private final ScheduledThreadPoolExecutor timer = Threads.timer("weir-cache-");
@@ -55,17 +63,20 @@ public final class CacheRegistry implements AutoCloseable {
     private final Refresher refresher;
     private final Supplier<ObservationRegistry> observations;
     private final boolean servesSpring;
-    private final CacheTransactions transactions;
+    private final Writes writes;
     private final Map<String, Registered> byName = new ConcurrentSkipListMap<>();
     private final List<Consumer<NamedCache>> listeners = new ArrayList<>();
 
     /**
      * @param gateway null to run without Redis
+     * @param scan gives the keys in Redis that match a pattern
      * @param servesSpring whether Spring's cache annotations use these caches too
      */
     @SuppressWarnings("FutureReturnValueIgnored")
     public CacheRegistry(
             @Nullable RedisGateway gateway,
+            Function<String, Stream<String>> scan,
+            TransactionTracker transactions,
             KeyEncoder keys,
             CachePolicies policies,
             CacheClock clock,
@@ -78,10 +89,10 @@ public final class CacheRegistry implements AutoCloseable {
         this.observations = observations;
         this.servesSpring = servesSpring;
         backend = gateway == null
-                ? Backend.withoutRedis(keys.prefix(), clock)
-                : Backend.on(gateway, keys.prefix(), clock, timer);
+                ? LocalBackend.of(keys.prefix(), clock)
+                : new RedisBackend(gateway, keys.prefix(), clock, timer, scan, this::reclaim);
         refresher = new Refresher(continuations);
-        transactions = new CacheTransactions(backend.layout(), backend.invalidator());
+        writes = new Writes(backend.layout(), backend.invalidator(), transactions, timer);
         policies.names().forEach(this::declare);
         Runnable sweep =
                 () -> byName.values().forEach(registered -> registered.local().sweep());
@@ -137,20 +148,25 @@ public final class CacheRegistry implements AutoCloseable {
     private <V> TypedCache<V> open(Registered registered, Location location, ValueCodec<V> codec, boolean copies) {
         return (TypedCache<V>) registered.byType().computeIfAbsent(List.of(location, codec.shape(), copies), first -> {
             NamedCache cache = registered.cache();
-            LocalCache local = registered.local();
-            var stores = new EntryStores(cache, backend, local, clock);
-            var reader =
-                    new EntryReader<>(cache, location, codec, copies, local, backend.stamps(), stores, transactions);
+            var reader = new EntryReader<>(
+                    cache,
+                    location,
+                    codec,
+                    copies,
+                    registered.local(),
+                    backend.stamps(),
+                    backend.layout(),
+                    registered.stores(),
+                    writes);
             var writer = new EntryWriter<>(
                     cache,
                     location,
                     new ValueEncoder<>(cache, codec, copies, clock),
-                    local,
+                    backend.stamps(),
                     clock,
-                    stores,
-                    transactions);
+                    registered.stores());
             return new TypedCache<>(
-                    new CacheParts<>(cache, reader, writer, new Loads(cache, observations), refresher), transactions);
+                    new CacheParts<>(cache, reader, writer, new LoadRunner(cache, observations), refresher));
         });
     }
 
@@ -185,13 +201,27 @@ public final class CacheRegistry implements AutoCloseable {
         return backend.layout().everything();
     }
 
-    /** Invalidates in any number of caches. */
-    public CompletableFuture<?> invalidate(Collection<InvalidationTarget> targets, InvalidationTiming timing) {
-        return transactions.invalidate(targets, timing);
+    public Writes writes() {
+        return writes;
     }
 
-    public boolean isInTransaction() {
-        return transactions.join() != null;
+    /** Returns the clears that cover any tag. */
+    public List<InvalidationTarget> allTagged() {
+        return caches().stream()
+                .filter(cache -> cache.definition().tagged())
+                .flatMap(cache -> cache.allEntries(null).stream())
+                .toList();
+    }
+
+    private void reclaim(InvalidationTarget cleared) {
+        boolean all = cleared.cache() == null && !byName.isEmpty() && cleared.equals(everything());
+        for (NamedCache cache : all || cleared.cache() != null ? caches() : List.<NamedCache>of()) {
+            if (!cache.policy().storesLocally() && cache.policy().ttl().compareTo(LONG_LIVED) >= 0) {
+                cache.ids().stream()
+                        .filter(id -> all || id.equals(cleared.cache()))
+                        .forEach(backend::reclaim);
+            }
+        }
     }
 
     /** How many invalidations wait for Redis. On a sharded Redis, a tag or a clear counts once for each partition. */
@@ -208,7 +238,7 @@ public final class CacheRegistry implements AutoCloseable {
     public void close() {
         timer.shutdownNow();
         refresher.close();
-        backend.invalidator().flush();
+        backend.close();
     }
 
     private synchronized Registered register(String name) {
@@ -217,7 +247,11 @@ public final class CacheRegistry implements AutoCloseable {
             CacheDefinition definition = policies.define(name);
             LocalCache local = new LocalCache(definition.policy(), clock, backend.invalidator()::isChannelUp, heap);
             NamedCache cache = new NamedCache(definition, keys, backend.layout(), local);
-            registered = new Registered(cache, local, new ConcurrentHashMap<>());
+            EntryStores stores = new EntryStores(
+                    cache,
+                    backend.remoteStore(local, cache::policy, cache.stats()),
+                    backend.memoryStore(local, cache::policy));
+            registered = new Registered(cache, local, stores, new ConcurrentHashMap<>());
             byName.put(Names.identity(name), registered);
             listeners.forEach(listener -> listener.accept(cache));
         }

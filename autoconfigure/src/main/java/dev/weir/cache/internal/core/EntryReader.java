@@ -10,9 +10,10 @@ import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.cache.internal.local.Stamps;
 import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.cache.internal.remote.EntryStore;
 import dev.weir.cache.internal.remote.Read;
-import dev.weir.cache.internal.tx.CacheTransactions;
+import dev.weir.cache.internal.tx.Writes;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
 import java.util.Objects;
@@ -20,6 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
+import reactor.util.context.ContextView;
 
 /**
  * Turns what either level holds into a caller's value. Every hit is decoded, copied and counted here. Where that fails,
@@ -34,8 +36,9 @@ record EntryReader<V>(
         boolean copies,
         LocalCache local,
         Stamps stamps,
+        KeyLayout layout,
         EntryStores stores,
-        CacheTransactions transactions) {
+        Writes writes) {
 
     EntryAddress address(LocalKey<V> key) {
         return location.address(key, codec.shape());
@@ -45,14 +48,26 @@ record EntryReader<V>(
         return stamps.watch(address);
     }
 
-    CompletableFuture<Read> read(LocalKey<V> key, EntryAddress address, EntryStore.Mode mode) {
-        return stores.of(key).read(address, mode, cache.policy(), cache.stats());
+    Origin originOf(ContextView context) {
+        return new Origin(writes.unitOf(context), Load.around(context), false);
     }
 
+    CompletableFuture<Read> read(LocalKey<V> key, EntryAddress address, EntryStore.Mode mode, Origin origin) {
+        EntryStore store = stores.get();
+        return origin.loads().isEmpty()
+                ? store.read(key, address, mode)
+                : store.confirm(key, Load.lastStart(origin.loads()))
+                        .thenCompose(done -> store.read(key, address, mode));
+    }
+
+    /** @param canLoad whether the caller would load the value on a miss */
     @Nullable
-    Result<V> localHit(LocalKey<V> key) {
+    Result<V> localHit(LocalKey<V> key, ContextView context, boolean canLoad) {
         LocalEntry<V> entry = local.get(key);
-        if (entry == null || transactions.hasChanged(entry.address())) {
+        // Inside a load, a copy whose invalidation is still on its way would be stored as part of a new entry.
+        if (entry == null
+                || !writes.mayServe(entry, context, canLoad)
+                || entry.confirmedNanos() < Load.lastStart(Load.around(context))) {
             return null;
         }
         Result<V> hit = serve(entry, cache.stats().localHits);
@@ -62,11 +77,11 @@ record EntryReader<V>(
         return hit;
     }
 
-    /** Serves what this thread's transaction will store when it commits. */
+    /** Serves what the call's transaction will store when it commits. */
     @SuppressWarnings("unchecked") // It has this reader's shape.
     @Nullable
-    Result<V> pendingHit(LocalKey<V> key) {
-        return serve((LocalEntry<V>) transactions.pending(() -> address(key)), cache.stats().localHits);
+    Result<V> pendingHit(LocalKey<V> key, ContextView context, boolean canLoad) {
+        return serve((LocalEntry<V>) writes.pending(() -> address(key), context, canLoad), cache.stats().localHits);
     }
 
     /** Serves what {@link #decode} gave, and keeps it for later calls. */
@@ -98,17 +113,15 @@ record EntryReader<V>(
         if (stored.held() != null) {
             return (LocalEntry<V>) stored.held();
         }
-        int offset = stored.valueOffset();
         try {
-            if (stored.bytes().length - offset > cache.policy().maxValueSize()) {
-                throw UnfitException.tooLarge(cache.policy().maxValueSize());
-            }
-            Snapshot<V> value = codec.decode(stored.bytes(), offset);
+            byte[] bytes =
+                    Objects.requireNonNull(stored.bytes()).value(cache.policy().maxValueSize());
+            Snapshot<V> value = codec.decode(bytes, 0);
             long life = cache.policy().localLifeMillis(stored.ageMillis(), stored.remainingMillis());
             Stamps.Watch watch = read.watch();
             return new LocalEntry<>(
                     copies && cache.policy().copy() ? value : Snapshot.shared(value.value()),
-                    stored.bytes().length - offset,
+                    bytes.length,
                     watch,
                     watch.sinceNanos(),
                     life);
@@ -127,7 +140,8 @@ record EntryReader<V>(
         if (!mayServeStale(beforeLoad) || !(error instanceof Exception) || Futures.isCancellation(error)) {
             return completedFuture(null);
         }
-        return read(key, beforeLoad.watch().address(), EntryStore.Mode.STALE)
+        return stores.get()
+                .read(key, beforeLoad.watch().address(), EntryStore.Mode.STALE)
                 .thenApplyAsync(read -> mayServeStale(read) ? decode(read) : null, executor);
     }
 

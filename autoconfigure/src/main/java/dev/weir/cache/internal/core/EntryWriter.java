@@ -2,26 +2,25 @@ package dev.weir.cache.internal.core;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.weir.cache.internal.codec.Entities;
 import dev.weir.cache.internal.core.ValueEncoder.Prepared;
 import dev.weir.cache.internal.local.Flight.Outcome;
 import dev.weir.cache.internal.local.Flight.Outcome.Kind;
-import dev.weir.cache.internal.local.LocalCache;
 import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.local.LocalKey;
+import dev.weir.cache.internal.local.Stamps;
 import dev.weir.cache.internal.model.CacheClock;
-import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.CacheStats.Uncached;
 import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.cache.internal.model.Writers;
 import dev.weir.cache.internal.remote.EntryStore;
 import dev.weir.cache.internal.remote.Read;
-import dev.weir.cache.internal.tx.CacheSynchronization;
-import dev.weir.cache.internal.tx.CacheTransactions;
-import dev.weir.cache.internal.tx.InvalidationTiming;
-import dev.weir.internal.async.Futures;
+import dev.weir.cache.internal.tx.PendingPut;
+import dev.weir.cache.internal.tx.UnitOfWork;
+import dev.weir.cache.internal.tx.Write;
+import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Stores a loaded or put value in both levels. */
@@ -29,18 +28,24 @@ record EntryWriter<V>(
         NamedCache cache,
         Location location,
         ValueEncoder<V> encoder,
-        LocalCache local,
+        Stamps stamps,
         CacheClock clock,
-        EntryStores stores,
-        CacheTransactions transactions) {
+        EntryStores stores) {
 
-    EntryStore.Renewal keepLease(LocalKey<V> key, Read read) {
-        return stores.of(key).keepLease(read);
+    EntryStore.Renewal keepLease(Read read) {
+        return stores.get().keepLease(read);
     }
 
-    /** Ends a load that failed, so that other nodes stop waiting for it. */
+    /** Ends a load that stores nothing, so that other nodes stop waiting for it. */
     CompletableFuture<?> release(LocalKey<V> key, Read read) {
-        return stores.of(key).release(read, false);
+        return stores.get().release(key, read, false);
+    }
+
+    /** Whether a load that starts now may read data from before the entry's last invalidation. The fence covers the rest. */
+    boolean wouldBeOutdated(Read read, Origin origin) {
+        return read instanceof Read.Claimed claim
+                ? !origin.isPut() && stores.get().mayHaveChanged(claim, origin.beganNanos(cache.policy()))
+                : origin.unit().isOlderThanCall();
     }
 
     /** Stores a loaded value now or, in a read-write transaction, after the commit. */
@@ -49,145 +54,124 @@ record EntryWriter<V>(
             Read read,
             @Nullable V value,
             Predicate<@Nullable V> unless,
-            @Nullable CacheSynchronization transaction) {
-        boolean declined = unless.test(value);
-        if (declined) {
-            encoder.count(Uncached.UNLESS);
+            Origin origin,
+            boolean outdated) {
+        UnitOfWork unit = origin.unit();
+        Uncached declined =
+                unless.test(value) ? Uncached.UNLESS : unit.mayHoldUnsavedEntity(value) ? Uncached.TRANSACTION : null;
+        if (declined != null) {
+            encoder.count(declined);
         }
-        Prepared<V> prepared = declined ? null : encoder.prepare(value);
+        Prepared<V> prepared = declined != null ? null : encoder.prepare(value);
         if (prepared == null) {
-            // The old entry is out of date, unless the new value came from a transaction that may yet roll back.
-            return stores.of(key)
-                    .release(read, transaction == null)
+            // The old entry is out of date, unless the new value is older, or is from a transaction that may roll back.
+            return stores.get()
+                    .release(key, read, !outdated && !unit.writes())
                     .thenApply(done -> Outcome.<V>unshared(!(read instanceof Read.Claimed)));
         }
-        if (!(read instanceof Read.Claimed claim)) {
-            return completedFuture(unavailable(read, prepared));
+        LocalEntry<V> unkept = prepared.unkept(read.watch());
+        if (unit.flushesEntities() && unkept.holdsEntities()) {
+            invalidateIfEdited(read.watch().address(), value, prepared.encoded().bytes(), unit);
         }
-        if (transaction != null) {
-            transaction.fill(
-                    prepared.unkept(read.watch()),
-                    () -> fill(key, claim, prepared),
-                    () -> encoder.count(Uncached.TRANSACTION));
+        if (!(read instanceof Read.Claimed claim)) {
+            return completedFuture(unavailable(unkept));
+        }
+        if (outdated) {
+            encoder.count(Uncached.SUPERSEDED);
+            Outcome<V> outcome = unit.isOlderThanCall()
+                    ? new Outcome<>(Kind.CANCELLED, null, false)
+                    : new Outcome<>(Kind.SUPERSEDED, unkept, false);
+            return release(key, read).thenApply(done -> outcome);
+        }
+        if (unit.writes()) {
+            unit.fillAtCommit(
+                    unkept, () -> fill(key, claim, prepared, true), () -> encoder.count(Uncached.TRANSACTION));
             return completedFuture(Outcome.unshared(false));
         }
-        return fill(key, claim, prepared);
+        return fill(key, claim, prepared, !origin.isPut());
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
-    private CompletableFuture<Outcome<V>> fill(LocalKey<V> key, Read.Claimed claim, Prepared<V> value) {
-        long sent = clock.nanos();
+    private CompletableFuture<Outcome<V>> fill(
+            LocalKey<V> key, Read.Claimed claim, Prepared<V> value, boolean reloadable) {
         long ttlMillis = encoder.millisLeft(value);
-        CachePolicy policy = cache.policy();
-        return stores.of(key)
-                .fill(claim, value.encoded().bytes(), ttlMillis, policy)
+        LocalEntry<V> entry =
+                LocalEntry.written(value.encoded(), claim.watch(), clock.nanos(), ttlMillis, cache.policy());
+        return stores.get()
+                .fill(key, claim, entry, value.encoded().bytes(), ttlMillis, reloadable)
                 .thenApply(fill -> switch (fill) {
                     case STORED -> {
                         cache.stats().stores.increment();
-                        var entry = LocalEntry.written(value.encoded(), claim.watch(), sent, ttlMillis, policy);
-                        if (policy.hasLocalLevel()) {
-                            local.put(key, entry);
-                        }
                         yield new Outcome<>(Kind.CURRENT, entry, false);
                     }
                     case SUPERSEDED -> {
                         encoder.count(Uncached.SUPERSEDED);
-                        yield new Outcome<>(Kind.SUPERSEDED, value.unkept(claim.watch()), false);
+                        yield new Outcome<>(Kind.SUPERSEDED, entry, false);
                     }
                     case UNAVAILABLE -> {
                         // A full Redis refuses the fill but can still release the lease, so that other nodes stop
                         // waiting.
                         release(key, claim);
-                        yield unavailable(claim, value);
+                        yield unavailable(entry);
                     }
                 });
     }
 
     /** Those who waited get the value, but it is not kept: a local entry must never outlive its Redis entry. */
-    private Outcome<V> unavailable(Read read, Prepared<V> value) {
+    private Outcome<V> unavailable(LocalEntry<V> entry) {
         encoder.count(Uncached.REDIS_UNAVAILABLE);
-        return new Outcome<>(Kind.CURRENT, value.unkept(read.watch()), true);
+        return new Outcome<>(Kind.CURRENT, entry, true);
     }
 
-    /** @param missed the read in which the same caller missed the key, or null */
-    CompletableFuture<?> put(LocalKey<V> key, @Nullable V value, @Nullable Read missed, Executor executor) {
-        Prepared<V> prepared = cache.policy().enabled() ? encoder.prepare(value) : null;
-        if (prepared == null) {
-            return transactions.invalidate(location.entries(key), InvalidationTiming.AFTER_COMMIT);
+    /** Takes a value that a transaction has loaded past the cache. If it edits the value's entities, the entry goes. */
+    void loadedPastCache(EntryAddress address, @Nullable V value, UnitOfWork unit) {
+        if (unit.flushesEntities()
+                && !unit.hasChanged(address)
+                && !Entities.in(value).isEmpty()) {
+            invalidateIfEdited(address, value, encoder.bytesOf(value), unit);
         }
-        CompletableFuture<?> others =
-                transactions.invalidate(location.otherEntries(key), InvalidationTiming.AFTER_COMMIT);
-        CompletableFuture<?> own;
-        if (missed == null) {
-            own = fence(key)
-                    .thenComposeAsync(
-                            fenced -> atCommit(key, fenced, prepared, () -> replace(key, fenced, prepared)), executor);
-        } else {
-            // With store: local, a miss here says nothing of what other nodes hold.
-            own = atCommit(
-                    key,
-                    missed,
-                    prepared,
-                    () -> missed instanceof Read.Claimed claim
-                                    && !cache.policy().storesLocally()
-                            ? fillOrOutdate(key, claim, prepared)
-                            : replace(key, missed, prepared));
-        }
-        return CompletableFuture.allOf(own, others);
     }
 
-    private CompletableFuture<Read> fence(LocalKey<V> key) {
-        return stores.of(key)
-                .read(
-                        location.address(key, encoder.codec().shape()),
-                        EntryStore.Mode.PUT,
-                        cache.policy(),
-                        cache.stats());
-    }
-
-    private CompletableFuture<?> atCommit(
-            LocalKey<V> key, Read fenced, Prepared<V> value, Supplier<CompletableFuture<?>> write) {
-        CacheSynchronization transaction = transactions.join();
-        if (transaction == null) {
-            return write.get();
-        }
-        transaction.put(
-                value.unkept(fenced.watch()), write, () -> fence(key).thenCompose(anew -> replace(key, anew, value)));
-        return Futures.DONE;
-    }
-
-    private CompletableFuture<?> replace(LocalKey<V> key, Read fenced, Prepared<V> value) {
-        if (!(fenced instanceof Read.Claimed)) {
-            encoder.count(Uncached.REDIS_UNAVAILABLE);
-        } else {
-            cache.stats().stores.increment();
-        }
-        return stores.of(key).put(fenced, value.encoded(), encoder.millisLeft(value), cache.policy());
+    private void invalidateIfEdited(EntryAddress address, @Nullable V value, byte[] before, UnitOfWork unit) {
+        unit.invalidateIfEdited(address, () -> !Arrays.equals(before, encoder.bytesOf(value)));
     }
 
     /**
-     * A put after a miss is mostly a fill, but may be a write. If another value was stored first, either may be the older,
-     * so neither stays. Removing an equal one too would keep a busy key from ever being cached.
+     * Adds a put to a write.
+     *
+     * @param writer one of {@link Writers}
+     * @param sinceNanos when the value was known to be current; null for the moment at which it is sent
      */
-    private CompletableFuture<?> fillOrOutdate(LocalKey<V> key, Read.Claimed claim, Prepared<V> value) {
-        EntryAddress address = claim.watch().address();
-        Read unconfirmed = new Read.Unavailable(claim.watch());
-        EntryStore store = stores.of(key);
-        return fill(key, claim, value)
-                .<Read>thenCompose(outcome -> outcome.outage()
-                        ? completedFuture(unconfirmed)
-                        : outcome.kind() == Kind.CURRENT
-                                ? completedFuture(claim)
-                                : store.read(address, EntryStore.Mode.PEEK, cache.policy(), cache.stats()))
-                .thenCompose(now -> {
-                    CompletableFuture<?> outdated = Futures.DONE;
-                    if (now instanceof Read.Unavailable) {
-                        outdated = store.put(unconfirmed, value.encoded(), 0, cache.policy());
-                    } else if (now instanceof Read.Hit hit
-                            && !hit.stored().holds(value.encoded().bytes())) {
-                        outdated = stores.invalidate(address);
-                    }
-                    return outdated.thenApply(done -> true);
-                });
+    void put(LocalKey<V> key, @Nullable V value, Write write, String writer, @Nullable Long sinceNanos) {
+        Prepared<V> prepared = cache.policy().enabled() ? encoder.prepare(value) : null;
+        if (prepared == null) {
+            write.invalidate(location.entries(key));
+            return;
+        }
+        EntryAddress address = location.address(key, encoder.codec().shape());
+        LocalEntry<V> unkept = prepared.unkept(stamps.watch(address));
+        EntryStore.Put put = stores.get()
+                .put(
+                        key,
+                        address,
+                        prepared.encoded(),
+                        () -> encoder.millisLeft(prepared),
+                        writer.equals(Writers.FILL),
+                        sinceNanos);
+        write.invalidate(location.otherEntries(key));
+        write.put(new PendingPut(unkept, writer, as -> put.send(as).thenApply(this::counted)));
+        if (write.unit().flushesEntities() && unkept.holdsEntities()) {
+            // The flush may still change it, as it does a @Version.
+            invalidateIfEdited(address, value, prepared.encoded().bytes(), write.unit());
+        }
+    }
+
+    private EntryStore.Fill counted(EntryStore.Fill put) {
+        switch (put) {
+            case STORED -> cache.stats().stores.increment();
+            case SUPERSEDED -> encoder.count(Uncached.SUPERSEDED);
+            case UNAVAILABLE -> encoder.count(Uncached.REDIS_UNAVAILABLE);
+        }
+        return put;
     }
 }

@@ -11,13 +11,12 @@ import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.remote.EntryStore.Mode;
 import dev.weir.cache.internal.remote.EntryStore.Renewal;
 import dev.weir.cache.internal.remote.Read;
-import dev.weir.cache.internal.tx.CacheSynchronization;
+import dev.weir.cache.internal.tx.UnitOfWork;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
 import dev.weir.internal.async.Threads;
 import io.micrometer.observation.Observation;
-import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -52,25 +51,19 @@ final class Lookup<V> {
     private final @Nullable Runnable refreshLater;
 
     private final long arrivedNanos = System.nanoTime();
-    private final boolean blocksEventLoop;
-
-    /** Present only if it is read-write, or has invalidated something. */
-    private final @Nullable CacheSynchronization transaction;
+    private final Origin origin;
+    private final boolean mayWait;
 
     private @Nullable Flight<V> leading;
     private long deadlineNanos;
     private boolean outage;
     private boolean retried;
+    private boolean outdated;
     private long pollMillis = FIRST_POLL_MILLIS;
-    private byte @Nullable [] holder;
+    private @Nullable String holder;
     private int holders;
 
-    Lookup(
-            CacheParts<V> parts,
-            Map<String, Flight<V>> flights,
-            LocalKey<V> key,
-            Loader<V> loader,
-            @Nullable CacheSynchronization transaction) {
+    Lookup(CacheParts<V> parts, Map<String, Flight<V>> flights, LocalKey<V> key, Loader<V> loader, Origin origin) {
         this.parts = parts;
         this.policy = parts.cache().policy();
         this.stats = parts.cache().stats();
@@ -79,29 +72,37 @@ final class Lookup<V> {
         this.flights = flights;
         this.key = key;
         this.loader = loader;
-        this.transaction = transaction;
+        this.origin = origin;
         this.executor = loader.executor().get();
         this.address = reader.address(key);
         this.loadId = new Load.Id(address.key(), address.shape(), parts.cache());
         this.parent = parts.loads().parent(loader.context());
         this.refreshLater = parts.refresher().serves(parts.cache(), loader.role()) ? loader.again() : null;
-        // Any other load, even on another node, may need this event loop. A caller that blocks it waits for none.
-        this.blocksEventLoop = executor instanceof CallerThread && Threads.isEventLoop();
+        // Any other load, even on another node, may need the event loop that this caller blocks, or its connection.
+        this.mayWait = !(executor instanceof CallerThread && Threads.isEventLoop())
+                && !origin.unit().holdsConnection();
         startWaiting();
     }
 
     private void startWaiting() {
-        deadlineNanos =
-                System.nanoTime() + (blocksEventLoop ? 0 : policy.loadWait().toNanos());
+        deadlineNanos = System.nanoTime() + (mayWait ? policy.loadWait().toNanos() : 0);
     }
 
     CompletableFuture<Result<V>> run() {
-        if (loadId.encloses(loader.context())) {
-            return callLoader();
+        for (Load enclosing : origin.loads()) {
+            if (enclosing.loads(loadId)) {
+                return callLoader();
+            }
         }
-        if (transaction != null) {
+        UnitOfWork unit = origin.unit();
+        if (unit.writes()) {
             // A load on another thread would leave the transaction, so an asynchronous call is not cached in one.
-            return transaction.hasChanged(address) || !(executor instanceof CallerThread) ? bypass() : read(Mode.FENCE);
+            LocalEntry<V> known = reader.local().get(key);
+            return unit.hasChanged(address)
+                            || (unit.writesOnThisThread() && !(executor instanceof CallerThread))
+                            || needsOwnEntities(known)
+                    ? bypass()
+                    : read(Mode.FENCE);
         }
         if (loader.role() != Loader.Role.CALLER) {
             // A refresher that joined a flight would be served the entry that it is to replace.
@@ -115,7 +116,7 @@ final class Lookup<V> {
             return leadOrFollow();
         }
         // With no local level each caller must see Redis for itself, so only misses share a flight.
-        return then(reader.read(key, address, Mode.PEEK), peek -> {
+        return then(reader.read(key, address, Mode.PEEK, origin), peek -> {
             outage = peek instanceof Read.Unavailable;
             return peek instanceof Read.Hit hit
                             && (refreshLater != null
@@ -138,7 +139,7 @@ final class Lookup<V> {
 
     /** A {@code newer} outcome was read or loaded after this call began, so no invalidation can have outdated it for this call. */
     private CompletableFuture<Result<V>> follow(Outcome<V> outcome, boolean newer) {
-        if (System.nanoTime() - deadlineNanos >= 0 && outcome.entry() == null && !blocksEventLoop) {
+        if (System.nanoTime() - deadlineNanos >= 0 && outcome.entry() == null && mayWait) {
             parts.cache()
                     .warnOnce(
                             "load-wait",
@@ -150,8 +151,12 @@ final class Lookup<V> {
         boolean stillValid = entry != null
                 && outcome.kind() != Kind.SUPERSEDED
                 && (policy.hasLocalLevel() || outcome.outage())
-                && entry.isValidFor(key.tags());
+                && entry.isValidFor(key.tags())
+                && entry.confirmedNanos() >= Load.lastStart(origin.loads());
         if (entry != null && (stillValid || (newer && entry.hasTags(key.tags())))) {
+            if (outcome.kind() == Kind.SUPERSEDED) {
+                origin.outdateLoads();
+            }
             Result<V> shared = outcome.kind() == Kind.STALE
                     ? reader.serveStale(entry)
                     : reader.serve(
@@ -170,11 +175,11 @@ final class Lookup<V> {
         beginRead();
         return outage
                 ? load(new Read.Unavailable(reader.watch(address)))
-                : then(reader.read(key, address, mode), this::act);
+                : then(reader.read(key, address, mode, origin), this::act);
     }
 
     private CompletableFuture<Result<V>> act(Read read) {
-        if (transaction != null && transaction.hasChanged(read.watch().address())) {
+        if (origin.unit().hasChanged(read.watch().address())) {
             return bypass();
         }
         if (read instanceof Read.Busy busy) {
@@ -188,7 +193,7 @@ final class Lookup<V> {
      * gives up after two holders.
      */
     private boolean waitsFor(Read.Busy busy) {
-        if (!Arrays.equals(holder, busy.holder())) {
+        if (!busy.holder().equals(holder)) {
             holder = busy.holder();
             holders++;
         }
@@ -197,9 +202,12 @@ final class Lookup<V> {
 
     private CompletableFuture<Result<V>> serve(Read.Hit read) {
         LocalEntry<V> entry = reader.decode(read);
+        if (needsOwnEntities(entry)) {
+            return bypass();
+        }
         Result<V> hit = reader.storeHit(key, entry);
         if (hit == null) {
-            return then(reader.read(key, address, Mode.REPLACE), this::act);
+            return then(reader.read(key, address, Mode.REPLACE, origin), this::act);
         }
         releaseFollowers(new Outcome<>(Kind.CURRENT, entry, false));
         if (refreshLater != null && policy.isDue(read.stored().ageMillis())) {
@@ -216,10 +224,19 @@ final class Lookup<V> {
             // This is a refresh, so the followers get the current value and do not wait.
             releaseFollowers(new Outcome<>(Kind.CURRENT, reader.decode(read), false));
         }
+        outdated = writer.wouldBeOutdated(read, origin) || origin.unit().hasUnsavedState();
+        if (outdated) {
+            origin.outdateLoads();
+        }
+        if (outdated && origin.unit().isOlderThanCall()) {
+            // Other callers can read newer data than this one, so they must not wait for it.
+            writer.release(key, read);
+            releaseFollowers(new Outcome<>(Kind.CANCELLED, null, outage));
+        }
         if (leading != null) {
             leading.beginLoad(read.watch());
         }
-        Renewal renewal = writer.keepLease(key, read);
+        Renewal renewal = writer.keepLease(read);
         return then(callLoader(), result -> result.error() == null ? fill(read, result) : recover(read, result.error()))
                 .whenComplete((result, failure) -> {
                     renewal.stop();
@@ -230,7 +247,7 @@ final class Lookup<V> {
     }
 
     private CompletableFuture<Result<V>> fill(Read read, Result<V> loaded) {
-        return writer.fill(key, read, loaded.value(), loader.unless(), transaction)
+        return writer.fill(key, read, loaded.value(), loader.unless(), origin, outdated)
                 .thenApply(outcome -> {
                     releaseFollowers(outcome);
                     return loaded;
@@ -256,11 +273,21 @@ final class Lookup<V> {
 
     private CompletableFuture<Result<V>> bypass() {
         stats.uncached(CacheStats.Uncached.TRANSACTION).increment();
-        return callLoader();
+        return callLoader().thenApply(result -> {
+            if (executor instanceof CallerThread) {
+                writer.loadedPastCache(address, result.value(), origin.unit());
+            }
+            return result;
+        });
+    }
+
+    /** A copy of an entity is not managed, so a transaction's edits to it would be lost. */
+    private boolean needsOwnEntities(@Nullable LocalEntry<V> entry) {
+        return entry != null && origin.unit().flushesEntities() && entry.holdsEntities();
     }
 
     private CompletableFuture<Result<V>> callLoader() {
-        return parts.loads().start(loadId, 1, parent, loader.load());
+        return parts.loads().start(loadId, 1, origin, () -> outdated = true, parent, loader.load());
     }
 
     private void beginRead() {

@@ -1,21 +1,12 @@
 package dev.weir.cache.internal.core;
 
-import dev.weir.cache.internal.remote.Read;
 import dev.weir.internal.async.Result;
 import org.jspecify.annotations.Nullable;
 
-/** What a read that loads nothing has found: a value or, for a put that may follow, the fence of its miss. */
-public final class Peek<V> {
-    private final @Nullable Result<V> hit;
-    final @Nullable Read miss;
-
-    Peek(@Nullable Result<V> hit, @Nullable Read miss) {
-        this.hit = hit;
-        this.miss = miss;
-    }
-
-    /** Null on a miss. */
-    public @Nullable Result<V> hit() {
-        return hit;
-    }
-}
+/**
+ * What a read that loads nothing has found.
+ *
+ * @param hit null on a miss
+ * @param missedNanos after a miss that a put may fill, when the load of that value counts as begun
+ */
+public record Peek<V>(@Nullable Result<V> hit, @Nullable Long missedNanos) {}

@@ -4,10 +4,12 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.weir.cache.internal.local.Flight;
 import dev.weir.cache.internal.local.LocalKey;
+import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.model.Writers;
 import dev.weir.cache.internal.remote.EntryStore.Mode;
 import dev.weir.cache.internal.remote.Read;
-import dev.weir.cache.internal.tx.CacheTransactions;
-import dev.weir.cache.internal.tx.InvalidationTiming;
+import dev.weir.cache.internal.tx.Write;
+import dev.weir.cache.internal.tx.Writes;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Result;
 import java.util.List;
@@ -18,6 +20,7 @@ import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.util.context.Context;
+import reactor.util.context.ContextView;
 
 /**
  * A cache as one type of value: the core that the annotations, the injected API and Spring's {@code Cache} call. Call it on the caller's
@@ -29,16 +32,16 @@ public final class TypedCache<V> {
     private final NamedCache cache;
     private final EntryReader<V> reader;
     private final CacheParts<V> parts;
-    private final CacheTransactions transactions;
+    private final Writes writes;
 
     /** At most one for each call in progress. */
     private final Map<String, Flight<V>> flights = new ConcurrentHashMap<>();
 
-    TypedCache(CacheParts<V> parts, CacheTransactions transactions) {
+    TypedCache(CacheParts<V> parts) {
         this.parts = parts;
         this.cache = parts.cache();
         this.reader = parts.reader();
-        this.transactions = transactions;
+        this.writes = reader.writes();
     }
 
     /** Takes an encoded scope and tags. Throws {@link IllegalArgumentException} if the key is unusable. */
@@ -48,12 +51,17 @@ public final class TypedCache<V> {
 
     /** The first step of {@link #get}, for callers that would otherwise build a loader for each local hit. */
     public @Nullable Result<V> getLocal(LocalKey<V> key) {
-        return reader.localHit(key);
+        return reader.localHit(key, Context.empty(), true);
     }
 
-    /** Gives the value that this thread's transaction has put or loaded and will store when it commits, or null. */
-    public @Nullable Result<V> getPending(LocalKey<V> key) {
-        return reader.pendingHit(key);
+    /**
+     * As {@link #getLocal}, but also gives the value that the call's transaction will store when it commits.
+     *
+     * @param canLoad whether the caller would load the value on a miss
+     */
+    public @Nullable Result<V> getLocalOrPending(LocalKey<V> key, ContextView context, boolean canLoad) {
+        Result<V> hit = reader.localHit(key, context, canLoad);
+        return hit != null ? hit : reader.pendingHit(key, context, canLoad);
     }
 
     /** Whether this node's memory has an entry. */
@@ -63,10 +71,10 @@ public final class TypedCache<V> {
 
     /** Gives the value from either level, or else from one load that all callers on all nodes share. */
     public CompletableFuture<Result<V>> get(LocalKey<V> key, Loader<V> loader) {
-        Result<V> hit = reader.localHit(key);
+        Result<V> hit = reader.localHit(key, loader.context(), true);
         return hit != null
                 ? hit.toFuture()
-                : new Lookup<>(parts, flights, key, loader, transactions.joinIfWriting()).run();
+                : new Lookup<>(parts, flights, key, loader, reader.originOf(loader.context())).run();
     }
 
     /** As {@link #get}, for a loader that the application passes by hand, with no {@code unless} and no Reactor context. */
@@ -81,40 +89,35 @@ public final class TypedCache<V> {
         return get(key, new Loader<>(() -> executor, load -> code.get(), Context.empty(), value -> false, role, again));
     }
 
-    /** As {@link #get}, but stores at once, even in a transaction. */
-    public CompletableFuture<Result<V>> getAtOnce(LocalKey<V> key, Loader<V> loader) {
-        return new Lookup<>(parts, flights, key, loader, null).run();
+    /** As {@link #get}, for a loader that offers a value to put. It is stored at once, even in a transaction. */
+    public CompletableFuture<Result<V>> getOrPut(LocalKey<V> key, Loader<V> loader) {
+        return new Lookup<>(parts, flights, key, loader, new Origin(writes.none(), List.of(), true)).run();
     }
 
     /** Gives the values of the ids, in their order and without those that have none. One load fetches all the misses. */
     public <K> CompletableFuture<Result<Map<K, V>>> getAll(Map<K, LocalKey<V>> keysById, Loader.Batch<K, V> loader) {
-        return new BatchLookup<>(parts, loader, transactions.joinIfWriting()).run(keysById);
+        return new BatchLookup<>(parts, loader).run(keysById);
     }
 
-    /** Gives the value from either level. It loads nothing and waits for no load. With {@code fences}, a miss takes a fence. */
-    public CompletableFuture<Peek<V>> peek(LocalKey<V> key, boolean fences, Executor executor) {
-        Result<V> hit = reader.localHit(key);
-        return hit != null
-                ? completedFuture(new Peek<>(hit, null))
-                : peek(key, fences ? Mode.FENCE : Mode.PEEK, executor);
-    }
-
-    private CompletableFuture<Peek<V>> peek(LocalKey<V> key, Mode mode, Executor executor) {
-        return reader.read(key, reader.address(key), mode)
-                .thenComposeAsync(
+    /** Gives the value from either level. It loads nothing and waits for no load. */
+    public CompletableFuture<Peek<V>> peek(LocalKey<V> key, Executor executor) {
+        Result<V> local = reader.localHit(key, Context.empty(), false);
+        if (local != null) {
+            return completedFuture(new Peek<>(local, null));
+        }
+        Origin origin = reader.originOf(Context.empty());
+        return reader.read(key, reader.address(key), Mode.PEEK, origin)
+                .thenApplyAsync(
                         read -> {
                             boolean bypassed =
-                                    transactions.hasChanged(read.watch().address());
-                            boolean found = read instanceof Read.Hit && !bypassed;
-                            Result<V> hit = found ? reader.storeHit(key, reader.decode(read)) : null;
-                            if (hit != null) {
-                                return completedFuture(new Peek<>(hit, null));
+                                    origin.unit().hasChanged(read.watch().address());
+                            Result<V> hit = read instanceof Read.Hit && !bypassed
+                                    ? reader.storeHit(key, reader.decode(read))
+                                    : null;
+                            if (hit == null) {
+                                cache.stats().misses.increment();
                             }
-                            if (found && mode == Mode.FENCE) {
-                                return peek(key, Mode.REPLACE, executor);
-                            }
-                            cache.stats().misses.increment();
-                            return completedFuture(new Peek<>(null, bypassed || mode == Mode.PEEK ? null : read));
+                            return new Peek<>(hit, hit != null || bypassed ? null : origin.beganNanos(cache.policy()));
                         },
                         executor);
     }
@@ -122,23 +125,40 @@ public final class TypedCache<V> {
     /**
      * Replaces the entry on every node or, if the value cannot be stored, removes it. A transaction defers this.
      *
-     * @param after the caller's earlier miss of this key, if any. The value is not stored if the key was invalidated since
+     * @param missedNanos that of the caller's earlier miss of this key, if any. The put then yields to any change since
      */
-    public CompletableFuture<?> put(LocalKey<V> key, @Nullable V value, @Nullable Peek<V> after, Executor executor) {
-        return parts.writer().put(key, value, after == null ? null : after.miss, executor);
+    public CompletableFuture<?> putByHand(LocalKey<V> key, @Nullable V value, @Nullable Long missedNanos) {
+        Write write = writes.begin(Context.empty());
+        if (missedNanos != null) {
+            parts.writer().put(key, value, write, Writers.FILL, missedNanos);
+        } else {
+            parts.writer().put(key, value, write, Writers.PUT, write.isInTransaction() ? System.nanoTime() : null);
+        }
+        return write.end(null);
     }
 
-    /** Removes the entries on every node, whatever their type. */
-    public CompletableFuture<?> invalidate(List<LocalKey<V>> keys, InvalidationTiming timing) {
-        return transactions.invalidate(
-                keys.stream()
-                        .flatMap(key -> reader.location().entries(key).stream())
-                        .toList(),
-                timing);
+    /** Adds the result of a method that began at this {@link System#nanoTime()} to its write. Any change since overtakes it. */
+    public void putResult(LocalKey<V> key, @Nullable V value, Write write, long beganNanos) {
+        parts.writer()
+                .put(
+                        key,
+                        value,
+                        write,
+                        Writers.ANY,
+                        Math.min(beganNanos, write.unit().beganNanos()));
     }
 
-    /** Removes one scope or, with none given, all entries. */
-    public CompletableFuture<?> clear(@Nullable String scope, InvalidationTiming timing) {
-        return transactions.invalidate(reader.location().allEntries(scope), timing);
+    /** The key's entries, whatever their type. */
+    public List<InvalidationTarget> entries(LocalKey<V> key) {
+        return reader.location().entries(key);
+    }
+
+    /** One scope or, with none given, all entries. */
+    public List<InvalidationTarget> allEntries(@Nullable String scope) {
+        return reader.location().allEntries(scope);
+    }
+
+    public Writes writes() {
+        return writes;
     }
 }

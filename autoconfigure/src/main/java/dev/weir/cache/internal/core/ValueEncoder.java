@@ -49,6 +49,15 @@ record ValueEncoder<V>(NamedCache cache, ValueCodec<V> codec, boolean copies, Ca
         return Math.max(1, value.ttlMillis() - passed);
     }
 
+    /** Returns a value's bytes as they are now, or none if it has none. */
+    byte[] bytesOf(@Nullable V value) {
+        try {
+            return codec.encode(value, cache.policy().maxValueSize()).bytes();
+        } catch (UnfitException unfit) {
+            return new byte[0];
+        }
+    }
+
     void count(Uncached reason) {
         cache.stats().uncached(reason).increment();
     }

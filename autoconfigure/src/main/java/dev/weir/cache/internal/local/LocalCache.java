@@ -50,17 +50,25 @@ public final class LocalCache implements HeapBudget.Holder {
         }
     }
 
-    @SuppressWarnings("unchecked") // put ties an entry's type to its key's.
     public <V> @Nullable LocalEntry<V> get(LocalKey<V> key) {
-        LocalEntry<?> entry = entries.getIfPresent(key);
-        return entry != null && isAlive(entry, entry.lifeNanos, key.tags()) ? (LocalEntry<V>) entry : null;
+        return find(key, false);
     }
 
     /** As {@link #get}, but also gives an entry that is due for refresh or kept to be served on an error. */
-    @SuppressWarnings("unchecked")
     public <V> @Nullable LocalEntry<V> getKept(LocalKey<V> key) {
+        return find(key, true);
+    }
+
+    @SuppressWarnings("unchecked") // put ties an entry's type to its key's.
+    private <V> @Nullable LocalEntry<V> find(LocalKey<V> key, boolean kept) {
         LocalEntry<?> entry = entries.getIfPresent(key);
-        return entry != null && isAlive(entry, entry.keepNanos, key.tags()) ? (LocalEntry<V>) entry : null;
+        if (entry == null || !isAlive(entry, kept ? entry.keepNanos : entry.lifeNanos, key.tags())) {
+            return null;
+        }
+        if (entry.idleNanos > 0) {
+            entry.readNanos = clock.nanos();
+        }
+        return (LocalEntry<V>) entry;
     }
 
     public <V> void put(LocalKey<V> key, LocalEntry<V> entry) {
@@ -111,9 +119,12 @@ public final class LocalCache implements HeapBudget.Holder {
     }
 
     private boolean isAlive(LocalEntry<?> entry, long lifeNanos, List<String> tags) {
-        long age = clock.nanos() - entry.bornNanos;
-        // A returning channel breaks the stamps before it counts as up. Reading in the opposite order cannot miss both.
+        long now = clock.nanos();
+        long age = now - entry.bornNanos;
+        // A channel that returns first breaks the stamps, and then counts as up. So the channel is checked first here:
+        // if it is up, the check of the stamps sees them broken.
         return age < lifeNanos
+                && (entry.idleNanos == 0 || now - entry.readNanos < entry.idleNanos)
                 && (channelUp.getAsBoolean() || age < LIFE_WITHOUT_CHANNEL_NANOS)
                 && entry.isValidFor(tags);
     }

@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.local;
 
+import dev.weir.cache.internal.codec.Entities;
 import dev.weir.cache.internal.codec.HeapSize;
 import dev.weir.cache.internal.codec.Snapshot;
 import dev.weir.cache.internal.codec.ValueCodec.Encoded;
@@ -30,6 +31,15 @@ public final class LocalEntry<V> {
     /** How long it is kept. With {@code store: local} that is until it is too old even to be served on an error. */
     final long keepNanos;
 
+    /** With {@code store: local}, the cache's {@code max-idle}. Otherwise 0. */
+    final long idleNanos;
+
+    /** When it was last read. That is kept up only if it has {@link #idleNanos}. */
+    volatile long readNanos;
+
+    private volatile long confirmedNanos;
+    private volatile @Nullable Boolean holdsEntities;
+
     private final Result<V> hit;
     private final Stamps.Watch watch;
     private boolean refreshing;
@@ -39,17 +49,26 @@ public final class LocalEntry<V> {
     private @Nullable Snapshot<V> copier;
 
     public LocalEntry(Snapshot<V> snapshot, int bytes, Stamps.Watch watch, long bornNanos, long lifeMillis) {
-        this(snapshot, bytes, watch, bornNanos, lifeMillis, lifeMillis);
+        this(snapshot, bytes, watch, bornNanos, lifeMillis, lifeMillis, 0);
     }
 
     private LocalEntry(
-            Snapshot<V> snapshot, int bytes, Stamps.Watch watch, long bornNanos, long lifeMillis, long keepMillis) {
+            Snapshot<V> snapshot,
+            int bytes,
+            Stamps.Watch watch,
+            long bornNanos,
+            long lifeMillis,
+            long keepMillis,
+            long idleNanos) {
+        this.idleNanos = idleNanos;
         this.hit = Result.of(snapshot.value());
         // An entry without stamps is never shared, so its one caller needs no copy.
         this.copier = watch.hasStamps() ? snapshot : null;
         this.bytes = bytes;
         this.watch = watch;
         this.bornNanos = bornNanos;
+        this.readNanos = bornNanos;
+        this.confirmedNanos = watch.realNanos();
         this.lifeNanos = TimeUnit.MILLISECONDS.toNanos(lifeMillis);
         this.keepNanos = TimeUnit.MILLISECONDS.toNanos(keepMillis);
     }
@@ -59,7 +78,8 @@ public final class LocalEntry<V> {
             Encoded<V> value, Stamps.Watch watch, long bornNanos, long ttlMillis, CachePolicy policy) {
         long life = policy.localLifeMillis(0, ttlMillis);
         long keep = policy.storesLocally() ? ttlMillis + policy.staleIfError().toMillis() : life;
-        return new LocalEntry<>(value.readBack(), value.bytes().length, watch, bornNanos, life, keep);
+        long idle = policy.storesLocally() ? policy.maxIdle().toNanos() : 0;
+        return new LocalEntry<>(value.readBack(), value.bytes().length, watch, bornNanos, life, keep, idle);
     }
 
     /** Returns the value for one caller to keep. Throws what {@link Snapshot#copy} does. */
@@ -85,6 +105,24 @@ public final class LocalEntry<V> {
             heapBytes = (int) Math.min(OVERHEAD_BYTES + value + copying, Integer.MAX_VALUE);
         }
         return heapBytes;
+    }
+
+    public boolean holdsEntities() {
+        Boolean known = holdsEntities;
+        if (known == null) {
+            known = !Entities.in(hit.value()).isEmpty();
+            holdsEntities = known;
+        }
+        return known;
+    }
+
+    /** The {@link System#nanoTime()} up to which no node has invalidated it, whatever message is still on its way. */
+    public long confirmedNanos() {
+        return confirmedNanos;
+    }
+
+    public void confirm(long nanos) {
+        confirmedNanos = nanos;
     }
 
     public EntryAddress address() {

@@ -3,8 +3,10 @@ package dev.weir.cache.internal.local;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.weir.cache.internal.model.CacheClock;
 import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.ConcurrentMap;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * This node's record of what has been invalidated. There is a stamp for each key, cache, scope and tag in use. Breaking
  * one disables every local entry and flight that holds it, without visiting them. A stamp exists only while something
  * holds it, which bounds their number.
+ *
+ * <p>Stamps are broken under this object's lock. Whoever takes it sees all of an invalidation, or none.
  */
 public final class Stamps {
 
@@ -20,9 +24,14 @@ public final class Stamps {
         volatile boolean broken;
     }
 
-    /** The stamps of one entry, from one moment on. As after Redis's {@code WATCH}, any later invalidation shows. */
+    /**
+     * The stamps of one entry, from one moment on. As after Redis's {@code WATCH}, any later invalidation shows.
+     *
+     * @param sinceNanos that moment on the {@link CacheClock}
+     * @param realNanos the same in {@link System#nanoTime()}
+     */
     @SuppressWarnings("ArrayRecordComponent") // Every local hit walks it, and nothing compares it.
-    public record Watch(EntryAddress address, long sinceNanos, Stamp @Nullable [] stamps) {
+    public record Watch(EntryAddress address, long sinceNanos, long realNanos, Stamp @Nullable [] stamps) {
 
         public boolean hasStamps() {
             return stamps != null;
@@ -44,6 +53,7 @@ public final class Stamps {
 
     private final KeyLayout layout;
     private final CacheClock clock;
+    private final RecentChanges recent;
     private final ConcurrentMap<String, Stamp> byId = Caffeine.newBuilder()
             .weakValues()
             .executor(Runnable::run)
@@ -53,22 +63,44 @@ public final class Stamps {
     public Stamps(KeyLayout layout, CacheClock clock) {
         this.layout = layout;
         this.clock = clock;
+        this.recent = new RecentChanges(layout);
+    }
+
+    public RecentChanges recent() {
+        return recent;
     }
 
     public Watch watch(EntryAddress address) {
         List<String> ids = layout.targetIds(address);
         Stamp[] stamps = new Stamp[ids.size()];
         Arrays.setAll(stamps, i -> byId.computeIfAbsent(ids.get(i), id -> new Stamp()));
-        return new Watch(address, clock.nanos(), stamps);
+        return new Watch(address, clock.nanos(), System.nanoTime(), stamps);
     }
 
     /** Saves the cost of stamps for a read whose value goes to one caller and is not kept. */
     public Watch withoutStamps(EntryAddress address) {
-        return new Watch(address, clock.nanos(), null);
+        return new Watch(address, clock.nanos(), System.nanoTime(), null);
     }
 
-    public void breakStamp(String targetId) {
-        // It is broken before it leaves the map, because a second invalidation that finds no stamp returns at once.
+    public void invalidate(Collection<InvalidationTarget> targets, String writer) {
+        invalidateIds(targets.stream().map(InvalidationTarget::id).toList(), writer, RecentChanges.LONG_AGO);
+    }
+
+    /** Breaks the stamps of a change. See {@link RecentChanges#record} for {@code calledNanos}. */
+    public synchronized void invalidateIds(List<String> targetIds, String writer, long calledNanos) {
+        for (String id : targetIds) {
+            // A load takes its stamps and then looks at the recent changes, so in this order it cannot miss both.
+            recent.record(id, writer, calledNanos);
+            breakStamp(id);
+        }
+    }
+
+    /** Disables every local entry, although nothing is known to have changed. */
+    public synchronized void breakAll() {
+        breakStamp(layout.everything().id());
+    }
+
+    private void breakStamp(String targetId) {
         byId.computeIfPresent(targetId, (same, stamp) -> {
             stamp.broken = true;
             return null;

@@ -17,9 +17,4 @@ public record CacheClock(@Nullable Clock clock) {
     public long millis(long onRedis) {
         return clock == null ? onRedis : clock.millis();
     }
-
-    /** Empty, unless a test's clock replaces that of Redis. */
-    public String nowForScript() {
-        return clock == null ? "" : Long.toString(clock.millis());
-    }
 }

@@ -25,7 +25,7 @@ public final class CachePolicies {
 
     private static final Duration MINUTE = Duration.ofMinutes(1);
     private static final Duration HALF_MINUTE = Duration.ofSeconds(30);
-    private static final DataSize LARGEST_VALUE = DataSize.ofMegabytes(256);
+    private static final DataSize LARGEST_LOCAL_VALUE = DataSize.ofMegabytes(256);
 
     private static final String NO_SCOPE = "none";
 
@@ -87,8 +87,11 @@ public final class CachePolicies {
         Expr ttlFrom = declaredTtlFrom != null && declaredTtlFrom.text().equals(all.ttlFrom())
                 ? declaredTtlFrom
                 : ttlFroms.get(all.ttlFrom());
+        long maxValueSize = bytes(requireNonNullElse(all.maxValueSize(), "1MB"));
         return new CachePolicy(
                 ttl,
+                requireNonNullElse(all.maxIdle(), Duration.ZERO),
+                requireNonNullElse(all.sourceLag(), Duration.ZERO),
                 store == Store.LOCAL ? ttl : requireNonNullElse(all.localTtl(), lesser(ttl, MINUTE)),
                 requireNonNullElse(all.nullTtl(), lesser(ttl, HALF_MINUTE)),
                 requireNonNullElse(all.refreshAfter(), Duration.ZERO),
@@ -96,7 +99,7 @@ public final class CachePolicies {
                 requireNonNullElse(all.localSize(), 10_000L),
                 bytes(requireNonNullElse(all.localMemory(), "32MB")),
                 all.localMemory() == null,
-                bytes(requireNonNullElse(all.maxValueSize(), "1MB")),
+                store == Store.LOCAL ? maxValueSize : Math.min(maxValueSize, CachePolicy.LARGEST_VALUE_BYTES),
                 requireNonNullElse(all.jitter(), 0.1),
                 requireNonNullElse(all.loadWait(), Duration.ofSeconds(10)),
                 NO_SCOPE.equalsIgnoreCase(all.scope()) ? null : all.scope(),
@@ -120,10 +123,13 @@ public final class CachePolicies {
         }
         if (settings.maxValueSize() != null) {
             long bytes = bytes(settings.maxValueSize());
-            if (bytes < 1 || bytes > LARGEST_VALUE.toBytes()) {
+            boolean local = !hasRedis || Settings.merge(settings, defaults).store() == Store.LOCAL;
+            if (bytes < 0) {
+                problems.add(path + ".max-value-size", notASize(settings.maxValueSize()));
+            } else if (bytes < 1 || bytes > (local ? LARGEST_LOCAL_VALUE.toBytes() : CachePolicy.LARGEST_VALUE_BYTES)) {
                 problems.add(
                         path + ".max-value-size",
-                        bytes < 0 ? notASize(settings.maxValueSize()) : "must be from 1B to 256MB");
+                        "must be from 1B to 8MB, as a larger value holds up Redis. With store: local beside it, it may be 256MB");
             }
         }
         var reader = new AttributeReader(expressions, path + ".scope", null, problems);

@@ -2,6 +2,7 @@ package dev.weir.cache.internal.model;
 
 import dev.weir.cache.internal.model.CacheSettings.Refresh;
 import dev.weir.cache.internal.model.CacheSettings.Store;
+import dev.weir.internal.config.Durations;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.ThreadLocalRandom;
@@ -14,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record CachePolicy(
         Duration ttl,
+        Duration maxIdle,
+        Duration sourceLag,
         Duration localTtl,
         Duration nullTtl,
         Duration refreshAfter,
@@ -31,6 +34,9 @@ public record CachePolicy(
         @Nullable TtlFrom ttlFrom,
         boolean copy) {
 
+    /** Redis runs one script at a time, so a larger value would hold up limits and other clients. */
+    public static final int LARGEST_VALUE_BYTES = 8 << 20;
+
     /** Whether values never leave this JVM. */
     public boolean storesLocally() {
         return store == Store.LOCAL;
@@ -47,7 +53,29 @@ public record CachePolicy(
                 : ttlFrom == null
                         ? ttl.toMillis()
                         : ttlFrom.millis(value, Instant.ofEpochMilli(clock.millis(System.currentTimeMillis())), ttl);
-        return full - (long) (full * jitter * ThreadLocalRandom.current().nextDouble());
+        return neverExpires(full)
+                ? Durations.NEVER.toMillis()
+                : full - (long) (full * jitter * ThreadLocalRandom.current().nextDouble());
+    }
+
+    public static boolean neverExpires(long ttlMillis) {
+        return ttlMillis > Durations.LONGEST.toMillis();
+    }
+
+    /** With {@code max-idle}, how old Redis's record of a read may get, and a local copy too, before it is renewed. */
+    public long idleStepMillis() {
+        return Math.max(1, maxIdle.toMillis() / 20);
+    }
+
+    /** How long an entry lives after Redis last recorded a read. It allows for the reads that Redis has not seen. */
+    public long idleLifeMillis() {
+        return maxIdle.toMillis() + 2 * idleStepMillis();
+    }
+
+    /** How long Redis keeps an entry that expires in this many milliseconds; -1 for ever. */
+    public long keepMillis(long remainingMillis) {
+        long keep = remainingMillis + staleIfError.toMillis();
+        return !maxIdle.isZero() ? Math.min(keep, idleLifeMillis()) : neverExpires(remainingMillis) ? -1 : keep;
     }
 
     /** Whether an entry of this age is to be refreshed. */
@@ -58,6 +86,9 @@ public record CachePolicy(
     /** How long a local copy may be served without asking Redis. */
     public long localLifeMillis(long ageMillis, long remainingMillis) {
         long life = storesLocally() ? remainingMillis : Math.min(localTtl.toMillis(), remainingMillis);
+        if (!storesLocally() && !maxIdle.isZero()) {
+            life = Math.min(life, idleStepMillis());
+        }
         return refreshAfter.isZero() ? life : Math.min(life, refreshAfter.toMillis() - ageMillis);
     }
 }

@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.model;
 
+import dev.weir.internal.config.Durations;
 import dev.weir.internal.config.Settings;
 import java.time.Duration;
 import java.util.Map;
@@ -9,7 +10,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * One cache's properties. Null means unset.
  *
- * @param ttl How long an entry lives in Redis. Defaults to 60s.
+ * @param ttl How long an entry lives in Redis, or never. Defaults to 60s.
+ * @param maxIdle How long an entry lives after its last read on any node. Off by default.
+ * @param sourceLag How far the data that the method reads may be behind a write, as on a replica. Defaults to 0.
  * @param localTtl How long a node keeps its own copy. 0 turns the local level off. Defaults to the lesser of ttl and
  *     60s.
  * @param nullTtl How long a null or empty result is kept. 0 keeps none. Defaults to the lesser of ttl and 30s.
@@ -17,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param staleIfError How long an expired entry is kept, to serve when the method throws. Off by default.
  * @param localSize Most entries that a node keeps. Defaults to 10000.
  * @param localMemory Most heap that its entries take on a node. Defaults to 32MB, and to a quarter of the heap for all caches together.
- * @param maxValueSize Size of JSON past which a value is returned uncached. Defaults to 1MB.
+ * @param maxValueSize Size of JSON past which a value is returned uncached. Defaults to 1MB, and is 8MB at most.
  * @param jitter Share of the TTL by which an entry may expire early. Defaults to 0.1.
  * @param loadWait How long a caller waits for another's load before it loads for itself. Defaults to 10s.
  * @param scope Expression that partitions keys, tags and clears, such as by tenant. The word none opts out of the default scope.
@@ -28,7 +31,9 @@ import org.jspecify.annotations.Nullable;
  * @param copy Whether each hit gets its own copy of a value that could be changed. Defaults to true.
  */
 public record CacheSettings(
-        @Nullable Duration ttl,
+        @Durations.MayBeNever @Nullable Duration ttl,
+        @Nullable Duration maxIdle,
+        @Nullable Duration sourceLag,
         @Nullable Duration localTtl,
         @Nullable Duration nullTtl,
         @Nullable Duration refreshAfter,

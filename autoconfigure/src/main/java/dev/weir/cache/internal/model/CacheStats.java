@@ -23,9 +23,9 @@ public final class CacheStats {
         NULL,
         /** {@code ttlFrom} gave zero or less, or failed. */
         EXPIRED,
-        /** An invalidation or another load came first. */
+        /** An invalidation came after the load or its transaction began, or another load came first. */
         SUPERSEDED,
-        /** Its transaction rolled back, has invalidated it, or holds too many values already. */
+        /** Its transaction rolled back, has changed it or holds too many values, or an entity had unsaved edits. */
         TRANSACTION,
         /** Redis was unavailable. */
         REDIS_UNAVAILABLE
@@ -47,7 +47,7 @@ public final class CacheStats {
     /** The time that {@link #loads} took. */
     public final LongAdder loadNanos = new LongAdder();
 
-    /** Fills that were stored, and puts that were sent. */
+    /** Fills and puts that were stored. */
     public final LongAdder stores = new LongAdder();
 
     /** Keys answered with an older entry because the load threw. */

@@ -18,6 +18,7 @@ import org.springframework.data.redis.connection.ClusterSlotHashUtil;
  * prefix:c::all                versions of whole caches
  * prefix:c::scope:scope        versions of one scope
  * prefix:c::tag:tag            versions of one tag; in a scoped cache, prefix:c::tag:scope|tag
+ * prefix:c::guards             the invalidations of the writes in progress
  * </pre>
  *
  * <p>The name is the canonical one or, for the entries of Spring's cache annotations, {@link #springId}.
@@ -99,6 +100,37 @@ public final class KeyLayout {
 
     public String channel() {
         return base + ":invalidations";
+    }
+
+    public String guards() {
+        return base + ":guards";
+    }
+
+    /** Returns the {@code SCAN} pattern of a cache's entries. */
+    public String entriesOf(String cache) {
+        return KeyEncoder.patternFor(base + cache + ":");
+    }
+
+    /** Returns the address, with no shape and no tags, of a key that matches {@link #entriesOf}. */
+    public EntryAddress addressOf(String cache, String redisKey) {
+        String key = redisKey.replaceFirst("\\{\\d+}$", "");
+        int bar = key.indexOf('|');
+        return new EntryAddress(
+                cache, bar < 0 ? null : key.substring(base.length() + cache.length() + 1, bar), key, "", List.of());
+    }
+
+    /** Returns the target that has this id, or null if no target of this application has. */
+    public @Nullable InvalidationTarget target(String id) {
+        int tab = id.indexOf('\t');
+        int nameEnd = id.indexOf(':', base.length());
+        if (!id.startsWith(base) || nameEnd < 0) {
+            return null;
+        }
+        if (tab >= 0) {
+            return new InvalidationTarget(id.substring(0, tab), id.substring(tab + 1), false, id.substring(tab + 1));
+        }
+        boolean isEntry = nameEnd > base.length();
+        return new InvalidationTarget(id, "", isEntry, isEntry ? id.substring(base.length(), nameEnd) : null);
     }
 
     public EntryAddress address(

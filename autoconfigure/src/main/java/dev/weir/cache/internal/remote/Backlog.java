@@ -18,8 +18,6 @@ final class Backlog {
     /** The bound for all partitions together. Past it, single entries and tags are replaced by clears. */
     private static final int MAX_PENDING = 10_000;
 
-    static final int MAX_TARGETS_PER_SCRIPT = 500;
-
     /** It has a sequence number, so that a target which is added again during its delivery is sent again. */
     private record Missed(InvalidationTarget target, long sequence) {}
 
@@ -85,8 +83,8 @@ final class Backlog {
             return;
         }
         List<CompletableFuture<?>> scripts = new ArrayList<>();
-        for (int from = 0; from < all.size(); from += MAX_TARGETS_PER_SCRIPT) {
-            List<Missed> some = all.subList(from, Math.min(all.size(), from + MAX_TARGETS_PER_SCRIPT));
+        for (int from = 0; from < all.size(); from += InvalidationScript.MAX_TARGETS) {
+            List<Missed> some = all.subList(from, Math.min(all.size(), from + InvalidationScript.MAX_TARGETS));
             scripts.add(sender.apply(some.stream().map(Missed::target).toList()).thenRun(() -> remove(some)));
         }
         Futures.all(scripts).whenComplete((done, failure) -> {

@@ -1,12 +1,15 @@
 package dev.weir.cache.internal.remote;
 
 import dev.weir.cache.internal.codec.ValueCodec.Encoded;
-import dev.weir.cache.internal.model.CachePolicy;
-import dev.weir.cache.internal.model.CacheStats;
+import dev.weir.cache.internal.local.LocalEntry;
+import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.internal.async.Futures;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
-/** Where entries are kept: in Redis, or in this JVM. An outage fails none of its futures; a missing right or a script error does. */
+/** Where one cache's entries are kept: in Redis, or in this JVM. An outage fails none of its futures; a missing right or a script error does. */
 public interface EntryStore {
 
     /** What a read does about a miss. */
@@ -26,12 +29,10 @@ public interface EntryStore {
         /** Asks for the lease again, after {@link Read.Busy}. */
         RETRY,
         /** Takes a fence whatever is stored, to replace an entry that could not be decoded. */
-        REPLACE,
-        /** Takes the fence of a put, so that one which arrives late cannot undo what came after it. */
-        PUT;
+        REPLACE;
 
-        boolean ignoresStored() {
-            return this == REPLACE || this == PUT;
+        boolean takesNothing() {
+            return this == PEEK || this == STALE;
         }
 
         /** Whether an entry that is due for refresh is this caller's to reload. */
@@ -50,22 +51,52 @@ public interface EntryStore {
 
     enum Fill {
         STORED,
-        /** An invalidation or another load has removed the fence. */
+        /** An invalidation, a put or another load came first. */
         SUPERSEDED,
         UNAVAILABLE
     }
 
+    /** A put whose value is ready to be sent. */
+    interface Put {
+        /** Takes one of {@link Writers}, or the token under which its write has invalidated the entry. */
+        CompletableFuture<Fill> send(String writer);
+    }
+
     /** Reads an entry. One that is found to be corrupt is counted in the stats, and is a miss. */
-    CompletableFuture<Read> read(EntryAddress address, Mode mode, CachePolicy policy, CacheStats stats);
+    CompletableFuture<Read> read(LocalKey<?> key, EntryAddress address, Mode mode);
 
-    CompletableFuture<Fill> fill(Read.Claimed claim, byte[] value, long ttlMillis, CachePolicy policy);
+    /**
+     * Makes sure that no node has invalidated a local entry whose message is still on its way. Afterwards the entry is
+     * confirmed or gone. It does nothing where each read asks Redis anyway.
+     */
+    default CompletableFuture<?> confirm(LocalKey<?> key, long sinceNanos) {
+        return Futures.DONE;
+    }
 
-    /** Replaces an entry on every node, after a {@link Mode#PUT} read. With no fence, it invalidates the entry instead. */
-    CompletableFuture<?> put(Read fenced, Encoded<?> value, long ttlMillis, CachePolicy policy);
+    /** Whether the entry may have changed between a {@link System#nanoTime()} and its claim, or is about to. */
+    boolean mayHaveChanged(Read.Claimed claim, long sinceNanos);
+
+    /** Stores a loaded value, and keeps its local entry, unless the entry has changed since its claim. */
+    <V> CompletableFuture<Fill> fill(
+            LocalKey<V> key, Read.Claimed claim, LocalEntry<V> entry, byte[] value, long ttlMillis, boolean reloadable);
+
+    /**
+     * Prepares to replace an entry on every node. If another change overtakes the put, it is not stored.
+     *
+     * @param reloadable whether the value is a fill, and may go in a failover
+     * @param sinceNanos when the value was known to be current; null for the moment at which it is sent
+     */
+    <V> Put put(
+            LocalKey<V> key,
+            EntryAddress address,
+            Encoded<V> value,
+            LongSupplier ttlMillis,
+            boolean reloadable,
+            @Nullable Long sinceNanos);
 
     /** Renews the read's lease, if it has one, until it is told to stop. */
     Renewal keepLease(Read read);
 
     /** Ends a load that stores nothing. With {@code discard}, the old entry goes too, as the load has outdated it. */
-    CompletableFuture<?> release(Read read, boolean discard);
+    CompletableFuture<?> release(LocalKey<?> key, Read read, boolean discard);
 }

@@ -1,14 +1,17 @@
 package dev.weir.cache.internal.remote;
 
+import dev.weir.cache.internal.local.RecentChanges;
 import dev.weir.cache.internal.local.Stamps;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.model.Writers;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.redis.ChannelListener;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.internal.redis.RedisUnavailableException;
 import java.nio.charset.StandardCharsets;
 import java.util.Collection;
+import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -17,25 +20,44 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** Carries invalidations between nodes. A message is the sender's id and then one target id per line. */
-public final class InvalidationChannel implements ChannelListener {
+final class InvalidationChannel implements ChannelListener {
 
     private static final Log LOG = LogFactory.getLog(InvalidationChannel.class);
 
-    private final String node = UUID.randomUUID().toString();
+    /** Begins the id of a node that leaves marks in Redis. One that writes format 1 leaves none. */
+    private static final String LEAVES_MARKS = "2 ";
+
+    private final String node = LEAVES_MARKS + UUID.randomUUID();
     private final RedisGateway gateway;
     private final KeyLayout layout;
     private final Stamps stamps;
     private final AtomicBoolean refusalLogged = new AtomicBoolean();
     private volatile boolean up;
+    private volatile long upSinceNanos = RecentChanges.LONG_AGO;
+    private volatile long lastUnmarkedNanos = RecentChanges.LONG_AGO;
 
-    public InvalidationChannel(RedisGateway gateway, KeyLayout layout, Stamps stamps) {
+    InvalidationChannel(RedisGateway gateway, KeyLayout layout, Stamps stamps) {
         this.gateway = gateway;
         this.layout = layout;
         this.stamps = stamps;
     }
 
-    public boolean isUp() {
+    boolean isUp() {
         return up;
+    }
+
+    /** Whether this node has heard every message since this {@link System#nanoTime()}, but for those on their way. */
+    boolean isUpSince(long nanos) {
+        return up && !cameUpAfter(nanos);
+    }
+
+    boolean cameUpAfter(long nanos) {
+        return upSinceNanos > nanos;
+    }
+
+    /** Whether a node that leaves no marks has invalidated anything since this {@link System#nanoTime()}. */
+    boolean heardUnmarkedSince(long nanos) {
+        return lastUnmarkedNanos >= nanos;
     }
 
     String message(Collection<InvalidationTarget> targets) {
@@ -48,13 +70,14 @@ public final class InvalidationChannel implements ChannelListener {
      * Publishes a message by itself if its script could not reach all nodes, as on a serverless Redis or behind a
      * sharding proxy. It fails if another try may help.
      *
-     * @param message empty if the script had none
+     *
      * @param refusal why Redis refused the script's {@code PUBLISH}, or null if it did not
      */
     CompletableFuture<?> ensurePublished(String message, byte @Nullable [] refusal) {
-        if (message.isEmpty() || (refusal == null && gateway.scriptsReachSubscribers())) {
-            return Futures.DONE;
-        }
+        return refusal == null && gateway.scriptsReachSubscribers() ? Futures.DONE : publish(message);
+    }
+
+    CompletableFuture<?> publish(String message) {
         return gateway.publish(layout.channel(), message).handle((receivers, failure) -> {
             if (failure != null && Futures.cause(failure) instanceof RedisUnavailableException outage) {
                 throw outage;
@@ -71,16 +94,18 @@ public final class InvalidationChannel implements ChannelListener {
     public void onMessage(byte[] message) {
         String[] lines = new String(message, StandardCharsets.UTF_8).split("\n", -1);
         if (!lines[0].equals(node)) {
-            for (int i = 1; i < lines.length; i++) {
-                stamps.breakStamp(lines[i]);
+            if (!lines[0].startsWith(LEAVES_MARKS)) {
+                lastUnmarkedNanos = System.nanoTime();
             }
+            stamps.invalidateIds(List.of(lines).subList(1, lines.length), Writers.ANY, RecentChanges.LONG_AGO);
         }
     }
 
     /** Messages may have been missed while the channel was down, so no local entry can be trusted. */
     @Override
     public void onUp() {
-        stamps.breakStamp(layout.everything().id());
+        upSinceNanos = System.nanoTime();
+        stamps.breakAll();
         up = true;
     }
 

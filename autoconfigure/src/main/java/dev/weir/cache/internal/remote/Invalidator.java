@@ -6,11 +6,27 @@ import java.util.concurrent.CompletableFuture;
 
 /** Makes invalidations take effect on every node. An outage fails none of its futures. */
 public interface Invalidator {
-    /** Completes when no later call on this node can get what the targets cover. */
-    CompletableFuture<?> invalidate(Collection<InvalidationTarget> targets);
 
-    /** Invalidates everywhere but in this node's memory. */
-    CompletableFuture<?> announce(Collection<InvalidationTarget> targets);
+    /**
+     * Stands in Redis for an invalidation that is yet to be made.
+     *
+     * @param inTime completes when Redis has answered. It gives false if that took a timeout, and never fails
+     * @param release call it once the invalidation is made, or is not needed
+     */
+    record Guard(CompletableFuture<Boolean> inTime, Runnable release) {}
+
+    /**
+     * Invalidates all the targets together. It completes when no later call on this node can get what they cover.
+     *
+     * @param writer one of {@link Writers}, or the token of the puts that follow
+     */
+    CompletableFuture<?> invalidate(Collection<InvalidationTarget> targets, String writer);
+
+    /** The same without waiting for Redis, for a caller that has spent a timeout already. */
+    void invalidateLater(Collection<InvalidationTarget> targets);
+
+    /** Has other nodes invalidate the targets, should this one stop before it releases the guard. */
+    Guard guard(Collection<InvalidationTarget> targets);
 
     /** How many invalidations wait for Redis. */
     int pending();

@@ -25,7 +25,8 @@ import java.util.concurrent.TimeUnit;
 /** Renews and releases the leases that this node holds, with {@code lease.lua}. */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a renewal or a late release.
 final class LoadLeases {
-    static final long LEASE_MILLIS = 3_000;
+    /** As in {@code common.lua}. */
+    private static final long LEASE_MILLIS = 3_000;
 
     /** A leased fence is renewed with its lease. */
     static final long FENCE_MILLIS = 10_000;
@@ -70,9 +71,7 @@ final class LoadLeases {
     /** A lease that is lost is dropped, or a load that never completes would renew it for ever. */
     private void renew(Lease lease) {
         // A throw would end the sweeps for good.
-        Futures.start(() -> script.run(
-                        layout.keys(lease.address),
-                        Args.list(lease.address.shape(), lease.token, "", LEASE_MILLIS, FENCE_MILLIS)))
+        Futures.start(() -> script.run(layout.keys(lease.address), Args.list(lease.token, "", FENCE_MILLIS)))
                 .thenAccept(reply -> {
                     if (new ScriptReply(reply).number() == 0) {
                         held.remove(lease);
@@ -93,7 +92,7 @@ final class LoadLeases {
     }
 
     private CompletableFuture<?> send(Lease lease, String discardFence, boolean firstTry) {
-        return script.run(layout.keys(lease.address), Args.list(lease.address.shape(), lease.token, discardFence))
+        return script.run(layout.keys(lease.address), Args.list(lease.token, discardFence))
                 .handle((reply, failure) -> {
                     boolean unanswered = RedisUnavailableException.hasReason(failure, Reason.NO_ANSWER);
                     return failure != null

@@ -1,22 +1,31 @@
 package dev.weir.cache.internal.remote;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.weir.cache.internal.local.Stamps;
 import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.model.Writers;
 import dev.weir.internal.async.Futures;
 import java.util.Collection;
 import java.util.concurrent.CompletableFuture;
 
 /** Invalidates where there is no Redis, and so no other node. */
-public record LocalInvalidator(Stamps stamps) implements Invalidator {
+record LocalInvalidator(Stamps stamps) implements Invalidator {
+
     @Override
-    public CompletableFuture<?> invalidate(Collection<InvalidationTarget> targets) {
-        targets.forEach(target -> stamps.breakStamp(target.id()));
+    public CompletableFuture<?> invalidate(Collection<InvalidationTarget> targets, String writer) {
+        stamps.invalidate(targets, writer);
         return Futures.DONE;
     }
 
     @Override
-    public CompletableFuture<?> announce(Collection<InvalidationTarget> targets) {
-        return Futures.DONE;
+    public void invalidateLater(Collection<InvalidationTarget> targets) {
+        stamps.invalidate(targets, Writers.ANY);
+    }
+
+    @Override
+    public Guard guard(Collection<InvalidationTarget> targets) {
+        return new Guard(completedFuture(true), () -> {});
     }
 
     @Override

@@ -6,71 +6,154 @@ import dev.weir.cache.internal.codec.ValueCodec.Encoded;
 import dev.weir.cache.internal.local.LocalCache;
 import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.local.LocalKey;
+import dev.weir.cache.internal.local.RecentChanges;
 import dev.weir.cache.internal.local.Stamps;
 import dev.weir.cache.internal.model.CacheClock;
 import dev.weir.cache.internal.model.CachePolicy;
-import dev.weir.cache.internal.model.CacheStats;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.model.Writers;
 import dev.weir.internal.async.Futures;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The store of one key of a cache with {@code store: local}. Its entry is the local one, and a load's stamps are its
- * fence. Only a refresh needs a lease, as the callers who miss share a flight.
+ * The store of a cache with {@code store: local}. Its entries are the local ones, and a load's stamps are its fence. Only a
+ * refresh needs a lease, as the callers who miss share a flight. Each step holds the lock of the stamps, which makes it
+ * atomic, as a script is.
  */
-public record MemoryEntryStore<V>(
-        LocalKey<V> key, LocalCache local, KeyLayout layout, Stamps stamps, Invalidator invalidator, CacheClock clock)
+record MemoryEntryStore(
+        LocalCache local,
+        Supplier<CachePolicy> policies,
+        KeyLayout layout,
+        Stamps stamps,
+        CacheClock clock,
+        OtherNodes others)
         implements EntryStore {
-    private static final byte[] NO_BYTES = {};
+
     private static final String LEASE = "refresh";
 
+    /** All that this store needs of Redis. */
+    interface OtherNodes {
+        /** Tells them of a put. */
+        CompletableFuture<?> announce(InvalidationTarget entry);
+
+        /** Whether their messages may have been missed since a {@link System#nanoTime()}. */
+        boolean mayHaveMissed(long sinceNanos);
+
+        /** Asks Redis whether they have changed the entry since a {@link System#nanoTime()}. False in an outage. */
+        CompletableFuture<Boolean> haveChanged(EntryAddress address, long sinceNanos);
+    }
+
     @Override
-    public CompletableFuture<Read> read(EntryAddress address, Mode mode, CachePolicy policy, CacheStats stats) {
-        LocalEntry<V> entry = mode.ignoresStored() ? null : local.getKept(key);
-        Stamps.Watch watch = stamps.watch(address);
+    public CompletableFuture<Read> read(LocalKey<?> key, EntryAddress address, Mode mode) {
+        CachePolicy policy = policies.get();
+        LocalEntry<?> entry;
+        Stamps.Watch watch;
+        synchronized (stamps) {
+            entry = mode == Mode.REPLACE ? null : local.getKept(key);
+            watch = stamps.watch(address);
+        }
         Read.Stored stored = null;
         if (entry != null) {
             long age = entry.ageMillis(clock);
             stored = new Read.Stored(
-                    NO_BYTES, age, entry.keepMillis() - policy.staleIfError().toMillis() - age, entry);
+                    age, entry.keepMillis() - policy.staleIfError().toMillis() - age, null, entry);
             if (stored.remainingMillis() > 0) {
                 boolean refreshes =
                         mode.reloadsDue() && policy.isDue(age) && (mode != Mode.LEASE || !entry.setRefreshing(true));
                 return completedFuture(
                         refreshes
-                                ? new Read.Claimed(watch, stored, NO_BYTES, mode == Mode.LEASE ? LEASE : null)
+                                ? new Read.Claimed(watch, stored, null, mode == Mode.LEASE ? LEASE : null)
                                 : new Read.Hit(watch, stored));
             }
         }
         return completedFuture(
-                mode == Mode.PEEK || mode == Mode.STALE
-                        ? new Read.Miss(watch, stored)
-                        : new Read.Claimed(watch, stored, NO_BYTES, null));
+                mode.takesNothing() ? new Read.Miss(watch, stored) : new Read.Claimed(watch, stored, null, null));
     }
 
-    /** The caller keeps the local entry, as it does after a fill in Redis. */
     @Override
-    public CompletableFuture<Fill> fill(Read.Claimed claim, byte[] value, long ttlMillis, CachePolicy policy) {
-        return completedFuture(claim.watch().isIntact() ? Fill.STORED : Fill.SUPERSEDED);
+    public CompletableFuture<?> confirm(LocalKey<?> key, long sinceNanos) {
+        LocalEntry<?> entry = local.getKept(key);
+        if (entry == null || entry.confirmedNanos() >= sinceNanos) {
+            return Futures.DONE;
+        }
+        long asked = System.nanoTime();
+        return others.haveChanged(entry.address(), entry.confirmedNanos()).thenAccept(changed -> {
+            if (changed) {
+                local.remove(key, entry);
+            } else {
+                entry.confirm(asked);
+            }
+        });
+    }
+
+    @Override
+    public boolean mayHaveChanged(Read.Claimed claim, long sinceNanos) {
+        return sinceNanos < claim.watch().realNanos()
+                && mayHaveChanged(claim.watch().address(), Writers.ANY, sinceNanos);
+    }
+
+    private boolean mayHaveChanged(EntryAddress address, String writer, long sinceNanos) {
+        return stamps.recent().last(address, writer) > sinceNanos || others.mayHaveMissed(sinceNanos);
+    }
+
+    @Override
+    public <V> CompletableFuture<Fill> fill(
+            LocalKey<V> key,
+            Read.Claimed claim,
+            LocalEntry<V> entry,
+            byte[] value,
+            long ttlMillis,
+            boolean reloadable) {
+        synchronized (stamps) {
+            if (!claim.watch().isIntact()) {
+                return completedFuture(Fill.SUPERSEDED);
+            }
+            local.put(key, entry);
+        }
+        return completedFuture(Fill.STORED);
     }
 
     /** The entry is kept before the others are told, so of two nodes' puts the later always removes the earlier. */
     @Override
-    @SuppressWarnings("unchecked") // The value was encoded for this key.
-    public CompletableFuture<?> put(Read fenced, Encoded<?> value, long ttlMillis, CachePolicy policy) {
-        EntryAddress address = fenced.watch().address();
+    public <V> Put put(
+            LocalKey<V> key,
+            EntryAddress address,
+            Encoded<V> value,
+            LongSupplier ttlMillis,
+            boolean reloadable,
+            @Nullable Long sinceNanos) {
         InvalidationTarget entry = layout.entry(address);
-        boolean overtaken = !fenced.watch().isIntact();
-        stamps.breakStamp(entry.id());
-        if (!overtaken) {
-            local.put(
-                    key,
-                    LocalEntry.written((Encoded<V>) value, stamps.watch(address), clock.nanos(), ttlMillis, policy));
-        }
-        return invalidator.announce(List.of(entry));
+        return writer -> {
+            boolean stores;
+            synchronized (stamps) {
+                long since = sinceNanos == null ? System.nanoTime() : sinceNanos;
+                stores = sinceNanos == null || !mayHaveChanged(address, writer, since);
+                // As in put.lua, a put by hand that came in between stays.
+                if (stores || !Writers.isByHand(writer) || !stamps.recent().wasLastPutByHand(entry.id())) {
+                    stamps.invalidateIds(
+                            List.of(entry.id()),
+                            writer,
+                            stores && writer.equals(Writers.PUT) ? since : RecentChanges.LONG_AGO);
+                }
+                if (stores) {
+                    local.put(
+                            key,
+                            LocalEntry.written(
+                                    value,
+                                    stamps.watch(address),
+                                    clock.nanos(),
+                                    ttlMillis.getAsLong(),
+                                    policies.get()));
+                }
+            }
+            return others.announce(entry).thenApply(done -> stores ? Fill.STORED : Fill.SUPERSEDED);
+        };
     }
 
     @Override
@@ -79,7 +162,7 @@ public record MemoryEntryStore<V>(
     }
 
     @Override
-    public CompletableFuture<?> release(Read read, boolean discard) {
+    public CompletableFuture<?> release(LocalKey<?> key, Read read, boolean discard) {
         LocalEntry<?> held = read.stored() == null ? null : read.stored().held();
         if (held != null && discard) {
             local.remove(key, held);

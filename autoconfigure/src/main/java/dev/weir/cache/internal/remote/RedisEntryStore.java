@@ -1,248 +1,186 @@
 package dev.weir.cache.internal.remote;
 
-import static dev.weir.internal.redis.RedisUnavailableException.isOutage;
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.weir.cache.internal.codec.ValueCodec.Encoded;
-import dev.weir.cache.internal.local.Stamps;
-import dev.weir.cache.internal.local.Stamps.Watch;
-import dev.weir.cache.internal.model.CacheClock;
+import dev.weir.cache.internal.local.LocalCache;
+import dev.weir.cache.internal.local.LocalEntry;
+import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.cache.internal.model.CachePolicy;
-import dev.weir.cache.internal.model.CacheStats;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.model.Writers;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.redis.Args;
-import dev.weir.internal.redis.RedisGateway;
 import dev.weir.internal.redis.RedisUnavailableException;
-import dev.weir.internal.redis.RedisUnavailableException.Reason;
-import dev.weir.internal.redis.Script;
-import dev.weir.internal.redis.ScriptReply;
-import dev.weir.internal.redis.SharedScript;
-import dev.weir.internal.redis.Traffic;
-import java.nio.charset.StandardCharsets;
-import java.security.SecureRandom;
-import java.util.HexFormat;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.regex.Pattern;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The Java side of the scripts that read and fill entries. Each script names its arguments and its reply. */
-@SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a late release.
-public final class RedisEntryStore implements EntryStore {
+/** One cache's entries in Redis. */
+final class RedisEntryStore implements EntryStore {
 
-    /** With no lease to renew it, a fence must last through a load and its transaction. */
-    private static final long UNLEASED_FENCE_MILLIS = 120_000;
+    /** A key keeps the values of this many other types, within the size of one value. */
+    private static final int MOST_OTHER_SHAPES = 7;
 
-    private static final Pattern TAG = Pattern.compile("[!-z~]{1,128}");
-
-    /** The statuses of {@code read.lua}, in the order of their numbers. */
-    private enum Status {
-        FOUND,
-        MISSING,
-        LEASED,
-        FENCED,
-        BUSY,
-        OTHER_TAGS
-    }
-
-    private static final Status[] STATUSES = Status.values();
-
+    private final RedisRead.Parts parts;
+    private final EntryScripts scripts;
     private final KeyLayout layout;
-    private final Stamps stamps;
-    private final InvalidationChannel channel;
-    private final RedisInvalidator invalidator;
-    private final CacheClock clock;
-    private final LoadLeases leases;
-    private final SharedScript peekScript;
-    private final SharedScript readScript;
-    private final SharedScript fillScript;
+    private final Invalidator invalidator;
+    private final LocalCache local;
+    private final Supplier<CachePolicy> policies;
 
-    /** Tokens must only differ from all others, on any node: a count from a random 64-bit start does that. */
-    private final AtomicLong tokens = new AtomicLong(new SecureRandom().nextLong());
+    /** Only speed depends on it, so races do no harm. */
+    private boolean lastReadWasHit;
 
-    public RedisEntryStore(
-            RedisGateway gateway,
+    RedisEntryStore(
+            RedisRead.Parts parts,
             KeyLayout layout,
-            Stamps stamps,
-            InvalidationChannel channel,
-            RedisInvalidator invalidator,
-            CacheClock clock,
-            ScheduledExecutorService timer) {
+            Invalidator invalidator,
+            LocalCache local,
+            Supplier<CachePolicy> policies) {
+        this.parts = parts;
+        this.scripts = parts.scripts();
         this.layout = layout;
-        this.stamps = stamps;
-        this.channel = channel;
         this.invalidator = invalidator;
-        this.clock = clock;
-        this.leases = new LoadLeases(gateway, layout, timer);
-        this.peekScript = gateway.share(Script.of(EntryStore.class, "peek.lua"), Traffic.CACHE_READS);
-        this.readScript = gateway.share(Script.of(EntryStore.class, "common.lua", "read.lua"), Traffic.CACHE_READS);
-        this.fillScript = gateway.share(Script.of(EntryStore.class, "common.lua", "fill.lua"), Traffic.CACHE_WRITES);
+        this.local = local;
+        this.policies = policies;
     }
 
     @Override
-    public CompletableFuture<Read> read(EntryAddress address, Mode mode, CachePolicy policy, CacheStats stats) {
-        if (mode != Mode.PEEK) {
-            return read(address, mode, mode.ignoresStored() ? "none" : "any", policy, stats);
-        }
-        // With the local level off every call peeks, so a plain hit and a plain absence have a cheaper script.
-        Watch watch = policy.hasLocalLevel() ? stamps.watch(address) : stamps.withoutStamps(address);
-        return run(peekScript, address, Args.list(address.shape(), address.cache()))
-                .handle((reply, failure) ->
-                        isOutage(failure) ? new Read.Unavailable(watch) : plainRead(new ScriptReply(reply), watch))
-                .thenCompose(
-                        plain -> plain != null ? completedFuture(plain) : read(address, mode, "any", policy, stats));
-    }
-
-    /** Returns null if {@code read.lua} must look at the entry. */
-    private @Nullable Read plainRead(ScriptReply reply, Watch watch) {
-        byte[] entry = reply.bytes();
-        byte[] versions = reply.bytes();
-        if (entry == null || versions == null) {
-            return entry == null ? new Read.Miss(watch, null) : null;
-        }
-        long now = clock.millis(reply.number());
-        Read.Stored fresh =
-                EntryHeader.ifFresh(entry, versions, Args.of(watch.address().joinedTags()), now);
-        return fresh == null ? null : new Read.Hit(watch, fresh);
-    }
-
-    private CompletableFuture<Read> read(
-            EntryAddress address, Mode mode, String accept, CachePolicy policy, CacheStats stats) {
-        Watch watch = stamps.watch(address);
-        String shape = mode == Mode.PUT ? "put" : address.shape();
-        String action = switch (mode) {
-            case PEEK, STALE -> "peek";
-            case LEASE, LEASE_IF_MISSING -> "lease";
-            case RETRY -> "retry";
-            case FENCE, FENCE_OR_REFRESH, REPLACE, PUT -> "fence";
-        };
-        String token = HexFormat.of().toHexDigits(tokens.incrementAndGet());
-        long refreshMillis = mode.reloadsDue() ? policy.refreshAfter().toMillis() : 0;
-        long fenceMillis = action.equals("lease") ? LoadLeases.FENCE_MILLIS : UNLEASED_FENCE_MILLIS;
-        String settings = firstSettings(shape, address) + " " + accept + " " + refreshMillis + " " + action + " "
-                + LoadLeases.LEASE_MILLIS + " " + fenceMillis;
-        CompletableFuture<List<Object>> asked =
-                run(readScript, address, Args.list(settings, address.joinedTags(), token));
-        boolean mayTakeLease = (action.equals("lease") || mode == Mode.RETRY) && !asked.isCompletedExceptionally();
-        return asked.handle((table, failure) -> {
-                    if (mayTakeLease
-                            && failure != null
-                            && !RedisUnavailableException.hasReason(failure, Reason.ERROR_REPLY)) {
-                        // A script that timed out may still take the lease, for which every node would then wait.
-                        leases.release(address, token, "");
-                    }
-                    return isOutage(failure) ? null : new ScriptReply(table);
-                })
-                .thenCompose(reply -> {
-                    if (reply == null) {
-                        return completedFuture(new Read.Unavailable(watch));
-                    }
-                    Status status = STATUSES[(int) reply.number()];
-                    return status == Status.OTHER_TAGS
-                            ? read(withStoredTags(address, requireNonNull(reply.bytes())), mode, "own", policy, stats)
-                            : completedFuture(toRead(status, reply, watch, token, stats));
+    public CompletableFuture<Read> read(LocalKey<?> key, EntryAddress address, Mode mode) {
+        return new RedisRead(parts, policies.get(), address, mode)
+                .start(lastReadWasHit)
+                .thenApply(read -> {
+                    lastReadWasHit = read instanceof Read.Hit;
+                    return read;
                 });
     }
 
-    private static Read toRead(Status status, ScriptReply reply, Watch watch, String token, CacheStats stats) {
-        byte[] fenceOrHolder = reply.bytes();
-        byte[] entry = reply.bytes();
-        long ageMillis = reply.number();
-        long remainingMillis = reply.number();
-        long corrupt = reply.number();
-        if (corrupt != 0) {
-            stats.unreadable.increment();
-        }
-        Read.Stored stored = entry == null ? null : new Read.Stored(entry, ageMillis, remainingMillis);
-        return switch (status) {
-            case FOUND -> new Read.Hit(watch, requireNonNull(stored));
-            case BUSY -> new Read.Busy(watch, requireNonNull(fenceOrHolder));
-            case LEASED -> new Read.Claimed(watch, stored, requireNonNull(fenceOrHolder), token);
-            case FENCED -> new Read.Claimed(watch, stored, requireNonNull(fenceOrHolder), null);
-            case MISSING, OTHER_TAGS -> new Read.Miss(watch, stored);
-        };
-    }
-
-    /** An entry with more tags than its reader knows, as with the injected API, is checked against them all. */
-    private static EntryAddress withStoredTags(EntryAddress address, byte[] storedTags) {
-        List<String> tags = List.of(new String(storedTags, StandardCharsets.ISO_8859_1).split(" ", -1));
-        boolean usable = tags.size() <= EntryAddress.MAX_TAGS
-                && tags.stream().allMatch(TAG.asMatchPredicate())
-                && tags.containsAll(address.tags());
-        return usable ? address.withTags(tags) : address;
+    @Override
+    public boolean mayHaveChanged(Read.Claimed claim, long sinceNanos) {
+        Fetched reply = requireNonNull(claim.fence()).reply;
+        return sinceNanos >= claim.watch().realNanos()
+                ? reply.changedMicros() > reply.nowMicros()
+                : scripts.mayHaveChanged(claim.watch().address(), reply, sinceNanos);
     }
 
     @Override
-    public CompletableFuture<Fill> fill(Read.Claimed claim, byte[] value, long ttlMillis, CachePolicy policy) {
-        return write(claim, value, ttlMillis, policy, "");
-    }
-
-    @Override
-    public CompletableFuture<?> put(Read fenced, Encoded<?> value, long ttlMillis, CachePolicy policy) {
-        InvalidationTarget entry = layout.entry(fenced.watch().address());
-        if (!(fenced instanceof Read.Claimed claim)) {
-            invalidator.missed(entry);
-            return Futures.DONE;
-        }
-        return write(claim, value.bytes(), ttlMillis, policy, channel.message(List.of(entry)))
-                .whenComplete((fill, failure) -> {
-                    if (failure != null || fill == Fill.UNAVAILABLE) {
-                        invalidator.missed(entry);
-                    } else {
-                        stamps.breakStamp(entry.id());
-                    }
-                });
-    }
-
-    private CompletableFuture<Fill> write(
-            Read.Claimed claim, byte[] value, long ttlMillis, CachePolicy policy, String putMessage) {
+    public <V> CompletableFuture<Fill> fill(
+            LocalKey<V> key,
+            Read.Claimed claim,
+            LocalEntry<V> entry,
+            byte[] value,
+            long ttlMillis,
+            boolean reloadable) {
+        CachePolicy policy = policies.get();
         EntryAddress address = claim.watch().address();
-        String settings = firstSettings(address.shape(), address) + " "
-                + policy.staleIfError().toMillis();
-        List<byte[]> args = Args.list(settings, address.joinedTags(), claim.fence(), ttlMillis, value);
-        if (!putMessage.isEmpty()) {
-            args.addAll(Args.list(layout.channel(), putMessage));
+        Read.Fence fence = requireNonNull(claim.fence());
+        long now = nowMillis(address);
+        Versions versions = requireNonNull(fence.reply.versions());
+        byte[] body = EntryRecord.write(
+                address,
+                !reloadable,
+                versions.digest(reloadable),
+                now,
+                ttlMillis,
+                !policy.maxIdle().isZero(),
+                Payload.of(value));
+        long longest = ttlMillis;
+        for (EntryRecord other : fence.others.subList(0, Math.min(fence.others.size(), MOST_OTHER_SHAPES))) {
+            int length = other.end() - other.start();
+            long remaining = other.expiresMillis() - now;
+            if (remaining + policy.staleIfError().toMillis() > 0
+                    && body.length + length <= CachePolicy.LARGEST_VALUE_BYTES) {
+                body = ByteBuffer.allocate(body.length + length)
+                        .put(body)
+                        .put(other.string(), other.start(), length)
+                        .array();
+                longest = Math.max(longest, remaining);
+            }
         }
-        return run(fillScript, address, args)
-                .thenCompose(table -> {
-                    ScriptReply reply = new ScriptReply(table);
-                    Fill fill = reply.number() == 1 ? Fill.STORED : Fill.SUPERSEDED;
-                    return channel.ensurePublished(putMessage, reply.bytes()).thenApply(published -> fill);
+        return scripts.fill(address, fence.reply.token(), policy.keepMillis(longest), body)
+                .handle((stored, failure) -> {
+                    Fill fill = outcome(stored, failure);
+                    if (fill == Fill.STORED && policy.hasLocalLevel()) {
+                        local.put(key, entry);
+                    }
+                    return fill;
+                });
+    }
+
+    @Override
+    public <V> Put put(
+            LocalKey<V> key,
+            EntryAddress address,
+            Encoded<V> value,
+            LongSupplier ttlMillis,
+            boolean reloadable,
+            @Nullable Long sinceNanos) {
+        Payload payload = Payload.of(value.bytes());
+        List<InvalidationTarget> entry = List.of(layout.entry(address));
+        return writer -> scripts.read(address, EntryScripts.Action.VERSIONS, Writers.newToken(), Args.of(writer))
+                .thenCompose(reply -> {
+                    CachePolicy policy = policies.get();
+                    long digest = requireNonNull(reply.versions()).digest(reloadable);
+                    long ttl = ttlMillis.getAsLong();
+                    byte[] body = EntryRecord.write(
+                            address,
+                            true,
+                            digest,
+                            nowMillis(address),
+                            ttl,
+                            !policy.maxIdle().isZero(),
+                            payload);
+                    long began = sinceNanos == null
+                            ? reply.nowMicros()
+                            : scripts.mayHaveChanged(address, reply, sinceNanos)
+                                    ? -1
+                                    : scripts.micros(address, sinceNanos);
+                    return scripts.put(address, writer, began, policy.keepMillis(ttl), body);
                 })
-                .handle((fill, failure) -> isOutage(failure) ? Fill.UNAVAILABLE : fill);
+                .whenComplete((stored, failure) -> {
+                    if (failure == null) {
+                        parts.stamps().invalidate(entry, writer);
+                    } else {
+                        invalidator.invalidateLater(entry);
+                    }
+                })
+                .handle(RedisEntryStore::outcome);
+    }
+
+    private static Fill outcome(@Nullable Boolean stored, @Nullable Throwable failure) {
+        return RedisUnavailableException.isOutage(failure)
+                ? Fill.UNAVAILABLE
+                : Boolean.TRUE.equals(stored) ? Fill.STORED : Fill.SUPERSEDED;
+    }
+
+    private long nowMillis(EntryAddress address) {
+        return parts.clock().millis(scripts.micros(address, System.nanoTime()) / 1000);
     }
 
     @Override
     public Renewal keepLease(Read read) {
         return read instanceof Read.Claimed claim && claim.lease() != null
-                ? leases.keep(claim.watch().address(), claim.lease())
+                ? parts.leases().keep(claim.watch().address(), claim.lease())
                 : Renewal.NONE;
     }
 
     @Override
-    public CompletableFuture<?> release(Read read, boolean discard) {
+    public CompletableFuture<?> release(LocalKey<?> key, Read read, boolean discard) {
         boolean discards = discard && read.stored() != null;
         if (!(read instanceof Read.Claimed claim) || (claim.lease() == null && !discards)) {
             return Futures.DONE;
         }
-        String token = Objects.requireNonNullElse(claim.lease(), "");
-        return leases.release(
-                claim.watch().address(), token, discards ? new String(claim.fence(), StandardCharsets.US_ASCII) : "");
-    }
-
-    /** Settings are one argument, as Redis spends time on each. Those of {@code read.lua} and {@code fill.lua} begin alike. */
-    private String firstSettings(String shape, EntryAddress address) {
-        return shape + " " + address.cache() + " " + clock.nowForScript();
-    }
-
-    private CompletableFuture<List<Object>> run(SharedScript script, EntryAddress address, List<byte[]> args) {
-        return invalidator.afterBacklog(address, () -> script.run(layout.keys(address), args));
+        return parts.leases()
+                .release(
+                        claim.watch().address(),
+                        Objects.requireNonNullElse(claim.lease(), ""),
+                        discards ? requireNonNull(claim.fence()).reply.token() : "");
     }
 }

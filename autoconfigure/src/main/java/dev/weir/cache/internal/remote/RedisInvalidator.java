@@ -1,109 +1,190 @@
 package dev.weir.cache.internal.remote;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.weir.cache.internal.local.Stamps;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.model.Targets;
+import dev.weir.cache.internal.model.Writers;
 import dev.weir.internal.async.Futures;
-import dev.weir.internal.redis.Args;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.internal.redis.RedisUnavailableException;
 import dev.weir.internal.redis.RedisUnavailableException.Reason;
-import dev.weir.internal.redis.Script;
-import dev.weir.internal.redis.ScriptReply;
-import dev.weir.internal.redis.SharedScript;
-import dev.weir.internal.redis.Traffic;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
 /** Sends invalidations, and keeps those that Redis did not confirm until it does. */
-public final class RedisInvalidator implements Invalidator {
+@SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a delivery in the background.
+final class RedisInvalidator implements Invalidator {
 
     private static final Log LOG = LogFactory.getLog(RedisInvalidator.class);
-    private static final long REDELIVERY_MILLIS = 500;
 
-    private static final Script INVALIDATE = Script.of(RedisInvalidator.class, "common.lua", "invalidate.lua");
-    private static final long MICROS_PER_TARGET = 2;
+    /** Long enough for a connection attempt that is under way to fail, and for the next one to succeed. */
+    private static final Duration LAST_ATTEMPT = Duration.ofSeconds(2);
 
     private final RedisGateway gateway;
-    private final SharedScript script;
     private final KeyLayout layout;
+    private final Partitions partitions;
     private final Stamps stamps;
     private final InvalidationChannel channel;
+    private final InvalidationScript script;
+    private final Failovers failovers;
+    private final RedisGuards guards;
+    private final Consumer<InvalidationTarget> onClear;
     private final AtomicInteger pending = new AtomicInteger();
     private final List<Backlog> backlogs;
 
-    @SuppressWarnings("FutureReturnValueIgnored")
-    public RedisInvalidator(
+    /** Those that belong together, but reach Redis apart. They are made once more when all have been delivered. */
+    private final Targets torn;
+
+    /** {@code onClear} hears of each clear or tag that this node has invalidated, on a thread that must not block. */
+    RedisInvalidator(
             RedisGateway gateway,
             KeyLayout layout,
+            Partitions partitions,
             Stamps stamps,
             InvalidationChannel channel,
-            ScheduledExecutorService timer) {
+            InvalidationScript script,
+            Failovers failovers,
+            Consumer<InvalidationTarget> onClear) {
         this.gateway = gateway;
-        this.script = gateway.share(INVALIDATE, Traffic.CACHE_WRITES);
         this.layout = layout;
+        this.partitions = partitions;
         this.stamps = stamps;
         this.channel = channel;
-        this.backlogs = IntStream.rangeClosed(0, KeyLayout.WHOLE)
-                .mapToObj(partition -> new Backlog(layout, pending, targets -> send(partition, targets)))
+        this.script = script;
+        this.failovers = failovers;
+        this.onClear = onClear;
+        this.guards = new RedisGuards(gateway, layout, () -> pending.get() == 0);
+        this.torn = new Targets(layout);
+        this.backlogs = partitions.all().stream()
+                .map(partition -> new Backlog(
+                        layout,
+                        pending,
+                        targets -> send(partition.number, targets, Writers.ANY, InvalidationScript.PLAIN)))
                 .toList();
-        timer.scheduleWithFixedDelay(
-                this::deliverBacklogs, REDELIVERY_MILLIS, REDELIVERY_MILLIS, TimeUnit.MILLISECONDS);
-        gateway.onRecovery(this::deliverBacklogs);
     }
 
     @Override
-    public CompletableFuture<?> invalidate(Collection<InvalidationTarget> targets) {
-        return announce(targets)
-                .whenComplete((done, failure) -> targets.forEach(target -> stamps.breakStamp(target.id())));
+    public CompletableFuture<?> invalidate(Collection<InvalidationTarget> targets, String writer) {
+        return announce(targets, writer).whenComplete((done, failure) -> stamps.invalidate(targets, writer));
+    }
+
+    /**
+     * Invalidates everywhere but in this node's memory. One script is atomic, but several are not: between two, a load
+     * could refill one target from another that is still old. So a first pass holds them all empty, and a second ends that.
+     */
+    CompletableFuture<Boolean> announce(Collection<InvalidationTarget> targets, String writer) {
+        Map<Integer, List<InvalidationTarget>> byPartition = byPartition(targets);
+        if (byPartition.size() <= 1 && targets.size() <= InvalidationScript.MAX_TARGETS) {
+            return sendAll(byPartition, writer, InvalidationScript.PLAIN);
+        }
+        return sendAll(byPartition, writer, InvalidationScript.HOLD)
+                .thenCompose(
+                        held -> held ? sendAll(byPartition, writer, InvalidationScript.PLAIN) : completedFuture(false))
+                .whenComplete((confirmed, failure) -> {
+                    if (!Boolean.TRUE.equals(confirmed)) {
+                        tear(targets);
+                    }
+                });
     }
 
     @Override
-    public CompletableFuture<?> announce(Collection<InvalidationTarget> targets) {
+    public void invalidateLater(Collection<InvalidationTarget> targets) {
+        Map<Integer, List<InvalidationTarget>> byPartition = byPartition(targets);
+        byPartition.forEach((partition, some) -> backlogs.get(partition).add(some));
+        stamps.invalidate(targets, Writers.ANY);
+        if (byPartition.size() > 1 || targets.size() > InvalidationScript.MAX_TARGETS) {
+            tear(targets);
+        }
+        byPartition.keySet().forEach(this::deliver);
+    }
+
+    private void tear(Collection<InvalidationTarget> targets) {
+        synchronized (torn) {
+            torn.add(targets);
+        }
+    }
+
+    private Map<Integer, List<InvalidationTarget>> byPartition(Collection<InvalidationTarget> targets) {
         Map<Integer, List<InvalidationTarget>> byPartition = new HashMap<>();
         for (InvalidationTarget target : targets) {
             layout.partitionsOf(target)
                     .forEach(partition -> byPartition
-                            .computeIfAbsent(partition, p -> new ArrayList<>())
+                            .computeIfAbsent(partition, first -> new ArrayList<>())
                             .add(target));
         }
-        List<CompletableFuture<?>> sent = new ArrayList<>();
-        byPartition.forEach((partition, all) -> sent.add(sendFrom(partition, all, 0)));
-        return Futures.all(sent);
+        return byPartition;
+    }
+
+    /** Gives false if any went to the backlog. */
+    private CompletableFuture<Boolean> sendAll(
+            Map<Integer, List<InvalidationTarget>> byPartition, String writer, String mode) {
+        return byPartition.entrySet().stream()
+                .map(some -> sendInTurn(some.getKey(), some.getValue(), writer, mode))
+                .reduce((first, second) -> first.thenCombine(second, Boolean::logicalAnd))
+                .orElseGet(() -> completedFuture(true));
     }
 
     /** Sends one script after another. Sent all at once, a long list would hold up all other invalidations. */
-    private CompletableFuture<Boolean> sendFrom(int partition, List<InvalidationTarget> all, int from) {
-        int to = Math.min(all.size(), from + Backlog.MAX_TARGETS_PER_SCRIPT);
-        return send(partition, all.subList(from, to))
+    private CompletableFuture<Boolean> sendInTurn(
+            int partition, List<InvalidationTarget> all, String writer, String mode) {
+        int count = Math.min(all.size(), InvalidationScript.MAX_TARGETS);
+        return send(partition, all.subList(0, count), writer, mode)
                 .handle((reply, failure) -> {
                     if (failure != null) {
-                        backlogs.get(partition).add(all.subList(from, all.size()));
+                        backlogs.get(partition).add(all);
                     }
-                    return !RedisUnavailableException.isOutage(failure) && to < all.size();
+                    return !RedisUnavailableException.isOutage(failure);
                 })
-                .thenCompose(more -> more ? sendFrom(partition, all, to) : CompletableFuture.completedFuture(true));
+                .thenCompose(sent -> sent && count < all.size()
+                        ? sendInTurn(partition, all.subList(count, all.size()), writer, mode)
+                        : completedFuture(sent));
     }
 
-    /** Invalidates an entry whose put Redis did not confirm. It does not wait, as the put has spent a timeout already. */
-    @SuppressWarnings("FutureReturnValueIgnored")
-    void missed(InvalidationTarget entry) {
-        int partition = layout.partitionsOf(entry).findFirst().orElseThrow();
-        backlogs.get(partition).add(List.of(entry));
-        stamps.breakStamp(entry.id());
-        deliver(partition);
+    private CompletableFuture<Boolean> send(int number, List<InvalidationTarget> targets, String writer, String mode) {
+        if (!layout.isInUse(number)) {
+            return announce(targets, writer);
+        }
+        Partitions.Partition partition = partitions.get(number);
+        return failovers
+                .afterCheck(
+                        partition,
+                        () -> script.send(partition, targets, writer, mode).thenApply(micros -> {
+                            if (mode.equals(InvalidationScript.PLAIN)) {
+                                failovers.remember(partition, targets, micros);
+                                targets.stream()
+                                        .filter(target -> !target.isEntry())
+                                        .forEach(onClear);
+                            }
+                            return true;
+                        }))
+                .exceptionallyCompose(failure -> RedisUnavailableException.hasReason(failure, Reason.CROSS_SLOT)
+                        ? announce(targets, writer)
+                        : CompletableFuture.failedFuture(failure));
+    }
+
+    @Override
+    public Guard guard(Collection<InvalidationTarget> targets) {
+        return guards.open(targets);
+    }
+
+    RedisGuards guards() {
+        return guards;
     }
 
     /**
@@ -138,23 +219,39 @@ public final class RedisInvalidator implements Invalidator {
 
     @Override
     public void flush() {
-        deliverBacklogs().handle((delivered, failure) -> true).join();
+        long deadline = System.nanoTime() + LAST_ATTEMPT.toNanos();
+        while (deliverBacklogs().handle((delivered, failure) -> pending() > 0).join()
+                && System.nanoTime() - deadline < 0) {
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(20));
+        }
+        guards.removeEnded().join();
         if (pending() > 0) {
             LOG.warn(pending() + " cache invalidations never reached Redis, and are lost with this node."
-                    + " Their entries may be served until they expire");
+                    + " Other nodes make up for those whose write began before the outage");
         }
     }
 
-    private CompletableFuture<?> deliverBacklogs() {
-        return Futures.all(IntStream.range(0, backlogs.size())
-                .filter(partition -> !backlogs.get(partition).isEmpty())
-                .mapToObj(this::deliver)
-                .toList());
+    CompletableFuture<?> deliverBacklogs() {
+        List<CompletableFuture<?>> deliveries = new ArrayList<>();
+        for (int partition = 0; partition < backlogs.size(); partition++) {
+            if (!backlogs.get(partition).isEmpty()) {
+                deliveries.add(deliver(partition));
+            }
+        }
+        return Futures.all(deliveries).thenCompose(delivered -> {
+            List<InvalidationTarget> again;
+            synchronized (torn) {
+                again = pending() == 0 ? torn.take() : List.of();
+            }
+            return again.isEmpty()
+                    ? completedFuture(true)
+                    : invalidate(again, Writers.ANY).thenApply(done -> true);
+        });
     }
 
     /** Fails at once while the breaker is open, so that calls do not each build a large script that cannot be sent. */
     private CompletableFuture<?> deliver(int partition) {
-        return gateway.isAvailable(layout.inPartition(layout.everything().key(), partition))
+        return gateway.isAvailable(partitions.get(partition).key)
                 ? backlogs.get(partition).deliver()
                 : CompletableFuture.failedFuture(new RedisUnavailableException("The breaker is open"));
     }
@@ -167,28 +264,5 @@ public final class RedisInvalidator implements Invalidator {
     @Override
     public int pending() {
         return pending.get();
-    }
-
-    private CompletableFuture<?> send(int partition, List<InvalidationTarget> targets) {
-        if (!layout.isInUse(partition)) {
-            return announce(targets);
-        }
-        String message = channel.message(targets);
-        List<String> keys = new ArrayList<>();
-        List<byte[]> args = Args.list(layout.channel(), message);
-        for (InvalidationTarget target : targets) {
-            keys.add(layout.inPartition(target.key(), partition));
-            args.add(Args.of(target.field()));
-        }
-        if (partition == KeyLayout.WHOLE) {
-            // If Redis has been sharded unnoticed, a lone key would be deleted where other nodes no longer keep it.
-            keys.addAll(layout.keysOfTwoShards());
-        }
-        return script.run(keys, args, MICROS_PER_TARGET * targets.size())
-                .thenCompose(reply -> channel.ensurePublished(message, new ScriptReply(reply).bytes())
-                        .thenApply(published -> true))
-                .exceptionallyCompose(failure -> RedisUnavailableException.hasReason(failure, Reason.CROSS_SLOT)
-                        ? announce(targets).thenApply(sent -> true)
-                        : CompletableFuture.failedFuture(failure));
     }
 }

@@ -39,15 +39,24 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
     private final CompletableFuture<Start> start = new CompletableFuture<>();
     private final Map<NamedCache, Optional<String>> scopes = new ConcurrentHashMap<>();
     private volatile CompletableFuture<?> writes = Futures.DONE;
+    private volatile ContextView context = Context.empty();
     private @Nullable Object assembled;
 
-    AsyncCall(SpringMethod method, MethodInvocation invocation, MethodInterceptor spring, @Nullable Entry refreshed) {
+    AsyncCall(SpringMethod method, MethodInvocation invocation, MethodInterceptor spring, @Nullable CoreKey refreshed) {
         super(method, invocation, spring, refreshed);
     }
 
-    /** Lets Spring build its future or publisher. */
+    /** Lets Spring build its future or publisher. A future's work starts here, and a publisher's with each subscription. */
     AsyncCall assemble() throws Throwable {
-        assembled = throughSpring();
+        if (method.kind().isFuture()) {
+            waitFor(guard());
+        }
+        try {
+            assembled = throughSpring();
+        } catch (Throwable thrown) {
+            endWrite(Result.failed(thrown));
+            throw thrown;
+        }
         return this;
     }
 
@@ -70,9 +79,14 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
         // A write or a load may carry on from any thread, so the caller's context is captured now.
         Executor captured = executor.get();
         scopes.replaceAll((cache, known) -> known.or(() -> Optional.ofNullable(cache.scopeOf(execution.call()))));
+        context = execution.context();
         start.complete(new Start(execution, captured));
-        return execution
-                .run(() -> crossing(assembled, this, null), Context.empty())
+
+        Supplier<CompletableFuture<Result<Object>>> rest =
+                () -> execution.run(() -> crossing(assembled, this, null), Context.empty());
+        CompletableFuture<?> guarded = method.kind().isFuture() ? Futures.DONE : guard();
+        return Result.catching(guarded.isDone() ? rest.get() : guarded.thenComposeAsync(done -> rest.get(), captured))
+                .thenCompose(this::endWrite)
                 .thenCompose(this::end)
                 .thenCompose(result -> writes.thenApply(done -> result));
     }
@@ -112,11 +126,11 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
 
     @Override
     ContextView context() {
-        return start.isDone() ? start.join().execution().context() : Context.empty();
+        return context;
     }
 
     @Override
-    void again(Entry due) throws Throwable {
+    void again(CoreKey due) throws Throwable {
         AsyncCall refresher = new AsyncCall(method, invocation, spring, due).assemble();
         CallerThread.run(thread -> refresher.run(start.join().execution().again(thread), () -> thread))
                 .valueOrThrow();
@@ -137,8 +151,8 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
     }
 
     @Override
-    synchronized void write(Supplier<CompletableFuture<?>> write) {
-        writes = CompletableFuture.allOf(writes, write.get());
+    synchronized void waitFor(CompletableFuture<?> step) {
+        writes = CompletableFuture.allOf(writes, step);
     }
 
     private <T extends @Nullable Object> CompletableFuture<T> completing(CompletableFuture<T> source) {

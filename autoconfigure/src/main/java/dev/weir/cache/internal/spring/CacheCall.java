@@ -5,18 +5,21 @@ import dev.weir.cache.internal.core.Loader;
 import dev.weir.cache.internal.core.Loader.Role;
 import dev.weir.cache.internal.core.LostContextException;
 import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.tx.Writes;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.Execution;
+import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
 import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -37,16 +40,18 @@ abstract class CacheCall implements MethodInvocation {
     final MethodInterceptor spring;
 
     /** The entry that this call reloads in the background; null for a caller's own call. */
-    private final @Nullable Entry refreshed;
+    private final @Nullable CoreKey refreshed;
 
     private boolean resolvedByName;
+    private List<WrittenKeys.Written> written = List.of();
+    private volatile @Nullable CallWrite write;
 
     /** Both are replaced, never changed, and are null for a local hit. */
-    private volatile @Nullable List<Miss> misses;
+    private volatile @Nullable List<OpenLoad> misses;
 
     private volatile @Nullable List<Load> loads;
 
-    CacheCall(SpringMethod method, MethodInvocation invocation, MethodInterceptor spring, @Nullable Entry refreshed) {
+    CacheCall(SpringMethod method, MethodInvocation invocation, MethodInterceptor spring, @Nullable CoreKey refreshed) {
         this.method = method;
         this.invocation = invocation;
         this.spring = spring;
@@ -97,15 +102,50 @@ abstract class CacheCall implements MethodInvocation {
     abstract ContextView context();
 
     /** Makes this call again as a refresher, and waits for its end. */
-    abstract void again(Entry due) throws Throwable;
+    abstract void again(CoreKey due) throws Throwable;
 
     /** Runs the method itself. */
     abstract @Nullable Object invoke() throws Throwable;
 
-    /** Starts a write to a cache. The call does not end before it has. */
-    abstract void write(Supplier<CompletableFuture<?>> write);
+    /** The call does not go on, or end, before this has completed. */
+    abstract void waitFor(CompletableFuture<?> step);
 
     abstract @Nullable String scopeOf(NamedCache cache);
+
+    final synchronized CallWrite write() {
+        CallWrite known = write;
+        if (known == null) {
+            known = new CallWrite(method.reads());
+            write = known;
+        }
+        return known;
+    }
+
+    /** Call it on the caller's thread, where Spring computes its keys too. */
+    final void predictWrites(WrittenKeys keys) {
+        CacheCall before = swap(this);
+        try {
+            written = keys.of(method.writes(), invocation);
+        } finally {
+            CURRENT.set(before);
+        }
+    }
+
+    /** Guards what {@link #predictWrites} has found. See {@link Write#guard}. */
+    final CompletableFuture<?> guard() {
+        List<InvalidationTarget> expected = new ArrayList<>();
+        List<InvalidationTarget> possible = new ArrayList<>();
+        Writes writes = null;
+        for (WrittenKeys.Written each : written) {
+            if (each.cache() instanceof WrittenCache cache) {
+                (each.known() ? expected : possible).addAll(cache.targetsOf(scopeOf(cache.named()), each.key()));
+                writes = cache.coreWrites();
+            }
+        }
+        return writes == null
+                ? Futures.DONE
+                : write().guard(writes, expected, possible, method.kind().mayBlock(), context());
+    }
 
     final @Nullable Object throughSpring() throws Throwable {
         CacheCall before = swap(this);
@@ -122,10 +162,15 @@ abstract class CacheCall implements MethodInvocation {
             throw new LostContextException();
         }
         CacheCall before = swap(null);
+        CallWrite writing = write;
+        int puts = writing == null ? 0 : CallWrite.putsOnThread();
         try {
             return loads == null ? invoke() : inside(loads(), 0).valueOrThrow();
         } finally {
             CURRENT.set(before);
+            if (writing != null && puts != CallWrite.putsOnThread()) {
+                writing.noteRefill();
+            }
         }
     }
 
@@ -142,7 +187,7 @@ abstract class CacheCall implements MethodInvocation {
 
     /** A method may name several caches. Waiting for one while it has the lease of another could deadlock two callers. */
     final Loader<Object> loader(
-            Entry entry, Function<Load, CompletableFuture<Result<Object>>> code, Predicate<@Nullable Object> unless) {
+            CoreKey entry, Function<Load, CompletableFuture<Result<Object>>> code, Predicate<@Nullable Object> unless) {
         Function<Load, CompletableFuture<Result<Object>>> entering = load -> {
             loads = with(loads(), load);
             return code.apply(load);
@@ -155,7 +200,7 @@ abstract class CacheCall implements MethodInvocation {
                 this::executor, entering, context(), unless, role, repeatable ? () -> refresh(entry) : null);
     }
 
-    private void refresh(Entry due) {
+    private void refresh(CoreKey due) {
         try {
             again(due);
         } catch (Throwable failure) {
@@ -164,31 +209,31 @@ abstract class CacheCall implements MethodInvocation {
     }
 
     /** A refresher may compute another key than its caller did, from a changed argument or a thread-local. */
-    final boolean mayLoad(@Nullable Entry entry) {
+    final boolean mayLoad(@Nullable CoreKey entry) {
         return refreshed == null || refreshed.equals(entry);
     }
 
     /** Gives the cached value, or null once it is this call's turn to run the method. */
-    final CompletableFuture<@Nullable Result<Object>> lookUp(Entries cache, Object key, Entry entry) {
-        Miss miss = new Miss(cache, key);
+    final CompletableFuture<@Nullable Result<Object>> lookUp(CoreCache cache, Object key, CoreKey entry) {
+        OpenLoad miss = new OpenLoad(cache, key);
         misses = with(misses(), miss);
         return miss.lookUp(code ->
                 entry.get(loader(entry, code, value -> miss.isDeclined() || hasStrayed(cache, key))));
     }
 
     /** Returns whether a put is the fill of a {@code @Cacheable}. One with no miss behind it has no fence, and is dropped. */
-    final boolean fill(Entries cache, Object key, @Nullable Object value) {
-        Miss miss = misses().stream()
+    final boolean fill(CoreCache cache, Object key, @Nullable Object value) {
+        OpenLoad miss = misses().stream()
                 .filter(one -> one.awaits(cache, key))
                 .findFirst()
                 .orElse(null);
         if (miss != null) {
-            write(() -> miss.fill(value));
+            waitFor(miss.fill(value));
         }
         return miss != null || !method.puts();
     }
 
-    final boolean hasStrayed(Entries cache, Object key) {
+    final boolean hasStrayed(CoreCache cache, Object key) {
         return isRefresher() && !mayLoad(cache.of(scopeOf(cache.named), key));
     }
 
@@ -196,10 +241,25 @@ abstract class CacheCall implements MethodInvocation {
         return misses != null;
     }
 
+    final boolean hasWrite() {
+        return write != null;
+    }
+
+    /** Sends the call's evictions and puts. The method's own error comes before one of those. */
+    final CompletableFuture<Result<Object>> endWrite(Result<Object> result) {
+        CallWrite writing = write;
+        return writing == null
+                ? result.toFuture()
+                : writing.end(result.error())
+                        .handle((done, failure) -> failure == null || result.error() != null
+                                ? result
+                                : Result.failed(Futures.cause(failure)));
+    }
+
     /** Ends the loads that got no put. Gives the call's result or, for an error, any older value that may be served. */
     final CompletableFuture<Result<Object>> end(Result<Object> result) {
         CompletableFuture<Result<Object>> answer = result.toFuture();
-        for (Miss miss : misses()) {
+        for (OpenLoad miss : misses()) {
             answer = answer.thenCombine(
                     miss.end(result.error()),
                     (soFar, stale) -> soFar.error() != null
@@ -216,7 +276,7 @@ abstract class CacheCall implements MethodInvocation {
         return Objects.requireNonNullElse(loads, List.of());
     }
 
-    private List<Miss> misses() {
+    private List<OpenLoad> misses() {
         return Objects.requireNonNullElse(misses, List.of());
     }
 

@@ -6,7 +6,6 @@ import dev.weir.cache.internal.core.Load;
 import dev.weir.cache.internal.core.Loader;
 import dev.weir.cache.internal.core.Loader.Role;
 import dev.weir.cache.internal.core.Peek;
-import dev.weir.cache.internal.tx.InvalidationTiming;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Continuations;
 import dev.weir.internal.async.Futures;
@@ -23,38 +22,38 @@ import org.springframework.cache.support.SimpleValueWrapper;
 import reactor.util.context.Context;
 
 /** The reading half of Spring's {@code Cache}. A call is null where the application reads by hand. */
-record CacheReads(Entries entries, RecentMisses recent, Continuations continuations) {
+record CacheReads(CoreCache entries, RecentMisses recent, Continuations continuations) {
 
     @Nullable
     Result<Object> localHit(Object key) {
-        Entry entry = entry(key, null);
+        CoreKey entry = entry(key, null);
         return entry == null ? null : entry.cache().getLocal(entry.key());
     }
 
     @Nullable
     ValueWrapper get(Object key, @Nullable CacheCall call) {
-        Entry entry = entry(key, call);
+        CoreKey entry = entry(key, call);
         if (entry == null) {
             return null;
         }
         if (call instanceof PlainCall plain) {
-            Result<Object> hit = entry.inMemory();
+            Result<Object> hit = entry.inMemory(call.context(), true);
             return wrap(hit != null ? hit : plain.await(plain.lookUp(entries, key, entry)), entry, call);
         }
         recent.take(entry);
-        Result<Object> hit = entry.inMemory();
-        return wrap(hit != null ? hit : peekWithFence(entry), entry, null);
+        Result<Object> hit = entry.inMemory(Context.empty(), false);
+        return wrap(hit != null ? hit : peekAndRemember(entry), entry, null);
     }
 
     Result<Object> get(Object key, Callable<?> valueLoader, @Nullable CacheCall call) {
-        Entry entry = entry(key, call);
+        CoreKey entry = entry(key, call);
         if (entry == null) {
             return Result.call(valueLoader);
         }
         if (call == null) {
             recent.take(entry);
         }
-        Result<Object> result = entry.inMemory();
+        Result<Object> result = entry.inMemory(call == null ? Context.empty() : call.context(), true);
         if (result == null) {
             Supplier<CompletableFuture<Result<Object>>> code =
                     () -> Result.<Object>call(valueLoader).toFuture();
@@ -69,14 +68,14 @@ record CacheReads(Entries entries, RecentMisses recent, Continuations continuati
         if (call instanceof AsyncCall async) {
             return async.read(() -> lookUp(key, async));
         }
-        Entry entry = entry(key, null);
+        CoreKey entry = entry(key, null);
         if (entry == null) {
             return completedFuture(null);
         }
         Executor executor = continuations.capture();
         return Futures.handOver(
                 entry.cache()
-                        .peek(entry.key(), false, executor)
+                        .peek(entry.key(), executor)
                         .<@Nullable ValueWrapper>thenApply(peek -> wrap(peek.hit(), entry, null)),
                 () -> executor);
     }
@@ -87,14 +86,14 @@ record CacheReads(Entries entries, RecentMisses recent, Continuations continuati
                 () -> Result.catching(Futures.start(() -> valueLoader.get().thenApply(Result::<Object>of)));
         if (call instanceof AsyncCall async) {
             return async.read(() -> {
-                Entry entry = entry(key, call);
+                CoreKey entry = entry(key, call);
                 return entry == null
                         ? code.get()
                         : load(key, entry, code, async)
                                 .thenCompose(found -> suits(found, entry, call) ? found.toFuture() : code.get());
             });
         }
-        Entry entry = entry(key, null);
+        CoreKey entry = entry(key, null);
         if (entry == null) {
             return code.get();
         }
@@ -105,15 +104,15 @@ record CacheReads(Entries entries, RecentMisses recent, Continuations continuati
     /** Of callers on all nodes who find no entry, one stores its value and the others get that. It waits for no commit. */
     @Nullable
     ValueWrapper putIfAbsent(Object key, @Nullable Object value) {
-        Entry entry = entry(key, null);
+        CoreKey entry = entry(key, null);
         if (entry == null) {
             return null;
         }
         recent.take(entry);
-        Result<Object> present = entry.inMemory();
+        Result<Object> present = entry.inMemory(Context.empty(), false);
         present = present != null
                 ? present
-                : CallerThread.run(thread -> entry.cache().peek(entry.key(), false, thread))
+                : CallerThread.run(thread -> entry.cache().peek(entry.key(), thread))
                         .hit();
         if (present != null) {
             return wrap(present, entry, null);
@@ -124,43 +123,43 @@ record CacheReads(Entries entries, RecentMisses recent, Continuations continuati
             return Result.of(value).toFuture();
         };
         Result<Object> result = CallerThread.run(thread -> entry.cache()
-                .getAtOnce(
+                .getOrPut(
                         entry.key(),
                         new Loader<>(() -> thread, offer, Context.empty(), any -> false, Role.CALLER, null)));
         return absent.get() ? null : wrap(result, entry, null);
     }
 
     private CompletableFuture<@Nullable ValueWrapper> lookUp(Object key, AsyncCall call) {
-        Entry entry = entry(key, call);
+        CoreKey entry = entry(key, call);
         if (entry == null) {
             return completedFuture(null);
         }
-        Result<Object> hit = entry.inMemory();
+        Result<Object> hit = entry.inMemory(call.context(), true);
         if (hit != null) {
             return CompletableFuture.<@Nullable ValueWrapper>completedFuture(wrap(hit, entry, call));
         }
         return call.lookUp(entries, key, entry).<@Nullable ValueWrapper>thenApply(found -> wrap(found, entry, call));
     }
 
-    private @Nullable Result<Object> peekWithFence(Entry entry) {
-        Peek<Object> peek = CallerThread.run(thread -> entry.cache().peek(entry.key(), true, thread));
-        if (peek.hit() == null) {
-            recent.remember(entry, peek);
+    private @Nullable Result<Object> peekAndRemember(CoreKey entry) {
+        Peek<Object> peek = CallerThread.run(thread -> entry.cache().peek(entry.key(), thread));
+        if (peek.missedNanos() != null) {
+            recent.remember(entry, peek.missedNanos());
         }
         return peek.hit();
     }
 
     private CompletableFuture<Result<Object>> load(
-            Object key, Entry entry, Supplier<CompletableFuture<Result<Object>>> code, CacheCall call) {
+            Object key, CoreKey entry, Supplier<CompletableFuture<Result<Object>>> code, CacheCall call) {
         return entry.get(call.loader(entry, load -> code.get(), value -> call.hasStrayed(entries, key)));
     }
 
-    private @Nullable ValueWrapper wrap(@Nullable Result<Object> hit, Entry entry, @Nullable CacheCall call) {
+    private @Nullable ValueWrapper wrap(@Nullable Result<Object> hit, CoreKey entry, @Nullable CacheCall call) {
         return hit != null && suits(hit, entry, call) ? new SimpleValueWrapper(hit.value()) : null;
     }
 
     /** Another method, or an earlier deploy, may have stored another type. Served, it would fail every call until it expires. */
-    private boolean suits(Result<Object> hit, Entry entry, @Nullable CacheCall call) {
+    private boolean suits(Result<Object> hit, CoreKey entry, @Nullable CacheCall call) {
         if (call == null || call.method.accepts(hit.value())) {
             return true;
         }
@@ -170,13 +169,14 @@ record CacheReads(Entries entries, RecentMisses recent, Continuations continuati
                 "holds a value of another type than " + call.getMethod()
                         + " returns, which is a miss. Check whether two methods share a key",
                 null);
-        call.write(() -> entry.invalidate(InvalidationTiming.AT_ONCE));
+        call.waitFor(entries.writes().invalidateNow(entry.cache().entries(entry.key())));
         return false;
     }
 
     /** Returns null if the call is not to be cached. */
-    private @Nullable Entry entry(Object key, @Nullable CacheCall call) {
-        Entry entry = entries.named.policy().enabled() ? entries.of(CacheCall.scopeIn(call, entries.named), key) : null;
+    private @Nullable CoreKey entry(Object key, @Nullable CacheCall call) {
+        CoreKey entry =
+                entries.named.policy().enabled() ? entries.of(CacheCall.scopeIn(call, entries.named), key) : null;
         return call == null || call.mayLoad(entry) ? entry : null;
     }
 }

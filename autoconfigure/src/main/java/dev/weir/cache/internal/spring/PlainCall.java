@@ -5,7 +5,6 @@ import dev.weir.internal.aop.Call;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Result;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -16,19 +15,25 @@ import reactor.util.context.ContextView;
 final class PlainCall extends CacheCall {
     private @Nullable CallerThread thread;
 
-    PlainCall(SpringMethod method, MethodInvocation invocation, MethodInterceptor spring, @Nullable Entry refreshed) {
+    PlainCall(SpringMethod method, MethodInvocation invocation, MethodInterceptor spring, @Nullable CoreKey refreshed) {
         super(method, invocation, spring, refreshed);
     }
 
     @Nullable
     Object run() throws Throwable {
-        Object value;
-        try {
-            value = throughSpring();
-        } catch (Throwable thrown) {
-            return await(end(Result.failed(thrown))).valueOrThrow();
+        if (!method.writes().isEmpty()) {
+            await(guard());
         }
-        return hasMisses() ? await(end(Result.of(value))).value() : value;
+        Result<Object> result;
+        try {
+            result = Result.of(throughSpring());
+        } catch (Throwable thrown) {
+            result = Result.failed(thrown);
+        }
+        if (hasWrite()) {
+            result = await(endWrite(result));
+        }
+        return (hasMisses() ? await(end(result)) : result).valueOrThrow();
     }
 
     <T extends @Nullable Object> T await(CompletableFuture<T> future) {
@@ -49,7 +54,7 @@ final class PlainCall extends CacheCall {
     }
 
     @Override
-    void again(Entry due) throws Throwable {
+    void again(CoreKey due) throws Throwable {
         new PlainCall(method, invocation, spring, due).run();
     }
 
@@ -60,8 +65,8 @@ final class PlainCall extends CacheCall {
     }
 
     @Override
-    void write(Supplier<CompletableFuture<?>> write) {
-        await(write.get());
+    void waitFor(CompletableFuture<?> step) {
+        await(step);
     }
 
     @Override

@@ -3,8 +3,11 @@ package dev.weir.cache.internal.spring;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.tx.Writes;
 import dev.weir.internal.async.Result;
 import dev.weir.internal.config.Names;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -14,10 +17,21 @@ import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.util.ClassUtils;
 
 /** Spring's {@link Cache}. Each method serves Spring's interceptor if a {@link CacheCall} uses it, and other code if not. */
-record SpringCache(CacheReads reads, CacheWrites writes) implements Cache {
+record SpringCache(CacheReads reads, CacheWrites writes) implements Cache, WrittenCache {
 
-    NamedCache named() {
+    @Override
+    public NamedCache named() {
         return reads.entries().named;
+    }
+
+    @Override
+    public Writes coreWrites() {
+        return reads.entries().writes();
+    }
+
+    @Override
+    public List<InvalidationTarget> targetsOf(@Nullable String scope, @Nullable Object key) {
+        return writes.targetsOf(scope, key);
     }
 
     @Override

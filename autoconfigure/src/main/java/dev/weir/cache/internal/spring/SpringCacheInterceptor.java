@@ -10,12 +10,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.cache.interceptor.BeanFactoryCacheOperationSourceAdvisor;
 import org.springframework.cache.interceptor.CacheInterceptor;
@@ -29,15 +32,26 @@ import org.springframework.util.function.SingletonSupplier;
 public final class SpringCacheInterceptor implements MethodInterceptor {
 
     /** Puts it in place. It is {@code PriorityOrdered}, because Spring's advisor is created along with the earliest proxy. */
-    public record Installer(Supplier<ReturnAdapter> adapter, Supplier<ValueCodecs> codecs)
-            implements BeanPostProcessor, PriorityOrdered {
+    public static final class Installer implements BeanPostProcessor, PriorityOrdered, SmartInitializingSingleton {
+        private final BeanFactory beans;
+        private final AtomicBoolean ready = new AtomicBoolean();
+
+        public Installer(BeanFactory beans) {
+            this.beans = beans;
+        }
+
         @Override
         public Object postProcessAfterInitialization(Object bean, String name) {
             if (bean instanceof BeanFactoryCacheOperationSourceAdvisor advisor
                     && advisor.getAdvice() instanceof CacheInterceptor spring) {
-                advisor.setAdvice(new SpringCacheInterceptor(spring, SingletonSupplier.of(adapter), codecs));
+                advisor.setAdvice(new SpringCacheInterceptor(spring, beans, ready));
             }
             return bean;
+        }
+
+        @Override
+        public void afterSingletonsInstantiated() {
+            ready.set(true);
         }
 
         @Override
@@ -49,6 +63,10 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
     private final CacheInterceptor spring;
     private final Supplier<ReturnAdapter> adapter;
     private final Supplier<ValueCodecs> codecs;
+    private final WrittenKeys writtenKeys;
+
+    /** False during start-up, when Spring leaves its annotations alone. */
+    private final AtomicBoolean ready;
 
     /** A method has one plan for each class of bean that inherits it, which is mostly one. */
     private final Map<Method, List<SpringMethod>> plans = new ConcurrentHashMap<>();
@@ -56,11 +74,12 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
     /** Until Spring has used a cache, asking it for its manager could create beans too early. */
     private volatile boolean started;
 
-    private SpringCacheInterceptor(
-            CacheInterceptor spring, Supplier<ReturnAdapter> adapter, Supplier<ValueCodecs> codecs) {
+    private SpringCacheInterceptor(CacheInterceptor spring, BeanFactory beans, AtomicBoolean ready) {
         this.spring = spring;
-        this.adapter = adapter;
-        this.codecs = codecs;
+        this.adapter = SingletonSupplier.of(() -> beans.getBean(ReturnAdapter.class));
+        this.codecs = () -> beans.getBean(ValueCodecs.class);
+        this.writtenKeys = new WrittenKeys(spring, beans);
+        this.ready = ready;
     }
 
     @Override
@@ -70,18 +89,29 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
             return spring.invoke(invocation);
         }
         if (!method.kind().isPlain()) {
-            return adapter.get().invoke(invocation, new AsyncCall(method, invocation, spring, null).assemble());
+            return adapter.get()
+                    .invoke(
+                            invocation,
+                            prepared(new AsyncCall(method, invocation, spring, null))
+                                    .assemble());
         }
         Result<Object> hit = started ? localHit(method, invocation) : null;
         if (hit != null && method.accepts(hit.value())) {
             return method.asDeclared(hit.value());
         }
-        PlainCall call = new PlainCall(method, invocation, spring, null);
+        PlainCall call = prepared(new PlainCall(method, invocation, spring, null));
         Object value = call.run();
         if (call.hasMisses()) {
             started = true;
         }
         return value;
+    }
+
+    private <C extends CacheCall> C prepared(C call) {
+        if (!call.method.writes().isEmpty() && ready.get()) {
+            call.predictWrites(writtenKeys);
+        }
+        return call;
     }
 
     /** Where Spring would do no more than look the arguments up, a local hit skips its interceptor. */

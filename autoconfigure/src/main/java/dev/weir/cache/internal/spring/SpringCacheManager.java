@@ -80,7 +80,7 @@ public final class SpringCacheManager implements WeirCacheManager {
         parts.policies().problems().throwIfAny();
         NamedCache named = parts.registry().declare(name);
         named.redefine(known -> known.openedBySpring(parts.policies().resolve(name, parts.springs(), null)));
-        Entries entries = new Entries(name, named, parts.registry(), parts.codecs());
+        CoreCache entries = new CoreCache(name, named, parts.registry(), parts.codecs());
         cache = new SpringCache(
                 new CacheReads(entries, recent, parts.continuations()), new CacheWrites(entries, recent));
         caches.put(name, cache);

@@ -1,7 +1,6 @@
 package dev.weir.cache.internal.spring;
 
 import dev.weir.cache.internal.codec.DeclaredType;
-import dev.weir.cache.internal.tx.InvalidationTiming;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.ReturnKind;
 import java.util.Collection;
@@ -16,7 +15,6 @@ import org.springframework.cache.interceptor.CacheOperation;
 import org.springframework.cache.interceptor.CachePutOperation;
 import org.springframework.cache.interceptor.CacheableOperation;
 import org.springframework.core.ResolvableType;
-import org.springframework.transaction.interceptor.TransactionAttribute;
 
 /**
  * What Weir must know of a method with Spring's cache annotations.
@@ -27,6 +25,7 @@ import org.springframework.transaction.interceptor.TransactionAttribute;
  * @param reads whether it has a {@code @Cacheable}
  * @param onlyReads whether it has nothing else, and returns one value
  * @param transactional whether it has a {@code @Transactional}
+ * @param writes its {@code @CacheEvict} and {@code @CachePut} operations
  * @param soleCache the cache of a plain method whose one {@code @Cacheable} leaves all else to the defaults; otherwise null
  */
 record SpringMethod(
@@ -40,12 +39,12 @@ record SpringMethod(
         boolean reads,
         boolean onlyReads,
         boolean transactional,
-        InvalidationTiming timing,
+        List<CacheOperation> writes,
         @Nullable String soleCache) {
 
     static SpringMethod of(AdvisedMethod advised, Class<?> beanClass, Collection<CacheOperation> operations) {
         ReturnKind kind = advised.returnKind();
-        TransactionAttribute transaction = advised.transactionAttribute();
+
         return new SpringMethod(
                 beanClass,
                 kind,
@@ -59,11 +58,10 @@ record SpringMethod(
                         .collect(Collectors.toSet()),
                 operations.stream().anyMatch(CacheableOperation.class::isInstance),
                 !kind.isStream() && operations.stream().allMatch(CacheableOperation.class::isInstance),
-                transaction != null,
-                // Spring's interceptor may run inside the method's own transaction or outside it.
-                InvalidationTiming.of(transaction) == InvalidationTiming.AFTER_COMMIT
-                        ? InvalidationTiming.AFTER_COMMIT
-                        : InvalidationTiming.BOTH,
+                advised.transactionAttribute() != null,
+                operations.stream()
+                        .filter(operation -> !(operation instanceof CacheableOperation))
+                        .toList(),
                 kind.isPlain() && !advised.method().isVarArgs() && operations.size() == 1
                         ? soleCache(operations.iterator().next())
                         : null);

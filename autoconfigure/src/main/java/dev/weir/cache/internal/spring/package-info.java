@@ -3,7 +3,7 @@
  *
  * <p>For {@code @Cacheable}, Spring calls {@code get}, then the method, then {@code put}, and nothing ties the three
  * together. So Weir wraps Spring's interceptor, and each intercepted call is a {@code CacheCall}. Its {@code get} starts
- * an ordinary lookup in the core, whose load is left open as a {@code Miss}. The {@code put} completes that load, which
+ * an ordinary lookup in the core, whose load is left open as a {@code OpenLoad}. The {@code put} completes that load, which
  * fills behind the miss's fence. If no {@code put} comes, the end of the call releases the lease.
  *
  * <p>Code that uses a {@code Cache} by hand has no such end, so its miss takes a fence but no lease ({@code

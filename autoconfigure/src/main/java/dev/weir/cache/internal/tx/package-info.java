@@ -1,4 +1,4 @@
-/** Holds invalidations and new values back until a transaction commits. Not API. */
+/** Writes and transactions: when a load began, and when invalidations and new values are sent. Not API. */
 @NullMarked
 package dev.weir.cache.internal.tx;
 

@@ -26,12 +26,12 @@ public final class Deadlines implements AutoCloseable {
 
     private static final int MOST_TIMEOUTS_IN_QUEUE = 20;
 
-    private record Watch(CompletableFuture<?> future, long deadline, LongSupplier lastAnswer) {}
+    private record Deadline(CompletableFuture<?> future, long deadline, LongSupplier lastAnswer) {}
 
-    private final Queue<Watch> calls = new ConcurrentLinkedQueue<>();
+    private final Queue<Deadline> calls = new ConcurrentLinkedQueue<>();
 
     /** Probes and overdue calls, which expire in any order. */
-    private final Queue<Watch> unordered = new ConcurrentLinkedQueue<>();
+    private final Queue<Deadline> unordered = new ConcurrentLinkedQueue<>();
 
     private final Duration timeout;
     private final long tickNanos;
@@ -65,7 +65,7 @@ public final class Deadlines implements AutoCloseable {
 
     /** Gives a call the gateway's timeout, from now or from its server's last answer. */
     public void watch(CompletableFuture<?> call, LongSupplier lastAnswer) {
-        add(calls, new Watch(call, clock.now() + timeoutNanos, lastAnswer));
+        add(calls, new Deadline(call, clock.now() + timeoutNanos, lastAnswer));
     }
 
     /** Gives one of the few background requests a timeout of its own. */
@@ -77,7 +77,7 @@ public final class Deadlines implements AutoCloseable {
     <T> CompletableFuture<T> within(Duration timeout, CompletableFuture<T> probe, LongSupplier lastAnswer) {
         // The deadline fails only a copy, because Lettuce must still read the reply of a command that was sent.
         CompletableFuture<T> watched = probe.copy();
-        add(unordered, new Watch(watched, clock.now() + timeout.toNanos(), lastAnswer));
+        add(unordered, new Deadline(watched, clock.now() + timeout.toNanos(), lastAnswer));
         return watched;
     }
 
@@ -85,7 +85,7 @@ public final class Deadlines implements AutoCloseable {
         return failure == timedOut;
     }
 
-    private void add(Queue<Watch> queue, Watch watch) {
+    private void add(Queue<Deadline> queue, Deadline watch) {
         queue.add(watch);
         if (closed) {
             failAll(queue);
@@ -102,7 +102,7 @@ public final class Deadlines implements AutoCloseable {
     private void sweep() {
         try {
             clock.tick(!calls.isEmpty() || !unordered.isEmpty());
-            for (Watch first = calls.peek();
+            for (Deadline first = calls.peek();
                     first != null && (first.future.isDone() || first.deadline <= clock.now());
                     first = calls.peek()) {
                 if (!settle(first)) {
@@ -116,7 +116,7 @@ public final class Deadlines implements AutoCloseable {
         }
     }
 
-    private boolean settle(Watch watch) {
+    private boolean settle(Deadline watch) {
         long now = clock.now();
         if (watch.deadline <= now && !watch.future.isDone()) {
             if (watch.lastAnswer.getAsLong() <= now - timeoutNanos) {
@@ -128,8 +128,8 @@ public final class Deadlines implements AutoCloseable {
         return watch.future.isDone();
     }
 
-    private static void failAll(Queue<Watch> queue) {
-        for (Watch watch = queue.poll(); watch != null; watch = queue.poll()) {
+    private static void failAll(Queue<Deadline> queue) {
+        for (Deadline watch = queue.poll(); watch != null; watch = queue.poll()) {
             watch.future.completeExceptionally(new RedisUnavailableException("Weir has been shut down"));
         }
     }

@@ -64,6 +64,7 @@ public final class Node {
     private volatile @Nullable StatefulRedisConnection<byte[], byte[]> connection;
     private volatile @Nullable RedisUnavailableException problem;
     private volatile CompletableFuture<@Nullable Void> connecting = new CompletableFuture<>();
+    private volatile Object connectionId = new Object();
     private volatile boolean wasNear;
     private volatile boolean slow;
     private volatile long lastAnswer;
@@ -136,6 +137,11 @@ public final class Node {
         return connection != null;
     }
 
+    /** Identifies the connection that a request would use now, even one that is still being made. */
+    public Object connectionId() {
+        return connectionId;
+    }
+
     /** Whether it is connected or has failed twice. Start-up waits for two attempts, as a cold JVM can fail the first. */
     public boolean hasBeenTried() {
         return isConnected() || failedAttempts >= 2;
@@ -150,6 +156,15 @@ public final class Node {
             connecting.thenRun(() -> write(request, asking));
         }
         return request;
+    }
+
+    /** Sends requests with one flush. Returns false, and sends nothing, while there is no connection. */
+    public boolean sendTogether(List<Request> requests) {
+        StatefulRedisConnection<byte[], byte[]> current = connection;
+        if (current != null) {
+            Request.sendOn(current, requests);
+        }
+        return current != null;
     }
 
     private void write(Request request, boolean asking) {
@@ -283,6 +298,7 @@ public final class Node {
         if (connection == broken) {
             connecting = new CompletableFuture<>();
             connection = null;
+            connectionId = new Object();
             Connector.discard(broken);
             monitor.after(RECONNECT, this::connect);
         }
@@ -292,6 +308,7 @@ public final class Node {
         StatefulRedisConnection<byte[], byte[]> current = connection;
         problem = reason;
         connection = null;
+        connectionId = new Object();
         if (!retired) {
             listener.onProblem();
         }

@@ -34,6 +34,13 @@ public final class Request extends AsyncCommand<byte[], byte[], List<Object>> {
         return new Request(type, args, List.of());
     }
 
+    /** Takes a command's name, and then its arguments. */
+    public static Request of(List<String> words) {
+        return of(
+                CommandType.valueOf(words.get(0)),
+                words.subList(1, words.size()).toArray(String[]::new));
+    }
+
     public static Request script(Script script, boolean inFull, List<String> keys, List<byte[]> values) {
         CommandArgs<byte[], byte[]> args = new CommandArgs<>(ByteArrayCodec.INSTANCE);
         args.add(inFull ? script.body() : script.digest()).add(keys.size());
@@ -47,24 +54,31 @@ public final class Request extends AsyncCommand<byte[], byte[], List<Object>> {
     }
 
     /** Writes the command, right after {@code ASKING} if a migrating slot sent it to this server. */
-    @SuppressWarnings("FutureReturnValueIgnored")
     void sendOn(StatefulConnection<byte[], byte[]> connection, boolean asking) {
+        // If another thread's command comes between the two, Redis redirects this one again.
+        sendOn(connection, asking ? List.of(of(CommandType.ASKING), this) : List.of(this));
+    }
+
+    /** Writes the commands with one flush. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    static void sendOn(StatefulConnection<byte[], byte[]> connection, List<Request> requests) {
         // After an exception in its pipeline, Lettuce fails the oldest command and carries on. That command's reply
         // would then go to the next one, so a failure that is no reply from Redis ends the connection.
-        whenComplete((reply, failure) -> {
-            if (failure != null && RedisErrors.reply(failure) == null) {
-                Connector.discard(connection);
-            }
-        });
+        for (Request request : requests) {
+            request.whenComplete((reply, failure) -> {
+                if (failure != null && RedisErrors.reply(failure) == null) {
+                    Connector.discard(connection);
+                }
+            });
+        }
         try {
-            if (asking) {
-                // If another thread's command comes between the two, Redis redirects this one again.
-                connection.dispatch(List.of(of(CommandType.ASKING), this));
+            if (requests.size() == 1) {
+                connection.dispatch(requests.get(0));
             } else {
-                connection.dispatch(this);
+                connection.dispatch(requests);
             }
         } catch (RuntimeException e) {
-            completeExceptionally(e);
+            requests.forEach(request -> request.completeExceptionally(e));
         }
     }
 

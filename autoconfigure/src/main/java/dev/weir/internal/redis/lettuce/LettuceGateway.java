@@ -20,6 +20,7 @@ import dev.weir.internal.redis.connection.RedisErrors;
 import dev.weir.internal.redis.connection.RedisSetup;
 import dev.weir.internal.redis.connection.Sharding;
 import dev.weir.internal.redis.dispatch.CallReporter;
+import dev.weir.internal.redis.dispatch.PlainReads;
 import dev.weir.internal.redis.dispatch.Router;
 import dev.weir.internal.redis.dispatch.ScriptBatcher;
 import dev.weir.internal.redis.topology.Subscription;
@@ -46,6 +47,7 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
     private final Topology topology;
     private final CallReporter reporter;
     private final Router router;
+    private final PlainReads plainReads;
 
     private LettuceGateway(RedisSetup setup, Duration timeout, String keyPrefix) {
         connector = new Connector(setup, timeout, monitor);
@@ -57,6 +59,7 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
         topology = new Topology(setup, nodes, monitor, () -> recoveryActions.forEach(monitor::execute));
         reporter = new CallReporter(deadlines);
         router = new Router(topology, sharding, monitor, deadlines, reporter);
+        plainReads = new PlainReads(topology, sharding, deadlines, reporter);
     }
 
     /**
@@ -139,8 +142,8 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
     }
 
     @Override
-    public CompletableFuture<String> pollField(String key, String field) {
-        Primary owner = topology.owner(slot(key));
+    public CompletableFuture<String> poll(String command, String... words) {
+        Primary owner = topology.owner(slot(words[0]));
         if (owner == null) {
             return CompletableFuture.failedFuture(topology.whyNoOwner());
         }
@@ -149,12 +152,24 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
         if (problem != null) {
             return CompletableFuture.failedFuture(problem);
         }
-        return node.ask(CommandType.HGET, key, field).handle((reply, failure) -> {
+        return node.ask(CommandType.valueOf(command), words).handle((reply, failure) -> {
             if (failure != null) {
-                throw RedisErrors.translate(failure, "HGET");
+                throw RedisErrors.translate(failure, command);
             }
-            return reply.isEmpty() ? "" : ScriptReply.text(reply.get(0));
+            Object first = reply.isEmpty() ? null : reply.get(0);
+            return first instanceof Long number ? number.toString() : ScriptReply.text(first);
         });
+    }
+
+    @Override
+    public CompletableFuture<List<List<Object>>> read(List<List<String>> commands) {
+        return plainReads.send(commands);
+    }
+
+    @Override
+    public Object connectionTo(String key) {
+        Primary owner = topology.owner(slot(key));
+        return owner == null ? this : owner.node(Traffic.CACHE_READS).connectionId();
     }
 
     @Override

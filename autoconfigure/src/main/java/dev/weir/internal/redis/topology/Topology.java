@@ -113,7 +113,9 @@ public final class Topology {
             Stream.concat(primaries.values().stream().flatMap(Primary::nodes), discoveryNodes.values().stream())
                     .forEach(Node::heartbeat);
         }
+        // After a failover by command the old primary still answers, so only Sentinel can tell.
         if (due
+                || setup.mode() == Mode.SENTINEL
                 || serving.isEmpty()
                 || !serving.stream().flatMap(Primary::nodes).allMatch(Node::isConnected)) {
             poll();

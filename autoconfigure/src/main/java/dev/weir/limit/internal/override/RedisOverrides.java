@@ -2,6 +2,7 @@ package dev.weir.limit.internal.override;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.weir.cache.internal.codec.Snapshot;
 import dev.weir.internal.redis.Args;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.internal.redis.RedisUnavailableException;
@@ -45,7 +46,7 @@ public final class RedisOverrides implements OverrideStore {
     /** An error reply may be a Cluster's redirect, which only a script follows. */
     @Override
     public CompletableFuture<Optional<Snapshot>> readIfChanged(String version) {
-        return gateway.pollField(key, VERSION)
+        return gateway.poll("HGET", key, VERSION)
                 .thenApply(stored -> !stored.equals(version))
                 .exceptionallyCompose(failure -> RedisUnavailableException.hasReason(failure, Reason.ERROR_REPLY)
                         ? completedFuture(true)

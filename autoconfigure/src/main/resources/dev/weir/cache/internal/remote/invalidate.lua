@@ -1,8 +1,16 @@
--- Removes entries (with their fences and leases) and versions, then tells the other nodes. It only deletes, so it
--- works on a full Redis.
+-- Replaces entries (with their fences and leases) and versions by marks, then tells the other nodes. It works on a full
+-- Redis.
 -- keys   entry keys and version keys; any past the last argument are left alone
--- args   the channel, the message, then per key the one cache whose version goes, or empty for the whole key
--- reply  why the message could not be published, or false
+-- args   the channel, the message
+--        writer  empty, or that of the puts which follow
+--        mode    empty; hold, which dates the marks ahead, so that nothing is stored until the next; or, to repeat
+--                invalidations after a failover, the micros at which each was made
+--        per key: empty for an entry, the one cache whose version goes, or ! for all of them
+-- reply  the time in micros; why the message could not be published, or false
+
+local BEFORE_TARGETS = 4
+local plain_mark = new_mark(now, '')
+local plain_tombstone = head(plain_mark, '', '', '0')
 
 -- Once Redis has taken one message, the other calls of the round trip share a second. They have the same sender.
 local shared_message
@@ -22,17 +30,40 @@ local function announce(channel, message)
   return refusal
 end
 
-local function handle(keys, args)
-  local channel, message = args[1], args[2]
-  local BEFORE_CACHES = 2
+local function invalidate_entry(key, time, writer, made)
+  if time == now and writer == '' and not made then
+    return force_set(key, plain_tombstone, MARK_MS)
+  end
+  local value = typed('GET', key)
+  local mark, _, _, _, at = head_of(value)
+  local previous, last = changed_at(mark, writer)
+  -- A repeat spares what was put since, as that cannot be loaded again.
+  if not (made and (value == false or (last >= made and was_put(value, at)))) then
+    force_set(key, head(new_mark(time, writer, previous), '', '', '0'), MARK_MS)
+  end
+end
 
-  for i = 1, #args - BEFORE_CACHES do
-    local cache = args[BEFORE_CACHES + i]
+local function invalidate_version(key, cache, time, writer, made)
+  local field = cache == '!' and cache or '!' .. cache
+  local marks = typed('HMGET', key, field, '!')
+  local previous, last = changed_at(marks and marks[1], writer)
+  if made and math.max(last, (changed_at(marks and marks[2]))) >= made then return end
+  if marks and cache ~= '!' then call('HDEL', key, cache) else call('DEL', key) end
+  try('HSET', key, field, new_mark(time, writer, previous))
+  if call('PTTL', key) < MARK_MS then call('PEXPIRE', key, MARK_MS) end
+end
+
+local function handle(keys, args)
+  local writer, mode = args[3], args[4]
+  local time = mode == 'hold' and now + HOLD_MICROS or now
+  local next_made = mode ~= '' and string.gmatch(mode, '%d+')
+  for i = 1, #args - BEFORE_TARGETS do
+    local cache, made = args[BEFORE_TARGETS + i], next_made and tonumber(next_made() or nil)
     if cache == '' then
-      call('DEL', keys[i])
+      invalidate_entry(keys[i], time, writer, made)
     else
-      on_field('HDEL', keys[i], cache)
+      invalidate_version(keys[i], cache, time, writer, made)
     end
   end
-  return { announce(channel, message) }
+  return { now, announce(args[1], args[2]) }
 end

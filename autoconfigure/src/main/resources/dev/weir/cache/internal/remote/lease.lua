@@ -1,28 +1,25 @@
 -- Renews or releases a load's lease.
 -- keys   the entry, then its version keys
--- args   shape
---        token          the lease's, or empty for a load that has none
---        discard_fence  empty, or the load's fence: while that is valid, the entry that the load has outdated is removed
---        lease_ms       only to renew: ms until the lease lapses
---        fence_ms       only to renew: ms for which the fence is kept
+-- args   token    the lease's, or empty for a load that has none
+--        discard  empty, or the token of the load's fence: while that stands, the body that the load has outdated goes
+--        life_ms  only to renew: ms for which the fence is kept
 -- reply  1 if the caller held the lease, or else 0
 
 local function handle(keys, args)
-  local key = keys[1]
-  local shape, token, discard_fence, lease_ms, fence_ms = unpack(args)
-  local lease = on_field('HGET', key, shape .. ':lease')
-  if discard_fence ~= '' and call('HGET', key, shape .. ':fence') == discard_fence then
-    call('HDEL', key, shape)
+  local key, token, discard, life_ms = keys[1], args[1], args[2], tonumber(args[3])
+  local value = typed('GET', key)
+  local mark, fence, lease, lapses, at = head_of(value)
+  local holds = token ~= '' and sub(lease, TOKEN_LENGTH + 1) == token
+  local discards = discard ~= '' and sub(fence, 1, TOKEN_LENGTH) == discard
+  if holds or discards then
+    local body = discards and '' or sub(value, at)
+    if holds and life_ms then
+      lapses = now_ms + LEASE_MS
+      keep_versions(keys, life_ms)
+    elseif holds then
+      lease = ''
+    end
+    force_set(key, head(mark, fence, lease, format('%.0f', lapses)) .. body, life_of(key, body ~= '', life_ms or 1))
   end
-  if not lease or sub(lease, 1, TOKEN_LENGTH) ~= token then
-    return { 0 }
-  end
-  if lease_ms then
-    call('HSET', key, shape .. ':lease', token .. ' ' .. integer(real_now + lease_ms))
-    keep(key, tonumber(fence_ms))
-    keep_versions(keys, tonumber(fence_ms))
-  else
-    call('HDEL', key, shape .. ':lease')
-  end
-  return { 1 }
+  return { holds and 1 or 0 }
 end

@@ -1,99 +1,72 @@
--- Reads an entry and, unless it only peeks, prepares the load that a miss needs.
+-- Fetches an entry or, if there is none that the caller has not rejected yet, prepares the load that a miss needs.
 -- keys   the entry, then its version keys
 -- args   settings, with spaces between them:
---          shape, cache name
---          test_now    ms on a test's clock, or empty
---          accept      any reports an entry with other tags; own takes that for a miss; none ignores the entry
---          refresh_ms  the age from which an entry is to be reloaded, or 0
---          action      peek, fence, lease, or retry: a lease request from a caller who has been waiting
---          lease_ms    ms until an unrenewed lease lapses
---          fence_ms    ms for which the fence is kept
---        tags
---        token  random; it becomes any new version, fence or lease
--- reply  status; the fence, the token of another load's lease with BUSY, the entry's tags with OTHER_TAGS, or false;
---        then, unless there was no entry: the entry or false, its age in ms, ms until it expires, 1 if it was corrupt
+--          shape, cache name, server id
+--          action   peek only fetches; marks only gives the marks; versions does that and creates missing versions;
+--                   fence and lease take those; retry asks for the lease for a caller who has been waiting
+--          life_ms  ms for which the fence is kept
+--        token  it becomes any new version, fence or lease
+--        seen   how a body begins that the caller has rejected, or * for any; with marks and versions, the writer
+-- reply  status, <versions> or false, the time in micros
+--        with FOUND, the string or false; otherwise 1 if the rejected body is still there, or false
+--        the token of the fence or, with BUSY, of the other load's lease
+--        unless there is no mark, what changed_at gives for the latest
 
-local FOUND, MISSING, LEASED, FENCED, BUSY, OTHER_TAGS = 0, 1, 2, 3, 4, 5
-local HEADER = '^' .. FORMAT .. ' (%d+) (%d+) (%x+) ([^\n]*)\n'
-local NO_KEY = -2
-
-local settings_of = memoised(function(text)
-  local shape, cache, test_now, accept, refresh_ms, action, lease_ms, fence_ms =
-    match(text, '^(%S+) (%S+) (%S*) (%S+) (%S+) (%S+) (%S+) (%S+)$')
-  return {
-    shape = shape, fence_field = shape .. ':fence', lease_field = shape .. ':lease', cache = cache,
-    now = tonumber(test_now) or real_now, accept = accept, refresh_ms = tonumber(refresh_ms), action = action,
-    lease_end = ' ' .. integer(real_now + lease_ms), fence_ms = tonumber(fence_ms),
-  }
-end)
-
--- Returns the status, and the fence or the other holder. Its first write is an HSET, so a full Redis refuses all of it.
-local function claim(keys, s, due, token)
-  local key, action = keys[1], s.action
-  local versions = versions_of(keys, s.cache, token)
-  local life, fence, lease = call('PTTL', key), false, false
-  if life ~= NO_KEY then
-    fence, lease = unpack(call('HMGET', key, s.fence_field, s.lease_field))
-  end
-  if not fence or sub(fence, TOKEN_LENGTH + 1) ~= versions then
-    -- A load from before a clear cannot fill, so nobody should wait for its lease.
-    fence = token .. versions
-    if action ~= 'fence' then
-      call('HSET', key, s.fence_field, fence, s.lease_field, token .. s.lease_end)
-    else
-      call('HSET', key, s.fence_field, fence)
-      if lease then call('HDEL', key, s.lease_field) end
-    end
-  elseif action == 'retry' and not lease then
-    -- The holder ended without storing. Waiters load side by side, not one after another.
-    action = 'fence'
-  elseif action ~= 'fence' then
-    local lapses = lease and tonumber(sub(lease, TOKEN_LENGTH + 2))
-    if lapses and lapses > real_now then
-      return due and FOUND or BUSY, sub(lease, 1, TOKEN_LENGTH)
-    end
-    call('HSET', key, s.lease_field, token .. s.lease_end)
-  end
-  keep(key, s.fence_ms, life)
-  keep_versions(keys, s.fence_ms)
-  return action == 'fence' and FENCED or LEASED, fence
-end
+local FOUND, LEASED, FENCED, BUSY = 0, 1, 2, 3
+local lapses_text = format('%.0f', now_ms + LEASE_MS)
+local last_settings, shape, cache, server, action, life_ms
 
 local function handle(keys, args)
-  local key, s, tags, token = keys[1], settings_of(args[1]), args[2], args[3]
-  local entry, corrupt = on_field('HGET', key, s.shape)
-  if entry then bytes_read = bytes_read + #entry end
-  local age, remaining = 0, 0
-  if entry and s.accept ~= 'none' then
-    local written, expires, versions, stored_tags = match(entry, HEADER)
-    if not written then
-      call('HDEL', key, s.shape)
-      entry, corrupt = false, true
-    elseif stored_tags ~= tags and s.accept ~= 'own' then
-      return { OTHER_TAGS, stored_tags }
-    elseif stored_tags ~= tags or versions ~= versions_of(keys, s.cache) then
-      entry = false
-    else
-      age, remaining = s.now - written, expires - s.now
-    end
-  else
-    entry = false
+  if args[1] ~= last_settings then
+    last_settings = args[1]
+    shape, cache, server, action, life_ms = match(last_settings, '^(%S*) (%S+) (%S*) (%S+) (%S+)$')
+    life_ms = tonumber(life_ms)
+  end
+  local key, token, seen = keys[1], args[2], args[3]
+  local value = get(key, shape)
+  if action == 'peek' then
+    return { FOUND, value and versions_of(keys, cache), now, value }, true
   end
 
-  local fresh = remaining > 0
-  local due = fresh and s.refresh_ms > 0 and age >= s.refresh_ms
-  local status, detail = fresh and FOUND or MISSING, false
-  if s.action ~= 'peek' and (due or not fresh) then
-    local claimed, outcome, fence_or_holder = pcall(claim, keys, s, due, token)
-    if claimed then
-      status, detail = outcome, fence_or_holder
-    elseif not (entry and string.find(tostring(outcome), 'OOM ', 1, true)) then
-      -- A full Redis gives no claim, but its entry is still good as a hit, or for when the load fails.
-      error(outcome, 0)
+  local mark, fence, lease, lapses, at = head_of(value)
+  local has_body = value and at <= #value
+  local claims = action ~= 'marks' and action ~= 'versions'
+  local rejected = has_body and claims and sub(value, at, at + SEEN_LENGTH - 1) == seen
+  if has_body and claims and not rejected and seen ~= '*' then
+    return { FOUND, (versions_of(keys, cache)), now, value }
+  end
+
+  local writer = claims and '' or seen
+  local versions, changed, latest = versions_of(keys, cache, writer, action ~= 'marks' and token, server)
+  if mark ~= '' then
+    local by_others, by_any = changed_at(mark, writer)
+    changed, latest = math.max(changed, by_others), math.max(latest, by_any)
+  end
+  if action ~= 'marks' then keep_versions(keys, life_ms) end
+  if not claims then
+    return { FOUND, versions, now, false, false, changed, latest }
+  end
+
+  local status, own_lease = action == 'fence' and FENCED or LEASED, shape .. token
+  if sub(fence, TOKEN_LENGTH + 1) ~= versions then
+    -- A load from before a clear cannot fill, so nobody should wait for its lease. A node of format 1 has no fence here.
+    if fence ~= '' then lease = '' end
+    fence = token .. versions
+  elseif action == 'retry' and lease == '' then
+    -- The holder ended without storing. Waiters load side by side, not one after another.
+    status = FENCED
+  end
+  if status == LEASED and lease ~= '' and lease ~= own_lease and lapses > now_ms then
+    if sub(lease, 1, TOKEN_LENGTH) == shape then
+      return { BUSY, versions, now, rejected and 1, sub(lease, TOKEN_LENGTH + 1) }
     end
+    status = FENCED -- That load stores a value of another type, so waiting for it is no use.
   end
-  if entry or corrupt then
-    return { status, detail, entry, age, remaining, corrupt and 1 or nil }
+  local body = has_body and at > 1 and sub(value, at) or ''
+  local new_head = status == LEASED and head(mark, fence, own_lease, lapses_text) or head(mark, fence, lease, format('%.0f', lapses))
+  set(key, new_head .. body, value and life_of(key, body ~= '', life_ms) or life_ms)
+  if latest == 0 then
+    return { status, versions, now, rejected and 1, sub(fence, 1, TOKEN_LENGTH) }
   end
-  return { status, detail }
+  return { status, versions, now, rejected and 1, sub(fence, 1, TOKEN_LENGTH), changed, latest }
 end

@@ -17,6 +17,11 @@ public final class LazyLoading {
         return HIBERNATE ? WithHibernate.loaded(value) : value;
     }
 
+    /** As {@link #loaded}, but a proxy that is not loaded stays as it is. */
+    public static Object unproxied(Object value) {
+        return HIBERNATE && WithHibernate.isInitialized(value) ? loaded(value) : value;
+    }
+
     /** An enhanced entity has null in a lazy field that is not loaded. Stored, that null would pass for its value. */
     public static void requireLoaded(Object owner, String field) {
         if (HIBERNATE && !WithHibernate.isLoaded(owner, field)) {
@@ -36,6 +41,10 @@ public final class LazyLoading {
                 throw notLoaded();
             }
             return Hibernate.unproxy(value);
+        }
+
+        static boolean isInitialized(Object value) {
+            return Hibernate.isInitialized(value);
         }
 
         static boolean isLoaded(Object owner, String field) {

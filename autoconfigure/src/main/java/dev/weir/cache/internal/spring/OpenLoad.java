@@ -8,8 +8,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A lookup whose load is what Spring does between its {@code get} and its {@code put}. */
-final class Miss {
-    private final Entries cache;
+final class OpenLoad {
+    private final CoreCache cache;
     private final Object key;
     private final CompletableFuture<Result<Object>> loaded = new CompletableFuture<>();
     private final CompletableFuture<@Nullable Result<Object>> found = new CompletableFuture<>();
@@ -17,7 +17,7 @@ final class Miss {
     private volatile boolean claimed;
     private volatile boolean declined;
 
-    Miss(Entries cache, Object key) {
+    OpenLoad(CoreCache cache, Object key) {
         this.cache = cache;
         this.key = key;
     }
@@ -51,7 +51,7 @@ final class Miss {
     }
 
     /** Whether a put is this miss's fill. A second one of the same key is that of a {@code @CachePut}. */
-    boolean awaits(Entries other, Object otherKey) {
+    boolean awaits(CoreCache other, Object otherKey) {
         return !claimed && cache == other && (key == otherKey || key.equals(otherKey));
     }
 

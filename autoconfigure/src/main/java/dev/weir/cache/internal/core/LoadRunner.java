@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 import reactor.util.context.ContextView;
 
 /** Starts one cache's loads, which it counts and observes. */
-record Loads(NamedCache cache, Supplier<ObservationRegistry> observations) {
+record LoadRunner(NamedCache cache, Supplier<ObservationRegistry> observations) {
 
     /** Call it on the caller's thread. The load may start on another. */
     @Nullable
@@ -20,9 +20,12 @@ record Loads(NamedCache cache, Supplier<ObservationRegistry> observations) {
         return subscribed != null ? subscribed : observations.get().getCurrentObservation();
     }
 
+    /** If a cached call inside the load may have been out of date, {@code outdated} runs before the future completes. */
     <V> CompletableFuture<Result<V>> start(
             Load.@Nullable Id id,
             int keys,
+            Origin origin,
+            Runnable outdated,
             @Nullable Observation parent,
             Function<Load, CompletableFuture<Result<V>>> code) {
         Observation observation = Observation.createNotStarted("weir.cache.load", observations.get());
@@ -33,7 +36,7 @@ record Loads(NamedCache cache, Supplier<ObservationRegistry> observations) {
                     .lowCardinalityKeyValue("cache", cache.name())
                     .start();
         }
-        Load load = new Load(id, observation);
+        Load load = new Load(id, observation, origin.loads());
         return cache.stats()
                 .countLoad(keys, () -> Futures.start(() -> load.run(() -> code.apply(load))))
                 .whenComplete((result, failure) -> {
@@ -42,6 +45,9 @@ record Loads(NamedCache cache, Supplier<ObservationRegistry> observations) {
                         observation.error(error);
                     }
                     observation.stop();
+                    if (load.isOutdated()) {
+                        outdated.run();
+                    }
                 });
     }
 }

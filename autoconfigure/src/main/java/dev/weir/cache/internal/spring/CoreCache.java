@@ -7,13 +7,14 @@ import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.core.TypedCache;
 import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.cache.internal.model.CacheDefinition;
+import dev.weir.cache.internal.tx.Writes;
 import dev.weir.internal.key.KeyEncoder;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 
 /** Finds the entry of a Spring cache's key in the core. */
-final class Entries {
+final class CoreCache {
     private record Opened(CacheDefinition definition, TypedCache<Object> cache, TypedCache<Object> loneLists) {}
 
     final String name;
@@ -22,7 +23,7 @@ final class Entries {
     private final ValueCodecs codecs;
     private volatile @Nullable Opened opened;
 
-    Entries(String name, NamedCache named, CacheRegistry registry, ValueCodecs codecs) {
+    CoreCache(String name, NamedCache named, CacheRegistry registry, ValueCodecs codecs) {
         this.name = name;
         this.named = named;
         this.registry = registry;
@@ -52,11 +53,11 @@ final class Entries {
 
     /** Returns null if the key is unusable. Spring takes any object, so that must not fail the call. */
     @Nullable
-    Entry of(@Nullable String scope, Object key) {
+    CoreKey of(@Nullable String scope, Object key) {
         // all() and byIds(List.of()) both encode as [], so a lone list gets its own shape to keep them apart.
         TypedCache<Object> cache = KeyEncoder.isLoneList(key) ? opened().loneLists() : cache();
         try {
-            return new Entry(cache, cache.key(scope, key, List.of()));
+            return new CoreKey(cache, cache.key(scope, key, List.of()));
         } catch (IllegalArgumentException unusable) {
             named.warnOnce("key", "leaves a call uncached: " + unusable.getMessage(), null);
             return null;
@@ -67,7 +68,7 @@ final class Entries {
         return key.owner() == cache() || key.owner() == opened().loneLists();
     }
 
-    boolean isInTransaction() {
-        return registry.isInTransaction();
+    Writes writes() {
+        return registry.writes();
     }
 }

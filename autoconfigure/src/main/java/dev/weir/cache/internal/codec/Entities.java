@@ -1,0 +1,34 @@
+package dev.weir.cache.internal.codec;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.util.ClassUtils;
+
+/** Finds the JPA entities in a value. */
+public final class Entities {
+
+    private static final String ENTITY = "jakarta.persistence.Entity";
+    private static final boolean JPA = ClassUtils.isPresent(ENTITY, Entities.class.getClassLoader());
+    private static final long MOST_BYTES_SEARCHED = 64 << 20;
+
+    private static final ClassValue<Boolean> IS_ENTITY = new ClassValue<>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+            return MergedAnnotations.from(type, MergedAnnotations.SearchStrategy.SUPERCLASS)
+                    .isPresent(ENTITY);
+        }
+    };
+
+    private Entities() {}
+
+    /** Returns the outermost ones. It does not look inside them, so it loads nothing that is lazy. */
+    public static List<Object> in(@Nullable Object value) {
+        List<Object> found = new ArrayList<>();
+        if (JPA) {
+            HeapSize.walk(value, MOST_BYTES_SEARCHED, part -> !(IS_ENTITY.get(part.getClass()) && found.add(part)));
+        }
+        return found;
+    }
+}

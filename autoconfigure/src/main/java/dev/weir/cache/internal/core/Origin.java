@@ -1,0 +1,25 @@
+package dev.weir.cache.internal.core;
+
+import dev.weir.cache.internal.model.CachePolicy;
+import dev.weir.cache.internal.tx.UnitOfWork;
+import java.util.List;
+
+/**
+ * Where a call comes from.
+ *
+ * @param loads those that it is a part of
+ * @param isPut whether its value is offered by {@code putIfAbsent}, and cannot be loaded again
+ */
+record Origin(UnitOfWork unit, List<Load> loads, boolean isPut) {
+
+    /** Returns the {@link System#nanoTime()} at which a load that starts now counts as begun. */
+    long beganNanos(CachePolicy policy) {
+        return Math.min(unit.beganNanos(), System.nanoTime())
+                - policy.sourceLag().toNanos();
+    }
+
+    /** The call gets a value that may be out of date, so the loads around it must not store theirs. */
+    void outdateLoads() {
+        loads.forEach(Load::outdate);
+    }
+}

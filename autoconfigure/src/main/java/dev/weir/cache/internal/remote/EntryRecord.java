@@ -1,0 +1,228 @@
+package dev.weir.cache.internal.remote;
+
+import dev.weir.cache.internal.model.CachePolicy;
+import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.internal.config.Durations;
+import dev.weir.internal.redis.Args;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
+
+/**
+ * One value in the body of an entry's string. A body has a record for each shape, the newest first. Numbers are big-endian,
+ * and times are milliseconds.
+ *
+ * <pre>
+ * bytes
+ *   1  0x40 and the flags: 1 put, 2 compressed, 4 tagged, 8 idle
+ *   6  the first 12 hex digits of the shape
+ *   6  the digest of the {@link Versions}
+ *   6  when it was written
+ *   5  its time to live, or 0 for never
+ *   3  the length of the payload
+ *   6  only if idle: when it was last read
+ *   2  only if tagged: the length of the tags, and then those, with spaces between them
+ *      the {@link Payload}
+ * </pre>
+ *
+ * <p>An entry of format 1 stands last in a body, as {@code 0<shape>1 <written> <expires> <versions> <tags>\n<value>}.
+ *
+ * @param start where it begins in {@code string}
+ * @param readMillis 0 if the record has no place for it
+ */
+@SuppressWarnings("ArrayRecordComponent")
+public record EntryRecord(
+        byte[] string,
+        int start,
+        int payloadStart,
+        int end,
+        long shape,
+        long digest,
+        long writtenMillis,
+        long expiresMillis,
+        long readMillis,
+        String tags) {
+
+    private static final int MARKER = 0x40;
+    private static final int PUT = 1;
+    private static final int COMPRESSED = 2;
+    private static final int TAGGED = 4;
+    private static final int IDLE = 8;
+    private static final int FIXED_BYTES = 27;
+    private static final int TIME_BYTES = 6;
+    private static final int SHAPE_DIGITS = 12;
+
+    /** As in {@code common.lua}. */
+    private static final int SEEN_BYTES = 32;
+
+    private static final char FORMAT_1 = '0';
+    private static final Pattern FORMAT_1_HEADER =
+            Pattern.compile("0(\\p{XDigit}{16})1 (\\d{1,18}) (\\d{1,18}) (\\p{XDigit}+) ([^\n]*)\n");
+
+    /** Returns the bytes of a new record. */
+    static byte[] write(
+            EntryAddress address,
+            boolean put,
+            long digest,
+            long nowMillis,
+            long ttlMillis,
+            boolean idle,
+            Payload payload) {
+        byte[] tags = Args.of(address.joinedTags());
+        int flags = MARKER
+                | (put ? PUT : 0)
+                | (payload.compressed() ? COMPRESSED : 0)
+                | (tags.length > 0 ? TAGGED : 0)
+                | (idle ? IDLE : 0);
+        ByteBuffer out = ByteBuffer.allocate(FIXED_BYTES
+                + (idle ? TIME_BYTES : 0)
+                + (tags.length > 0 ? 2 + tags.length : 0)
+                + payload.bytes().length);
+        out.put((byte) flags);
+        put(out, shapeOf(address.shape()), 6);
+        put(out, digest, 6);
+        put(out, nowMillis, TIME_BYTES);
+        put(out, CachePolicy.neverExpires(ttlMillis) ? 0 : ttlMillis, 5);
+        put(out, payload.bytes().length, 3);
+        if (idle) {
+            put(out, nowMillis, TIME_BYTES);
+        }
+        if (tags.length > 0) {
+            out.putShort((short) tags.length).put(tags);
+        }
+        return out.put(payload.bytes()).array();
+    }
+
+    /** Returns the records of an entry's string, or null if it is damaged. */
+    static @Nullable List<EntryRecord> readAll(byte[] string) {
+        List<EntryRecord> records = new ArrayList<>(1);
+        int at = bodyStart(string);
+        try {
+            while (at > 0 && at < string.length) {
+                EntryRecord next = string[at] == FORMAT_1 ? readFormat1(string, at) : read(string, at);
+                records.add(next);
+                at = next.end;
+            }
+        } catch (BufferUnderflowException | IllegalArgumentException damaged) {
+            return null;
+        }
+        return at == string.length && at > 0 ? records : null;
+    }
+
+    private static EntryRecord read(byte[] string, int start) {
+        ByteBuffer in = ByteBuffer.wrap(string).position(start);
+        int flags = in.get();
+        Assert.isTrue(flags >> 4 == MARKER >> 4, "No record begins here");
+        long shape = get(in, 6);
+        long digest = get(in, 6);
+        long written = get(in, TIME_BYTES);
+        long ttl = get(in, 5);
+        int length = (int) get(in, 3);
+        long read = (flags & IDLE) == 0 ? 0 : get(in, TIME_BYTES);
+        byte[] tags = new byte[(flags & TAGGED) == 0 ? 0 : (int) get(in, 2)];
+        in.get(tags);
+        long expires = written + (ttl == 0 ? Durations.NEVER.toMillis() : ttl);
+        return new EntryRecord(
+                string,
+                start,
+                in.position(),
+                in.position() + length,
+                shape,
+                digest,
+                written,
+                expires,
+                read,
+                new String(tags, StandardCharsets.ISO_8859_1));
+    }
+
+    private static EntryRecord readFormat1(byte[] string, int start) {
+        int payloadStart = afterLine(string, start);
+        Matcher header = FORMAT_1_HEADER.matcher(
+                new String(string, start, Math.max(0, payloadStart - start), StandardCharsets.ISO_8859_1));
+        Assert.isTrue(header.matches(), "No entry of format 1 begins here");
+        return new EntryRecord(
+                string,
+                start,
+                payloadStart,
+                string.length,
+                shapeOf(header.group(1)),
+                Versions.digest(string, start + header.start(4), start + header.end(4)),
+                Long.parseLong(header.group(2)),
+                Long.parseLong(header.group(3)),
+                0,
+                header.group(5));
+    }
+
+    /** Returns how the body begins, by which the scripts tell whether it is still the same. */
+    static byte[] seen(byte[] string) {
+        int from = bodyStart(string);
+        return Arrays.copyOfRange(string, from, Math.min(string.length, from + SEEN_BYTES));
+    }
+
+    /** The arguments with which {@code edit.lua} records a read. */
+    List<byte[]> readAt(long nowMillis, long lifeMillis) {
+        ByteBuffer time = ByteBuffer.allocate(TIME_BYTES);
+        put(time, nowMillis, TIME_BYTES);
+        return Args.list(seen(string), start - bodyStart(string) + FIXED_BYTES, time.array(), lifeMillis);
+    }
+
+    boolean hasShape(String other) {
+        return shape == shapeOf(other);
+    }
+
+    /** Format 1 does not say whether a value was put, so none of its entries outlasts a failover. */
+    boolean isValidUnder(@Nullable Versions versions) {
+        return versions != null
+                && (string[start] == FORMAT_1
+                        ? versions.isFirstEpoch() && digest == versions.digest(false)
+                        : digest == versions.digest(true) || digest == versions.digest(false));
+    }
+
+    /** Throws {@link UnfitException} if the value is damaged, or takes more than {@code maxBytes}. */
+    public byte[] value(long maxBytes) {
+        return new Payload(Arrays.copyOfRange(string, payloadStart, end), (string[start] & COMPRESSED) != 0)
+                .value(maxBytes);
+    }
+
+    /** Returns 0 if the string has no head. */
+    private static int bodyStart(byte[] string) {
+        return string.length > 1 && string[0] == '2' && (string[1] == ' ' || string[1] == '\n')
+                ? afterLine(string, 0)
+                : 0;
+    }
+
+    private static int afterLine(byte[] string, int from) {
+        for (int i = from; i < string.length; i++) {
+            if (string[i] == '\n') {
+                return i + 1;
+            }
+        }
+        return 0;
+    }
+
+    private static long shapeOf(String shape) {
+        return HexFormat.fromHexDigitsToLong(shape, 0, SHAPE_DIGITS);
+    }
+
+    private static void put(ByteBuffer out, long number, int bytes) {
+        for (int shift = 8 * (bytes - 1); shift >= 0; shift -= 8) {
+            out.put((byte) (number >> shift));
+        }
+    }
+
+    private static long get(ByteBuffer in, int bytes) {
+        long number = 0;
+        for (int i = 0; i < bytes; i++) {
+            number = number << 8 | (in.get() & 0xff);
+        }
+        return number;
+    }
+}

@@ -1,0 +1,200 @@
+package dev.weir.cache.internal.remote;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.weir.cache.internal.local.Stamps;
+import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.model.Writers;
+import dev.weir.internal.async.Futures;
+import dev.weir.internal.redis.Args;
+import dev.weir.internal.redis.RedisGateway;
+import dev.weir.internal.redis.Script;
+import dev.weir.internal.redis.ScriptReply;
+import dev.weir.internal.redis.SharedScript;
+import dev.weir.internal.redis.Traffic;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+
+/** The Java side of the scripts that read and write one entry. Each script names its arguments and its reply. */
+final class EntryScripts {
+
+    /** With no lease to renew it, a fence must last through a load and its transaction. */
+    private static final long UNLEASED_FENCE_MILLIS = 120_000;
+
+    /** Marks last this long, as in {@code common.lua}, less a margin. */
+    private static final long MARK_NANOS = TimeUnit.MILLISECONDS.toNanos(9_500);
+
+    /** A change is heard of within this long of its mark. One that is heard later has lost its mark. */
+    private static final long MESSAGE_MICROS = 1_000_000;
+
+    /** The actions of {@code read.lua}. */
+    enum Action {
+        PEEK,
+        MARKS,
+        VERSIONS,
+        FENCE,
+        LEASE,
+        RETRY;
+
+        private final String word = name().toLowerCase(Locale.ROOT);
+    }
+
+    private final RedisGateway gateway;
+    private final KeyLayout layout;
+    private final Partitions partitions;
+    private final Stamps stamps;
+    private final InvalidationChannel channel;
+    private final RedisInvalidator invalidator;
+    private final Failovers failovers;
+    private final SharedScript read;
+    private final SharedScript fill;
+    private final SharedScript put;
+    private final SharedScript edit;
+    private final AtomicInteger readsInFlight = new AtomicInteger();
+
+    EntryScripts(
+            RedisGateway gateway,
+            KeyLayout layout,
+            Partitions partitions,
+            Stamps stamps,
+            InvalidationChannel channel,
+            RedisInvalidator invalidator,
+            Failovers failovers) {
+        this.gateway = gateway;
+        this.layout = layout;
+        this.partitions = partitions;
+        this.stamps = stamps;
+        this.channel = channel;
+        this.invalidator = invalidator;
+        this.failovers = failovers;
+        this.read = gateway.share(Script.of(getClass(), "common.lua", "read.lua"), Traffic.CACHE_READS);
+        this.fill = gateway.share(Script.of(getClass(), "common.lua", "fill.lua"), Traffic.CACHE_WRITES);
+        this.put = gateway.share(Script.of(getClass(), "common.lua", "put.lua"), Traffic.CACHE_WRITES);
+        this.edit = gateway.share(Script.of(getClass(), "common.lua", "edit.lua"), Traffic.CACHE_WRITES);
+    }
+
+    /** Whether a peek would have a round trip to itself. It then needs no script. Many at once are cheaper in one script. */
+    boolean isIdle() {
+        return readsInFlight.get() == 0;
+    }
+
+    CompletableFuture<Fetched> peek(EntryAddress address) {
+        Partitions.Partition partition = partitions.of(address);
+        return counted(whenSafe(address, partition, () -> {
+            if (readsInFlight.get() > 1 || !partition.clock.isRecent(System.nanoTime())) {
+                return run(address, partition, Action.PEEK);
+            }
+            return gateway.read(commandsFor(address))
+                    .thenCompose(replies -> replies.isEmpty()
+                            ? run(address, partition, Action.PEEK)
+                            : completedFuture(Fetched.ofPlain(replies, partition.clock.micros(System.nanoTime()))));
+        }));
+    }
+
+    private List<List<String>> commandsFor(EntryAddress address) {
+        List<String> keys = layout.keys(address);
+        List<List<String>> commands = new ArrayList<>(keys.size());
+        for (String key : keys) {
+            commands.add(commands.isEmpty() ? List.of("GET", key) : List.of("HMGET", key, address.cache(), "#epoch"));
+        }
+        return commands;
+    }
+
+    /** Takes the last two arguments of {@code read.lua}. */
+    CompletableFuture<Fetched> read(EntryAddress address, Action action, String token, byte[] seenOrWriter) {
+        Partitions.Partition partition = partitions.of(address);
+        return counted(whenSafe(address, partition, () -> run(address, partition, action, token, seenOrWriter)));
+    }
+
+    private CompletableFuture<Fetched> counted(Supplier<CompletableFuture<Fetched>> call) {
+        readsInFlight.incrementAndGet();
+        return Futures.start(call).whenComplete((reply, failure) -> readsInFlight.decrementAndGet());
+    }
+
+    private CompletableFuture<Fetched> run(
+            EntryAddress address, Partitions.Partition partition, Action action, Object... more) {
+        long life = action == Action.LEASE ? LoadLeases.FENCE_MILLIS : UNLEASED_FENCE_MILLIS;
+        List<byte[]> args = Args.list(more);
+        // Settings are one argument, as Redis spends time on each.
+        args.add(
+                0,
+                Args.of(address.shape() + " " + address.cache() + " " + partition.serverId + " " + action.word + " "
+                        + life));
+        long sent = System.nanoTime();
+        return read.run(layout.keys(address), args).thenApply(table -> {
+            Fetched fetched = Fetched.of(table);
+            partition.clock.heard(fetched.nowMicros(), sent, System.nanoTime());
+            return fetched;
+        });
+    }
+
+    /** Gives whether the body was stored. */
+    CompletableFuture<Boolean> fill(EntryAddress address, String fence, long lifeMillis, byte[] body) {
+        return whenSafe(
+                        address,
+                        partitions.of(address),
+                        () -> fill.run(layout.keys(address), Args.list(address.cache(), fence, lifeMillis, body)))
+                .get()
+                .thenApply(reply -> new ScriptReply(reply).number() == 1);
+    }
+
+    /** Gives whether the body was stored. */
+    CompletableFuture<Boolean> put(
+            EntryAddress address, String writer, long beganMicros, long lifeMillis, byte[] body) {
+        Partitions.Partition partition = partitions.of(address);
+        List<InvalidationTarget> entry = List.of(layout.entry(address));
+        String message = channel.message(entry);
+        List<byte[]> args = Args.list(writer, beganMicros, lifeMillis, body, layout.channel(), message);
+        Supplier<CompletableFuture<Boolean>> send = () -> {
+            long sent = System.nanoTime();
+            return put.run(layout.keys(address), args).thenCompose(table -> {
+                ScriptReply reply = new ScriptReply(table);
+                boolean stored = reply.number() == 1;
+                long micros = reply.number();
+                partition.clock.heard(micros, sent, System.nanoTime());
+                if (stored || !Writers.isByHand(writer)) {
+                    failovers.remember(partition, entry, micros);
+                }
+                return channel.ensurePublished(message, reply.bytes()).thenApply(published -> stored);
+            });
+        };
+        return whenSafe(address, partition, send).get();
+    }
+
+    CompletableFuture<?> edit(EntryAddress address, List<byte[]> args) {
+        return edit.run(layout.keys(address), args);
+    }
+
+    /** Returns the time, at a {@link System#nanoTime()}, on the server of an entry that has been read. */
+    long micros(EntryAddress address, long nanos) {
+        return partitions.of(address).clock.micros(nanos);
+    }
+
+    /**
+     * Whether an entry may have changed between a {@link System#nanoTime()} and a reply. The marks say so exactly. What this
+     * node has heard makes up for a mark that has expired or was evicted, or that an older node never left.
+     */
+    boolean mayHaveChanged(EntryAddress address, Fetched reply, long sinceNanos) {
+        if (reply.changedMicros() > micros(address, sinceNanos)
+                || (System.nanoTime() - sinceNanos > MARK_NANOS && !channel.isUpSince(sinceNanos))) {
+            return true;
+        }
+        long heard = stamps.recent().last(address, Writers.ANY);
+        return heard > sinceNanos
+                && (channel.heardUnmarkedSince(sinceNanos)
+                        || micros(address, heard) - reply.latestMicros() > MESSAGE_MICROS);
+    }
+
+    /** No script sees an entry whose invalidation is undelivered, or a server that has not been checked. */
+    private <T> Supplier<CompletableFuture<T>> whenSafe(
+            EntryAddress address, Partitions.Partition partition, Supplier<CompletableFuture<T>> call) {
+        return () -> invalidator.afterBacklog(address, () -> failovers.afterCheck(partition, call));
+    }
+}

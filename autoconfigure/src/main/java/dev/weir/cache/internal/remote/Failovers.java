@@ -1,0 +1,153 @@
+package dev.weir.cache.internal.remote;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.weir.cache.internal.local.Stamps;
+import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.model.Writers;
+import dev.weir.internal.async.Futures;
+import dev.weir.internal.redis.Args;
+import dev.weir.internal.redis.RedisGateway;
+import dev.weir.internal.redis.RedisUnavailableException;
+import dev.weir.internal.redis.Script;
+import dev.weir.internal.redis.ScriptReply;
+import dev.weir.internal.redis.SharedScript;
+import dev.weir.internal.redis.Traffic;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps invalidated entries from coming back when a failover or a restart loses Redis's last writes. No cache script uses
+ * a new connection before {@code failover.lua} has looked at its server. If that is another process than before, all
+ * loaded entries are let go. What was put cannot be loaded again, so it stays, and this node repeats its latest changes.
+ */
+final class Failovers {
+
+    private static final int CHANGES_REMEMBERED = 1 << 14;
+
+    private record Change(int partition, InvalidationTarget target, long micros) {}
+
+    private record Check(Object connection, CompletableFuture<?> done) {}
+
+    private final RedisGateway gateway;
+    private final KeyLayout layout;
+    private final Partitions partitions;
+    private final Stamps stamps;
+    private final InvalidationChannel channel;
+    private final InvalidationScript invalidations;
+    private final SharedScript script;
+    private final AtomicReferenceArray<@Nullable Check> checks = new AtomicReferenceArray<>(KeyLayout.WHOLE + 1);
+    private final AtomicReferenceArray<@Nullable Change> changes = new AtomicReferenceArray<>(CHANGES_REMEMBERED);
+    private final AtomicInteger changeCount = new AtomicInteger();
+
+    Failovers(
+            RedisGateway gateway,
+            KeyLayout layout,
+            Partitions partitions,
+            Stamps stamps,
+            InvalidationChannel channel,
+            InvalidationScript invalidations) {
+        this.gateway = gateway;
+        this.layout = layout;
+        this.partitions = partitions;
+        this.stamps = stamps;
+        this.channel = channel;
+        this.invalidations = invalidations;
+        this.script = gateway.share(Script.of(getClass(), "common.lua", "failover.lua"), Traffic.CACHE_WRITES);
+    }
+
+    /** Makes a call on a connection that has been checked. If the connection changed meanwhile, it makes the call again. */
+    <T> CompletableFuture<T> afterCheck(Partitions.Partition partition, Supplier<CompletableFuture<T>> call) {
+        return afterCheck(partition, call, true);
+    }
+
+    private <T> CompletableFuture<T> afterCheck(
+            Partitions.Partition partition, Supplier<CompletableFuture<T>> call, boolean firstTry) {
+        Check check = check(partition);
+        return check.done.thenCompose(done -> call.get()).thenCompose(reply -> {
+            if (gateway.connectionTo(partition.key).equals(check.connection)) {
+                return completedFuture(reply);
+            }
+            return firstTry
+                    ? afterCheck(partition, call, false)
+                    : CompletableFuture.failedFuture(new RedisUnavailableException("The connection keeps changing"));
+        });
+    }
+
+    /** Takes an invalidation or a put, with Redis's time. Call it inside {@link #afterCheck}, so that no check misses it. */
+    void remember(Partitions.Partition partition, List<InvalidationTarget> targets, long micros) {
+        for (InvalidationTarget target : targets) {
+            changes.set(
+                    changeCount.getAndIncrement() & (CHANGES_REMEMBERED - 1),
+                    new Change(partition.number, target, micros));
+        }
+    }
+
+    /** Checks the partitions that this node has used, as others may read them while it makes no call. */
+    void checkAll() {
+        for (Partitions.Partition partition : partitions.all()) {
+            if (!partition.serverId.equals(Partitions.UNUSED)
+                    && layout.isInUse(partition.number)
+                    && gateway.isAvailable(partition.key)) {
+                check(partition);
+            }
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private Check check(Partitions.Partition partition) {
+        Object connection = gateway.connectionTo(partition.key);
+        Check last = checks.get(partition.number);
+        if (last != null && last.connection.equals(connection) && !last.done.isCompletedExceptionally()) {
+            return last;
+        }
+        CompletableFuture<Boolean> done = new CompletableFuture<>();
+        Check check = new Check(connection, done);
+        if (!checks.compareAndSet(partition.number, last, check)) {
+            return check(partition);
+        }
+        Futures.start(() -> lookAtServer(partition)).whenComplete((nothing, failure) -> {
+            if (failure == null) {
+                done.complete(true);
+            } else {
+                done.completeExceptionally(Futures.cause(failure));
+            }
+        });
+        return check;
+    }
+
+    private CompletableFuture<Void> lookAtServer(Partitions.Partition partition) {
+        return script.run(List.of(partition.key), Args.list(partition.serverId, Writers.newToken()))
+                .thenCompose(table -> {
+                    String serverId = ScriptReply.text(table.get(0));
+                    CompletableFuture<?> mended = table.get(1).equals(1L) ? mend(partition) : Futures.DONE;
+                    return mended.thenRun(() -> partition.serverId = serverId);
+                });
+    }
+
+    private CompletableFuture<?> mend(Partitions.Partition partition) {
+        List<Change> own = IntStream.range(0, CHANGES_REMEMBERED)
+                .mapToObj(changes::get)
+                .filter(change -> change != null && change.partition == partition.number)
+                .toList();
+        CompletableFuture<?> repeated = Futures.DONE;
+        for (int from = 0; from < own.size(); from += InvalidationScript.MAX_TARGETS) {
+            List<Change> some = own.subList(from, Math.min(own.size(), from + InvalidationScript.MAX_TARGETS));
+            String times =
+                    some.stream().map(change -> Long.toString(change.micros)).collect(Collectors.joining(" "));
+            repeated = repeated.thenCompose(done -> invalidations.send(
+                    partition, some.stream().map(Change::target).toList(), Writers.ANY, times));
+        }
+        // The marks may be lost too, and other nodes may have copied entries that had come back.
+        List<InvalidationTarget> everything = List.of(layout.everything());
+        return repeated.thenCompose(done -> channel.publish(channel.message(everything)))
+                .thenRun(() -> stamps.invalidate(everything, Writers.ANY));
+    }
+}

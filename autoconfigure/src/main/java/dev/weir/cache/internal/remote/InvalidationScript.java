@@ -1,0 +1,56 @@
+package dev.weir.cache.internal.remote;
+
+import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.internal.redis.Args;
+import dev.weir.internal.redis.RedisGateway;
+import dev.weir.internal.redis.Script;
+import dev.weir.internal.redis.ScriptReply;
+import dev.weir.internal.redis.SharedScript;
+import dev.weir.internal.redis.Traffic;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** The Java side of {@code invalidate.lua}. */
+final class InvalidationScript {
+
+    static final int MAX_TARGETS = 500;
+    static final String PLAIN = "";
+    static final String HOLD = "hold";
+
+    private static final long MICROS_PER_TARGET = 3;
+
+    private final SharedScript script;
+    private final KeyLayout layout;
+    private final InvalidationChannel channel;
+
+    InvalidationScript(RedisGateway gateway, KeyLayout layout, InvalidationChannel channel) {
+        this.script = gateway.share(Script.of(getClass(), "common.lua", "invalidate.lua"), Traffic.CACHE_WRITES);
+        this.layout = layout;
+        this.channel = channel;
+    }
+
+    /** Gives Redis's time in microseconds, once the invalidation is made and published. */
+    CompletableFuture<Long> send(
+            Partitions.Partition partition, List<InvalidationTarget> targets, String writer, String mode) {
+        String message = channel.message(targets);
+        List<String> keys = new ArrayList<>(targets.size() + 2);
+        List<byte[]> args = Args.list(layout.channel(), message, writer, mode);
+        for (InvalidationTarget target : targets) {
+            keys.add(layout.inPartition(target.key(), partition.number));
+            args.add(Args.of(target.isEntry() || !target.field().isEmpty() ? target.field() : "!"));
+        }
+        if (partition.number == KeyLayout.WHOLE) {
+            // If Redis has been sharded unnoticed, a lone key would be changed where other nodes no longer keep it.
+            keys.addAll(layout.keysOfTwoShards());
+        }
+        long sent = System.nanoTime();
+        return script.run(keys, args, MICROS_PER_TARGET * targets.size()).thenCompose(table -> {
+            ScriptReply reply = new ScriptReply(table);
+            long micros = reply.number();
+            partition.clock.heard(micros, sent, System.nanoTime());
+            return channel.ensurePublished(message, reply.bytes()).thenApply(published -> micros);
+        });
+    }
+}

@@ -1,0 +1,149 @@
+package dev.weir.cache.internal.remote;
+
+import dev.weir.cache.internal.local.LocalCache;
+import dev.weir.cache.internal.local.Stamps;
+import dev.weir.cache.internal.model.CacheClock;
+import dev.weir.cache.internal.model.CachePolicy;
+import dev.weir.cache.internal.model.CacheStats;
+import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.model.Writers;
+import dev.weir.internal.async.Futures;
+import dev.weir.internal.redis.Args;
+import dev.weir.internal.redis.RedisGateway;
+import dev.weir.internal.redis.RedisUnavailableException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** Assembles the parts that talk to Redis, and runs their upkeep. */
+@SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for upkeep.
+public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes {
+
+    private final KeyLayout layout;
+    private final Stamps stamps;
+    private final CacheClock clock;
+    private final InvalidationChannel channel;
+    private final RedisInvalidator invalidator;
+    private final EntryScripts scripts;
+    private final LoadLeases leases;
+    private final Reclaimer reclaimer;
+
+    /** Tells this node's puts into its own memory from other nodes' changes. */
+    private final String writer = Writers.newToken();
+
+    /** An application that has no cache sends Redis nothing for them. */
+    private volatile boolean hasCaches;
+
+    /**
+     * @param scan gives the keys that match a pattern
+     * @param onClear hears of each clear or tag that this node has invalidated
+     */
+    public RedisBackend(
+            RedisGateway gateway,
+            String prefix,
+            CacheClock clock,
+            ScheduledExecutorService timer,
+            Function<String, Stream<String>> scan,
+            Consumer<InvalidationTarget> onClear) {
+        this.clock = clock;
+        layout = new KeyLayout(prefix, gateway::isSharded);
+        stamps = new Stamps(layout, clock);
+        channel = new InvalidationChannel(gateway, layout, stamps);
+        Partitions partitions = new Partitions(layout);
+        InvalidationScript script = new InvalidationScript(gateway, layout, channel);
+        Failovers failovers = new Failovers(gateway, layout, partitions, stamps, channel, script);
+        invalidator = new RedisInvalidator(gateway, layout, partitions, stamps, channel, script, failovers, onClear);
+        scripts = new EntryScripts(gateway, layout, partitions, stamps, channel, invalidator, failovers);
+        leases = new LoadLeases(gateway, layout, timer);
+        reclaimer = new Reclaimer(layout, scripts, scan);
+        gateway.subscribe(layout.channel(), channel);
+
+        RedisGuards guards = invalidator.guards();
+        Runnable catchUp = () -> {
+            failovers.checkAll();
+            invalidator.deliverBacklogs();
+        };
+        gateway.onRecovery(catchUp);
+        every(500, timer, catchUp);
+        every(100, timer, guards::removeEnded);
+        every(1_000, timer, guards::renew);
+        every(1_000, timer, () -> {
+            if (hasCaches) {
+                carryOutOverdueGuards();
+            }
+        });
+        // The writer may have been the only node, so this one must not serve its entries first.
+        carryOutOverdueGuards().handle((done, failure) -> true).join();
+    }
+
+    private CompletableFuture<?> carryOutOverdueGuards() {
+        return invalidator.guards().carryOutOverdue(targets -> invalidator.invalidate(targets, Writers.ANY));
+    }
+
+    private static void every(long millis, ScheduledExecutorService timer, Runnable task) {
+        // A throw would end the task for good.
+        timer.scheduleWithFixedDelay(() -> Futures.DONE.thenRun(task), millis, millis, TimeUnit.MILLISECONDS);
+    }
+
+    @Override
+    public KeyLayout layout() {
+        return layout;
+    }
+
+    @Override
+    public Stamps stamps() {
+        return stamps;
+    }
+
+    @Override
+    public Invalidator invalidator() {
+        return invalidator;
+    }
+
+    @Override
+    public EntryStore remoteStore(LocalCache local, Supplier<CachePolicy> policy, CacheStats stats) {
+        hasCaches = true;
+        return new RedisEntryStore(
+                new RedisRead.Parts(scripts, leases, stamps, clock, stats), layout, invalidator, local, policy);
+    }
+
+    @Override
+    public EntryStore memoryStore(LocalCache local, Supplier<CachePolicy> policy) {
+        return new MemoryEntryStore(local, policy, layout, stamps, clock, this);
+    }
+
+    @Override
+    public CompletableFuture<?> announce(InvalidationTarget entry) {
+        return invalidator.announce(List.of(entry), writer);
+    }
+
+    @Override
+    public boolean mayHaveMissed(long sinceNanos) {
+        return channel.cameUpAfter(sinceNanos);
+    }
+
+    @Override
+    public CompletableFuture<Boolean> haveChanged(EntryAddress address, long sinceNanos) {
+        return scripts.read(address, EntryScripts.Action.MARKS, "", Args.of(writer))
+                .handle((reply, failure) -> !RedisUnavailableException.isOutage(failure)
+                        && reply.changedMicros() > scripts.micros(address, sinceNanos));
+    }
+
+    @Override
+    public void reclaim(String cacheId) {
+        reclaimer.reclaim(cacheId);
+    }
+
+    @Override
+    public void close() {
+        reclaimer.close();
+        invalidator.flush();
+    }
+}

@@ -1,0 +1,81 @@
+package dev.weir.cache.internal.tx;
+
+import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.model.Writers;
+import dev.weir.cache.internal.remote.EntryStore;
+import dev.weir.cache.internal.remote.Invalidator;
+import dev.weir.internal.async.Futures;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Sends the puts and invalidations of one write in their order, and spends one timeout at most on an outage. */
+final class Delivery {
+
+    private final KeyLayout layout;
+    private final Invalidator invalidator;
+    private final List<InvalidationTarget> targets;
+    private final String writer;
+    private volatile boolean outage;
+
+    Delivery(
+            KeyLayout layout,
+            Invalidator invalidator,
+            List<InvalidationTarget> invalidations,
+            String writer,
+            boolean outage) {
+        this.layout = layout;
+        this.invalidator = invalidator;
+        this.targets = Collections.synchronizedList(new ArrayList<>(invalidations));
+        this.writer = writer;
+        this.outage = outage;
+    }
+
+    List<InvalidationTarget> targets() {
+        return List.copyOf(targets);
+    }
+
+    CompletableFuture<?> send(List<PendingPut> before, List<PendingPut> after) {
+        if (before.isEmpty() && after.isEmpty()) {
+            return invalidate(Writers.ANY);
+        }
+        boolean alone = targets.isEmpty() && before.size() == 1;
+        CompletableFuture<?> first = Futures.all(
+                before.stream().map(put -> send(put, put.writer(), alone)).toList());
+        // A put that Redis rejects fails the call, but must not keep the invalidations from being made.
+        return first.handle((done, failure) -> true)
+                .thenCompose(done -> invalidate(after.isEmpty() ? Writers.ANY : writer))
+                .thenCompose(done -> Futures.all(
+                        after.stream().map(put -> send(put, writer, true)).toList()))
+                .thenCompose(done -> first);
+    }
+
+    /** An overtaken put leaves its key empty before the others are invalidated, so that key is invalidated again with them. */
+    private CompletableFuture<?> send(PendingPut put, String as, boolean alone) {
+        InvalidationTarget entry = layout.entry(put.entry().address());
+        if (outage) {
+            targets.add(entry);
+            return Futures.DONE;
+        }
+        return put.put().send(as).thenAccept(fill -> {
+            if (fill == EntryStore.Fill.UNAVAILABLE) {
+                outage = true;
+            } else if (fill == EntryStore.Fill.SUPERSEDED && !alone && !Writers.isByHand(as)) {
+                targets.add(entry);
+            }
+        });
+    }
+
+    private CompletableFuture<?> invalidate(String as) {
+        if (targets.isEmpty()) {
+            return Futures.DONE;
+        }
+        if (outage) {
+            invalidator.invalidateLater(targets());
+            return Futures.DONE;
+        }
+        return invalidator.invalidate(targets(), as);
+    }
+}

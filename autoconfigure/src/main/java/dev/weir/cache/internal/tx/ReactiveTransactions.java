@@ -1,0 +1,115 @@
+package dev.weir.cache.internal.tx;
+
+import com.github.benmanes.caffeine.cache.Caffeine;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.Ordered;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.reactive.TransactionContext;
+import org.springframework.transaction.reactive.TransactionSynchronization;
+import org.springframework.transaction.reactive.TransactionSynchronizationManager;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+import reactor.util.context.ContextView;
+
+/** Follows the transactions that are bound to a Reactor context. */
+final class ReactiveTransactions {
+
+    /** When each open one began. Spring does not say which context it belongs to, so each counts as old as the oldest. */
+    private static final Map<TransactionExecution, Long> OPEN = Caffeine.newBuilder()
+            .weakKeys()
+            .executor(Runnable::run)
+            .<TransactionExecution, Long>build()
+            .asMap();
+
+    private ReactiveTransactions() {}
+
+    static void began(TransactionExecution transaction) {
+        OPEN.put(transaction, System.nanoTime());
+    }
+
+    static void ended(TransactionExecution transaction) {
+        OPEN.remove(transaction);
+    }
+
+    /** Returns the context's transaction, even one that is suspended, or null. */
+    static @Nullable Transaction current(ContextView context) {
+        TransactionContext spring = context.getOrDefault(TransactionContext.class, null);
+        if (spring == null) {
+            return null;
+        }
+        synchronized (spring) {
+            Transaction known = (Transaction) spring.getResources().get(Transaction.class);
+            if ((known != null && !known.isSuspended())
+                    || spring.getSynchronizations() == null
+                    || !spring.isActualTransactionActive()) {
+                return known;
+            }
+            Long oldest = OPEN.values().stream().min(Long::compare).orElse(null);
+            Transaction joined = new Transaction(
+                    known,
+                    null,
+                    oldest == null ? System.nanoTime() : oldest,
+                    oldest != null,
+                    spring.isCurrentTransactionReadOnly());
+            spring.getResources().put(Transaction.class, joined);
+            new TransactionSynchronizationManager(spring).registerSynchronization(new Synchronization(spring, joined));
+            return joined;
+        }
+    }
+
+    private record Synchronization(TransactionContext spring, Transaction transaction)
+            implements TransactionSynchronization, Ordered {
+
+        @Override
+        public int getOrder() {
+            return HIGHEST_PRECEDENCE;
+        }
+
+        @Override
+        public Mono<Void> suspend() {
+            return Mono.fromRunnable(() -> transaction.setSuspended(true));
+        }
+
+        @Override
+        public Mono<Void> resume() {
+            return Mono.fromRunnable(() -> transaction.setSuspended(false));
+        }
+
+        @Override
+        public Mono<Void> beforeCommit(boolean readOnly) {
+            return await(transaction::beforeCommit);
+        }
+
+        @Override
+        public Mono<Void> afterCommit() {
+            return await(transaction::afterCommit);
+        }
+
+        @Override
+        public Mono<Void> afterCompletion(int status) {
+            return await(() -> {
+                synchronized (spring) {
+                    spring.getResources().compute(Transaction.class, (key, ended) -> transaction.outer);
+                }
+                return transaction.afterCompletion(status);
+            });
+        }
+
+        /** The application's code must not carry on on the thread that talks to Redis. */
+        private static Mono<Void> await(Supplier<CompletableFuture<?>> step) {
+            return Mono.defer(() -> {
+                CompletableFuture<?> done = step.get();
+                Mono<Void> end = Mono.fromFuture(done, true).then();
+                return done.isDone()
+                        ? end
+                        : end.publishOn(
+                                Schedulers.isInNonBlockingThread()
+                                        ? Schedulers.parallel()
+                                        : Schedulers.boundedElastic());
+            });
+        }
+    }
+}

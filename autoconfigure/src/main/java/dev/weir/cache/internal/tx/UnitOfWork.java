@@ -1,0 +1,115 @@
+package dev.weir.cache.internal.tx;
+
+import dev.weir.cache.internal.codec.Entities;
+import dev.weir.cache.internal.codec.type.LazyLoading;
+import dev.weir.cache.internal.local.LocalEntry;
+import dev.weir.cache.internal.model.EntryAddress;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The transaction and the {@code EntityManager}s that one call runs in. What it reads may be as old as they are. */
+public final class UnitOfWork {
+
+    /** The {@link #beganNanos()} of a call that reads the database as it is. */
+    public static final long NOW = Long.MAX_VALUE;
+
+    private final Changes.Parts parts;
+    private final @Nullable Transaction transaction;
+    private final List<BoundEntityManager> entityManagers;
+    private final Thread thread = Thread.currentThread();
+    private final long beganNanos;
+    private final boolean holdsConnection;
+    private Set<Object> readOnlyEntities = Set.of();
+
+    UnitOfWork(
+            Changes.Parts parts,
+            @Nullable Transaction transaction,
+            List<BoundEntityManager> entityManagers,
+            long beganNanos,
+            boolean holdsConnection) {
+        this.parts = parts;
+        this.transaction = transaction;
+        this.entityManagers = entityManagers;
+        this.beganNanos = beganNanos;
+        this.holdsConnection = holdsConnection;
+    }
+
+    /** The {@link System#nanoTime()} at which the oldest of them began, or {@link #NOW}. */
+    public long beganNanos() {
+        return beganNanos;
+    }
+
+    public boolean isOlderThanCall() {
+        return beganNanos != NOW;
+    }
+
+    public boolean holdsConnection() {
+        return holdsConnection;
+    }
+
+    /** Whether what it reads may not be committed yet, so that its values wait for the commit. */
+    public boolean writes() {
+        return transaction != null && transaction.writes();
+    }
+
+    /** Whether a load on another thread would leave a transaction that writes. */
+    public boolean writesOnThisThread() {
+        return transaction != null && transaction.thread != null && transaction.writes();
+    }
+
+    public boolean flushesEntities() {
+        return transaction != null && transaction.flushesEntities();
+    }
+
+    /** Whether its transaction has invalidated or put the entry, and so must neither read nor fill it. */
+    public boolean hasChanged(EntryAddress address) {
+        return transaction != null && transaction.hasChanged(parts, address);
+    }
+
+    /** Whether a load on this thread could read something that no commit will write. Ask before the load. */
+    public boolean hasUnsavedState() {
+        if (transaction != null && transaction.hasFailed()) {
+            return true;
+        }
+        if (entityManagers.isEmpty() || flushesEntities() || !thread.equals(Thread.currentThread())) {
+            return false;
+        }
+        readOnlyEntities = Collections.newSetFromMap(new IdentityHashMap<>());
+        return entityManagers.stream().anyMatch(manager -> manager.hasEdits(readOnlyEntities));
+    }
+
+    /** Whether a loaded value holds a read-only entity from before the load, whose edits would not show. */
+    public boolean mayHoldUnsavedEntity(@Nullable Object value) {
+        return !readOnlyEntities.isEmpty()
+                && Entities.in(value).stream().map(LazyLoading::unproxied).anyMatch(readOnlyEntities::contains);
+    }
+
+    /** Sends a fill after the outermost commit, or else runs {@code dropped}. */
+    public void fillAtCommit(LocalEntry<?> entry, Supplier<CompletableFuture<?>> send, Runnable dropped) {
+        if (!add(changes -> changes.fill(new Changes.Fill(entry, send, dropped)))) {
+            dropped.run();
+        }
+    }
+
+    /** Invalidates an entry at the commit, if the entities that its value was made of have been edited by then. */
+    public void invalidateIfEdited(EntryAddress address, BooleanSupplier edited) {
+        add(changes -> changes.invalidateIfEdited(address, edited));
+    }
+
+    private boolean add(Consumer<Changes> change) {
+        Transaction open = transaction == null ? null : transaction.innermostOpen();
+        return open != null && open.add(parts, change);
+    }
+
+    @Nullable
+    Transaction transaction() {
+        return transaction;
+    }
+}

@@ -1,0 +1,131 @@
+package dev.weir.cache.internal.tx;
+
+import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.internal.async.CallerThread;
+import dev.weir.internal.async.Futures;
+import dev.weir.internal.async.Threads;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.NestedExceptionUtils;
+
+/**
+ * One call that changes what is cached. It is guarded before its method runs, and collects its invalidations and puts. At
+ * its end they are sent together, or left to its transaction.
+ */
+public final class Write {
+
+    /** How long an asynchronous method's caller is kept waiting for the guard. */
+    private static final long LONGEST_BLOCK_MILLIS = 100;
+
+    private static final Pattern LOST_ANSWER = Pattern.compile(
+            "(TransactionSystem|JpaSystem|Uncategorized\\w+|\\w*ResourceFailure|Recoverable\\w+|QueryTimeout)Exception");
+
+    private final Changes.Parts parts;
+    private final UnitOfWork unit;
+    private final Changes own;
+    private final @Nullable Transaction transaction;
+    private final int suspensions;
+    private volatile List<InvalidationTarget> possible = List.of();
+
+    Write(Changes.Parts parts, UnitOfWork unit) {
+        this.parts = parts;
+        this.unit = unit;
+        this.own = new Changes(parts, false);
+        this.transaction =
+                unit.transaction() == null ? null : unit.transaction().innermostOpen();
+        this.suspensions = transaction == null ? 0 : transaction.suspensions();
+    }
+
+    public UnitOfWork unit() {
+        return unit;
+    }
+
+    /** Whether its changes wait for a commit. */
+    public boolean isInTransaction() {
+        return transaction != null && !transaction.isSuspended();
+    }
+
+    /**
+     * Records in Redis what the method is expected to invalidate, in case this node dies before it can. The future is
+     * incomplete only on an event loop. Any other caller waits here, so that the method keeps its thread.
+     *
+     * @param possible clears that cover the keys which need {@code #result}. A transaction guards those keys themselves
+     * @param plain whether the method's work ends when it returns
+     */
+    public CompletableFuture<?> guard(
+            Collection<InvalidationTarget> expected, List<InvalidationTarget> possible, boolean plain) {
+        this.possible = possible;
+        CompletableFuture<?> recorded = guard(expected, plain);
+        if (recorded.isDone() || (!plain && Threads.isEventLoop())) {
+            return recorded;
+        }
+        CallerThread.await(
+                plain
+                        ? recorded
+                        : recorded.thenApply(done -> true)
+                                .completeOnTimeout(true, LONGEST_BLOCK_MILLIS, TimeUnit.MILLISECONDS));
+        return Futures.DONE;
+    }
+
+    private CompletableFuture<?> guard(Collection<InvalidationTarget> expected, boolean plain) {
+        if (transaction != null && isInTransaction()) {
+            AtomicReference<CompletableFuture<?>> recorded = new AtomicReference<>(Futures.DONE);
+            if (plain && transaction.add(parts, changes -> recorded.set(changes.guard(expected)))) {
+                return recorded.get();
+            }
+            // The work may end inside the transaction or after it, so both moments get the invalidation.
+            transaction.add(parts, changes -> changes.invalidate(expected));
+            return own.guard(expected);
+        }
+        return own.guard(
+                possible.isEmpty()
+                        ? expected
+                        : Stream.concat(expected.stream(), possible.stream()).toList());
+    }
+
+    public void invalidate(Collection<InvalidationTarget> targets) {
+        own.invalidate(targets);
+    }
+
+    public void put(PendingPut put) {
+        own.put(put);
+    }
+
+    /** Takes what the method threw, or null. */
+    public CompletableFuture<?> end(@Nullable Throwable error) {
+        boolean inDoubt = error != null && mayStillTakeEffect(error);
+        if (inDoubt) {
+            own.invalidate(possible);
+        }
+        Transaction open = transaction == null ? null : transaction.innermostOpen();
+        boolean leftIt = transaction != null
+                && (transaction.suspensions() != suspensions
+                        || !transaction.equals(open)
+                        || (transaction.thread != null && !transaction.thread.equals(Thread.currentThread())));
+        if (leftIt) {
+            // It cannot be told which transaction a put's value belongs to.
+            own.dropValues();
+        }
+        if (open != null) {
+            open.add(parts, leftIt || inDoubt || open.isSuspended() ? own::repeatIn : own::moveTo);
+        }
+        return own.send(inDoubt);
+    }
+
+    /** True after a cancellation, or when the database's answer was lost. By name, as most of these classes are optional. */
+    private static boolean mayStillTakeEffect(Throwable error) {
+        Throwable root = NestedExceptionUtils.getMostSpecificCause(error);
+        return error instanceof CancellationException
+                || error instanceof InterruptedException
+                || (LOST_ANSWER.matcher(error.getClass().getSimpleName()).matches()
+                        && (!(root instanceof RuntimeException)
+                                || root.getClass().getName().startsWith("io.r2dbc.")));
+    }
+}

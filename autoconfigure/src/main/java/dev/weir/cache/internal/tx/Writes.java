@@ -1,0 +1,124 @@
+package dev.weir.cache.internal.tx;
+
+import dev.weir.cache.internal.local.LocalEntry;
+import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.model.Writers;
+import dev.weir.cache.internal.remote.Invalidator;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.support.ResourceHolder;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import reactor.util.context.Context;
+import reactor.util.context.ContextView;
+
+/** Where one application's calls find their unit of work, and begin their writes. */
+public final class Writes {
+
+    /** How old a transaction or an {@code EntityManager} is taken to be, if Weir has not seen it begin. */
+    private static final long UNKNOWN_AGE_NANOS = TimeUnit.MINUTES.toNanos(1);
+
+    private final Changes.Parts parts;
+    private final TransactionTracker tracker;
+    private final UnitOfWork none;
+    private final long startedNanos = System.nanoTime();
+
+    public Writes(
+            KeyLayout layout, Invalidator invalidator, TransactionTracker tracker, ScheduledExecutorService timer) {
+        this.parts = new Changes.Parts(layout, invalidator, new Repeats(invalidator, timer));
+        this.tracker = tracker;
+        this.none = new UnitOfWork(parts, null, List.of(), UnitOfWork.NOW, false);
+    }
+
+    /** For a call that is to ignore its transaction. */
+    public UnitOfWork none() {
+        return none;
+    }
+
+    /** Call it on the caller's thread. */
+    public UnitOfWork unitOf(ContextView context) {
+        Transaction transaction = tracker.current(context);
+        Map<Object, Object> resources = TransactionSynchronizationManager.getResourceMap();
+        if (transaction == null && resources.isEmpty()) {
+            return none;
+        }
+        long began = UnitOfWork.NOW;
+        for (Transaction each = transaction; each != null; each = each.outer) {
+            began = Math.min(began, each.sawBeginning ? each.beganNanos : unknownBefore(each.beganNanos));
+        }
+        List<BoundEntityManager> entityManagers = TransactionTracker.entityManagers();
+        boolean holdsConnection = transaction != null;
+        for (BoundEntityManager manager : entityManagers) {
+            began = Math.min(
+                    began, Objects.requireNonNullElseGet(manager.beganNanos(), () -> unknownBefore(System.nanoTime())));
+            holdsConnection |= manager.holdsConnection();
+        }
+        // With PROPAGATION_SUPPORTS, a connection or a mapper's session stays bound although there is no transaction.
+        if (transaction == null
+                && resources.values().stream()
+                                .filter(ResourceHolder.class::isInstance)
+                                .count()
+                        > entityManagers.size()) {
+            began = Math.min(began, unknownBefore(System.nanoTime()));
+            holdsConnection = true;
+        }
+        return new UnitOfWork(parts, transaction, entityManagers, began, holdsConnection);
+    }
+
+    private long unknownBefore(long metNanos) {
+        return Math.min(metNanos, Math.max(startedNanos, metNanos - UNKNOWN_AGE_NANOS));
+    }
+
+    /**
+     * Whether a call may be served a local entry. It is the short form of {@link #unitOf}, for hits.
+     *
+     * @param canLoad whether the caller can load an entity instead, as a transaction needs its own instance to edit
+     */
+    public boolean mayServe(LocalEntry<?> entry, ContextView context, boolean canLoad) {
+        Transaction transaction = tracker.current(context);
+        return transaction == null
+                || !(transaction.hasChanged(parts, entry.address())
+                        || (canLoad && transaction.flushesEntities() && entry.holdsEntities()));
+    }
+
+    /** Returns what the call's transaction will store at an address when it commits, or null. */
+    public @Nullable LocalEntry<?> pending(Supplier<EntryAddress> address, ContextView context, boolean canLoad) {
+        Transaction transaction = tracker.current(context);
+        LocalEntry<?> entry = transaction == null ? null : transaction.pending(parts, address);
+        return entry == null || (canLoad && entry.holdsEntities()) ? null : entry;
+    }
+
+    /** Call it on the caller's thread. */
+    public Write begin(ContextView context) {
+        return new Write(parts, unitOf(context));
+    }
+
+    /** Invalidates by hand: when this thread's transaction ends or, if it has none, at once. */
+    public CompletableFuture<?> invalidate(Collection<InvalidationTarget> targets) {
+        Write write = begin(Context.empty());
+        write.invalidate(targets);
+        return write.end(null);
+    }
+
+    /** Invalidates at once, and again when this thread's transaction ends. */
+    public CompletableFuture<?> invalidateNowAndAtEnd(Collection<InvalidationTarget> targets) {
+        Transaction transaction = tracker.current(Context.empty());
+        if (transaction != null) {
+            transaction.add(parts, changes -> changes.invalidate(targets));
+        }
+        return invalidateNow(targets);
+    }
+
+    /** Invalidates at once, whatever the transaction. */
+    public CompletableFuture<?> invalidateNow(Collection<InvalidationTarget> targets) {
+        return parts.invalidator().invalidate(targets, Writers.ANY);
+    }
+}
