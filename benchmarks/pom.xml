@@ -64,6 +64,21 @@
       <artifactId>awaitility</artifactId>
     </dependency>
 
+    <!-- For the row with a database. -->
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-jdbc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+
     <!-- The peers. -->
     <dependency>
       <groupId>com.bucket4j</groupId>

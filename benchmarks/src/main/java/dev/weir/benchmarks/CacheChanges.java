@@ -27,7 +27,9 @@ final class CacheChanges implements Workload {
     private CacheChanges(Store store, Changing work, Runnable close) {
         this.store = store;
         this.work = work;
-        this.close = close;
+        OfferTable table = work == Changing.ZIPF_DATABASE ? new OfferTable(Integer.getInteger(Timings.POSTGRES_PORT)) : null;
+if (table != null) { store.use(table); }
+this.close = table == null ? close : () -> { close.run(); table.close(); };
         this.zipf = new double[work.isZipf() ? work.keys() : 0];
         Arrays.setAll(zipf, id -> 1.0 / (id + 1) + (id == 0 ? 0 : zipf[id - 1]));
     }
@@ -46,7 +48,8 @@ final class CacheChanges implements Workload {
         return switch (work) {
             case MISSES -> read(lastId.incrementAndGet());
             case INVALIDATIONS -> write(key);
-            case ZIPF, ZIPF_FILLED -> {
+            case LARGE_MISSES -> store.order(key).id() == key;
+case ZIPF, ZIPF_FILLED, ZIPF_DATABASE -> {
                 ThreadLocalRandom random = ThreadLocalRandom.current();
                 int place = Arrays.binarySearch(zipf, random.nextDouble(zipf[zipf.length - 1]));
                 int id = place < 0 ? -place - 1 : place;

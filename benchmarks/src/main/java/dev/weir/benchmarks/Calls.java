@@ -47,6 +47,7 @@ public class Calls {
     private long hitsBefore;
     private long keysBefore;
     private double cpuSecondsBefore;
+private long jvmNanosBefore;
 
     @Setup(Level.Trial)
     public void open() {
@@ -91,9 +92,12 @@ public class Calls {
             hitsBefore = redis.hits();
             keysBefore = redis.commands.dbsize();
             cpuSecondsBefore = redis.cpuSeconds();
-            startNanos = System.nanoTime();
-        }
-    }
+            jvmNanosBefore = jvmCpuNanos();
+startNanos = System.nanoTime(); } }
+
+private static long jvmCpuNanos() {
+    return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos();
+}
 
     @Benchmark
     public boolean call(Caller caller) {
@@ -117,7 +121,8 @@ public class Calls {
         double seconds = (System.nanoTime() - startNanos) / 1e9;
         double scriptsPerSecond = (redis.scriptsRun() - scriptsBefore) / seconds;
         double cpuSeconds = redis.cpuSeconds() - cpuSecondsBefore;
-        long calls = measured.stream().mapToLong(caller -> caller.calls).sum();
+        long jvmNanos = jvmCpuNanos() - jvmNanosBefore;
+long calls = measured.stream().mapToLong(caller -> caller.calls).sum();
         long passed = measured.stream().mapToLong(caller -> caller.passed).sum();
         Histogram latencyNanos = new Histogram(3);
         measured.forEach(caller -> latencyNanos.add(caller.latencyNanos));
@@ -132,7 +137,7 @@ public class Calls {
                         latencyNanos.getValueAtPercentile(50),
                         latencyNanos.getValueAtPercentile(99),
                         scriptsPerSecond,
-                        1e9 * cpuSeconds / calls,
+                        1e9 * cpuSeconds / calls, (double) jvmNanos / calls,
                         workload.note(),
                         failure)
                 .write(Path.of(System.getProperty(Timings.OBSERVED)));

@@ -16,7 +16,8 @@ final class Footprints {
 
     static final String LIMIT_MEMORY = "memory-limit";
     static final String CACHE_MEMORY = "memory-cache";
-    static final String LIMIT_GROWTH = "growth-limit";
+    static final String LARGE_MEMORY = "memory-large";
+static final String LIMIT_GROWTH = "growth-limit";
     static final String CACHE_GROWTH = "growth-cache";
     static final List<Library> LIMITERS = List.of(Library.WEIR, Library.BUCKET4J, Library.REDISSON);
     static final List<Library> CACHES = List.of(Library.WEIR, Library.SPRING_REDIS, Library.JETCACHE);
@@ -52,16 +53,18 @@ final class Footprints {
     }
 
     /** Each library names its keys in its own way. */
-    Weight weighEntries(Library library) {
-        redis.commands.flushall();
-        long before = settledBytes();
-        try (Workload workload = CacheChanges.open(library, Work.Changing.MISSES, port)) {
-            Crowd.callEach(workload, 0, keys);
-            settledBytes(); // JetCache does not wait for its writes.
-            checkStored(keys);
-        }
-        return new Weight(CACHE_MEMORY, library, keys, (double) (settledBytes() - before) / keys);
+    Weight weighEntries(Library library, String row) {
+    redis.commands.flushall();
+    boolean large = row.equals(LARGE_MEMORY);
+    int entries = large ? Math.max(100, keys / 20) : keys;
+    long before = settledBytes();
+    try (Workload workload = CacheChanges.open(library, large ? Work.Changing.LARGE_MISSES : Work.Changing.MISSES, port)) {
+        Crowd.callEach(workload, 0, entries);
+        settledBytes(); // JetCache does not wait for its writes.
+        checkStored(entries);
     }
+    return new Weight(row, library, entries, (double) (settledBytes() - before) / entries);
+}
 
     /** Calls new keys from 64 threads, and takes stock after {@code keys} and after ten times as many. */
     Growth grow(String row) {

@@ -21,7 +21,7 @@ record Options(
         int keys,
         boolean jfr,
         boolean append,
-        @Nullable String redisServer,
+        @Nullable String redisServer, @Nullable String postgres,
         Path out) {
 
     private static final List<String> ROWS = Stream.concat(
@@ -29,14 +29,14 @@ record Options(
                     Stream.of(
                             Excess.ROW,
                             Footprints.LIMIT_MEMORY,
-                            Footprints.CACHE_MEMORY,
+                            Footprints.CACHE_MEMORY, Footprints.LARGE_MEMORY,
                             Footprints.LIMIT_GROWTH,
                             Footprints.CACHE_GROWTH))
             .toList();
     private static final List<String> LIBRARIES =
             Arrays.stream(Library.values()).map(Library::id).toList();
     private static final Set<String> NAMES =
-            Set.of("rows", "libraries", "warmup", "time", "rounds", "keys", "jfr", "append", "redis-server", "out");
+            Set.of("rows", "libraries", "warmup", "time", "rounds", "keys", "jfr", "append", "redis-server", "postgres", "out");
 
     static final String USAGE = """
             Usage: benchmarks/run [options]
@@ -51,6 +51,7 @@ record Options(
               --jfr                record a flight profile of each timed measurement, under <out>/jfr
               --append             keep the results in <out> of the rows that do not run, to measure in parts
               --redis-server=PATH  the server binary to start (default: the embedded Redis)
+              --postgres=DIR       the directory of initdb and pg_ctl; zipf-postgres runs only with it
               --out=DIR            for results.md, .svg and .json, and logs (default: benchmarks/target/results)
 
             Rows: %s
@@ -81,7 +82,7 @@ record Options(
                 Integer.parseInt(keys),
                 line.containsProperty("jfr"),
                 line.containsProperty("append"),
-                line.getProperty("redis-server"),
+                line.getProperty("redis-server"), line.getProperty("postgres"),
                 Path.of(get(line, "out", System.getProperty("benchmarks.out", "target/results"))));
     }
 
@@ -113,7 +114,7 @@ record Options(
     }
 
     boolean includes(String row, Library library) {
-        boolean possible = !row.equals(Row.VIRTUAL) || Runtime.version().feature() >= 21;
+        boolean possible = (!row.equals(Row.VIRTUAL) || Runtime.version().feature() >= 21) && (!row.equals(Row.DATABASE) || postgres != null);
         return possible && rows.contains(row) && libraries.contains(library.id());
     }
 }

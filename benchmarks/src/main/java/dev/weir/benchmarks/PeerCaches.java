@@ -1,5 +1,6 @@
 package dev.weir.benchmarks;
 
+import org.springframework.core.annotation.Order;
 import com.alicp.jetcache.anno.CacheConsts;
 import com.alicp.jetcache.anno.CacheInvalidate;
 import com.alicp.jetcache.anno.CacheType;
@@ -82,7 +83,7 @@ final class PeerCaches {
         // By default Spring does not wait for a write, so a caller could read what it has just evicted.
         return RedisCacheManager.builder(RedisCacheWriter.create(factory, writer -> writer.immediateWrites()))
                 .cacheDefaults(typedJson(Store.Product.class))
-                .withCacheConfiguration("offers", typedJson(Store.Offer.class))
+                .withCacheConfiguration("offers", typedJson(Store.Offer.class)).withCacheConfiguration("orders", typedJson(Store.Order.class))
                 .build();
     }
 
@@ -142,7 +143,11 @@ final class PeerCaches {
 
         @Override
         @CacheEvict("offers")
-        public void update(long id) {}
+        public void update(long id) { super.update(id); }
+
+@Override
+@Cacheable("orders")
+public Order order(long id) { return super.order(id); }
     }
 
     @EnableMethodCache(basePackages = "dev.weir.benchmarks", proxyTargetClass = true)
@@ -178,6 +183,6 @@ final class PeerCaches {
 
         @Override
         @CacheInvalidate(name = "offers")
-        public void update(long id) {}
+        public void update(long id) { super.update(id); }
     }
 }

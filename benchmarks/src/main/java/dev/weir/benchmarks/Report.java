@@ -55,21 +55,19 @@ final class Report {
                     lines.add(List.of(
                             "Redis calls a second in that flood",
                             plain(scripts),
-                            "",
-                            "",
-                            "",
-                            "about 10",
+                            "", "", "", "", "about 10",
                             verdict(scripts <= FLOOD_SCRIPTS_PER_SECOND)));
                 }
             });
         }
         memory("Redis memory per bucket", Footprints.LIMIT_MEMORY, Library.BUCKET4J, MEMORY_TARGET)
                 .ifPresent(lines::add);
-        memory("Redis memory per entry", Footprints.CACHE_MEMORY, Library.SPRING_REDIS, Double.NaN)
-                .ifPresent(lines::add);
-        table("Against the targets", List.of("Work", "Weir", "Peer", "Ratio", "Spread", "Target", "Met"), lines);
+        memory("Redis memory per small entry", Footprints.CACHE_MEMORY, Library.SPRING_REDIS, 1.15).ifPresent(lines::add);
+memory("Redis memory for 20 KB of JSON", Footprints.LARGE_MEMORY, Library.SPRING_REDIS, 0.4).ifPresent(lines::add);
+        table("Against the targets", List.of("Work", "Weir", "Peer", "Ratio", "Spread", "CPU", "Target", "Met"), lines);
         if (!lines.isEmpty()) {
             text.append("\nThe spread runs from Weir's worst iteration against the peer's best, to the reverse.\n");
+text.append("CPU is Weir's time for a call over the peer's, in the JVM and in Redis together.\n");
         }
     }
 
@@ -77,15 +75,7 @@ final class Report {
         return results.weight(row, Library.WEIR)
                 .flatMap(weir -> results.weight(row, library).map(peer -> {
                     double ratio = weir.bytesPerKey() / peer.bytesPerKey();
-                    boolean aimed = !Double.isNaN(target);
-                    return List.of(
-                            title,
-                            bytes(weir),
-                            library.title + ": " + bytes(peer),
-                            times(ratio),
-                            "",
-                            aimed ? "memory ≤ " + times(target) : "none",
-                            aimed ? verdict(ratio <= target) : "");
+                    return List.of(title, bytes(weir), library.title + ": " + bytes(peer), times(ratio), "", "", "memory ≤ " + times(target), verdict(ratio <= target));
                 }));
     }
 
@@ -118,8 +108,7 @@ final class Report {
                 headline(row, weir),
                 peer.library().title + ": " + headline(row, peer),
                 times(ratio),
-                spread,
-                aimed ? aim + times(target.ratio()) : "none",
+                spread, times(weir.observed().cpuNanosPerCall() / peer.observed().cpuNanosPerCall()), aimed ? aim + times(target.ratio()) : "none",
                 !aimed ? "" : allPeersRan ? verdict(met) : "peers missing");
     }
 
@@ -145,20 +134,20 @@ final class Report {
                                 + count(timing.speed().getMax()),
                         row.isAsync() ? "" : nanos((double) observed.p50Nanos()),
                         row.isAsync() ? "" : nanos((double) observed.p99Nanos()),
-                        observed.redisNanosPerCall() < 100 ? "" : nanos(observed.redisNanosPerCall()),
+                        nanos(observed.cpuNanosPerCall()), observed.redisNanosPerCall() < 100 ? "" : nanos(observed.redisNanosPerCall()),
                         count((double) Math.round(observed.scriptsPerSecond()))));
                 title = "";
             }
         }
         table(
                 "Every measurement",
-                List.of("Work", "Library", "Calls/s", "Iterations", "p50", "p99", "Redis CPU", "Scripts/s"),
+                List.of("Work", "Library", "Calls/s", "Iterations", "p50", "p99", "CPU", "In Redis", "Scripts/s"),
                 lines);
         if (!lines.isEmpty()) {
             text.append("""
 
                     Each thread calls again as soon as it is answered. Percentiles include one reading of the clock.
-                    Redis CPU is for each call, and is left out below 100 ns.
+                    CPU is for each call, in the JVM and in Redis together. The part in Redis is left out below 100 ns.
                     """);
         }
     }
@@ -182,7 +171,7 @@ final class Report {
                 List.of("Of", "Library", "Keys", "Each"),
                 results.weights().stream()
                         .map(weight -> List.of(
-                                weight.row().equals(Footprints.LIMIT_MEMORY) ? "A bucket" : "An entry",
+                                weight.row().equals(Footprints.LIMIT_MEMORY) ? "A bucket" : weight.row().equals(Footprints.CACHE_MEMORY) ? "A small entry" : "20 KB of JSON",
                                 weight.library().title,
                                 count(weight.keys()),
                                 bytes(weight)))

@@ -1,5 +1,6 @@
 package dev.weir.benchmarks;
 
+import java.time.Duration;
 import static dev.weir.benchmarks.Library.BUCKET4J;
 import static dev.weir.benchmarks.Library.BUCKET4J_AND_SPRING;
 import static dev.weir.benchmarks.Library.BUCKET4J_BATCHING;
@@ -38,7 +39,8 @@ record Row(
         String id, String title, int threads, Work work, Target target, List<Library> peers, List<Library> forScale) {
 
     static final String DELAYED = "limit-delay";
-    static final String VIRTUAL = "limit-virtual";
+    static final String DATABASE = "zipf-postgres";
+static final String VIRTUAL = "limit-virtual";
 
     private static final List<Library> LIMITERS = List.of(BUCKET4J, BUCKET4J_BATCHING, REDISSON);
 
@@ -137,14 +139,13 @@ record Row(
                     SPRING,
                     JETCACHE,
                     GET),
-            row("miss-1", "Miss and fill, one thread", 1, Changing.MISSES, Target.speed(0.75), SPRING, JETCACHE),
-            row("miss-64", "Miss and fill, 64 threads", 64, Changing.MISSES, Target.speed(1), SPRING, JETCACHE),
+            row("miss-1", "Miss and fill, one thread", 1, Changing.MISSES, Target.speed(0.9), SPRING, JETCACHE),
+            row("miss-64", "Miss and fill, 64 threads", 64, Changing.MISSES, Target.speed(1.3), SPRING, JETCACHE),
             row(
                     "invalidate",
                     "Invalidation, 64 threads",
                     64,
-                    Changing.INVALIDATIONS,
-                    Target.speed(1.2),
+                    Changing.INVALIDATIONS, Target.speed(1),
                     SPRING,
                     JETCACHE),
             row(
@@ -156,8 +157,8 @@ record Row(
                     SPRING,
                     JETCACHE),
             row("zipf-filled", "The same, with every id in Redis", 64, Changing.ZIPF_FILLED, Target.speed(2), SPRING),
-            row(
-                    "http",
+            row(DATABASE, "Zipf on PostgreSQL, Redis 0.5 ms away", 64, Changing.ZIPF_DATABASE, Target.NONE, SPRING),
+row("http",
                     "A request to Tomcat, with a limit and a cached read",
                     1,
                     new Serving(1000),
@@ -194,7 +195,12 @@ record Row(
         return Stream.of(List.of(WEIR), peers, forScale).flatMap(List::stream).toList();
     }
 
-    boolean isFlood() {
+    /** Returns the time that is added to each of Redis's replies. */
+Duration delay() {
+    return id.equals(DELAYED) ? Duration.ofMillis(1) : id.equals(DATABASE) ? Duration.ofNanos(500_000) : Duration.ZERO;
+}
+
+boolean isFlood() {
         return work instanceof Limiting limiting && limiting.isFlooded();
     }
 

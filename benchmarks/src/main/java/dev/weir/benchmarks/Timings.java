@@ -17,13 +17,14 @@ import org.openjdk.jmh.runner.options.TimeValue;
 final class Timings {
 
     static final String PORT = "benchmarks.port";
-    static final String OBSERVED = "benchmarks.observed";
+    static final String POSTGRES_PORT = "benchmarks.postgres";
+static final String OBSERVED = "benchmarks.observed";
     static final int WARMUP_ITERATIONS = 2;
     static final int ITERATIONS = 5;
 
     private Timings() {}
 
-    static Timing measure(Row row, Library library, int port, Options options) throws IOException {
+    static Timing measure(Row row, Library library, int port, int postgresPort, Options options) throws IOException {
         Path log =
                 Files.createDirectories(options.out().resolve("logs")).resolve(row.id() + "." + library.id() + ".log");
         Path observed = Files.createTempFile("weir-benchmark", ".json");
@@ -43,7 +44,7 @@ final class Timings {
                         "-Xmx1g",
                         "-XX:+AlwaysPreTouch",
                         "-D" + PORT + "=" + port,
-                        "-D" + OBSERVED + "=" + observed)
+                        "-D" + POSTGRES_PORT + "=" + postgresPort, "-D" + OBSERVED + "=" + observed)
                 .shouldFailOnError(true)
                 .output(log.toString());
         if (row.id().equals(Row.VIRTUAL)) {
@@ -61,7 +62,7 @@ final class Timings {
             return new Timing(row.id(), library, speeds, Observed.read(observed));
         } catch (RunnerException e) {
             return new Timing(
-                    row.id(), library, List.of(), new Observed(0, 0, 0, 0, "", e.getMessage() + "; see " + log));
+                    row.id(), library, List.of(), new Observed(0, 0, 0, 0, 0, "", e.getMessage() + "; see " + log));
         } finally {
             Files.delete(observed);
         }

@@ -1,5 +1,6 @@
 package dev.weir.benchmarks;
 
+import org.springframework.core.annotation.Order;
 import static dev.weir.benchmarks.Workload.check;
 
 import dev.weir.benchmarks.Work.Caching;
@@ -79,6 +80,10 @@ final class WeirCache extends CacheReads {
 
         @Override
         @Invalidates("offers")
-        public void update(long id) {}
+        public void update(long id) { super.update(id); }
+
+@Override
+@Cached(name = "orders", ttl = "10m", localTtl = "0")
+public Order order(long id) { return super.order(id); }
     }
 }

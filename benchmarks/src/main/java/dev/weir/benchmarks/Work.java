@@ -89,10 +89,13 @@ sealed interface Work {
         /** Ids follow Zipf's law with exponent 1, and one call in twenty is a write that invalidates. The cache starts empty. */
         ZIPF,
         /** The same, after each id has been read once. */
-        ZIPF_FILLED;
+        ZIPF_FILLED,
+/** As {@link #ZIPF}, with the values in PostgreSQL. */
+ZIPF_DATABASE,
+/** As {@link #MISSES}, with values of about 20 KB. */
+LARGE_MISSES;
 
-        boolean isZipf() {
-            return this == ZIPF || this == ZIPF_FILLED;
+boolean isZipf() { return this == ZIPF || this == ZIPF_FILLED || this == ZIPF_DATABASE;
         }
 
         @Override

@@ -49,8 +49,8 @@ public record CachePlan(
             return proceed(execution, executor);
         }
         Call call = execution.call();
-        List<InvalidationRule.Scopes> scopes =
-                rules.stream().map(rule -> rule.scopes(call)).toList();
+        List<InvalidationRule.Scopes> scopes = new ArrayList<>(rules.size());
+rules.forEach(rule -> scopes.add(rule.scopes(call)));
         List<InvalidationTarget> expected = new ArrayList<>();
         List<InvalidationTarget> possible = new ArrayList<>();
         for (int i = 0; i < rules.size(); i++) {

@@ -206,7 +206,7 @@ final class BatchLookup<K, V> {
         }
         V value = item.answer == null ? null : item.answer.value();
         Predicate<@Nullable V> unless = item.answer != null ? loader.unless() : none -> declinesAbsence();
-        return writer.fill(item.key, read, value, unless, origin, item.outdated).thenAccept(outcome -> {
+        return writer.fill(item.key, read, value, unless, origin, item.outdated).outcome().thenAccept(outcome -> {
             if (outcome.outage()) {
                 unavailable.add(partition);
             }

@@ -48,8 +48,15 @@ record EntryWriter<V>(
                 : origin.unit().isOlderThanCall();
     }
 
-    /** Stores a loaded value now or, in a read-write transaction, after the commit. */
-    CompletableFuture<Outcome<V>> fill(
+    /**
+ * How a fill ends.
+ *
+ * @param awaited false if the caller may go on before that
+ */
+record Filling<V>(CompletableFuture<Outcome<V>> outcome, boolean awaited) {}
+
+/** Stores a loaded value now or, in a read-write transaction, after the commit. */
+Filling<V> fill(
             LocalKey<V> key,
             Read read,
             @Nullable V value,
@@ -65,30 +72,29 @@ record EntryWriter<V>(
         Prepared<V> prepared = declined != null ? null : encoder.prepare(value);
         if (prepared == null) {
             // The old entry is out of date, unless the new value is older, or is from a transaction that may roll back.
-            return stores.get()
-                    .release(key, read, !outdated && !unit.writes())
-                    .thenApply(done -> Outcome.<V>unshared(!(read instanceof Read.Claimed)));
+            return new Filling<>(stores.get().release(key, read, !outdated && !unit.writes()).thenApply(done -> Outcome.<V>unshared(!(read instanceof Read.Claimed))), true);
         }
         LocalEntry<V> unkept = prepared.unkept(read.watch());
         if (unit.flushesEntities() && unkept.holdsEntities()) {
             invalidateIfEdited(read.watch().address(), value, prepared.encoded().bytes(), unit);
         }
         if (!(read instanceof Read.Claimed claim)) {
-            return completedFuture(unavailable(unkept));
+            return new Filling<>(completedFuture(unavailable(unkept)), true);
         }
         if (outdated) {
             encoder.count(Uncached.SUPERSEDED);
             Outcome<V> outcome = unit.isOlderThanCall()
                     ? new Outcome<>(Kind.CANCELLED, null, false)
                     : new Outcome<>(Kind.SUPERSEDED, unkept, false);
-            return release(key, read).thenApply(done -> outcome);
+            return new Filling<>(release(key, read).thenApply(done -> outcome), true);
         }
         if (unit.writes()) {
             unit.fillAtCommit(
                     unkept, () -> fill(key, claim, prepared, true), () -> encoder.count(Uncached.TRANSACTION));
-            return completedFuture(Outcome.unshared(false));
+            return new Filling<>(completedFuture(Outcome.unshared(false)), true);
         }
-        return fill(key, claim, prepared, !origin.isPut());
+        CompletableFuture<Outcome<V>> filling = fill(key, claim, prepared, !origin.isPut());
+return new Filling<>(filling, origin.isPut() || !stores.get().leaveBehind(claim, prepared.encoded().bytes().length, filling));
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")

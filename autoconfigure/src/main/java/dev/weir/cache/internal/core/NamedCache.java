@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.core;
 
+import java.util.ArrayList;
 import dev.weir.cache.internal.local.LocalCache;
 import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.cache.internal.model.CacheDefinition;
@@ -127,9 +128,9 @@ public final class NamedCache {
             throw new IllegalArgumentException("Cache '" + name() + "' has a scope, so name the scope of the key");
         }
         requireScoped(scope);
-        return places.stream()
-                .map(place -> layout.entry(layout.address(place, scope, encodedKey, "", List.of())))
-                .toList();
+        List<InvalidationTarget> entries = new ArrayList<>(places.size());
+places.forEach(place -> entries.add(layout.entry(layout.address(place, scope, encodedKey, "", List.of()))));
+return entries;
     }
 
     /** One scope of this cache or, with none given, all of it. */

@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.local;
 
+import java.util.ArrayList;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.weir.cache.internal.model.CacheClock;
 import dev.weir.cache.internal.model.EntryAddress;
@@ -83,7 +84,9 @@ public final class Stamps {
     }
 
     public void invalidate(Collection<InvalidationTarget> targets, String writer) {
-        invalidateIds(targets.stream().map(InvalidationTarget::id).toList(), writer, RecentChanges.LONG_AGO);
+        List<String> ids = new ArrayList<>(targets.size());
+targets.forEach(target -> ids.add(target.id()));
+invalidateIds(ids, writer, RecentChanges.LONG_AGO);
     }
 
     /** Breaks the stamps of a change. See {@link RecentChanges#record} for {@code calledNanos}. */

@@ -37,10 +37,12 @@ public final class Targets {
     }
 
     public List<InvalidationTarget> all() {
-        return List.copyOf(byId.values());
+        return new ArrayList<>(byId.values());
     }
 
-    /** Returns them all, and empties the set. */
+    public void clear() { byId.clear(); }
+
+/** Returns them all, and empties the set. */
     public List<InvalidationTarget> take() {
         List<InvalidationTarget> all = all();
         byId.clear();

@@ -1,5 +1,9 @@
 package dev.weir.cache.internal.remote;
 
+import java.util.concurrent.CompletionException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.Map;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.weir.cache.internal.local.Stamps;
@@ -34,7 +38,12 @@ final class EntryScripts {
     /** A change is heard of within this long of its mark. One that is heard later has lost its mark. */
     private static final long MESSAGE_MICROS = 1_000_000;
 
-    /** The actions of {@code read.lua}. */
+    /** Fills that nobody waits for are bounded by these two. */
+private static final int MOST_FILLS_UNAWAITED = 1_000;
+
+private static final int LARGEST_FILL_UNAWAITED = 16_384;
+
+/** The actions of {@code read.lua}. */
     enum Action {
         PEEK,
         MARKS,
@@ -58,6 +67,10 @@ final class EntryScripts {
     private final SharedScript put;
     private final SharedScript edit;
     private final AtomicInteger readsInFlight = new AtomicInteger();
+private final Pace fillPace = new Pace();
+
+/** The fills that their callers do not wait for, by key. This node's next call on such a key does. */
+private final Map<String, CompletableFuture<?>> unawaited = new ConcurrentHashMap<>();
 
     EntryScripts(
             RedisGateway gateway,
@@ -87,16 +100,16 @@ final class EntryScripts {
 
     CompletableFuture<Fetched> peek(EntryAddress address) {
         Partitions.Partition partition = partitions.of(address);
-        return counted(whenSafe(address, partition, () -> {
-            if (readsInFlight.get() > 1 || !partition.clock.isRecent(System.nanoTime())) {
-                return run(address, partition, Action.PEEK);
-            }
-            return gateway.read(commandsFor(address))
-                    .thenCompose(replies -> replies.isEmpty()
-                            ? run(address, partition, Action.PEEK)
-                            : completedFuture(Fetched.ofPlain(replies, partition.clock.micros(System.nanoTime()))));
-        }));
+        return whenSafe(address, partition, () -> {
+    if (!isIdle() || !partition.clock.isRecent(System.nanoTime())) {
+        return run(address, partition, Action.PEEK);
     }
+    CompletableFuture<List<List<Object>>> asked = gateway.read(commandsFor(address));
+    readsInFlight.incrementAndGet();
+    return asked.whenComplete((replies, failure) -> readsInFlight.decrementAndGet()).thenCompose(replies -> replies.isEmpty()
+            ? run(address, partition, Action.PEEK)
+            : completedFuture(Fetched.ofPlain(replies, partition.clock.micros(System.nanoTime()))));
+}); }
 
     private List<List<String>> commandsFor(EntryAddress address) {
         List<String> keys = layout.keys(address);
@@ -110,13 +123,7 @@ final class EntryScripts {
     /** Takes the last two arguments of {@code read.lua}. */
     CompletableFuture<Fetched> read(EntryAddress address, Action action, String token, byte[] seenOrWriter) {
         Partitions.Partition partition = partitions.of(address);
-        return counted(whenSafe(address, partition, () -> run(address, partition, action, token, seenOrWriter)));
-    }
-
-    private CompletableFuture<Fetched> counted(Supplier<CompletableFuture<Fetched>> call) {
-        readsInFlight.incrementAndGet();
-        return Futures.start(call).whenComplete((reply, failure) -> readsInFlight.decrementAndGet());
-    }
+        return whenSafe(address, partition, () -> run(address, partition, action, token, seenOrWriter)); }
 
     private CompletableFuture<Fetched> run(
             EntryAddress address, Partitions.Partition partition, Action action, Object... more) {
@@ -128,7 +135,13 @@ final class EntryScripts {
                 Args.of(address.shape() + " " + address.cache() + " " + partition.serverId + " " + action.word + " "
                         + life));
         long sent = System.nanoTime();
-        return read.run(layout.keys(address), args).thenApply(table -> {
+        CompletableFuture<List<Object>> asked = read.run(layout.keys(address), args);
+readsInFlight.incrementAndGet();
+return asked.handle((table, failure) -> {
+readsInFlight.decrementAndGet();
+if (failure != null) {
+    throw new CompletionException(failure);
+}
             Fetched fetched = Fetched.of(table);
             partition.clock.heard(fetched.nowMicros(), sent, System.nanoTime());
             return fetched;
@@ -137,16 +150,30 @@ final class EntryScripts {
 
     /** Gives whether the body was stored. */
     CompletableFuture<Boolean> fill(EntryAddress address, String fence, long lifeMillis, byte[] body) {
+byte[] string = ByteBuffer.allocate(2 + body.length).put((byte) '2').put((byte) '\n').put(body).array();
         return whenSafe(
                         address,
                         partitions.of(address),
-                        () -> fill.run(layout.keys(address), Args.list(address.cache(), fence, lifeMillis, body)))
-                .get()
-                .thenApply(reply -> new ScriptReply(reply).number() == 1);
+                        () -> fill.run(layout.keys(address), Args.list(address.cache(), fence, lifeMillis, string)))
+                .thenApply(List::isEmpty);
     }
 
-    /** Gives whether the body was stored. */
-    CompletableFuture<Boolean> put(
+    /** Returns whether a fill's caller may go on without it. Only a busy node does that, as others must then wait for the lease. */
+@SuppressWarnings("FutureReturnValueIgnored")
+boolean leaveBehind(EntryAddress address, int bytes, CompletableFuture<?> filling) {
+    if (!fillPace.count() || bytes > LARGEST_FILL_UNAWAITED || unawaited.size() >= MOST_FILLS_UNAWAITED) {
+        return false;
+    }
+    unawaited.put(address.key(), filling);
+    filling.whenComplete((done, failure) -> unawaited.remove(address.key(), filling));
+    return true;
+}
+
+CompletableFuture<?> unawaitedFills() {
+    return Futures.all(unawaited.values());
+}
+
+/** Gives whether the body was stored. */ CompletableFuture<Boolean> put(
             EntryAddress address, String writer, long beganMicros, long lifeMillis, byte[] body) {
         Partitions.Partition partition = partitions.of(address);
         List<InvalidationTarget> entry = List.of(layout.entry(address));
@@ -165,7 +192,7 @@ final class EntryScripts {
                 return channel.ensurePublished(message, reply.bytes()).thenApply(published -> stored);
             });
         };
-        return whenSafe(address, partition, send).get();
+        return whenSafe(address, partition, send);
     }
 
     CompletableFuture<?> edit(EntryAddress address, List<byte[]> args) {
@@ -193,8 +220,10 @@ final class EntryScripts {
     }
 
     /** No script sees an entry whose invalidation is undelivered, or a server that has not been checked. */
-    private <T> Supplier<CompletableFuture<T>> whenSafe(
+    private <T> CompletableFuture<T> whenSafe(
             EntryAddress address, Partitions.Partition partition, Supplier<CompletableFuture<T>> call) {
-        return () -> invalidator.afterBacklog(address, () -> failovers.afterCheck(partition, call));
+        Supplier<CompletableFuture<T>> safe = () -> invalidator.afterBacklog(address, () -> failovers.afterCheck(partition, call));
+CompletableFuture<?> filling = unawaited.get(address.key());
+return filling == null ? safe.get() : filling.handle((done, failure) -> true).thenCompose(done -> safe.get());
     }
 }

@@ -80,8 +80,13 @@ public interface EntryStore {
     <V> CompletableFuture<Fill> fill(
             LocalKey<V> key, Read.Claimed claim, LocalEntry<V> entry, byte[] value, long ttlMillis, boolean reloadable);
 
-    /**
-     * Prepares to replace an entry on every node. If another change overtakes the put, it is not stored.
+    /** Returns whether the caller of a leased fill, of a value of this size, may go on without waiting for it. */
+default boolean leaveBehind(Read.Claimed claim, int bytes, CompletableFuture<?> filling) {
+    return false;
+}
+
+/**
+ * Prepares to replace an entry on every node. If another change overtakes the put, it is not stored.
      *
      * @param reloadable whether the value is a fill, and may go in a failover
      * @param sinceNanos when the value was known to be current; null for the moment at which it is sent

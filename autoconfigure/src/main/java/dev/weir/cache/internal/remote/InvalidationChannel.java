@@ -92,8 +92,9 @@ final class InvalidationChannel implements ChannelListener {
 
     @Override
     public void onMessage(byte[] message) {
-        String[] lines = new String(message, StandardCharsets.UTF_8).split("\n", -1);
-        if (!lines[0].equals(node)) {
+        String text = new String(message, StandardCharsets.UTF_8);
+if (!text.startsWith(node)) {
+String[] lines = text.split("\n", -1);
             if (!lines[0].startsWith(LEAVES_MARKS)) {
                 lastUnmarkedNanos = System.nanoTime();
             }

@@ -24,11 +24,15 @@ final class InvalidationScript {
     private final SharedScript script;
     private final KeyLayout layout;
     private final InvalidationChannel channel;
+private final byte[] channelName;
+private final List<String> keysOfTwoShards;
 
     InvalidationScript(RedisGateway gateway, KeyLayout layout, InvalidationChannel channel) {
         this.script = gateway.share(Script.of(getClass(), "common.lua", "invalidate.lua"), Traffic.CACHE_WRITES);
         this.layout = layout;
         this.channel = channel;
+this.channelName = Args.of(layout.channel());
+this.keysOfTwoShards = layout.keysOfTwoShards();
     }
 
     /** Gives Redis's time in microseconds, once the invalidation is made and published. */
@@ -36,14 +40,15 @@ final class InvalidationScript {
             Partitions.Partition partition, List<InvalidationTarget> targets, String writer, String mode) {
         String message = channel.message(targets);
         List<String> keys = new ArrayList<>(targets.size() + 2);
-        List<byte[]> args = Args.list(layout.channel(), message, writer, mode);
-        for (InvalidationTarget target : targets) {
-            keys.add(layout.inPartition(target.key(), partition.number));
-            args.add(Args.of(target.isEntry() || !target.field().isEmpty() ? target.field() : "!"));
-        }
+        targets.forEach(target -> keys.add(layout.inPartition(target.key(), partition.number)));
+List<byte[]> args = Args.list(channelName, message);
+if (targets.size() > 1 || !targets.get(0).isEntry() || !writer.isEmpty() || !mode.isEmpty()) {
+    args.addAll(Args.list(writer, mode));
+    targets.forEach(target -> args.add(Args.of(target.isEntry() || !target.field().isEmpty() ? target.field() : "!")));
+}
         if (partition.number == KeyLayout.WHOLE) {
             // If Redis has been sharded unnoticed, a lone key would be changed where other nodes no longer keep it.
-            keys.addAll(layout.keysOfTwoShards());
+            keys.addAll(keysOfTwoShards);
         }
         long sent = System.nanoTime();
         return script.run(keys, args, MICROS_PER_TARGET * targets.size()).thenCompose(table -> {

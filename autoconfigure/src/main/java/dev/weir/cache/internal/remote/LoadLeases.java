@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.remote;
 
+import org.jspecify.annotations.Nullable;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.cache.internal.remote.EntryStore.Renewal;
@@ -36,7 +37,17 @@ final class LoadLeases {
 
     private static final int MAX_UNRELEASED = 1_000;
 
-    private record Lease(EntryAddress address, String token) {}
+    private record Lease(EntryAddress address, String token) {
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Lease lease && token.equals(lease.token);
+    }
+
+    @Override
+    public int hashCode() {
+        return token.hashCode();
+    }
+}
 
     private final KeyLayout layout;
     private final SharedScript script;

@@ -43,7 +43,7 @@ public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes 
 
     /**
      * @param scan gives the keys that match a pattern
-     * @param onClear hears of each clear or tag that this node has invalidated
+     * @param onDelivered hears of each target that this node has invalidated
      */
     public RedisBackend(
             RedisGateway gateway,
@@ -51,7 +51,7 @@ public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes 
             CacheClock clock,
             ScheduledExecutorService timer,
             Function<String, Stream<String>> scan,
-            Consumer<InvalidationTarget> onClear) {
+            Consumer<InvalidationTarget> onDelivered) {
         this.clock = clock;
         layout = new KeyLayout(prefix, gateway::isSharded);
         stamps = new Stamps(layout, clock);
@@ -59,7 +59,7 @@ public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes 
         Partitions partitions = new Partitions(layout);
         InvalidationScript script = new InvalidationScript(gateway, layout, channel);
         Failovers failovers = new Failovers(gateway, layout, partitions, stamps, channel, script);
-        invalidator = new RedisInvalidator(gateway, layout, partitions, stamps, channel, script, failovers, onClear);
+        invalidator = new RedisInvalidator(gateway, layout, partitions, stamps, channel, script, failovers, onDelivered);
         scripts = new EntryScripts(gateway, layout, partitions, stamps, channel, invalidator, failovers);
         leases = new LoadLeases(gateway, layout, timer);
         reclaimer = new Reclaimer(layout, scripts, scan);
@@ -144,6 +144,7 @@ public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes 
     @Override
     public void close() {
         reclaimer.close();
+scripts.unawaitedFills().handle((done, failure) -> true).join();
         invalidator.flush();
     }
 }

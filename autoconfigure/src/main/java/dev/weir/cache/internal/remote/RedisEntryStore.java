@@ -104,7 +104,7 @@ final class RedisEntryStore implements EntryStore {
                 longest = Math.max(longest, remaining);
             }
         }
-        return scripts.fill(address, fence.reply.token(), policy.keepMillis(longest), body)
+        return scripts.fill(address, fence.token, policy.keepMillis(longest), body)
                 .handle((stored, failure) -> {
                     Fill fill = outcome(stored, failure);
                     if (fill == Fill.STORED && policy.hasLocalLevel()) {
@@ -115,7 +115,12 @@ final class RedisEntryStore implements EntryStore {
     }
 
     @Override
-    public <V> Put put(
+public boolean leaveBehind(Read.Claimed claim, int bytes, CompletableFuture<?> filling) {
+    return claim.lease() != null && scripts.leaveBehind(claim.watch().address(), bytes, filling);
+}
+
+@Override
+public <V> Put put(
             LocalKey<V> key,
             EntryAddress address,
             Encoded<V> value,
@@ -181,6 +186,6 @@ final class RedisEntryStore implements EntryStore {
                 .release(
                         claim.watch().address(),
                         Objects.requireNonNullElse(claim.lease(), ""),
-                        discards ? requireNonNull(claim.fence()).reply.token() : "");
+                        discards ? requireNonNull(claim.fence()).token : "");
     }
 }

@@ -1,5 +1,7 @@
 package dev.weir.cache.internal.remote;
 
+import java.util.HashMap;
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.weir.cache.internal.model.InvalidationTarget;
@@ -48,7 +50,10 @@ final class RedisGuards {
     private final Map<String, Boolean> open = new ConcurrentHashMap<>();
 
     private final BlockingQueue<String> ended = new LinkedBlockingQueue<>(MAX_ENDED);
-    private final OncePerMinute warning = new OncePerMinute();
+    /** By cache id. */
+private final Map<String, StandingGuard> standing = new ConcurrentHashMap<>();
+
+private final OncePerMinute warning = new OncePerMinute();
 
     /** No guard is removed unless {@code allDelivered}, as its invalidation may be among those that Redis has missed. */
     RedisGuards(RedisGateway gateway, KeyLayout layout, BooleanSupplier allDelivered) {
@@ -60,6 +65,33 @@ final class RedisGuards {
     }
 
     Invalidator.Guard open(Collection<InvalidationTarget> targets) {
+    List<Invalidator.Guard> parts = new ArrayList<>(2);
+    List<InvalidationTarget> rest = new ArrayList<>();
+    Map<String, Boolean> shared = new HashMap<>(2);
+    for (InvalidationTarget target : targets) {
+        if (!target.isEntry() || !shared.computeIfAbsent(requireNonNull(target.cache()), cache -> share(cache, parts))) {
+            rest.add(target);
+        }
+    }
+    if (!rest.isEmpty()) {
+        parts.add(record(rest));
+    }
+    // Only the last can be incomplete.
+    return new Invalidator.Guard(parts.get(parts.size() - 1).inTime(), () -> parts.forEach(part -> part.release().run()));
+}
+
+private boolean share(String cache, List<Invalidator.Guard> shares) {
+    Invalidator.Guard share = standing
+            .computeIfAbsent(cache, first -> new StandingGuard(() -> record(List.of(layout.cache(cache, null)))))
+            .share();
+    return share != null && shares.add(share);
+}
+
+void releaseStanding(boolean closing) {
+    standing.values().forEach(guard -> guard.releaseIfUnused(closing));
+}
+
+private Invalidator.Guard record(Collection<InvalidationTarget> targets) {
         List<String> guards = new ArrayList<>(1);
         for (Iterator<InvalidationTarget> rest = targets.iterator(); rest.hasNext(); ) {
             StringBuilder guard = new StringBuilder(Writers.newToken());
@@ -83,6 +115,7 @@ final class RedisGuards {
 
     /** Call it every second. A renewal also records a guard that Redis has missed or lost. */
     void renew() {
+releaseStanding(false);
         List<String> due = open.keySet().stream()
                 .filter(guard -> Boolean.TRUE.equals(open.replace(guard, true)))
                 .toList();

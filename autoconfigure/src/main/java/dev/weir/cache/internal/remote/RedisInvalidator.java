@@ -44,14 +44,14 @@ final class RedisInvalidator implements Invalidator {
     private final InvalidationScript script;
     private final Failovers failovers;
     private final RedisGuards guards;
-    private final Consumer<InvalidationTarget> onClear;
+    private final Consumer<InvalidationTarget> onDelivered;
     private final AtomicInteger pending = new AtomicInteger();
     private final List<Backlog> backlogs;
 
     /** Those that belong together, but reach Redis apart. They are made once more when all have been delivered. */
     private final Targets torn;
 
-    /** {@code onClear} hears of each clear or tag that this node has invalidated, on a thread that must not block. */
+    /** {@code onDelivered} hears of each target that this node has invalidated, on a thread that must not block. */
     RedisInvalidator(
             RedisGateway gateway,
             KeyLayout layout,
@@ -60,7 +60,7 @@ final class RedisInvalidator implements Invalidator {
             InvalidationChannel channel,
             InvalidationScript script,
             Failovers failovers,
-            Consumer<InvalidationTarget> onClear) {
+            Consumer<InvalidationTarget> onDelivered) {
         this.gateway = gateway;
         this.layout = layout;
         this.partitions = partitions;
@@ -68,7 +68,7 @@ final class RedisInvalidator implements Invalidator {
         this.channel = channel;
         this.script = script;
         this.failovers = failovers;
-        this.onClear = onClear;
+        this.onDelivered = onDelivered;
         this.guards = new RedisGuards(gateway, layout, () -> pending.get() == 0);
         this.torn = new Targets(layout);
         this.backlogs = partitions.all().stream()
@@ -89,8 +89,11 @@ final class RedisInvalidator implements Invalidator {
      * could refill one target from another that is still old. So a first pass holds them all empty, and a second ends that.
      */
     CompletableFuture<Boolean> announce(Collection<InvalidationTarget> targets, String writer) {
-        Map<Integer, List<InvalidationTarget>> byPartition = byPartition(targets);
-        if (byPartition.size() <= 1 && targets.size() <= InvalidationScript.MAX_TARGETS) {
+        if (layout.isInUse(KeyLayout.WHOLE) && !targets.isEmpty() && targets.size() <= InvalidationScript.MAX_TARGETS) {
+    return sendInTurn(KeyLayout.WHOLE, List.copyOf(targets), writer, InvalidationScript.PLAIN);
+}
+Map<Integer, List<InvalidationTarget>> byPartition = byPartition(targets);
+if (byPartition.size() <= 1 && targets.size() <= InvalidationScript.MAX_TARGETS) {
             return sendAll(byPartition, writer, InvalidationScript.PLAIN);
         }
         return sendAll(byPartition, writer, InvalidationScript.HOLD)
@@ -167,9 +170,7 @@ final class RedisInvalidator implements Invalidator {
                         () -> script.send(partition, targets, writer, mode).thenApply(micros -> {
                             if (mode.equals(InvalidationScript.PLAIN)) {
                                 failovers.remember(partition, targets, micros);
-                                targets.stream()
-                                        .filter(target -> !target.isEntry())
-                                        .forEach(onClear);
+                                targets.forEach(onDelivered);
                             }
                             return true;
                         }))
@@ -224,7 +225,8 @@ final class RedisInvalidator implements Invalidator {
                 && System.nanoTime() - deadline < 0) {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(20));
         }
-        guards.removeEnded().join();
+        guards.releaseStanding(true);
+guards.removeEnded().join();
         if (pending() > 0) {
             LOG.warn(pending() + " cache invalidations never reached Redis, and are lost with this node."
                     + " Other nodes make up for those whose write began before the outage");

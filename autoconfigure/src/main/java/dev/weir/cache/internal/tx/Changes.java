@@ -46,7 +46,7 @@ final class Changes {
     private final Map<InvalidationTarget, BooleanSupplier> entities = new HashMap<>();
 
     /** Its own puts are not overtaken by the invalidations that it makes under this name. */
-    private final String writer = Writers.newToken();
+    private @Nullable String writer;
 
     /** With {@code guardsAll}, each change gets a guard as it is added. */
     Changes(Parts parts, boolean guardsAll) {
@@ -162,8 +162,15 @@ final class Changes {
 
     /** Sends the invalidations, and keeps them to be sent again. */
     synchronized CompletableFuture<?> invalidateEarly() {
-        return parts.invalidator.invalidate(invalidations.all(), writer);
-    }
+        return parts.invalidator.invalidate(invalidations.all(), writer());
+}
+
+private String writer() {
+if (writer == null) {
+writer = Writers.newToken();
+}
+return writer;
+}
 
     /**
      * Sends everything, and releases the guards. A put that its own invalidations reach follows them. Any other comes first,
@@ -180,28 +187,23 @@ final class Changes {
                 sent.add(fill.send.get());
             }
         }
-        Map<Boolean, List<PendingPut>> follows = puts.values().stream()
-                .collect(Collectors.partitioningBy(
-                        put -> invalidations.reach(put.entry().address())));
-        Delivery delivery = new Delivery(
-                parts.layout,
-                parts.invalidator,
-                invalidations.take(),
-                writer,
-                guards.stream().anyMatch(guard -> !guard.inTime().getNow(true)));
-        List<Invalidator.Guard> ending = List.copyOf(guards);
-        fills.clear();
-        puts.clear();
-        guards.clear();
-        guarded.take();
-        sent.add(delivery.send(requireNonNull(follows.get(false)), requireNonNull(follows.get(true)))
-                .whenComplete((done, failure) -> {
-                    Runnable release =
-                            () -> ending.forEach(guard -> guard.release().run());
-                    parts.repeats.repeat(inDoubt ? delivery.targets() : List.of(), release);
-                }));
-        return sent.size() == 1 ? sent.get(0) : Futures.all(sent);
-    }
+        List<PendingPut> before = new ArrayList<>();
+List<PendingPut> after = new ArrayList<>();
+puts.values().forEach(put -> (invalidations.reach(put.entry().address()) ? after : before).add(put));
+boolean outage = false;
+for (Invalidator.Guard guard : guards) {
+    outage |= !guard.inTime().getNow(true);
+}
+Delivery delivery = new Delivery(parts.layout, parts.invalidator, invalidations.take(), after.isEmpty() ? Writers.ANY : writer(), outage);
+List<Invalidator.Guard> ending = new ArrayList<>(guards);
+fills.clear();
+puts.clear();
+guards.clear();
+guarded.clear();
+CompletableFuture<?> delivered = delivery.send(before, after).whenComplete((done, failure) ->
+    parts.repeats.repeat(inDoubt ? delivery.targets() : List.of(), () -> ending.forEach(guard -> guard.release().run())));
+sent.add(delivered);
+return sent.size() == 1 ? delivered : Futures.all(sent); }
 
     private List<InvalidationTarget> putEntries() {
         return puts.values().stream()

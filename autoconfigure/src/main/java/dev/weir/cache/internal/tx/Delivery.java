@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.tx;
 
+import java.util.stream.Stream;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.cache.internal.model.Writers;
@@ -16,7 +17,7 @@ final class Delivery {
 
     private final KeyLayout layout;
     private final Invalidator invalidator;
-    private final List<InvalidationTarget> targets;
+    private volatile List<InvalidationTarget> targets;
     private final String writer;
     private volatile boolean outage;
 
@@ -28,25 +29,29 @@ final class Delivery {
             boolean outage) {
         this.layout = layout;
         this.invalidator = invalidator;
-        this.targets = Collections.synchronizedList(new ArrayList<>(invalidations));
+        this.targets = invalidations;
         this.writer = writer;
         this.outage = outage;
     }
 
     List<InvalidationTarget> targets() {
-        return List.copyOf(targets);
-    }
+        return targets;
+}
+
+private synchronized void add(InvalidationTarget entry) {
+targets = Stream.concat(targets.stream(), Stream.of(entry)).toList();
+}
 
     CompletableFuture<?> send(List<PendingPut> before, List<PendingPut> after) {
         if (before.isEmpty() && after.isEmpty()) {
-            return invalidate(Writers.ANY);
+            return invalidate();
         }
         boolean alone = targets.isEmpty() && before.size() == 1;
         CompletableFuture<?> first = Futures.all(
                 before.stream().map(put -> send(put, put.writer(), alone)).toList());
         // A put that Redis rejects fails the call, but must not keep the invalidations from being made.
         return first.handle((done, failure) -> true)
-                .thenCompose(done -> invalidate(after.isEmpty() ? Writers.ANY : writer))
+                .thenCompose(done -> invalidate())
                 .thenCompose(done -> Futures.all(
                         after.stream().map(put -> send(put, writer, true)).toList()))
                 .thenCompose(done -> first);
@@ -56,26 +61,26 @@ final class Delivery {
     private CompletableFuture<?> send(PendingPut put, String as, boolean alone) {
         InvalidationTarget entry = layout.entry(put.entry().address());
         if (outage) {
-            targets.add(entry);
+            add(entry);
             return Futures.DONE;
         }
         return put.put().send(as).thenAccept(fill -> {
             if (fill == EntryStore.Fill.UNAVAILABLE) {
                 outage = true;
             } else if (fill == EntryStore.Fill.SUPERSEDED && !alone && !Writers.isByHand(as)) {
-                targets.add(entry);
+                add(entry);
             }
         });
     }
 
-    private CompletableFuture<?> invalidate(String as) {
+    private CompletableFuture<?> invalidate() {
         if (targets.isEmpty()) {
             return Futures.DONE;
         }
         if (outage) {
-            invalidator.invalidateLater(targets());
+            invalidator.invalidateLater(targets);
             return Futures.DONE;
         }
-        return invalidator.invalidate(targets(), as);
+        return invalidator.invalidate(targets, writer);
     }
 }

@@ -16,7 +16,7 @@ local MARK_MS, LEASE_MS, HOLD_MICROS = 10000, 3000, 2000000
 local FIRST_EPOCH = '0000000000000000'
 
 local call, try, type, tonumber = redis.call, redis.pcall, type, tonumber
-local match, sub, format = string.match, string.sub, string.format
+local match, find, sub, format = string.match, string.find, string.sub, string.format
 
 local now = redis_micros
 local now_ms = math.floor(now / 1000)
@@ -25,14 +25,15 @@ local now_ms = math.floor(now / 1000)
 local function typed(...)
   local reply = try(...)
   if type(reply) ~= 'table' or not reply.err then return reply end
-  if string.find(reply.err, 'WRONGTYPE', 1, true) then return nil end
+  if find(reply.err, 'WRONGTYPE', 1, true) then return nil end
   return call(...) -- raises the error as Redis words it
 end
 
 -- Returns an entry's string, or false. Format 1 is a hash with a field for each shape. That comes back as a string too.
 local function get(key, shape)
-  local value = typed('GET', key)
-  if value == nil then
+  local value = try('GET', key)
+  if type(value) == 'table' then
+    typed('GET', key) -- raises any error but that of the type
     local fields = typed('HMGET', key, shape, shape .. ':lease')
     if not fields then return '?' end
     local token, lapses = match(fields[2] or '', '^(%x+) (%d+)$')
@@ -153,6 +154,18 @@ local function versions_of(keys, cache, writer, token, server)
     end
   end
   return joined or false, changed, latest
+end
+
+-- The same for the calls that have one version key, as most have, and no writer. Their round trip looks it up once.
+local last_key, last_cache, last_versions, last_changed, last_latest
+
+local function shared_versions(keys, cache, token, server)
+  if keys[3] then return versions_of(keys, cache, '', token, server) end
+  if not last_versions or keys[2] ~= last_key or cache ~= last_cache then
+    last_versions, last_changed, last_latest = versions_of(keys, cache, '', token, server)
+    last_key, last_cache = keys[2], cache
+  end
+  return last_versions, last_changed, last_latest
 end
 
 -- Returns false, or why Redis refused: an ACL user may lack channel rights, and a serverless Redis takes the channel

@@ -3,19 +3,22 @@
 -- args   cache name
 --        the fence's token
 --        life_ms  ms for which the string is kept, or -1 for ever
---        the new body
--- reply  1 if it was stored, or else 0
+--        the new string, with the shortest head
+-- reply  empty if it was stored, or else 0
 
-local STORED, SUPERSEDED = { 1 }, { 0 }
+local STORED, SUPERSEDED = {}, { 0 }
 
 local function handle(keys, args)
-  local key, life_ms = keys[1], tonumber(args[3])
-  local mark, fence = head_of(typed('GET', key))
-  if fence ~= args[2] .. (versions_of(keys, args[1]) or '?') then
-    return SUPERSEDED
+  local key, token, life_text, new = keys[1], args[2], args[3], args[4]
+  local value, versions = typed('GET', key), shared_versions(keys, args[1])
+  if not value or not versions then return SUPERSEDED end
+  -- Most heads have no mark, and then the fence can be compared where it stands.
+  if find(value, token, 4, true) ~= 4 or find(value, versions, 4 + TOKEN_LENGTH, true) ~= 4 + TOKEN_LENGTH then
+    local mark, fence = head_of(value)
+    if fence ~= token .. versions then return SUPERSEDED end
+    if changed_at(mark) > now - 1000 * MARK_MS then new = head(mark, '', '', '0') .. sub(new, 3) end
   end
-  local is_recent = mark ~= '' and changed_at(mark) > now - 1000 * MARK_MS
-  set(key, (is_recent and head(mark, '', '', '0') or '2\n') .. args[4], life_ms)
-  keep_versions(keys, life_ms)
+  if life_text == '-1' then call('SET', key, new) else call('SET', key, new, 'PX', life_text) end
+  keep_versions(keys, tonumber(life_text))
   return STORED
 end

@@ -3,11 +3,11 @@
 -- args   how many guards to add or renew, then those, then the guards to remove; or none, to take those that are due
 -- reply  the guards that are due
 
-local LAPSE_MS, TIMES, MOST_TAKEN, KEY_MS = 5000, 12, 100, 31536000000
+local LAPSE_MS, TIMES, MOST_TAKEN, KEY_MS = 5000, 6, 100, 31536000000
 local deadline = 16 * (math.floor(redis_micros / 1000) + LAPSE_MS)
 local call = redis.call
 
--- A writer that is only cut off may commit later, so its guard falls due again and again, for a minute.
+-- A writer that is only cut off may commit later, so its guard falls due again and again, for half a minute.
 local function take_due(key)
   local due, first = {}, call('ZRANGE', key, 0, MOST_TAKEN - 1, 'WITHSCORES')
   for i = 1, #first, 2 do

@@ -1,7 +1,7 @@
 -- Replaces entries (with their fences and leases) and versions by marks, then tells the other nodes. It works on a full
 -- Redis.
 -- keys   entry keys and version keys; any past the last argument are left alone
--- args   the channel, the message
+-- args   the channel, the message; for more than a plain invalidation of one entry, also:
 --        writer  empty, or that of the puts which follow
 --        mode    empty; hold, which dates the marks ahead, so that nothing is stored until the next; or, to repeat
 --                invalidations after a failover, the micros at which each was made
@@ -9,20 +9,22 @@
 -- reply  the time in micros; why the message could not be published, or false
 
 local BEFORE_TARGETS = 4
-local plain_mark = new_mark(now, '')
-local plain_tombstone = head(plain_mark, '', '', '0')
+local MARK_TEXT = tostring(MARK_MS)
+local plain_tombstone = head(new_mark(now, ''), '', '', '0')
 
 -- Once Redis has taken one message, the other calls of the round trip share a second. They have the same sender.
-local shared_message
+local shared_message, sender_end
+
 
 local function announce(channel, message)
   if shared_message then
-    shared_message[#shared_message + 1] = match(message, '\n.*')
+    shared_message[#shared_message + 1] = sub(message, sender_end)
     return false
   end
   local refusal = publish(channel, message)
   if not refusal then
-    shared_message = { match(message, '^[^\n]*') }
+    sender_end = find(message, '\n', 1, true)
+    shared_message = { sub(message, 1, sender_end - 1) }
     after_calls = function()
       if #shared_message > 1 then publish(channel, table.concat(shared_message)) end
     end
@@ -31,10 +33,7 @@ local function announce(channel, message)
 end
 
 local function invalidate_entry(key, time, writer, made)
-  if time == now and writer == '' and not made then
-    return force_set(key, plain_tombstone, MARK_MS)
-  end
-  local value = typed('GET', key)
+  local value = (made or writer ~= '') and typed('GET', key)
   local mark, _, _, _, at = head_of(value)
   local previous, last = changed_at(mark, writer)
   -- A repeat spares what was put since, as that cannot be loaded again.
@@ -55,6 +54,11 @@ end
 
 local function handle(keys, args)
   local writer, mode = args[3], args[4]
+  if not writer then
+    -- The usual call: one entry, and nothing to keep of its old mark.
+    if try('SET', keys[1], plain_tombstone, 'PX', MARK_TEXT).err then force_set(keys[1], plain_tombstone, MARK_MS) end
+    return { now, announce(args[1], args[2]) or nil }
+  end
   local time = mode == 'hold' and now + HOLD_MICROS or now
   local next_made = mode ~= '' and string.gmatch(mode, '%d+')
   for i = 1, #args - BEFORE_TARGETS do

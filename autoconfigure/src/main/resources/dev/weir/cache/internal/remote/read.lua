@@ -9,23 +9,30 @@
 --        seen   how a body begins that the caller has rejected, or * for any; with marks and versions, the writer
 -- reply  status, <versions> or false, the time in micros
 --        with FOUND, the string or false; otherwise 1 if the rejected body is still there, or false
---        the token of the fence or, with BUSY, of the other load's lease
+--        the token of the fence, unless that is the caller's own; with BUSY, that of the other load's lease
 --        unless there is no mark, what changed_at gives for the latest
 
 local FOUND, LEASED, FENCED, BUSY = 0, 1, 2, 3
 local lapses_text = format('%.0f', now_ms + LEASE_MS)
-local last_settings, shape, cache, server, action, life_ms
+local last_settings, shape, cache, server, action, life_text, life_ms
 
 local function handle(keys, args)
   if args[1] ~= last_settings then
     last_settings = args[1]
-    shape, cache, server, action, life_ms = match(last_settings, '^(%S*) (%S+) (%S*) (%S+) (%S+)$')
-    life_ms = tonumber(life_ms)
+    shape, cache, server, action, life_text = match(last_settings, '^(%S*) (%S+) (%S*) (%S+) (%S+)$')
+    life_ms = tonumber(life_text)
   end
   local key, token, seen = keys[1], args[2], args[3]
   local value = get(key, shape)
   if action == 'peek' then
-    return { FOUND, value and versions_of(keys, cache), now, value }, true
+    return { FOUND, value and shared_versions(keys, cache), now, value }, true
+  end
+  if action == 'lease' and not value then
+    -- The usual miss, which needs none of the cases below.
+    local versions, changed, latest = shared_versions(keys, cache, token, server)
+    keep_versions(keys, life_ms)
+    call('SET', key, '2  ' .. token .. versions .. ' ' .. shape .. token .. ' ' .. lapses_text .. '\n', 'PX', life_text)
+    return latest == 0 and { LEASED, versions, now } or { LEASED, versions, now, false, false, changed, latest }
   end
 
   local mark, fence, lease, lapses, at = head_of(value)
@@ -33,7 +40,7 @@ local function handle(keys, args)
   local claims = action ~= 'marks' and action ~= 'versions'
   local rejected = has_body and claims and sub(value, at, at + SEEN_LENGTH - 1) == seen
   if has_body and claims and not rejected and seen ~= '*' then
-    return { FOUND, (versions_of(keys, cache)), now, value }
+    return { FOUND, (shared_versions(keys, cache)), now, value }
   end
 
   local writer = claims and '' or seen

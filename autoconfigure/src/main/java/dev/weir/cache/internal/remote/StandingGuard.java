@@ -1,0 +1,46 @@
+package dev.weir.cache.internal.remote;
+
+import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
+/**
+ * One guard for a whole cache, which all of this node's writes to it share while they are frequent. That saves each a
+ * round trip. The price is that the cache is cleared if the node dies.
+ */
+final class StandingGuard {
+
+    private final Supplier<Invalidator.Guard> opener;
+    private final Pace writes = new Pace();
+    private Invalidator.@Nullable Guard guard;
+    private int users;
+
+    StandingGuard(Supplier<Invalidator.Guard> opener) {
+        this.opener = opener;
+    }
+
+    /** Returns a share of it, or null if the write needs a guard of its own. */
+    synchronized Invalidator.@Nullable Guard share() {
+        if (!writes.count()) {
+            return null;
+        }
+        if (guard == null) {
+            guard = opener.get();
+        }
+        if (!guard.inTime().getNow(false)) {
+            return null;
+        }
+        users++;
+        return new Invalidator.Guard(guard.inTime(), this::leave);
+    }
+
+    private synchronized void leave() {
+        users--;
+    }
+
+    /** Releases it if no write uses it, and either writes have become rare or the node is closing. */
+    synchronized void releaseIfUnused(boolean closing) {
+        if (guard != null && users == 0 && (closing || !writes.isBusy() || !guard.inTime().getNow(true))) {
+            guard.release().run();
+            guard = null;
+        }
+    }
+}
