@@ -206,16 +206,15 @@ class ExpiryTest {
     @Test
     void aFillRemovesAnotherShapeOnceItCanNoLongerBeServed() {
         String key = nodes.node(0).prefix() + ":c:stale:77";
-        nodes.get(0, Caches.class).get("stale", Integer.class).put(77, 1);
-        List<String> otherShape = TestRedis.single().commands().hkeys(key);
+        nodes.get(0, Caches.class).get("stale", Integer.class).put(77, 1234567);
         CLOCK.advance(ofSeconds(149));
         a.stale(77);
-        assertThat(TestRedis.single().commands().hkeys(key)).hasSize(2).containsAll(otherShape);
+        assertThat(TestRedis.single().getBytes(key)).contains("\"old\"", "1234567");
 
         CLOCK.advance(ofSeconds(100));
         a.stale(77);
 
-        assertThat(TestRedis.single().commands().hkeys(key)).hasSize(1).doesNotContainAnyElementsOf(otherShape);
+        assertThat(EntryString.at(TestRedis.single(), key).value()).isEqualTo("\"old\"");
     }
 
     @Test

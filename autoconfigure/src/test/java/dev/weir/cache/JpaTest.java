@@ -109,7 +109,7 @@ class JpaTest {
         }
 
         @Test
-        void aRollbackDropsInvalidationsPutsAndLoadedValues() {
+        void aRollbackInvalidatesAllTheSameAndStoresNothing() {
             desk.title(1);
 
             transaction.executeWithoutResult(status -> {
@@ -121,8 +121,7 @@ class JpaTest {
                 status.setRollbackOnly();
             });
 
-            assertThat(List.of(cached(1), cached(2), cached(3)))
-                    .containsExactly(Optional.of("old"), Optional.empty(), Optional.empty());
+            assertThat(List.of(cached(1), cached(2), cached(3))).containsOnly(Optional.empty());
         }
 
         @Test
@@ -218,7 +217,7 @@ class JpaTest {
                 status.setRollbackOnly();
             });
 
-            assertThat(cached(1)).contains("old");
+            assertThat(desk.title(1)).isEqualTo("old");
         }
 
         @Test
@@ -257,10 +256,8 @@ class JpaTest {
             transaction.executeWithoutResult(status -> {
                 titles.get(4, () -> "own");
 
-                assertThat(TestRedis.single().commands().hkeys(nodes.node(0).prefix() + ":c:titles:4"))
-                        .singleElement()
-                        .asString()
-                        .endsWith(":fence");
+                assertThat(EntryString.at(TestRedis.single(), nodes.node(0).prefix() + ":c:titles:4"))
+                        .matches(EntryString::hasFenceButNoLease);
             });
         }
 

@@ -88,7 +88,7 @@ class LocalStoreTest {
     }
 
     @Test
-    void eachNodeLoadsOnceAndRedisHoldsNothing() {
+    void eachNodeLoadsOnceAndRedisHoldsNoValue() {
         Gate load = DATABASE.holdNextLoad();
         Callers<String> callers = Callers.start(32, i -> (i % 2 == 0 ? a : b).find(1));
         load.awaitArrival();
@@ -100,7 +100,9 @@ class LocalStoreTest {
 
         assertThat(a.find(3)).isEqualTo("secret");
         assertThat(DATABASE.loads()).isEqualTo(3);
-        assertThat(redis.keys(nodes.node(0).prefix() + ":c:*products*")).isEmpty();
+        assertThat(redis.keys(nodes.node(0).prefix() + ":c:*products*"))
+                .as("only the put's marks")
+                .allSatisfy(key -> assertThat(EntryString.at(redis, key).body()).isEmpty());
     }
 
     @Test

@@ -271,7 +271,10 @@ class OutageTest {
             until(() -> registry.pendingInvalidations() == 0);
 
             assertThat(List.of(b.findInRedisOnly(1), b.findInRedisOnly(2))).containsOnly("new");
-            assertThat(redis.keys("*:c:remote:[12]")).isEmpty();
+            assertThat(redis.keys("*:c:remote:[12]"))
+                    .hasSize(2)
+                    .allSatisfy(
+                            key -> assertThat(EntryString.at(redis, key).body()).isEmpty());
             caches.get("remote", String.class).invalidateAll();
             assertThat(b.findInRedisOnly(3)).isEqualTo("new");
         } finally {
@@ -313,14 +316,12 @@ class OutageTest {
                         .properties(slow.properties())
                         .properties("weir.redis.timeout=1s")
                         .start()) {
+            hasty.get(Products.class).find(3); // After this, the server has been checked.
             slow.delay(Duration.ofSeconds(2));
 
             assertThat(hasty.get(Products.class).find(2)).isEqualTo("old");
 
-            until(() -> redis.commands().hkeys(key).stream()
-                    .map(field -> field.substring(field.indexOf(':')))
-                    .toList()
-                    .equals(List.of(":fence")));
+            until(() -> EntryString.at(redis, key).hasFenceButNoLease());
         }
     }
 
@@ -353,7 +354,7 @@ class OutageTest {
             assertThat(products.find(1)).isEqualTo("new");
             assertThat(limited.get(CacheRegistry.class).isChannelUp()).isFalse();
 
-            redis.server().call("ACL SETUSER limited -hget -del");
+            redis.server().call("ACL SETUSER limited -get -set -del");
             assertThatExceptionOfType(RedisRejectedException.class).isThrownBy(() -> products.find(2));
             assertThatExceptionOfType(RedisRejectedException.class).isThrownBy(() -> products.save(1, "newer"));
 
@@ -397,13 +398,13 @@ class OutageTest {
         cut();
         load.open();
         caller.result();
-        assertThat(redis.commands().hkeys(key)).anyMatch(field -> field.endsWith(":lease"));
+        assertThat(EntryString.at(redis, key).lease()).isNotEmpty();
 
         restore();
 
         // A lease that merely lapses stays in the key until that expires, fence and all.
-        until(() -> redis.commands().hlen(key) < 2);
-        assertThat(redis.commands().hkeys(key)).singleElement().asString().endsWith(":fence");
+        until(() -> EntryString.at(redis, key).lease().isEmpty());
+        assertThat(EntryString.at(redis, key).fence()).isNotEmpty();
     }
 
     @Test

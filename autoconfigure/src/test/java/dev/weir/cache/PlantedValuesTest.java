@@ -108,11 +108,9 @@ class PlantedValuesTest {
     }
 
     private static void plant(String cache, int id, UnaryOperator<String> damage) {
-        var commands = TestRedis.single().commands();
         String key = app.prefix() + ":c:" + cache + ":" + id;
-        String shape = commands.hkeys(key).get(0);
-        String[] entry = commands.hget(key, shape).split("\n", 2);
-        commands.hset(key, shape, entry[0] + "\n" + damage.apply(entry[1]));
+        EntryString entry = EntryString.at(TestRedis.single(), key);
+        entry.withValue(damage.apply(entry.value())).store(TestRedis.single(), key);
     }
 
     /** Returns the quoted id of a class with these fields. */

@@ -7,13 +7,19 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.BiConsumer;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.stream.LongStream;
+import java.util.zip.DeflaterOutputStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Tag;
@@ -22,7 +28,9 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 
@@ -74,13 +82,6 @@ class PromisesTest {
 
     private String entryKey(String cache, long id) {
         return keys(cache + ":" + id + (redis.isCluster() ? "{*" : "")).get(0);
-    }
-
-    private String leaseField(String key) {
-        return redis.commands().hkeys(key).stream()
-                .filter(field -> field.endsWith(":lease"))
-                .findFirst()
-                .orElseThrow();
     }
 
     /** Returns once a node that waits for a lease has asked Redis for it again. */
@@ -137,11 +138,11 @@ class PromisesTest {
             Callers<String> holder = Callers.start(() -> a.find(2));
             load.awaitArrival();
             String key = entryKey("products", 2);
-            Map<String, String> atFirst = redis.commands().hgetall(key);
+            EntryString atFirst = EntryString.at(redis, key);
 
-            until(() -> !redis.commands().hgetall(key).equals(atFirst));
+            until(() -> EntryString.at(redis, key).lapsesMillis() > atFirst.lapsesMillis());
 
-            assertThat(redis.commands().hkeys(key)).containsAll(atFirst.keySet());
+            assertThat(EntryString.at(redis, key).lease()).isEqualTo(atFirst.lease());
             load.open();
             assertThat(holder.result()).isEqualTo("old");
         }
@@ -152,8 +153,7 @@ class PromisesTest {
             Callers<String> holder = Callers.start(() -> a.find(5));
             load.awaitArrival();
             String key = entryKey("products", 5);
-            long lapses =
-                    Long.parseLong(redis.commands().hget(key, leaseField(key)).split(" ", -1)[1]);
+            long lapses = EntryString.at(redis, key).lapsesMillis();
             Callers<String> waiter = Callers.start(() -> b.through(5, () -> "waiter's own"));
 
             until(() -> Long.parseLong(redis.server().commands().time().get(0)) * 1000 > lapses);
@@ -165,18 +165,17 @@ class PromisesTest {
 
         @Test
         void aLapsedLeaseIsTakenOver() {
-            a.find(3);
-            String key = entryKey("products", 3);
-            String shape = redis.commands().hkeys(key).get(0);
-            String versions = redis.commands().hget(key, shape).split(" ", -1)[3];
+            AtomicReference<EntryString> duringLoad = new AtomicReference<>();
+            a.through(3, () -> {
+                duringLoad.set(EntryString.at(redis, entryKey("products", 3)));
+                return "old";
+            });
             // What a node leaves behind when it dies during a load.
-            redis.commands().hset(key, shape + ":fence", "0123456789abcdef" + versions);
-            redis.commands().hset(key, shape + ":lease", "0123456789abcdef " + (System.currentTimeMillis() + 200));
-            redis.commands().hdel(key, shape);
+            duringLoad.get().leasedTo(1, System.currentTimeMillis() + 200).store(redis, entryKey("products", 3));
             DATABASE.write(3, "new");
 
             assertThat(b.find(3)).isEqualTo("new");
-            assertThat(redis.commands().hkeys(key)).containsExactly(shape);
+            assertThat(EntryString.at(redis, entryKey("products", 3)).value()).isEqualTo("\"new\"");
         }
 
         @Test
@@ -251,13 +250,13 @@ class PromisesTest {
             Callers<String> first = Callers.start(() -> a.find(4));
             load.awaitArrival();
             String key = entryKey("products", 4);
-            String lease = leaseField(key);
+            EntryString leased = EntryString.at(redis, key);
             Callers<String> waiter = Callers.start(() -> b.find(4));
             AtomicInteger holder = new AtomicInteger();
 
             // A busy node whose loads store nothing takes the lease again before any waiter has seen it free.
             until(() -> {
-                redis.commands().hset(key, lease, "%016x 9999999999999".formatted(holder.incrementAndGet()));
+                leased.leasedTo(holder.incrementAndGet(), 9_999_999_999_999L).store(redis, key);
                 return DATABASE.loads() == 2;
             });
 
@@ -502,10 +501,10 @@ class PromisesTest {
     @Nested
     class CorruptEntries {
 
-        private void expectACountedMissAndARepair(long id, BiConsumer<String, String> damage) {
+        private void expectACountedMissAndARepair(long id, Consumer<String> damage) {
             a.findInRedisOnly(id);
             String key = entryKey("remote", id);
-            damage.accept(key, redis.commands().hkeys(key).get(0));
+            damage.accept(key);
             DATABASE.write(id, "new");
             long corrupt = nodes.stats(0, "remote").unreadable.sum();
 
@@ -517,20 +516,36 @@ class PromisesTest {
 
         @Test
         void aKeyOfAnotherTypeIsReplaced() {
-            expectACountedMissAndARepair(50, (key, shape) -> redis.commands().set(key, "foreign"));
+            expectACountedMissAndARepair(50, key -> {
+                redis.commands().del(key);
+                redis.commands().lpush(key, "foreign");
+            });
         }
 
         @Test
         void anEntryWithNoHeaderIsReplaced() {
-            expectACountedMissAndARepair(51, (key, shape) -> redis.commands().hset(key, shape, "garbage"));
+            expectACountedMissAndARepair(51, key -> redis.commands().set(key, "garbage"));
         }
 
         @Test
         void anEntryWithBrokenJsonIsReplaced() {
             expectACountedMissAndARepair(
-                    52,
-                    (key, shape) -> redis.commands()
-                            .hset(key, shape, redis.commands().hget(key, shape).replace("\"old\"", "{\"a\":")));
+                    52, key -> EntryString.at(redis, key).withValue("{\"a\":").store(redis, key));
+        }
+
+        @ParameterizedTest
+        @ValueSource(ints = {-1, 0, 4, 1_000_000, Integer.MAX_VALUE})
+        void aCompressedValueThatIsNotOfItsStatedLengthIsReplaced(int stated) throws IOException {
+            ByteArrayOutputStream payload = new ByteArrayOutputStream();
+            payload.write(ByteBuffer.allocate(4).putInt(stated).array());
+            try (DeflaterOutputStream out = new DeflaterOutputStream(payload)) {
+                out.write("\"old\"".getBytes(StandardCharsets.UTF_8));
+            }
+            expectACountedMissAndARepair(
+                    54,
+                    key -> EntryString.at(redis, key)
+                            .withPayload(payload.toByteArray(), true)
+                            .store(redis, key));
         }
 
         @Test
@@ -538,19 +553,16 @@ class PromisesTest {
             Cache<String> remote = caches.get("remote", String.class);
             a.findInRedisOnly(53);
             String key = entryKey("remote", 53);
-            String shape = redis.commands().hkeys(key).get(0);
-            String whole = redis.commands().hget(key, shape);
+            String whole = redis.getBytes(key);
 
             for (int length = 0; length < whole.length(); length++) {
-                redis.commands().hset(key, shape, whole.substring(0, length));
+                redis.setBytes(key, whole.substring(0, length));
                 assertThat(remote.getIfPresent(53)).isEmpty();
             }
-            redis.commands().hset(key, shape, "2" + whole.substring(1));
+            redis.setBytes(key, "3" + whole.substring(1));
             assertThat(remote.getIfPresent(53)).isEmpty();
-            redis.commands().hset(key, shape, whole);
+            redis.setBytes(key, whole);
             assertThat(remote.getIfPresent(53)).contains("old");
-            // These writes gave the key no expiry.
-            remote.invalidate(53);
         }
 
         @Test

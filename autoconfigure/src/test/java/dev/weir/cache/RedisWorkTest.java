@@ -47,15 +47,50 @@ class RedisWorkTest {
     }
 
     @Test
-    void aMissWritesItsFenceAndLeaseInOneCommandAndLooksForNeitherInANewKey() {
-        try (App app = nodes.start()) {
-            app.get(Rows.class).find(0, "the first makes the version");
+    void aMissIsTwoGetsAndTwoSetsAndALoneHitNeedsNoScript() {
+        try (App app = nodes.properties("weir.caches.rows.local-size=0").start()) {
+            Rows rows = app.get(Rows.class);
+            rows.find(0, "the first makes the version");
             redis.commands().configResetstat();
 
-            app.get(Rows.class).find(1, "row");
+            assertThat(rows.find(0, "loaded")).startsWith("the first");
+            assertThat(List.of(redis.scriptCalls(), calls("get"))).containsExactly(0L, 1L);
+        }
+        try (App app = nodes.start()) {
+            app.get(Rows.class).find(1, "the first checks the server");
+            redis.commands().configResetstat();
 
-            assertThat(calls("hset")).as("the claim, and the entry").isEqualTo(2);
-            assertThat(calls("hmget")).isZero();
+            app.get(Rows.class).find(2, "row");
+
+            assertThat(List.of(redis.scriptCalls(), calls("get"), calls("set"))).containsOnly(2L);
+        }
+    }
+
+    @Test
+    void aBusyWriterSharesOneGuardAndGivesItUpWhenItCloses() {
+        String guards;
+        try (App app = nodes.start()) {
+            guards = app.prefix() + ":c::guards";
+            TestRedis.until(() -> {
+                redis.commands().configResetstat();
+                IntStream.range(0, 500)
+                        .forEach(id -> app.get(Rows.class).update(id).join());
+                return calls("zadd") < 10;
+            });
+
+            assertThat(redis.commands().zrange(guards, 0, -1)).anyMatch(guard -> guard.endsWith(":c::all\trows"));
+        }
+        assertThat(redis.keys(guards)).isEmpty();
+    }
+
+    @Test
+    void aBusyNodeReadsWhatItHasJustLoadedThoughItDoesNotWaitForItsFills() {
+        try (App app = nodes.start()) {
+            Cache<String> rows = app.get(Caches.class).get("rows", String.class);
+            for (int id = 0; id < 3_000; id++) {
+                app.get(Rows.class).find(id, "row");
+                assertThat(rows.getIfPresent(id)).contains("row");
+            }
         }
     }
 
@@ -68,6 +103,7 @@ class RedisWorkTest {
             ids.forEach(id -> rows.find(id, "old"));
             rows.find(-1, "untouched");
             redis.commands().del(reader.prefix() + ":c:rows:-1");
+            writer.get(Rows.class).update(-2).join();
             redis.commands().configResetstat();
 
             relay.freeze();

@@ -98,8 +98,8 @@ class SpringPromisesTest {
 
     private List<String> leases() {
         return redis.keys(nodes.node(0).prefix() + ":c:@*").stream()
-                .flatMap(key -> redis.commands().hkeys(key).stream())
-                .filter(field -> field.endsWith(":lease"))
+                .map(key -> EntryString.at(redis, key).lease())
+                .filter(lease -> !lease.isEmpty())
                 .toList();
     }
 

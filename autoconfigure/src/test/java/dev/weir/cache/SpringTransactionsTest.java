@@ -99,7 +99,9 @@ class SpringTransactionsTest {
             assertThat(List.of(b.find(1), b.find(2))).containsOnly("old");
         });
 
-        assertThat(List.of(b.find(1), b.find(2))).containsOnly(commits ? "new" : "old");
+        DATABASE.write(1, "loaded");
+        DATABASE.write(2, "loaded");
+        assertThat(List.of(b.find(1), b.find(2))).containsExactly("loaded", commits ? "new" : "loaded");
     }
 
     @ParameterizedTest
@@ -170,7 +172,8 @@ class SpringTransactionsTest {
             assertThat(b.find(1)).isEqualTo("old");
         });
 
-        assertThat(b.find(1)).isEqualTo(commits ? "new" : "old");
+        DATABASE.write(1, "loaded");
+        assertThat(b.find(1)).isEqualTo(commits ? "new" : "loaded");
     }
 
     @Test

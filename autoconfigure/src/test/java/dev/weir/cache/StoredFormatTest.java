@@ -7,10 +7,12 @@ import dev.weir.cache.internal.codec.node.TrustedClasses;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.math.BigDecimal;
+import java.nio.charset.StandardCharsets;
 import java.time.Clock;
 import java.time.DayOfWeek;
 import java.time.LocalDate;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -79,8 +81,8 @@ class StoredFormatTest {
 
             app.get(Shop.class).find(42, () -> {
                 assertThat(redis.keys(base + "*")).hasSize(5).contains(key).containsAll(versionKeys);
-                assertThat(redis.commands().hget(key, PRODUCT_SHAPE + ":fence")).matches("[0-9a-f]{80}");
-                assertThat(redis.commands().hget(key, PRODUCT_SHAPE + ":lease")).matches("[0-9a-f]{16} \\d{13}");
+                assertThat(redis.getBytes(key))
+                        .matches("2  [0-9a-f]{16}0{16}[0-9a-f]{64} " + PRODUCT_SHAPE + "[0-9a-f]{16} \\d{13}\n");
             });
 
             String versions = String.join(
@@ -89,12 +91,14 @@ class StoredFormatTest {
                             .map(version -> redis.commands().hget(version, "shopproducts"))
                             .toList());
             assertThat(versions).matches("[0-9a-f]{64}");
-            assertThat(redis.commands().hgetall(key))
-                    .isEqualTo(
-                            Map.of(
-                                    PRODUCT_SHAPE,
-                                    "1 1800000000000 1800000600000 " + versions + " a%20b shop:7\n"
-                                            + "{\"id\":42,\"price\":9.50,\"since\":\"2024-02-29\",\"stock\":[[\"Oslo\",3]],\"note\":[],\"rank\":[1,7]}"));
+            assertThat(redis.commands().hget(versionKeys.get(0), "#epoch")).matches("0{16}[0-9a-f]{16}");
+            String json =
+                    "{\"id\":42,\"price\":9.50,\"since\":\"2024-02-29\",\"stock\":[[\"Oslo\",3]],\"note\":[],\"rank\":[1,7]}";
+            assertThat(redis.getBytes(key))
+                    .startsWith("2\n" + bytes("44 0535b5d55ac1"))
+                    .endsWith(
+                            bytes("01a3185c5000 00000927c0 %06x 000c".formatted(json.length())) + "a%20b shop:7" + json)
+                    .hasSize(2 + 27 + 14 + json.length());
             assertThat(redis.commands().pttl(key)).isBetween(800_000L, 900_000L);
         }
     }
@@ -128,10 +132,10 @@ class StoredFormatTest {
         try (App app = shop(redis).properties("weir.spring-cache.enabled=true").start()) {
             app.get(WeirCacheManager.class).getCache("Shop:parents#1").put(new SimpleKey("a", 7), parent);
 
-            assertThat(redis.commands().hgetall(app.prefix() + ":c:@Shop%3aparents%231:[a,7]"))
-                    .hasSize(1)
-                    .hasEntrySatisfying(
-                            "667f05ac2f3ca110", entry -> assertThat(entry).endsWith(" \n" + GRAPH));
+            EntryString entry = EntryString.at(redis, app.prefix() + ":c:@Shop%3aparents%231:[a,7]");
+            assertThat(entry.mark()).matches("\\d{16}:put:\\d{16}");
+            assertThat(entry.body()).startsWith(bytes("41 667f05ac2f3c"));
+            assertThat(entry.value()).isEqualTo(GRAPH);
         }
     }
 
@@ -171,16 +175,15 @@ class StoredFormatTest {
             statuses.put(1, HttpStatus.GONE);
             assertThat(statuses.get(1, () -> HttpStatus.OK)).isEqualTo(HttpStatus.GONE);
             String key = app.prefix() + ":c:statuses:1";
-            redis.commands()
-                    .hgetall(key)
-                    .forEach((shape, entry) -> redis.commands().hset(key, shape, entry.replace("GONE", "ELSEWHERE")));
+            EntryString entry = EntryString.at(redis, key);
+            entry.withValue(entry.value().replace("GONE", "ELSEWHERE")).store(redis, key);
 
             assertThat(statuses.get(1, () -> HttpStatus.OK)).isEqualTo(HttpStatus.OK);
         }
     }
 
     @Test
-    void anEntryAndAMessageFromAnotherReleaseAreUnderstood() {
+    void anEntryOfFormat1AndItsNodesMessageAreUnderstood() {
         TestRedis redis = TestRedis.single();
         try (App app = shop(redis).start()) {
             String base = app.prefix() + ":c:";
@@ -194,5 +197,46 @@ class StoredFormatTest {
 
             TestRedis.until(() -> app.get(Shop.class).name(1).equals("Ann"));
         }
+    }
+
+    /** The second has the digest of a put, and is compressed. */
+    @ParameterizedTest
+    @CsvSource({
+        "40 bcbf33c3657d f1d7dda46116 01a3185c5000 000000ea60 000004 22426f22",
+        "43 bcbf33c3657d 2baf46e7edbf 01a3185c5000 0000000000 000010 00000004 789c5372ca570200025200f6"
+    })
+    void anEntryOfFormat2IsUnderstood(String record) {
+        TestRedis redis = TestRedis.single();
+        try (App app = shop(redis).start()) {
+            redis.commands().hset(app.prefix() + ":c::all", "shopname", "00000000000000ab");
+            redis.setBytes(app.prefix() + ":c:shopname:1", "2\n" + bytes(record));
+
+            assertThat(app.get(Shop.class).name(1)).isEqualTo("Bo");
+        }
+    }
+
+    @Test
+    void anInvalidationLeavesAMarkAndALargeValueIsCompressed() {
+        TestRedis redis = TestRedis.single();
+        try (App app = shop(redis).start()) {
+            Cache<String> texts = app.get(Caches.class).get("texts", String.class);
+            String key = app.prefix() + ":c:texts:1";
+            String text = "and again ".repeat(2_000);
+
+            texts.get(1, () -> text);
+            assertThat(redis.commands().strlen(key)).isLessThan(400);
+            assertThat(EntryString.at(redis, key).value()).isEqualTo('"' + text + '"');
+
+            texts.invalidate(1);
+            texts.invalidateAll();
+            assertThat(redis.getBytes(key)).matches("2 \\d{16}   0\n");
+            assertThat(redis.commands().pttl(key)).isBetween(1L, 10_000L);
+            assertThat(redis.commands().hget(app.prefix() + ":c::all", "!texts"))
+                    .matches("\\d{16}");
+        }
+    }
+
+    private static String bytes(String hex) {
+        return new String(HexFormat.of().parseHex(hex.replace(" ", "")), StandardCharsets.ISO_8859_1);
     }
 }

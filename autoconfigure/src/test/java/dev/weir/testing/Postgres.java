@@ -1,14 +1,15 @@
 package dev.weir.testing;
 
-import java.util.ArrayList;
-import org.springframework.util.FileSystemUtils;
-import java.nio.file.Files;
 import java.io.IOException;
-import java.util.List;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.nio.charset.StandardCharsets;
-import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.springframework.util.FileSystemUtils;
+
 /** A real PostgreSQL on loopback, with its data in a temporary directory and no password. */
 public final class Postgres implements AutoCloseable {
 
@@ -26,8 +27,13 @@ public final class Postgres implements AutoCloseable {
         Files.setPosixFilePermissions(home, PosixFilePermissions.fromString("rwxrwxrwx"));
         run("initdb", "--auth=trust", "--no-sync", "--username=" + USER, "--locale=C", "--encoding=UTF8");
         Runtime.getRuntime().addShutdownHook(atExit);
-        run("pg_ctl", "start", "--wait", "--log=" + home.resolve("log"), "--options=-p " + port
-                + " -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c fsync=off -c max_connections=200");
+        run(
+                "pg_ctl",
+                "start",
+                "--wait",
+                "--log=" + home.resolve("log"),
+                "--options=-p " + port
+                        + " -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c fsync=off -c max_connections=200");
     }
 
     public int port() {
@@ -46,7 +52,10 @@ public final class Postgres implements AutoCloseable {
         }
         command.addAll(List.of(programs.resolve(program).toString(), "--pgdata=" + home.resolve("data")));
         command.addAll(List.of(arguments));
-        Process process = new ProcessBuilder(command).directory(home.toFile()).redirectErrorStream(true).start();
+        Process process = new ProcessBuilder(command)
+                .directory(home.toFile())
+                .redirectErrorStream(true)
+                .start();
         String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
         if (process.onExit().join().exitValue() != 0) {
             throw new IOException(command + " failed: " + output);

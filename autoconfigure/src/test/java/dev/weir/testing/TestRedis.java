@@ -9,9 +9,15 @@ import io.lettuce.core.cluster.SlotHash;
 import io.lettuce.core.cluster.api.sync.RedisClusterCommands;
 import io.lettuce.core.cluster.models.partitions.ClusterPartitionParser;
 import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
+import io.lettuce.core.codec.StringCodec;
+import io.lettuce.core.output.ByteArrayOutput;
+import io.lettuce.core.output.StatusOutput;
+import io.lettuce.core.protocol.CommandArgs;
+import io.lettuce.core.protocol.CommandType;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -176,6 +182,26 @@ public final class TestRedis implements AutoCloseable {
             clusterCommands = clusterClient.connect().sync();
         }
         return clusterCommands;
+    }
+
+    /** Returns a string with one character for each byte, or null. */
+    public String getBytes(String key) {
+        byte[] bytes = commands()
+                .dispatch(
+                        CommandType.GET,
+                        new ByteArrayOutput<>(StringCodec.UTF8),
+                        new CommandArgs<>(StringCodec.UTF8).addKey(key));
+        return bytes == null ? null : new String(bytes, StandardCharsets.ISO_8859_1);
+    }
+
+    /** Stores one byte for each character, for ten minutes. */
+    public void setBytes(String key, String bytes) {
+        CommandArgs<String, String> args = new CommandArgs<>(StringCodec.UTF8)
+                .addKey(key)
+                .add(bytes.getBytes(StandardCharsets.ISO_8859_1))
+                .add("EX")
+                .add(600);
+        commands().dispatch(CommandType.SET, new StatusOutput<>(StringCodec.UTF8), args);
     }
 
     /** Returns the running primary that believes it owns the key's slot. */

@@ -27,9 +27,17 @@ final class CacheChanges implements Workload {
     private CacheChanges(Store store, Changing work, Runnable close) {
         this.store = store;
         this.work = work;
-        OfferTable table = work == Changing.ZIPF_DATABASE ? new OfferTable(Integer.getInteger(Timings.POSTGRES_PORT)) : null;
-if (table != null) { store.use(table); }
-this.close = table == null ? close : () -> { close.run(); table.close(); };
+        OfferTable table =
+                work == Changing.ZIPF_DATABASE ? new OfferTable(Integer.getInteger(Timings.POSTGRES_PORT)) : null;
+        if (table != null) {
+            store.use(table);
+        }
+        this.close = table == null
+                ? close
+                : () -> {
+                    close.run();
+                    table.close();
+                };
         this.zipf = new double[work.isZipf() ? work.keys() : 0];
         Arrays.setAll(zipf, id -> 1.0 / (id + 1) + (id == 0 ? 0 : zipf[id - 1]));
     }
@@ -49,7 +57,7 @@ this.close = table == null ? close : () -> { close.run(); table.close(); };
             case MISSES -> read(lastId.incrementAndGet());
             case INVALIDATIONS -> write(key);
             case LARGE_MISSES -> store.order(key).id() == key;
-case ZIPF, ZIPF_FILLED, ZIPF_DATABASE -> {
+            case ZIPF, ZIPF_FILLED, ZIPF_DATABASE -> {
                 ThreadLocalRandom random = ThreadLocalRandom.current();
                 int place = Arrays.binarySearch(zipf, random.nextDouble(zipf[zipf.length - 1]));
                 int id = place < 0 ? -place - 1 : place;

@@ -47,7 +47,7 @@ public class Calls {
     private long hitsBefore;
     private long keysBefore;
     private double cpuSecondsBefore;
-private long jvmNanosBefore;
+    private long jvmNanosBefore;
 
     @Setup(Level.Trial)
     public void open() {
@@ -93,11 +93,13 @@ private long jvmNanosBefore;
             keysBefore = redis.commands.dbsize();
             cpuSecondsBefore = redis.cpuSeconds();
             jvmNanosBefore = jvmCpuNanos();
-startNanos = System.nanoTime(); } }
+            startNanos = System.nanoTime();
+        }
+    }
 
-private static long jvmCpuNanos() {
-    return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos();
-}
+    private static long jvmCpuNanos() {
+        return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos();
+    }
 
     @Benchmark
     public boolean call(Caller caller) {
@@ -122,7 +124,7 @@ private static long jvmCpuNanos() {
         double scriptsPerSecond = (redis.scriptsRun() - scriptsBefore) / seconds;
         double cpuSeconds = redis.cpuSeconds() - cpuSecondsBefore;
         long jvmNanos = jvmCpuNanos() - jvmNanosBefore;
-long calls = measured.stream().mapToLong(caller -> caller.calls).sum();
+        long calls = measured.stream().mapToLong(caller -> caller.calls).sum();
         long passed = measured.stream().mapToLong(caller -> caller.passed).sum();
         Histogram latencyNanos = new Histogram(3);
         measured.forEach(caller -> latencyNanos.add(caller.latencyNanos));
@@ -137,7 +139,8 @@ long calls = measured.stream().mapToLong(caller -> caller.calls).sum();
                         latencyNanos.getValueAtPercentile(50),
                         latencyNanos.getValueAtPercentile(99),
                         scriptsPerSecond,
-                        1e9 * cpuSeconds / calls, (double) jvmNanos / calls,
+                        1e9 * cpuSeconds / calls,
+                        (double) jvmNanos / calls,
                         workload.note(),
                         failure)
                 .write(Path.of(System.getProperty(Timings.OBSERVED)));

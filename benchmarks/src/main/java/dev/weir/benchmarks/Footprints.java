@@ -17,7 +17,7 @@ final class Footprints {
     static final String LIMIT_MEMORY = "memory-limit";
     static final String CACHE_MEMORY = "memory-cache";
     static final String LARGE_MEMORY = "memory-large";
-static final String LIMIT_GROWTH = "growth-limit";
+    static final String LIMIT_GROWTH = "growth-limit";
     static final String CACHE_GROWTH = "growth-cache";
     static final List<Library> LIMITERS = List.of(Library.WEIR, Library.BUCKET4J, Library.REDISSON);
     static final List<Library> CACHES = List.of(Library.WEIR, Library.SPRING_REDIS, Library.JETCACHE);
@@ -54,17 +54,18 @@ static final String LIMIT_GROWTH = "growth-limit";
 
     /** Each library names its keys in its own way. */
     Weight weighEntries(Library library, String row) {
-    redis.commands.flushall();
-    boolean large = row.equals(LARGE_MEMORY);
-    int entries = large ? Math.max(100, keys / 20) : keys;
-    long before = settledBytes();
-    try (Workload workload = CacheChanges.open(library, large ? Work.Changing.LARGE_MISSES : Work.Changing.MISSES, port)) {
-        Crowd.callEach(workload, 0, entries);
-        settledBytes(); // JetCache does not wait for its writes.
-        checkStored(entries);
+        redis.commands.flushall();
+        boolean large = row.equals(LARGE_MEMORY);
+        int entries = large ? Math.max(100, keys / 20) : keys;
+        long before = settledBytes();
+        try (Workload workload =
+                CacheChanges.open(library, large ? Work.Changing.LARGE_MISSES : Work.Changing.MISSES, port)) {
+            Crowd.callEach(workload, 0, entries);
+            settledBytes(); // JetCache does not wait for its writes.
+            checkStored(entries);
+        }
+        return new Weight(row, library, entries, (double) (settledBytes() - before) / entries);
     }
-    return new Weight(row, library, entries, (double) (settledBytes() - before) / entries);
-}
 
     /** Calls new keys from 64 threads, and takes stock after {@code keys} and after ten times as many. */
     Growth grow(String row) {

@@ -1,7 +1,7 @@
 package dev.weir.benchmarks;
 
-import dev.weir.testing.Postgres;
 import dev.weir.internal.embedded.RedisProcess;
+import dev.weir.testing.Postgres;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -71,11 +71,17 @@ public final class Main {
             step(Footprints.LIMIT_MEMORY, library, () -> results.weights().add(footprints.weighBuckets(library)));
         }
         for (Library library : Footprints.CACHES) {
-            step(Footprints.CACHE_MEMORY, library, () -> results.weights().add(footprints.weighEntries(library, Footprints.CACHE_MEMORY)));
-}
-for (Library library : List.of(Library.WEIR, Library.SPRING_REDIS)) {
-    step(Footprints.LARGE_MEMORY, library, () -> results.weights().add(footprints.weighEntries(library, Footprints.LARGE_MEMORY)));
-}
+            step(
+                    Footprints.CACHE_MEMORY,
+                    library,
+                    () -> results.weights().add(footprints.weighEntries(library, Footprints.CACHE_MEMORY)));
+        }
+        for (Library library : List.of(Library.WEIR, Library.SPRING_REDIS)) {
+            step(
+                    Footprints.LARGE_MEMORY,
+                    library,
+                    () -> results.weights().add(footprints.weighEntries(library, Footprints.LARGE_MEMORY)));
+        }
         for (String row : List.of(Footprints.LIMIT_GROWTH, Footprints.CACHE_GROWTH)) {
             step(row, Library.WEIR, () -> results.growths().add(footprints.grow(row)));
         }
@@ -111,16 +117,21 @@ for (Library library : List.of(Library.WEIR, Library.SPRING_REDIS)) {
         redis.commands.flushall();
         Timing timing;
         try (Delay delay = row.delay().isZero() ? null : new Delay(port, row.delay());
-     Postgres postgres = row.id().equals(Row.DATABASE) ? new Postgres(Objects.requireNonNull(options.postgres())) : null) {
-    if (postgres != null) {
-        try (OfferTable table = new OfferTable(postgres.port())) {
-            table.create(row.work().keys() + 1);
+                Postgres postgres = row.id().equals(Row.DATABASE)
+                        ? new Postgres(Objects.requireNonNull(options.postgres()))
+                        : null) {
+            if (postgres != null) {
+                try (OfferTable table = new OfferTable(postgres.port())) {
+                    table.create(row.work().keys() + 1);
+                }
+            }
+            timing = Timings.measure(
+                    row, library, delay == null ? port : delay.port(), postgres == null ? 0 : postgres.port(), options);
         }
-    }
-    timing = Timings.measure(row, library, delay == null ? port : delay.port(), postgres == null ? 0 : postgres.port(), options);
-}
         if (timing.passedChecks()) {
-            System.err.println(Figures.count(timing.median()) + "/s, CPU " + Figures.nanos(timing.observed().jvmNanosPerCall()) + " + " + Figures.nanos(timing.observed().redisNanosPerCall()));
+            System.err.println(Figures.count(timing.median()) + "/s, CPU "
+                    + Figures.nanos(timing.observed().jvmNanosPerCall()) + " + "
+                    + Figures.nanos(timing.observed().redisNanosPerCall()));
         } else {
             fail(row.id(), library, timing.observed().failure());
         }

@@ -11,7 +11,13 @@ import tools.jackson.databind.json.JsonMapper;
  * @param failure why the figures must not be believed; empty if every check held
  */
 record Observed(
-        long p50Nanos, long p99Nanos, double scriptsPerSecond, double redisNanosPerCall, double jvmNanosPerCall, String note, String failure) {
+        long p50Nanos,
+        long p99Nanos,
+        double scriptsPerSecond,
+        double redisNanosPerCall,
+        double jvmNanosPerCall,
+        String note,
+        String failure) {
 
     /** The CPU time of a call, in the JVM and in Redis together. */
     double cpuNanosPerCall() {

@@ -1,7 +1,7 @@
 package dev.weir.benchmarks;
 
-import dev.weir.testing.Postgres;
 import com.zaxxer.hikari.HikariDataSource;
+import dev.weir.testing.Postgres;
 import org.springframework.jdbc.core.JdbcTemplate;
 
 /** The offers in PostgreSQL, behind a pool of Boot's default size. */
@@ -23,7 +23,17 @@ final class OfferTable implements AutoCloseable {
     }
 
     Store.Offer find(long id) {
-        return jdbc.queryForObject("select * from offer where id = ?", (row, number) -> new Store.Offer(row.getLong(1), row.getString(2), row.getString(3), row.getString(4), row.getLong(5), row.getInt(6), row.getBoolean(7)), id);
+        return jdbc.queryForObject(
+                "select * from offer where id = ?",
+                (row, number) -> new Store.Offer(
+                        row.getLong(1),
+                        row.getString(2),
+                        row.getString(3),
+                        row.getString(4),
+                        row.getLong(5),
+                        row.getInt(6),
+                        row.getBoolean(7)),
+                id);
     }
 
     void update(long id) {

@@ -21,7 +21,8 @@ record Options(
         int keys,
         boolean jfr,
         boolean append,
-        @Nullable String redisServer, @Nullable String postgres,
+        @Nullable String redisServer,
+        @Nullable String postgres,
         Path out) {
 
     private static final List<String> ROWS = Stream.concat(
@@ -29,14 +30,25 @@ record Options(
                     Stream.of(
                             Excess.ROW,
                             Footprints.LIMIT_MEMORY,
-                            Footprints.CACHE_MEMORY, Footprints.LARGE_MEMORY,
+                            Footprints.CACHE_MEMORY,
+                            Footprints.LARGE_MEMORY,
                             Footprints.LIMIT_GROWTH,
                             Footprints.CACHE_GROWTH))
             .toList();
     private static final List<String> LIBRARIES =
             Arrays.stream(Library.values()).map(Library::id).toList();
-    private static final Set<String> NAMES =
-            Set.of("rows", "libraries", "warmup", "time", "rounds", "keys", "jfr", "append", "redis-server", "postgres", "out");
+    private static final Set<String> NAMES = Set.of(
+            "rows",
+            "libraries",
+            "warmup",
+            "time",
+            "rounds",
+            "keys",
+            "jfr",
+            "append",
+            "redis-server",
+            "postgres",
+            "out");
 
     static final String USAGE = """
             Usage: benchmarks/run [options]
@@ -82,7 +94,8 @@ record Options(
                 Integer.parseInt(keys),
                 line.containsProperty("jfr"),
                 line.containsProperty("append"),
-                line.getProperty("redis-server"), line.getProperty("postgres"),
+                line.getProperty("redis-server"),
+                line.getProperty("postgres"),
                 Path.of(get(line, "out", System.getProperty("benchmarks.out", "target/results"))));
     }
 
@@ -114,7 +127,8 @@ record Options(
     }
 
     boolean includes(String row, Library library) {
-        boolean possible = (!row.equals(Row.VIRTUAL) || Runtime.version().feature() >= 21) && (!row.equals(Row.DATABASE) || postgres != null);
+        boolean possible = (!row.equals(Row.VIRTUAL) || Runtime.version().feature() >= 21)
+                && (!row.equals(Row.DATABASE) || postgres != null);
         return possible && rows.contains(row) && libraries.contains(library.id());
     }
 }

@@ -1,6 +1,5 @@
 package dev.weir.benchmarks;
 
-import org.springframework.core.annotation.Order;
 import com.alicp.jetcache.anno.CacheConsts;
 import com.alicp.jetcache.anno.CacheInvalidate;
 import com.alicp.jetcache.anno.CacheType;
@@ -26,6 +25,7 @@ import org.springframework.cache.caffeine.CaffeineCacheManager;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.context.annotation.Import;
+import org.springframework.core.annotation.Order;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
 import org.springframework.data.redis.cache.RedisCacheManager;
 import org.springframework.data.redis.cache.RedisCacheWriter;
@@ -83,7 +83,8 @@ final class PeerCaches {
         // By default Spring does not wait for a write, so a caller could read what it has just evicted.
         return RedisCacheManager.builder(RedisCacheWriter.create(factory, writer -> writer.immediateWrites()))
                 .cacheDefaults(typedJson(Store.Product.class))
-                .withCacheConfiguration("offers", typedJson(Store.Offer.class)).withCacheConfiguration("orders", typedJson(Store.Order.class))
+                .withCacheConfiguration("offers", typedJson(Store.Offer.class))
+                .withCacheConfiguration("orders", typedJson(Store.Order.class))
                 .build();
     }
 
@@ -143,11 +144,15 @@ final class PeerCaches {
 
         @Override
         @CacheEvict("offers")
-        public void update(long id) { super.update(id); }
+        public void update(long id) {
+            super.update(id);
+        }
 
-@Override
-@Cacheable("orders")
-public Order order(long id) { return super.order(id); }
+        @Override
+        @Cacheable("orders")
+        public Order order(long id) {
+            return super.order(id);
+        }
     }
 
     @EnableMethodCache(basePackages = "dev.weir.benchmarks", proxyTargetClass = true)
@@ -183,6 +188,8 @@ public Order order(long id) { return super.order(id); }
 
         @Override
         @CacheInvalidate(name = "offers")
-        public void update(long id) { super.update(id); }
+        public void update(long id) {
+            super.update(id);
+        }
     }
 }

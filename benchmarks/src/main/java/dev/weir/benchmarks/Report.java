@@ -55,19 +55,25 @@ final class Report {
                     lines.add(List.of(
                             "Redis calls a second in that flood",
                             plain(scripts),
-                            "", "", "", "", "about 10",
+                            "",
+                            "",
+                            "",
+                            "",
+                            "about 10",
                             verdict(scripts <= FLOOD_SCRIPTS_PER_SECOND)));
                 }
             });
         }
         memory("Redis memory per bucket", Footprints.LIMIT_MEMORY, Library.BUCKET4J, MEMORY_TARGET)
                 .ifPresent(lines::add);
-        memory("Redis memory per small entry", Footprints.CACHE_MEMORY, Library.SPRING_REDIS, 1.15).ifPresent(lines::add);
-memory("Redis memory for 20 KB of JSON", Footprints.LARGE_MEMORY, Library.SPRING_REDIS, 0.4).ifPresent(lines::add);
+        memory("Redis memory per small entry", Footprints.CACHE_MEMORY, Library.SPRING_REDIS, 1.15)
+                .ifPresent(lines::add);
+        memory("Redis memory for 20 KB of JSON", Footprints.LARGE_MEMORY, Library.SPRING_REDIS, 0.4)
+                .ifPresent(lines::add);
         table("Against the targets", List.of("Work", "Weir", "Peer", "Ratio", "Spread", "CPU", "Target", "Met"), lines);
         if (!lines.isEmpty()) {
             text.append("\nThe spread runs from Weir's worst iteration against the peer's best, to the reverse.\n");
-text.append("CPU is Weir's time for a call over the peer's, in the JVM and in Redis together.\n");
+            text.append("CPU is Weir's time for a call over the peer's, in the JVM and in Redis together.\n");
         }
     }
 
@@ -75,7 +81,15 @@ text.append("CPU is Weir's time for a call over the peer's, in the JVM and in Re
         return results.weight(row, Library.WEIR)
                 .flatMap(weir -> results.weight(row, library).map(peer -> {
                     double ratio = weir.bytesPerKey() / peer.bytesPerKey();
-                    return List.of(title, bytes(weir), library.title + ": " + bytes(peer), times(ratio), "", "", "memory ≤ " + times(target), verdict(ratio <= target));
+                    return List.of(
+                            title,
+                            bytes(weir),
+                            library.title + ": " + bytes(peer),
+                            times(ratio),
+                            "",
+                            "",
+                            "memory ≤ " + times(target),
+                            verdict(ratio <= target));
                 }));
     }
 
@@ -108,7 +122,9 @@ text.append("CPU is Weir's time for a call over the peer's, in the JVM and in Re
                 headline(row, weir),
                 peer.library().title + ": " + headline(row, peer),
                 times(ratio),
-                spread, times(weir.observed().cpuNanosPerCall() / peer.observed().cpuNanosPerCall()), aimed ? aim + times(target.ratio()) : "none",
+                spread,
+                times(weir.observed().cpuNanosPerCall() / peer.observed().cpuNanosPerCall()),
+                aimed ? aim + times(target.ratio()) : "none",
                 !aimed ? "" : allPeersRan ? verdict(met) : "peers missing");
     }
 
@@ -134,7 +150,8 @@ text.append("CPU is Weir's time for a call over the peer's, in the JVM and in Re
                                 + count(timing.speed().getMax()),
                         row.isAsync() ? "" : nanos((double) observed.p50Nanos()),
                         row.isAsync() ? "" : nanos((double) observed.p99Nanos()),
-                        nanos(observed.cpuNanosPerCall()), observed.redisNanosPerCall() < 100 ? "" : nanos(observed.redisNanosPerCall()),
+                        nanos(observed.cpuNanosPerCall()),
+                        observed.redisNanosPerCall() < 100 ? "" : nanos(observed.redisNanosPerCall()),
                         count((double) Math.round(observed.scriptsPerSecond()))));
                 title = "";
             }
@@ -171,7 +188,11 @@ text.append("CPU is Weir's time for a call over the peer's, in the JVM and in Re
                 List.of("Of", "Library", "Keys", "Each"),
                 results.weights().stream()
                         .map(weight -> List.of(
-                                weight.row().equals(Footprints.LIMIT_MEMORY) ? "A bucket" : weight.row().equals(Footprints.CACHE_MEMORY) ? "A small entry" : "20 KB of JSON",
+                                weight.row().equals(Footprints.LIMIT_MEMORY)
+                                        ? "A bucket"
+                                        : weight.row().equals(Footprints.CACHE_MEMORY)
+                                                ? "A small entry"
+                                                : "20 KB of JSON",
                                 weight.library().title,
                                 count(weight.keys()),
                                 bytes(weight)))

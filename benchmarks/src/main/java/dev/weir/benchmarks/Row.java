@@ -1,6 +1,5 @@
 package dev.weir.benchmarks;
 
-import java.time.Duration;
 import static dev.weir.benchmarks.Library.BUCKET4J;
 import static dev.weir.benchmarks.Library.BUCKET4J_AND_SPRING;
 import static dev.weir.benchmarks.Library.BUCKET4J_BATCHING;
@@ -26,6 +25,7 @@ import dev.weir.benchmarks.Work.Hit;
 import dev.weir.benchmarks.Work.Limiting;
 import dev.weir.benchmarks.Work.Searching;
 import dev.weir.benchmarks.Work.Serving;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -40,7 +40,7 @@ record Row(
 
     static final String DELAYED = "limit-delay";
     static final String DATABASE = "zipf-postgres";
-static final String VIRTUAL = "limit-virtual";
+    static final String VIRTUAL = "limit-virtual";
 
     private static final List<Library> LIMITERS = List.of(BUCKET4J, BUCKET4J_BATCHING, REDISSON);
 
@@ -145,7 +145,8 @@ static final String VIRTUAL = "limit-virtual";
                     "invalidate",
                     "Invalidation, 64 threads",
                     64,
-                    Changing.INVALIDATIONS, Target.speed(1),
+                    Changing.INVALIDATIONS,
+                    Target.speed(1),
                     SPRING,
                     JETCACHE),
             row(
@@ -158,7 +159,8 @@ static final String VIRTUAL = "limit-virtual";
                     JETCACHE),
             row("zipf-filled", "The same, with every id in Redis", 64, Changing.ZIPF_FILLED, Target.speed(2), SPRING),
             row(DATABASE, "Zipf on PostgreSQL, Redis 0.5 ms away", 64, Changing.ZIPF_DATABASE, Target.NONE, SPRING),
-row("http",
+            row(
+                    "http",
                     "A request to Tomcat, with a limit and a cached read",
                     1,
                     new Serving(1000),
@@ -196,11 +198,13 @@ row("http",
     }
 
     /** Returns the time that is added to each of Redis's replies. */
-Duration delay() {
-    return id.equals(DELAYED) ? Duration.ofMillis(1) : id.equals(DATABASE) ? Duration.ofNanos(500_000) : Duration.ZERO;
-}
+    Duration delay() {
+        return id.equals(DELAYED)
+                ? Duration.ofMillis(1)
+                : id.equals(DATABASE) ? Duration.ofNanos(500_000) : Duration.ZERO;
+    }
 
-boolean isFlood() {
+    boolean isFlood() {
         return work instanceof Limiting limiting && limiting.isFlooded();
     }
 

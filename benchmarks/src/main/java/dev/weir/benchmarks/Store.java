@@ -1,28 +1,30 @@
 package dev.weir.benchmarks;
 
 import java.time.Instant;
-import org.jspecify.annotations.Nullable;
-import java.util.Random;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import java.util.UUID;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
+import java.util.UUID;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The methods that every cache is put in front of. Each library annotates a subclass. */
 public abstract class Store {
 
     private static final int LINES = 116;
-private static final String DESCRIPTION = "A stoneware mug with a speckled glaze, thrown and finished by hand. "
+    private static final String DESCRIPTION = "A stoneware mug with a speckled glaze, thrown and finished by hand. "
             + "It holds a third of a litre, keeps coffee warm through a long meeting, "
             + "and survives both the dishwasher and the microwave. No two are quite alike.";
 
     private final LongAdder loads = new LongAdder();
-private @Nullable OfferTable table;
+    private @Nullable OfferTable table;
 
-/** Has {@link #offer} and {@link #update} use a database. */
-void use(OfferTable offers) { table = offers; }
+    /** Has {@link #offer} and {@link #update} use a database. */
+    void use(OfferTable offers) {
+        table = offers;
+    }
 
     /** Cached in both levels. */
     public Product immutable(long id) {
@@ -50,30 +52,43 @@ void use(OfferTable offers) { table = offers; }
     /** Cached in both levels, where the library has two. */
     public Offer offer(long id) {
         loads.increment();
-        return table != null ? table.find(id) : new Offer(id, "Speckled stoneware mug, no. " + id, "MUG-" + id, "Kitchen and dining", 1850, 42, true);
+        return table != null
+                ? table.find(id)
+                : new Offer(id, "Speckled stoneware mug, no. " + id, "MUG-" + id, "Kitchen and dining", 1850, 42, true);
     }
 
     /** Invalidates {@link #offer}. */
     public void update(long id) {
-    if (table != null) {
-        table.update(id);
+        if (table != null) {
+            table.update(id);
+        }
     }
-}
 
-/** Cached in Redis only. Its names, numbers and ids are random, so that it does not flatter compression. */
-public Order order(long id) {
-    Random random = new Random(id);
-    String[] words = DESCRIPTION.split("\\W+", -1);
-    Supplier<String> word = () -> words[random.nextInt(words.length)];
-    return new Order(id, Stream.generate(() -> new Line(new UUID(random.nextLong(), random.nextLong()).toString(),
-            word.get() + " " + word.get() + " " + word.get(), "MUG-" + random.nextInt(1_000_000), random.nextInt(100_000),
-            1 + random.nextInt(9), Instant.ofEpochSecond(1_700_000_000 + random.nextInt(30_000_000)).toString(), random.nextBoolean())).limit(LINES).toList());
-}
+    /** Cached in Redis only. Its names, numbers and ids are random, so that it does not flatter compression. */
+    public Order order(long id) {
+        Random random = new Random(id);
+        String[] words = DESCRIPTION.split("\\W+", -1);
+        Supplier<String> word = () -> words[random.nextInt(words.length)];
+        return new Order(
+                id,
+                Stream.generate(() -> new Line(
+                                new UUID(random.nextLong(), random.nextLong()).toString(),
+                                word.get() + " " + word.get() + " " + word.get(),
+                                "MUG-" + random.nextInt(1_000_000),
+                                random.nextInt(100_000),
+                                1 + random.nextInt(9),
+                                Instant.ofEpochSecond(1_700_000_000 + random.nextInt(30_000_000))
+                                        .toString(),
+                                random.nextBoolean()))
+                        .limit(LINES)
+                        .toList());
+    }
 
-/** About 20 KB of JSON. */
-public record Order(long id, List<Line> lines) {}
+    /** About 20 KB of JSON. */
+    public record Order(long id, List<Line> lines) {}
 
-public record Line(String id, String name, String sku, long priceCents, int quantity, String addedAt, boolean inStock) {}
+    public record Line(
+            String id, String name, String sku, long priceCents, int quantity, String addedAt, boolean inStock) {}
 
     public long loads() {
         return loads.sum();

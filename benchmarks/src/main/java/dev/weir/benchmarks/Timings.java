@@ -18,7 +18,7 @@ final class Timings {
 
     static final String PORT = "benchmarks.port";
     static final String POSTGRES_PORT = "benchmarks.postgres";
-static final String OBSERVED = "benchmarks.observed";
+    static final String OBSERVED = "benchmarks.observed";
     static final int WARMUP_ITERATIONS = 2;
     static final int ITERATIONS = 5;
 
@@ -44,7 +44,8 @@ static final String OBSERVED = "benchmarks.observed";
                         "-Xmx1g",
                         "-XX:+AlwaysPreTouch",
                         "-D" + PORT + "=" + port,
-                        "-D" + POSTGRES_PORT + "=" + postgresPort, "-D" + OBSERVED + "=" + observed)
+                        "-D" + POSTGRES_PORT + "=" + postgresPort,
+                        "-D" + OBSERVED + "=" + observed)
                 .shouldFailOnError(true)
                 .output(log.toString());
         if (row.id().equals(Row.VIRTUAL)) {

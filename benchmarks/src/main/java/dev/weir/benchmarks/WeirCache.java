@@ -1,12 +1,12 @@
 package dev.weir.benchmarks;
 
-import org.springframework.core.annotation.Order;
 import static dev.weir.benchmarks.Workload.check;
 
 import dev.weir.benchmarks.Work.Caching;
 import dev.weir.benchmarks.Work.Hit;
 import dev.weir.cache.Cached;
 import dev.weir.cache.Invalidates;
+import org.springframework.core.annotation.Order;
 
 /** Calls a {@code @Cached} method, or the peers' own {@code @Cacheable} one. */
 final class WeirCache extends CacheReads {
@@ -80,10 +80,14 @@ final class WeirCache extends CacheReads {
 
         @Override
         @Invalidates("offers")
-        public void update(long id) { super.update(id); }
+        public void update(long id) {
+            super.update(id);
+        }
 
-@Override
-@Cached(name = "orders", ttl = "10m", localTtl = "0")
-public Order order(long id) { return super.order(id); }
+        @Override
+        @Cached(name = "orders", ttl = "10m", localTtl = "0")
+        public Order order(long id) {
+            return super.order(id);
+        }
     }
 }

@@ -90,12 +90,13 @@ sealed interface Work {
         ZIPF,
         /** The same, after each id has been read once. */
         ZIPF_FILLED,
-/** As {@link #ZIPF}, with the values in PostgreSQL. */
-ZIPF_DATABASE,
-/** As {@link #MISSES}, with values of about 20 KB. */
-LARGE_MISSES;
+        /** As {@link #ZIPF}, with the values in PostgreSQL. */
+        ZIPF_DATABASE,
+        /** As {@link #MISSES}, with values of about 20 KB. */
+        LARGE_MISSES;
 
-boolean isZipf() { return this == ZIPF || this == ZIPF_FILLED || this == ZIPF_DATABASE;
+        boolean isZipf() {
+            return this == ZIPF || this == ZIPF_FILLED || this == ZIPF_DATABASE;
         }
 
         @Override

@@ -50,7 +50,7 @@ public record CachePlan(
         }
         Call call = execution.call();
         List<InvalidationRule.Scopes> scopes = new ArrayList<>(rules.size());
-rules.forEach(rule -> scopes.add(rule.scopes(call)));
+        rules.forEach(rule -> scopes.add(rule.scopes(call)));
         List<InvalidationTarget> expected = new ArrayList<>();
         List<InvalidationTarget> possible = new ArrayList<>();
         for (int i = 0; i < rules.size(); i++) {

@@ -206,11 +206,13 @@ final class BatchLookup<K, V> {
         }
         V value = item.answer == null ? null : item.answer.value();
         Predicate<@Nullable V> unless = item.answer != null ? loader.unless() : none -> declinesAbsence();
-        return writer.fill(item.key, read, value, unless, origin, item.outdated).outcome().thenAccept(outcome -> {
-            if (outcome.outage()) {
-                unavailable.add(partition);
-            }
-        });
+        return writer.fill(item.key, read, value, unless, origin, item.outdated)
+                .outcome()
+                .thenAccept(outcome -> {
+                    if (outcome.outage()) {
+                        unavailable.add(partition);
+                    }
+                });
     }
 
     /** The method never returned this null, so an {@code unless} that fails on it is no mistake of the user's. */

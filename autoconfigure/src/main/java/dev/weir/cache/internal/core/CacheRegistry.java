@@ -215,10 +215,10 @@ public final class CacheRegistry implements AutoCloseable {
 
     private void reclaim(InvalidationTarget cleared) {
         boolean all = !cleared.isEntry() && cleared.equals(everything());
-if (!all && (cleared.isEntry() || cleared.cache() == null)) {
-    return;
-}
-for (NamedCache cache : caches()) {
+        if (!all && (cleared.isEntry() || cleared.cache() == null)) {
+            return;
+        }
+        for (NamedCache cache : caches()) {
             if (!cache.policy().storesLocally() && cache.policy().ttl().compareTo(LONG_LIVED) >= 0) {
                 cache.ids().stream()
                         .filter(id -> all || id.equals(cleared.cache()))

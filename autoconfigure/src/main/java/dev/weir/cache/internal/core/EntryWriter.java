@@ -49,14 +49,14 @@ record EntryWriter<V>(
     }
 
     /**
- * How a fill ends.
- *
- * @param awaited false if the caller may go on before that
- */
-record Filling<V>(CompletableFuture<Outcome<V>> outcome, boolean awaited) {}
+     * How a fill ends.
+     *
+     * @param awaited false if the caller may go on before that
+     */
+    record Filling<V>(CompletableFuture<Outcome<V>> outcome, boolean awaited) {}
 
-/** Stores a loaded value now or, in a read-write transaction, after the commit. */
-Filling<V> fill(
+    /** Stores a loaded value now or, in a read-write transaction, after the commit. */
+    Filling<V> fill(
             LocalKey<V> key,
             Read read,
             @Nullable V value,
@@ -72,7 +72,11 @@ Filling<V> fill(
         Prepared<V> prepared = declined != null ? null : encoder.prepare(value);
         if (prepared == null) {
             // The old entry is out of date, unless the new value is older, or is from a transaction that may roll back.
-            return new Filling<>(stores.get().release(key, read, !outdated && !unit.writes()).thenApply(done -> Outcome.<V>unshared(!(read instanceof Read.Claimed))), true);
+            return new Filling<>(
+                    stores.get()
+                            .release(key, read, !outdated && !unit.writes())
+                            .thenApply(done -> Outcome.<V>unshared(!(read instanceof Read.Claimed))),
+                    true);
         }
         LocalEntry<V> unkept = prepared.unkept(read.watch());
         if (unit.flushesEntities() && unkept.holdsEntities()) {
@@ -94,7 +98,10 @@ Filling<V> fill(
             return new Filling<>(completedFuture(Outcome.unshared(false)), true);
         }
         CompletableFuture<Outcome<V>> filling = fill(key, claim, prepared, !origin.isPut());
-return new Filling<>(filling, origin.isPut() || !stores.get().leaveBehind(claim, prepared.encoded().bytes().length, filling));
+        return new Filling<>(
+                filling,
+                origin.isPut()
+                        || !stores.get().leaveBehind(claim, prepared.encoded().bytes().length, filling));
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")

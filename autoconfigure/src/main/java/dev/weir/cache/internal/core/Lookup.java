@@ -59,7 +59,7 @@ final class Lookup<V> {
     private boolean outage;
     private boolean retried;
     private boolean outdated;
-private boolean fillEndsFlight;
+    private boolean fillEndsFlight;
     private long pollMillis = FIRST_POLL_MILLIS;
     private @Nullable String holder;
     private int holders;
@@ -134,12 +134,11 @@ private boolean fillEndsFlight;
             return then(flight.await(deadlineNanos), outcome -> follow(outcome, flight.isNewerThan(arrivedNanos)));
         }
         leading = mine;
-        return read(refreshLater != null ? Mode.LEASE_IF_MISSING : Mode.LEASE)
-                .whenComplete((result, failure) -> {
-if (!fillEndsFlight) {
-mine.finish(Outcome.unshared(false));
-}
-});
+        return read(refreshLater != null ? Mode.LEASE_IF_MISSING : Mode.LEASE).whenComplete((result, failure) -> {
+            if (!fillEndsFlight) {
+                mine.finish(Outcome.unshared(false));
+            }
+        });
     }
 
     /** A {@code newer} outcome was read or loaded after this call began, so no invalidation can have outdated it for this call. */
@@ -253,11 +252,12 @@ mine.finish(Outcome.unshared(false));
 
     private CompletableFuture<Result<V>> fill(Read read, Result<V> loaded) {
         EntryWriter.Filling<V> filling = writer.fill(key, read, loaded.value(), loader.unless(), origin, outdated);
-fillEndsFlight = true;
-CompletableFuture<Result<V>> filled = filling.outcome()
-        .whenComplete((outcome, failure) -> releaseFollowers(failure == null ? outcome : Outcome.unshared(false)))
-        .thenApply(outcome -> loaded);
-return filling.awaited() ? filled : loaded.toFuture();
+        fillEndsFlight = true;
+        CompletableFuture<Result<V>> filled = filling.outcome()
+                .whenComplete(
+                        (outcome, failure) -> releaseFollowers(failure == null ? outcome : Outcome.unshared(false)))
+                .thenApply(outcome -> loaded);
+        return filling.awaited() ? filled : loaded.toFuture();
     }
 
     private CompletableFuture<Result<V>> recover(Read read, Throwable error) {

@@ -1,6 +1,5 @@
 package dev.weir.cache.internal.core;
 
-import java.util.ArrayList;
 import dev.weir.cache.internal.local.LocalCache;
 import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.cache.internal.model.CacheDefinition;
@@ -13,6 +12,7 @@ import dev.weir.internal.aop.Call;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.key.KeyEncoder;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -129,8 +129,8 @@ public final class NamedCache {
         }
         requireScoped(scope);
         List<InvalidationTarget> entries = new ArrayList<>(places.size());
-places.forEach(place -> entries.add(layout.entry(layout.address(place, scope, encodedKey, "", List.of()))));
-return entries;
+        places.forEach(place -> entries.add(layout.entry(layout.address(place, scope, encodedKey, "", List.of()))));
+        return entries;
     }
 
     /** One scope of this cache or, with none given, all of it. */

@@ -1,11 +1,11 @@
 package dev.weir.cache.internal.local;
 
-import java.util.ArrayList;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.weir.cache.internal.model.CacheClock;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
@@ -85,8 +85,8 @@ public final class Stamps {
 
     public void invalidate(Collection<InvalidationTarget> targets, String writer) {
         List<String> ids = new ArrayList<>(targets.size());
-targets.forEach(target -> ids.add(target.id()));
-invalidateIds(ids, writer, RecentChanges.LONG_AGO);
+        targets.forEach(target -> ids.add(target.id()));
+        invalidateIds(ids, writer, RecentChanges.LONG_AGO);
     }
 
     /** Breaks the stamps of a change. See {@link RecentChanges#record} for {@code calledNanos}. */

@@ -40,9 +40,11 @@ public final class Targets {
         return new ArrayList<>(byId.values());
     }
 
-    public void clear() { byId.clear(); }
+    public void clear() {
+        byId.clear();
+    }
 
-/** Returns them all, and empties the set. */
+    /** Returns them all, and empties the set. */
     public List<InvalidationTarget> take() {
         List<InvalidationTarget> all = all();
         byId.clear();

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The invalidations for one partition that Redis has not confirmed. */
@@ -23,7 +23,10 @@ final class Backlog {
 
     private final KeyLayout layout;
     private final AtomicInteger pendingEverywhere;
-    private final Function<List<InvalidationTarget>, CompletableFuture<?>> sender;
+
+    /** Takes targets, and a mode of {@link InvalidationScript}. */
+    private final BiFunction<List<InvalidationTarget>, String, CompletableFuture<?>> sender;
+
     private final Map<String, Missed> byId = new LinkedHashMap<>();
 
     private long sequence;
@@ -33,7 +36,7 @@ final class Backlog {
     Backlog(
             KeyLayout layout,
             AtomicInteger pendingEverywhere,
-            Function<List<InvalidationTarget>, CompletableFuture<?>> sender) {
+            BiFunction<List<InvalidationTarget>, String, CompletableFuture<?>> sender) {
         this.layout = layout;
         this.pendingEverywhere = pendingEverywhere;
         this.sender = sender;
@@ -82,12 +85,10 @@ final class Backlog {
             started.complete(null);
             return;
         }
-        List<CompletableFuture<?>> scripts = new ArrayList<>();
-        for (int from = 0; from < all.size(); from += InvalidationScript.MAX_TARGETS) {
-            List<Missed> some = all.subList(from, Math.min(all.size(), from + InvalidationScript.MAX_TARGETS));
-            scripts.add(sender.apply(some.stream().map(Missed::target).toList()).thenRun(() -> remove(some)));
-        }
-        Futures.all(scripts).whenComplete((done, failure) -> {
+        // Several scripts are not atomic, so they take two passes, as in RedisInvalidator.announce.
+        CompletableFuture<?> held =
+                all.size() > InvalidationScript.MAX_TARGETS ? send(all, InvalidationScript.HOLD) : Futures.DONE;
+        held.thenCompose(done -> send(all, InvalidationScript.PLAIN)).whenComplete((done, failure) -> {
             if (failure == null) {
                 sendAll(started);
             } else {
@@ -95,6 +96,17 @@ final class Backlog {
                 started.completeExceptionally(failure);
             }
         });
+    }
+
+    private CompletableFuture<Void> send(List<Missed> all, String mode) {
+        List<CompletableFuture<?>> scripts = new ArrayList<>();
+        for (int from = 0; from < all.size(); from += InvalidationScript.MAX_TARGETS) {
+            List<Missed> some = all.subList(from, Math.min(all.size(), from + InvalidationScript.MAX_TARGETS));
+            CompletableFuture<?> sent =
+                    sender.apply(some.stream().map(Missed::target).toList(), mode);
+            scripts.add(mode.equals(InvalidationScript.HOLD) ? sent : sent.thenRun(() -> remove(some)));
+        }
+        return Futures.all(scripts);
     }
 
     private synchronized List<Missed> takeStock() {

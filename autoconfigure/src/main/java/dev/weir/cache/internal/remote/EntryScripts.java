@@ -1,9 +1,5 @@
 package dev.weir.cache.internal.remote;
 
-import java.util.concurrent.CompletionException;
-import java.nio.ByteBuffer;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Map;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.weir.cache.internal.local.Stamps;
@@ -18,10 +14,14 @@ import dev.weir.internal.redis.Script;
 import dev.weir.internal.redis.ScriptReply;
 import dev.weir.internal.redis.SharedScript;
 import dev.weir.internal.redis.Traffic;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
@@ -39,11 +39,11 @@ final class EntryScripts {
     private static final long MESSAGE_MICROS = 1_000_000;
 
     /** Fills that nobody waits for are bounded by these two. */
-private static final int MOST_FILLS_UNAWAITED = 1_000;
+    private static final int MOST_FILLS_UNAWAITED = 1_000;
 
-private static final int LARGEST_FILL_UNAWAITED = 16_384;
+    private static final int LARGEST_FILL_UNAWAITED = 16_384;
 
-/** The actions of {@code read.lua}. */
+    /** The actions of {@code read.lua}. */
     enum Action {
         PEEK,
         MARKS,
@@ -67,10 +67,10 @@ private static final int LARGEST_FILL_UNAWAITED = 16_384;
     private final SharedScript put;
     private final SharedScript edit;
     private final AtomicInteger readsInFlight = new AtomicInteger();
-private final Pace fillPace = new Pace();
+    private final Pace fillPace = new Pace();
 
-/** The fills that their callers do not wait for, by key. This node's next call on such a key does. */
-private final Map<String, CompletableFuture<?>> unawaited = new ConcurrentHashMap<>();
+    /** The fills that their callers do not wait for, by key. This node's next call on such a key does. */
+    private final Map<String, CompletableFuture<?>> unawaited = new ConcurrentHashMap<>();
 
     EntryScripts(
             RedisGateway gateway,
@@ -101,15 +101,17 @@ private final Map<String, CompletableFuture<?>> unawaited = new ConcurrentHashMa
     CompletableFuture<Fetched> peek(EntryAddress address) {
         Partitions.Partition partition = partitions.of(address);
         return whenSafe(address, partition, () -> {
-    if (!isIdle() || !partition.clock.isRecent(System.nanoTime())) {
-        return run(address, partition, Action.PEEK);
+            if (!isIdle() || !partition.clock.isRecent(System.nanoTime())) {
+                return run(address, partition, Action.PEEK);
+            }
+            CompletableFuture<List<List<Object>>> asked = gateway.read(commandsFor(address));
+            readsInFlight.incrementAndGet();
+            return asked.whenComplete((replies, failure) -> readsInFlight.decrementAndGet())
+                    .thenCompose(replies -> replies.isEmpty()
+                            ? run(address, partition, Action.PEEK)
+                            : completedFuture(Fetched.ofPlain(replies, partition.clock.micros(System.nanoTime()))));
+        });
     }
-    CompletableFuture<List<List<Object>>> asked = gateway.read(commandsFor(address));
-    readsInFlight.incrementAndGet();
-    return asked.whenComplete((replies, failure) -> readsInFlight.decrementAndGet()).thenCompose(replies -> replies.isEmpty()
-            ? run(address, partition, Action.PEEK)
-            : completedFuture(Fetched.ofPlain(replies, partition.clock.micros(System.nanoTime()))));
-}); }
 
     private List<List<String>> commandsFor(EntryAddress address) {
         List<String> keys = layout.keys(address);
@@ -123,7 +125,8 @@ private final Map<String, CompletableFuture<?>> unawaited = new ConcurrentHashMa
     /** Takes the last two arguments of {@code read.lua}. */
     CompletableFuture<Fetched> read(EntryAddress address, Action action, String token, byte[] seenOrWriter) {
         Partitions.Partition partition = partitions.of(address);
-        return whenSafe(address, partition, () -> run(address, partition, action, token, seenOrWriter)); }
+        return whenSafe(address, partition, () -> run(address, partition, action, token, seenOrWriter));
+    }
 
     private CompletableFuture<Fetched> run(
             EntryAddress address, Partitions.Partition partition, Action action, Object... more) {
@@ -136,12 +139,12 @@ private final Map<String, CompletableFuture<?>> unawaited = new ConcurrentHashMa
                         + life));
         long sent = System.nanoTime();
         CompletableFuture<List<Object>> asked = read.run(layout.keys(address), args);
-readsInFlight.incrementAndGet();
-return asked.handle((table, failure) -> {
-readsInFlight.decrementAndGet();
-if (failure != null) {
-    throw new CompletionException(failure);
-}
+        readsInFlight.incrementAndGet();
+        return asked.handle((table, failure) -> {
+            readsInFlight.decrementAndGet();
+            if (failure != null) {
+                throw new CompletionException(failure);
+            }
             Fetched fetched = Fetched.of(table);
             partition.clock.heard(fetched.nowMicros(), sent, System.nanoTime());
             return fetched;
@@ -150,7 +153,11 @@ if (failure != null) {
 
     /** Gives whether the body was stored. */
     CompletableFuture<Boolean> fill(EntryAddress address, String fence, long lifeMillis, byte[] body) {
-byte[] string = ByteBuffer.allocate(2 + body.length).put((byte) '2').put((byte) '\n').put(body).array();
+        byte[] string = ByteBuffer.allocate(2 + body.length)
+                .put((byte) '2')
+                .put((byte) '\n')
+                .put(body)
+                .array();
         return whenSafe(
                         address,
                         partitions.of(address),
@@ -159,21 +166,22 @@ byte[] string = ByteBuffer.allocate(2 + body.length).put((byte) '2').put((byte) 
     }
 
     /** Returns whether a fill's caller may go on without it. Only a busy node does that, as others must then wait for the lease. */
-@SuppressWarnings("FutureReturnValueIgnored")
-boolean leaveBehind(EntryAddress address, int bytes, CompletableFuture<?> filling) {
-    if (!fillPace.count() || bytes > LARGEST_FILL_UNAWAITED || unawaited.size() >= MOST_FILLS_UNAWAITED) {
-        return false;
+    @SuppressWarnings("FutureReturnValueIgnored")
+    boolean leaveBehind(EntryAddress address, int bytes, CompletableFuture<?> filling) {
+        if (!fillPace.count() || bytes > LARGEST_FILL_UNAWAITED || unawaited.size() >= MOST_FILLS_UNAWAITED) {
+            return false;
+        }
+        unawaited.put(address.key(), filling);
+        filling.whenComplete((done, failure) -> unawaited.remove(address.key(), filling));
+        return true;
     }
-    unawaited.put(address.key(), filling);
-    filling.whenComplete((done, failure) -> unawaited.remove(address.key(), filling));
-    return true;
-}
 
-CompletableFuture<?> unawaitedFills() {
-    return Futures.all(unawaited.values());
-}
+    CompletableFuture<?> unawaitedFills() {
+        return Futures.all(unawaited.values());
+    }
 
-/** Gives whether the body was stored. */ CompletableFuture<Boolean> put(
+    /** Gives whether the body was stored. */
+    CompletableFuture<Boolean> put(
             EntryAddress address, String writer, long beganMicros, long lifeMillis, byte[] body) {
         Partitions.Partition partition = partitions.of(address);
         List<InvalidationTarget> entry = List.of(layout.entry(address));
@@ -222,8 +230,11 @@ CompletableFuture<?> unawaitedFills() {
     /** No script sees an entry whose invalidation is undelivered, or a server that has not been checked. */
     private <T> CompletableFuture<T> whenSafe(
             EntryAddress address, Partitions.Partition partition, Supplier<CompletableFuture<T>> call) {
-        Supplier<CompletableFuture<T>> safe = () -> invalidator.afterBacklog(address, () -> failovers.afterCheck(partition, call));
-CompletableFuture<?> filling = unawaited.get(address.key());
-return filling == null ? safe.get() : filling.handle((done, failure) -> true).thenCompose(done -> safe.get());
+        Supplier<CompletableFuture<T>> safe =
+                () -> invalidator.afterBacklog(address, () -> failovers.afterCheck(partition, call));
+        CompletableFuture<?> filling = unawaited.get(address.key());
+        return filling == null
+                ? safe.get()
+                : filling.handle((done, failure) -> true).thenCompose(done -> safe.get());
     }
 }

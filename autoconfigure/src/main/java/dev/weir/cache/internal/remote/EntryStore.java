@@ -81,12 +81,12 @@ public interface EntryStore {
             LocalKey<V> key, Read.Claimed claim, LocalEntry<V> entry, byte[] value, long ttlMillis, boolean reloadable);
 
     /** Returns whether the caller of a leased fill, of a value of this size, may go on without waiting for it. */
-default boolean leaveBehind(Read.Claimed claim, int bytes, CompletableFuture<?> filling) {
-    return false;
-}
+    default boolean leaveBehind(Read.Claimed claim, int bytes, CompletableFuture<?> filling) {
+        return false;
+    }
 
-/**
- * Prepares to replace an entry on every node. If another change overtakes the put, it is not stored.
+    /**
+     * Prepares to replace an entry on every node. If another change overtakes the put, it is not stored.
      *
      * @param reloadable whether the value is a fill, and may go in a failover
      * @param sinceNanos when the value was known to be current; null for the moment at which it is sent

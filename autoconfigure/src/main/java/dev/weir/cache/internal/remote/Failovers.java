@@ -72,8 +72,8 @@ final class Failovers {
             Partitions.Partition partition, Supplier<CompletableFuture<T>> call, boolean firstTry) {
         Check check = check(partition);
         // Every call comes here, so the usual case adds no stage to its future.
-boolean passed = check.done.isDone() && !check.done.isCompletedExceptionally();
-return (passed ? call.get() : check.done.thenCompose(done -> call.get())).thenCompose(reply -> {
+        boolean passed = check.done.isDone() && !check.done.isCompletedExceptionally();
+        return (passed ? call.get() : check.done.thenCompose(done -> call.get())).thenCompose(reply -> {
             if (gateway.connectionTo(partition.key).equals(check.connection)) {
                 return completedFuture(reply);
             }

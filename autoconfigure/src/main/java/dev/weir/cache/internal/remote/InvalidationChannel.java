@@ -93,8 +93,8 @@ final class InvalidationChannel implements ChannelListener {
     @Override
     public void onMessage(byte[] message) {
         String text = new String(message, StandardCharsets.UTF_8);
-if (!text.startsWith(node)) {
-String[] lines = text.split("\n", -1);
+        if (!text.startsWith(node)) {
+            String[] lines = text.split("\n", -1);
             if (!lines[0].startsWith(LEAVES_MARKS)) {
                 lastUnmarkedNanos = System.nanoTime();
             }

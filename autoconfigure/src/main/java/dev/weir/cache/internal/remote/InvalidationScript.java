@@ -24,15 +24,15 @@ final class InvalidationScript {
     private final SharedScript script;
     private final KeyLayout layout;
     private final InvalidationChannel channel;
-private final byte[] channelName;
-private final List<String> keysOfTwoShards;
+    private final byte[] channelName;
+    private final List<String> keysOfTwoShards;
 
     InvalidationScript(RedisGateway gateway, KeyLayout layout, InvalidationChannel channel) {
         this.script = gateway.share(Script.of(getClass(), "common.lua", "invalidate.lua"), Traffic.CACHE_WRITES);
         this.layout = layout;
         this.channel = channel;
-this.channelName = Args.of(layout.channel());
-this.keysOfTwoShards = layout.keysOfTwoShards();
+        this.channelName = Args.of(layout.channel());
+        this.keysOfTwoShards = layout.keysOfTwoShards();
     }
 
     /** Gives Redis's time in microseconds, once the invalidation is made and published. */
@@ -41,11 +41,12 @@ this.keysOfTwoShards = layout.keysOfTwoShards();
         String message = channel.message(targets);
         List<String> keys = new ArrayList<>(targets.size() + 2);
         targets.forEach(target -> keys.add(layout.inPartition(target.key(), partition.number)));
-List<byte[]> args = Args.list(channelName, message);
-if (targets.size() > 1 || !targets.get(0).isEntry() || !writer.isEmpty() || !mode.isEmpty()) {
-    args.addAll(Args.list(writer, mode));
-    targets.forEach(target -> args.add(Args.of(target.isEntry() || !target.field().isEmpty() ? target.field() : "!")));
-}
+        List<byte[]> args = Args.list(channelName, message);
+        if (targets.size() > 1 || !targets.get(0).isEntry() || !writer.isEmpty() || !mode.isEmpty()) {
+            args.addAll(Args.list(writer, mode));
+            targets.forEach(target ->
+                    args.add(Args.of(target.isEntry() || !target.field().isEmpty() ? target.field() : "!")));
+        }
         if (partition.number == KeyLayout.WHOLE) {
             // If Redis has been sharded unnoticed, a lone key would be changed where other nodes no longer keep it.
             keys.addAll(keysOfTwoShards);

@@ -1,6 +1,5 @@
 package dev.weir.cache.internal.remote;
 
-import org.jspecify.annotations.Nullable;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.cache.internal.remote.EntryStore.Renewal;
@@ -22,6 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** Renews and releases the leases that this node holds, with {@code lease.lua}. */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a renewal or a late release.
@@ -38,16 +38,16 @@ final class LoadLeases {
     private static final int MAX_UNRELEASED = 1_000;
 
     private record Lease(EntryAddress address, String token) {
-    @Override
-    public boolean equals(@Nullable Object other) {
-        return other instanceof Lease lease && token.equals(lease.token);
-    }
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Lease lease && token.equals(lease.token);
+        }
 
-    @Override
-    public int hashCode() {
-        return token.hashCode();
+        @Override
+        public int hashCode() {
+            return token.hashCode();
+        }
     }
-}
 
     private final KeyLayout layout;
     private final SharedScript script;

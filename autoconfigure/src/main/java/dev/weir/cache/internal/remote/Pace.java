@@ -1,6 +1,7 @@
 package dev.weir.cache.internal.remote;
 
 import java.util.concurrent.TimeUnit;
+
 /** Tells whether something happens so often that its round trips are worth saving. */
 final class Pace {
 

@@ -23,13 +23,13 @@ public sealed interface Read {
     /** What Redis gave a load, which only the store reads. */
     final class Fence {
         final Fetched reply;
-final String token;
+        final String token;
 
         /** The records of other shapes, which the fill keeps. */
         final List<EntryRecord> others;
 
         Fence(Fetched reply, String token, List<EntryRecord> others) {
-this.token = token;
+            this.token = token;
             this.reply = reply;
             this.others = others;
         }

@@ -59,7 +59,8 @@ public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes 
         Partitions partitions = new Partitions(layout);
         InvalidationScript script = new InvalidationScript(gateway, layout, channel);
         Failovers failovers = new Failovers(gateway, layout, partitions, stamps, channel, script);
-        invalidator = new RedisInvalidator(gateway, layout, partitions, stamps, channel, script, failovers, onDelivered);
+        invalidator =
+                new RedisInvalidator(gateway, layout, partitions, stamps, channel, script, failovers, onDelivered);
         scripts = new EntryScripts(gateway, layout, partitions, stamps, channel, invalidator, failovers);
         leases = new LoadLeases(gateway, layout, timer);
         reclaimer = new Reclaimer(layout, scripts, scan);
@@ -144,7 +145,7 @@ public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes 
     @Override
     public void close() {
         reclaimer.close();
-scripts.unawaitedFills().handle((done, failure) -> true).join();
+        scripts.unawaitedFills().handle((done, failure) -> true).join();
         invalidator.flush();
     }
 }

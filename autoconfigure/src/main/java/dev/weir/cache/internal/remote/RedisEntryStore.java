@@ -115,12 +115,12 @@ final class RedisEntryStore implements EntryStore {
     }
 
     @Override
-public boolean leaveBehind(Read.Claimed claim, int bytes, CompletableFuture<?> filling) {
-    return claim.lease() != null && scripts.leaveBehind(claim.watch().address(), bytes, filling);
-}
+    public boolean leaveBehind(Read.Claimed claim, int bytes, CompletableFuture<?> filling) {
+        return claim.lease() != null && scripts.leaveBehind(claim.watch().address(), bytes, filling);
+    }
 
-@Override
-public <V> Put put(
+    @Override
+    public <V> Put put(
             LocalKey<V> key,
             EntryAddress address,
             Encoded<V> value,

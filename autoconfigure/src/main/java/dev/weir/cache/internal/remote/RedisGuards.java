@@ -1,6 +1,5 @@
 package dev.weir.cache.internal.remote;
 
-import java.util.HashMap;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -16,6 +15,7 @@ import dev.weir.internal.redis.SharedScript;
 import dev.weir.internal.redis.Traffic;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -51,9 +51,9 @@ final class RedisGuards {
 
     private final BlockingQueue<String> ended = new LinkedBlockingQueue<>(MAX_ENDED);
     /** By cache id. */
-private final Map<String, StandingGuard> standing = new ConcurrentHashMap<>();
+    private final Map<String, StandingGuard> standing = new ConcurrentHashMap<>();
 
-private final OncePerMinute warning = new OncePerMinute();
+    private final OncePerMinute warning = new OncePerMinute();
 
     /** No guard is removed unless {@code allDelivered}, as its invalidation may be among those that Redis has missed. */
     RedisGuards(RedisGateway gateway, KeyLayout layout, BooleanSupplier allDelivered) {
@@ -65,33 +65,36 @@ private final OncePerMinute warning = new OncePerMinute();
     }
 
     Invalidator.Guard open(Collection<InvalidationTarget> targets) {
-    List<Invalidator.Guard> parts = new ArrayList<>(2);
-    List<InvalidationTarget> rest = new ArrayList<>();
-    Map<String, Boolean> shared = new HashMap<>(2);
-    for (InvalidationTarget target : targets) {
-        if (!target.isEntry() || !shared.computeIfAbsent(requireNonNull(target.cache()), cache -> share(cache, parts))) {
-            rest.add(target);
+        List<Invalidator.Guard> parts = new ArrayList<>(2);
+        List<InvalidationTarget> rest = new ArrayList<>();
+        Map<String, Boolean> shared = new HashMap<>(2);
+        for (InvalidationTarget target : targets) {
+            if (!target.isEntry()
+                    || !shared.computeIfAbsent(requireNonNull(target.cache()), cache -> share(cache, parts))) {
+                rest.add(target);
+            }
         }
+        if (!rest.isEmpty()) {
+            parts.add(record(rest));
+        }
+        // Only the last can be incomplete.
+        return new Invalidator.Guard(
+                parts.get(parts.size() - 1).inTime(),
+                () -> parts.forEach(part -> part.release().run()));
     }
-    if (!rest.isEmpty()) {
-        parts.add(record(rest));
+
+    private boolean share(String cache, List<Invalidator.Guard> shares) {
+        Invalidator.Guard share = standing.computeIfAbsent(
+                        cache, first -> new StandingGuard(() -> record(List.of(layout.cache(cache, null)))))
+                .share();
+        return share != null && shares.add(share);
     }
-    // Only the last can be incomplete.
-    return new Invalidator.Guard(parts.get(parts.size() - 1).inTime(), () -> parts.forEach(part -> part.release().run()));
-}
 
-private boolean share(String cache, List<Invalidator.Guard> shares) {
-    Invalidator.Guard share = standing
-            .computeIfAbsent(cache, first -> new StandingGuard(() -> record(List.of(layout.cache(cache, null)))))
-            .share();
-    return share != null && shares.add(share);
-}
+    void releaseStanding(boolean closing) {
+        standing.values().forEach(guard -> guard.releaseIfUnused(closing));
+    }
 
-void releaseStanding(boolean closing) {
-    standing.values().forEach(guard -> guard.releaseIfUnused(closing));
-}
-
-private Invalidator.Guard record(Collection<InvalidationTarget> targets) {
+    private Invalidator.Guard record(Collection<InvalidationTarget> targets) {
         List<String> guards = new ArrayList<>(1);
         for (Iterator<InvalidationTarget> rest = targets.iterator(); rest.hasNext(); ) {
             StringBuilder guard = new StringBuilder(Writers.newToken());
@@ -115,7 +118,7 @@ private Invalidator.Guard record(Collection<InvalidationTarget> targets) {
 
     /** Call it every second. A renewal also records a guard that Redis has missed or lost. */
     void renew() {
-releaseStanding(false);
+        releaseStanding(false);
         List<String> due = open.keySet().stream()
                 .filter(guard -> Boolean.TRUE.equals(open.replace(guard, true)))
                 .toList();

@@ -48,7 +48,7 @@ final class RedisInvalidator implements Invalidator {
     private final AtomicInteger pending = new AtomicInteger();
     private final List<Backlog> backlogs;
 
-    /** Those that belong together, but reach Redis apart. They are made once more when all have been delivered. */
+    /** Those that belong together, but reach their partitions apart. They are made once more when all have been delivered. */
     private final Targets torn;
 
     /** {@code onDelivered} hears of each target that this node has invalidated, on a thread that must not block. */
@@ -73,9 +73,7 @@ final class RedisInvalidator implements Invalidator {
         this.torn = new Targets(layout);
         this.backlogs = partitions.all().stream()
                 .map(partition -> new Backlog(
-                        layout,
-                        pending,
-                        targets -> send(partition.number, targets, Writers.ANY, InvalidationScript.PLAIN)))
+                        layout, pending, (targets, mode) -> send(partition.number, targets, Writers.ANY, mode)))
                 .toList();
     }
 
@@ -90,17 +88,17 @@ final class RedisInvalidator implements Invalidator {
      */
     CompletableFuture<Boolean> announce(Collection<InvalidationTarget> targets, String writer) {
         if (layout.isInUse(KeyLayout.WHOLE) && !targets.isEmpty() && targets.size() <= InvalidationScript.MAX_TARGETS) {
-    return sendInTurn(KeyLayout.WHOLE, List.copyOf(targets), writer, InvalidationScript.PLAIN);
-}
-Map<Integer, List<InvalidationTarget>> byPartition = byPartition(targets);
-if (byPartition.size() <= 1 && targets.size() <= InvalidationScript.MAX_TARGETS) {
+            return sendInTurn(KeyLayout.WHOLE, List.copyOf(targets), writer, InvalidationScript.PLAIN);
+        }
+        Map<Integer, List<InvalidationTarget>> byPartition = byPartition(targets);
+        if (byPartition.size() <= 1 && targets.size() <= InvalidationScript.MAX_TARGETS) {
             return sendAll(byPartition, writer, InvalidationScript.PLAIN);
         }
         return sendAll(byPartition, writer, InvalidationScript.HOLD)
                 .thenCompose(
                         held -> held ? sendAll(byPartition, writer, InvalidationScript.PLAIN) : completedFuture(false))
                 .whenComplete((confirmed, failure) -> {
-                    if (!Boolean.TRUE.equals(confirmed)) {
+                    if (!Boolean.TRUE.equals(confirmed) && byPartition.size() > 1) {
                         tear(targets);
                     }
                 });
@@ -111,7 +109,7 @@ if (byPartition.size() <= 1 && targets.size() <= InvalidationScript.MAX_TARGETS)
         Map<Integer, List<InvalidationTarget>> byPartition = byPartition(targets);
         byPartition.forEach((partition, some) -> backlogs.get(partition).add(some));
         stamps.invalidate(targets, Writers.ANY);
-        if (byPartition.size() > 1 || targets.size() > InvalidationScript.MAX_TARGETS) {
+        if (byPartition.size() > 1) {
             tear(targets);
         }
         byPartition.keySet().forEach(this::deliver);
@@ -226,7 +224,7 @@ if (byPartition.size() <= 1 && targets.size() <= InvalidationScript.MAX_TARGETS)
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(20));
         }
         guards.releaseStanding(true);
-guards.removeEnded().join();
+        guards.removeEnded().join();
         if (pending() > 0) {
             LOG.warn(pending() + " cache invalidations never reached Redis, and are lost with this node."
                     + " Other nodes make up for those whose write began before the outage");

@@ -189,6 +189,9 @@ final class RedisRead {
                         .toList()
                 : List.of();
         return new Read.Claimed(
-                watch, old, new Read.Fence(reply, reply.token().isEmpty() ? token : reply.token(), others), reply.status() == Fetched.Status.LEASED ? token : null);
+                watch,
+                old,
+                new Read.Fence(reply, reply.token().isEmpty() ? token : reply.token(), others),
+                reply.status() == Fetched.Status.LEASED ? token : null);
     }
 }

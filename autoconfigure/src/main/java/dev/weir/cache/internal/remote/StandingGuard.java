@@ -1,7 +1,8 @@
 package dev.weir.cache.internal.remote;
 
-import org.jspecify.annotations.Nullable;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
 /**
  * One guard for a whole cache, which all of this node's writes to it share while they are frequent. That saves each a
  * round trip. The price is that the cache is cleared if the node dies.
@@ -38,7 +39,9 @@ final class StandingGuard {
 
     /** Releases it if no write uses it, and either writes have become rare or the node is closing. */
     synchronized void releaseIfUnused(boolean closing) {
-        if (guard != null && users == 0 && (closing || !writes.isBusy() || !guard.inTime().getNow(true))) {
+        if (guard != null
+                && users == 0
+                && (closing || !writes.isBusy() || !guard.inTime().getNow(true))) {
             guard.release().run();
             guard = null;
         }

@@ -1,7 +1,5 @@
 package dev.weir.cache.internal.tx;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.InvalidationTarget;
@@ -19,7 +17,6 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** What one write, or one transaction, does to the caches. It is sent together, when that ends. */
@@ -163,14 +160,14 @@ final class Changes {
     /** Sends the invalidations, and keeps them to be sent again. */
     synchronized CompletableFuture<?> invalidateEarly() {
         return parts.invalidator.invalidate(invalidations.all(), writer());
-}
+    }
 
-private String writer() {
-if (writer == null) {
-writer = Writers.newToken();
-}
-return writer;
-}
+    private String writer() {
+        if (writer == null) {
+            writer = Writers.newToken();
+        }
+        return writer;
+    }
 
     /**
      * Sends everything, and releases the guards. A put that its own invalidations reach follows them. Any other comes first,
@@ -188,22 +185,30 @@ return writer;
             }
         }
         List<PendingPut> before = new ArrayList<>();
-List<PendingPut> after = new ArrayList<>();
-puts.values().forEach(put -> (invalidations.reach(put.entry().address()) ? after : before).add(put));
-boolean outage = false;
-for (Invalidator.Guard guard : guards) {
-    outage |= !guard.inTime().getNow(true);
-}
-Delivery delivery = new Delivery(parts.layout, parts.invalidator, invalidations.take(), after.isEmpty() ? Writers.ANY : writer(), outage);
-List<Invalidator.Guard> ending = new ArrayList<>(guards);
-fills.clear();
-puts.clear();
-guards.clear();
-guarded.clear();
-CompletableFuture<?> delivered = delivery.send(before, after).whenComplete((done, failure) ->
-    parts.repeats.repeat(inDoubt ? delivery.targets() : List.of(), () -> ending.forEach(guard -> guard.release().run())));
-sent.add(delivered);
-return sent.size() == 1 ? delivered : Futures.all(sent); }
+        List<PendingPut> after = new ArrayList<>();
+        puts.values().forEach(put -> (invalidations.reach(put.entry().address()) ? after : before).add(put));
+        boolean outage = false;
+        for (Invalidator.Guard guard : guards) {
+            outage |= !guard.inTime().getNow(true);
+        }
+        Delivery delivery = new Delivery(
+                parts.layout,
+                parts.invalidator,
+                invalidations.take(),
+                after.isEmpty() ? Writers.ANY : writer(),
+                outage);
+        List<Invalidator.Guard> ending = new ArrayList<>(guards);
+        fills.clear();
+        puts.clear();
+        guards.clear();
+        guarded.clear();
+        CompletableFuture<?> delivered = delivery.send(before, after)
+                .whenComplete((done, failure) -> parts.repeats.repeat(
+                        inDoubt ? delivery.targets() : List.of(),
+                        () -> ending.forEach(guard -> guard.release().run())));
+        sent.add(delivered);
+        return sent.size() == 1 ? delivered : Futures.all(sent);
+    }
 
     private List<InvalidationTarget> putEntries() {
         return puts.values().stream()

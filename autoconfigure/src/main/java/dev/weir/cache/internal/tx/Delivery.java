@@ -1,16 +1,14 @@
 package dev.weir.cache.internal.tx;
 
-import java.util.stream.Stream;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.cache.internal.model.Writers;
 import dev.weir.cache.internal.remote.EntryStore;
 import dev.weir.cache.internal.remote.Invalidator;
 import dev.weir.internal.async.Futures;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 
 /** Sends the puts and invalidations of one write in their order, and spends one timeout at most on an outage. */
 final class Delivery {
@@ -36,11 +34,11 @@ final class Delivery {
 
     List<InvalidationTarget> targets() {
         return targets;
-}
+    }
 
-private synchronized void add(InvalidationTarget entry) {
-targets = Stream.concat(targets.stream(), Stream.of(entry)).toList();
-}
+    private synchronized void add(InvalidationTarget entry) {
+        targets = Stream.concat(targets.stream(), Stream.of(entry)).toList();
+    }
 
     CompletableFuture<?> send(List<PendingPut> before, List<PendingPut> after) {
         if (before.isEmpty() && after.isEmpty()) {

@@ -90,8 +90,8 @@ final class Transaction {
     }
 
     boolean hasChanged(Changes.Parts application, EntryAddress address) {
-        Changes own = ended ? null : changes.get(application);
-        return (own != null && own.reach(address)) || (outer != null && outer.hasChanged(application, address));
+        Changes own = ended || suspended ? null : changes.get(application);
+        return own != null && own.reach(address);
     }
 
     @Nullable

@@ -30,11 +30,16 @@ public final class Write {
     private final Changes.Parts parts;
     private final UnitOfWork unit;
     private final Changes own;
+
+    /** While a guard that was waited for in vain is unanswered, no asynchronous caller waits for another. */
+    private final AtomicReference<CompletableFuture<?>> slowGuard;
+
     private final @Nullable Transaction transaction;
     private final int suspensions;
     private volatile List<InvalidationTarget> possible = List.of();
 
-    Write(Changes.Parts parts, UnitOfWork unit) {
+    Write(Changes.Parts parts, UnitOfWork unit, AtomicReference<CompletableFuture<?>> slowGuard) {
+        this.slowGuard = slowGuard;
         this.parts = parts;
         this.unit = unit;
         this.own = new Changes(parts, false);
@@ -63,14 +68,15 @@ public final class Write {
             Collection<InvalidationTarget> expected, List<InvalidationTarget> possible, boolean plain) {
         this.possible = possible;
         CompletableFuture<?> recorded = guard(expected, plain);
-        if (recorded.isDone() || (!plain && Threads.isEventLoop())) {
+        if (plain || recorded.isDone()) {
+            CallerThread.await(recorded);
+        } else if (Threads.isEventLoop()) {
             return recorded;
+        } else if (slowGuard.get().isDone()) {
+            CallerThread.await(recorded.thenApply(done -> true)
+                    .completeOnTimeout(true, LONGEST_BLOCK_MILLIS, TimeUnit.MILLISECONDS));
+            slowGuard.set(recorded);
         }
-        CallerThread.await(
-                plain
-                        ? recorded
-                        : recorded.thenApply(done -> true)
-                                .completeOnTimeout(true, LONGEST_BLOCK_MILLIS, TimeUnit.MILLISECONDS));
         return Futures.DONE;
     }
 

@@ -6,6 +6,7 @@ import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.cache.internal.model.Writers;
 import dev.weir.cache.internal.remote.Invalidator;
+import dev.weir.internal.async.Futures;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -13,6 +14,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.support.ResourceHolder;
@@ -29,6 +31,7 @@ public final class Writes {
     private final Changes.Parts parts;
     private final TransactionTracker tracker;
     private final UnitOfWork none;
+    private final AtomicReference<CompletableFuture<?>> slowGuard = new AtomicReference<>(Futures.DONE);
     private final long startedNanos = System.nanoTime();
 
     public Writes(
@@ -98,11 +101,16 @@ public final class Writes {
 
     /** Call it on the caller's thread. */
     public Write begin(ContextView context) {
-        return new Write(parts, unitOf(context));
+        return new Write(parts, unitOf(context), slowGuard);
     }
 
     /** Invalidates by hand: when this thread's transaction ends or, if it has none, at once. */
     public CompletableFuture<?> invalidate(Collection<InvalidationTarget> targets) {
+        Transaction transaction = tracker.current(Context.empty());
+        if (transaction != null && transaction.suspensions() > 0) {
+            // The write may have been committed already, by a transaction inside this one.
+            return invalidateNowAndAtEnd(targets);
+        }
         Write write = begin(Context.empty());
         write.invalidate(targets);
         return write.end(null);
@@ -111,8 +119,9 @@ public final class Writes {
     /** Invalidates at once, and again when this thread's transaction ends. */
     public CompletableFuture<?> invalidateNowAndAtEnd(Collection<InvalidationTarget> targets) {
         Transaction transaction = tracker.current(Context.empty());
-        if (transaction != null) {
-            transaction.add(parts, changes -> changes.invalidate(targets));
+        Transaction open = transaction == null ? null : transaction.innermostOpen();
+        if (open != null) {
+            open.add(parts, changes -> changes.invalidate(targets));
         }
         return invalidateNow(targets);
     }
