@@ -141,6 +141,12 @@
     </profile>
     <!-- Spotless and Error Prone on all Java, ktlint on Kotlin, NullAway on the source. Needs JDK 17. -->
     <profile>
+      <id>history</id>
+      <modules>
+        <module>history</module>
+      </modules>
+    </profile>
+    <profile>
       <id>lint</id>
       <properties>
         <!-- The first warning ends the compilation. Set this to false to see them all. -->

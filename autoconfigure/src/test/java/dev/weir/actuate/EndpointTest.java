@@ -135,7 +135,8 @@ class EndpointTest {
         Reply all = app.get("weir");
 
         assertThat(all.at("/caches/products/settings")).isEqualTo(json("""
-                {'ttl': 'PT10M', 'localTtl': 'PT1M', 'nullTtl': 'PT5S', 'refreshAfter': 'PT0S', 'staleIfError': 'PT0S',
+                {'ttl': 'PT10M', 'maxIdle': 'PT0S', 'sourceLag': 'PT0S',
+                 'localTtl': 'PT1M', 'nullTtl': 'PT5S', 'refreshAfter': 'PT0S', 'staleIfError': 'PT0S',
                  'localSize': 10000, 'localMemory': 33554432, 'maxValueSize': 1048576, 'jitter': 0.1,
                  'loadWait': 'PT10S', 'store': 'redis', 'refresh': 'caller', 'copy': true, 'enabled': true}"""));
         assertThat(all.at("/caches/products/cachedBy")).isEqualTo(json("['Shop.find(String)']"));

@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weir.testing.App;
+import dev.weir.testing.Load;
 import dev.weir.testing.TestRedis;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
-import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -106,10 +106,7 @@ class LongLivesTest {
         try (App app = application(TestRedis.single())
                 .properties("weir.caches.forever.max-value-size=8MB", "weir.caches.forever.local-size=0")
                 .start()) {
-            String row = new Random(1)
-                    .ints((8 << 20) - 2, '#', '[')
-                    .collect(StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)
-                    .toString();
+            String row = Load.noise((8 << 20) - 2);
             app.get(Rows.class).forever(1, row);
 
             assertThat(app.get(Rows.class).forever(1, "loaded").equals(row)).isTrue();

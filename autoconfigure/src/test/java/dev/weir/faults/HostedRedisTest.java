@@ -120,7 +120,10 @@ class HostedRedisTest {
 
             unaware.get(Shop.class).revise(1);
 
-            assertThat(redis.keys("*:c:revisions:1*")).isEmpty();
+            assertThat(redis.keys("*:c:revisions:1*"))
+                    .singleElement()
+                    .satisfies(key ->
+                            assertThat(redis.getBytes(key)).as("only a mark").matches("2 \\d+   0\n"));
             until(() -> aware.get(Shop.class).revision(1) == 1);
             assertSharesEverything(unaware, aware);
         }

@@ -41,7 +41,7 @@ import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
 class LeastRightsTest {
 
     private static final Pattern RULE = Pattern.compile("ACL SETUSER shop [^`]+");
-    private static final Pattern COMMAND_IN_LUA = Pattern.compile("(?:call|on_field)\\('([A-Z]+)'");
+    private static final Pattern COMMAND_IN_LUA = Pattern.compile("(?:call|try|typed)\\('([A-Z]+)'");
 
     private static String documentedRule() throws IOException {
         String manual = Files.readString(Path.of("..", "docs", "redis.md"));

@@ -14,6 +14,7 @@ import dev.weir.limit.RateLimitExceededException;
 import dev.weir.limit.RateLimiter;
 import dev.weir.limit.RateLimiters;
 import dev.weir.testing.App;
+import dev.weir.testing.Load;
 import dev.weir.testing.Relay;
 import dev.weir.testing.Shop;
 import dev.weir.testing.TestRedis;
@@ -46,7 +47,7 @@ class OverloadTest {
         @Cached(name = "documents", each = "#ids", localTtl = "0")
         Map<Integer, String> findAll(List<Integer> ids) {
             LOADS.addAndGet(ids.size());
-            String text = "x".repeat(500_000);
+            String text = Load.noise(500_000);
             return ids.stream().collect(Collectors.toMap(id -> id, id -> text));
         }
     }

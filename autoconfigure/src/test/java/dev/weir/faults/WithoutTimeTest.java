@@ -102,7 +102,9 @@ class WithoutTimeTest {
             assertThat(database.loads).hasValue(1);
             assertThat(shop.order("ann").degraded()).isTrue();
             shop.revise(1);
-            assertThat(redis.keys("*:c:revisions:*")).isEmpty();
+            assertThat(redis.getBytes(app.prefix() + ":c:revisions:1"))
+                    .as("only a mark")
+                    .matches("2 \\d+   0\n");
         }
     }
 }

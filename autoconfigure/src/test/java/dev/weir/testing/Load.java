@@ -1,8 +1,10 @@
 package dev.weir.testing;
 
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
 import java.util.stream.Stream;
@@ -52,5 +54,16 @@ public final class Load implements AutoCloseable {
         if (hasFailed()) {
             throw new AssertionError(failures.size() + " of the threads failed", failures.peek());
         }
+    }
+
+    /** Returns random text of this length, which JSON does not escape and compression shrinks by less than a fifth. */
+    public static String noise(int length) {
+        byte[] text = new byte[length];
+        ThreadLocalRandom.current().nextBytes(text);
+        for (int i = 0; i < length; i++) {
+            int letter = '#' + Math.floorMod(text[i], 92);
+            text[i] = (byte) (letter == '\\' ? ' ' : letter);
+        }
+        return new String(text, StandardCharsets.US_ASCII);
     }
 }

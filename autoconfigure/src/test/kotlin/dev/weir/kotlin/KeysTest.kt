@@ -189,9 +189,8 @@ class KeysTest : OnTwoNodes(Users::class.java, Guarded::class.java, Names::class
     fun aKotlinDurationIsJavasInAnExpression() {
         users.token()
 
-        val entry = TestRedis.single().commands().hvals("${a.prefix()}:c:userstoken:1").single()
-        val (_, stored, expires) = entry.split(" ")
-        assertThat(expires.toLong() - stored.toLong()).`as`("40 s, less jitter").isBetween(35_000, 40_000)
+        val life = TestRedis.single().commands().pttl("${a.prefix()}:c:userstoken:1")
+        assertThat(life).`as`("40 s, less jitter").isBetween(30_000, 40_000)
     }
 
     @Test

@@ -47,7 +47,7 @@ final class Overloads {
         @Cached(name = "documents", each = "#ids", ttl = "30s", localTtl = "0")
         Map<String, String> findAll(List<String> ids, int bytes) {
             LOADS.addAndGet(ids.size());
-            String text = "x".repeat(bytes);
+            String text = dev.weir.testing.Load.noise(bytes);
             return ids.stream().collect(Collectors.toMap(id -> id, id -> text));
         }
 

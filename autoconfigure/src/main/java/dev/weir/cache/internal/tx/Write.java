@@ -22,7 +22,7 @@ import org.springframework.core.NestedExceptionUtils;
 public final class Write {
 
     /** How long an asynchronous method's caller is kept waiting for the guard. */
-    private static final long LONGEST_BLOCK_MILLIS = 100;
+    private static final long LONGEST_BLOCK_MILLIS = 50;
 
     private static final Pattern LOST_ANSWER = Pattern.compile(
             "(TransactionSystem|JpaSystem|Uncategorized\\w+|\\w*ResourceFailure|Recoverable\\w+|QueryTimeout)Exception");

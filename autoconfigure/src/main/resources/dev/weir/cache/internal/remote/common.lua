@@ -171,6 +171,6 @@ end
 -- Returns false, or why Redis refused: an ACL user may lack channel rights, and a serverless Redis takes the channel
 -- for a key of another slot.
 local function publish(channel, message)
-  local reply = try('PUBLISH', channel, message)
+  local reply = redis.pcall('PUBLISH', channel, message)
   return type(reply) == 'table' and reply.err
 end
