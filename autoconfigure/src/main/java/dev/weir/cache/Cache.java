@@ -31,17 +31,17 @@ public interface Cache<V> {
 
     /**
      * Replaces the entry on every node, and defeats loads that are under way. In a transaction this is done after
-     * commit. Where the value cannot be stored, or another write to the key overlaps this one, the entry is removed
+     * commit. Of puts that overlap, the last one wins. Where the value cannot be stored, the entry is removed
      * instead. The new entry has no tags, so a method that declares tags does not read it.
      */
     void put(@Nullable Object key, @Nullable V value);
 
-    /** Removes the entry on every node, whatever type it was stored as. In a transaction this is done after commit. */
+    /** Removes the entry on every node, whatever type it was stored as. In a transaction this is done when that ends. */
     void invalidate(@Nullable Object key);
 
     /**
      * Clears this cache (the current scope of it, if it has one) on every node, at a cost that does not grow with its
-     * size. In a transaction this is done after commit.
+     * size. In a transaction this is done when that ends.
      */
     void invalidateAll();
 }

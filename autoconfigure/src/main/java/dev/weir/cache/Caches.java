@@ -30,7 +30,7 @@ public interface Caches {
 
     /**
      * Removes the entries that carry this {@linkplain Cached#tags tag} from every cache, on every node. In a cache with
-     * a scope, only the current scope is touched. In a transaction this is done after commit.
+     * a scope, only the current scope is touched. In a transaction this is done when that ends.
      */
     void invalidateTag(String tag);
 

@@ -18,9 +18,9 @@ import org.springframework.core.annotation.AliasFor;
  * }</pre>
  *
  * <p>Outside a transaction this is done before the call returns (or its future or {@code Mono} completes), also when
- * the method throws. Inside one it is done after commit and dropped on rollback, and until then that transaction
+ * the method throws. Inside one it is done when that ends, whatever the outcome, and until then that transaction
  * bypasses the entries. A load that was under way cannot bring an old value back. If Redis is down, the invalidation
- * is kept and sent later, and the call does not fail.
+ * is kept and sent later, and the call does not fail. If this node dies, another makes the invalidation within 10 s.
  *
  * <p>Any reactive type that Spring can adapt works as {@code Mono} does. An asynchronous type whose end cannot be
  * observed, such as a plain {@code Future} without {@code @Async}, stops start-up.

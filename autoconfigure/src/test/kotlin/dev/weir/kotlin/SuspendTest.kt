@@ -12,18 +12,22 @@ import dev.weir.testing.TestRedis
 import kotlinx.coroutines.CompletableDeferred
 import kotlinx.coroutines.CoroutineName
 import kotlinx.coroutines.CoroutineStart.UNDISPATCHED
+import kotlinx.coroutines.Dispatchers
 import kotlinx.coroutines.async
 import kotlinx.coroutines.awaitAll
 import kotlinx.coroutines.cancelAndJoin
 import kotlinx.coroutines.currentCoroutineContext
 import kotlinx.coroutines.launch
 import kotlinx.coroutines.runBlocking
+import kotlinx.coroutines.withContext
 import kotlinx.coroutines.withTimeout
 import kotlinx.coroutines.yield
 import org.assertj.core.api.Assertions.assertThat
 import org.junit.jupiter.api.Tag
 import org.junit.jupiter.api.Test
 import org.junit.jupiter.api.assertThrows
+import org.springframework.cache.annotation.CacheEvict
+import org.springframework.cache.annotation.CachePut
 import org.springframework.cache.annotation.Cacheable
 import org.springframework.cache.annotation.EnableCaching
 import org.springframework.stereotype.Component
@@ -124,6 +128,18 @@ class SuspendTest : OnTwoNodes(Shop::class.java, Names::class.java) {
 
         @Invalidates(name = "legacy")
         suspend fun remove(id: Long) = yield()
+
+        @Cacheable("rows", key = "#id")
+        suspend fun row(id: Long, load: suspend () -> String?): String? = load()
+
+        @Cacheable("rows", key = "#id", sync = true)
+        suspend fun rowSynced(id: Long, load: suspend () -> String?): String? = load()
+
+        @CacheEvict("rows", key = "#id")
+        suspend fun write(id: Long, work: suspend () -> Unit) = work()
+
+        @CachePut("rows", key = "#id")
+        suspend fun put(id: Long, row: String): String = row.also { yield() }
     }
 
     private val shop get() = a.get(Shop::class.java)
@@ -364,6 +380,23 @@ class SuspendTest : OnTwoNodes(Shop::class.java, Names::class.java) {
             legacy.remove(1)
 
             assertThat(legacy.find(1)).isNotEqualTo(first)
+        }
+    }
+
+    @Test
+    fun springsAnnotationsKeepThePromisesThoughTheFunctionChangesThreads(): Unit = runBlocking {
+        App.on(TestRedis.single()).with(Legacy::class.java).properties("weir.spring-cache.enabled=true").start().use {
+            val legacy = it.get(Legacy::class.java)
+            for ((id, row) in listOf(1L to legacy::row, 2L to legacy::rowSynced)) {
+                row(id) { withContext(Dispatchers.IO) { "old".also { legacy.write(id) {} } } }
+                assertThat(listOf(row(id) { "new" }, row(id) { "again" })).containsOnly("new")
+
+                assertThrows<IOException> { legacy.write(id) { throw IOException() } }
+                assertThat(listOf(row(id) { null }, row(id) { "again" })).containsOnlyNulls()
+
+                legacy.put(id, "put")
+                assertThat(row(id) { "loaded" }).isEqualTo("put")
+            }
         }
     }
 }

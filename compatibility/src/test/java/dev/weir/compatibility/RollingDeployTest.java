@@ -29,10 +29,14 @@ class RollingDeployTest {
     private final Node a;
     private final Node b;
 
+    /** A release takes an entry or a lease of format 2 for a miss. */
+    private final boolean bReadsA;
+
     RollingDeployTest(TestRedis redis, Version a, Version b) {
         this.redis = redis;
         this.a = Node.of(a, redis);
         this.b = Node.of(b, redis);
+        this.bReadsA = b != Version.RELEASE;
     }
 
     static Stream<Arguments> deploys() {
@@ -60,19 +64,17 @@ class RollingDeployTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"/products", "/reports", "/row", "/response"})
-    void anEntryIsReadWhole(String path) {
+    void anEntryIsReadWholeOrByAReleaseReplaced(String path) {
         assertThat(read(a, path, "a")).isEqualTo("a");
-
-        assertThat(read(b, path, "b")).isEqualTo("a");
+        assertThat(List.of(read(b, path, "b"), read(b, path, "again"))).containsOnly(bReadsA ? "a" : "b");
     }
 
     @Test
-    void aGraphIsAHitForAReleaseThatHasGraphsAndEachReleaseInvalidatesIt() {
+    void eachReleaseInvalidatesAGraph() {
         Node today = Node.of(Version.TODAY, redis);
         Node release = Node.of(Version.RELEASE, redis);
         read(today, "/note", "old");
         assertThat(read(today, "/note", "new")).isEqualTo("old");
-        assertThat(read(release, "/note", "own")).isEqualTo(Version.releaseIsTheFirst() ? "own" : "old");
 
         release.get("/invalidate?by=key&id=" + id);
         until(() -> read(today, "/note", "new").equals("new"));
@@ -90,6 +92,7 @@ class RollingDeployTest {
 
     @Test
     void everyKindOfKeyNamesTheSameEntry() {
+        assumeTrue(bReadsA);
         a.get("/rows-under-every-kind-of-key?row=a&id=" + id);
 
         assertThat(texts(b.json("/rows-under-every-kind-of-key?row=b&id=" + id)))
@@ -98,6 +101,7 @@ class RollingDeployTest {
 
     @Test
     void aCachedNullAndTheEntriesOfABatchAreRead() {
+        assumeTrue(bReadsA);
         a.get("/row?id=" + id);
         a.get("/rows?ids=other" + id);
 
@@ -120,9 +124,9 @@ class RollingDeployTest {
     @ParameterizedTest
     @ValueSource(strings = {"key", "tag", "clear"})
     void anInvalidationLeavesOtherTenantsAlone(String by) {
-        a.send("GET /reports?row=old&id=" + id, "other").join();
+        b.send("GET /reports?row=old&id=" + id, "other").join();
 
-        b.get("/invalidate?by=" + by + "&id=" + id);
+        a.get("/invalidate?by=" + by + "&id=" + id);
 
         assertThat(b.send("GET /reports?row=new&id=" + id, "other").join().body())
                 .isEqualTo("old");
@@ -148,11 +152,12 @@ class RollingDeployTest {
         a.get("/put?row=put&id=" + id);
 
         until(() -> !read(b, "/row", "loaded").equals("old"));
-        assertThat(read(b, "/row", "loaded")).isEqualTo("put");
+        assertThat(read(b, "/row", "loaded")).isEqualTo(bReadsA ? "put" : "loaded");
     }
 
     @Test
     void aLeaseMakesTheOtherNodeWait() {
+        assumeTrue(bReadsA);
         CompletableFuture<String> holder = startSlowLoad(a, "a");
         long scripts = redis.scriptCalls();
 
@@ -210,7 +215,7 @@ class RollingDeployTest {
     void aGraphAPermitAnOverrideAndABlockHoldOnTheOtherNode() {
         assumeFalse(Version.releaseIsTheFirst());
         read(a, "/note", "stored");
-        assertThat(read(b, "/note", "loaded")).isEqualTo("stored");
+        assertThat(read(b, "/note", "loaded")).isEqualTo(bReadsA ? "stored" : "loaded");
 
         assertThat(Stream.of(a, b).map(node -> node.get("/export?ends=false&user=" + id)))
                 .containsExactly("true", "false");

@@ -4,25 +4,37 @@
  * <h2>The protocol</h2>
  *
  * The danger in any cache is a load that reads the old value, is overtaken by a write and its invalidation, and then
- * stores what it read. Four mechanisms keep that value from being served.
+ * stores what it read. These mechanisms keep that value from being served.
  *
- * <p>A <b>fence</b> is a random token that a load leaves in the entry's key before it starts. An invalidation deletes
- * the key, fence and all, and a fill must find its fence still there ({@code read.lua}, {@code fill.lua}).
+ * <p>A <b>fence</b> covers the time from a miss to its fill. It is a random token that a load leaves in the entry's key.
+ * An invalidation or a put overwrites the key, and a fill must find its fence still there ({@code read.lua}, {@code
+ * fill.lua}).
+ *
+ * <p>A <b>mark</b> covers the time before the miss. A load counts as begun when its transaction or {@code EntityManager}
+ * did ({@code UnitOfWork}), less {@code source-lag}. An invalidation leaves its time in Redis for ten seconds, and a load
+ * that began before a mark stores nothing. For older loads, and for marks that are lost, each node also remembers what it
+ * has heard ({@code RecentChanges}). A put is judged in the same way ({@code put.lua}).
  *
  * <p>A <b>version</b> is a random token that stands for a whole cache, scope or tag. A load reads its versions with its
- * fence, the entry stores them, and a read that finds one missing or different is a miss. Clearing deletes a version.
- * A missing version always means "invalid", so Redis's eviction or expiry of one cannot bring an old entry back.
+ * fence, the entry stores their digest, and a read that finds one missing or different is a miss. Clearing deletes a
+ * version. A missing version always means "invalid", so Redis's eviction or expiry of one cannot bring an old entry back.
+ * The <b>epoch</b> is one more version, of all loaded entries. It changes when the server does ({@code Failovers}).
  *
  * <p>A <b>stamp</b> does the same in this JVM ({@code Stamps}). A local entry or a flight takes the stamps of its key
  * and versions before Redis is asked, and is usable only while all are intact. An invalidation breaks the stamp once
- * Redis has answered, here directly and on other nodes through the channel.
+ * Redis has answered, here directly and on other nodes through the channel. A message takes time, so a call inside a load
+ * gets no local entry that is older than that load ({@code Load}).
+ *
+ * <p>A <b>guard</b> is an invalidation that is recorded in Redis before its write. If the writer stops renewing it, any
+ * node carries it out ({@code RedisGuards}). The invalidations and puts of a write are sent together, at the end of its
+ * call or its transaction, whatever the outcome ({@code Write}, {@code Changes}).
  *
  * <p>The <b>backlog</b> holds invalidations that Redis did not confirm, and no entry that they cover is read or
  * written until they are delivered ({@code RedisInvalidator}). An invalidation enters it before it breaks stamps, and a
  * reader takes stamps before it looks at the backlog, so one of the two always stops an old value.
  *
- * <p>Two more only save work. A <b>flight</b> lets the callers in one JVM share a lookup ({@code Flight}), and a <b>lease</b>
- * lets one node load while the others poll ({@code Lookup}).
+ * <p>Two more only save work. A <b>flight</b> lets the callers in one JVM share a lookup ({@code Flight}), and a
+ * <b>lease</b> lets one node load while the others poll ({@code Lookup}).
  *
  * <p>With {@code store: local} the stamp is the only fence, and Redis carries invalidations alone ({@code
  * MemoryEntryStore}).

@@ -57,7 +57,7 @@ public record CachePlan(
             rules.get(i).predict(call, scopes.get(i), expected, possible);
         }
         Write write = registry.writes().begin(execution.context());
-        CompletableFuture<?> guarded = write.guard(expected, possible, returnKind.mayBlock());
+        CompletableFuture<?> guarded = write.guard(expected, possible, returnKind.mayBlock(), returnKind.suspends());
         CompletableFuture<Result<Object>> ended = Result.catching(
                 guarded.isDone()
                         ? Futures.start(() -> proceed(execution, executor))

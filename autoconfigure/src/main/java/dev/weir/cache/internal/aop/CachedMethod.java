@@ -148,7 +148,7 @@ record CachedMethod(
                 .thenApply(result -> result.map(values -> ids.asDeclared(Objects.requireNonNull(values))));
     }
 
-    /** Only a load that leaves its thread can lose a tenant. On an event loop a tenant is no thread-local. */
+    /** Only a load that leaves its thread can lose a tenant in a thread-local. Code on an event loop keeps none there. */
     private @Nullable String scopeToCheck(@Nullable String scope) {
         return returnKind.mayBlock() || Schedulers.isInNonBlockingThread() ? null : scope;
     }

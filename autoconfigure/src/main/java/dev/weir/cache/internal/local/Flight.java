@@ -73,7 +73,8 @@ public final class Flight<V> {
                 contended = again || other != null;
                 return this;
             }
-            // One who comes again arrived before this load began, so even an outdated one serves it.
+            // A caller on its second try arrived before this load began, so the load is new enough for it even if
+            // outdated.
             if (!other.wasOvertaken && (again || other.isWorthJoining())) {
                 other.contended |= again;
                 return other;
@@ -117,7 +118,7 @@ public final class Flight<V> {
         outcome.complete(result);
     }
 
-    /** A slower load that this one overtook goes back in the map, or the next flight could be overtaken beside it. */
+    /** The slower load that this one replaced goes back in the map while it runs. Otherwise a third load could start. */
     private @Nullable Flight<V> stillOvertaken() {
         return overtaken != null && overtaken.isRunning() ? overtaken : null;
     }

@@ -23,9 +23,9 @@ public final class CacheStats {
         NULL,
         /** {@code ttlFrom} gave zero or less, or failed. */
         EXPIRED,
-        /** An invalidation came after the load or its transaction began, or another load came first. */
+        /** An invalidation came after the load or its transaction began, another load came first, or an entity had an unsaved edit. */
         SUPERSEDED,
-        /** Its transaction rolled back, has changed it or holds too many values, or an entity had unsaved edits. */
+        /** Its transaction rolled back, has invalidated it, or holds too many values already. */
         TRANSACTION,
         /** Redis was unavailable. */
         REDIS_UNAVAILABLE

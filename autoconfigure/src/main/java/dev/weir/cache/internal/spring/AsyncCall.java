@@ -11,6 +11,7 @@ import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
 import dev.weir.internal.expression.Expr;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -20,6 +21,7 @@ import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
 import org.springframework.core.ReactiveAdapter;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -40,10 +42,16 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
     private final Map<NamedCache, Optional<String>> scopes = new ConcurrentHashMap<>();
     private volatile CompletableFuture<?> writes = Futures.DONE;
     private volatile ContextView context = Context.empty();
+    private volatile @Nullable CallerThread blocked;
     private @Nullable Object assembled;
 
     AsyncCall(SpringMethod method, MethodInvocation invocation, MethodInterceptor spring, @Nullable CoreKey refreshed) {
         super(method, invocation, spring, refreshed);
+    }
+
+    AsyncCall in(ContextView subscribers) {
+        context = subscribers;
+        return this;
     }
 
     /** Lets Spring build its future or publisher. A future's work starts here, and a publisher's with each subscription. */
@@ -54,8 +62,11 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
         try {
             assembled = throughSpring();
         } catch (Throwable thrown) {
-            endWrite(Result.failed(thrown));
+            endWrite(Result.failed(thrown)).thenCompose(this::end);
             throw thrown;
+        }
+        if (method.suspends() && !(assembled instanceof Publisher)) {
+            assembled = Mono.justOrEmpty(assembled);
         }
         return this;
     }
@@ -91,6 +102,24 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
                 .thenCompose(result -> writes.thenApply(done -> result));
     }
 
+    /** For a {@code suspend} function, Spring reads with {@code get}, which blocks. */
+    @Nullable
+    Result<Object> lookUpBlocking(CoreCache cache, Object key, CoreKey entry) {
+        CallerThread thread = new CallerThread();
+        blocked = thread;
+        try {
+            return thread.runUntil(lookUp(cache, key, entry));
+        } finally {
+            blocked = null;
+        }
+    }
+
+    /** Another coroutine's load may need the thread that is blocked. */
+    @Override
+    boolean mayWait() {
+        return blocked == null;
+    }
+
     /** Starts a read once the call has started and its earlier evictions are done, and hands its answer to Spring. */
     <T extends @Nullable Object> CompletableFuture<T> read(Supplier<CompletableFuture<T>> read) {
         return completing(start.thenCompose(started -> Futures.handOver(
@@ -98,7 +127,7 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
                 started::executor)));
     }
 
-    /** The calling thread has any tenant, but a reactive {@code caller} comes only with the subscription. */
+    /** Reads the scope on the calling thread, where a thread-local is set. One that uses {@code caller} waits for the subscription. */
     @Override
     void resolved(String name, NamedCache cache) {
         super.resolved(name, cache);
@@ -121,6 +150,10 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
     /** Before the start, Spring can only have been given a future that was complete, on the calling thread. */
     @Override
     Executor executor() {
+        if (blocked != null) {
+            return task ->
+                    Objects.requireNonNullElseGet(blocked, this::executor).execute(task);
+        }
         return start.isDone() ? start.join().executor() : Runnable::run;
     }
 
@@ -139,7 +172,7 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
     @Override
     @Nullable
     Object invoke() throws Throwable {
-        // On an event loop a tenant is no thread-local.
+        // A tenant in a thread-local may be lost on this thread. Code on an event loop keeps none there.
         if (start.isDone() && !Schedulers.isInNonBlockingThread()) {
             scopes.forEach((cache, scope) -> cache.requireScope(
                     scope.orElse(null), start.join().execution().call()));

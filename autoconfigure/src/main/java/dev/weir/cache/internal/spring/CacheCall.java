@@ -97,6 +97,11 @@ abstract class CacheCall implements MethodInvocation {
                 .invoke();
     }
 
+    /** Whether it may wait for another caller's load. */
+    boolean mayWait() {
+        return true;
+    }
+
     abstract Executor executor();
 
     abstract ContextView context();
@@ -144,7 +149,7 @@ abstract class CacheCall implements MethodInvocation {
         }
         return writes == null
                 ? Futures.DONE
-                : write().guard(writes, expected, possible, method.kind().mayBlock(), context());
+                : write().guard(writes, expected, possible, method.kind().mayBlock(), method.suspends(), context());
     }
 
     final @Nullable Object throughSpring() throws Throwable {
@@ -192,7 +197,7 @@ abstract class CacheCall implements MethodInvocation {
             loads = with(loads(), load);
             return code.apply(load);
         };
-        Role role = isRefresher() ? Role.REFRESHER : loads == null ? Role.CALLER : Role.ALONE;
+        Role role = isRefresher() ? Role.REFRESHER : loads == null && mayWait() ? Role.CALLER : Role.ALONE;
         // Inside the method's own transaction, running the rest of the invocation again would leave that out.
         boolean repeatable = method.refreshable()
                 && !(method.transactional() && TransactionSynchronizationManager.isActualTransactionActive());

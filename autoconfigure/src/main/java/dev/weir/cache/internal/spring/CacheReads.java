@@ -40,6 +40,10 @@ record CacheReads(CoreCache entries, RecentMisses recent, Continuations continua
             Result<Object> hit = entry.inMemory(call.context(), true);
             return wrap(hit != null ? hit : plain.await(plain.lookUp(entries, key, entry)), entry, call);
         }
+        if (call instanceof AsyncCall suspending) {
+            Result<Object> hit = entry.inMemory(call.context(), true);
+            return wrap(hit != null ? hit : suspending.lookUpBlocking(entries, key, entry), entry, call);
+        }
         recent.take(entry);
         Result<Object> hit = entry.inMemory(Context.empty(), false);
         return wrap(hit != null ? hit : peekAndRemember(entry), entry, null);

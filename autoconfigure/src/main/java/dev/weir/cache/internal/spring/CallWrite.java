@@ -44,13 +44,14 @@ final class CallWrite {
             List<InvalidationTarget> expected,
             List<InvalidationTarget> possible,
             boolean plain,
+            boolean suspends,
             ContextView context) {
         Write begun = writes.begin(context);
         synchronized (this) {
             this.write = begun;
             this.expected = expected;
         }
-        return begun.guard(expected, possible, plain).thenRun(this::restart);
+        return begun.guard(expected, possible, plain, suspends).thenRun(this::restart);
     }
 
     /** The call's own eviction does not overtake its put, as the method starts after it. */

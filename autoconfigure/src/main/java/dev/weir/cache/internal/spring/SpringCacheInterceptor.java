@@ -27,6 +27,7 @@ import org.springframework.cache.interceptor.SimpleCacheResolver;
 import org.springframework.cache.interceptor.SimpleKeyGenerator;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.util.function.SingletonSupplier;
+import reactor.core.publisher.Mono;
 
 /** Stands around Spring's cache interceptor, so that Weir's caches know when a call begins and ends. */
 public final class SpringCacheInterceptor implements MethodInterceptor {
@@ -87,6 +88,17 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
         SpringMethod method = planOf(invocation);
         if (!method.endIsSeen()) {
             return spring.invoke(invocation);
+        }
+        if (method.suspends()) {
+            // Spring reads the cache as soon as it is called, so it is called once the transaction's context is known.
+            return Mono.deferContextual(context -> {
+                try {
+                    AsyncCall call = prepared(new AsyncCall(method, invocation, spring, null).in(context));
+                    return (Mono<?>) Objects.requireNonNull(adapter.get().invoke(invocation, call.assemble()));
+                } catch (Throwable thrown) {
+                    return Mono.error(thrown);
+                }
+            });
         }
         if (!method.kind().isPlain()) {
             return adapter.get()

@@ -19,6 +19,7 @@ import org.springframework.core.ResolvableType;
 /**
  * What Weir must know of a method with Spring's cache annotations.
  *
+ * @param kind for a {@code suspend} function, that of the {@code Mono} which it returns inside the proxy
  * @param values accepts the values that the method could return from a cache
  * @param puts whether it has a {@code @CachePut}
  * @param names the caches that its {@code @Cacheable} and {@code @CachePut} name
@@ -31,6 +32,7 @@ import org.springframework.core.ResolvableType;
 record SpringMethod(
         Class<?> beanClass,
         ReturnKind kind,
+        boolean suspends,
         boolean returnsOptional,
         boolean endIsSeen,
         DeclaredType values,
@@ -47,10 +49,12 @@ record SpringMethod(
 
         return new SpringMethod(
                 beanClass,
-                kind,
+                kind.suspends() ? new ReturnKind(false, kind.adapter(), false, false, false) : kind,
+                kind.suspends(),
                 advised.method().getReturnType() == Optional.class,
-                !kind.suspends() && !(kind.isPlain() && advised.whyEndIsUnseen() != null),
-                DeclaredType.of(storedType(advised)),
+                !(kind.suspends() && kind.isStream()) && !(kind.isPlain() && advised.whyEndIsUnseen() != null),
+                // Spring may store a suspend function's value class boxed or not.
+                kind.suspends() ? DeclaredType.ANY : DeclaredType.of(storedType(advised)),
                 operations.stream().anyMatch(CachePutOperation.class::isInstance),
                 operations.stream()
                         .filter(operation -> !(operation instanceof CacheEvictOperation))
@@ -92,7 +96,7 @@ record SpringMethod(
 
     /** A second cache would answer a refresher, which would then reload nothing. */
     boolean refreshable() {
-        return onlyReads && names.size() <= 1;
+        return onlyReads && names.size() <= 1 && !suspends;
     }
 
     boolean accepts(@Nullable Object value) {

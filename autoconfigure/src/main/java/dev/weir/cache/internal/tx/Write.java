@@ -59,18 +59,22 @@ public final class Write {
 
     /**
      * Records in Redis what the method is expected to invalidate, in case this node dies before it can. The future is
-     * incomplete only on an event loop. Any other caller waits here, so that the method keeps its thread.
+     * incomplete only on an event loop or in a coroutine. Any other caller waits here, so that the method keeps its thread.
      *
      * @param possible clears that cover the keys which need {@code #result}. A transaction guards those keys themselves
      * @param plain whether the method's work ends when it returns
+     *
      */
     public CompletableFuture<?> guard(
-            Collection<InvalidationTarget> expected, List<InvalidationTarget> possible, boolean plain) {
+            Collection<InvalidationTarget> expected,
+            List<InvalidationTarget> possible,
+            boolean plain,
+            boolean suspends) {
         this.possible = possible;
         CompletableFuture<?> recorded = guard(expected, plain);
         if (plain || recorded.isDone()) {
             CallerThread.await(recorded);
-        } else if (Threads.isEventLoop()) {
+        } else if (Threads.isEventLoop() || (suspends && !unit.writesOnThisThread())) {
             return recorded;
         } else if (slowGuard.get().isDone()) {
             CallerThread.await(recorded.thenApply(done -> true)
