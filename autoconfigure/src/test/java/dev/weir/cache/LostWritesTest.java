@@ -16,6 +16,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.DisposableBean;
+import org.springframework.cache.CacheManager;
 
 /** Redis loses its last writes, or a node ends before Redis has its own. */
 @Tag("redis")
@@ -61,6 +62,24 @@ class LostWritesTest {
             });
             assertThat(List.of(rows.get("loaded", () -> "new"), rows.get("loaded", () -> "again")))
                     .containsOnly("new");
+        }
+    }
+
+    @Test
+    void aRepeatedInvalidationSparesWhatPutIfAbsentHasStoredSince(@TempDir Path directory) {
+        try (TestRedis redis = withSnapshotsIn(directory, "+@all");
+                App app = node(App.on(redis))
+                        .properties("weir.spring-cache.enabled=true")
+                        .start()) {
+            org.springframework.cache.Cache locks = app.get(CacheManager.class).getCache("rows");
+            locks.evict("job");
+            redis.keys("*:job").forEach(redis.commands()::del); // Its marks expire.
+            locks.putIfAbsent("job", "held");
+            redis.commands().save();
+
+            redis.server().restart();
+
+            until(() -> locks.get("job") != null);
         }
     }
 

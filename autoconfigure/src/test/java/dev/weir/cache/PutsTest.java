@@ -31,6 +31,12 @@ import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.CachePut;
 import org.springframework.cache.annotation.Cacheable;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.mock.web.MockHttpServletRequest;
+import org.springframework.transaction.support.TransactionTemplate;
+import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.context.request.ServletRequestAttributes;
 import reactor.core.publisher.Mono;
 
 /** What puts, immediate evictions and entities leave in a cache, in Redis and with {@code store: local}. */
@@ -154,6 +160,7 @@ class PutsTest {
                 id,
                 () -> table.inTransaction(() -> {
                     elsewhere(this::read);
+                    rows.put(-id, "another key");
                     return table.rename(id, "new");
                 }));
 
@@ -195,6 +202,49 @@ class PutsTest {
         rows.put(id, "loaded");
 
         assertThat(cached()).isEqualTo("written");
+    }
+
+    @Test
+    void aMissOfAnEarlierRequestDoesNotMakeAPutAFill() {
+        try {
+            RequestContextHolder.setRequestAttributes(new ServletRequestAttributes(new MockHttpServletRequest()));
+            assertThat(rows.get(id)).isNull();
+            elsewhere(() -> rows.put(id, "first"));
+            RequestContextHolder.setRequestAttributes(new ServletRequestAttributes(new MockHttpServletRequest()));
+
+            rows.put(id, "second");
+        } finally {
+            RequestContextHolder.resetRequestAttributes();
+        }
+
+        assertThat(cached()).isEqualTo("second");
+    }
+
+    @Test
+    void aCommittedPutLeavesNoFillThatReadTheRowBeforeIt() {
+        table.transaction(template -> {}).executeWithoutResult(status -> {
+            rows.put(id, table.rename(id, "new"));
+            elsewhere(() -> {
+                rows.evict(id);
+                rows.get(id);
+                rows.put(id, table.name(id));
+            });
+        });
+
+        assertThat(read()).isEqualTo("new");
+    }
+
+    @Test
+    void aCachePutInsideAnotherManagersTransactionIsNotStoredBeforeTheOuterCommit() {
+        TransactionTemplate otherDatabase =
+                new TransactionTemplate(new DataSourceTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:")));
+
+        table.transaction(template -> {}).executeWithoutResult(outer -> {
+            otherDatabase.execute(inner -> service.put(id, () -> table.rename(id, "never")));
+            outer.setRollbackOnly();
+        });
+
+        assertThat(read()).isEqualTo("old");
     }
 
     @Test

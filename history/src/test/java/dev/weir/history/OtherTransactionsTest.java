@@ -19,6 +19,7 @@ import java.util.stream.Stream;
 import javax.sql.XAConnection;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -124,6 +125,24 @@ class OtherTransactionsTest {
                 .block();
 
         assertThat(List.of(inSnapshot, read(front))).containsExactly("0", "1");
+    }
+
+    @Test
+    void aLongReactiveTransactionDoesNotMakeOthersOlder() {
+        Front.WithCached service = app.get(Front.WithCached.class);
+        Mono<String> writeAndLoad = elsewhere(() -> {
+            service.write(id, () -> database.revise(id));
+            return service.row(id, database.readLater(id))
+                    .as(database.reactiveTransaction(ISOLATION_REPEATABLE_READ)::transactional)
+                    .block();
+        });
+
+        database.readLater(id)
+                .then(writeAndLoad)
+                .as(database.reactiveTransaction(ISOLATION_READ_COMMITTED)::transactional)
+                .block();
+
+        assertThat(service.row(id, () -> "absent")).isEqualTo("1");
     }
 
     static Stream<Arguments> jtaCases() {

@@ -42,9 +42,14 @@ public final class RecentChanges {
         return last;
     }
 
-    public boolean wasLastPutByHand(String id) {
+    /** Whether a put by hand that is overtaken leaves the entry alone, as another has replaced it since. See {@code put.lua}. */
+    public boolean yieldsToPut(String id, String writer, long sinceNanos) {
         Change change = slots.get(slotOf(id));
-        return change != null && change.idHash == id.hashCode() && Writers.isByHand(change.writer);
+        return change != null
+                && change.idHash == id.hashCode()
+                && last(id, writer) > sinceNanos
+                && Writers.isByHand(writer)
+                && (change.writer.equals(Writers.PUT) || change.writer.equals(writer));
     }
 
     /** Callers take turns. A put by hand gives the time at which it was called, and all others {@link #LONG_AGO}. */

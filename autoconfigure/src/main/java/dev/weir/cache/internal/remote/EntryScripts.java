@@ -182,11 +182,12 @@ final class EntryScripts {
 
     /** Gives whether the body was stored. */
     CompletableFuture<Boolean> put(
-            EntryAddress address, String writer, long beganMicros, long lifeMillis, byte[] body) {
+            EntryAddress address, String writer, long beganMicros, boolean overtaken, long lifeMillis, byte[] body) {
         Partitions.Partition partition = partitions.of(address);
         List<InvalidationTarget> entry = List.of(layout.entry(address));
+        invalidator.guards().notePut(address.cache());
         String message = channel.message(entry);
-        List<byte[]> args = Args.list(writer, beganMicros, lifeMillis, body, layout.channel(), message);
+        List<byte[]> args = Args.list(writer, beganMicros, overtaken, lifeMillis, body, layout.channel(), message);
         Supplier<CompletableFuture<Boolean>> send = () -> {
             long sent = System.nanoTime();
             return put.run(layout.keys(address), args).thenCompose(table -> {

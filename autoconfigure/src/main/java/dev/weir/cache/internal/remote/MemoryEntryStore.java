@@ -134,8 +134,7 @@ record MemoryEntryStore(
             synchronized (stamps) {
                 long since = sinceNanos == null ? System.nanoTime() : sinceNanos;
                 stores = sinceNanos == null || !mayHaveChanged(address, writer, since);
-                // As in put.lua, a put by hand that came in between stays.
-                if (stores || !Writers.isByHand(writer) || !stamps.recent().wasLastPutByHand(entry.id())) {
+                if (stores || !stamps.recent().yieldsToPut(entry.id(), writer, since)) {
                     stamps.invalidateIds(
                             List.of(entry.id()),
                             writer,

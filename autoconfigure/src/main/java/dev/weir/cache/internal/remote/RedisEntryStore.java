@@ -142,12 +142,9 @@ final class RedisEntryStore implements EntryStore {
                             ttl,
                             !policy.maxIdle().isZero(),
                             payload);
-                    long began = sinceNanos == null
-                            ? reply.nowMicros()
-                            : scripts.mayHaveChanged(address, reply, sinceNanos)
-                                    ? -1
-                                    : scripts.micros(address, sinceNanos);
-                    return scripts.put(address, writer, began, policy.keepMillis(ttl), body);
+                    long began = sinceNanos == null ? reply.nowMicros() : scripts.micros(address, sinceNanos);
+                    boolean overtaken = sinceNanos != null && scripts.mayHaveChanged(address, reply, sinceNanos);
+                    return scripts.put(address, writer, began, overtaken, policy.keepMillis(ttl), body);
                 })
                 .whenComplete((stored, failure) -> {
                     if (failure == null) {

@@ -20,12 +20,15 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
@@ -38,30 +41,37 @@ final class RedisGuards {
     /** Past this many, a guard that has ended is left to fall due. */
     private static final int MAX_ENDED = 100_000;
 
+    private static final int MAX_OWED = 10_000;
     private static final int GUARDS_PER_CALL = 120;
 
     private final RedisGateway gateway;
     private final KeyLayout layout;
     private final SharedScript script;
     private final List<String> key;
-    private final BooleanSupplier allDelivered;
+    private final Predicate<Supplier<Stream<InvalidationTarget>>> undelivered;
 
     /** Those of the writes in progress, each with whether a renewal has seen it. A short write costs no renewal. */
     private final Map<String, Boolean> open = new ConcurrentHashMap<>();
 
     private final BlockingQueue<String> ended = new LinkedBlockingQueue<>(MAX_ENDED);
+    /** Those that have ended, but whose invalidation Redis has missed. They are left to fall due until it has not. */
+    private final BlockingQueue<String> owed = new LinkedBlockingQueue<>(MAX_OWED);
+
+    /** A clear would lose what was put into these caches, so they get no standing guard. */
+    private final Set<String> withPuts = ConcurrentHashMap.newKeySet();
+
     /** By cache id. */
     private final Map<String, StandingGuard> standing = new ConcurrentHashMap<>();
 
     private final OncePerMinute warning = new OncePerMinute();
 
-    /** No guard is removed unless {@code allDelivered}, as its invalidation may be among those that Redis has missed. */
-    RedisGuards(RedisGateway gateway, KeyLayout layout, BooleanSupplier allDelivered) {
+    /** {@code undelivered} tells whether Redis may have missed any of some invalidations. */
+    RedisGuards(RedisGateway gateway, KeyLayout layout, Predicate<Supplier<Stream<InvalidationTarget>>> undelivered) {
         this.gateway = gateway;
         this.layout = layout;
         this.script = gateway.share(Script.of(getClass(), "guards.lua"), Traffic.CACHE_WRITES);
         this.key = List.of(layout.guards());
-        this.allDelivered = allDelivered;
+        this.undelivered = undelivered;
     }
 
     Invalidator.Guard open(Collection<InvalidationTarget> targets) {
@@ -83,11 +93,23 @@ final class RedisGuards {
                 () -> parts.forEach(part -> part.release().run()));
     }
 
+    void notePut(String cache) {
+        withPuts.add(cache);
+    }
+
     private boolean share(String cache, List<Invalidator.Guard> shares) {
+        if (withPuts.contains(cache)) {
+            return false;
+        }
         Invalidator.Guard share = standing.computeIfAbsent(
                         cache, first -> new StandingGuard(() -> record(List.of(layout.cache(cache, null)))))
                 .share();
         return share != null && shares.add(share);
+    }
+
+    /** Call it when Redis has missed no invalidation. */
+    void releaseOwed() {
+        owed.drainTo(ended, ended.remainingCapacity() / 2);
     }
 
     void releaseStanding(boolean closing) {
@@ -112,8 +134,12 @@ final class RedisGuards {
 
     private void end(String guard) {
         if (open.remove(guard) != null) {
-            ended.offer(guard);
+            (undelivered.test(() -> targetsOf(guard)) ? owed : ended).offer(guard);
         }
+    }
+
+    private Stream<InvalidationTarget> targetsOf(String guard) {
+        return guard.lines().skip(1).map(layout::target).filter(Objects::nonNull);
     }
 
     /** Call it every second. A renewal also records a guard that Redis has missed or lost. */
@@ -129,16 +155,14 @@ final class RedisGuards {
 
     /** Removes the guards that have ended, and that no later write has taken along. */
     CompletableFuture<Boolean> removeEnded() {
-        return ended.isEmpty() || !allDelivered.getAsBoolean()
+        return ended.isEmpty()
                 ? completedFuture(true)
                 : send(List.of()).thenCompose(sent -> sent ? removeEnded() : completedFuture(false));
     }
 
     private CompletableFuture<Boolean> send(List<String> added) {
         List<String> removed = new ArrayList<>();
-        if (allDelivered.getAsBoolean()) {
-            ended.drainTo(removed, GUARDS_PER_CALL);
-        }
+        ended.drainTo(removed, GUARDS_PER_CALL);
         List<byte[]> args = Args.list(added.size());
         added.forEach(guard -> args.add(Args.of(guard)));
         removed.forEach(guard -> args.add(Args.of(guard)));
@@ -166,10 +190,8 @@ final class RedisGuards {
                         "A node died or was cut off during a write. This node invalidates the entries that it had named");
             }
             List<InvalidationTarget> targets = due.stream()
-                    .flatMap(guard -> ScriptReply.text(guard).lines().skip(1))
+                    .flatMap(guard -> targetsOf(ScriptReply.text(guard)))
                     .distinct()
-                    .map(layout::target)
-                    .filter(Objects::nonNull)
                     .toList();
             return invalidator.apply(targets).thenCompose(done -> takeDue(invalidator));
         });

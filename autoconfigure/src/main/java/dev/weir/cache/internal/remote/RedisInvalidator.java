@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.remote;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.weir.cache.internal.local.Stamps;
@@ -69,7 +70,8 @@ final class RedisInvalidator implements Invalidator {
         this.script = script;
         this.failovers = failovers;
         this.onDelivered = onDelivered;
-        this.guards = new RedisGuards(gateway, layout, () -> pending.get() == 0);
+        this.guards = new RedisGuards(
+                gateway, layout, targets -> pending.get() > 0 && targets.get().anyMatch(this::mayBePending));
         this.torn = new Targets(layout);
         this.backlogs = partitions.all().stream()
                 .map(partition -> new Backlog(
@@ -204,6 +206,12 @@ final class RedisInvalidator implements Invalidator {
                                 new RedisUnavailableException("An invalidation is not delivered yet")));
     }
 
+    /** A clear counts while anything is pending, as it may stand for its cache's keys. */
+    private boolean mayBePending(InvalidationTarget target) {
+        return !target.isEntry()
+                || pendingPartition(layout.addressOf(requireNonNull(target.cache()), target.key())) >= 0;
+    }
+
     /** Returns the partition whose backlog invalidates the entry, or -1. It may date from before Redis was sharded. */
     private int pendingPartition(EntryAddress address) {
         if (pending.get() == 0) {
@@ -239,9 +247,13 @@ final class RedisInvalidator implements Invalidator {
             }
         }
         return Futures.all(deliveries).thenCompose(delivered -> {
+            if (pending() > 0) {
+                return completedFuture(true);
+            }
+            guards.releaseOwed();
             List<InvalidationTarget> again;
             synchronized (torn) {
-                again = pending() == 0 ? torn.take() : List.of();
+                again = torn.take();
             }
             return again.isEmpty()
                     ? completedFuture(true)

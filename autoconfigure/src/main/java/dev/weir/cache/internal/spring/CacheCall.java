@@ -120,7 +120,7 @@ abstract class CacheCall implements MethodInvocation {
     final synchronized CallWrite write() {
         CallWrite known = write;
         if (known == null) {
-            known = new CallWrite(method.reads());
+            known = new CallWrite();
             write = known;
         }
         return known;
@@ -168,13 +168,15 @@ abstract class CacheCall implements MethodInvocation {
         }
         CacheCall before = swap(null);
         CallWrite writing = write;
-        int puts = writing == null ? 0 : CallWrite.putsOnThread();
+        if (writing != null) {
+            writing.methodStarts();
+        }
         try {
             return loads == null ? invoke() : inside(loads(), 0).valueOrThrow();
         } finally {
             CURRENT.set(before);
-            if (writing != null && puts != CallWrite.putsOnThread()) {
-                writing.noteRefill();
+            if (writing != null) {
+                writing.methodEnds();
             }
         }
     }

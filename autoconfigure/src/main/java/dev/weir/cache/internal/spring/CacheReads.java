@@ -121,6 +121,7 @@ record CacheReads(CoreCache entries, RecentMisses recent, Continuations continua
         if (present != null) {
             return wrap(present, entry, null);
         }
+        CallWrite.notePut(() -> entry.cache().entries(entry.key()));
         AtomicBoolean absent = new AtomicBoolean();
         Function<Load, CompletableFuture<Result<Object>>> offer = load -> {
             absent.set(true);

@@ -25,7 +25,7 @@ record CacheWrites(CoreCache entries, RecentMisses recent) {
             return;
         }
         Long missedNanos = recent.take(entry);
-        CallWrite.notePut();
+        CallWrite.notePut(() -> entry.cache().entries(entry.key()));
         if (call == null) {
             CallerThread.await(entry.cache().putByHand(entry.key(), value, missedNanos));
         } else {
@@ -82,7 +82,11 @@ record CacheWrites(CoreCache entries, RecentMisses recent) {
         if (call == null) {
             CallerThread.await(immediately ? writes.invalidateNowAndAtEnd(targets) : writes.invalidate(targets));
         } else if (immediately) {
-            call.waitFor(call.write().evictFirst(writes, targets));
+            // A method that is also @Cacheable on this cache evicts in order to reload.
+            if (!(call.method.reads() && call.method.names().contains(entries.name))) {
+                call.write().evictAgainAfterMethod(targets);
+            }
+            call.waitFor(writes.invalidateNowAndAtEnd(targets));
         } else {
             call.write().evict(writes, targets, call.context());
         }

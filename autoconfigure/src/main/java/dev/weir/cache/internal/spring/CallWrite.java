@@ -6,36 +6,45 @@ import dev.weir.cache.internal.tx.Writes;
 import dev.weir.internal.async.Futures;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.util.context.ContextView;
 
 /** The evictions and puts of one call through Spring's interceptor. Spring makes them one by one, and they are sent together. */
 final class CallWrite {
 
-    private static final ThreadLocal<Integer> PUTS_ON_THREAD = ThreadLocal.withInitial(() -> 0);
+    /** Those whose methods are running on this thread. */
+    private static final ThreadLocal<List<CallWrite>> RUNNING = ThreadLocal.withInitial(ArrayList::new);
 
     private @Nullable Write write;
     private List<InvalidationTarget> expected = List.of();
+
+    /** The {@code beforeInvocation} evictions, which are repeated after the method. */
     private final List<InvalidationTarget> evictedFirst = new ArrayList<>();
-    private boolean refills;
+
     private volatile long beganNanos = System.nanoTime();
 
-    /** A method that {@code refills} its cache after {@code beforeInvocation} must not have that undone. */
-    CallWrite(boolean refills) {
-        this.refills = refills;
+    /** A method that refills what it has evicted first must not have that undone. Takes the entries of a put. */
+    static void notePut(Supplier<List<InvalidationTarget>> put) {
+        RUNNING.get().forEach(call -> call.spare(put));
     }
 
-    static void notePut() {
-        PUTS_ON_THREAD.set(PUTS_ON_THREAD.get() + 1);
+    private synchronized void spare(Supplier<List<InvalidationTarget>> put) {
+        evictedFirst.removeIf(evicted -> put.get().stream()
+                .anyMatch(entry ->
+                        evicted.isEntry() ? evicted.equals(entry) : Objects.equals(evicted.cache(), entry.cache())));
     }
 
-    static int putsOnThread() {
-        return PUTS_ON_THREAD.get();
+    /** The call's guard and its own evictions come before this, so they do not overtake its put. */
+    void methodStarts() {
+        beganNanos = System.nanoTime();
+        RUNNING.get().add(this);
     }
 
-    synchronized void noteRefill() {
-        refills = true;
+    void methodEnds() {
+        RUNNING.get().remove(this);
     }
 
     /** See {@link Write#guard}. */
@@ -51,17 +60,11 @@ final class CallWrite {
             this.write = begun;
             this.expected = expected;
         }
-        return begun.guard(expected, possible, plain, suspends).thenRun(this::restart);
+        return begun.guard(expected, possible, plain, suspends);
     }
 
-    /** The call's own eviction does not overtake its put, as the method starts after it. */
-    synchronized CompletableFuture<?> evictFirst(Writes writes, List<InvalidationTarget> targets) {
+    synchronized void evictAgainAfterMethod(List<InvalidationTarget> targets) {
         evictedFirst.addAll(targets);
-        return writes.invalidateNowAndAtEnd(targets).thenRun(this::restart);
-    }
-
-    private void restart() {
-        beganNanos = System.nanoTime();
     }
 
     void evict(Writes writes, List<InvalidationTarget> targets, ContextView context) {
@@ -81,9 +84,7 @@ final class CallWrite {
     }
 
     private void repeatEvictions(Write open) {
-        if (!refills) {
-            open.invalidate(evictedFirst);
-        }
+        open.invalidate(evictedFirst);
         evictedFirst.clear();
     }
 

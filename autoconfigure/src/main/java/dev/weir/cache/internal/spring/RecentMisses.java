@@ -5,6 +5,8 @@ import dev.weir.cache.internal.local.LocalKey;
 import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+import org.springframework.web.context.request.RequestContextHolder;
 
 /** When the misses that were read by hand began. Each is kept for the {@code put} that its thread may make next. */
 final class RecentMisses {
@@ -12,9 +14,16 @@ final class RecentMisses {
 
     private static final Duration LIFE = Duration.ofMinutes(2);
 
-    private record Key(long thread, LocalKey<Object> entry) {
+    private static final boolean WEB = ClassUtils.isPresent(
+            "org.springframework.web.context.request.RequestContextHolder", RecentMisses.class.getClassLoader());
+
+    /** @param request tells apart the requests that a pooled thread serves, as a put in the next one is no fill */
+    private record Key(long thread, int request, LocalKey<Object> entry) {
         static Key of(CoreKey entry) {
-            return new Key(Thread.currentThread().getId(), entry.key());
+            return new Key(
+                    Thread.currentThread().getId(),
+                    WEB ? System.identityHashCode(RequestContextHolder.getRequestAttributes()) : 0,
+                    entry.key());
         }
     }
 

@@ -146,7 +146,12 @@ final class Changes {
         transaction.invalidate(invalidations.all());
     }
 
-    synchronized void moveFillsTo(Changes transaction) {
+    /** Leaves its values to an outer transaction, which may hold what they were made of. A put by hand is the caller's own. */
+    synchronized void deferValuesTo(Changes transaction) {
+        invalidate(puts.values().stream()
+                .filter(put -> !Writers.isByHand(put.writer()))
+                .map(put -> parts.layout.entry(put.entry().address()))
+                .toList());
         fills.values().forEach(transaction::fill);
         fills.clear();
     }

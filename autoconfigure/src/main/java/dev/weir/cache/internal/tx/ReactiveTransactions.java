@@ -2,14 +2,18 @@ package dev.weir.cache.internal.tx;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
 import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.reactive.GenericReactiveTransaction;
 import org.springframework.transaction.reactive.TransactionContext;
 import org.springframework.transaction.reactive.TransactionSynchronization;
 import org.springframework.transaction.reactive.TransactionSynchronizationManager;
+import org.springframework.transaction.support.ResourceHolder;
+import org.springframework.util.ReflectionUtils;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import reactor.util.context.ContextView;
@@ -17,21 +21,33 @@ import reactor.util.context.ContextView;
 /** Follows the transactions that are bound to a Reactor context. */
 final class ReactiveTransactions {
 
-    /** When each open one began. Spring does not say which context it belongs to, so each counts as old as the oldest. */
-    private static final Map<TransactionExecution, Long> OPEN = Caffeine.newBuilder()
+    /** When each began: by its {@link TransactionExecution} at first, and then by the holder of its connection. */
+    private static final Map<Object, Long> BEGAN = Caffeine.newBuilder()
             .weakKeys()
             .executor(Runnable::run)
-            .<TransactionExecution, Long>build()
+            .<Object, Long>build()
             .asMap();
 
     private ReactiveTransactions() {}
 
-    static void began(TransactionExecution transaction) {
-        OPEN.put(transaction, System.nanoTime());
+    static void beforeBegin(TransactionExecution transaction) {
+        BEGAN.put(transaction, System.nanoTime());
     }
 
-    static void ended(TransactionExecution transaction) {
-        OPEN.remove(transaction);
+    /** Spring does not tell a listener the transaction's context. The holder is all that the two have in common. */
+    static void afterBegin(TransactionExecution transaction) {
+        Long began = BEGAN.remove(transaction);
+        if (began != null && transaction instanceof GenericReactiveTransaction spring && spring.isNewTransaction()) {
+            Object own = spring.getTransaction();
+            ReflectionUtils.doWithFields(
+                    own.getClass(),
+                    field -> {
+                        if (field.trySetAccessible() && field.get(own) instanceof ResourceHolder holder) {
+                            BEGAN.putIfAbsent(holder, began);
+                        }
+                    },
+                    field -> ResourceHolder.class.isAssignableFrom(field.getType()));
+        }
     }
 
     /** Returns the context's transaction, even one that is suspended, or null. */
@@ -47,7 +63,11 @@ final class ReactiveTransactions {
                     || !spring.isActualTransactionActive()) {
                 return known;
             }
-            Long oldest = OPEN.values().stream().min(Long::compare).orElse(null);
+            Long oldest = spring.getResources().values().stream()
+                    .map(BEGAN::get)
+                    .filter(Objects::nonNull)
+                    .min(Long::compare)
+                    .orElse(null);
             Transaction joined = new Transaction(
                     known,
                     null,

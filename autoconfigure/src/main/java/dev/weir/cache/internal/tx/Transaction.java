@@ -147,10 +147,10 @@ final class Transaction {
             if (outer != null) {
                 boolean outerWrites = outer.writes();
                 outer.add(application, outers -> {
-                    own.repeatIn(outers);
                     if (outerWrites) {
-                        own.moveFillsTo(outers);
+                        own.deferValuesTo(outers);
                     }
+                    own.repeatIn(outers);
                 });
             }
             sent.add(own.send(inDoubt));

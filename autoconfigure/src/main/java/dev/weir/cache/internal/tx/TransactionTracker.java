@@ -76,7 +76,7 @@ public final class TransactionTracker implements BeanPostProcessor, PriorityOrde
         @Override
         public void beforeBegin(TransactionExecution transaction) {
             if (transaction instanceof ReactiveTransaction) {
-                ReactiveTransactions.began(transaction);
+                ReactiveTransactions.beforeBegin(transaction);
             } else {
                 beginning.set(System.nanoTime());
             }
@@ -84,23 +84,15 @@ public final class TransactionTracker implements BeanPostProcessor, PriorityOrde
 
         @Override
         public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
-            if (failure != null) {
-                ReactiveTransactions.ended(transaction);
-            } else if (transaction.isNewTransaction() && !(transaction instanceof ReactiveTransaction)) {
+            if (transaction instanceof ReactiveTransaction) {
+                ReactiveTransactions.afterBegin(transaction);
+            } else if (failure == null && transaction.isNewTransaction()) {
                 ThreadTransactions.began(beginning.get());
                 // One that no factory bean has made is dated by this look, while it is empty.
-                entityManagers().forEach(BoundEntityManager::beganNanos);
+                for (BoundEntityManager manager : entityManagers()) {
+                    manager.beganNanos();
+                }
             }
-        }
-
-        @Override
-        public void afterCommit(TransactionExecution transaction, @Nullable Throwable failure) {
-            ReactiveTransactions.ended(transaction);
-        }
-
-        @Override
-        public void afterRollback(TransactionExecution transaction, @Nullable Throwable failure) {
-            ReactiveTransactions.ended(transaction);
         }
     }
 }

@@ -4,6 +4,8 @@ import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Threads;
+import java.io.IOException;
+import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CancellationException;
@@ -14,6 +16,9 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
+import org.springframework.dao.DataAccessException;
+import org.springframework.dao.DataAccessResourceFailureException;
+import org.springframework.transaction.TransactionSystemException;
 
 /**
  * One call that changes what is cached. It is guarded before its method runs, and collects its invalidations and puts. At
@@ -24,8 +29,8 @@ public final class Write {
     /** How long an asynchronous method's caller is kept waiting for the guard. */
     private static final long LONGEST_BLOCK_MILLIS = 50;
 
-    private static final Pattern LOST_ANSWER = Pattern.compile(
-            "(TransactionSystem|JpaSystem|Uncategorized\\w+|\\w*ResourceFailure|Recoverable\\w+|QueryTimeout)Exception");
+    /** The SQL states of a lost connection, and of a server that is shutting down or has cancelled the statement. */
+    private static final Pattern LOST_ANSWER = Pattern.compile("08.*|57.*|null");
 
     private final Changes.Parts parts;
     private final UnitOfWork unit;
@@ -129,13 +134,18 @@ public final class Write {
         return own.send(inDoubt);
     }
 
-    /** True after a cancellation, or when the database's answer was lost. By name, as most of these classes are optional. */
+    /** True after a cancellation, or when the database's answer was lost. With no connection, nothing was written. */
     private static boolean mayStillTakeEffect(Throwable error) {
+        if (!(error instanceof DataAccessException || error instanceof TransactionSystemException)) {
+            return error instanceof CancellationException || error instanceof InterruptedException;
+        }
         Throwable root = NestedExceptionUtils.getMostSpecificCause(error);
-        return error instanceof CancellationException
-                || error instanceof InterruptedException
-                || (LOST_ANSWER.matcher(error.getClass().getSimpleName()).matches()
-                        && (!(root instanceof RuntimeException)
-                                || root.getClass().getName().startsWith("io.r2dbc.")));
+        return !error.getClass().getSimpleName().equals("CannotGetJdbcConnectionException")
+                && (root instanceof IOException
+                        || (root instanceof SQLException sql
+                                ? LOST_ANSWER
+                                        .matcher(String.valueOf(sql.getSQLState()))
+                                        .matches()
+                                : error instanceof DataAccessResourceFailureException));
     }
 }

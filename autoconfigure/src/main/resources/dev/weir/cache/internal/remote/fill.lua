@@ -18,6 +18,8 @@ local function handle(keys, args)
     if fence ~= token .. versions then return SUPERSEDED end
     if changed_at(mark) > now - 1000 * MARK_MS then new = head(mark, '', '', '0') .. sub(new, 3) end
   end
+  -- putIfAbsent stores this way. Its mark keeps an older invalidation that is repeated from removing it.
+  if was_put(args[4], 3) then new = head(new_mark(now, 'put', now), '', '', '0') .. sub(args[4], 3) end
   if life_text == '-1' then call('SET', key, new) else call('SET', key, new, 'PX', life_text) end
   keep_versions(keys, tonumber(life_text))
   return STORED
