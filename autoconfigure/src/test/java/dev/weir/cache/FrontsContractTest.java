@@ -316,7 +316,11 @@ class FrontsContractTest {
 
     @Test
     void forTheSourcesLagAfterAWriteNothingIsStoredNorAnythingMadeOfIt() {
-        String rows = List.of("cached-rows", "rows", "code-rows").get(front.ordinal());
+        String rows = switch (front) {
+            case CACHED -> "cached-rows";
+            case CACHEABLE -> "rows";
+            case FROM_CODE -> "code-rows";
+        };
         try (App lagging =
                 application.properties("weir.caches." + rows + ".source-lag=5s").start()) {
             Front.Service c = front.on(lagging);

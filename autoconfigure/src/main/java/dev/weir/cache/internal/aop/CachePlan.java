@@ -66,9 +66,8 @@ public record CachePlan(
             return invalidate(call, scopes, ended.join(), write);
         }
         // If the executor refuses, the invalidation is made all the same.
-        return Futures.completeOn(ended, executor.get())
-                .handle((result, refused) -> invalidate(call, scopes, ended.join(), write))
-                .thenCompose(invalidated -> invalidated);
+        return Result.catching(Futures.completeOn(ended, executor.get()))
+                .thenCompose(refusedOrNot -> invalidate(call, scopes, ended.join(), write));
     }
 
     private CompletableFuture<Result<Object>> proceed(Execution execution, Supplier<Executor> executor) {

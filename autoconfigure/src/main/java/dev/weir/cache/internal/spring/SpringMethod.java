@@ -19,7 +19,7 @@ import org.springframework.core.ResolvableType;
 /**
  * What Weir must know of a method with Spring's cache annotations.
  *
- * @param kind for a {@code suspend} function, that of the {@code Mono} which it returns inside the proxy
+ * @param kind for a suspending function, that of the {@code Mono} which it returns inside the proxy
  * @param values accepts the values that the method could return from a cache
  * @param puts whether it has a {@code @CachePut}
  * @param names the caches that its {@code @Cacheable} and {@code @CachePut} name

@@ -136,8 +136,9 @@ final class Changes {
     }
 
     synchronized void invalidateEdited() {
-        invalidate(entities.keySet().stream()
-                .filter(entry -> entities.get(entry).getAsBoolean())
+        invalidate(entities.entrySet().stream()
+                .filter(edited -> edited.getValue().getAsBoolean())
+                .map(Map.Entry::getKey)
                 .toList());
     }
 

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -68,7 +69,6 @@ public final class Write {
      *
      * @param possible clears that cover the keys which need {@code #result}. A transaction guards those keys themselves
      * @param plain whether the method's work ends when it returns
-     *
      */
     public CompletableFuture<?> guard(
             Collection<InvalidationTarget> expected,
@@ -81,7 +81,7 @@ public final class Write {
             CallerThread.await(recorded);
         } else if (Threads.isEventLoop() || (suspends && !unit.writesOnThisThread())) {
             return recorded;
-        } else if (slowGuard.get().isDone()) {
+        } else if (Objects.requireNonNull(slowGuard.get()).isDone()) {
             CallerThread.await(recorded.thenApply(done -> true)
                     .completeOnTimeout(true, LONGEST_BLOCK_MILLIS, TimeUnit.MILLISECONDS));
             slowGuard.set(recorded);
@@ -93,7 +93,7 @@ public final class Write {
         if (transaction != null && isInTransaction()) {
             AtomicReference<CompletableFuture<?>> recorded = new AtomicReference<>(Futures.DONE);
             if (plain && transaction.add(parts, changes -> recorded.set(changes.guard(expected)))) {
-                return recorded.get();
+                return Objects.requireNonNull(recorded.get());
             }
             // The work may end inside the transaction or after it, so both moments get the invalidation.
             transaction.add(parts, changes -> changes.invalidate(expected));
