@@ -17,6 +17,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import org.slf4j.LoggerFactory;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
@@ -65,7 +66,7 @@ final class Checker {
             ChildJvm.say(Cached.class.getProtectionDomain().getCodeSource().getLocation());
             ChildJvm.say(JsonMapper.shared().writeValueAsString(report));
         } catch (Exception | AssertionError failure) {
-            failure.printStackTrace();
+            LoggerFactory.getLogger(Checker.class).warn("The run failed", failure);
         }
         System.exit(0);
     }
