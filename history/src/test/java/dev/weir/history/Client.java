@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -43,7 +44,7 @@ final class Client {
         this.id = id;
         this.loads = loads;
         this.database = app.get(Database.class);
-        this.front = Front.values()[(int) id % Front.values().length];
+        this.front = List.of(Front.values()).get((int) id % Front.values().length);
         this.service = front.on(app);
     }
 
@@ -86,7 +87,7 @@ final class Client {
     }
 
     private String afterAnEarlier(LongFunction<String> source) {
-        source.apply(id);
+        Objects.requireNonNull(source.apply(id));
         dawdle();
         return random.nextBoolean() ? row(source) : view(source);
     }
