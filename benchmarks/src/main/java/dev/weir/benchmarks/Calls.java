@@ -29,7 +29,7 @@ public class Calls {
 
     private static final Duration BURST = Duration.ofMillis(400);
     private static final Duration PAUSE = Duration.ofMillis(100);
-    private static final Duration LONGEST_BURSTS = Duration.ofSeconds(16);
+    private static final Duration LONGEST_BURSTS = Duration.ofSeconds(45);
 
     @Param("limit-1")
     public String row;
@@ -55,12 +55,10 @@ public class Calls {
         redis = new PlainRedis(Integer.getInteger(Timings.PORT));
         workload = Workload.open(spec.work(), Library.valueOf(library), Integer.getInteger(Timings.PORT));
         Crowd.callEach(workload, 0, spec.work().keysToPrepare());
-        if (spec.isCrowded()) {
-            letTheCompilerWork();
-        }
+        letTheCompilerWork();
     }
 
-    /** Beside 64 busy threads the JIT compiler hardly gets a turn, so a library runs in bursts until little is left to compile. */
+    /** The JIT compiler shares the cores with the callers, so a library runs in bursts until little is left to compile. */
     private void letTheCompilerWork() {
         long end = System.nanoTime() + LONGEST_BURSTS.toNanos();
         for (int quiet = 0; quiet < 2 && System.nanoTime() - end < 0; ) {

@@ -214,11 +214,6 @@ record Row(
         return local || isFlood() || work.equals(Limiting.prefetching()) ? 61 : 1;
     }
 
-    /** Whether its calls keep every core busy. */
-    boolean isCrowded() {
-        return threads > 1 || isAsync();
-    }
-
     /** An asynchronous call is timed only until it has begun, so its percentiles say nothing. */
     boolean isAsync() {
         return work instanceof AsyncLimiting;

@@ -61,8 +61,12 @@ final class Checker {
 
     /** Takes the kind of Redis, the port of PostgreSQL, a directory, the seed, and how often to go through the faults. */
     public static void main(String[] args) throws Exception {
-        try (Rig rig = new Rig(Rig.Kind.valueOf(args[0]), Integer.parseInt(args[1]), ROWS, Path.of(args[2]))) {
-            Report report = new Checker(rig, new Random(Long.parseLong(args[3]))).run(Integer.parseInt(args[4]));
+        try {
+            Report report;
+            try (Rig rig = new Rig(Rig.Kind.valueOf(args[0]), Integer.parseInt(args[1]), ROWS, Path.of(args[2]))) {
+                report = new Checker(rig, new Random(Long.parseLong(args[3]))).run(Integer.parseInt(args[4]));
+            }
+            // Only once the servers have stopped, as this process is killed when it has reported.
             ChildJvm.say(Cached.class.getProtectionDomain().getCodeSource().getLocation());
             ChildJvm.say(JsonMapper.shared().writeValueAsString(report));
         } catch (Exception | AssertionError failure) {
