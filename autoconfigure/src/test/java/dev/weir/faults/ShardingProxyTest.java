@@ -132,9 +132,10 @@ class ShardingProxyTest {
     @Test
     void keysThatWereChosenBeforeTheProxyWasKnownAreRefusedAsOnACluster() {
         try (App app = shops.start()) {
-            SharedScript peek = app.gateway().share(Script.of(EntryStore.class, "peek.lua"), Traffic.CACHE_READS);
+            SharedScript edit =
+                    app.gateway().share(Script.of(EntryStore.class, "common.lua", "edit.lua"), Traffic.CACHE_WRITES);
 
-            assertThatThrownBy(peek.run(List.of("ann", twinOf("ann")), Args.list("shape", "cache"))::join)
+            assertThatThrownBy(edit.run(List.of("ann", twinOf("ann")), Args.list("seen"))::join)
                     .matches(failure -> RedisUnavailableException.hasReason(failure, Reason.CROSS_SLOT));
         }
     }
