@@ -19,7 +19,7 @@ import dev.weir.cache.internal.codec.node.TrustedClasses;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.model.CacheClock;
 import dev.weir.cache.internal.model.CachePolicies;
-import dev.weir.cache.internal.spring.SpringAnnotations;
+import dev.weir.cache.internal.parent.SpringAnnotations;
 import dev.weir.cache.internal.tx.TransactionTracker;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Plans;
@@ -84,7 +84,8 @@ public final class WeirCacheAutoConfiguration {
                     properties.defaults().cache(),
                     properties.caches(),
                     expressions,
-                    properties.redis().enabled());
+                    properties.redis().enabled() && properties.enabled(),
+                    properties.enabled());
         }
 
         @Bean
@@ -106,11 +107,12 @@ public final class WeirCacheAutoConfiguration {
                 TransactionTracker transactions,
                 KeyEncoder keys,
                 CachePolicies policies,
+                WeirSettings settings,
                 Continuations continuations,
                 ObjectProvider<ObservationRegistry> observations,
                 BeanFactory beans) {
             return new CacheRegistry(
-                    gateway.getIfAvailable(),
+                    settings.properties().enabled() ? gateway.getIfAvailable() : null,
                     pattern -> keyspace.getObject()
                             .withRepeats()
                             .withPause(SCAN_PAUSE)

@@ -4,9 +4,9 @@ import dev.weir.actuate.internal.CacheOperations;
 import dev.weir.actuate.internal.LimitOperations;
 import dev.weir.actuate.internal.MemoryReport;
 import dev.weir.actuate.internal.WeirEndpoint;
-import dev.weir.autoconfigure.internal.settings.WeirSettings;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.internal.key.KeyEncoder;
+import dev.weir.internal.redis.ApplicationRedis;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.keyspace.internal.RedisKeyspace;
 import dev.weir.limit.RateLimiters;
@@ -17,7 +17,6 @@ import org.springframework.boot.actuate.autoconfigure.endpoint.condition.Conditi
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** Provides the {@code weir} actuator endpoint, if it is both exposed and accessible. */
 @AutoConfiguration(after = {WeirLimitAutoConfiguration.class, WeirCacheAutoConfiguration.class})
@@ -35,13 +34,12 @@ public final class WeirEndpointAutoConfiguration {
             ObjectProvider<LimitEngine> engine,
             ObjectProvider<CacheRegistry> cacheRegistry,
             ObjectProvider<RedisGateway> gateway,
-            WeirSettings settings,
-            ObjectProvider<RedisConnectionFactory> factories) {
+            ApplicationRedis redis) {
         if (!limits.isWeirEnabled()) {
             return new WeirEndpoint(keys.prefix(), null);
         }
         CacheRegistry caches = cacheRegistry.getObject();
-        RedisKeyspace keyspace = new RedisKeyspace(WeirRedisAutoConfiguration.applicationRedis(settings, factories));
+        RedisKeyspace keyspace = new RedisKeyspace(redis);
         MemoryReport memory = new MemoryReport(keys.prefix(), keyspace, gateway.getIfAvailable(), limits, caches);
         var features = new WeirEndpoint.Features(
                 new LimitOperations(limits, limiters, engine.getObject(), keys),

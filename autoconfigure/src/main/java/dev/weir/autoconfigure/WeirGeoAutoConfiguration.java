@@ -3,12 +3,11 @@ package dev.weir.autoconfigure;
 import dev.weir.autoconfigure.internal.settings.WeirSettings;
 import dev.weir.geo.GeoIndexes;
 import dev.weir.geo.internal.RedisGeoIndexes;
-import org.springframework.beans.factory.ObjectProvider;
+import dev.weir.internal.redis.ApplicationRedis;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Lazy;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** Provides {@link GeoIndexes}, which connects on first use. */
 @AutoConfiguration(after = WeirAutoConfiguration.class)
@@ -19,11 +18,7 @@ public final class WeirGeoAutoConfiguration {
     @Bean
     @Lazy(false) // Its settings are checked at start-up even when beans are lazy.
     @ConditionalOnMissingBean(GeoIndexes.class)
-    RedisGeoIndexes weirGeoIndexes(WeirSettings settings, ObjectProvider<RedisConnectionFactory> factories) {
-        return new RedisGeoIndexes(
-                settings.properties().geo(),
-                settings.keyPrefix(),
-                WeirRedisAutoConfiguration.applicationRedis(settings, factories),
-                settings.problems());
+    RedisGeoIndexes weirGeoIndexes(WeirSettings settings, ApplicationRedis redis) {
+        return new RedisGeoIndexes(settings.properties().geo(), settings.keyPrefix(), redis, settings.problems());
     }
 }

@@ -10,6 +10,7 @@ import dev.weir.internal.async.Continuations;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
+import dev.weir.internal.redis.ApplicationRedis;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.keyspace.Keyspace;
 import dev.weir.keyspace.internal.RedisKeyspace;
@@ -52,7 +53,6 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Role;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Sets up {@link RateLimited} and {@link RateLimiters}. */
@@ -134,9 +134,8 @@ public final class WeirLimitAutoConfiguration {
             KeyEncoder keys,
             Continuations continuations,
             WeirSettings settings,
-            ObjectProvider<RedisConnectionFactory> factories) {
-        Keyspace keyspace =
-                new RedisKeyspace(WeirRedisAutoConfiguration.applicationRedis(settings, factories)).withRepeats();
+            ApplicationRedis redis) {
+        Keyspace keyspace = new RedisKeyspace(redis).withRepeats();
         return new DefaultRateLimiters(
                 registry,
                 admissions,

@@ -7,12 +7,11 @@ import dev.weir.actuate.internal.SpringCacheMeters;
 import dev.weir.autoconfigure.internal.boot.CacheManagerChoice;
 import dev.weir.autoconfigure.internal.settings.WeirEnabled;
 import dev.weir.cache.internal.core.CacheRegistry;
-import dev.weir.cache.internal.spring.SpringCacheManager;
+import dev.weir.cache.internal.spring.SpringCaches;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.limit.internal.engine.DecisionEvents;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -46,9 +45,9 @@ public final class WeirMetricsAutoConfiguration {
     }
 
     @Bean
-    @ConditionalOnBean(SpringCacheManager.class)
-    SpringCacheMeters weirSpringCacheMeters(SpringCacheManager manager, ConfigurableListableBeanFactory beans) {
-        return new SpringCacheMeters(manager, CacheManagerChoice.replacesBoots(beans) ? "cacheManager" : "weir");
+    @ConditionalOnBean(SpringCaches.class)
+    SpringCacheMeters weirSpringCacheMeters(SpringCaches caches, CacheManagerChoice choice) {
+        return new SpringCacheMeters(caches, choice.nameInMeters());
     }
 
     @Bean

@@ -9,10 +9,10 @@ import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.ApplicationRedis;
 import dev.weir.internal.redis.ConnectionFactories;
 import dev.weir.internal.redis.connection.RedisSetup;
+import dev.weir.internal.redis.lettuce.BlockingConnections;
 import dev.weir.internal.redis.lettuce.BootRedisSettings;
 import dev.weir.internal.redis.lettuce.LettuceGateway;
 import java.util.Objects;
-import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -28,7 +28,6 @@ import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotatedTypeMetadata;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /** Connects Weir to the application's Redis, and starts the embedded one if it is asked for. */
@@ -92,10 +91,15 @@ public final class WeirRedisAutoConfiguration {
         return LettuceGateway.open(setup, settings.properties().redis().timeout(), keys.prefix());
     }
 
-    /** Returns the application's own connection, for geo data and scans. */
-    static ApplicationRedis applicationRedis(WeirSettings settings, ObjectProvider<RedisConnectionFactory> factories) {
+    @Bean
+    BlockingConnections weirBlockingConnections(ConfigurableListableBeanFactory beans, Environment environment) {
+        return new BlockingConnections(beans, environment);
+    }
+
+    @Bean
+    ApplicationRedis weirApplicationRedis(WeirSettings settings, BlockingConnections connections) {
         return settings.properties().redis().enabled()
-                ? new ApplicationRedis(factories::getIfUnique)
+                ? new ApplicationRedis(connections::factory)
                 : ApplicationRedis.off();
     }
 

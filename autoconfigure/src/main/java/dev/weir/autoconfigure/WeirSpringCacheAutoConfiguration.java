@@ -1,32 +1,29 @@
 package dev.weir.autoconfigure;
 
 import dev.weir.autoconfigure.internal.boot.CacheManagerChoice;
+import dev.weir.autoconfigure.internal.boot.CacheManagerProxies;
 import dev.weir.autoconfigure.internal.settings.WeirEnabled;
 import dev.weir.cache.WeirCacheManager;
 import dev.weir.cache.internal.codec.json.ValueCodecs;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.model.CachePolicies;
-import dev.weir.cache.internal.model.CacheSettings;
-import dev.weir.cache.internal.spring.NoCacheManager;
+import dev.weir.cache.internal.parent.SpringAnnotations;
+import dev.weir.cache.internal.parent.Takeover;
+import dev.weir.cache.internal.spring.CoreParts;
 import dev.weir.cache.internal.spring.SharedNames;
-import dev.weir.cache.internal.spring.SpringAnnotations;
 import dev.weir.cache.internal.spring.SpringCacheInterceptor;
 import dev.weir.cache.internal.spring.SpringCacheManager;
 import dev.weir.cache.internal.spring.SpringCacheSetup;
+import dev.weir.cache.internal.spring.SpringCaches;
 import dev.weir.internal.async.Continuations;
-import dev.weir.internal.config.Settings;
-import java.time.Duration;
-import java.util.HashMap;
+import dev.weir.internal.key.KeyEncoder;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.cache.interceptor.CacheAspectSupport;
@@ -64,56 +61,56 @@ public final class WeirSpringCacheAutoConfiguration {
         return new SharedNames(beans, registry, annotations, choice.reachesWeir());
     }
 
-    /** A nested configuration is read first, so this stands in only when Weir is off. */
-    @Bean(CacheManagerChoice.WEIRS)
-    @Conditional(ManagerWanted.class)
-    @ConditionalOnMissingBean(WeirCacheManager.class)
-    NoCacheManager weirNoCacheManager() {
-        return new NoCacheManager();
-    }
-
+    /** These exist with {@code weir.enabled=false} too, when Weir's manager stores nothing. */
     @Configuration(proxyBeanMethods = false)
-    @Conditional({WeirEnabled.class, ManagerWanted.class})
-    static class Enabled {
-        @Bean(CacheManagerChoice.WEIRS)
-        SpringCacheManager weirCacheManager(BeanFactory beans, Environment environment) {
-            return new SpringCacheManager(() -> new SpringCacheManager.Core(
-                    beans.getBean(CacheRegistry.class),
-                    beans.getBean(CachePolicies.class),
-                    beans.getBean(ValueCodecs.class),
-                    beans.getBean(Continuations.class),
-                    springsSettings(Binder.get(environment))));
+    @Conditional(ManagerWanted.class)
+    static class Manager {
+
+        @Bean
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        static CacheManagerProxies weirCacheManagerProxies(
+                ConfigurableListableBeanFactory beans, Environment environment) {
+            return new CacheManagerProxies(beans, environment);
         }
 
         @Bean
+        SpringCaches weirSpringCaches(ConfigurableListableBeanFactory beans, Environment environment) {
+            return new SpringCaches(
+                    () -> new CoreParts(
+                            beans.getBean(CacheRegistry.class),
+                            beans.getBean(CachePolicies.class),
+                            beans.getBean(ValueCodecs.class),
+                            beans.getBean(Continuations.class),
+                            new Takeover(beans, beans.getBean(SpringAnnotations.class))),
+                    WeirEnabled.in(environment));
+        }
+
+        @Bean(CacheManagerChoice.WEIRS)
+        SpringCacheManager weirCacheManager(SpringCaches caches, CacheManagerProxies proxies) {
+            return new SpringCacheManager(caches, proxies::findParent, () -> !proxies.exists());
+        }
+
+        @Bean
+        @Conditional(WeirEnabled.class)
         @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
         static SpringCacheInterceptor.Installer weirSpringCacheInstaller(BeanFactory beans) {
             return new SpringCacheInterceptor.Installer(beans);
         }
 
         @Bean
+        @Conditional(WeirEnabled.class)
         SpringCacheSetup weirSpringCacheSetup(
                 SpringCacheManager manager,
+                SpringCaches caches,
                 SpringAnnotations annotations,
-                ValueCodecs codecs,
+                KeyEncoder keys,
                 ObjectProvider<CacheAspectSupport> aspects,
+                CacheManagerChoice choice,
                 Environment environment) {
             List<String> names = Binder.get(environment)
                     .bind("spring.cache.cache-names", Bindable.listOf(String.class))
                     .orElseGet(List::of);
-            return new SpringCacheSetup(manager, annotations, codecs, names, aspects);
-        }
-
-        /** They are read as Boot reads them. A time to live of 0 counts as unset. */
-        private static CacheSettings springsSettings(Binder binder) {
-            Duration ttl = binder.bind("spring.cache.redis.time-to-live", Duration.class)
-                    .orElseGet(() -> Duration.ZERO);
-            boolean nulls = binder.bind("spring.cache.redis.cache-null-values", Boolean.class)
-                    .orElseGet(() -> true);
-            Map<String, @Nullable Duration> ttls = new HashMap<>();
-            ttls.put("ttl", ttl.toMillis() > 0 ? ttl : null);
-            ttls.put("nullTtl", nulls ? null : Duration.ZERO);
-            return Settings.of(CacheSettings.class, ttls);
+            return new SpringCacheSetup(manager, caches, annotations, keys, names, aspects, choice.servesAnnotations());
         }
     }
 

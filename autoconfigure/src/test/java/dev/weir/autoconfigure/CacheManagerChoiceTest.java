@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.github.benmanes.caffeine.cache.CacheLoader;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.CaffeineSpec;
+import dev.weir.autoconfigure.internal.boot.CacheManagerChoice;
 import dev.weir.cache.Cached;
 import dev.weir.cache.WeirCacheManager;
 import dev.weir.testing.App;
@@ -20,6 +21,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.cache.actuate.endpoint.CachesEndpoint;
 import org.springframework.boot.cache.autoconfigure.CacheAutoConfiguration;
 import org.springframework.boot.cache.autoconfigure.CacheManagerCustomizer;
@@ -28,6 +30,7 @@ import org.springframework.boot.cache.autoconfigure.metrics.CacheMetricsAutoConf
 import org.springframework.boot.micrometer.metrics.autoconfigure.MetricsAutoConfiguration;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.CachingConfigurer;
@@ -69,7 +72,7 @@ class CacheManagerChoiceTest {
 
         @Cached("logins")
         public String login(int id) {
-            return "";
+            return UUID.randomUUID().toString();
         }
     }
 
@@ -88,31 +91,6 @@ class CacheManagerChoiceTest {
     static class Keyless {
         @Cacheable("springs")
         public String one() {
-            return "";
-        }
-
-        @Cacheable("springs")
-        public String two() {
-            return "";
-        }
-
-        @Cached("weirs")
-        public String three() {
-            return "";
-        }
-
-        @Cached("weirs")
-        public String four() {
-            return "";
-        }
-
-        @Cached(name = "keyed", key = "#root.methodName")
-        public String five() {
-            return "";
-        }
-
-        @Cached(name = "keyed", key = "#root.methodName")
-        public String six() {
             return "";
         }
     }
@@ -140,6 +118,18 @@ class CacheManagerChoiceTest {
             return new ConcurrentMapCacheManager();
         }
     }
+
+    static class NoBean implements CachingConfigurer {
+        @Override
+        public CacheManager cacheManager() {
+            return new ConcurrentMapCacheManager();
+        }
+    }
+
+    @SuppressWarnings({"deprecation", "removal"})
+    static class OverridesNothing extends org.springframework.cache.annotation.CachingConfigurerSupport {}
+
+    static final class FinalManager extends ConcurrentMapCacheManager {}
 
     static class BuiltOnWeir {
         @Bean
@@ -240,9 +230,17 @@ class CacheManagerChoiceTest {
     }
 
     @Test
-    void onePropertyMakesWeirTheManagerWhateverBootOrAnOrdinaryBeanWouldGive(CapturedOutput log) {
+    void onePropertyHasWeirServeWhateverManagerTheApplicationHas(CapturedOutput log) {
         App.Builder on = application.properties(ON);
-        for (App.Builder setUp : List.of(on, on.properties("spring.cache.type=caffeine"), on.with(OwnManager.class))) {
+        for (App.Builder setUp : List.of(
+                on,
+                on.properties("spring.cache.type=caffeine"),
+                on.with(OwnManager.class),
+                on.with(PrimaryManager.class, OwnManager.class),
+                on.with(Configurer.class),
+                on.with(NoBean.class),
+                on.with(OverridesNothing.class),
+                on.with(FinalManager.class))) {
             assertServedBy(setUp, WeirCacheManager.class, true);
         }
         on.with(Moved.class, Evictor.class).start().close();
@@ -250,17 +248,19 @@ class CacheManagerChoiceTest {
     }
 
     @Test
-    void aManagerThatTheApplicationInsistsOnStaysWithAWarning(CapturedOutput log) {
-        assertServedBy(application.properties(ON).with(PrimaryManager.class), ConcurrentMapCacheManager.class, false);
-        assertServedBy(application.properties(ON).with(Configurer.class), ConcurrentMapCacheManager.class, false);
+    void cachingThatIsTurnedOffStaysOff(CapturedOutput log) {
         try (App app = application.properties(ON, "spring.cache.type=none").start()) {
             assertThat(app.get(CacheManager.class)).isExactlyInstanceOf(NoOpCacheManager.class);
         }
-        assertThat(log.getAll())
-                .contains(
-                        "but the @Primary bean 'own' decides",
-                        "but the CachingConfigurer",
-                        "but spring.cache.type=none decides");
+        assertThat(log.getAll()).contains("but spring.cache.type=none decides");
+    }
+
+    @Test
+    void withWeirOffTheApplicationsOwnManagerServes() {
+        assertServedBy(
+                application.with(OwnManager.class).properties(ON, "weir.enabled=false"),
+                ConcurrentMapCacheManager.class,
+                false);
     }
 
     @ParameterizedTest
@@ -289,21 +289,32 @@ class CacheManagerChoiceTest {
     }
 
     @Test
-    void settingsOfTheReplacedManagerGetAWarning(CapturedOutput log) {
-        application
-                .properties(ON, "spring.cache.caffeine.spec=expireAfterWrite=1h")
-                .start()
-                .close();
-
-        assertThat(log.getAll()).contains("Move their TTLs and sizes to weir.caches");
-    }
-
-    @Test
     void withWeirOffItsManagerStoresNothing() {
         try (App app = application.properties(ON, "weir.enabled=false").start()) {
             assertThat(app.get(Users.class).find(1))
                     .isNotEqualTo(app.get(Users.class).find(1));
         }
+    }
+
+    /** Ahead-of-time processing settles the conditions at build time, and runs the post-processors again at start-up. */
+    @Test
+    void anApplicationThatWasProcessedAheadOfTimeCanStillTurnWeirOff(CapturedOutput log) {
+        App.Builder built = application.properties(ON).with(Moved.class);
+        try (App app = built.customize(context -> context.registerBean(
+                        BeanFactoryPostProcessor.class,
+                        () -> beans ->
+                                TestPropertyValues.of("weir.enabled=false").applyTo(context)))
+                .start()) {
+            app.get(CacheManagerChoice.class)
+                    .postProcessBeanFactory(app.context().getBeanFactory());
+
+            assertThat(app.get(Users.class).find(1))
+                    .isNotEqualTo(app.get(Users.class).find(1));
+            assertThat(app.get(Moved.class).login(1))
+                    .isNotEqualTo(app.get(Moved.class).login(1));
+            assertThat(app.get(CacheManagerChoice.class).reachesWeir()).isTrue();
+        }
+        assertThat(log.getAll()).doesNotContain(TWO_CACHES);
     }
 
     @Test
@@ -323,17 +334,6 @@ class CacheManagerChoiceTest {
                 .containsPattern("'users' .* Spring's cache annotation on .*Users.find.*" + TWO_CACHES)
                 .containsPattern("'logins' .* Evictor, which uses a CacheManager")
                 .containsPattern("'logins' .* the CacheManager bean 'cacheManager'");
-    }
-
-    @Test
-    void methodsThatShareACacheWithNoKeyGetAWarning(CapturedOutput log) {
-        application.with(Keyless.class).properties(ON).start().close();
-
-        assertThat(log.getAll())
-                .containsOnlyOnce("share the cache 'springs'")
-                .containsOnlyOnce("share the cache 'weirs'")
-                .contains("key = \"#root.methodName\"")
-                .doesNotContain("'keyed'");
     }
 
     @Test

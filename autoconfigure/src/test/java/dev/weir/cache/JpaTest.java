@@ -377,6 +377,23 @@ class JpaTest {
         }
 
         @Test
+        void anEntityThatCannotBeCopiedIsNotSharedInMemoryEither() {
+            try (App local = App.on(TestRedis.single())
+                    .with(Library.class)
+                    .properties("weir.defaults.cache.store=local")
+                    .start()) {
+                Books own = local.get(Books.class);
+                own.save(Book.of(8, "shared"));
+
+                new TransactionTemplate(local.get(PlatformTransactionManager.class))
+                        .executeWithoutResult(status -> own.findByTitle("shared"));
+                own.findByTitle("shared").title = "never saved";
+
+                assertThat(own.findByTitle("shared").title).isEqualTo("shared");
+            }
+        }
+
+        @Test
         void aProxyIsStoredOnlyOnceItIsLoaded() {
             Book book = Book.of(6, "proxied");
             book.author = author(1, "Ann");

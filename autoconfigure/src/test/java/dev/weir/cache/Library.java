@@ -1,6 +1,5 @@
 package dev.weir.cache;
 
-import com.fasterxml.jackson.annotation.JsonIgnore;
 import jakarta.persistence.ElementCollection;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManagerFactory;
@@ -51,7 +50,6 @@ class Library {
 
         String title;
 
-        @JsonIgnore
         String shelf = "A1";
 
         @ElementCollection

@@ -7,7 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.model.CacheKey;
 import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.model.Scope;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.util.List;
@@ -195,9 +197,9 @@ class SecurityTest {
                 reports::closeYear,
                 () -> caches.invalidateTag("year"),
                 () -> caches.get("reports", String.class).invalidateAll(),
-                () -> asAnOperator(cache.entries("ann", "1")),
+                () -> asAnOperator(cache.entries(Scope.of("ann", null), CacheKey.stored("1"))),
                 () -> asAnOperator(List.of(registry.tag("ann", "year"))),
-                () -> asAnOperator(cache.allEntries("ann")));
+                () -> asAnOperator(cache.allEntriesOfAllHomes("ann")));
         as("bo", () -> reports.report(1, "Bo's"));
         as("ann", () -> reports.report(1, "Ann's"));
 
@@ -208,7 +210,8 @@ class SecurityTest {
 
         assertThat(as("bo", () -> nodes.get(1, Reports.class).report(1, "loaded")))
                 .isEqualTo("Bo's");
-        assertThatIllegalArgumentException().isThrownBy(() -> asAnOperator(cache.entries(null, "1")));
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> asAnOperator(cache.entries(Scope.NONE, CacheKey.stored("1"))));
     }
 
     @Test
@@ -226,7 +229,7 @@ class SecurityTest {
     void anOperatorsClearAndInvalidateAllReachEveryTenant() {
         as("ann", () -> reports.report(1, "first"));
         signOut();
-        asAnOperator(registry.find("reports").allEntries(null));
+        asAnOperator(registry.find("reports").allEntriesOfAllHomes(null));
         assertThat(as("ann", () -> reports.report(1, "second"))).isEqualTo("second");
         signOut();
         caches.invalidateAll();

@@ -186,6 +186,7 @@ class SettingsTest {
             assertThat(registry.find("all-three").policy())
                     .isEqualTo(new CachePolicy(
                             ofMinutes(7),
+                            true,
                             Duration.ZERO,
                             Duration.ZERO,
                             ofSeconds(20),
@@ -201,6 +202,7 @@ class SettingsTest {
                             null,
                             true,
                             CacheSettings.Store.REDIS,
+                            false,
                             CacheSettings.Refresh.CALLER,
                             null,
                             true));

@@ -2,26 +2,22 @@ package dev.weir.cache;
 
 import static dev.weir.testing.TestRedis.until;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.model.CacheSettings;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
-import java.math.BigInteger;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.cache.Cache;
@@ -132,6 +128,7 @@ class SpringNamesTest {
                                 "weir.spring-cache.enabled= TRUE",
                                 "spring.cache.redis.time-to-live=7200000",
                                 "spring.cache.redis.cache-null-values=false",
+                                "spring.cache.redis.key-prefix=" + UUID.randomUUID(),
                                 "spring.cache.cache-names=listed",
                                 "weir.defaults.cache.ttl=3m",
                                 "weir.caches[dept#30d].ttl=30d",
@@ -213,32 +210,6 @@ class SpringNamesTest {
         assertThat(a.versioned("second")).isEqualTo("second");
     }
 
-    @ParameterizedTest
-    @ValueSource(longs = {7, 1234567890123456789L, Long.MAX_VALUE, Long.MIN_VALUE})
-    void aNumberAndItsTextAreTwoKeysThatOneEvictionRemoves(long id) {
-        Cache twins = manager.getCache("twins");
-        twins.put(id, "number");
-        twins.put("" + id, "text");
-        assertThat(twins.get(id, String.class)).isEqualTo("number");
-        twins.evict("" + id);
-
-        assertThat(twins.get(id)).isNull();
-    }
-
-    @Test
-    void aWholeNumberOfAnyTypeIsEvictedWithItsText() {
-        Cache twins = manager.getCache("twins");
-        for (Number id : List.of((byte) 1, (short) 2, 3, 4L, BigInteger.TEN.pow(30))) {
-            twins.put(id.toString(), "text");
-            twins.evict(id);
-            assertThat(twins.get(id.toString())).as("text of %s", id).isNull();
-
-            twins.put(id, "number");
-            twins.evict(id.toString());
-            assertThat(twins.get(id)).as("number %s", id).isNull();
-        }
-    }
-
     @Test
     void aVariableWithoutTheSymbolsSetsTheSameCache() {
         var variables = new SystemEnvironmentPropertySource(
@@ -300,18 +271,5 @@ class SpringNamesTest {
 
         assertThat(List.of(a.role(key, "first"), a.role(key, "second"))).containsExactly("first", "second");
         assertThat(log.getAll()).containsOnlyOnce("java.lang.Object cannot be a key");
-    }
-
-    @Test
-    void namesAreBounded() {
-        try (App app = App.on(TestRedis.single())
-                .properties("weir.spring-cache.enabled=true")
-                .start()) {
-            IntStream.range(0, 1_000).forEach(i -> app.get(CacheManager.class).getCache("tenant#" + i));
-
-            assertThatIllegalArgumentException()
-                    .isThrownBy(() -> app.get(CacheManager.class).getCache("one more"))
-                    .withMessageContaining("Put what varies in the key");
-        }
     }
 }

@@ -143,7 +143,7 @@ class BigKeysTest {
             RedisKeyspace keyspace = app.get(RedisKeyspace.class).withPageSize(50);
             List<BigKey> seen = new ArrayList<>();
 
-            Survey whole = keyspace.survey("*", 3, Duration.ofMinutes(1), seen::add);
+            Survey whole = keyspace.survey(List.of("*"), 3, Duration.ofMinutes(1), seen::add);
 
             assertThat(whole.complete()).isTrue();
             assertThat(whole.largest()).isEqualTo(keyspace.bigKeys("*", 3));
@@ -151,7 +151,7 @@ class BigKeysTest {
             assertThat(whole.bytes())
                     .isEqualTo(seen.stream().mapToLong(BigKey::bytes).sum());
 
-            Survey cut = keyspace.survey("*", 3, Duration.ofSeconds(1), key -> relay.freeze());
+            Survey cut = keyspace.survey(List.of("*"), 3, Duration.ofSeconds(1), key -> relay.freeze());
 
             assertThat(cut.complete()).isFalse();
             assertThat(cut.keys()).isLessThan(KEYS);

@@ -25,6 +25,9 @@ class KeysTest : OnTwoNodes(Users::class.java, Guarded::class.java, Names::class
     @JvmInline
     value class UserId(val value: Long)
 
+    @JvmInline
+    value class ShopId(val value: Long)
+
     sealed interface Owner {
         @JvmInline
         value class Person(val id: Long) : Owner
@@ -81,6 +84,15 @@ class KeysTest : OnTwoNodes(Users::class.java, Guarded::class.java, Names::class
 
         @Invalidates(name = "users", key = "#user.id", condition = "#user.isActive")
         fun save(user: User) = Unit
+
+        @Cached(name = "names")
+        fun nameOfUser(id: UserId): String = "user"
+
+        @Cached(name = "names")
+        fun nameOfShop(id: ShopId): String = "shop"
+
+        @Cached(name = "names")
+        fun nameOf(id: Any): String = if (id is Long) "number" else "loaded"
 
         @Cached
         fun describe(owner: Owner): String = "$owner"
@@ -166,6 +178,13 @@ class KeysTest : OnTwoNodes(Users::class.java, Guarded::class.java, Names::class
         assertThat(
             listOf(Owner.Person(7), Owner.Team(7)).map(users::describe),
         ).containsExactly("Person(id=7)", "Team(id=7)")
+    }
+
+    @Test
+    fun twoValueClassesOverOneNumberHaveAnEntryEach() {
+        assertThat(listOf(users.nameOfUser(UserId(7)), users.nameOfShop(ShopId(7)), users.nameOf(7L)))
+            .containsExactly("user", "shop", "number")
+        assertThat(listOf(UserId(7), ShopId(7)).map(other::nameOf)).containsExactly("user", "shop")
     }
 
     @Test

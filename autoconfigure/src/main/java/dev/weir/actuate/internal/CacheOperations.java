@@ -2,6 +2,7 @@ package dev.weir.actuate.internal;
 
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.model.CacheKey;
 import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.CacheStats;
 import dev.weir.cache.internal.model.CacheStats.Uncached;
@@ -34,7 +35,12 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys) {
         }
         String key = typedKey == null ? null : keys.parse(typedKey);
         String scope = typedScope == null ? null : keys.parse(typedScope);
-        invalidate(key == null ? cache.allEntries(scope) : cache.entries(scope, key));
+        invalidate(
+                key == null
+                        ? cache.allEntriesOfAllHomes(scope)
+                        : cache.homes().all(scope).stream()
+                                .flatMap(each -> cache.entries(each, CacheKey.stored(key)).stream())
+                                .toList());
         return new Json().put("key", key).put("scope", scope);
     }
 

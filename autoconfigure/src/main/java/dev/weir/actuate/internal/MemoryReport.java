@@ -2,6 +2,7 @@ package dev.weir.actuate.internal;
 
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.internal.async.Threads;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.NodeStatus;
@@ -23,7 +24,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 
-/** Measures the keys under the application's prefix, for a bounded time, one report at a time. */
+/** Measures the keys under the application's prefix, and those of shared caches, for a bounded time, one report at a time. */
 public final class MemoryReport {
 
     private static final int DEFAULT_TOP = 20;
@@ -82,7 +83,14 @@ public final class MemoryReport {
 
     private Json survey(int n, Duration budget) {
         MemoryUse use = new MemoryUse(prefix);
-        Survey survey = keyspace.survey(KeyEncoder.patternFor(prefix + ":"), n, budget, use::add);
+        List<String> prefixes = caches.hasSharedCaches() ? List.of(prefix, KeyLayout.SHARED_PREFIX) : List.of(prefix);
+        Survey survey = keyspace.survey(
+                prefixes.stream()
+                        .map(start -> KeyEncoder.patternFor(start + ":"))
+                        .toList(),
+                n,
+                budget,
+                use::add);
         Json report = new Json()
                 .put("complete", survey.complete())
                 .put("keys", survey.keys())

@@ -1,5 +1,6 @@
 package dev.weir.actuate.internal;
 
+import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.keyspace.BigKey;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -11,6 +12,8 @@ final class MemoryUse {
 
     /** Of each family. The names come from Redis, which may hold those of any past deployment. */
     private static final int MAX_NAMES = 2_000;
+
+    private static final String SHARED = KeyLayout.SHARED_PREFIX + ":";
 
     private static final class Sum {
         long keys;
@@ -32,9 +35,10 @@ final class MemoryUse {
         this.prefixLength = prefix.length() + 1;
     }
 
-    /** Takes a key that starts with the prefix and a colon. */
+    /** Takes a key that starts with the prefix, or that of shared caches, and a colon. */
     void add(BigKey key) {
-        Sum sum = ownerOf(key.key().substring(prefixLength).split(":", 3));
+        int start = key.key().startsWith(SHARED) ? SHARED.length() : prefixLength;
+        Sum sum = ownerOf(key.key().substring(start).split(":", 3));
         sum.keys++;
         sum.bytes += key.bytes();
     }

@@ -1,7 +1,7 @@
 package dev.weir.actuate.internal;
 
 import dev.weir.cache.internal.core.NamedCache;
-import dev.weir.cache.internal.spring.SpringCacheManager;
+import dev.weir.cache.internal.spring.SpringCaches;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.MeterBinder;
@@ -9,10 +9,10 @@ import io.micrometer.core.instrument.binder.cache.CacheMeterBinder;
 import org.jspecify.annotations.Nullable;
 
 /** Publishes Micrometer's {@code cache.*} meters with the tags that Boot gives them, also for caches that are opened later. */
-public record SpringCacheMeters(SpringCacheManager manager, String managerName) implements MeterBinder {
+public record SpringCacheMeters(SpringCaches caches, String managerName) implements MeterBinder {
     @Override
     public void bindTo(MeterRegistry registry) {
-        manager.onCache((name, cache) ->
+        caches.onCache((name, cache) ->
                 new Binder(cache, name, Tags.of("name", name, "cache.manager", managerName)).bindTo(registry));
     }
 

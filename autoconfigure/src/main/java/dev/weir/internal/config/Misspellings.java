@@ -37,15 +37,20 @@ public final class Misspellings {
                     .orElse(null);
             if (meant != null
                     && !(Boolean.TRUE.equals(set.get("enabled")) && set.size() > 1)
-                    && beanClasses.stream()
-                            .flatMap(Misspellings::textsIn)
-                            .noneMatch(text -> Names.ofProperty(text).equals(Names.ofProperty(name)))) {
+                    && !isConstantIn(beanClasses, name)) {
                 problems.add(
                         group + "." + name,
                         "nothing uses this name. Did you mean '%s'? If code opens '%s' later, add 'enabled: true' to its settings"
                                 .formatted(Names.printable(meant), Names.printable(name)));
             }
         });
+    }
+
+    /** Whether the code of a bean has the name, and so may open it. */
+    public static boolean isConstantIn(Collection<Class<?>> beanClasses, String name) {
+        return beanClasses.stream()
+                .flatMap(Misspellings::textsIn)
+                .anyMatch(text -> Names.ofProperty(text).equals(Names.ofProperty(name)));
     }
 
     private static boolean isNearly(String name, String other) {

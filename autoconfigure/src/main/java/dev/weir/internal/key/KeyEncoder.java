@@ -3,6 +3,7 @@ package dev.weir.internal.key;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.weir.KeyConverter;
+import java.lang.reflect.Array;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Base64;
@@ -18,7 +19,14 @@ import org.springframework.core.ResolvableType;
 public final class KeyEncoder {
 
     /** An encoding longer than this is replaced by its hash. */
-    static final int MAX_READABLE_LENGTH = 128;
+    public static final int MAX_READABLE_LENGTH = 128;
+
+    /**
+     * A key in full, before it is shortened.
+     *
+     * @param detail empty, unless unequal keys may have this text. It then tells them apart
+     */
+    public record Written(String text, String detail) {}
 
     private static final Pattern ENCODED = Pattern.compile("[\\w.:@/+=~%'!,()<>\\[\\]-]+");
     private static final Pattern HASHED = Pattern.compile("#[\\w-]{43}");
@@ -33,7 +41,7 @@ public final class KeyEncoder {
     public KeyEncoder(String prefix, boolean hashAll, List<KeyConverter<?>> converters) {
         this.prefix = prefix;
         this.hashAll = hashAll;
-        this.types = new KeyTypes(converters);
+        this.types = new KeyTypes(converters, new TypeNames());
     }
 
     /** Returns what every key of this application starts with, without a closing colon. */
@@ -47,7 +55,14 @@ public final class KeyEncoder {
      * @throws IllegalArgumentException if the value, or something inside it, cannot be a key
      */
     public String encode(@Nullable Object value) {
-        return shorten(KeyWriter.encode(value, types, 0));
+        return shorten(new KeyWriter(types, false).write(value));
+    }
+
+    /** Throws as {@link #encode} does. */
+    public Written write(@Nullable Object value) {
+        KeyWriter writer = new KeyWriter(types, false);
+        String text = writer.write(value);
+        return new Written(text, writer.hasLeftOut() ? new KeyWriter(types, true).write(value) : "");
     }
 
     /** Returns the {@code SCAN} pattern for every key that starts with this text. */
@@ -67,9 +82,21 @@ public final class KeyEncoder {
 
     /** Whether one of Spring's keys is a single collection or array, whose encoding is also that of an argument list. */
     public static boolean isLoneList(Object key) {
-        return key instanceof Collection
-                || key.getClass().isArray()
-                || (key.getClass() == SimpleKey.class && KeyWriter.parameters(key).length == 1);
+        // No argument list is encoded as a list of one.
+        return key instanceof Collection<?> items
+                ? items.size() != 1
+                : key.getClass().isArray()
+                        ? Array.getLength(key) != 1
+                        : key.getClass() == SimpleKey.class && KeyWriter.parameters(key).length == 1;
+    }
+
+    public boolean hasConverter(Class<?> type) {
+        return types.converterFor(type) != null;
+    }
+
+    /** Takes note of a type that may become a key. */
+    public void declare(ResolvableType type) {
+        types.whyUnusable(type);
     }
 
     /** Returns why no value of this declared type can be a key, or null if one may. */
@@ -98,7 +125,8 @@ public final class KeyEncoder {
                 : List.of(parse(typed));
     }
 
-    private String shorten(String encoded) {
+    /** Takes the text of a key, and gives what stands for it in Redis. */
+    public String shorten(String encoded) {
         return !hashAll && encoded.length() <= MAX_READABLE_LENGTH ? encoded : hash(encoded);
     }
 

@@ -9,15 +9,28 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.springframework.aop.SpringProxy;
+import org.springframework.beans.BeanUtils;
 import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.data.domain.Pageable;
 import org.springframework.objenesis.SpringObjenesis;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** Finds the fields by which an instance of a class with its own {@code equals} is a key. */
 final class KeyFields {
+    /** @param details fields that may differ between equal keys, so that only a detailed writer has them */
+    record Chosen(List<Field> always, List<Field> details) {
+
+        List<Field> all() {
+            return Stream.concat(always.stream(), details.stream()).toList();
+        }
+    }
+
+    private static final Pattern HASH_CODE_NAME = Pattern.compile("(?i).*(hashcode|cachedhash).*");
+
     private static final List<String> ENTITY_ANNOTATIONS =
             List.of("jakarta.persistence.Entity", "jakarta.persistence.MappedSuperclass");
     private static final SpringObjenesis OBJENESIS = new SpringObjenesis();
@@ -27,9 +40,9 @@ final class KeyFields {
             return find(type);
         }
     };
-    private static final ClassValue<List<Field>> ADDED = new ClassValue<>() {
+    private static final ClassValue<Chosen> ADDED = new ClassValue<>() {
         @Override
-        protected List<Field> computeValue(Class<?> type) {
+        protected Chosen computeValue(Class<?> type) {
             return findAdded(type);
         }
     };
@@ -44,29 +57,28 @@ final class KeyFields {
      * Returns the fields that tell this value from others, by name. Its class must be usable. Equal values must get one key,
      * or an eviction would miss, so a field is left out if a copy without it is still equal.
      */
-    static List<Field> of(Object value) {
+    static Chosen of(Object value) {
         List<Field> all = COMPARED.get(value.getClass()).orElseThrow();
         Object copy = OBJENESIS.newInstance(value.getClass());
         all.forEach(field -> ReflectionUtils.setField(field, copy, ReflectionUtils.getField(field, value)));
         List<Field> needed = new ArrayList<>();
+        List<Field> hashCodes = new ArrayList<>();
         for (Field field : all) {
-            if (isOwnHashCode(field, value)) {
-                continue;
-            }
+            boolean isHashCode = isOwnHashCode(field, value);
             ReflectionUtils.setField(
                     field,
                     copy,
                     field.getType().isPrimitive() ? Array.get(Array.newInstance(field.getType(), 1), 0) : null);
             if (!areEqual(value, copy)) {
                 ReflectionUtils.setField(field, copy, ReflectionUtils.getField(field, value));
-                needed.add(field);
+                (isHashCode ? hashCodes : needed).add(field);
             }
         }
-        return needed;
+        return new Chosen(needed, hashCodes);
     }
 
-    /** Returns the fields that an application's subclass of a map, collection or page request adds, with an {@code equals}. */
-    static List<Field> addedBy(Class<?> type) {
+    /** Returns the fields that an application's own map, collection, page request or sort has beside its contents. */
+    static Chosen addedBy(Class<?> type) {
         return ADDED.get(type);
     }
 
@@ -87,23 +99,34 @@ final class KeyFields {
         return fields.stream().allMatch(Field::trySetAccessible) ? Optional.of(fields) : Optional.empty();
     }
 
-    private static List<Field> findAdded(Class<?> type) {
+    private static Chosen findAdded(Class<?> type) {
         Class<?> base = type;
         while (!isFramework(base)) {
             base = base.getSuperclass();
         }
-        if (base == Object.class
-                || Modifier.isAbstract(base.getModifiers())
-                || isFramework(
-                        ClassUtils.getMethod(type, "equals", Object.class).getDeclaringClass())) {
-            return List.of();
-        }
+        List<Field> own = openFieldsOf(type).toList();
+        // A container that is built from nothing keeps its contents in fields, as Guava's do.
+        boolean addsToEquals = base != Object.class
+                && !Modifier.isAbstract(base.getModifiers())
+                && !isFramework(
+                        ClassUtils.getMethod(type, "equals", Object.class).getDeclaringClass());
+        return addsToEquals || Pageable.class.isAssignableFrom(type)
+                ? new Chosen(own, List.of())
+                : new Chosen(
+                        List.of(),
+                        own.stream()
+                                .filter(field -> BeanUtils.isSimpleValueType(field.getType()))
+                                .toList());
+    }
+
+    /** Returns the fields that the application's own classes give an instance. */
+    static Stream<Field> openFieldsOf(Class<?> type) {
         return fieldsOf(type)
-                .filter(field -> !isFramework(field.getDeclaringClass())
+                .filter(field -> !type.isHidden()
+                        && !isFramework(field.getDeclaringClass())
                         && !field.isSynthetic()
                         && !Modifier.isTransient(field.getModifiers())
-                        && field.trySetAccessible())
-                .toList();
+                        && field.trySetAccessible());
     }
 
     private static boolean isFramework(Class<?> type) {
@@ -116,10 +139,11 @@ final class KeyFields {
         return fields.stream().sorted(Comparator.comparing(Field::getName));
     }
 
-    /** Some classes compare it first, and it may differ from node to node. A plain {@code hash} may be data. */
+    /** Some classes compare it first, and it may differ from node to node. A {@code hash} or a {@code geohash} is data. */
     private static boolean isOwnHashCode(Field field, Object value) {
-        return (Modifier.isTransient(field.getModifiers()) || !field.getName().equals("hash"))
-                && Equality.isCachedHash(field, value);
+        return Equality.isCachedHash(field, value)
+                && (Modifier.isTransient(field.getModifiers())
+                        || HASH_CODE_NAME.matcher(field.getName()).matches());
     }
 
     private static boolean areEqual(Object value, Object copy) {

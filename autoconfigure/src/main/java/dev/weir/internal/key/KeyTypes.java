@@ -27,7 +27,7 @@ import org.springframework.data.domain.Sort;
 import org.springframework.util.ClassUtils;
 
 /** Knows which types can be keys. */
-record KeyTypes(List<KeyConverter<?>> converters) {
+record KeyTypes(List<KeyConverter<?>> converters, TypeNames names) {
 
     private static final List<Class<?>> SIMPLE = Stream.<Class<?>>concat(
                     JdkKeys.types(),
@@ -87,6 +87,8 @@ record KeyTypes(List<KeyConverter<?>> converters) {
 
     private @Nullable String whyUnusable(ResolvableType declared, Set<Class<?>> records) {
         Class<?> type = ClassUtils.resolvePrimitiveIfNecessary(declared.toClass());
+        // All nodes thus know the declared types' names, whichever keys they happen to get.
+        names.meet(type);
         if (converterFor(type) != null || isTime(type) || SIMPLE.stream().anyMatch(s -> s.isAssignableFrom(type))) {
             return null;
         }

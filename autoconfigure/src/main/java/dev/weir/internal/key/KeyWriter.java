@@ -47,7 +47,8 @@ import org.springframework.util.ReflectionUtils;
  * Query(name!bob,page!1)     other classes with their own equals, by the names of their fields
  * </pre>
  *
- * It is injective because text escapes every character that has a meaning here.
+ * Text escapes every character that has a meaning here. The format leaves out a few things, so that equal keys are the
+ * same on every node and an invalidation finds them. A detailed writer adds those, and a cache keeps keys apart by them.
  */
 final class KeyWriter {
 
@@ -63,7 +64,29 @@ final class KeyWriter {
         ReflectionUtils.makeAccessible(SIMPLE_KEY_PARAMS);
     }
 
-    private KeyWriter() {}
+    private final KeyTypes types;
+    private final boolean detailed;
+    private boolean leftOut;
+
+    KeyWriter(KeyTypes types, boolean detailed) {
+        this.types = types;
+        this.detailed = detailed;
+    }
+
+    String write(@Nullable Object value) {
+        return encode(value, 0);
+    }
+
+    /** Whether a detailed writer would have written more. */
+    boolean hasLeftOut() {
+        return leftOut;
+    }
+
+    /** Call it where there is a detail to write. Returns whether to write it. */
+    private boolean writesDetail() {
+        leftOut = true;
+        return detailed;
+    }
 
     static boolean isWholeNumberOrUuid(@Nullable Object value) {
         return value instanceof Long
@@ -74,7 +97,7 @@ final class KeyWriter {
                 || value instanceof BigInteger;
     }
 
-    static String encode(@Nullable Object value, KeyTypes types, int depth) {
+    private String encode(@Nullable Object value, int depth) {
         if (value instanceof String text) {
             return text(text);
         }
@@ -85,17 +108,28 @@ final class KeyWriter {
             throw new IllegalArgumentException(
                     "A key may nest " + MAX_DEPTH + " levels deep. This one is deeper, or contains itself");
         }
+        if (value instanceof LabelledKey labelled) {
+            String key = encode(labelled.key(), depth);
+            return writesDetail() ? escape(labelled.label()) + "(" + key + ")" : key;
+        }
         var converter = types.converterFor(value.getClass());
         if (converter != null) {
-            return name(converter.type()) + "(" + encode(identity(converter, value), types, depth + 1) + ")";
+            return name(converter.type()) + "(" + encode(identity(converter, value), depth + 1) + ")";
         }
         String scalar = scalar(value);
         if (scalar != null) {
             return scalar;
         }
-        boolean extendable = value instanceof Collection || value instanceof Map || value instanceof Pageable;
-        List<Field> added = extendable ? KeyFields.addedBy(value.getClass()) : List.of();
-        return composite(value, types, depth + 1) + (added.isEmpty() ? "" : fields(value, added, types, depth + 1));
+        String composite = composite(value, depth + 1);
+        if (!(value instanceof Collection
+                || value instanceof Map
+                || value instanceof Pageable
+                || value instanceof Sort)) {
+            return composite;
+        }
+        KeyFields.Chosen added = KeyFields.addedBy(value.getClass());
+        boolean adds = !added.always().isEmpty() || (!added.details().isEmpty() && writesDetail());
+        return adds ? composite + fields(value, added, depth + 1) : composite;
     }
 
     static @Nullable Object[] parameters(Object simpleKey) {
@@ -110,7 +144,7 @@ final class KeyWriter {
         return converter.convert(converter.type().cast(value));
     }
 
-    private static @Nullable String scalar(Object value) {
+    private @Nullable String scalar(Object value) {
         if (value instanceof Character character) {
             return text(character.toString());
         }
@@ -131,44 +165,44 @@ final class KeyWriter {
                 : null;
     }
 
-    private static String composite(Object value, KeyTypes types, int depth) {
+    private String composite(Object value, int depth) {
         if (value instanceof Optional<?> optional) {
-            return encode(optional.orElse(null), types, depth);
+            return encode(optional.orElse(null), depth);
         }
         if (value instanceof Set<?> set) {
-            return sorted(set, types, depth);
+            return sorted(set, depth);
         }
         if (value instanceof Collection<?> list) {
-            return "[" + String.join(",", each(list, types, depth)) + "]";
+            return "[" + String.join(",", each(list, depth)) + "]";
         }
         if (value.getClass().isArray()) {
-            return composite(Arrays.asList(ObjectUtils.toObjectArray(value)), types, depth);
+            return composite(Arrays.asList(ObjectUtils.toObjectArray(value)), depth);
         }
         if (value instanceof Pageable page) {
             List<?> parts = page.isPaged()
                     ? List.of(page.getOffset(), page.getPageSize(), page.getSort())
                     : List.of(page.getSort());
-            return "Pageable!" + composite(parts, types, depth);
+            return "Pageable!" + composite(parts, depth);
         }
         if (value instanceof Sort sort) {
-            return "Sort!" + composite(sort.stream().map(KeyWriter::order).toList(), types, depth);
+            return "Sort!" + composite(sort.stream().map(this::order).toList(), depth);
         }
         if (value instanceof Record) {
-            String components = String.join(",", each(components(value), types, depth));
+            String components = String.join(",", each(components(value), depth));
             return name(value.getClass()) + "(" + components + ")";
         }
-        return other(value, types, depth);
+        return other(value, depth);
     }
 
-    private static String other(Object value, KeyTypes types, int depth) {
+    private String other(Object value, int depth) {
         if (value instanceof Map<?, ?> map) {
-            return "Map!" + sorted(map.entrySet(), types, depth);
+            return "Map!" + sorted(map.entrySet(), depth);
         }
         if (value instanceof Map.Entry<?, ?> entry) {
-            return composite(Arrays.asList(entry.getKey(), entry.getValue()), types, depth);
+            return composite(Arrays.asList(entry.getKey(), entry.getValue()), depth);
         }
         if (value.getClass() == SimpleKey.class) {
-            return encode(ofArguments(parameters(value)), types, depth);
+            return encode(ofArguments(parameters(value)), depth);
         }
         BaseStream<?, ?> optional = value instanceof OptionalInt number
                 ? number.stream()
@@ -177,19 +211,19 @@ final class KeyWriter {
                         : value instanceof OptionalDouble number ? number.stream() : null;
         if (optional != null) {
             Iterator<?> content = optional.iterator();
-            return encode(content.hasNext() ? content.next() : null, types, depth);
+            return encode(content.hasNext() ? content.next() : null, depth);
         }
         String text = JdkKeys.encode(value, KeyWriter::escape);
         if (text != null) {
             return text;
         }
         if (isKeyAsUnboxed(value.getClass())) {
-            return encode(KotlinClasses.unbox(value), types, depth);
+            return encode(new LabelledKey(value.getClass().getName(), KotlinClasses.unbox(value)), depth);
         }
         if (!KeyFields.isUsable(value.getClass())) {
             throw new IllegalArgumentException(KeyTypes.refusal(value.getClass()));
         }
-        return fields(value, KeyFields.of(value), types, depth);
+        return fields(value, KeyFields.of(value), depth);
     }
 
     /**
@@ -202,47 +236,55 @@ final class KeyWriter {
                         .allMatch(implemented -> implemented.getName().startsWith("java."));
     }
 
-    private static String fields(Object value, List<Field> chosen, KeyTypes types, int depth) {
+    private String fields(Object value, KeyFields.Chosen chosen, int depth) {
+        boolean withDetails = !chosen.details().isEmpty() && writesDetail();
         StringJoiner fields = new StringJoiner(",", name(value.getClass()) + "(", ")");
-        for (Field field : chosen) {
-            fields.add(escape(field.getName()) + "!" + encode(ReflectionUtils.getField(field, value), types, depth));
+        for (Field field : withDetails ? chosen.all() : chosen.always()) {
+            fields.add(escape(field.getName()) + "!" + encode(ReflectionUtils.getField(field, value), depth));
         }
         return fields.toString();
     }
 
-    private static String sorted(Collection<?> values, KeyTypes types, int depth) {
-        List<String> members = each(values, types, depth);
+    private String sorted(Collection<?> values, int depth) {
+        List<String> members = each(values, depth);
         members.sort(null);
         return "<" + String.join(",", members) + ">";
     }
 
-    private static String name(Class<?> type) {
-        Class<?> outer = type.getEnclosingClass();
-        return (outer == null ? "" : name(outer) + ".") + escape(type.getSimpleName());
+    private String name(Class<?> type) {
+        return escape(types.names().isAmbiguous(type) && writesDetail() ? type.getName() : TypeNames.of(type));
     }
 
-    private static List<String> each(Collection<?> values, KeyTypes types, int depth) {
+    private List<String> each(Collection<?> values, int depth) {
         List<String> encoded = new ArrayList<>(values.size());
         for (Object value : values) {
-            encoded.add(encode(value, types, depth));
+            encoded.add(encode(value, depth));
         }
         return encoded;
     }
 
-    private static List<?> order(Sort.Order order) {
-        return List.of(
+    private List<?> order(Sort.Order order) {
+        List<Object> parts = new ArrayList<>(List.of(
                 order.getProperty(),
                 order.getDirection().name(),
                 order.isIgnoreCase(),
-                order.getNullHandling().name());
+                order.getNullHandling().name()));
+        if (order.getClass() != Sort.Order.class && writesDetail()) {
+            parts.add(order.getClass());
+        }
+        return parts;
     }
 
-    private static List<@Nullable Object> components(Object record) {
+    private List<@Nullable Object> components(Object record) {
         List<@Nullable Object> values = new ArrayList<>();
         for (RecordComponent component : record.getClass().getRecordComponents()) {
             Method accessor = component.getAccessor();
             ReflectionUtils.makeAccessible(accessor);
-            values.add(ReflectionUtils.invokeMethod(accessor, record));
+            Object shown = ReflectionUtils.invokeMethod(accessor, record);
+            // An accessor may mask a component, and equals compares the field.
+            Field field = Objects.requireNonNull(ReflectionUtils.findField(record.getClass(), component.getName()));
+            Object held = field.trySetAccessible() ? ReflectionUtils.getField(field, record) : shown;
+            values.add(!Objects.deepEquals(shown, held) && writesDetail() ? held : shown);
         }
         return values;
     }

@@ -17,7 +17,6 @@ import org.springframework.dao.DataAccessException;
 import org.springframework.dao.QueryTimeoutException;
 import org.springframework.data.redis.RedisSystemException;
 import org.springframework.data.redis.connection.RedisConnection;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.util.function.SingletonSupplier;
 
@@ -27,16 +26,15 @@ import org.springframework.util.function.SingletonSupplier;
  */
 public final class ApplicationRedis {
 
-    private final Supplier<? extends @Nullable RedisConnectionFactory> factories;
+    private final Supplier<LettuceConnectionFactory> factories;
     private final @Nullable Supplier<Duration> timeLeft;
 
     /** The factory is looked up on first use, so an application that never calls needs none. */
-    public ApplicationRedis(Supplier<? extends @Nullable RedisConnectionFactory> factories) {
-        this(new SingletonSupplier<RedisConnectionFactory>((RedisConnectionFactory) null, factories), null);
+    public ApplicationRedis(Supplier<LettuceConnectionFactory> factories) {
+        this(SingletonSupplier.of(factories), null);
     }
 
-    private ApplicationRedis(
-            Supplier<? extends @Nullable RedisConnectionFactory> factories, @Nullable Supplier<Duration> timeLeft) {
+    private ApplicationRedis(Supplier<LettuceConnectionFactory> factories, @Nullable Supplier<Duration> timeLeft) {
         this.factories = factories;
         this.timeLeft = timeLeft;
     }
@@ -120,13 +118,7 @@ public final class ApplicationRedis {
     }
 
     private LettuceConnectionFactory factory() {
-        RedisConnectionFactory factory = ConnectionFactories.unwrap(factories.get());
-        if (factory instanceof LettuceConnectionFactory lettuce) {
-            return lettuce;
-        }
-        throw new IllegalStateException("GeoIndexes and Keyspace need one LettuceConnectionFactory bean, but found "
-                + (factory == null ? "none, or several" : factory.getClass().getName())
-                + ". Use Boot's default Redis client, or mark a LettuceConnectionFactory @Primary.");
+        return factories.get();
     }
 
     @SuppressWarnings("unchecked") // Spring Data's Lettuce connections all use the byte-array codec.

@@ -15,6 +15,8 @@ import io.lettuce.core.output.ScoredValueScanOutput;
 import io.lettuce.core.output.ValueScanOutput;
 import io.lettuce.core.protocol.CommandType;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -127,25 +129,28 @@ public final class RedisKeyspace implements Keyspace {
      * Searches for big keys for at most {@code budget} and one pause, showing {@code each} every key that it measures,
      * on the calling thread. Opening the application's connection, if this is its first use, is not under the budget.
      */
-    public Survey survey(String pattern, int n, Duration budget, Consumer<BigKey> each) {
+    public Survey survey(List<String> patterns, int n, Duration budget, Consumer<BigKey> each) {
         Tally tally = new Tally(n);
         long deadlineNanos = System.nanoTime() + budget.toNanos();
         ApplicationRedis bounded = redis.until(deadlineNanos);
-        Pages<KeyScanCursor<byte[]>> pages = keyPages(bounded, pattern);
-        boolean complete = false;
+        Deque<Pages<KeyScanCursor<byte[]>>> scans = new ArrayDeque<>();
+        patterns.forEach(pattern -> scans.add(keyPages(bounded, pattern)));
         try {
-            while (!complete && System.nanoTime() - deadlineNanos < 0) {
-                List<BigKey> page = KeySizes.measure(bounded, pages.next().getKeys());
+            while (!scans.isEmpty() && System.nanoTime() - deadlineNanos < 0) {
+                List<BigKey> page =
+                        KeySizes.measure(bounded, scans.element().next().getKeys());
                 tally.addPage(page);
                 page.forEach(each);
-                complete = !pages.hasNext();
+                if (!scans.element().hasNext()) {
+                    scans.remove();
+                }
             }
         } catch (QueryTimeoutException e) {
             if (System.nanoTime() - deadlineNanos < 0) {
                 throw e;
             }
         }
-        return new Survey(tally.largest(), tally.totals().keys(), tally.totals().bytes(), complete);
+        return new Survey(tally.largest(), tally.totals().keys(), tally.totals().bytes(), scans.isEmpty());
     }
 
     private Pages<KeyScanCursor<byte[]>> keyPages(ApplicationRedis source, String pattern) {

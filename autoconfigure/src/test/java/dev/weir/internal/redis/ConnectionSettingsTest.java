@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.weir.internal.embedded.RedisProcess;
 import dev.weir.internal.redis.connection.RedisSetup;
 import dev.weir.internal.redis.lettuce.LettuceGateway;
+import dev.weir.keyspace.BigKey;
 import dev.weir.keyspace.Keyspace;
 import dev.weir.testing.App;
 import dev.weir.testing.Relay;
@@ -154,6 +155,20 @@ class ConnectionSettingsTest {
 
             assertWorks(App.builder().staticReplicas(replica.server().port(), primary.port()), primary, 0);
             assertWorks(withFactory(App.builder(), "own", own), primary, 0);
+        }
+    }
+
+    @Test
+    void scansWorkBesideAnotherClient() {
+        try (App app = App.on(TestRedis.single())
+                .properties("spring.data.redis.client-type=jedis")
+                .start()) {
+            TestRedis.single().commands().setex(app.prefix() + ":big", 60, "value");
+
+            assertThat(app.get(RedisConnectionFactory.class)).isNotInstanceOf(LettuceConnectionFactory.class);
+            assertThat(app.get(Keyspace.class).bigKeys(app.prefix() + ":big", 1))
+                    .extracting(BigKey::length)
+                    .containsExactly(5L);
         }
     }
 

@@ -3,73 +3,115 @@ package dev.weir.autoconfigure.internal.boot;
 import com.github.benmanes.caffeine.cache.CacheLoader;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.CaffeineSpec;
+import dev.weir.cache.internal.parent.Parent;
+import java.lang.reflect.Method;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.springframework.beans.factory.annotation.AnnotatedBeanDefinition;
-import org.springframework.beans.factory.config.BeanDefinition;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.AbstractBeanDefinition;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.caffeine.CaffeineCacheManager;
 import org.springframework.core.env.Environment;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
+import org.springframework.data.redis.cache.RedisCacheManager;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.ClassUtils;
 
 /** The {@code CacheManager} that Boot has defined, if it has. Boot's cache module is optional, so it is known by names. */
 record BootCacheManager(ConfigurableListableBeanFactory beans, Environment environment) {
     private static final Log LOG = LogFactory.getLog(BootCacheManager.class);
     private static final String NAME = "cacheManager";
-    private static final String JCACHE = "jCacheCacheManager";
+
     private static final String PACKAGE = "org.springframework.boot.cache.autoconfigure.";
 
     boolean isTurnedOff() {
         return definedBy().equals(PACKAGE + "NoOpCacheConfiguration");
     }
 
-    /** Gives its name to another bean, as JPA, qualifiers and dashboards know it by that. */
-    void replaceWith(String other) {
-        BeanDefinitionRegistry registry = (BeanDefinitionRegistry) beans;
-        if (beans.containsBean(NAME) && !definedBy().startsWith(PACKAGE)) {
-            return;
+    Parent.Origin origin() {
+        if (definedBy().equals(PACKAGE + "RedisCacheConfiguration")) {
+            return environment.containsProperty("spring.cache.type") || wantsRedis()
+                    ? Parent.Origin.BOOT
+                    : Parent.Origin.NOT_CHOSEN;
         }
-        if (wantsCaffeine() || hasRedisBeans()) {
-            LOG.warn(
-                    "Weir is the CacheManager, and does not read Caffeine's spec or RedisCacheManager's configuration beans. Move their TTLs and sizes to weir.caches, and remove them");
-        }
-        BeanDefinition replacement = beans.getBeanDefinition(other);
-        if (beans.containsBeanDefinition(JCACHE)) {
-            // JPA waits for the manager so that Hibernate finds its JCache regions.
-            replacement.setDependsOn(JCACHE);
-        }
-        Stream.of(NAME, other).filter(registry::containsBeanDefinition).forEach(registry::removeBeanDefinition);
-        registry.registerBeanDefinition(NAME, replacement);
-        registry.registerAlias(NAME, other);
+        return definedBy().startsWith(PACKAGE) || definedBy().equals(CaffeineManagers.class.getName())
+                ? Parent.Origin.BOOT
+                : Parent.Origin.APPLICATION;
     }
 
-    /** Boot prefers Redis as soon as it is on the classpath, and it may be there only for Weir. */
-    void keepOffRedis() {
+    /**
+     * Boot prefers Redis as soon as it is on the classpath, and it may be there only for Weir.
+     *
+     * @param serves whether Boot's manager will serve the caches itself
+     */
+    void keepOffRedis(boolean serves) {
         if (!definedBy().equals(PACKAGE + "RedisCacheConfiguration")
                 || environment.containsProperty("spring.cache.type")) {
             return;
         }
-        boolean wantsRedis = hasProperties("spring.cache.redis") || hasRedisBeans();
+        boolean wantsRedis = wantsRedis();
         boolean wantsCaffeine = wantsCaffeine();
         if (wantsCaffeine
                 && !wantsRedis
                 && ClassUtils.isPresent(
                         "org.springframework.cache.caffeine.CaffeineCacheManager", beans.getBeanClassLoader())) {
             useCaffeine();
-        } else if (wantsCaffeine || !wantsRedis) {
+        } else if (serves && (wantsCaffeine || !wantsRedis)) {
             LOG.warn(
                     "Spring Boot has chosen RedisCacheManager for @Cacheable, because Redis is on the classpath, as Weir needs it. Say which you want: weir.spring-cache.enabled=true for Weir's caches, or spring.cache.type=caffeine, simple or redis");
         }
     }
 
-    private boolean hasRedisBeans() {
-        return hasBean(RedisCacheConfiguration.class.getName(), PACKAGE + "RedisCacheManagerBuilderCustomizer");
+    /** Builds what the settings ask for where Boot has built nothing, as its cache module is absent. */
+    Optional<CacheManager> fromSettings() {
+        String type = environment.getProperty("spring.cache.type", "").strip().toLowerCase(Locale.ROOT);
+        RedisConnectionFactory factory =
+                beans.getBeanProvider(RedisConnectionFactory.class).getIfUnique();
+        if (factory != null && (type.equals("redis") || (type.isEmpty() && wantsRedis()))) {
+            RedisCacheConfiguration defaults =
+                    beans.getBeanProvider(RedisCacheConfiguration.class).getIfUnique(this::redisDefaults);
+            return Optional.of(
+                    RedisCacheManager.builder(factory).cacheDefaults(defaults).build());
+        }
+        String spec = Binder.get(environment)
+                .bind("spring.cache.caffeine.spec", String.class)
+                .orElseGet(() -> "");
+        if (spec.isBlank()) {
+            return Optional.empty();
+        }
+        CaffeineCacheManager caffeine = new CaffeineCacheManager();
+        caffeine.setCacheSpecification(spec);
+        return Optional.of(caffeine);
+    }
+
+    record RedisProperties(
+            @DefaultValue("0") Duration timeToLive,
+            @DefaultValue("") String keyPrefix,
+            @DefaultValue("true") boolean cacheNullValues,
+            @DefaultValue("true") boolean useKeyPrefix) {}
+
+    private RedisCacheConfiguration redisDefaults() {
+        RedisProperties set = Binder.get(environment).bindOrCreate("spring.cache.redis", RedisProperties.class);
+        RedisCacheConfiguration defaults = RedisCacheConfiguration.defaultCacheConfig()
+                .entryTtl(set.timeToLive())
+                .prefixCacheNameWith(set.keyPrefix());
+        defaults = set.cacheNullValues() ? defaults : defaults.disableCachingNullValues();
+        return set.useKeyPrefix() ? defaults : defaults.disableKeyPrefix();
+    }
+
+    private boolean wantsRedis() {
+        return hasProperties("spring.cache.redis")
+                || hasBean(RedisCacheConfiguration.class.getName(), PACKAGE + "RedisCacheManagerBuilderCustomizer");
     }
 
     private boolean wantsCaffeine() {
@@ -89,11 +131,8 @@ record BootCacheManager(ConfigurableListableBeanFactory beans, Environment envir
 
     /** Returns the name of the configuration class that defines it, or empty text. */
     private String definedBy() {
-        return beans.containsBeanDefinition(NAME)
-                        && beans.getBeanDefinition(NAME) instanceof AnnotatedBeanDefinition annotated
-                        && annotated.getFactoryMethodMetadata() != null
-                ? annotated.getFactoryMethodMetadata().getDeclaringClassName()
-                : "";
+        Method factory = beans.containsBeanDefinition(NAME) ? factoryMethodOf(NAME, beans) : null;
+        return factory == null ? "" : factory.getDeclaringClass().getName();
     }
 
     private boolean hasProperties(String prefix) {
@@ -107,5 +146,13 @@ record BootCacheManager(ConfigurableListableBeanFactory beans, Environment envir
                 .filter(name -> ClassUtils.isPresent(name, beans.getBeanClassLoader()))
                 .map(name -> ClassUtils.resolveClassName(name, beans.getBeanClassLoader()))
                 .anyMatch(type -> beans.getBeanNamesForType(type, true, false).length > 0);
+    }
+
+    static @Nullable Method factoryMethodOf(String name, ConfigurableListableBeanFactory beans) {
+        // Asking for the type resolves the method.
+        return beans.getType(name, false) != null
+                        && beans.getMergedBeanDefinition(name) instanceof RootBeanDefinition merged
+                ? merged.getResolvedFactoryMethod()
+                : null;
     }
 }

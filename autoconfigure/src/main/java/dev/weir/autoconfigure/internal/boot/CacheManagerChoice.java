@@ -2,30 +2,41 @@ package dev.weir.autoconfigure.internal.boot;
 
 import dev.weir.autoconfigure.internal.settings.PropertyBinder;
 import dev.weir.cache.WeirCacheManager;
+import dev.weir.cache.internal.parent.Parent;
 import java.lang.reflect.Executable;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.springframework.beans.factory.config.BeanDefinition;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CachingConfigurer;
 import org.springframework.cache.interceptor.CacheResolver;
 import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
 
-/** Decides which {@code CacheManager} is the application's, once all are defined. */
+/**
+ * Decides which {@code CacheManager} is the application's, once all are defined. It comes to the same answer when it runs
+ * again on the definitions that ahead-of-time processing has generated.
+ */
 public final class CacheManagerChoice implements BeanFactoryPostProcessor {
+
     public static final String WEIRS = "weirCacheManager";
+
     private static final Log LOG = LogFactory.getLog(CacheManagerChoice.class);
+    private static final String USUAL_NAME = "cacheManager";
 
     private final Environment environment;
     private boolean reachesWeir;
+    private boolean configuredOnWeirs;
+    private boolean isDefault;
+    private @Nullable String inherited;
+    private Parent.Origin origin = Parent.Origin.APPLICATION;
 
     public CacheManagerChoice(Environment environment) {
         this.environment = environment;
@@ -42,55 +53,71 @@ public final class CacheManagerChoice implements BeanFactoryPostProcessor {
                 .anyMatch(name -> takesWeirs(name, beans));
     }
 
-    public static boolean replacesBoots(ConfigurableListableBeanFactory beans) {
-        return !beans.containsBeanDefinition(WEIRS);
-    }
-
     /** Whether Spring's annotations and an injected {@code CacheManager} lead to Weir's caches, as far as one can tell. */
     public boolean reachesWeir() {
         return reachesWeir;
     }
 
+    /** Whether Weir is to put its manager in Spring's interceptor. */
+    public boolean servesAnnotations() {
+        return isDefault && !configuredOnWeirs;
+    }
+
+    /** The name of the bean whose caches Weir serves, or null. */
+    @Nullable
+    String inherited() {
+        return inherited;
+    }
+
+    Parent.Origin origin() {
+        return origin;
+    }
+
+    public String nameInMeters() {
+        return inherited != null ? inherited : isDefault ? USUAL_NAME : "weir";
+    }
+
     @Override
     public void postProcessBeanFactory(ConfigurableListableBeanFactory beans) {
         BootCacheManager boots = new BootCacheManager(beans, environment);
-        if (!beans.containsBeanDefinition(WEIRS)) {
-            boots.keepOffRedis();
+        boolean hasWeirs = beans.containsBeanDefinition(WEIRS);
+        List<String> managers = namesOf(CacheManager.class, beans)
+                .filter(name ->
+                        !name.equals(WEIRS) && beans.getBeanDefinition(name).isAutowireCandidate())
+                .toList();
+        boolean ownOnWeirs = managers.stream().anyMatch(name -> takesWeirs(name, beans));
+        configuredOnWeirs = namesOf(CachingConfigurer.class, beans).anyMatch(name -> takesWeirs(name, beans));
+        boolean wanted = hasWeirs && (isOn(environment) || configuredOnWeirs);
+        isDefault = wanted && !ownOnWeirs && !boots.isTurnedOff();
+        reachesWeir = isDefault || ownOnWeirs || configuredOnWeirs;
+        boots.keepOffRedis(!isDefault);
+        if (!hasWeirs) {
             return;
         }
-        BeanDefinition weirs = beans.getBeanDefinition(WEIRS);
-        String primary = namesOf(CacheManager.class, beans)
+        if (wanted && boots.isTurnedOff()) {
+            LOG.warn(
+                    "weir.spring-cache.enabled is true, but spring.cache.type=none decides what serves Spring's cache annotations");
+        }
+        inherited = isDefault ? injectedByType(managers, beans) : null;
+        if (USUAL_NAME.equals(inherited)) {
+            origin = boots.origin();
+        }
+        boolean standsAlone = isDefault
+                && (inherited == null
+                        || (managers.size() > 1
+                                && !beans.getBeanDefinition(inherited).isPrimary()));
+        beans.getBeanDefinition(WEIRS).setPrimary(standsAlone);
+        beans.getBeanDefinition(WEIRS).setFallback(!standsAlone);
+        if (isDefault && inherited == null && !beans.containsBean(USUAL_NAME)) {
+            beans.registerAlias(WEIRS, USUAL_NAME);
+        }
+    }
+
+    private static @Nullable String injectedByType(List<String> managers, ConfigurableListableBeanFactory beans) {
+        return managers.stream()
                 .filter(name -> beans.getBeanDefinition(name).isPrimary())
                 .findFirst()
-                .orElse(null);
-        String configurer = namesOf(CachingConfigurer.class, beans)
-                .filter(name -> choosesCaches(name, beans))
-                .findFirst()
-                .orElse(null);
-        boolean ownOnWeirs = namesOf(CacheManager.class, beans).anyMatch(name -> takesWeirs(name, beans));
-        boolean configuredOnWeirs = configurer != null && takesWeirs(configurer, beans);
-        boolean builtOnWeirs = ownOnWeirs || configuredOnWeirs;
-        String obstacle = null;
-        if (boots.isTurnedOff()) {
-            obstacle = "spring.cache.type=none";
-        } else if (!builtOnWeirs && primary != null) {
-            obstacle = "the @Primary bean '" + primary + "'";
-        } else if (!builtOnWeirs && configurer != null) {
-            obstacle = "the CachingConfigurer '" + configurer + "'";
-        }
-        reachesWeir = builtOnWeirs || (isOn(environment) && obstacle == null);
-        if (isOn(environment) && obstacle != null) {
-            LOG.warn("weir.spring-cache.enabled is true, but " + obstacle
-                    + " decides what serves Spring's cache annotations. Remove it, or build on an injected"
-                    + " WeirCacheManager");
-        }
-        if (reachesWeir && !ownOnWeirs && primary == null && obstacle == null) {
-            weirs.setPrimary(true);
-            boots.replaceWith(WEIRS);
-        } else {
-            weirs.setFallback(true);
-            boots.keepOffRedis();
-        }
+                .orElse(managers.size() == 1 ? managers.get(0) : managers.contains(USUAL_NAME) ? USUAL_NAME : null);
     }
 
     private static Stream<String> namesOf(Class<?> type, ConfigurableListableBeanFactory beans) {
@@ -99,22 +126,12 @@ public final class CacheManagerChoice implements BeanFactoryPostProcessor {
 
     private static boolean takesWeirs(String name, ConfigurableListableBeanFactory beans) {
         Class<?> type = ClassUtils.getUserClass(Objects.requireNonNullElse(beans.getType(name, false), Object.class));
-        Method factory = beans.getMergedBeanDefinition(name) instanceof RootBeanDefinition merged
-                ? merged.getResolvedFactoryMethod()
-                : null;
+        Method factory = BootCacheManager.factoryMethodOf(name, beans);
         Stream<Class<?>> parameters = (factory != null
                         ? Stream.<Executable>of(factory)
                         : Stream.<Executable>of(type.getDeclaredConstructors()))
                 .flatMap(maker -> Stream.of(maker.getParameterTypes()));
         return Stream.concat(parameters, Stream.of(type.getDeclaredFields()).map(Field::getType))
                 .anyMatch(WeirCacheManager.class::equals);
-    }
-
-    private static boolean choosesCaches(String configurer, ConfigurableListableBeanFactory beans) {
-        Class<?> type = Objects.requireNonNullElse(beans.getType(configurer, false), CachingConfigurer.class);
-        return Stream.of("cacheManager", "cacheResolver")
-                .anyMatch(method ->
-                        ClassUtils.getMethod(type, method, new Class<?>[0]).getDeclaringClass()
-                                != CachingConfigurer.class);
     }
 }

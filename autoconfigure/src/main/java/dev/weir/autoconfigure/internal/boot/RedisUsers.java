@@ -1,5 +1,6 @@
 package dev.weir.autoconfigure.internal.boot;
 
+import dev.weir.cache.WeirCacheManager;
 import java.lang.reflect.Executable;
 import java.lang.reflect.Method;
 import java.lang.reflect.Type;
@@ -55,7 +56,11 @@ record RedisUsers(ConfigurableListableBeanFactory beans) {
         String definer = factory != null
                 ? factory.getDeclaringClass().getName()
                 : beans.getBeanDefinition(name).getBeanClassName();
-        return definer != null && PLUMBING.matcher(definer).matches();
+        // Boot's cache manager sends nothing while Weir serves its caches.
+        return definer != null
+                && (PLUMBING.matcher(definer).matches()
+                        || (definer.startsWith("org.springframework.boot.")
+                                && beans.getSingleton(name) instanceof WeirCacheManager));
     }
 
     private boolean isInjectedIntoTheApplication(String name) {

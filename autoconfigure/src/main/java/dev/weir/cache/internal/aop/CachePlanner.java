@@ -8,10 +8,11 @@ import dev.weir.cache.internal.codec.json.ValueCodecs;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.core.TypedCache;
+import dev.weir.cache.internal.local.Terms;
 import dev.weir.cache.internal.model.CachePolicies;
-import dev.weir.cache.internal.model.KeylessMethods;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Planner;
+import dev.weir.internal.config.Misspellings;
 import dev.weir.internal.config.Problems;
 import dev.weir.internal.expression.AttributeReader;
 import dev.weir.internal.expression.Expr;
@@ -24,6 +25,7 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
@@ -37,7 +39,7 @@ public final class CachePlanner implements Planner<CachePlan> {
     private final KeyEncoder keys;
     private final Expressions expressions;
     private final Declarations declarations;
-    private final KeylessMethods keyless = new KeylessMethods();
+    private final KeyChecks keyChecks;
 
     public CachePlanner(
             CacheRegistry registry,
@@ -50,6 +52,7 @@ public final class CachePlanner implements Planner<CachePlan> {
         this.codecs = codecs;
         this.keys = keys;
         this.expressions = expressions;
+        this.keyChecks = new KeyChecks(keys);
         this.declarations = new Declarations(registry, policies, springNames);
     }
 
@@ -97,6 +100,8 @@ public final class CachePlanner implements Planner<CachePlan> {
     @Override
     public void finish(Collection<Class<?>> beanClasses, Problems problems) {
         declarations.finish(beanClasses, problems);
+        keyChecks.finish(
+                name -> declarations.isSpringName(name) || Misspellings.isConstantIn(beanClasses, name), problems);
     }
 
     private @Nullable CachedMethod cached(
@@ -135,11 +140,29 @@ public final class CachePlanner implements Planner<CachePlan> {
         }
         codecs.trust(advised.type(), stored);
         cache.declareType(name != null ? name : advised.defaultName(), stored);
-        if (cached.key().isBlank()) {
-            keyless.note(cache.name(), codec.shape(), advised);
+        List<ResolvableType> keyTypes = new ArrayList<>(
+                cached.key().isBlank()
+                        ? KeyChecks.argumentsOf(advised)
+                        : List.of(key == null ? ResolvableType.NONE : key.type()));
+        if (each != null && key == null) {
+            keyTypes.set(each.index(), EachParameter.elementType(keyTypes.get(each.index())));
         }
+        keyChecks.reads(advised, cache.name(), keyTypes, codec.shape(), problems);
         TypedCache<Object> typed = registry.open(cache.name(), codec, cached.copy());
-        return new CachedMethod(cache, typed, advised.returnKind(), returnType, key, condition, unless, tags, each);
+        // A map and an Optional can say that there is no value. Any other method may throw instead.
+        Terms terms = Terms.of(
+                Integer.toHexString(advised.toString().hashCode()), each != null || returnType == Optional.class);
+        return new CachedMethod(
+                cache,
+                typed,
+                advised.returnKind(),
+                returnType,
+                MethodKey.of(advised, key, keys),
+                terms,
+                condition,
+                unless,
+                tags,
+                each);
     }
 
     private static @Nullable EachParameter each(
@@ -183,12 +206,22 @@ public final class CachePlanner implements Planner<CachePlan> {
         if (byArguments) {
             attributes.checkArgumentsAsKey();
         }
+        NamedCache cache = name == null ? null : declarations.invalidated(advised, name);
+        Expr key = attributes.key(invalidates.key(), Stage.AFTER_RETURN);
+        Expr each = attributes.keys(invalidates.each());
+        if (cache != null && (byArguments || key != null)) {
+            keyChecks.invalidates(
+                    advised, cache.name(), key != null ? List.of(key.type()) : KeyChecks.argumentsOf(advised));
+        }
+        if (cache != null && each != null) {
+            keyChecks.invalidates(advised, cache.name(), List.of(EachParameter.elementType(each.type())));
+        }
         return new InvalidationRule(
                 registry,
                 keys,
-                name == null ? null : declarations.invalidated(advised, name),
-                attributes.key(invalidates.key(), Stage.AFTER_RETURN),
-                attributes.keys(invalidates.each()),
+                cache,
+                key,
+                each,
                 invalidates.all(),
                 attributes.tags(invalidates.tags(), Stage.AFTER_RETURN),
                 attributes.condition("condition", invalidates.condition(), Stage.AFTER_RETURN));

@@ -7,14 +7,16 @@ import dev.weir.cache.internal.core.LostContextException;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.core.TypedCache;
 import dev.weir.cache.internal.local.LocalKey;
+import dev.weir.cache.internal.local.Terms;
 import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.cache.internal.model.Scope;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.Execution;
 import dev.weir.internal.aop.ReturnKind;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Result;
 import dev.weir.internal.expression.Expr;
-import dev.weir.internal.key.KeyEncoder;
+import dev.weir.internal.key.KeyArguments;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +26,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -41,7 +44,8 @@ record CachedMethod(
         TypedCache<Object> cache,
         ReturnKind returnKind,
         Class<?> valueType,
-        @Nullable Expr key,
+        MethodKey key,
+        Terms terms,
         @Nullable Expr condition,
         @Nullable Expr unless,
         Tags tags,
@@ -80,19 +84,24 @@ record CachedMethod(
     }
 
     private LocalKey<Object> keyOf(Call call) {
-        Object value = key != null ? key.value(call) : KeyEncoder.ofArguments(call.arguments());
-        return cache.key(named.scopeOf(call), value, tagsOf(call));
+        return cache.key(named.scopeOf(call), key.of(call), tagsOf(call), terms);
     }
 
     private CompletableFuture<Result<Object>> get(
             LocalKey<Object> localKey, Execution execution, Supplier<Executor> executor, Role role) {
         Call call = execution.call();
-        String scope = scopeToCheck(localKey.scope());
-        Function<Load, CompletableFuture<Result<Object>>> load = running -> execution
-                .run(() -> load(execution, call.arguments().clone(), scope), running.context())
-                .thenApply(result -> result.map(this::asStored));
-        Predicate<@Nullable Object> unless =
-                role == Role.REFRESHER ? unless(call).or(value -> !hasKey(() -> keyOf(call), localKey)) : unless(call);
+        Scope scope = scopeToCheck(localKey.scope());
+        BooleanSupplier changed = returnKind.isPlain() ? KeyArguments.NEVER : key.watch(call);
+        Function<Load, CompletableFuture<Result<Object>>> load = running -> {
+            // A change may be undone before the method ends, so this looks as it starts too.
+            changed.getAsBoolean();
+            return execution
+                    .run(() -> load(execution, call.arguments().clone(), scope), running.context())
+                    .thenApply(result -> result.map(this::asStored));
+        };
+        Predicate<@Nullable Object> unless = unless(call)
+                .or(value ->
+                        changed.getAsBoolean() || (role == Role.REFRESHER && !hasKey(() -> keyOf(call), localKey)));
         return cache.get(
                 localKey,
                 new Loader<>(executor, load, execution.context(), unless, role, () -> refresh(localKey, execution)));
@@ -121,23 +130,23 @@ record CachedMethod(
     private CompletableFuture<Result<Object>> getAll(
             EachParameter ids, Execution execution, Executor executor, Role role) {
         Call call = execution.call();
-        String scope = named.scopeOf(call);
+        Scope scope = named.scopeOf(call);
         List<String> encodedTags = tagsOf(call);
         Map<Object, LocalKey<Object>> keysById = new LinkedHashMap<>();
         Function<Object, LocalKey<Object>> keyOfId =
-                id -> cache.key(scope, ids.keyOf(call.arguments(), id), encodedTags);
+                id -> cache.key(scope, key.labelled(ids.keyOf(call.arguments(), id)), encodedTags, terms);
         for (Object id : ids.of(call.arguments())) {
             keysById.computeIfAbsent(id, keyOfId);
         }
         AtomicBoolean argumentsChanged = new AtomicBoolean();
-        String checkedScope = scopeToCheck(scope);
+        Scope checkedScope = scopeToCheck(scope);
         BiFunction<List<Object>, Load, CompletableFuture<Result<Map<Object, Object>>>> load =
                 (missing, running) -> execution
                         .run(
                                 () -> load(execution, ids.withIds(call.arguments(), missing), checkedScope),
                                 running.context())
                         .thenApply(result -> {
-                            argumentsChanged.set(role == Role.REFRESHER
+                            argumentsChanged.set((role == Role.REFRESHER || !returnKind.isPlain())
                                     && !missing.stream()
                                             .allMatch(id -> hasKey(() -> keyOfId.apply(id), keysById.get(id))));
                             return result.map(map -> (Map<Object, Object>) map);
@@ -149,13 +158,12 @@ record CachedMethod(
     }
 
     /** Only a load that leaves its thread can lose a tenant in a thread-local. Code on an event loop keeps none there. */
-    private @Nullable String scopeToCheck(@Nullable String scope) {
-        return returnKind.mayBlock() || Schedulers.isInNonBlockingThread() ? null : scope;
+    private Scope scopeToCheck(Scope scope) {
+        return returnKind.mayBlock() || Schedulers.isInNonBlockingThread() ? Scope.NONE : scope;
     }
 
-    private @Nullable Object load(Execution execution, @Nullable Object[] arguments, @Nullable String scope)
-            throws Throwable {
-        if (scope != null) {
+    private @Nullable Object load(Execution execution, @Nullable Object[] arguments, Scope scope) throws Throwable {
+        if (!scope.equals(Scope.NONE)) {
             named.requireScope(scope, execution.call());
         }
         Object returned = execution.invoke(arguments);

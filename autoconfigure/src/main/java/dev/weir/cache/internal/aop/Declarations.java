@@ -145,7 +145,7 @@ final class Declarations {
         }
     }
 
-    private boolean isSpringName(String name) {
+    boolean isSpringName(String name) {
         return springNames.get().stream()
                 .anyMatch(other -> Names.ofProperty(other).equals(Names.ofProperty(name)));
     }

@@ -2,7 +2,9 @@ package dev.weir.cache.internal.aop;
 
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.model.CacheKey;
 import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.model.Scope;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.key.KeyEncoder;
@@ -28,7 +30,7 @@ record InvalidationRule(
         @Nullable Expr condition) {
 
     /** The scopes of one call, which are read before the method, on the caller's thread. */
-    record Scopes(@Nullable String ofCache, List<@Nullable String> ofTags) {}
+    record Scopes(List<Scope> ofCache, List<@Nullable String> ofTags) {}
 
     boolean usesResult() {
         return Stream.concat(Stream.of(key, each, condition), tags.expressions().stream())
@@ -37,7 +39,7 @@ record InvalidationRule(
 
     Scopes scopes(Call call) {
         return new Scopes(
-                cache == null ? null : cache.scopeOf(call),
+                cache == null ? List.of() : cache.scopesToInvalidate(call),
                 tags.expressions().isEmpty() ? Collections.emptyList() : registry.tagScopes(call));
     }
 
@@ -54,7 +56,7 @@ record InvalidationRule(
             failed = true;
         }
         if (cache != null && (key != null || each != null) && (failed || needsResult(key) || needsResult(each))) {
-            possible.addAll(cache.allEntries(scopes.ofCache()));
+            scopes.ofCache().forEach(scope -> possible.addAll(cache.allEntries(scope)));
         }
         for (Expr tag : tags.expressions()) {
             if (failed || needsResult(tag)) {
@@ -79,10 +81,11 @@ record InvalidationRule(
         if (cache == null) {
             return;
         }
-        Consumer<@Nullable Object> entry =
-                value -> cache.entries(scopes.ofCache(), keys.encode(value)).forEach(targets);
+        Consumer<@Nullable Object> entry = value -> scopes.ofCache()
+                .forEach(scope ->
+                        cache.entries(scope, CacheKey.of(value, scope, keys)).forEach(targets));
         if (all) {
-            cache.allEntries(scopes.ofCache()).forEach(targets);
+            scopes.ofCache().forEach(scope -> cache.allEntries(scope).forEach(targets));
         } else if (key == null && each == null && tags.expressions().isEmpty()) {
             entry.accept(KeyEncoder.ofArguments(call.arguments()));
         }

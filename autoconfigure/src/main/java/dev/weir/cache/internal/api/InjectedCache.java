@@ -4,6 +4,7 @@ import dev.weir.cache.Cache;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.core.TypedCache;
 import dev.weir.cache.internal.local.LocalKey;
+import dev.weir.cache.internal.local.Terms;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Result;
@@ -16,12 +17,14 @@ import org.springframework.util.ReflectionUtils;
 /** The {@link Cache} that users inject. It waits for the core, whose steps run on the caller's thread. */
 record InjectedCache<V>(NamedCache named, TypedCache<V> cache) implements Cache<V> {
 
+    private static final Terms LOADING = Terms.of("code", true);
+
     @Override
     public @Nullable V get(@Nullable Object key, Supplier<? extends @Nullable V> loader) {
         if (!named.policy().enabled()) {
             return loader.get();
         }
-        LocalKey<V> localKey = key(key);
+        LocalKey<V> localKey = key(key, LOADING);
         Result<V> result = cache.getLocal(localKey);
         if (result == null) {
             result = CallerThread.run(thread ->
@@ -38,7 +41,7 @@ record InjectedCache<V>(NamedCache named, TypedCache<V> cache) implements Cache<
         if (!named.policy().enabled()) {
             return Optional.empty();
         }
-        LocalKey<V> localKey = key(key);
+        LocalKey<V> localKey = key(key, Terms.ANY);
         return Optional.ofNullable(
                         CallerThread.run(thread -> cache.peek(localKey, thread)).hit())
                 .map(Result::value);
@@ -46,12 +49,12 @@ record InjectedCache<V>(NamedCache named, TypedCache<V> cache) implements Cache<
 
     @Override
     public void put(@Nullable Object key, @Nullable V value) {
-        CallerThread.await(cache.putByHand(key(key), value, null));
+        CallerThread.await(cache.putByHand(key(key, Terms.ANY), value, null));
     }
 
     @Override
     public void invalidate(@Nullable Object key) {
-        CallerThread.await(cache.writes().invalidate(cache.entries(key(key))));
+        CallerThread.await(cache.writes().invalidate(cache.entries(key(key, Terms.ANY))));
     }
 
     @Override
@@ -64,7 +67,7 @@ record InjectedCache<V>(NamedCache named, TypedCache<V> cache) implements Cache<
         return "Cache '" + named.name() + "'";
     }
 
-    private LocalKey<V> key(@Nullable Object key) {
-        return cache.key(named.scopeOf(Call.NO_ARGUMENTS), key, List.of());
+    private LocalKey<V> key(@Nullable Object key, Terms terms) {
+        return cache.key(named.scopeOf(Call.NO_ARGUMENTS), key, List.of(), terms);
     }
 }

@@ -20,6 +20,9 @@ import org.springframework.core.ResolvableType;
 /** The {@link Caches} bean. */
 public final class InjectedCaches implements Caches {
 
+    /** Names that code makes at run time are refused past this many. */
+    private static final int MAX_CACHES = 1_000;
+
     private record Handle(String name, Type type) {}
 
     private final CacheRegistry registry;
@@ -56,7 +59,7 @@ public final class InjectedCaches implements Caches {
 
     @Override
     public void invalidateAll() {
-        invalidate(List.of(registry.everything()));
+        invalidate(registry.everything());
     }
 
     private void invalidate(List<InvalidationTarget> targets) {
@@ -76,8 +79,8 @@ public final class InjectedCaches implements Caches {
 
     private Cache<?> open(String name, Type type) {
         String why = Names.whyInvalid(name);
-        if (why == null && registry.find(name) == null && registry.caches().size() >= CacheRegistry.MAX_CACHES) {
-            why = CacheRegistry.TOO_MANY_CACHES;
+        if (why == null && registry.find(name) == null && registry.caches().size() >= MAX_CACHES) {
+            why = "there are " + MAX_CACHES + " caches already. Put what varies in the key, not in the name";
         }
         if (why != null) {
             throw new IllegalArgumentException("Cannot open a cache: " + why);

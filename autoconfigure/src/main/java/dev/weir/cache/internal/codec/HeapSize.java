@@ -73,6 +73,16 @@ public final class HeapSize {
         return walk(value, most, part -> true);
     }
 
+    /** Whether the test is true of the value or of any object in its first megabyte. */
+    public static boolean holds(@Nullable Object value, Predicate<Object> test) {
+        boolean[] found = {false};
+        walk(value, 1 << 20, part -> {
+            found[0] = found[0] || test.test(part);
+            return !found[0];
+        });
+        return found[0];
+    }
+
     /** Offers each object in the value to {@code enters}, and looks inside those that it accepts. */
     static long walk(@Nullable Object value, long most, Predicate<Object> enters) {
         HeapSize size = new HeapSize(most, enters);

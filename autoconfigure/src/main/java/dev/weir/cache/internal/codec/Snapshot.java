@@ -9,8 +9,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param copier gives the value itself if that is deeply immutable, and throws {@link UnfitException} if it fails
  * @param copierBytes estimates the heap that the copier holds beside the value
+ * @param author the method that returned this null; empty for any other value, and for a null that was put
  */
-public record Snapshot<V>(@Nullable V value, Supplier<@Nullable V> copier, LongSupplier copierBytes) {
+public record Snapshot<V>(@Nullable V value, Supplier<@Nullable V> copier, LongSupplier copierBytes, String author) {
+
+    public Snapshot(@Nullable V value, Supplier<@Nullable V> copier, LongSupplier copierBytes) {
+        this(value, copier, copierBytes, "");
+    }
 
     public Snapshot(@Nullable V value, Supplier<@Nullable V> copier) {
         this(value, copier, () -> 0);

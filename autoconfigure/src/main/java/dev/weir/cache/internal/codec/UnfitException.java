@@ -10,6 +10,7 @@ public final class UnfitException extends RuntimeException {
 
     private final boolean tooLarge;
     private boolean untrusted;
+    private boolean otherVersion;
     private String path = "";
 
     public UnfitException(String problem) {
@@ -34,7 +35,9 @@ public final class UnfitException extends RuntimeException {
     }
 
     public static UnfitException otherVersion(Class<?> type) {
-        return new UnfitException("was stored with another version of " + type.getName());
+        UnfitException unfit = new UnfitException("was stored with another version of " + type.getName());
+        unfit.otherVersion = true;
+        return unfit;
     }
 
     public static UnfitException changed() {
@@ -59,6 +62,11 @@ public final class UnfitException extends RuntimeException {
     /** Whether only the value's size is at fault. */
     public boolean isTooLarge() {
         return tooLarge;
+    }
+
+    /** Whether the bytes may be a good value to another application. */
+    public boolean isForeign() {
+        return untrusted || otherVersion;
     }
 
     public boolean isUntrusted() {

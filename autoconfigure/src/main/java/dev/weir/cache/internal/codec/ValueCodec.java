@@ -8,9 +8,18 @@ public interface ValueCodec<V> {
     /** The version of the stored format. It begins every entry and is part of every shape. */
     int FORMAT = 1;
 
-    /** A value's bytes, and what they read back as, which shares nothing mutable with the value. */
+    /**
+     * A value's bytes, and what they read back as, which shares nothing mutable with the value.
+     *
+     * @param staysLocal whether it must not go to Redis
+     */
     @SuppressWarnings("ArrayRecordComponent")
-    record Encoded<V>(byte[] bytes, Snapshot<V> readBack) {}
+    record Encoded<V>(byte[] bytes, Snapshot<V> readBack, boolean staysLocal) {
+
+        public Encoded(byte[] bytes, Snapshot<V> readBack) {
+            this(bytes, readBack, false);
+        }
+    }
 
     /** A fingerprint of the type's structure. Entries are stored under it, so other shapes never read them. */
     String shape();

@@ -112,7 +112,7 @@ final class BatchLookup<K, V> {
             item.read = new Read.Unavailable(reader.watch(address));
             return Futures.DONE;
         }
-        return reader.read(item.key, address, mode, origin).thenComposeAsync(read -> accept(item, read), executor);
+        return reader.read(item.key, address, mode, origin, 0).thenComposeAsync(read -> accept(item, read), executor);
     }
 
     private CompletableFuture<?> accept(Item item, Read read) {
@@ -129,7 +129,7 @@ final class BatchLookup<K, V> {
             item.answer = Result.of(null);
         }
         if (read instanceof Read.Hit) {
-            LocalEntry<V> entry = reader.decode(read);
+            LocalEntry<V> entry = reader.decode(item.key, read);
             if (entry != null && origin.unit().flushesEntities() && entry.holdsEntities()) {
                 item.read = null;
                 return Futures.DONE;
@@ -231,7 +231,7 @@ final class BatchLookup<K, V> {
         Function<Item, CompletableFuture<?>> readStale = item -> hasGap.get() || item.read == null
                 ? Futures.DONE
                 : reader.stale(item.key, item.read, error, executor).thenAccept(stale -> {
-                    item.answer = reader.copy(stale);
+                    item.answer = reader.copy(item.key, stale);
                     hasGap.compareAndSet(false, item.answer == null);
                 });
         return inTurn(missing, 0, readStale)

@@ -43,12 +43,6 @@ public final class CacheRegistry implements AutoCloseable {
     /** After a clear, the entries of a cache that lives this long are removed and not left to expire. */
     private static final Duration LONG_LIVED = Duration.ofDays(1);
 
-    /** Names that code makes at run time are refused past this many. */
-    public static final int MAX_CACHES = 1_000;
-
-    public static final String TOO_MANY_CACHES =
-            "there are " + MAX_CACHES + " caches already. Put what varies in the key, not in the name";
-
     private record Registered(
             NamedCache cache, LocalCache local, EntryStores stores, Map<List<?>, TypedCache<?>> byType) {}
 
@@ -90,7 +84,7 @@ public final class CacheRegistry implements AutoCloseable {
         this.servesSpring = servesSpring;
         backend = gateway == null
                 ? LocalBackend.of(keys.prefix(), clock)
-                : new RedisBackend(gateway, keys.prefix(), clock, timer, scan, this::reclaim);
+                : new RedisBackend(gateway, keys.prefix(), clock, timer, scan, this::reclaim, this::followOldNode);
         refresher = new Refresher(continuations);
         writes = new Writes(backend.layout(), backend.invalidator(), transactions, timer);
         policies.names().forEach(this::declare);
@@ -111,10 +105,16 @@ public final class CacheRegistry implements AutoCloseable {
 
     /** Returns the cache that has entries under this name in Redis, or null. */
     public @Nullable NamedCache findStored(String id) {
-        return caches().stream()
-                .filter(cache -> cache.ids().contains(id))
-                .findFirst()
-                .orElse(null);
+        return caches().stream().filter(cache -> cache.hasPlace(id)).findFirst().orElse(null);
+    }
+
+    /** See {@link Backend#share}. */
+    public void share() {
+        backend.share();
+    }
+
+    public boolean hasSharedCaches() {
+        return caches().stream().flatMap(cache -> cache.homes().ids().stream()).anyMatch(KeyLayout::isShared);
     }
 
     public boolean servesSpring() {
@@ -137,6 +137,9 @@ public final class CacheRegistry implements AutoCloseable {
     public <V> TypedCache<V> openForSpring(String name, ValueCodec<V> codec, boolean shares) {
         Registered registered = register(name);
         String springId = KeyLayout.springId(name);
+        if (shares) {
+            registered.cache().shareWithSpring();
+        }
         return open(
                 registered,
                 new Location(registered.cache(), shares ? registered.cache().id() : springId, springId),
@@ -197,8 +200,12 @@ public final class CacheRegistry implements AutoCloseable {
         return backend.layout().tag(scope, encodedTag);
     }
 
-    public InvalidationTarget everything() {
-        return backend.layout().everything();
+    /** Returns the clears of all the application's caches, and of those shared caches that this node has met. */
+    public List<InvalidationTarget> everything() {
+        Stream<InvalidationTarget> shared = caches().stream()
+                .flatMap(cache -> cache.allEntriesOfAllHomes(null).stream())
+                .filter(KeyLayout::isShared);
+        return Stream.concat(Stream.of(backend.layout().everything()), shared).toList();
     }
 
     public Writes writes() {
@@ -209,21 +216,37 @@ public final class CacheRegistry implements AutoCloseable {
     public List<InvalidationTarget> allTagged() {
         return caches().stream()
                 .filter(cache -> cache.definition().tagged())
-                .flatMap(cache -> cache.allEntries(null).stream())
+                .flatMap(cache -> cache.allEntriesOfAllHomes(null).stream())
                 .toList();
     }
 
     private void reclaim(InvalidationTarget cleared) {
-        boolean all = !cleared.isEntry() && cleared.equals(everything());
-        if (!all && (cleared.isEntry() || cleared.cache() == null)) {
+        String place = cleared.cache();
+        if (cleared.isEntry()
+                || (place == null && !cleared.equals(backend.layout().everything()))) {
             return;
         }
         for (NamedCache cache : caches()) {
-            if (!cache.policy().storesLocally() && cache.policy().ttl().compareTo(LONG_LIVED) >= 0) {
-                cache.ids().stream()
-                        .filter(id -> all || id.equals(cleared.cache()))
-                        .forEach(backend::reclaim);
+            if (cache.policy().storesLocally()
+                    || (!cache.hasLastingPuts() && cache.policy().ttl().compareTo(LONG_LIVED) < 0)) {
+                continue;
             }
+            if (place == null) {
+                Stream.concat(cache.ids().stream(), cache.homes().ids().stream().filter(KeyLayout::isSprings))
+                        .forEach(backend::reclaim);
+            } else if (cache.hasPlace(place)) {
+                backend.reclaim(place);
+            }
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private void followOldNode(InvalidationTarget old) {
+        List<InvalidationTarget> moved = caches().stream()
+                .flatMap(cache -> OldNodes.follow(old, cache, backend.layout()).stream())
+                .toList();
+        if (!moved.isEmpty()) {
+            writes.invalidateNow(moved);
         }
     }
 

@@ -2,6 +2,8 @@ package dev.weir.cache.internal.core;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.weir.cache.internal.codec.AuthoredNull;
+import dev.weir.cache.internal.codec.Responses;
 import dev.weir.cache.internal.codec.Snapshot;
 import dev.weir.cache.internal.codec.UnfitException;
 import dev.weir.cache.internal.codec.ValueCodec;
@@ -9,8 +11,11 @@ import dev.weir.cache.internal.local.LocalCache;
 import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.cache.internal.local.Stamps;
+import dev.weir.cache.internal.local.Terms;
+import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.remote.EntryRecord;
 import dev.weir.cache.internal.remote.EntryStore;
 import dev.weir.cache.internal.remote.Read;
 import dev.weir.cache.internal.tx.Writes;
@@ -40,6 +45,9 @@ record EntryReader<V>(
         EntryStores stores,
         Writes writes) {
 
+    /** No key holds more values than this, unless someone else has written it. */
+    private static final int MOST_PASSED_OVER = 8;
+
     EntryAddress address(LocalKey<V> key) {
         return location.address(key, codec.shape());
     }
@@ -52,12 +60,12 @@ record EntryReader<V>(
         return new Origin(writes.unitOf(context), Load.around(context), false);
     }
 
-    CompletableFuture<Read> read(LocalKey<V> key, EntryAddress address, EntryStore.Mode mode, Origin origin) {
+    CompletableFuture<Read> read(LocalKey<V> key, EntryAddress address, EntryStore.Mode mode, Origin origin, int skip) {
         EntryStore store = stores.get();
         return origin.loads().isEmpty()
-                ? store.read(key, address, mode)
+                ? store.read(key, address, mode, skip)
                 : store.confirm(key, Load.lastStart(origin.loads()))
-                        .thenCompose(done -> store.read(key, address, mode));
+                        .thenCompose(done -> store.read(key, address, mode, skip));
     }
 
     /** @param canLoad whether the caller would load the value on a miss */
@@ -66,13 +74,16 @@ record EntryReader<V>(
         LocalEntry<V> entry = local.get(key);
         // Inside a load, a copy whose invalidation is still on its way would be stored as part of a new entry.
         if (entry == null
+                || !key.terms().accept(entry)
                 || !writes.mayServe(entry, context, canLoad)
                 || entry.confirmedNanos() < Load.lastStart(Load.around(context))) {
             return null;
         }
-        Result<V> hit = serve(entry, cache.stats().localHits);
+        Result<V> hit = copy(entry);
         if (hit == null) {
             local.remove(key, entry);
+        } else {
+            cache.stats().localHits.increment();
         }
         return hit;
     }
@@ -81,16 +92,17 @@ record EntryReader<V>(
     @SuppressWarnings("unchecked") // It has this reader's shape.
     @Nullable
     Result<V> pendingHit(LocalKey<V> key, ContextView context, boolean canLoad) {
-        return serve((LocalEntry<V>) writes.pending(() -> address(key), context, canLoad), cache.stats().localHits);
+        return serve(
+                key, (LocalEntry<V>) writes.pending(() -> address(key), context, canLoad), cache.stats().localHits);
     }
 
     /** Serves what {@link #decode} gave, and keeps it for later calls. */
     @Nullable
     Result<V> storeHit(LocalKey<V> key, @Nullable LocalEntry<V> entry) {
         if (cache.policy().storesLocally()) {
-            return serve(entry, cache.stats().localHits);
+            return serve(key, entry, cache.stats().localHits);
         }
-        Result<V> hit = serve(entry, cache.stats().redisHits);
+        Result<V> hit = serve(key, entry, cache.stats().redisHits);
         if (hit != null && entry != null && cache.policy().hasLocalLevel()) {
             local.put(key, entry);
         }
@@ -98,36 +110,47 @@ record EntryReader<V>(
     }
 
     @Nullable
-    Result<V> serve(@Nullable LocalEntry<V> entry, LongAdder hits) {
-        Result<V> hit = copy(entry);
+    Result<V> serve(LocalKey<V> key, @Nullable LocalEntry<V> entry, LongAdder hits) {
+        Result<V> hit = copy(key, entry);
         if (hit != null) {
             hits.increment();
         }
         return hit;
     }
 
+    /** Whether the value is meant for other callers, so that the key's next one is to be read. */
+    boolean passesOver(LocalKey<V> key, @Nullable LocalEntry<V> entry, int skipped) {
+        return entry != null && !key.terms().accept(entry) && skipped < MOST_PASSED_OVER;
+    }
+
     @SuppressWarnings("unchecked") // A held entry was stored under this reader's key.
     @Nullable
-    LocalEntry<V> decode(Read read) {
+    LocalEntry<V> decode(LocalKey<V> key, Read read) {
         Read.Stored stored = Objects.requireNonNull(read.stored());
         if (stored.held() != null) {
             return (LocalEntry<V>) stored.held();
         }
+        CachePolicy policy = cache.policyOf(key);
+        EntryRecord record = Objects.requireNonNull(stored.bytes());
+        Stamps.Watch watch = read.watch();
         try {
-            byte[] bytes =
-                    Objects.requireNonNull(stored.bytes()).value(cache.policy().maxValueSize());
-            Snapshot<V> value = codec.decode(bytes, 0);
-            long life = cache.policy().localLifeMillis(stored.ageMillis(), stored.remainingMillis());
-            Stamps.Watch watch = read.watch();
+            byte[] bytes = record.value(policy.maxValueSize());
+            Snapshot<V> value = Objects.requireNonNullElseGet(AuthoredNull.decode(bytes), () -> codec.decode(bytes, 0));
+            if (Responses.isUncacheable(value.value())) {
+                return null;
+            }
             return new LocalEntry<>(
-                    copies && cache.policy().copy() ? value : Snapshot.shared(value.value()),
+                    (copies && policy.copy()) || value.value() == null ? value : Snapshot.shared(value.value()),
+                    record.wasPut(),
                     bytes.length,
                     watch,
                     watch.sinceNanos(),
-                    life);
+                    policy.localLifeMillis(stored.ageMillis(), stored.remainingMillis(), false));
         } catch (UnfitException unfit) {
             unreadable(unfit.isUntrusted() ? "an entry that it may not read" : "a corrupt entry in Redis", unfit);
-            return null;
+            return unfit.isForeign() && key.terms().types() != null
+                    ? new LocalEntry<>(Snapshot.shared((V) Terms.FOREIGN), false, 0, watch, 0, 0)
+                    : null;
         }
     }
 
@@ -141,14 +164,14 @@ record EntryReader<V>(
             return completedFuture(null);
         }
         return stores.get()
-                .read(key, beforeLoad.watch().address(), EntryStore.Mode.STALE)
-                .thenApplyAsync(read -> mayServeStale(read) ? decode(read) : null, executor);
+                .read(key, beforeLoad.watch().address(), EntryStore.Mode.STALE, 0)
+                .thenApplyAsync(read -> mayServeStale(read) ? decode(key, read) : null, executor);
     }
 
     /** Serves the older entry to a caller who waited for a load that failed. */
     @Nullable
-    Result<V> serveStale(LocalEntry<V> entry) {
-        Result<V> stale = serve(entry, cache.stats().staleServes);
+    Result<V> serveStale(LocalKey<V> key, LocalEntry<V> entry) {
+        Result<V> stale = serve(key, entry, cache.stats().staleServes);
         if (stale != null) {
             cache.stats().misses.increment();
         }
@@ -168,9 +191,13 @@ record EntryReader<V>(
     }
 
     @Nullable
-    Result<V> copy(@Nullable LocalEntry<V> entry) {
+    Result<V> copy(LocalKey<V> key, @Nullable LocalEntry<V> entry) {
+        return entry != null && key.terms().accept(entry) ? copy(entry) : null;
+    }
+
+    private @Nullable Result<V> copy(LocalEntry<V> entry) {
         try {
-            return entry == null ? null : entry.copy();
+            return entry.copy();
         } catch (UnfitException unfit) {
             unreadable("an unreadable entry in memory", unfit);
             return null;

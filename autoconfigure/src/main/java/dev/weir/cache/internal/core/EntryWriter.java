@@ -69,7 +69,7 @@ record EntryWriter<V>(
         if (declined != null) {
             encoder.count(declined);
         }
-        Prepared<V> prepared = declined != null ? null : encoder.prepare(value);
+        Prepared<V> prepared = declined != null ? null : encoder.prepare(key, value, origin.isPut());
         if (prepared == null) {
             // The old entry is out of date, unless the new value is older, or is from a transaction that may roll back.
             return new Filling<>(
@@ -101,6 +101,7 @@ record EntryWriter<V>(
         return new Filling<>(
                 filling,
                 origin.isPut()
+                        || prepared.encoded().staysLocal()
                         || !stores.get().leaveBehind(claim, prepared.encoded().bytes().length, filling));
     }
 
@@ -108,26 +109,31 @@ record EntryWriter<V>(
     private CompletableFuture<Outcome<V>> fill(
             LocalKey<V> key, Read.Claimed claim, Prepared<V> value, boolean reloadable) {
         long ttlMillis = encoder.millisLeft(value);
-        LocalEntry<V> entry =
-                LocalEntry.written(value.encoded(), claim.watch(), clock.nanos(), ttlMillis, cache.policy());
-        return stores.get()
-                .fill(key, claim, entry, value.encoded().bytes(), ttlMillis, reloadable)
-                .thenApply(fill -> switch (fill) {
-                    case STORED -> {
-                        cache.stats().stores.increment();
-                        yield new Outcome<>(Kind.CURRENT, entry, false);
-                    }
-                    case SUPERSEDED -> {
-                        encoder.count(Uncached.SUPERSEDED);
-                        yield new Outcome<>(Kind.SUPERSEDED, entry, false);
-                    }
-                    case UNAVAILABLE -> {
-                        // A full Redis refuses the fill but can still release the lease, so that other nodes stop
-                        // waiting.
-                        release(key, claim);
-                        yield unavailable(entry);
-                    }
-                });
+        LocalEntry<V> entry = LocalEntry.written(
+                value.encoded(), !reloadable, claim.watch(), clock.nanos(), ttlMillis, cache.policyOf(key));
+        EntryStore store = stores.of(value.encoded());
+        CompletableFuture<EntryStore.Fill> filled =
+                store.fill(key, claim, entry, value.encoded().bytes(), ttlMillis, reloadable);
+        if (!store.equals(stores.get())) {
+            // Redis gets no value, so other nodes must neither wait for one nor keep the old.
+            filled = filled.thenCombine(stores.get().release(key, claim, true), (fill, released) -> fill);
+        }
+        return filled.thenApply(fill -> switch (fill) {
+            case STORED -> {
+                cache.stats().stores.increment();
+                yield new Outcome<>(Kind.CURRENT, entry, false);
+            }
+            case SUPERSEDED -> {
+                encoder.count(Uncached.SUPERSEDED);
+                yield new Outcome<>(Kind.SUPERSEDED, entry, false);
+            }
+            case UNAVAILABLE -> {
+                // A full Redis refuses the fill but can still release the lease, so that other nodes stop
+                // waiting.
+                release(key, claim);
+                yield unavailable(entry);
+            }
+        });
     }
 
     /** Those who waited get the value, but it is not kept: a local entry must never outlive its Redis entry. */
@@ -156,14 +162,14 @@ record EntryWriter<V>(
      * @param sinceNanos when the value was known to be current; null for the moment at which it is sent
      */
     void put(LocalKey<V> key, @Nullable V value, Write write, String writer, @Nullable Long sinceNanos) {
-        Prepared<V> prepared = cache.policy().enabled() ? encoder.prepare(value) : null;
+        Prepared<V> prepared = cache.policyOf(key).enabled() ? encoder.prepare(key, value, true) : null;
         if (prepared == null) {
             write.invalidate(location.entries(key));
             return;
         }
         EntryAddress address = location.address(key, encoder.codec().shape());
         LocalEntry<V> unkept = prepared.unkept(stamps.watch(address));
-        EntryStore.Put put = stores.get()
+        EntryStore.Put put = stores.of(prepared.encoded())
                 .put(
                         key,
                         address,
@@ -171,7 +177,10 @@ record EntryWriter<V>(
                         () -> encoder.millisLeft(prepared),
                         writer.equals(Writers.FILL),
                         sinceNanos);
-        write.invalidate(location.otherEntries(key));
+        // The put replaces its own key, and outdates the entry's other places and spellings.
+        write.invalidate(location.entries(key).stream()
+                .filter(other -> !other.key().equals(address.key()))
+                .toList());
         write.put(new PendingPut(unkept, writer, as -> put.send(as).thenApply(this::counted)));
         if (write.unit().flushesEntities() && unkept.holdsEntities()) {
             // The flush may still change it, as it does a @Version.

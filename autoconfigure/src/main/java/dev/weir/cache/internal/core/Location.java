@@ -1,22 +1,40 @@
 package dev.weir.cache.internal.core;
 
 import dev.weir.cache.internal.local.LocalKey;
+import dev.weir.cache.internal.model.CacheKey;
 import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.cache.internal.model.Home;
 import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.model.Scope;
+import java.nio.charset.StandardCharsets;
 import java.util.Collection;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.DigestUtils;
 
 /**
- * Where one typed cache keeps its entries, among the places that its name has in Redis.
+ * Where one typed cache keeps its entries, among the places that its name has in Redis. A call's {@link Home} overrides it.
  *
  * @param id the name in its Redis keys
  * @param springId the place of the Spring name under which it was opened; null if Weir's own API opened it
  */
 record Location(NamedCache cache, String id, @Nullable String springId) {
-    EntryAddress address(LocalKey<?> key, String shape) {
-        return cache.address(id, key, shape);
+
+    EntryAddress address(LocalKey<?> local, String typeShape) {
+        CacheKey key = cache.encode(local);
+        Scope scope = local.scope();
+        Home home = scope.home();
+        String stored = springId != null || home != null ? key.folded(scope.isShared()) : key.text();
+        boolean folded = !stored.equals(key.text());
+        String place = home != null ? home.id() : folded && springId != null ? springId : id;
+        String shape = folded || !key.detail().isEmpty()
+                ? DigestUtils.md5DigestAsHex(String.join(" ", typeShape, key.text(), key.detail())
+                                .getBytes(StandardCharsets.UTF_8))
+                        .substring(0, typeShape.length())
+                : typeShape;
+        EntryAddress address = cache.address(place, scope, stored, shape, local.tags());
+        // As with a RedisCache, what was put under 7 is found under "7". It may be the only copy.
+        return folded && scope.isShared() && key.isOneScalar() ? address.withPutShape(typeShape) : address;
     }
 
     /** The key's entries, here and wherever else the name has them. */
@@ -24,14 +42,7 @@ record Location(NamedCache cache, String id, @Nullable String springId) {
         return cache.entries(places(), key.scope(), cache.encode(key));
     }
 
-    /** The key's entries in the name's other places, which a put here outdates. */
-    List<InvalidationTarget> otherEntries(LocalKey<?> key) {
-        List<String> others =
-                places().stream().filter(other -> !other.equals(id)).toList();
-        return others.isEmpty() ? List.of() : cache.entries(others, key.scope(), cache.encode(key));
-    }
-
-    List<InvalidationTarget> allEntries(@Nullable String scope) {
+    List<InvalidationTarget> allEntries(Scope scope) {
         return cache.allEntries(places(), scope);
     }
 
@@ -39,6 +50,6 @@ record Location(NamedCache cache, String id, @Nullable String springId) {
     private Collection<String> places() {
         return springId == null
                 ? cache.ids()
-                : Stream.of(cache.id(), springId).distinct().toList();
+                : springId.equals(cache.id()) ? List.of(springId) : List.of(cache.id(), springId);
     }
 }

@@ -64,9 +64,14 @@ final class Lookup<V> {
     private @Nullable String holder;
     private int holders;
 
+    /** Null while this call has only peeked. */
+    private @Nullable Mode lastMode;
+
+    private int skip;
+
     Lookup(CacheParts<V> parts, Map<String, Flight<V>> flights, LocalKey<V> key, Loader<V> loader, Origin origin) {
         this.parts = parts;
-        this.policy = parts.cache().policy();
+        this.policy = parts.cache().policyOf(key);
         this.stats = parts.cache().stats();
         this.reader = parts.reader();
         this.writer = parts.writer();
@@ -117,7 +122,7 @@ final class Lookup<V> {
             return leadOrFollow();
         }
         // With no local level each caller must see Redis for itself, so only misses share a flight.
-        return then(reader.read(key, address, Mode.PEEK, origin), peek -> {
+        return then(reader.read(key, address, Mode.PEEK, origin, skip), peek -> {
             outage = peek instanceof Read.Unavailable;
             return peek instanceof Read.Hit hit
                             && (refreshLater != null
@@ -128,7 +133,7 @@ final class Lookup<V> {
     }
 
     private CompletableFuture<Result<V>> leadOrFollow() {
-        Flight<V> mine = new Flight<>(flights, address.key(), policy.loadWait());
+        Flight<V> mine = new Flight<>(flights, address.key() + address.shape(), policy.loadWait());
         Flight<V> flight = mine.leadOrJoin(retried);
         if (!flight.equals(mine)) {
             return then(flight.await(deadlineNanos), outcome -> follow(outcome, flight.isNewerThan(arrivedNanos)));
@@ -162,9 +167,9 @@ final class Lookup<V> {
                 origin.outdateLoads();
             }
             Result<V> shared = outcome.kind() == Kind.STALE
-                    ? reader.serveStale(entry)
+                    ? reader.serveStale(key, entry)
                     : reader.serve(
-                            entry, policy.hasLocalLevel() || outcome.outage() ? stats.localHits : stats.redisHits);
+                            key, entry, policy.hasLocalLevel() || outcome.outage() ? stats.localHits : stats.redisHits);
             return shared != null ? shared.toFuture() : read(Mode.FENCE);
         }
         if (outcome.kind() != Kind.UNSHARED && !retried) {
@@ -176,10 +181,11 @@ final class Lookup<V> {
     }
 
     private CompletableFuture<Result<V>> read(Mode mode) {
+        lastMode = mode;
         beginRead();
         return outage
                 ? load(new Read.Unavailable(reader.watch(address)))
-                : then(reader.read(key, address, mode, origin), this::act);
+                : then(reader.read(key, address, mode, origin, skip), this::act);
     }
 
     private CompletableFuture<Result<V>> act(Read read) {
@@ -205,13 +211,17 @@ final class Lookup<V> {
     }
 
     private CompletableFuture<Result<V>> serve(Read.Hit read) {
-        LocalEntry<V> entry = reader.decode(read);
+        LocalEntry<V> entry = reader.decode(key, read);
+        if (reader.passesOver(key, entry, skip)) {
+            skip++;
+            return lastMode == null ? share() : read(lastMode);
+        }
         if (needsOwnEntities(entry)) {
             return bypass();
         }
         Result<V> hit = reader.storeHit(key, entry);
         if (hit == null) {
-            return then(reader.read(key, address, Mode.REPLACE, origin), this::act);
+            return then(reader.read(key, address, Mode.REPLACE, origin, 0), this::act);
         }
         releaseFollowers(new Outcome<>(Kind.CURRENT, entry, false));
         if (refreshLater != null && policy.isDue(read.stored().ageMillis())) {
@@ -226,7 +236,7 @@ final class Lookup<V> {
         Read.Stored current = read.stored();
         if (current != null && current.remainingMillis() > 0) {
             // This is a refresh, so the followers get the current value and do not wait.
-            releaseFollowers(new Outcome<>(Kind.CURRENT, reader.decode(read), false));
+            releaseFollowers(new Outcome<>(Kind.CURRENT, reader.decode(key, read), false));
         }
         outdated = writer.wouldBeOutdated(read, origin) || origin.unit().hasUnsavedState();
         if (outdated) {
@@ -265,7 +275,7 @@ final class Lookup<V> {
         return then(
                 writer.release(key, read).thenCombine(reader.stale(key, read, error, executor), (done, old) -> old),
                 old -> {
-                    Result<V> stale = reader.copy(old);
+                    Result<V> stale = reader.copy(key, old);
                     if (stale == null) {
                         releaseFollowers(new Outcome<>(
                                 Futures.isCancellation(error) ? Kind.CANCELLED : Kind.UNSHARED, null, outage));

@@ -2,12 +2,16 @@ package dev.weir.cache.internal.core;
 
 import dev.weir.cache.internal.local.LocalCache;
 import dev.weir.cache.internal.local.LocalKey;
+import dev.weir.cache.internal.local.Terms;
 import dev.weir.cache.internal.model.CacheDefinition;
+import dev.weir.cache.internal.model.CacheKey;
 import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.CacheStats;
 import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.cache.internal.model.Home;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.model.Scope;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.expression.Expr;
@@ -22,6 +26,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +42,7 @@ public final class NamedCache {
     private final KeyLayout layout;
     private final LocalCache local;
     private final CacheStats stats = new CacheStats();
+    private final Homes homes = new Homes();
     /** The places of its entries in Redis: {@link #id}, and one for each Spring spelling of its name. */
     private final Set<String> ids = new CopyOnWriteArraySet<>();
 
@@ -47,6 +53,11 @@ public final class NamedCache {
 
     /** Replaced as each annotation of this name is read, because a bean may call the cache during start-up. */
     private volatile CacheDefinition definition;
+
+    /** Whether Spring's annotations use the entries of its {@code @Cached} methods. */
+    private volatile boolean sharesWithSpring;
+
+    private volatile boolean hasLastingPuts;
 
     NamedCache(CacheDefinition definition, KeyEncoder keys, KeyLayout layout, LocalCache local) {
         this.id = Names.whyInvalid(definition.name()) == null
@@ -65,6 +76,24 @@ public final class NamedCache {
 
     public synchronized void redefine(UnaryOperator<CacheDefinition> change) {
         definition = change.apply(definition);
+        local.resize(definition.policy());
+    }
+
+    public Homes homes() {
+        return homes;
+    }
+
+    /** Takes note of a put that never expires, whatever the cache's TTL. */
+    public void noteLastingPut() {
+        hasLastingPuts = true;
+    }
+
+    void shareWithSpring() {
+        sharesWithSpring = true;
+    }
+
+    boolean hasLastingPuts() {
+        return hasLastingPuts;
     }
 
     public synchronized void declareType(String spelling, ResolvableType type) {
@@ -86,6 +115,10 @@ public final class NamedCache {
         return definition.policy();
     }
 
+    CachePolicy policyOf(LocalKey<?> key) {
+        return key.terms().policyOr(policy());
+    }
+
     public CacheStats stats() {
         return stats;
     }
@@ -95,52 +128,92 @@ public final class NamedCache {
         return local.size();
     }
 
-    /** The encoded scope of a call; null if this cache has none. */
-    public @Nullable String scopeOf(Call call) {
+    /** What the {@code scope} expression gives for a call, encoded; null if this cache has none. */
+    public @Nullable String scopeValue(Call call) {
         Expr scope = definition.scope();
         return scope == null ? null : keys.encode(scope.value(call));
     }
 
+    /** Where a call of Weir's own API reads. */
+    public Scope scopeOf(Call call) {
+        return Scope.of(scopeValue(call), homes.toRead());
+    }
+
+    /** Where it invalidates. */
+    public List<Scope> scopesToInvalidate(Call call) {
+        return homes.toInvalidate(scopeValue(call));
+    }
+
     /** Throws {@link IllegalStateException} unless this thread has the scope, or a load would store another tenant's data. */
-    public void requireScope(@Nullable String scope, Call call) {
+    public void requireScope(Scope scope, Call call) {
         RuntimeException cause = null;
+        Home home = scope.home();
         try {
-            if (Objects.equals(scope, scopeOf(call))) {
+            if (Objects.equals(scope.value(), scopeValue(call))
+                    && (home == null || home.equals(home.again().get()))) {
                 return;
             }
         } catch (RuntimeException failure) {
             cause = failure;
         }
+        String what =
+                scope.value() != null ? "its scope \"" + policy().scope() + "\"" : "the cache that its manager gives";
         throw new IllegalStateException(
-                "Cache '" + Names.printable(name()) + "' loads on another thread, where its scope \"" + policy().scope()
-                        + "\" is not the caller's. Declare a TaskDecorator bean that carries the"
-                        + " tenant's thread-local",
+                "Cache '" + Names.printable(name()) + "' loads on another thread, where " + what
+                        + " is not the caller's. Declare a TaskDecorator bean that carries the tenant's thread-local",
                 cause);
     }
 
     /** A key's entries, in all their shapes. Throws {@link IllegalArgumentException} unless the scope suits this cache. */
-    public List<InvalidationTarget> entries(@Nullable String scope, String encodedKey) {
-        return entries(ids, scope, encodedKey);
+    public List<InvalidationTarget> entries(Scope scope, CacheKey key) {
+        return entries(ids, scope, key);
     }
 
-    List<InvalidationTarget> entries(Collection<String> places, @Nullable String scope, String encodedKey) {
-        if (scope == null && definition.scope() != null) {
+    List<InvalidationTarget> entries(Collection<String> places, Scope scope, CacheKey key) {
+        if (scope.value() == null && definition.scope() != null) {
             throw new IllegalArgumentException("Cache '" + name() + "' has a scope, so name the scope of the key");
         }
-        requireScoped(scope);
+        requireScoped(scope.value());
+
         List<InvalidationTarget> entries = new ArrayList<>(places.size());
-        places.forEach(place -> entries.add(layout.entry(layout.address(place, scope, encodedKey, "", List.of()))));
+        for (String place : withHome(places, scope)) {
+            List<String> spellings = KeyLayout.isShared(place)
+                    ? List.of(key.folded(true))
+                    : KeyLayout.isSprings(place) || sharesWithSpring ? key.spellings() : List.of(key.text());
+            spellings.forEach(spelling -> entries.add(layout.entry(address(place, scope, spelling, "", List.of()))));
+        }
         return entries;
     }
 
-    /** One scope of this cache or, with none given, all of it. */
-    public List<InvalidationTarget> allEntries(@Nullable String scope) {
+    /** One scope of this cache or, if that has no value, all of them. */
+    public List<InvalidationTarget> allEntries(Scope scope) {
         return allEntries(ids, scope);
     }
 
-    List<InvalidationTarget> allEntries(Collection<String> places, @Nullable String scope) {
-        requireScoped(scope);
-        return places.stream().map(place -> layout.cache(place, scope)).toList();
+    /** The same in each home that this node has met. */
+    public List<InvalidationTarget> allEntriesOfAllHomes(@Nullable String scope) {
+        return homes.all(scope).stream()
+                .flatMap(each -> allEntries(each).stream())
+                .distinct()
+                .toList();
+    }
+
+    List<InvalidationTarget> allEntries(Collection<String> places, Scope scope) {
+        requireScoped(scope.value());
+        return withHome(places, scope).stream()
+                .map(place -> layout.cache(place, scope.value()))
+                .toList();
+    }
+
+    /** A shared cache's own Spring place stays in, for older nodes. Beside any other home, that place is another cache. */
+    private static Collection<String> withHome(Collection<String> places, Scope scope) {
+        Home home = scope.home();
+        return home == null
+                ? places
+                : Stream.concat(
+                                places.stream().filter(place -> scope.isShared() || !KeyLayout.isSprings(place)),
+                                Stream.of(home.id()))
+                        .toList();
     }
 
     String id() {
@@ -151,16 +224,21 @@ public final class NamedCache {
         return ids;
     }
 
-    <V> LocalKey<V> key(Object owner, @Nullable String scope, @Nullable Object key, List<String> tags) {
-        return LocalKey.of(owner, scope, key, tags, keys);
+    /** Whether it has entries under this name in Redis, as far as this node knows. */
+    boolean hasPlace(String place) {
+        return ids.contains(place) || homes.ids().contains(place);
     }
 
-    String encode(LocalKey<?> key) {
+    <V> LocalKey<V> key(Object owner, Scope scope, @Nullable Object key, List<String> tags, Terms terms) {
+        return LocalKey.of(owner, scope, key, tags, terms, keys);
+    }
+
+    CacheKey encode(LocalKey<?> key) {
         return key.encode(keys);
     }
 
-    EntryAddress address(String place, LocalKey<?> key, String shape) {
-        return layout.address(place, key.scope(), key.encode(keys), shape, key.tags());
+    EntryAddress address(String place, Scope scope, String key, String shape, List<String> tags) {
+        return layout.address(place, scope.value(), keys.shorten(key), shape, tags);
     }
 
     private void requireScoped(@Nullable String scope) {

@@ -3,8 +3,11 @@ package dev.weir.cache.internal.core;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.weir.cache.internal.local.Flight;
+import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.local.LocalKey;
+import dev.weir.cache.internal.local.Terms;
 import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.model.Scope;
 import dev.weir.cache.internal.model.Writers;
 import dev.weir.cache.internal.remote.EntryStore.Mode;
 import dev.weir.cache.internal.remote.Read;
@@ -44,9 +47,9 @@ public final class TypedCache<V> {
         this.writes = reader.writes();
     }
 
-    /** Takes an encoded scope and tags. Throws {@link IllegalArgumentException} if the key is unusable. */
-    public LocalKey<V> key(@Nullable String scope, @Nullable Object key, List<String> tags) {
-        return cache.key(this, scope, key, tags);
+    /** Takes encoded tags. Throws {@link IllegalArgumentException} if the key is unusable. */
+    public LocalKey<V> key(Scope scope, @Nullable Object key, List<String> tags, Terms terms) {
+        return cache.key(this, scope, key, tags, terms);
     }
 
     /** The first step of {@link #get}, for callers that would otherwise build a loader for each local hit. */
@@ -105,19 +108,26 @@ public final class TypedCache<V> {
         if (local != null) {
             return completedFuture(new Peek<>(local, null));
         }
-        Origin origin = reader.originOf(Context.empty());
-        return reader.read(key, reader.address(key), Mode.PEEK, origin)
-                .thenApplyAsync(
+        return peek(key, executor, reader.originOf(Context.empty()), 0);
+    }
+
+    private CompletableFuture<Peek<V>> peek(LocalKey<V> key, Executor executor, Origin origin, int skip) {
+        return reader.read(key, reader.address(key), Mode.PEEK, origin, skip)
+                .thenComposeAsync(
                         read -> {
                             boolean bypassed =
                                     origin.unit().hasChanged(read.watch().address());
-                            Result<V> hit = read instanceof Read.Hit && !bypassed
-                                    ? reader.storeHit(key, reader.decode(read))
-                                    : null;
+                            LocalEntry<V> entry =
+                                    read instanceof Read.Hit && !bypassed ? reader.decode(key, read) : null;
+                            if (reader.passesOver(key, entry, skip)) {
+                                return peek(key, executor, origin, skip + 1);
+                            }
+                            Result<V> hit = reader.storeHit(key, entry);
                             if (hit == null) {
                                 cache.stats().misses.increment();
                             }
-                            return new Peek<>(hit, hit != null || bypassed ? null : origin.beganNanos(cache.policy()));
+                            return completedFuture(new Peek<>(
+                                    hit, hit != null || bypassed ? null : origin.beganNanos(cache.policy())));
                         },
                         executor);
     }
@@ -153,8 +163,7 @@ public final class TypedCache<V> {
         return reader.location().entries(key);
     }
 
-    /** One scope or, with none given, all entries. */
-    public List<InvalidationTarget> allEntries(@Nullable String scope) {
+    public List<InvalidationTarget> allEntries(Scope scope) {
         return reader.location().allEntries(scope);
     }
 

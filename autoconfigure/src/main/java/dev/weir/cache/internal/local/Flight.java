@@ -55,7 +55,7 @@ public final class Flight<V> {
     private boolean wasOvertaken;
     private @Nullable Flight<V> overtaken;
 
-    /** Takes a concurrent map of the flights in progress, by Redis key. */
+    /** Takes a concurrent map of the flights in progress, by Redis key and shape. */
     public Flight(Map<String, Flight<V>> inProgress, String key, Duration loadWait) {
         this.inProgress = inProgress;
         this.key = key;

@@ -27,6 +27,9 @@ public final class LocalCache implements HeapBudget.Holder {
     private final Cache<LocalKey<?>, LocalEntry<?>> entries;
     private final AtomicLong heldBytes = new AtomicLong();
 
+    /** The least that an entry weighs. */
+    private volatile int share;
+
     /** Null if this cache has a bound of its own. */
     private final @Nullable HeapBudget budget;
 
@@ -34,20 +37,25 @@ public final class LocalCache implements HeapBudget.Holder {
         this.budget = policy.sharesHeap() ? shared : null;
         this.clock = clock;
         this.channelUp = channelUp;
-        // Caffeine takes one bound. An entry weighs at least local-memory / local-size, which bounds the count too.
-        long memory = Math.max(0, policy.localMemory());
-        long size = Math.max(1, Math.min(policy.localSize(), memory));
-        int share = (int) Math.min(Integer.MAX_VALUE, memory / size);
         this.entries = Caffeine.newBuilder()
-                .maximumWeight(share * size)
+                .maximumWeight(0)
                 .<LocalKey<?>, LocalEntry<?>>weigher((key, entry) -> Math.max(share, entry.heapBytes()))
                 .removalListener((@Nullable LocalKey<?> key, @Nullable LocalEntry<?> entry, RemovalCause cause) ->
                         count(-Objects.requireNonNull(entry).heapBytes()))
                 .executor(Runnable::run)
                 .build();
+        resize(policy);
         if (budget != null) {
             budget.join(this);
         }
+    }
+
+    /** Caffeine takes one bound. An entry weighs at least local-memory / local-size, which bounds the count too. */
+    public void resize(CachePolicy policy) {
+        long memory = Math.max(0, policy.localMemory());
+        long size = Math.max(1, Math.min(policy.localSize(), memory));
+        share = (int) Math.min(Integer.MAX_VALUE, memory / size);
+        entries.policy().eviction().orElseThrow().setMaximum(share * size);
     }
 
     public <V> @Nullable LocalEntry<V> get(LocalKey<V> key) {

@@ -31,7 +31,7 @@ public final class LocalEntry<V> {
     /** How long it is kept. With {@code store: local} that is until it is too old even to be served on an error. */
     final long keepNanos;
 
-    /** With {@code store: local}, the cache's {@code max-idle}. Otherwise 0. */
+    /** The cache's {@code max-idle} if Redis does not have the value. Otherwise 0. */
     final long idleNanos;
 
     /** When it was last read. That is kept up only if it has {@link #idleNanos}. */
@@ -41,6 +41,8 @@ public final class LocalEntry<V> {
     private volatile @Nullable Boolean holdsEntities;
 
     private final Result<V> hit;
+    private final String author;
+    private final boolean wasPut;
     private final Stamps.Watch watch;
     private boolean refreshing;
     private int heapBytes;
@@ -48,12 +50,14 @@ public final class LocalEntry<V> {
     /** Set to null once a first copy shows the value to be immutable. Two threads may both find that out. */
     private @Nullable Snapshot<V> copier;
 
-    public LocalEntry(Snapshot<V> snapshot, int bytes, Stamps.Watch watch, long bornNanos, long lifeMillis) {
-        this(snapshot, bytes, watch, bornNanos, lifeMillis, lifeMillis, 0);
+    public LocalEntry(
+            Snapshot<V> snapshot, boolean wasPut, int bytes, Stamps.Watch watch, long bornNanos, long lifeMillis) {
+        this(snapshot, wasPut, bytes, watch, bornNanos, lifeMillis, lifeMillis, 0);
     }
 
     private LocalEntry(
             Snapshot<V> snapshot,
+            boolean wasPut,
             int bytes,
             Stamps.Watch watch,
             long bornNanos,
@@ -61,6 +65,8 @@ public final class LocalEntry<V> {
             long keepMillis,
             long idleNanos) {
         this.idleNanos = idleNanos;
+        this.author = snapshot.author();
+        this.wasPut = wasPut;
         this.hit = Result.of(snapshot.value());
         // An entry without stamps is never shared, so its one caller needs no copy.
         this.copier = watch.hasStamps() ? snapshot : null;
@@ -75,11 +81,26 @@ public final class LocalEntry<V> {
 
     /** The entry of a value that this node has just stored. */
     public static <V> LocalEntry<V> written(
-            Encoded<V> value, Stamps.Watch watch, long bornNanos, long ttlMillis, CachePolicy policy) {
-        long life = policy.localLifeMillis(0, ttlMillis);
+            Encoded<V> value, boolean wasPut, Stamps.Watch watch, long bornNanos, long ttlMillis, CachePolicy policy) {
+        boolean onlyCopy = policy.storesLocally() || value.staysLocal();
+        long life = policy.localLifeMillis(0, ttlMillis, onlyCopy);
         long keep = policy.storesLocally() ? ttlMillis + policy.staleIfError().toMillis() : life;
-        long idle = policy.storesLocally() ? policy.maxIdle().toNanos() : 0;
-        return new LocalEntry<>(value.readBack(), value.bytes().length, watch, bornNanos, life, keep, idle);
+        long idle = onlyCopy ? policy.maxIdle().toNanos() : 0;
+        return new LocalEntry<>(value.readBack(), wasPut, value.bytes().length, watch, bornNanos, life, keep, idle);
+    }
+
+    /** The entry's own instance, which no caller may get. */
+    public @Nullable V value() {
+        return hit.value();
+    }
+
+    /** See {@link Terms#author}. */
+    String author() {
+        return author;
+    }
+
+    public boolean wasPut() {
+        return wasPut;
     }
 
     /** Returns the value for one caller to keep. Throws what {@link Snapshot#copy} does. */

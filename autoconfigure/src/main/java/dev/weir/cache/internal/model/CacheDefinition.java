@@ -28,7 +28,7 @@ public record CacheDefinition(
         return new CacheDefinition(name, policy, scope, cachedMethods, with(invalidatingMethods, method), tagged);
     }
 
-    /** Spring's cache properties apply only to a cache that no {@code @Cached} method has. */
+    /** What a Spring cache inherits applies only to a cache that no {@code @Cached} method has. */
     public CacheDefinition openedBySpring(CachePolicy withSpringDefaults) {
         return cachedMethods.isEmpty()
                 ? new CacheDefinition(name, withSpringDefaults, scope, cachedMethods, invalidatingMethods, tagged)

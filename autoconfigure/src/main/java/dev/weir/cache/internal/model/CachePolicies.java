@@ -35,10 +35,17 @@ public final class CachePolicies {
     private final Map<String, Expr> scopes = new HashMap<>();
     private final Map<String, Expr> ttlFroms = new HashMap<>();
     private final boolean hasRedis;
+    private final boolean enabled;
     private final Problems problems = new Problems();
 
+    /** @param enabled {@code weir.enabled}, which can be false here only in an application that was processed ahead of time */
     public CachePolicies(
-            CacheSettings defaults, Map<String, CacheSettings> named, Expressions expressions, boolean hasRedis) {
+            CacheSettings defaults,
+            Map<String, CacheSettings> named,
+            Expressions expressions,
+            boolean hasRedis,
+            boolean enabled) {
+        this.enabled = enabled;
         this.hasRedis = hasRedis;
         this.defaults = defaults;
         this.names = named.keySet();
@@ -77,11 +84,19 @@ public final class CachePolicies {
     /**
      * Strongest first: the name's properties, what is declared for it, the default properties, and what is built in.
      *
-     * @param declared by its annotations, or by Spring's cache properties
+     * @param declared by its annotations
      * @param declaredTtlFrom the annotations' expression, which was checked against its method
      */
     public CachePolicy resolve(String name, CacheSettings declared, @Nullable Expr declaredTtlFrom) {
-        CacheSettings all = Settings.merge(settingsOf(name), declared, defaults);
+        return policyOf(Settings.merge(settingsOf(name), declared, defaults), declaredTtlFrom);
+    }
+
+    /** The same for a Spring cache. Its manager's settings count as declared, and its habits replace what is built in. */
+    public CachePolicy inherit(String name, CacheSettings managers, CacheSettings habits) {
+        return policyOf(Settings.merge(settingsOf(name), managers, defaults, habits), null);
+    }
+
+    private CachePolicy policyOf(CacheSettings all, @Nullable Expr declaredTtlFrom) {
         Duration ttl = requireNonNullElse(all.ttl(), MINUTE);
         Store store = hasRedis ? requireNonNullElse(all.store(), Store.REDIS) : Store.LOCAL;
         Expr ttlFrom = declaredTtlFrom != null && declaredTtlFrom.text().equals(all.ttlFrom())
@@ -90,6 +105,7 @@ public final class CachePolicies {
         long maxValueSize = bytes(requireNonNullElse(all.maxValueSize(), "1MB"));
         return new CachePolicy(
                 ttl,
+                all.ttl() != null,
                 requireNonNullElse(all.maxIdle(), Duration.ZERO),
                 requireNonNullElse(all.sourceLag(), Duration.ZERO),
                 store == Store.LOCAL ? ttl : requireNonNullElse(all.localTtl(), lesser(ttl, MINUTE)),
@@ -103,8 +119,9 @@ public final class CachePolicies {
                 requireNonNullElse(all.jitter(), 0.1),
                 requireNonNullElse(all.loadWait(), Duration.ofSeconds(10)),
                 NO_SCOPE.equalsIgnoreCase(all.scope()) ? null : all.scope(),
-                requireNonNullElse(all.enabled(), true),
+                enabled && requireNonNullElse(all.enabled(), true),
                 store,
+                all.store() != null,
                 requireNonNullElse(all.refresh(), Refresh.CALLER),
                 ttlFrom == null ? null : new TtlFrom(ttlFrom, all.ttl()),
                 requireNonNullElse(all.copy(), true));

@@ -11,10 +11,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * A cache's effective settings; see {@link CacheSettings}. A zero duration means off, and sizes are in bytes.
  *
+ * @param ttlIsSet false if {@code ttl} is the built-in one
+ * @param storeIsSet false if {@code store} is the built-in one
  * @param sharesHeap whether {@code local-memory} is unset, so that the bound on all caches together applies too
  */
 public record CachePolicy(
         Duration ttl,
+        boolean ttlIsSet,
         Duration maxIdle,
         Duration sourceLag,
         Duration localTtl,
@@ -30,6 +33,7 @@ public record CachePolicy(
         @Nullable String scope,
         boolean enabled,
         Store store,
+        boolean storeIsSet,
         Refresh refresh,
         @Nullable TtlFrom ttlFrom,
         boolean copy) {
@@ -46,13 +50,20 @@ public record CachePolicy(
         return !localTtl.isZero() && localSize > 0 && localMemory > 0;
     }
 
-    /** Returns the TTL of a new entry, with random jitter; 0 if the value is not to be kept. Throws if {@code ttlFrom} fails. */
-    public long drawTtlMillis(@Nullable Object value, CacheClock clock) {
-        long full = value == null
-                ? nullTtl.toMillis()
-                : ttlFrom == null
-                        ? ttl.toMillis()
-                        : ttlFrom.millis(value, Instant.ofEpochMilli(clock.millis(System.currentTimeMillis())), ttl);
+    /**
+     * Returns the TTL of a new entry, with random jitter; 0 if the value is not to be kept. Throws if {@code ttlFrom} fails.
+     *
+     * @param given what takes the place of {@code ttl} for this entry, or null
+     */
+    public long drawTtlMillis(@Nullable Object value, @Nullable Duration given, CacheClock clock) {
+        long full;
+        if (value == null) {
+            full = Math.min(nullTtl.toMillis(), given == null ? Long.MAX_VALUE : given.toMillis());
+        } else if (ttlFrom != null) {
+            full = ttlFrom.millis(value, Instant.ofEpochMilli(clock.millis(System.currentTimeMillis())), ttl);
+        } else {
+            full = (given == null ? ttl : given).toMillis();
+        }
         return neverExpires(full)
                 ? Durations.NEVER.toMillis()
                 : full - (long) (full * jitter * ThreadLocalRandom.current().nextDouble());
@@ -83,10 +94,14 @@ public record CachePolicy(
         return !refreshAfter.isZero() && ageMillis >= refreshAfter.toMillis();
     }
 
-    /** How long a local copy may be served without asking Redis. */
-    public long localLifeMillis(long ageMillis, long remainingMillis) {
-        long life = storesLocally() ? remainingMillis : Math.min(localTtl.toMillis(), remainingMillis);
-        if (!storesLocally() && !maxIdle.isZero()) {
+    /**
+     * How long a local entry may be served without asking Redis.
+     *
+     * @param onlyCopy whether Redis does not have the value
+     */
+    public long localLifeMillis(long ageMillis, long remainingMillis, boolean onlyCopy) {
+        long life = onlyCopy ? remainingMillis : Math.min(localTtl.toMillis(), remainingMillis);
+        if (!onlyCopy && !maxIdle.isZero()) {
             life = Math.min(life, idleStepMillis());
         }
         return refreshAfter.isZero() ? life : Math.min(life, refreshAfter.toMillis() - ageMillis);

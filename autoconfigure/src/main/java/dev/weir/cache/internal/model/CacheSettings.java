@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param loadWait How long a caller waits for another's load before it loads for itself. Defaults to 10s.
  * @param scope Expression that partitions keys, tags and clears, such as by tenant. The word none opts out of the default scope.
  * @param enabled Whether this cache is read and filled. Its invalidations are sent either way. Defaults to true.
- * @param store Where values are kept. With local they never leave the JVM, and invalidations still reach every node. Defaults to redis.
+ * @param store Where values are kept. With local they never leave the JVM, and invalidations still reach every node. Defaults to redis, but a value with text in a field that is hidden from JSON stays in its JVM unless this says redis.
  * @param refresh Who reloads an entry past refresh-after. Defaults to caller.
  * @param ttlFrom Expression over #result that gives an entry's life: a Duration, an Instant or seconds. Any ttl caps it.
  * @param copy Whether each hit gets its own copy of a value that could be changed. Defaults to true.

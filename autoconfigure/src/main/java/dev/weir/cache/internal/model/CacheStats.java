@@ -17,7 +17,7 @@ public final class CacheStats {
         UNFIT,
         /** It is past {@code max-value-size}. */
         TOO_LARGE,
-        /** {@code unless} was true. */
+        /** {@code unless} was true, or it is an HTTP response that is not for others. */
         UNLESS,
         /** It is null, and {@code null-ttl} is 0. */
         NULL,

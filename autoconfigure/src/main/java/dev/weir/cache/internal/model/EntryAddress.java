@@ -9,10 +9,12 @@ import org.jspecify.annotations.Nullable;
  * @param cache the cache's id in Redis
  * @param scope encoded; null for a cache without one
  * @param key the entry's Redis key, without any partition suffix
- * @param shape the field of that key, which stands for the value's type
+ * @param shape tells its record from the others under that key, by the value's type and the key's spelling
+ * @param putShape that of a value which was put, and which other spellings of the key may get too
  * @param tags encoded, sorted and distinct
  */
-public record EntryAddress(String cache, @Nullable String scope, String key, String shape, List<String> tags) {
+public record EntryAddress(
+        String cache, @Nullable String scope, String key, String shape, String putShape, List<String> tags) {
 
     public static final int MAX_TAGS = 64;
 
@@ -22,6 +24,10 @@ public record EntryAddress(String cache, @Nullable String scope, String key, Str
     }
 
     public EntryAddress withTags(List<String> others) {
-        return new EntryAddress(cache, scope, key, shape, others);
+        return new EntryAddress(cache, scope, key, shape, putShape, others);
+    }
+
+    public EntryAddress withPutShape(String other) {
+        return new EntryAddress(cache, scope, key, shape, other, tags);
     }
 }

@@ -3,6 +3,7 @@ package dev.weir.cache.internal.model;
 import dev.weir.internal.key.KeyEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
@@ -23,6 +24,16 @@ import org.springframework.data.redis.connection.ClusterSlotHashUtil;
  *
  * <p>The name is the canonical one or, for the entries of Spring's cache annotations, {@link #springId}.
  *
+ * <p>A cache that Weir takes over from a {@code RedisCacheManager} is <b>shared</b> with every application that has the
+ * same key prefix for it. Its name is {@link #sharedId}, and its keys do not begin with the application's prefix:
+ *
+ * <pre>
+ * weir::c:name:key             an entry
+ * weir::c::all                 the version of all shared caches
+ * weir::c::cache:name          the version of one; with :scope after it, that of one scope
+ * weir::c::guards
+ * </pre>
+ *
  * <p>A script must see an entry and its versions at once, so on a sharded Redis they share a slot. One slot for everything
  * would load one shard, and lose the whole cache with it. So entries are spread over 64 partitions, each with a copy of
  * every version and a hash tag at the end of its keys. One server is the same with the one partition {@link #WHOLE}
@@ -35,16 +46,30 @@ public final class KeyLayout {
     /** The partition of a Redis that is not sharded. */
     public static final int WHOLE = SHARDED_PARTITIONS;
 
+    /** Stands in a shared key where the application's prefix would. No application has it. */
+    public static final String SHARED_PREFIX = "weir:";
+
+    private static final String SHARED = SHARED_PREFIX + ":c:";
+    private static final String SHARED_ALL = SHARED + ":all";
+    private static final String SHARED_CACHE = SHARED + ":cache:";
+    public static final String SHARED_CHANNEL = SHARED + ":invalidations";
+    public static final String SHARED_GUARDS = SHARED + ":guards";
+
+    private static final String COLON = "%3a";
+    private static final int MOST_ENCLOSING = 3;
+    private static final int MOST_CLEARS = 5_000;
     private static final int SLOTS = 16_384;
     private static final String[] SUFFIXES = suffixes();
 
     private final String base;
     private final String all;
+    private final String channel;
     private final BooleanSupplier sharded;
 
     public KeyLayout(String prefix, BooleanSupplier sharded) {
         this.base = prefix + ":c:";
         this.all = base + ":all";
+        this.channel = base + ":invalidations";
         this.sharded = sharded;
     }
 
@@ -68,6 +93,41 @@ public final class KeyLayout {
         return "@" + KeyEncoder.encodeName(name);
     }
 
+    public static boolean isSprings(String cache) {
+        return cache.startsWith("@");
+    }
+
+    /** Takes the prefix of a {@code RedisCache}'s keys. */
+    public static String sharedId(String keyPrefix) {
+        return "=" + KeyEncoder.encodeName(keyPrefix);
+    }
+
+    public static boolean isShared(String cache) {
+        return cache.startsWith("=");
+    }
+
+    public static boolean isShared(InvalidationTarget target) {
+        return target.key().startsWith(SHARED);
+    }
+
+    /**
+     * A {@code RedisCache} is cleared by its prefix, so a clear of {@code roles:} reaches a tenant's {@code roles:7:}.
+     * Returns a shared cache, and the nearest of those whose prefixes begin its own.
+     */
+    private static List<String> withEnclosing(String cache) {
+        String separator = cache.endsWith(COLON + COLON) ? COLON + COLON : COLON;
+        List<String> caches = new ArrayList<>(List.of(cache));
+        int at = cache.lastIndexOf(separator, cache.length() - 2 * separator.length());
+        for (; at > 1 && caches.size() <= MOST_ENCLOSING; at = cache.lastIndexOf(separator, at - separator.length())) {
+            caches.add(cache.substring(0, at + separator.length()));
+        }
+        return caches;
+    }
+
+    private String baseOf(String cache) {
+        return isShared(cache) ? SHARED : base;
+    }
+
     public int partitionOf(EntryAddress address) {
         return sharded.getAsBoolean() ? shardedPartitionOf(address.key()) : WHOLE;
     }
@@ -75,7 +135,8 @@ public final class KeyLayout {
     /** Returns the partition that an entry's key has when Redis is sharded. */
     public int shardedPartitionOf(String key) {
         CRC32 checksum = new CRC32();
-        checksum.update(key.substring(base.length()).getBytes(StandardCharsets.US_ASCII));
+        checksum.update(
+                key.substring((key.startsWith(SHARED) ? SHARED : base).length()).getBytes(StandardCharsets.US_ASCII));
         return (int) (checksum.getValue() % SHARDED_PARTITIONS);
     }
 
@@ -99,7 +160,18 @@ public final class KeyLayout {
     }
 
     public String channel() {
-        return base + ":invalidations";
+        return channel;
+    }
+
+    /** Returns the channels of those who must hear of the targets, one on each line. */
+    public String channelsOf(Collection<InvalidationTarget> targets) {
+        boolean shared = false;
+        boolean own = false;
+        for (InvalidationTarget target : targets) {
+            shared |= isShared(target);
+            own |= !isShared(target);
+        }
+        return !shared ? channel : own ? channel + "\n" + SHARED_CHANNEL : SHARED_CHANNEL;
     }
 
     public String guards() {
@@ -108,34 +180,55 @@ public final class KeyLayout {
 
     /** Returns the {@code SCAN} pattern of a cache's entries. */
     public String entriesOf(String cache) {
-        return KeyEncoder.patternFor(base + cache + ":");
+        return KeyEncoder.patternFor(baseOf(cache) + cache + ":");
     }
 
     /** Returns the address, with no shape and no tags, of a key that matches {@link #entriesOf}. */
     public EntryAddress addressOf(String cache, String redisKey) {
         String key = redisKey.replaceFirst("\\{\\d+}$", "");
         int bar = key.indexOf('|');
-        return new EntryAddress(
-                cache, bar < 0 ? null : key.substring(base.length() + cache.length() + 1, bar), key, "", List.of());
+        return new EntryAddress(cache, bar < 0 ? null : key.substring(startOfKey(cache), bar), key, "", "", List.of());
+    }
+
+    /** Returns the user's key in an entry's address. */
+    public String keyIn(EntryAddress address) {
+        return address.key()
+                .substring(startOfKey(address.cache())
+                        + scoped(address.scope(), "").length());
+    }
+
+    private int startOfKey(String cache) {
+        return baseOf(cache).length() + cache.length() + 1;
     }
 
     /** Returns the target that has this id, or null if no target of this application has. */
     public @Nullable InvalidationTarget target(String id) {
+        if (id.startsWith(SHARED_CACHE)) {
+            return new InvalidationTarget(
+                    id, "", false, id.substring(SHARED_CACHE.length()).split(":", 2)[0]);
+        }
+        String start = id.startsWith(SHARED) ? SHARED : base;
         int tab = id.indexOf('\t');
-        int nameEnd = id.indexOf(':', base.length());
-        if (!id.startsWith(base) || nameEnd < 0) {
+        int nameEnd = id.indexOf(':', start.length());
+        if (!id.startsWith(start) || nameEnd < 0) {
             return null;
         }
         if (tab >= 0) {
             return new InvalidationTarget(id.substring(0, tab), id.substring(tab + 1), false, id.substring(tab + 1));
         }
-        boolean isEntry = nameEnd > base.length();
-        return new InvalidationTarget(id, "", isEntry, isEntry ? id.substring(base.length(), nameEnd) : null);
+        boolean isEntry = nameEnd > start.length();
+        return new InvalidationTarget(id, "", isEntry, isEntry ? id.substring(start.length(), nameEnd) : null);
     }
 
     public EntryAddress address(
             String cache, @Nullable String scope, String encodedKey, String shape, List<String> tags) {
-        return new EntryAddress(cache, scope, base + cache + ":" + scoped(scope, encodedKey), shape, tags);
+        return new EntryAddress(
+                cache, scope, baseOf(cache) + cache + ":" + scoped(scope, encodedKey), shape, shape, tags);
+    }
+
+    /** The field of an entry's version keys. A shared cache has keys of its own, so that they expire with its entries. */
+    public static String versionField(EntryAddress address) {
+        return isShared(address.cache()) ? "=" : address.cache();
     }
 
     /** The keys that a script gets for an entry: its own, then its version keys. */
@@ -143,9 +236,16 @@ public final class KeyLayout {
         int partition = partitionOf(address);
         List<String> keys = new ArrayList<>(3 + address.tags().size());
         keys.add(inPartition(address.key(), partition));
-        keys.add(inPartition(all, partition));
+        if (isShared(address.cache())) {
+            keys.add(inPartition(SHARED_ALL, partition));
+            withEnclosing(address.cache()).forEach(cache -> keys.add(inPartition(SHARED_CACHE + cache, partition)));
+        }
+        // Tags are the application's own, and too many of them are replaced by a clear of all its caches.
+        if (!isShared(address.cache()) || !address.tags().isEmpty()) {
+            keys.add(inPartition(all, partition));
+        }
         if (address.scope() != null) {
-            keys.add(inPartition(scopeKey(address.scope()), partition));
+            keys.add(inPartition(cache(address.cache(), address.scope()).key(), partition));
         }
         for (String tag : address.tags()) {
             keys.add(inPartition(tag(address.scope(), tag).key(), partition));
@@ -158,7 +258,12 @@ public final class KeyLayout {
         List<String> ids = new ArrayList<>(4 + address.tags().size());
         ids.add(entry(address).id());
         ids.add(everything().id());
-        ids.add(cache(address.cache(), null).id());
+        if (isShared(address.cache())) {
+            ids.add(SHARED_ALL);
+            withEnclosing(address.cache()).forEach(cache -> ids.add(SHARED_CACHE + cache));
+        } else {
+            ids.add(cache(address.cache(), null).id());
+        }
         if (address.scope() != null) {
             ids.add(cache(address.cache(), address.scope()).id());
         }
@@ -178,7 +283,9 @@ public final class KeyLayout {
 
     /** One scope of a cache or, with none given, all of it. */
     public InvalidationTarget cache(String cache, @Nullable String scope) {
-        return new InvalidationTarget(scope == null ? all : scopeKey(scope), cache, false, cache);
+        return isShared(cache)
+                ? new InvalidationTarget(SHARED_CACHE + cache + (scope == null ? "" : ":" + scope), "", false, cache)
+                : new InvalidationTarget(scope == null ? all : base + ":scope:" + scope, cache, false, cache);
     }
 
     public InvalidationTarget tag(@Nullable String scope, String encodedTag) {
@@ -189,13 +296,23 @@ public final class KeyLayout {
         return new InvalidationTarget(all, "", false, null);
     }
 
-    /** Returns the clear that covers a target, for when there are too many targets to remember. */
-    public InvalidationTarget widen(InvalidationTarget target) {
-        return target.cache() == null ? everything() : cache(target.cache(), null);
+    public InvalidationTarget everythingShared() {
+        return new InvalidationTarget(SHARED_ALL, "", false, null);
     }
 
-    private String scopeKey(String scope) {
-        return base + ":scope:" + scope;
+    /** Returns the clears that cover the targets, for when there are too many to remember. */
+    public List<InvalidationTarget> widen(Collection<InvalidationTarget> targets) {
+        List<InvalidationTarget> clears = targets.stream()
+                .map(target -> target.cache() == null ? everythingAround(target) : cache(target.cache(), null))
+                .distinct()
+                .toList();
+        return clears.size() <= MOST_CLEARS
+                ? clears
+                : clears.stream().map(this::everythingAround).distinct().toList();
+    }
+
+    private InvalidationTarget everythingAround(InvalidationTarget target) {
+        return isShared(target) ? everythingShared() : everything();
     }
 
     private static String scoped(@Nullable String scope, String encoded) {

@@ -26,9 +26,7 @@ public final class Targets {
                 gained.add(target);
             }
         }
-        return byId.size() <= MAX_TARGETS
-                ? gained
-                : add(take().stream().map(layout::widen).toList());
+        return byId.size() <= MAX_TARGETS ? gained : add(layout.widen(take()));
     }
 
     /** Whether any of them invalidates the entry. */

@@ -54,10 +54,8 @@ final class Backlog {
         long now = ++sequence;
         targets.forEach(target -> byId.put(target.id(), new Missed(target, now)));
         if (pendingEverywhere.get() - size + byId.size() > MAX_PENDING) {
-            List<InvalidationTarget> clears = byId.values().stream()
-                    .map(missed -> layout.widen(missed.target))
-                    .distinct()
-                    .toList();
+            List<InvalidationTarget> clears =
+                    layout.widen(byId.values().stream().map(Missed::target).toList());
             byId.clear();
             clears.forEach(clear -> byId.put(clear.id(), new Missed(clear, now)));
         }

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
 /**
- * One value in the body of an entry's string. A body has a record for each shape, the newest first. Numbers are big-endian,
+ * One value in the body of an entry's string. A body has a record for each shape, the newest first, but after any that its writer has passed over. Numbers are big-endian,
  * and times are milliseconds.
  *
  * <pre>
@@ -87,7 +87,7 @@ public record EntryRecord(
                 + (tags.length > 0 ? 2 + tags.length : 0)
                 + payload.bytes().length);
         out.put((byte) flags);
-        put(out, shapeOf(address.shape()), 6);
+        put(out, shapeOf(put ? address.putShape() : address.shape()), 6);
         put(out, digest, 6);
         put(out, nowMillis, TIME_BYTES);
         put(out, CachePolicy.neverExpires(ttlMillis) ? 0 : ttlMillis, 5);
@@ -174,8 +174,17 @@ public record EntryRecord(
         return Args.list(seen(string), start - bodyStart(string) + FIXED_BYTES, time.array(), lifeMillis);
     }
 
-    boolean hasShape(String other) {
-        return shape == shapeOf(other);
+    /** Whether a reader of the address may get this value. */
+    boolean isFor(EntryAddress address) {
+        return shape == shapeOf(address.shape()) || (wasPut() && shape == shapeOf(address.putShape()));
+    }
+
+    public boolean wasPut() {
+        return (string[start] & PUT) != 0;
+    }
+
+    boolean mustStandLast() {
+        return string[start] == FORMAT_1;
     }
 
     /** Format 1 does not say whether a value was put, so none of its entries outlasts a failover. */

@@ -117,7 +117,10 @@ final class EntryScripts {
         List<String> keys = layout.keys(address);
         List<List<String>> commands = new ArrayList<>(keys.size());
         for (String key : keys) {
-            commands.add(commands.isEmpty() ? List.of("GET", key) : List.of("HMGET", key, address.cache(), "#epoch"));
+            commands.add(
+                    commands.isEmpty()
+                            ? List.of("GET", key)
+                            : List.of("HMGET", key, KeyLayout.versionField(address), "#epoch"));
         }
         return commands;
     }
@@ -135,8 +138,8 @@ final class EntryScripts {
         // Settings are one argument, as Redis spends time on each.
         args.add(
                 0,
-                Args.of(address.shape() + " " + address.cache() + " " + partition.serverId + " " + action.word + " "
-                        + life));
+                Args.of(address.shape() + " " + KeyLayout.versionField(address) + " " + partition.serverId + " "
+                        + action.word + " " + life));
         long sent = System.nanoTime();
         CompletableFuture<List<Object>> asked = read.run(layout.keys(address), args);
         readsInFlight.incrementAndGet();
@@ -161,7 +164,9 @@ final class EntryScripts {
         return whenSafe(
                         address,
                         partitions.of(address),
-                        () -> fill.run(layout.keys(address), Args.list(address.cache(), fence, lifeMillis, string)))
+                        () -> fill.run(
+                                layout.keys(address),
+                                Args.list(KeyLayout.versionField(address), fence, lifeMillis, string)))
                 .thenApply(List::isEmpty);
     }
 
@@ -185,9 +190,10 @@ final class EntryScripts {
             EntryAddress address, String writer, long beganMicros, boolean overtaken, long lifeMillis, byte[] body) {
         Partitions.Partition partition = partitions.of(address);
         List<InvalidationTarget> entry = List.of(layout.entry(address));
-        invalidator.guards().notePut(address.cache());
+        invalidator.guardsOf(entry.get(0)).notePut(address.cache());
         String message = channel.message(entry);
-        List<byte[]> args = Args.list(writer, beganMicros, overtaken, lifeMillis, body, layout.channel(), message);
+        List<byte[]> args =
+                Args.list(writer, beganMicros, overtaken, lifeMillis, body, layout.channelsOf(entry), message);
         Supplier<CompletableFuture<Boolean>> send = () -> {
             long sent = System.nanoTime();
             return put.run(layout.keys(address), args).thenCompose(table -> {
@@ -198,7 +204,7 @@ final class EntryScripts {
                 if (stored || !Writers.isByHand(writer)) {
                     failovers.remember(partition, entry, micros);
                 }
-                return channel.ensurePublished(message, reply.bytes()).thenApply(published -> stored);
+                return channel.ensurePublished(entry, reply.bytes()).thenApply(published -> stored);
             });
         };
         return whenSafe(address, partition, send);

@@ -62,8 +62,12 @@ public interface EntryStore {
         CompletableFuture<Fill> send(String writer);
     }
 
-    /** Reads an entry. One that is found to be corrupt is counted in the stats, and is a miss. */
-    CompletableFuture<Read> read(LocalKey<?> key, EntryAddress address, Mode mode);
+    /**
+     * Reads an entry. One that is found to be corrupt is counted in the stats, and is a miss.
+     *
+     * @param skip how many of the key's values the caller has already found to be meant for others
+     */
+    CompletableFuture<Read> read(LocalKey<?> key, EntryAddress address, Mode mode, int skip);
 
     /**
      * Makes sure that no node has invalidated a local entry whose message is still on its way. Afterwards the entry is

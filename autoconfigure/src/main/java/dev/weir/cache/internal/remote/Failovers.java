@@ -46,6 +46,7 @@ final class Failovers {
     private final AtomicReferenceArray<@Nullable Check> checks = new AtomicReferenceArray<>(KeyLayout.WHOLE + 1);
     private final AtomicReferenceArray<@Nullable Change> changes = new AtomicReferenceArray<>(CHANGES_REMEMBERED);
     private final AtomicInteger changeCount = new AtomicInteger();
+    private volatile boolean shares;
 
     Failovers(
             RedisGateway gateway,
@@ -92,6 +93,12 @@ final class Failovers {
         }
     }
 
+    /** From now on, checks cover the epoch of shared caches too. */
+    void share() {
+        shares = true;
+        IntStream.range(0, checks.length()).forEach(partition -> checks.set(partition, null));
+    }
+
     /** Checks the partitions that this node has used, as others may read them while it makes no call. */
     void checkAll() {
         for (Partitions.Partition partition : partitions.all()) {
@@ -126,7 +133,12 @@ final class Failovers {
     }
 
     private CompletableFuture<Void> lookAtServer(Partitions.Partition partition) {
-        return script.run(List.of(partition.key), Args.list(partition.serverId, Writers.newToken()))
+        List<String> keys = shares
+                ? List.of(
+                        partition.key,
+                        layout.inPartition(layout.everythingShared().key(), partition.number))
+                : List.of(partition.key);
+        return script.run(keys, Args.list(partition.serverId, Writers.newToken()))
                 .thenCompose(table -> {
                     String serverId = ScriptReply.text(table.get(0));
                     CompletableFuture<?> mended = table.get(1).equals(1L) ? mend(partition) : Futures.DONE;
@@ -149,7 +161,7 @@ final class Failovers {
         }
         // The marks may be lost too, and other nodes may have copied entries that had come back.
         List<InvalidationTarget> everything = List.of(layout.everything());
-        return repeated.thenCompose(done -> channel.publish(channel.message(everything)))
+        return repeated.thenCompose(done -> channel.publish(everything))
                 .thenRun(() -> stamps.invalidate(everything, Writers.ANY));
     }
 }

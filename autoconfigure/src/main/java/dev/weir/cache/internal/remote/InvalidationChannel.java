@@ -12,15 +12,18 @@ import dev.weir.internal.redis.RedisUnavailableException;
 import java.nio.charset.StandardCharsets;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Carries invalidations between nodes. A message is the sender's id and then one target id per line. */
-final class InvalidationChannel implements ChannelListener {
+/** Carries invalidations between nodes. A message is the sender's id and then one target id per line. The application has a channel, and all shared caches have another. */
+final class InvalidationChannel {
 
     private static final Log LOG = LogFactory.getLog(InvalidationChannel.class);
 
@@ -32,7 +35,7 @@ final class InvalidationChannel implements ChannelListener {
     private final KeyLayout layout;
     private final Stamps stamps;
     private final AtomicBoolean refusalLogged = new AtomicBoolean();
-    private volatile boolean up;
+    private final AtomicInteger channelsDown = new AtomicInteger();
     private volatile long upSinceNanos = RecentChanges.LONG_AGO;
     private volatile long lastUnmarkedNanos = RecentChanges.LONG_AGO;
 
@@ -43,12 +46,12 @@ final class InvalidationChannel implements ChannelListener {
     }
 
     boolean isUp() {
-        return up;
+        return channelsDown.get() == 0;
     }
 
     /** Whether this node has heard every message since this {@link System#nanoTime()}, but for those on their way. */
     boolean isUpSince(long nanos) {
-        return up && !cameUpAfter(nanos);
+        return isUp() && !cameUpAfter(nanos);
     }
 
     boolean cameUpAfter(long nanos) {
@@ -70,48 +73,76 @@ final class InvalidationChannel implements ChannelListener {
      * Publishes a message by itself if its script could not reach all nodes, as on a serverless Redis or behind a
      * sharding proxy. It fails if another try may help.
      *
-     *
      * @param refusal why Redis refused the script's {@code PUBLISH}, or null if it did not
      */
-    CompletableFuture<?> ensurePublished(String message, byte @Nullable [] refusal) {
-        return refusal == null && gateway.scriptsReachSubscribers() ? Futures.DONE : publish(message);
+    CompletableFuture<?> ensurePublished(List<InvalidationTarget> targets, byte @Nullable [] refusal) {
+        return refusal == null && gateway.scriptsReachSubscribers() ? Futures.DONE : publish(targets);
     }
 
-    CompletableFuture<?> publish(String message) {
-        return gateway.publish(layout.channel(), message).handle((receivers, failure) -> {
+    CompletableFuture<?> publish(List<InvalidationTarget> targets) {
+        String message = message(targets);
+        return Futures.all(layout.channelsOf(targets)
+                .lines()
+                .map(channel -> publish(channel, message))
+                .toList());
+    }
+
+    private CompletableFuture<Boolean> publish(String channel, String message) {
+        return gateway.publish(channel, message).handle((receivers, failure) -> {
             if (failure != null && Futures.cause(failure) instanceof RedisUnavailableException outage) {
                 throw outage;
             }
             if (failure != null && refusalLogged.compareAndSet(false, true)) {
                 LOG.error("Redis refuses to publish cache invalidations, so other nodes' local copies may be stale: "
-                        + Futures.cause(failure).getMessage() + ". The user needs +publish and &" + layout.channel());
+                        + Futures.cause(failure).getMessage() + ". The user needs +publish and &" + channel);
             }
             return true;
         });
     }
 
-    @Override
-    public void onMessage(byte[] message) {
-        String text = new String(message, StandardCharsets.UTF_8);
-        if (!text.startsWith(node)) {
-            String[] lines = text.split("\n", -1);
-            if (!lines[0].startsWith(LEAVES_MARKS)) {
+    /** @param onUnmarked hears what a node that leaves no marks has invalidated */
+    void subscribe(String channel, Consumer<InvalidationTarget> onUnmarked) {
+        channelsDown.incrementAndGet();
+        gateway.subscribe(channel, new Listener(onUnmarked));
+    }
+
+    private final class Listener implements ChannelListener {
+
+        private final Consumer<InvalidationTarget> onUnmarked;
+
+        Listener(Consumer<InvalidationTarget> onUnmarked) {
+            this.onUnmarked = onUnmarked;
+        }
+
+        @Override
+        public void onMessage(byte[] message) {
+            String text = new String(message, StandardCharsets.UTF_8);
+            if (text.startsWith(node)) {
+                return;
+            }
+            List<String> lines = List.of(text.split("\n", -1));
+            List<String> ids = lines.subList(1, lines.size());
+            boolean unmarked = !text.startsWith(LEAVES_MARKS);
+            if (unmarked) {
                 lastUnmarkedNanos = System.nanoTime();
             }
-            stamps.invalidateIds(List.of(lines).subList(1, lines.length), Writers.ANY, RecentChanges.LONG_AGO);
+            stamps.invalidateIds(ids, Writers.ANY, RecentChanges.LONG_AGO);
+            if (unmarked) {
+                ids.stream().map(layout::target).filter(Objects::nonNull).forEach(onUnmarked);
+            }
         }
-    }
 
-    /** Messages may have been missed while the channel was down, so no local entry can be trusted. */
-    @Override
-    public void onUp() {
-        upSinceNanos = System.nanoTime();
-        stamps.breakAll();
-        up = true;
-    }
+        /** Messages may have been missed while the channel was down, so no local entry can be trusted. */
+        @Override
+        public void onUp() {
+            upSinceNanos = System.nanoTime();
+            stamps.breakAll();
+            channelsDown.decrementAndGet();
+        }
 
-    @Override
-    public void onDown() {
-        up = false;
+        @Override
+        public void onDown() {
+            channelsDown.incrementAndGet();
+        }
     }
 }

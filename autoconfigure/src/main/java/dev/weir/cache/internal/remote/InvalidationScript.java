@@ -24,24 +24,24 @@ final class InvalidationScript {
     private final SharedScript script;
     private final KeyLayout layout;
     private final InvalidationChannel channel;
-    private final byte[] channelName;
+
     private final List<String> keysOfTwoShards;
 
     InvalidationScript(RedisGateway gateway, KeyLayout layout, InvalidationChannel channel) {
         this.script = gateway.share(Script.of(getClass(), "common.lua", "invalidate.lua"), Traffic.CACHE_WRITES);
         this.layout = layout;
         this.channel = channel;
-        this.channelName = Args.of(layout.channel());
+
         this.keysOfTwoShards = layout.keysOfTwoShards();
     }
 
     /** Gives Redis's time in microseconds, once the invalidation is made and published. */
     CompletableFuture<Long> send(
             Partitions.Partition partition, List<InvalidationTarget> targets, String writer, String mode) {
-        String message = channel.message(targets);
+
         List<String> keys = new ArrayList<>(targets.size() + 2);
         targets.forEach(target -> keys.add(layout.inPartition(target.key(), partition.number)));
-        List<byte[]> args = Args.list(channelName, message);
+        List<byte[]> args = Args.list(layout.channelsOf(targets), channel.message(targets));
         if (targets.size() > 1 || !targets.get(0).isEntry() || !writer.isEmpty() || !mode.isEmpty()) {
             args.addAll(Args.list(writer, mode));
             targets.forEach(target ->
@@ -56,7 +56,7 @@ final class InvalidationScript {
             ScriptReply reply = new ScriptReply(table);
             long micros = reply.number();
             partition.clock.heard(micros, sent, System.nanoTime());
-            return channel.ensurePublished(message, reply.bytes()).thenApply(published -> micros);
+            return channel.ensurePublished(targets, reply.bytes()).thenApply(published -> micros);
         });
     }
 }

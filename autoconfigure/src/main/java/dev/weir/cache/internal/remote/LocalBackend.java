@@ -50,6 +50,9 @@ public record LocalBackend(KeyLayout layout, Stamps stamps, Invalidator invalida
     }
 
     @Override
+    public void share() {}
+
+    @Override
     public void reclaim(String cacheId) {}
 
     @Override

@@ -22,7 +22,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The store of a cache with {@code store: local}. Its entries are the local ones, and a load's stamps are its fence. Only a
+ * The store of a cache with {@code store: local}, and of the values that must not leave their JVM. Its entries are the local ones, and a load's stamps are its fence. Only a
  * refresh needs a lease, as the callers who miss share a flight. Each step holds the lock of the stamps, which makes it
  * atomic, as a script is.
  */
@@ -50,12 +50,12 @@ record MemoryEntryStore(
     }
 
     @Override
-    public CompletableFuture<Read> read(LocalKey<?> key, EntryAddress address, Mode mode) {
-        CachePolicy policy = policies.get();
+    public CompletableFuture<Read> read(LocalKey<?> key, EntryAddress address, Mode mode, int skip) {
+        CachePolicy policy = key.terms().policyOr(policies.get());
         LocalEntry<?> entry;
         Stamps.Watch watch;
         synchronized (stamps) {
-            entry = mode == Mode.REPLACE ? null : local.getKept(key);
+            entry = mode == Mode.REPLACE || skip > 0 ? null : local.getKept(key);
             watch = stamps.watch(address);
         }
         Read.Stored stored = null;
@@ -145,10 +145,11 @@ record MemoryEntryStore(
                             key,
                             LocalEntry.written(
                                     value,
+                                    true,
                                     stamps.watch(address),
                                     clock.nanos(),
                                     ttlMillis.getAsLong(),
-                                    policies.get()));
+                                    key.terms().policyOr(policies.get())));
                 }
             }
             return others.announce(entry).thenApply(done -> stores ? Fill.STORED : Fill.SUPERSEDED);

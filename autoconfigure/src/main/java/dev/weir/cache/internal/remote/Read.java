@@ -25,10 +25,14 @@ public sealed interface Read {
         final Fetched reply;
         final String token;
 
-        /** The records of other shapes, which the fill keeps. */
+        /** The records that the caller could not use. The fill keeps them ahead of its own, where their readers find them. */
+        final List<EntryRecord> passedOver;
+
+        /** The other records, which the fill keeps too. */
         final List<EntryRecord> others;
 
-        Fence(Fetched reply, String token, List<EntryRecord> others) {
+        Fence(Fetched reply, String token, List<EntryRecord> passedOver, List<EntryRecord> others) {
+            this.passedOver = passedOver;
             this.token = token;
             this.reply = reply;
             this.others = others;

@@ -34,6 +34,7 @@ public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes 
     private final EntryScripts scripts;
     private final LoadLeases leases;
     private final Reclaimer reclaimer;
+    private final Failovers failovers;
 
     /** Tells this node's puts into its own memory from other nodes' changes. */
     private final String writer = Writers.newToken();
@@ -41,9 +42,12 @@ public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes 
     /** An application that has no cache sends Redis nothing for them. */
     private volatile boolean hasCaches;
 
+    private volatile boolean shares;
+
     /**
      * @param scan gives the keys that match a pattern
      * @param onDelivered hears of each target that this node has invalidated
+     * @param onOldNodes hears of each that a node of format 1 has
      */
     public RedisBackend(
             RedisGateway gateway,
@@ -51,41 +55,56 @@ public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes 
             CacheClock clock,
             ScheduledExecutorService timer,
             Function<String, Stream<String>> scan,
-            Consumer<InvalidationTarget> onDelivered) {
+            Consumer<InvalidationTarget> onDelivered,
+            Consumer<InvalidationTarget> onOldNodes) {
         this.clock = clock;
         layout = new KeyLayout(prefix, gateway::isSharded);
         stamps = new Stamps(layout, clock);
         channel = new InvalidationChannel(gateway, layout, stamps);
         Partitions partitions = new Partitions(layout);
         InvalidationScript script = new InvalidationScript(gateway, layout, channel);
-        Failovers failovers = new Failovers(gateway, layout, partitions, stamps, channel, script);
+        failovers = new Failovers(gateway, layout, partitions, stamps, channel, script);
         invalidator =
                 new RedisInvalidator(gateway, layout, partitions, stamps, channel, script, failovers, onDelivered);
         scripts = new EntryScripts(gateway, layout, partitions, stamps, channel, invalidator, failovers);
         leases = new LoadLeases(gateway, layout, timer);
         reclaimer = new Reclaimer(layout, scripts, scan);
-        gateway.subscribe(layout.channel(), channel);
-
-        RedisGuards guards = invalidator.guards();
+        channel.subscribe(layout.channel(), onOldNodes);
         Runnable catchUp = () -> {
             failovers.checkAll();
             invalidator.deliverBacklogs();
         };
         gateway.onRecovery(catchUp);
         every(500, timer, catchUp);
-        every(100, timer, guards::removeEnded);
-        every(1_000, timer, guards::renew);
+        every(100, timer, () -> invalidator.allGuards().forEach(RedisGuards::removeEnded));
+        every(1_000, timer, () -> invalidator.allGuards().forEach(RedisGuards::renew));
         every(1_000, timer, () -> {
             if (hasCaches) {
-                carryOutOverdueGuards();
+                carryOutOverdueGuards(layout.everything());
+            }
+            if (shares) {
+                carryOutOverdueGuards(layout.everythingShared());
             }
         });
         // The writer may have been the only node, so this one must not serve its entries first.
-        carryOutOverdueGuards().handle((done, failure) -> true).join();
+        carryOutOverdueGuards(layout.everything()).join();
     }
 
-    private CompletableFuture<?> carryOutOverdueGuards() {
-        return invalidator.guards().carryOutOverdue(targets -> invalidator.invalidate(targets, Writers.ANY));
+    private CompletableFuture<?> carryOutOverdueGuards(InvalidationTarget of) {
+        return invalidator
+                .guardsOf(of)
+                .carryOutOverdue(targets -> invalidator.invalidate(targets, Writers.ANY))
+                .handle((done, failure) -> true);
+    }
+
+    @Override
+    public synchronized void share() {
+        if (!shares) {
+            failovers.share();
+            channel.subscribe(KeyLayout.SHARED_CHANNEL, target -> {});
+            carryOutOverdueGuards(layout.everythingShared()).join();
+            shares = true;
+        }
     }
 
     private static void every(long millis, ScheduledExecutorService timer, Runnable task) {

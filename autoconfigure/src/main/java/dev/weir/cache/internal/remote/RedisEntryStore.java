@@ -20,6 +20,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One cache's entries in Redis. */
@@ -53,8 +54,8 @@ final class RedisEntryStore implements EntryStore {
     }
 
     @Override
-    public CompletableFuture<Read> read(LocalKey<?> key, EntryAddress address, Mode mode) {
-        return new RedisRead(parts, policies.get(), address, mode)
+    public CompletableFuture<Read> read(LocalKey<?> key, EntryAddress address, Mode mode, int skip) {
+        return new RedisRead(parts, policyOf(key), address, mode, skip)
                 .start(lastReadWasHit)
                 .thenApply(read -> {
                     lastReadWasHit = read instanceof Read.Hit;
@@ -78,7 +79,7 @@ final class RedisEntryStore implements EntryStore {
             byte[] value,
             long ttlMillis,
             boolean reloadable) {
-        CachePolicy policy = policies.get();
+        CachePolicy policy = policyOf(key);
         EntryAddress address = claim.watch().address();
         Read.Fence fence = requireNonNull(claim.fence());
         long now = nowMillis(address);
@@ -92,15 +93,26 @@ final class RedisEntryStore implements EntryStore {
                 !policy.maxIdle().isZero(),
                 Payload.of(value));
         long longest = ttlMillis;
-        for (EntryRecord other : fence.others.subList(0, Math.min(fence.others.size(), MOST_OTHER_SHAPES))) {
+        List<EntryRecord> kept = fence.passedOver.isEmpty()
+                ? fence.others
+                : Stream.concat(fence.passedOver.stream(), fence.others.stream())
+                        .toList();
+        int ahead = 0;
+        for (int i = 0; i < Math.min(kept.size(), MOST_OTHER_SHAPES); i++) {
+            EntryRecord other = kept.get(i);
             int length = other.end() - other.start();
             long remaining = other.expiresMillis() - now;
+            boolean passedOver = i < fence.passedOver.size();
             if (remaining + policy.staleIfError().toMillis() > 0
-                    && body.length + length <= CachePolicy.LARGEST_VALUE_BYTES) {
+                    && body.length + length <= CachePolicy.LARGEST_VALUE_BYTES
+                    && !(passedOver && other.mustStandLast())) {
+                int at = passedOver ? ahead : body.length;
                 body = ByteBuffer.allocate(body.length + length)
-                        .put(body)
+                        .put(body, 0, at)
                         .put(other.string(), other.start(), length)
+                        .put(body, at, body.length - at)
                         .array();
+                ahead += passedOver ? length : 0;
                 longest = Math.max(longest, remaining);
             }
         }
@@ -131,7 +143,7 @@ final class RedisEntryStore implements EntryStore {
         List<InvalidationTarget> entry = List.of(layout.entry(address));
         return writer -> scripts.read(address, EntryScripts.Action.VERSIONS, Writers.newToken(), Args.of(writer))
                 .thenCompose(reply -> {
-                    CachePolicy policy = policies.get();
+                    CachePolicy policy = policyOf(key);
                     long digest = requireNonNull(reply.versions()).digest(reloadable);
                     long ttl = ttlMillis.getAsLong();
                     byte[] body = EntryRecord.write(
@@ -154,6 +166,10 @@ final class RedisEntryStore implements EntryStore {
                     }
                 })
                 .handle(RedisEntryStore::outcome);
+    }
+
+    private CachePolicy policyOf(LocalKey<?> key) {
+        return key.terms().policyOr(policies.get());
     }
 
     private static Fill outcome(@Nullable Boolean stored, @Nullable Throwable failure) {

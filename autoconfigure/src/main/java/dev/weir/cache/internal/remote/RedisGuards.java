@@ -44,6 +44,9 @@ final class RedisGuards {
     private static final int MAX_OWED = 10_000;
     private static final int GUARDS_PER_CALL = 120;
 
+    /** Once this many caches have had puts or writes, no more get a standing guard. */
+    private static final int MAX_CACHES = 10_000;
+
     private final RedisGateway gateway;
     private final KeyLayout layout;
     private final SharedScript script;
@@ -66,11 +69,15 @@ final class RedisGuards {
     private final OncePerMinute warning = new OncePerMinute();
 
     /** {@code undelivered} tells whether Redis may have missed any of some invalidations. */
-    RedisGuards(RedisGateway gateway, KeyLayout layout, Predicate<Supplier<Stream<InvalidationTarget>>> undelivered) {
+    RedisGuards(
+            RedisGateway gateway,
+            KeyLayout layout,
+            String key,
+            Predicate<Supplier<Stream<InvalidationTarget>>> undelivered) {
         this.gateway = gateway;
         this.layout = layout;
         this.script = gateway.share(Script.of(getClass(), "guards.lua"), Traffic.CACHE_WRITES);
-        this.key = List.of(layout.guards());
+        this.key = List.of(key);
         this.undelivered = undelivered;
     }
 
@@ -94,11 +101,13 @@ final class RedisGuards {
     }
 
     void notePut(String cache) {
-        withPuts.add(cache);
+        if (withPuts.size() < MAX_CACHES) {
+            withPuts.add(cache);
+        }
     }
 
     private boolean share(String cache, List<Invalidator.Guard> shares) {
-        if (withPuts.contains(cache)) {
+        if (withPuts.contains(cache) || withPuts.size() + standing.size() >= MAX_CACHES) {
             return false;
         }
         Invalidator.Guard share = standing.computeIfAbsent(

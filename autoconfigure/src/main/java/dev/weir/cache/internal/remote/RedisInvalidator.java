@@ -24,7 +24,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
@@ -45,6 +48,10 @@ final class RedisInvalidator implements Invalidator {
     private final InvalidationScript script;
     private final Failovers failovers;
     private final RedisGuards guards;
+
+    /** Any application that shares a cache may have to carry these out. */
+    private final RedisGuards sharedGuards;
+
     private final Consumer<InvalidationTarget> onDelivered;
     private final AtomicInteger pending = new AtomicInteger();
     private final List<Backlog> backlogs;
@@ -70,8 +77,10 @@ final class RedisInvalidator implements Invalidator {
         this.script = script;
         this.failovers = failovers;
         this.onDelivered = onDelivered;
-        this.guards = new RedisGuards(
-                gateway, layout, targets -> pending.get() > 0 && targets.get().anyMatch(this::mayBePending));
+        Predicate<Supplier<Stream<InvalidationTarget>>> undelivered =
+                targets -> pending.get() > 0 && targets.get().anyMatch(this::mayBePending);
+        this.guards = new RedisGuards(gateway, layout, layout.guards(), undelivered);
+        this.sharedGuards = new RedisGuards(gateway, layout, KeyLayout.SHARED_GUARDS, undelivered);
         this.torn = new Targets(layout);
         this.backlogs = partitions.all().stream()
                 .map(partition -> new Backlog(
@@ -181,11 +190,23 @@ final class RedisInvalidator implements Invalidator {
 
     @Override
     public Guard guard(Collection<InvalidationTarget> targets) {
-        return guards.open(targets);
+        if (targets.stream().noneMatch(KeyLayout::isShared)) {
+            return guards.open(targets);
+        }
+        List<Guard> parts = targets.stream().collect(Collectors.groupingBy(this::guardsOf)).entrySet().stream()
+                .map(some -> some.getKey().open(some.getValue()))
+                .toList();
+        return new Guard(
+                parts.get(0).inTime().thenCombine(parts.get(parts.size() - 1).inTime(), Boolean::logicalAnd),
+                () -> parts.forEach(part -> part.release().run()));
     }
 
-    RedisGuards guards() {
-        return guards;
+    RedisGuards guardsOf(InvalidationTarget target) {
+        return KeyLayout.isShared(target) ? sharedGuards : guards;
+    }
+
+    List<RedisGuards> allGuards() {
+        return List.of(guards, sharedGuards);
     }
 
     /**
@@ -231,8 +252,10 @@ final class RedisInvalidator implements Invalidator {
                 && System.nanoTime() - deadline < 0) {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(20));
         }
-        guards.releaseStanding(true);
-        guards.removeEnded().join();
+        for (RedisGuards each : allGuards()) {
+            each.releaseStanding(true);
+            each.removeEnded().join();
+        }
         if (pending() > 0) {
             LOG.warn(pending() + " cache invalidations never reached Redis, and are lost with this node."
                     + " Other nodes make up for those whose write began before the outage");
@@ -250,7 +273,7 @@ final class RedisInvalidator implements Invalidator {
             if (pending() > 0) {
                 return completedFuture(true);
             }
-            guards.releaseOwed();
+            allGuards().forEach(RedisGuards::releaseOwed);
             List<InvalidationTarget> again;
             synchronized (torn) {
                 again = torn.take();

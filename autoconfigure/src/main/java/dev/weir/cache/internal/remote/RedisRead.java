@@ -13,6 +13,7 @@ import dev.weir.cache.internal.model.Writers;
 import dev.weir.cache.internal.remote.EntryStore.Mode;
 import dev.weir.internal.redis.RedisUnavailableException;
 import dev.weir.internal.redis.RedisUnavailableException.Reason;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
@@ -38,14 +39,17 @@ final class RedisRead {
     private final Parts parts;
     private final CachePolicy policy;
     private final Mode mode;
+    private final int skip;
     private EntryAddress address;
     private Watch watch;
     private boolean followedTags;
     private int rejected;
-    private List<EntryRecord> records = List.of();
+    private final List<EntryRecord> passedOver = new ArrayList<>(0);
+    private final List<EntryRecord> others = new ArrayList<>(0);
     private Read.@Nullable Stored stored;
 
-    RedisRead(Parts parts, CachePolicy policy, EntryAddress address, Mode mode) {
+    RedisRead(Parts parts, CachePolicy policy, EntryAddress address, Mode mode, int skip) {
+        this.skip = skip;
         this.parts = parts;
         this.policy = policy;
         this.mode = mode;
@@ -113,20 +117,14 @@ final class RedisRead {
         if (found == null && !mode.takesNothing()) {
             parts.stats.unreadable.increment();
         }
-        records = found == null ? List.of() : found;
         stored = null;
-        for (EntryRecord own : records) {
-            if (!own.hasShape(address.shape())) {
-                continue;
-            }
-            if (own.tags().equals(address.joinedTags())) {
-                stored = own.isValidUnder(reply.versions())
-                        ? stored(own, parts.clock.millis(reply.nowMicros() / 1000))
-                        : null;
-            } else if (followTags(own)) {
-                return start(true);
-            }
-            break;
+        EntryRecord own = sort(found == null ? List.of() : found);
+        if (own != null && own.tags().equals(address.joinedTags())) {
+            stored = own.isValidUnder(reply.versions())
+                    ? stored(own, parts.clock.millis(reply.nowMicros() / 1000))
+                    : null;
+        } else if (own != null && followTags(own)) {
+            return start(true);
         }
         if (stored != null
                 && stored.remainingMillis() > 0
@@ -140,6 +138,23 @@ final class RedisRead {
                 string == null
                         ? NOTHING_SEEN
                         : ++rejected < MOST_BODIES_REJECTED ? EntryRecord.seen(string) : ANY_BODY);
+    }
+
+    /** Returns the record that is to be served or replaced, if any. A fill keeps the rest. */
+    private @Nullable EntryRecord sort(List<EntryRecord> records) {
+        passedOver.clear();
+        others.clear();
+        EntryRecord own = null;
+        for (EntryRecord each : records) {
+            if (own != null || !each.isFor(address)) {
+                others.add(each);
+            } else if (passedOver.size() < skip) {
+                passedOver.add(each);
+            } else {
+                own = each;
+            }
+        }
+        return own;
     }
 
     /** An entry with more tags than its reader knows, as with the injected API, is checked against them all. */
@@ -183,15 +198,13 @@ final class RedisRead {
                     ? new Read.Hit(watch, old)
                     : new Read.Busy(watch, reply.token());
         }
-        List<EntryRecord> others = reply.isRejectedThere()
-                ? records.stream()
-                        .filter(other -> !other.hasShape(address.shape()))
-                        .toList()
-                : List.of();
+        if (!reply.isRejectedThere()) {
+            sort(List.of());
+        }
         return new Read.Claimed(
                 watch,
                 old,
-                new Read.Fence(reply, reply.token().isEmpty() ? token : reply.token(), others),
+                new Read.Fence(reply, reply.token().isEmpty() ? token : reply.token(), passedOver, others),
                 reply.status() == Fetched.Status.LEASED ? token : null);
     }
 }

@@ -2,6 +2,8 @@ package dev.weir.cache.internal.spring;
 
 import dev.weir.cache.internal.core.Load;
 import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.model.Home;
+import dev.weir.cache.internal.model.Scope;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.Execution;
 import dev.weir.internal.aop.ReturnAdapter;
@@ -17,6 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -40,6 +43,8 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
 
     private final CompletableFuture<Start> start = new CompletableFuture<>();
     private final Map<NamedCache, Optional<String>> scopes = new ConcurrentHashMap<>();
+    private final Map<CoreCache, Optional<Home>> homes = new ConcurrentHashMap<>();
+    private final BooleanSupplier argumentsChanged;
     private volatile CompletableFuture<?> writes = Futures.DONE;
     private volatile ContextView context = Context.empty();
     private volatile @Nullable CallerThread blocked;
@@ -47,6 +52,7 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
 
     AsyncCall(SpringMethod method, MethodInvocation invocation, MethodInterceptor spring, @Nullable CoreKey refreshed) {
         super(method, invocation, spring, refreshed);
+        argumentsChanged = method.watch(invocation.getArguments());
     }
 
     AsyncCall in(ContextView subscribers) {
@@ -89,7 +95,7 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
     private CompletableFuture<Result<Object>> run(Execution execution, Supplier<Executor> executor) {
         // A write or a load may carry on from any thread, so the caller's context is captured now.
         Executor captured = executor.get();
-        scopes.replaceAll((cache, known) -> known.or(() -> Optional.ofNullable(cache.scopeOf(execution.call()))));
+        scopes.replaceAll((cache, known) -> known.or(() -> Optional.ofNullable(cache.scopeValue(execution.call()))));
         context = execution.context();
         start.complete(new Start(execution, captured));
 
@@ -103,6 +109,7 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
     }
 
     /** For a {@code suspend} function, Spring reads with {@code get}, which blocks. */
+    @Override
     @Nullable
     Result<Object> lookUpBlocking(CoreCache cache, Object key, CoreKey entry) {
         CallerThread thread = new CallerThread();
@@ -127,24 +134,34 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
                 started::executor)));
     }
 
-    /** Reads the scope on the calling thread, where a thread-local is set. One that uses {@code caller} waits for the subscription. */
+    /** Reads the home and the scope on the calling thread, where a thread-local is set. A scope that uses {@code caller} waits for the subscription. */
     @Override
-    void resolved(String name, NamedCache cache) {
-        super.resolved(name, cache);
+    void resolved(String name, CoreCache entries) {
+        super.resolved(name, entries);
+        homes.put(entries, Optional.ofNullable(entries.home()));
+        NamedCache cache = entries.named;
         Expr scope = cache.definition().scope();
         if (scope != null) {
             scopes.computeIfAbsent(
                     cache,
                     first -> scope.uses(Expr.Input.CALLER)
                             ? Optional.empty()
-                            : Optional.ofNullable(cache.scopeOf(Call.NO_ARGUMENTS)));
+                            : Optional.ofNullable(cache.scopeValue(Call.NO_ARGUMENTS)));
         }
     }
 
     @Override
-    @Nullable
-    String scopeOf(NamedCache cache) {
-        return scopes.getOrDefault(cache, Optional.empty()).orElseGet(() -> cache.scopeOf(Call.NO_ARGUMENTS));
+    Scope scopeOf(CoreCache cache) {
+        return Scope.of(
+                scopes.getOrDefault(cache.named, Optional.empty())
+                        .orElseGet(() -> cache.named.scopeValue(Call.NO_ARGUMENTS)),
+                homes.computeIfAbsent(cache, first -> Optional.ofNullable(cache.home()))
+                        .orElse(null));
+    }
+
+    @Override
+    boolean argumentsChanged() {
+        return argumentsChanged.getAsBoolean();
     }
 
     /** Before the start, Spring can only have been given a future that was complete, on the calling thread. */
@@ -175,8 +192,10 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
         // A tenant in a thread-local may be lost on this thread. Code on an event loop keeps none there.
         if (start.isDone() && !Schedulers.isInNonBlockingThread()) {
             scopes.forEach((cache, scope) -> cache.requireScope(
-                    scope.orElse(null), start.join().execution().call()));
+                    Scope.of(scope.orElse(null), null), start.join().execution().call()));
         }
+        // A change may be undone before the method ends, so this looks as it starts too.
+        argumentsChanged();
         Object returned = invokeAnew();
         return returned instanceof CompletionStage<?> stage
                 ? completing(stage.toCompletableFuture())

@@ -4,8 +4,8 @@ import dev.weir.cache.internal.core.Load;
 import dev.weir.cache.internal.core.Loader;
 import dev.weir.cache.internal.core.Loader.Role;
 import dev.weir.cache.internal.core.LostContextException;
-import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.model.Scope;
 import dev.weir.cache.internal.tx.Writes;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.Execution;
@@ -78,12 +78,17 @@ abstract class CacheCall implements MethodInvocation {
         return call != null && (!call.resolvedByName || call.method.names().contains(cache)) ? call : null;
     }
 
-    static @Nullable String scopeIn(@Nullable CacheCall call, NamedCache cache) {
-        return call == null ? cache.scopeOf(Call.NO_ARGUMENTS) : call.scopeOf(cache);
+    static Scope scopeIn(@Nullable CacheCall call, CoreCache cache) {
+        return call == null ? cache.scope() : call.scopeOf(cache);
+    }
+
+    /** Returns null if the key is unusable. */
+    static @Nullable CoreKey entryIn(@Nullable CacheCall call, CoreCache cache, Object key) {
+        return call == null ? cache.byHand(cache.scope(), key, null) : cache.of(call.scopeOf(cache), key, call.method);
     }
 
     /** Takes note of a cache that was asked for while this call was current. */
-    void resolved(String name, NamedCache cache) {
+    void resolved(String name, CoreCache cache) {
         resolvedByName |= method.names().contains(name);
     }
 
@@ -115,7 +120,15 @@ abstract class CacheCall implements MethodInvocation {
     /** The call does not go on, or end, before this has completed. */
     abstract void waitFor(CompletableFuture<?> step);
 
-    abstract @Nullable String scopeOf(NamedCache cache);
+    abstract Scope scopeOf(CoreCache cache);
+
+    /** The same as {@link #lookUp}, for Spring's {@code get}. */
+    abstract @Nullable Result<Object> lookUpBlocking(CoreCache cache, Object key, CoreKey entry);
+
+    /** Whether the caller has changed an argument that the key was made of. */
+    boolean argumentsChanged() {
+        return false;
+    }
 
     final synchronized CallWrite write() {
         CallWrite known = write;
@@ -142,9 +155,10 @@ abstract class CacheCall implements MethodInvocation {
         List<InvalidationTarget> possible = new ArrayList<>();
         Writes writes = null;
         for (WrittenKeys.Written each : written) {
-            if (each.cache() instanceof WrittenCache cache) {
-                (each.known() ? expected : possible).addAll(cache.targetsOf(scopeOf(cache.named()), each.key()));
-                writes = cache.coreWrites();
+            if (each.cache() instanceof ServedCache cache) {
+                (each.known() ? expected : possible)
+                        .addAll(cache.entries().targetsOf(scopeOf(cache.entries()), each.key()));
+                writes = cache.entries().writes();
             }
         }
         return writes == null
@@ -240,8 +254,9 @@ abstract class CacheCall implements MethodInvocation {
         return miss != null || !method.puts();
     }
 
+    /** Whether the value that this call has loaded may belong to another key. */
     final boolean hasStrayed(CoreCache cache, Object key) {
-        return isRefresher() && !mayLoad(cache.of(scopeOf(cache.named), key));
+        return argumentsChanged() || (isRefresher() && !mayLoad(entryIn(this, cache, key)));
     }
 
     final boolean hasMisses() {

@@ -6,6 +6,7 @@ import dev.weir.cache.internal.core.Load;
 import dev.weir.cache.internal.core.Loader;
 import dev.weir.cache.internal.core.Loader.Role;
 import dev.weir.cache.internal.core.Peek;
+import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Continuations;
 import dev.weir.internal.async.Futures;
@@ -15,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache.ValueWrapper;
@@ -25,28 +27,34 @@ import reactor.util.context.Context;
 record CacheReads(CoreCache entries, RecentMisses recent, Continuations continuations) {
 
     @Nullable
-    Result<Object> localHit(Object key) {
-        CoreKey entry = entry(key, null);
+    Result<Object> localHit(Object key, SpringMethod method) {
+        CoreKey entry = entries.policy().enabled() ? entries.of(entries.scope(), key, method) : null;
         return entry == null ? null : entry.cache().getLocal(entry.key());
     }
 
     @Nullable
     ValueWrapper get(Object key, @Nullable CacheCall call) {
+        if (call == null) {
+            return getByHand(key, null);
+        }
         CoreKey entry = entry(key, call);
         if (entry == null) {
             return null;
         }
-        if (call instanceof PlainCall plain) {
-            Result<Object> hit = entry.inMemory(call.context(), true);
-            return wrap(hit != null ? hit : plain.await(plain.lookUp(entries, key, entry)), entry, call);
-        }
-        if (call instanceof AsyncCall suspending) {
-            Result<Object> hit = entry.inMemory(call.context(), true);
-            return wrap(hit != null ? hit : suspending.lookUpBlocking(entries, key, entry), entry, call);
+        Result<Object> hit = entry.inMemory(call.context(), true);
+        return wrap(hit != null ? hit : call.lookUpBlocking(entries, key, entry));
+    }
+
+    /** @param types null for any */
+    @Nullable
+    ValueWrapper getByHand(Object key, @Nullable Predicate<LocalEntry<?>> types) {
+        CoreKey entry = entries.policy().enabled() ? entries.byHand(entries.scope(), key, types) : null;
+        if (entry == null) {
+            return null;
         }
         recent.take(entry);
         Result<Object> hit = entry.inMemory(Context.empty(), false);
-        return wrap(hit != null ? hit : peekAndRemember(entry), entry, null);
+        return wrap(hit != null ? hit : peekAndRemember(entry));
     }
 
     Result<Object> get(Object key, Callable<?> valueLoader, @Nullable CacheCall call) {
@@ -65,7 +73,7 @@ record CacheReads(CoreCache entries, RecentMisses recent, Continuations continua
                     ? plain.await(load(key, entry, code, plain))
                     : CallerThread.run(thread -> entry.cache().get(entry.key(), code, thread));
         }
-        return suits(result, entry, call) ? result : Result.call(valueLoader);
+        return result;
     }
 
     CompletableFuture<@Nullable ValueWrapper> retrieve(Object key, @Nullable CacheCall call) {
@@ -78,9 +86,7 @@ record CacheReads(CoreCache entries, RecentMisses recent, Continuations continua
         }
         Executor executor = continuations.capture();
         return Futures.handOver(
-                entry.cache()
-                        .peek(entry.key(), executor)
-                        .<@Nullable ValueWrapper>thenApply(peek -> wrap(peek.hit(), entry, null)),
+                entry.cache().peek(entry.key(), executor).<@Nullable ValueWrapper>thenApply(peek -> wrap(peek.hit())),
                 () -> executor);
     }
 
@@ -91,10 +97,7 @@ record CacheReads(CoreCache entries, RecentMisses recent, Continuations continua
         if (call instanceof AsyncCall async) {
             return async.read(() -> {
                 CoreKey entry = entry(key, call);
-                return entry == null
-                        ? code.get()
-                        : load(key, entry, code, async)
-                                .thenCompose(found -> suits(found, entry, call) ? found.toFuture() : code.get());
+                return entry == null ? code.get() : load(key, entry, code, async);
             });
         }
         CoreKey entry = entry(key, null);
@@ -119,7 +122,7 @@ record CacheReads(CoreCache entries, RecentMisses recent, Continuations continua
                 : CallerThread.run(thread -> entry.cache().peek(entry.key(), thread))
                         .hit();
         if (present != null) {
-            return wrap(present, entry, null);
+            return wrap(present);
         }
         CallWrite.notePut(() -> entry.cache().entries(entry.key()));
         AtomicBoolean absent = new AtomicBoolean();
@@ -131,7 +134,7 @@ record CacheReads(CoreCache entries, RecentMisses recent, Continuations continua
                 .getOrPut(
                         entry.key(),
                         new Loader<>(() -> thread, offer, Context.empty(), any -> false, Role.CALLER, null)));
-        return absent.get() ? null : wrap(result, entry, null);
+        return absent.get() ? null : wrap(result);
     }
 
     private CompletableFuture<@Nullable ValueWrapper> lookUp(Object key, AsyncCall call) {
@@ -141,9 +144,9 @@ record CacheReads(CoreCache entries, RecentMisses recent, Continuations continua
         }
         Result<Object> hit = entry.inMemory(call.context(), true);
         if (hit != null) {
-            return CompletableFuture.<@Nullable ValueWrapper>completedFuture(wrap(hit, entry, call));
+            return CompletableFuture.<@Nullable ValueWrapper>completedFuture(wrap(hit));
         }
-        return call.lookUp(entries, key, entry).<@Nullable ValueWrapper>thenApply(found -> wrap(found, entry, call));
+        return call.lookUp(entries, key, entry).<@Nullable ValueWrapper>thenApply(found -> wrap(found));
     }
 
     private @Nullable Result<Object> peekAndRemember(CoreKey entry) {
@@ -159,29 +162,13 @@ record CacheReads(CoreCache entries, RecentMisses recent, Continuations continua
         return entry.get(call.loader(entry, load -> code.get(), value -> call.hasStrayed(entries, key)));
     }
 
-    private @Nullable ValueWrapper wrap(@Nullable Result<Object> hit, CoreKey entry, @Nullable CacheCall call) {
-        return hit != null && suits(hit, entry, call) ? new SimpleValueWrapper(hit.value()) : null;
-    }
-
-    /** Another method, or an earlier deploy, may have stored another type. Served, it would fail every call until it expires. */
-    private boolean suits(Result<Object> hit, CoreKey entry, @Nullable CacheCall call) {
-        if (call == null || call.method.accepts(hit.value())) {
-            return true;
-        }
-        entries.named.stats().unreadable.increment();
-        entries.named.warnOnce(
-                "type",
-                "holds a value of another type than " + call.getMethod()
-                        + " returns, which is a miss. Check whether two methods share a key",
-                null);
-        call.waitFor(entries.writes().invalidateNow(entry.cache().entries(entry.key())));
-        return false;
+    private static @Nullable ValueWrapper wrap(@Nullable Result<Object> hit) {
+        return hit == null ? null : new SimpleValueWrapper(hit.value());
     }
 
     /** Returns null if the call is not to be cached. */
     private @Nullable CoreKey entry(Object key, @Nullable CacheCall call) {
-        CoreKey entry =
-                entries.named.policy().enabled() ? entries.of(CacheCall.scopeIn(call, entries.named), key) : null;
+        CoreKey entry = entries.policy().enabled() ? CacheCall.entryIn(call, entries, key) : null;
         return call == null || call.mayLoad(entry) ? entry : null;
     }
 }

@@ -1,7 +1,6 @@
 package dev.weir.cache.internal.spring;
 
-import dev.weir.cache.internal.core.NamedCache;
-import dev.weir.internal.aop.Call;
+import dev.weir.cache.internal.model.Scope;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Result;
 import java.util.concurrent.CompletableFuture;
@@ -70,8 +69,13 @@ final class PlainCall extends CacheCall {
     }
 
     @Override
+    Scope scopeOf(CoreCache cache) {
+        return cache.scope();
+    }
+
+    @Override
     @Nullable
-    String scopeOf(NamedCache cache) {
-        return cache.scopeOf(Call.NO_ARGUMENTS);
+    Result<Object> lookUpBlocking(CoreCache cache, Object key, CoreKey entry) {
+        return await(lookUp(cache, key, entry));
     }
 }

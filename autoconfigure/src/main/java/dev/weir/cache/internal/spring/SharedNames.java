@@ -3,6 +3,7 @@ package dev.weir.cache.internal.spring;
 import dev.weir.cache.WeirCacheManager;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.parent.SpringAnnotations;
 import dev.weir.internal.aop.StartupChecks;
 import dev.weir.internal.config.ClassTexts;
 import dev.weir.internal.config.Names;

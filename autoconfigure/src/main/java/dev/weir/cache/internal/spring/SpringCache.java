@@ -2,36 +2,24 @@ package dev.weir.cache.internal.spring;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.weir.cache.internal.core.NamedCache;
-import dev.weir.cache.internal.model.InvalidationTarget;
-import dev.weir.cache.internal.tx.Writes;
 import dev.weir.internal.async.Result;
 import dev.weir.internal.config.Names;
-import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
 import org.springframework.cache.Cache.ValueWrapper;
+import org.springframework.cache.support.NullValue;
 import org.springframework.util.ClassUtils;
 
 /** Spring's {@link Cache}. Each method serves Spring's interceptor if a {@link CacheCall} uses it, and other code if not. */
-record SpringCache(CacheReads reads, CacheWrites writes) implements Cache, WrittenCache {
+record SpringCache(CacheReads reads, CacheWrites writes) implements Cache, ServedCache {
 
     @Override
-    public NamedCache named() {
-        return reads.entries().named;
-    }
-
-    @Override
-    public Writes coreWrites() {
-        return reads.entries().writes();
-    }
-
-    @Override
-    public List<InvalidationTarget> targetsOf(@Nullable String scope, @Nullable Object key) {
-        return writes.targetsOf(scope, key);
+    public CoreCache entries() {
+        return reads.entries();
     }
 
     @Override
@@ -52,13 +40,24 @@ record SpringCache(CacheReads reads, CacheWrites writes) implements Cache, Writt
     @Override
     @SuppressWarnings("unchecked") // Without a type, the caller vouches for it.
     public <T> @Nullable T get(Object key, @Nullable Class<T> type) {
-        ValueWrapper hit = reads.get(key, null);
-        Object value = hit == null ? null : hit.get();
-        if (value != null && type != null && !ClassUtils.isAssignableValue(type, value)) {
-            throw new IllegalStateException("Cached value is not of required type [" + type.getName() + "], but a "
-                    + value.getClass().getName());
+        if (type != null) {
+            entries().trust(type);
         }
-        return (T) value;
+        AtomicReference<@Nullable Object> mistyped = new AtomicReference<>();
+        ValueWrapper hit = reads.getByHand(key, entry -> {
+            boolean suits = type == null || ClassUtils.isAssignableValue(type, entry.value());
+            // A method may have loaded a value of its own type under this key, which is no mistake of the caller's.
+            if (!suits && entry.wasPut()) {
+                mistyped.set(entry.value());
+            }
+            return suits;
+        });
+        Object other = mistyped.get();
+        if (hit == null && other != null && type != null) {
+            throw new IllegalStateException("Cached value is not of required type [" + type.getName() + "], but a "
+                    + other.getClass().getName());
+        }
+        return hit == null ? null : (T) hit.get();
     }
 
     @Override
@@ -90,12 +89,12 @@ record SpringCache(CacheReads reads, CacheWrites writes) implements Cache, Writt
 
     @Override
     public void put(Object key, @Nullable Object value) {
-        writes.put(key, value, CacheCall.using(getName()));
+        writes.put(key, plain(value), CacheCall.using(getName()));
     }
 
     @Override
     public @Nullable ValueWrapper putIfAbsent(Object key, @Nullable Object value) {
-        return reads.putIfAbsent(key, value);
+        return reads.putIfAbsent(key, plain(value));
     }
 
     @Override
@@ -123,6 +122,11 @@ record SpringCache(CacheReads reads, CacheWrites writes) implements Cache, Writt
     @Override
     public String toString() {
         return "Cache '" + Names.printable(getName()) + "'";
+    }
+
+    /** Spring's own caches store a null as this, and give one back for it. */
+    private static @Nullable Object plain(@Nullable Object value) {
+        return value instanceof NullValue ? null : value;
     }
 
     private @Nullable CacheCall reader() {

@@ -1,9 +1,11 @@
 package dev.weir.cache.internal.spring;
 
 import dev.weir.cache.internal.codec.json.ValueCodecs;
+import dev.weir.cache.internal.parent.SpringAnnotations;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.ReturnAdapter;
 import dev.weir.internal.async.Result;
+import dev.weir.internal.key.KeyEncoder;
 import java.lang.reflect.Method;
 import java.util.Collection;
 import java.util.List;
@@ -63,7 +65,7 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
 
     private final CacheInterceptor spring;
     private final Supplier<ReturnAdapter> adapter;
-    private final Supplier<ValueCodecs> codecs;
+    private final BeanFactory beans;
     private final WrittenKeys writtenKeys;
 
     /** False during start-up, when Spring leaves its annotations alone. */
@@ -78,7 +80,7 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
     private SpringCacheInterceptor(CacheInterceptor spring, BeanFactory beans, AtomicBoolean ready) {
         this.spring = spring;
         this.adapter = SingletonSupplier.of(() -> beans.getBean(ReturnAdapter.class));
-        this.codecs = () -> beans.getBean(ValueCodecs.class);
+        this.beans = beans;
         this.writtenKeys = new WrittenKeys(spring, beans);
         this.ready = ready;
     }
@@ -108,7 +110,7 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
                                     .assemble());
         }
         Result<Object> hit = started ? localHit(method, invocation) : null;
-        if (hit != null && method.accepts(hit.value())) {
+        if (hit != null) {
             return method.asDeclared(hit.value());
         }
         PlainCall call = prepared(new PlainCall(method, invocation, spring, null));
@@ -133,10 +135,9 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
                 && spring.getKeyGenerator().getClass() == SimpleKeyGenerator.class
                 && spring.getCacheResolver() instanceof SimpleCacheResolver resolver
                 && resolver.getClass() == SimpleCacheResolver.class
-                && resolver.getCacheManager() instanceof SpringCacheManager manager) {
-            return manager.open(method.soleCache())
-                    .reads()
-                    .localHit(SimpleKeyGenerator.generateKey(invocation.getArguments()));
+                && resolver.getCacheManager() instanceof SpringCacheManager manager
+                && manager.resolve(method.soleCache()) instanceof SpringCache cache) {
+            return cache.reads().localHit(SimpleKeyGenerator.generateKey(invocation.getArguments()), method);
         }
         return null;
     }
@@ -153,9 +154,14 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
         AdvisedMethod advised = AdvisedMethod.of(method, target.getClass());
         Collection<CacheOperation> operations = Objects.requireNonNull(spring.getCacheOperationSource())
                 .getCacheOperations(method, AopProxyUtils.ultimateTargetClass(target));
-        SpringMethod plan =
-                SpringMethod.of(advised, target.getClass(), Objects.requireNonNullElse(operations, List.of()));
-        codecs.get().trust(advised.type(), SpringMethod.storedType(advised));
+        SpringMethod plan = SpringMethod.of(
+                advised,
+                target.getClass(),
+                Objects.requireNonNullElse(operations, List.of()),
+                beans.getBean(KeyEncoder.class),
+                advised.parameterCount() == 0
+                        && beans.getBean(SpringAnnotations.class).sharesNoKey(advised));
+        beans.getBean(ValueCodecs.class).trust(advised.type(), SpringMethod.storedType(advised));
         plans.put(method, Stream.concat(known.stream(), Stream.of(plan)).toList());
         return plan;
     }

@@ -1,90 +1,178 @@
 package dev.weir.cache.internal.spring;
 
+import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.weir.cache.WeirCacheManager;
-import dev.weir.cache.internal.codec.json.ValueCodecs;
-import dev.weir.cache.internal.core.CacheRegistry;
-import dev.weir.cache.internal.core.NamedCache;
-import dev.weir.cache.internal.model.CachePolicies;
-import dev.weir.cache.internal.model.CacheSettings;
-import dev.weir.internal.async.Continuations;
+import dev.weir.cache.internal.model.Home;
+import dev.weir.cache.internal.parent.Inherited;
+import dev.weir.cache.internal.parent.Parent;
 import dev.weir.internal.config.Names;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
+import org.springframework.cache.support.NoOpCache;
+import org.springframework.cache.transaction.TransactionAwareCacheDecorator;
 import org.springframework.util.function.SingletonSupplier;
 
-/** The {@link WeirCacheManager} bean. */
+/** Serves the caches of one parent. It asks the parent on each call, as Spring would, since the answer may depend on the caller. */
 public final class SpringCacheManager implements WeirCacheManager {
 
-    /**
-     * What the caches work with.
-     *
-     * @param springs the settings that Spring's own cache properties give */
-    public record Core(
-            CacheRegistry registry,
-            CachePolicies policies,
-            ValueCodecs codecs,
-            Continuations continuations,
-            CacheSettings springs) {}
+    /** One that is forgotten is opened again. */
+    private static final int MOST_REMEMBERED = 20_000;
 
-    private final Supplier<Core> core;
-    private final RecentMisses recent = new RecentMisses();
-    private final Map<String, SpringCache> caches = new ConcurrentHashMap<>();
-    private final List<BiConsumer<String, NamedCache>> listeners = new ArrayList<>();
+    /** @param cache the parent's, without Spring's decorators */
+    private record Given(String name, @Nullable Cache cache) {}
 
-    /** The core is fetched on first use, as JPA waits for this bean and a user's key converter may need a repository. */
-    public SpringCacheManager(Supplier<Core> core) {
-        this.core = SingletonSupplier.of(core);
+    /** It has either Weir's cache, or why the parent's stays. */
+    private record Served(
+            Given given,
+            @Nullable SpringCache weirs,
+            @Nullable String whyNot) {}
+
+    private final SpringCaches caches;
+    private final Supplier<Optional<Parent>> parent;
+    private final BooleanSupplier listed;
+    private final Map<Given, Served> served = Caffeine.newBuilder()
+            .maximumSize(MOST_REMEMBERED)
+            .executor(Runnable::run)
+            .<Given, Served>build()
+            .asMap();
+
+    /** The first answer for each name, which is the only one unless there are tenants. */
+    private final Map<String, Served> first = new ConcurrentHashMap<>();
+
+    /** @param listed false if another bean stands for this manager, as Boot's endpoint wants each cache once */
+    public SpringCacheManager(SpringCaches caches, Supplier<Optional<Parent>> parent, BooleanSupplier listed) {
+        this.caches = caches;
+        this.parent = SingletonSupplier.of(parent);
+        this.listed = listed;
     }
 
     @Override
     public Cache getCache(String name) {
-        SpringCache cache = open(name);
+        Cache cache = find(name);
+        if (cache == null) {
+            throw new IllegalArgumentException(
+                    "Cannot find cache named '" + Names.printable(name) + "' in the application's CacheManager");
+        }
+        return cache;
+    }
+
+    /** Returns null where the application's own manager does. */
+    public @Nullable Cache find(String name) {
+        Cache cache = resolve(name);
         CacheCall call = CacheCall.current();
-        if (call != null) {
-            call.resolved(name, cache.named());
+        if (call != null && cache instanceof SpringCache weirs) {
+            call.resolved(name, weirs.entries());
         }
         return cache;
     }
 
     @Override
     public Collection<String> getCacheNames() {
-        return caches.keySet().stream().sorted().toList();
+        return listed.getAsBoolean() ? names() : List.of();
     }
 
-    /** Tells the listener of every cache, once: those there are, and each later one as it is created. */
-    public synchronized void onCache(BiConsumer<String, NamedCache> listener) {
-        listeners.add(listener);
-        caches.forEach((name, cache) -> listener.accept(name, cache.named()));
+    /** A manager with code of its own gets only its own names back, as it may refuse others outside a request. */
+    public Collection<String> names() {
+        Parent known = parent();
+        return Stream.concat(
+                        known == null ? Stream.empty() : known.manager().getCacheNames().stream(),
+                        known == null || known.isPlain() ? caches.names() : Stream.empty())
+                .distinct()
+                .sorted()
+                .toList();
     }
 
-    SpringCache open(String name) {
-        SpringCache known = caches.get(name);
-        return known != null ? known : create(name, core.get());
+    /** Overrides a method that Spring Framework 6 lacks. */
+    @SuppressWarnings("MissingOverride")
+    public void resetCaches() {
+        caches.clearAll();
     }
 
-    private synchronized SpringCache create(String name, Core parts) {
-        SpringCache cache = caches.get(name);
-        if (cache != null) {
-            return cache;
+    @Nullable
+    Parent parent() {
+        return parent.get().orElse(null);
+    }
+
+    @Nullable
+    Home homeOf(String name) {
+        return resolve(name) instanceof SpringCache weirs ? weirs.entries().home() : null;
+    }
+
+    @Nullable
+    Cache resolve(String name) {
+        Parent known = parent();
+        boolean isOwn = known != null && known.origin() == Parent.Origin.APPLICATION;
+        Cache given = known == null ? null : known.manager().getCache(name);
+        if (!caches.isEnabled()) {
+            return isOwn ? given : new NoOpCache(name);
         }
-        if (caches.size() >= CacheRegistry.MAX_CACHES) {
-            throw new IllegalArgumentException(
-                    "Cannot open the cache '" + Names.printable(name) + "': " + CacheRegistry.TOO_MANY_CACHES);
+        Cache bare = undecorated(given);
+        if ((bare == null && isOwn) || bare instanceof SpringCache || bare instanceof NoOpCache) {
+            return bare;
         }
-        parts.policies().problems().throwIfAny();
-        NamedCache named = parts.registry().declare(name);
-        named.redefine(known -> known.openedBySpring(parts.policies().resolve(name, parts.springs(), null)));
-        CoreCache entries = new CoreCache(name, named, parts.registry(), parts.codecs());
-        cache = new SpringCache(
-                new CacheReads(entries, recent, parts.continuations()), new CacheWrites(entries, recent));
-        caches.put(name, cache);
-        listeners.forEach(listener -> listener.accept(name, named));
-        return cache;
+        SpringCache weirs = serve(name, bare).weirs();
+        return weirs != null ? weirs : given;
+    }
+
+    /** Returns why the cache of this name stays with the parent, or null. */
+    @Nullable
+    String whyStays(String name) {
+        Cache cache = undecorated(resolve(name));
+        return cache == null || cache instanceof SpringCache || cache instanceof NoOpCache
+                ? null
+                : serve(name, cache).whyNot();
+    }
+
+    /** Weir follows transactions itself. */
+    private static @Nullable Cache undecorated(@Nullable Cache cache) {
+        return cache instanceof TransactionAwareCacheDecorator decorator
+                        && cache.getClass() == TransactionAwareCacheDecorator.class
+                ? undecorated(decorator.getTargetCache())
+                : cache;
+    }
+
+    private Served serve(String name, @Nullable Cache cache) {
+        Served known = first.get(name);
+        if (known != null && known.given().cache() == cache) {
+            return known;
+        }
+        Given given = new Given(name, cache);
+        known = served.get(given);
+        if (known == null) {
+            // Opening may create beans, so it holds no lock of the map.
+            Served opened = open(given);
+            known = Objects.requireNonNullElse(served.putIfAbsent(given, opened), opened);
+            if (first.size() < SpringCaches.MOST_NAMES_COUNTED) {
+                first.putIfAbsent(name, known);
+            }
+        }
+        return known;
+    }
+
+    private Served open(Given given) {
+        Parent known = parent();
+        Cache cache = given.cache();
+        Inherited inherited = Inherited.NOTHING;
+        if (known != null && cache != null) {
+            String whyNot = caches.core().takeover().whyNot(known, given.name(), cache);
+            if (whyNot != null) {
+                caches.noteStays(given.name(), whyNot);
+                return new Served(given, null, whyNot);
+            }
+            inherited = Inherited.from(given.name(), cache);
+            if (known.origin() == Parent.Origin.NOT_CHOSEN) {
+                inherited = Inherited.only(inherited.settings());
+            }
+        }
+        return new Served(given, caches.open(given.name(), inherited, () -> homeOf(given.name())), null);
     }
 }

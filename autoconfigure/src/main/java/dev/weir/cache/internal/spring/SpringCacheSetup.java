@@ -1,53 +1,179 @@
 package dev.weir.cache.internal.spring;
 
-import dev.weir.cache.internal.codec.json.ValueCodecs;
-import dev.weir.cache.internal.model.KeylessMethods;
+import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.model.CacheDefinition;
+import dev.weir.cache.internal.parent.Parent;
+import dev.weir.cache.internal.parent.SpringAnnotations;
+import dev.weir.internal.config.MisconfigurationException;
+import dev.weir.internal.config.Names;
+import dev.weir.internal.config.Problems;
+import dev.weir.internal.key.KeyEncoder;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.cache.interceptor.CacheAspectSupport;
-import org.springframework.cache.interceptor.CacheOperation;
-import org.springframework.cache.interceptor.CacheableOperation;
-import org.springframework.cache.interceptor.SimpleKeyGenerator;
+import org.springframework.cache.interceptor.CacheEvictOperation;
+import org.springframework.cache.interceptor.SimpleCacheResolver;
 
-/**
- * Opens the caches that Spring's annotations and properties name, so that meters and endpoints show them from the start,
- * and warns of a set-up that would not do what it seems to.
- */
-public record SpringCacheSetup(
-        SpringCacheManager manager,
-        SpringAnnotations annotations,
-        ValueCodecs codecs,
-        List<String> initialNames,
-        ObjectProvider<CacheAspectSupport> aspects)
-        implements SmartInitializingSingleton {
+/** Once the beans exist, puts Weir's manager in Spring's interceptor, opens the caches that it can, and stops a set-up that would go wrong. */
+public final class SpringCacheSetup implements SmartInitializingSingleton {
+
     private static final Log LOG = LogFactory.getLog(SpringCacheSetup.class);
+
+    private static final Pattern TTL_IN_NAME = Pattern.compile(".+#\\d+(ms|s|m|h|d)?(#.*)?", Pattern.CASE_INSENSITIVE);
+
+    private final SpringCacheManager manager;
+    private final SpringCaches caches;
+    private final SpringAnnotations annotations;
+    private final KeyEncoder keys;
+    private final List<String> initialNames;
+    private final ObjectProvider<CacheAspectSupport> aspects;
+    private final boolean isDefault;
+    private final Problems problems = new Problems();
+
+    /** @param isDefault false if the application hands caches to Weir's manager as it sees fit, or not at all */
+    public SpringCacheSetup(
+            SpringCacheManager manager,
+            SpringCaches caches,
+            SpringAnnotations annotations,
+            KeyEncoder keys,
+            List<String> initialNames,
+            ObjectProvider<CacheAspectSupport> aspects,
+            boolean isDefault) {
+        this.manager = manager;
+        this.caches = caches;
+        this.annotations = annotations;
+        this.keys = keys;
+        this.initialNames = initialNames;
+        this.aspects = aspects;
+        this.isDefault = isDefault;
+    }
 
     @Override
     public void afterSingletonsInstantiated() {
-        initialNames.forEach(manager::getCache);
-        CacheAspectSupport aspect = aspects.getIfUnique();
-        if (aspect == null && !annotations.uses().isEmpty()) {
-            LOG.warn("Spring's cache annotations, as on "
-                    + annotations.uses().get(0).method()
+        // The parent may be the interceptor's own manager, so it is found before that is replaced.
+        Parent parent = manager.parent();
+        List<SpringAnnotations.Use> uses = annotations.uses();
+        if (aspects.stream().findAny().isEmpty() && !uses.isEmpty()) {
+            LOG.warn("Spring's cache annotations, as on " + uses.get(0).method()
                     + ", do nothing without @EnableCaching. Add it to a configuration class");
         }
-        boolean defaultKeys = aspect != null && aspect.getKeyGenerator().getClass() == SimpleKeyGenerator.class;
-        KeylessMethods keyless = new KeylessMethods();
-        for (SpringAnnotations.Use use : annotations.uses()) {
-            codecs.trust(use.method().type(), SpringMethod.storedType(use.method()));
-            CacheOperation operation = use.operation();
-            if (use.usesDefaultManager()) {
-                manager.getCache(use.name());
+        if (isDefault) {
+            aspects.ifUnique(this::serve);
+        }
+        if (!caches.isEnabled()) {
+            return;
+        }
+        for (SpringAnnotations.Use use : uses) {
+            caches.core().codecs().trust(use.method().type(), SpringMethod.storedType(use.method()));
+            IntStream.range(0, use.method().parameterCount())
+                    .forEach(i -> keys.declare(use.method().parameterType(i)));
+        }
+        List<SpringAnnotations.Use> served =
+                uses.stream().filter(SpringAnnotations.Use::usesDefaultManager).toList();
+        if (isDefault && (parent == null || parent.isPlain())) {
+            served.forEach(use -> checkTtlInName(use, parent));
+        }
+        if (parent != null) {
+            caches.core().takeover().prepare();
+            if (parent.origin() != Parent.Origin.NOT_CHOSEN) {
+                link(served);
             }
-            if (defaultKeys
-                    && operation instanceof CacheableOperation
-                    && operation.getKey().isBlank()
-                    && operation.getKeyGenerator().isEmpty()) {
-                keyless.note(use.name(), "", use.method());
+            served.stream().map(SpringAnnotations.Use::name).distinct().forEach(this::checkIsOneCache);
+        }
+        // Meters and endpoints then show them from the start. A manager with code of its own may need a request.
+        Stream.concat(initialNames.stream(), served.stream().map(SpringAnnotations.Use::name))
+                .forEach(
+                        parent == null || parent.isPlain()
+                                ? this::tryToOpen
+                                : caches.core().registry()::declare);
+        problems.throwIfAny();
+    }
+
+    private void serve(CacheAspectSupport aspect) {
+        if (aspect.getCacheResolver() == null) {
+            aspect.setCacheManager(manager);
+        } else if (aspect.getCacheResolver() instanceof SimpleCacheResolver resolver
+                && resolver.getClass() == SimpleCacheResolver.class) {
+            resolver.setCacheManager(manager);
+        }
+    }
+
+    private void checkTtlInName(SpringAnnotations.Use use, @Nullable Parent parent) {
+        if (TTL_IN_NAME.matcher(use.name()).matches()
+                && caches.core().policies().settingsOf(use.name()).ttl() == null
+                && (parent == null
+                        || !parent.manager().getCacheNames().contains(use.name())
+                        || initialNames.contains(use.name()))) {
+            problems.add(
+                    use.method(),
+                    "the cache name '%1$s' seems to hold a TTL, but no CacheManager reads it. Set weir.caches[%1$s].ttl"
+                            .formatted(Names.printable(use.name())));
+        }
+    }
+
+    /** One name is one cache, so where Spring's annotations have a name, Weir's own must ask the parent too. */
+    private void link(List<SpringAnnotations.Use> served) {
+        CacheRegistry registry = caches.core().registry();
+        Set<NamedCache> linked = new HashSet<>();
+        served.stream()
+                .filter(use -> !(use.operation() instanceof CacheEvictOperation))
+                .map(SpringAnnotations.Use::name)
+                .distinct()
+                .forEach(name -> {
+                    NamedCache cache = registry.declare(name);
+                    cache.homes().link(() -> manager.homeOf(name), true);
+                    linked.add(cache);
+                });
+        // Code may fill such a cache through the CacheManager.
+        for (NamedCache cache : registry.caches()) {
+            CacheDefinition definition = cache.definition();
+            if (!linked.contains(cache)
+                    && definition.cachedMethods().isEmpty()
+                    && !definition.invalidatingMethods().isEmpty()) {
+                cache.homes().link(() -> manager.homeOf(cache.name()), false);
             }
+        }
+    }
+
+    private void checkIsOneCache(String name) {
+        CacheDefinition definition = caches.core().registry().declare(name).definition();
+        Stream.concat(definition.cachedMethods().stream(), definition.invalidatingMethods().stream())
+                .findFirst()
+                .ifPresent(method -> {
+                    String why = tryToOpen(name);
+                    if (why != null) {
+                        problems.add(
+                                method,
+                                "Spring's annotations use the cache '" + Names.printable(name)
+                                        + "' too, and an eviction would reach only one"
+                                        + " kind. Use two names, or move that cache to Weir. It stays with its CacheManager, as "
+                                        + why);
+                    }
+                });
+    }
+
+    /** Returns why the cache stays with its manager, if that is known. */
+    private @Nullable String tryToOpen(String name) {
+        try {
+            if (manager.resolve(name) instanceof SpringCache cache) {
+                cache.entries().home();
+            }
+            return manager.whyStays(name);
+        } catch (MisconfigurationException weirs) {
+            throw weirs;
+        } catch (RuntimeException needsARequest) {
+            LOG.debug("The cache '" + Names.printable(name) + "' is opened on first use", needsARequest);
+            return null;
         }
     }
 }

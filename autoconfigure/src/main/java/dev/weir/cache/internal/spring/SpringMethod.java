@@ -1,13 +1,21 @@
 package dev.weir.cache.internal.spring;
 
 import dev.weir.cache.internal.codec.DeclaredType;
+import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.ReturnKind;
+import dev.weir.internal.key.KeyArguments;
+import dev.weir.internal.key.KeyEncoder;
+import dev.weir.internal.kotlin.ValueClassParameters;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.interceptor.CacheEvictOperation;
@@ -21,6 +29,8 @@ import org.springframework.core.ResolvableType;
  *
  * @param kind for a suspending function, that of the {@code Mono} which it returns inside the proxy
  * @param values accepts the values that the method could return from a cache
+ * @param keyParameters the positions of those that its keys may be made of
+ * @param keyLabel see {@link LabelledKey}
  * @param puts whether it has a {@code @CachePut}
  * @param names the caches that its {@code @Cacheable} and {@code @CachePut} name
  * @param reads whether it has a {@code @Cacheable}
@@ -36,6 +46,9 @@ record SpringMethod(
         boolean returnsOptional,
         boolean endIsSeen,
         DeclaredType values,
+        KeyEncoder keys,
+        List<Integer> keyParameters,
+        @Nullable String keyLabel,
         boolean puts,
         Set<String> names,
         boolean reads,
@@ -44,7 +57,19 @@ record SpringMethod(
         List<CacheOperation> writes,
         @Nullable String soleCache) {
 
-    static SpringMethod of(AdvisedMethod advised, Class<?> beanClass, Collection<CacheOperation> operations) {
+    private static final Pattern VARIABLE = Pattern.compile("#(\\w+)");
+
+    /** @param sharesNoKey whether it has no key, and nor has another method of its cache */
+    static SpringMethod of(
+            AdvisedMethod advised,
+            Class<?> beanClass,
+            Collection<CacheOperation> operations,
+            KeyEncoder keys,
+            boolean sharesNoKey) {
+        List<Integer> keyParameters = IntStream.range(0, advised.parameterCount())
+                .filter(position -> operations.stream().anyMatch(operation -> mayUse(operation, advised, position)))
+                .boxed()
+                .toList();
         ReturnKind kind = advised.returnKind();
 
         return new SpringMethod(
@@ -55,6 +80,9 @@ record SpringMethod(
                 !(kind.suspends() && kind.isStream()) && !(kind.isPlain() && advised.whyEndIsUnseen() != null),
                 // Spring may store a suspend function's value class boxed or not.
                 kind.suspends() ? DeclaredType.ANY : DeclaredType.of(storedType(advised)),
+                keys,
+                keyParameters,
+                sharesNoKey ? advised.toString() : ValueClassParameters.labelOf(advised.method(), keyParameters),
                 operations.stream().anyMatch(CachePutOperation.class::isInstance),
                 operations.stream()
                         .filter(operation -> !(operation instanceof CacheEvictOperation))
@@ -69,6 +97,25 @@ record SpringMethod(
                 kind.isPlain() && !advised.method().isVarArgs() && operations.size() == 1
                         ? soleCache(operations.iterator().next())
                         : null);
+    }
+
+    private static boolean mayUse(CacheOperation operation, AdvisedMethod advised, int position) {
+        String key = operation.getKey();
+        return !(operation instanceof CacheEvictOperation)
+                && (key.isBlank()
+                        || key.matches("(?s).*(?<![#\\w])args\\b.*")
+                        || VARIABLE.matcher(key)
+                                .results()
+                                .anyMatch(variable -> advised.parameterIndex(variable.group(1)) == position));
+    }
+
+    /** See {@link KeyArguments#watch}. */
+    BooleanSupplier watch(@Nullable Object[] arguments) {
+        return reads ? KeyArguments.watch(keys, arguments, keyParameters) : KeyArguments.NEVER;
+    }
+
+    Predicate<LocalEntry<?>> types() {
+        return entry -> accepts(entry.value());
     }
 
     private static @Nullable String soleCache(CacheOperation only) {

@@ -86,6 +86,10 @@ public final class RedisSetup {
                 .toList();
     }
 
+    public LettuceConnectionFactory newFactory() {
+        return new LettuceConnectionFactory(servers, client);
+    }
+
     public Mode mode() {
         return mode;
     }

@@ -168,9 +168,13 @@ local function shared_versions(keys, cache, token, server)
   return last_versions, last_changed, last_latest
 end
 
--- Returns false, or why Redis refused: an ACL user may lack channel rights, and a serverless Redis takes the channel
--- for a key of another slot.
-local function publish(channel, message)
-  local reply = redis.pcall('PUBLISH', channel, message)
-  return type(reply) == 'table' and reply.err
+-- Takes a channel on each line. Returns false, or why Redis refused: an ACL user may lack channel rights, and a
+-- serverless Redis takes the channel for a key of another slot.
+local function publish(channels, message)
+  local refusal = false
+  for channel in string.gmatch(channels, '[^\n]+') do
+    local reply = try('PUBLISH', channel, message)
+    refusal = refusal or (type(reply) == 'table' and reply.err)
+  end
+  return refusal
 end

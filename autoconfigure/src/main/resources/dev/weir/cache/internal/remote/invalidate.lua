@@ -1,7 +1,7 @@
 -- Replaces entries (with their fences and leases) and versions by marks, then tells the other nodes. It works on a full
 -- Redis.
 -- keys   entry keys and version keys; any past the last argument are left alone
--- args   the channel, the message; for more than a plain invalidation of one entry, also:
+-- args   the channels, the message; for more than a plain invalidation of one entry, also:
 --        writer  empty, or that of the puts which follow
 --        mode    empty; hold, which dates the marks ahead, so that nothing is stored until the next; or, to repeat
 --                invalidations after a failover, the micros at which each was made
@@ -13,20 +13,19 @@ local MARK_TEXT = tostring(MARK_MS)
 local plain_tombstone = head(new_mark(now, ''), '', '', '0')
 
 -- Once Redis has taken one message, the other calls of the round trip share a second. They have the same sender.
-local shared_message, sender_end
+local shared_message, shared_channels, sender_end
 
-
-local function announce(channel, message)
-  if shared_message then
+local function announce(channels, message)
+  if channels == shared_channels then
     shared_message[#shared_message + 1] = sub(message, sender_end)
     return false
   end
-  local refusal = publish(channel, message)
-  if not refusal then
-    sender_end = find(message, '\n', 1, true)
+  local refusal = publish(channels, message)
+  if not refusal and not shared_channels then
+    shared_channels, sender_end = channels, find(message, '\n', 1, true)
     shared_message = { sub(message, 1, sender_end - 1) }
     after_calls = function()
-      if #shared_message > 1 then publish(channel, table.concat(shared_message)) end
+      if #shared_message > 1 then publish(channels, table.concat(shared_message)) end
     end
   end
   return refusal

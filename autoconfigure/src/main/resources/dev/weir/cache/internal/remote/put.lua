@@ -6,7 +6,7 @@
 --        overtaken  true if the node knows of a later change that the entry's mark may not show
 --        life_ms    ms for which the string is kept, or -1 for ever
 --        the new body
---        channel, message
+--        channels, message
 -- reply  1 if it was stored, or else 0; the time in micros; why the message could not be published, or false
 
 local function handle(keys, args)

@@ -67,7 +67,8 @@ public final class ValueCodecs {
         declare(Types.plain(declared));
     }
 
-    private void declare(ResolvableType type) {
+    /** Trusts a type that the application's code names. */
+    public void declare(ResolvableType type) {
         trusted.declare(type.toClass());
         Stream.of(type.isArray() ? new ResolvableType[] {type.getComponentType()} : type.getGenerics())
                 .forEach(this::declare);

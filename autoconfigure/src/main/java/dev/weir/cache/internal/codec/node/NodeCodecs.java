@@ -154,7 +154,9 @@ public final class NodeCodecs {
                 || AnnotatedElementUtils.hasAnnotation(type, Component.class)
                 || type == Object.class
                 || Proxy.isProxyClass(type)
-                || NODE_LOCAL.stream().anyMatch(local -> local.isAssignableFrom(type))) {
+                // PageHelper's pages are lists that can be closed.
+                || (!ArrayList.class.isAssignableFrom(type)
+                        && NODE_LOCAL.stream().anyMatch(local -> local.isAssignableFrom(type)))) {
             throw nodeLocal(type);
         }
         boolean serializable = Serializable.class.isAssignableFrom(type);

@@ -1,6 +1,7 @@
 package dev.weir.cache.internal.codec.type;
 
 import dev.weir.cache.internal.codec.UnfitException;
+import java.lang.reflect.Modifier;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -31,6 +32,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.PriorityBlockingQueue;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -47,6 +49,10 @@ public final class Containers {
                     List.of(), List.of(1), Set.of(), Set.of(1), Map.of(), Map.of(1, 1))
             .map(Object::getClass)
             .collect(Collectors.toUnmodifiableSet());
+
+    private static final Pattern PLAIN_BEHIND_CLASS = Pattern.compile("java|org\\.spring");
+    private static final Pattern PLAIN_BEHIND_INTERFACE =
+            Pattern.compile("java|org\\.spring|org\\.hibernate\\.|kotlin|com\\.google\\.common\\.");
 
     private Containers() {}
 
@@ -82,8 +88,11 @@ public final class Containers {
 
     /** Refuses a container whose own rules of order or equality would be lost. */
     static void requirePlain(Class<?> declared, Object container) {
+        // Any other class may have more than its members, as a page of results has its total.
+        Pattern plain = declared.isInterface() ? PLAIN_BEHIND_INTERFACE : PLAIN_BEHIND_CLASS;
+        Class<?> type = container.getClass();
         if (!declared.isInstance(container)
-                || (!declared.isInterface() && !container.getClass().getName().matches("(java|org\\.spring).*"))) {
+                || !(plain.matcher(type.getName()).lookingAt() || (declared.isInterface() && isDoubleBraced(type)))) {
             TypeCodec.requireExactly(declared, container);
         }
         if ((container instanceof SortedSet<?> set && set.comparator() != null)
@@ -94,6 +103,13 @@ public final class Containers {
                 || container instanceof LinkedCaseInsensitiveMap) {
             throw ownRules(container);
         }
+    }
+
+    private static boolean isDoubleBraced(Class<?> type) {
+        return type.isAnonymousClass()
+                && type.getSuperclass().getName().startsWith("java.")
+                && Stream.of(type.getDeclaredFields())
+                        .allMatch(field -> field.isSynthetic() || Modifier.isStatic(field.getModifiers()));
     }
 
     /** Refuses a container that ignores letter case behind a wrapper, where {@link #requirePlain} cannot see it. */

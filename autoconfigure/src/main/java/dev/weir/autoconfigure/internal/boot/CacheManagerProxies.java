@@ -1,0 +1,133 @@
+package dev.weir.autoconfigure.internal.boot;
+
+import dev.weir.cache.WeirCacheManager;
+import dev.weir.cache.internal.parent.Parent;
+import dev.weir.cache.internal.spring.SpringCacheManager;
+import dev.weir.cache.internal.spring.SpringCaches;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.aop.target.SingletonTargetSource;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.interceptor.CacheAspectSupport;
+import org.springframework.cache.interceptor.SimpleCacheResolver;
+import org.springframework.cache.support.NoOpCacheManager;
+import org.springframework.core.PriorityOrdered;
+import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.function.SingletonSupplier;
+
+/**
+ * Puts Weir in front of the application's {@code CacheManager} bean. The bean keeps its name and its class, so that code
+ * gets the same caches as the annotations do, however it has got hold of the manager.
+ */
+public final class CacheManagerProxies implements BeanPostProcessor, PriorityOrdered {
+
+    private final ConfigurableListableBeanFactory beans;
+    private final Environment environment;
+    private volatile @Nullable CacheManager target;
+
+    public CacheManagerProxies(ConfigurableListableBeanFactory beans, Environment environment) {
+        this.environment = environment;
+        this.beans = beans;
+    }
+
+    @Override
+    public int getOrder() {
+        return LOWEST_PRECEDENCE;
+    }
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        if (!(bean instanceof CacheManager manager)
+                || bean instanceof NoOpCacheManager
+                || !name.equals(choice().inherited())) {
+            return bean;
+        }
+        target = manager;
+        Supplier<SpringCacheManager> front = SingletonSupplier.of(() -> frontOf(manager));
+        ProxyFactory proxy = new ProxyFactory();
+        Class<?> extended = extendable(ClassUtils.getUserClass(bean));
+        proxy.setTargetSource(new SingletonTargetSource(bean) {
+            private static final long serialVersionUID = 1L;
+
+            @Override
+            public Class<?> getTargetClass() {
+                return extended;
+            }
+        });
+        proxy.setProxyTargetClass(extended != Object.class && !Proxy.isProxyClass(extended));
+        proxy.setInterfaces(ClassUtils.getAllInterfaces(bean));
+        proxy.addInterface(WeirCacheManager.class);
+        proxy.addAdvice((MethodInterceptor) call -> {
+            String method = call.getMethod().getName();
+            if (method.equals("getCache")
+                    && call.getArguments().length == 1
+                    && call.getArguments()[0] instanceof String cache) {
+                return front.get().find(cache);
+            }
+            if (method.equals("resetCaches")) {
+                front.get().resetCaches();
+            }
+            return method.equals("getCacheNames") ? front.get().names() : call.proceed();
+        });
+        return proxy.getProxy(beans.getBeanClassLoader());
+    }
+
+    /** Kotlin's classes are final by default. */
+    private static Class<?> extendable(Class<?> type) {
+        Method getCache = ClassUtils.getMethodIfAvailable(type, "getCache", String.class);
+        return Modifier.isFinal(type.getModifiers() | (getCache == null ? 0 : getCache.getModifiers()))
+                        && !Proxy.isProxyClass(type)
+                ? extendable(type.getSuperclass())
+                : type;
+    }
+
+    /** Boot's manager stands for the one that a configurer has given to the annotations. The application's own stands for itself. */
+    private SpringCacheManager frontOf(CacheManager manager) {
+        return choice().origin() != Parent.Origin.APPLICATION
+                ? beans.getBean(CacheManagerChoice.WEIRS, SpringCacheManager.class)
+                : new SpringCacheManager(
+                        beans.getBean(SpringCaches.class),
+                        () -> Optional.of(new Parent(manager, Parent.Origin.APPLICATION)),
+                        () -> true);
+    }
+
+    /** Whether a proxy stands for Weir's own manager. */
+    public boolean exists() {
+        return choice().inherited() != null;
+    }
+
+    /** Returns the manager that Spring's annotations would use without Weir. */
+    public Optional<Parent> findParent() {
+        CacheManagerChoice choice = choice();
+        CacheAspectSupport aspect =
+                beans.getBeanProvider(CacheAspectSupport.class).getIfUnique();
+        if (choice.servesAnnotations()
+                && aspect != null
+                && aspect.getCacheResolver() instanceof SimpleCacheResolver resolver
+                && resolver.getClass() == SimpleCacheResolver.class
+                && !(resolver.getCacheManager() instanceof WeirCacheManager)) {
+            return Optional.of(new Parent(resolver.getCacheManager(), Parent.Origin.APPLICATION));
+        }
+        String name = choice.inherited();
+        if (name == null) {
+            Parent.Origin origin = choice.servesAnnotations() ? Parent.Origin.BOOT : Parent.Origin.NOT_CHOSEN;
+            return new BootCacheManager(beans, environment).fromSettings().map(manager -> new Parent(manager, origin));
+        }
+        CacheManager bean = beans.getBean(name, CacheManager.class);
+        return Optional.of(new Parent(Objects.requireNonNullElse(target, bean), choice.origin()));
+    }
+
+    private CacheManagerChoice choice() {
+        return beans.getBean(CacheManagerChoice.class);
+    }
+}

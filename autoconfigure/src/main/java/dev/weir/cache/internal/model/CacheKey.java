@@ -1,0 +1,99 @@
+package dev.weir.cache.internal.model;
+
+import dev.weir.internal.key.KeyEncoder;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A key of a cache, encoded.
+ *
+ * <p>{@code RedisCacheManager} turns keys into text, so code that is written for it may read by one spelling and evict by
+ * another. Spring's entries therefore stand under a <b>folded</b> key, which such spellings have in common. One Redis key
+ * holds a record for each spelling, and an invalidation removes them all.
+ *
+ * @param text its encoding or, if that is long, the hash of it
+ * @param detail empty, or what tells it from unequal keys with the same text
+ * @param alias its folded key, where that cannot be worked out from {@code text}
+ */
+public record CacheKey(String text, String detail, @Nullable String alias) {
+
+    private static final Pattern NAMED_SCALAR = Pattern.compile("[\\w.%]+!([\\w%]+)");
+    private static final Pattern ALL_BUT_TEXT = Pattern.compile("[\\w.%]+!|[\\[\\]<>']");
+    private static final Pattern ONE_SCALAR = Pattern.compile("[^!,()\\[\\]<>]+");
+    private static final Pattern LITERAL =
+            Pattern.compile("true|false|-?\\d+|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
+
+    /** Throws {@link IllegalArgumentException} if the key is unusable. */
+    public static CacheKey of(@Nullable Object key, Scope scope, KeyEncoder keys) {
+        KeyEncoder.Written written = keys.write(key);
+        String text = written.text();
+        String detail = written.detail().length() > KeyEncoder.MAX_READABLE_LENGTH
+                ? KeyEncoder.hash(written.detail())
+                : written.detail();
+        String converted =
+                scope.home() == null || key == null ? null : scope.home().textOf(key);
+        if (converted == null && text.length() <= KeyEncoder.MAX_READABLE_LENGTH) {
+            return new CacheKey(text, detail, null);
+        }
+        String folded = fold(converted != null ? keys.write(converted).text() : text, scope.isShared());
+        return new CacheKey(keys.shorten(text), detail, keys.shorten(folded));
+    }
+
+    /** Takes a key as Redis has it. */
+    public static CacheKey stored(String text) {
+        return new CacheKey(text, "", null);
+    }
+
+    /** @param shared whether it is for a cache that applications share, whose keys are all text */
+    public String folded(boolean shared) {
+        return alias != null ? alias : fold(text, shared);
+    }
+
+    /**
+     * Returns the keys that its spellings have in one application's own Spring cache. A number and its text have one each,
+     * as they had before keys were folded.
+     */
+    public List<String> spellings() {
+        String folded = folded(false);
+        boolean quoted = folded.length() > 2 && folded.charAt(0) == '\'';
+        String twin = quoted
+                ? folded.substring(1, folded.length() - 1)
+                : LITERAL.matcher(folded).matches() ? "'" + folded + "'" : folded;
+        return Stream.of(text, folded, twin).distinct().toList();
+    }
+
+    /** Whether it is a number, an enum, a UUID or text, or a list of one of those. */
+    public boolean isOneScalar() {
+        return detail.isEmpty() && ONE_SCALAR.matcher(fold(text, false)).matches();
+    }
+
+    private static String fold(String encoded, boolean toText) {
+        if (toText) {
+            String text = ALL_BUT_TEXT.matcher(encoded).replaceAll("").replace(",", "%2c");
+            return text.isEmpty() ? "''" : text;
+        }
+        if (isListOfOne(encoded)) {
+            return fold(encoded.substring(1, encoded.length() - 1), false);
+        }
+        Matcher named = encoded.indexOf('!') < 0 ? null : NAMED_SCALAR.matcher(encoded);
+        return named != null && named.matches() ? named.group(1) : encoded;
+    }
+
+    private static boolean isListOfOne(String encoded) {
+        if (encoded.length() < 3 || "[<".indexOf(encoded.charAt(0)) < 0) {
+            return false;
+        }
+        int depth = 1;
+        for (int i = 1; i < encoded.length() - 1; i++) {
+            char c = encoded.charAt(i);
+            depth += "[<(".indexOf(c) >= 0 ? 1 : "]>)".indexOf(c) >= 0 ? -1 : 0;
+            if (depth == 0 || (depth == 1 && c == ',')) {
+                return false;
+            }
+        }
+        return true;
+    }
+}
