@@ -45,6 +45,7 @@ import org.springframework.data.redis.cache.RedisCacheConfiguration;
 import org.springframework.data.redis.cache.RedisCacheManager;
 import org.springframework.data.redis.cache.RedisCacheWriter;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.data.redis.serializer.RedisSerializationContext;
@@ -247,9 +248,10 @@ class InheritedSettingsTest {
 
     @Test
     void aCacheThatWeirCannotMatchStaysWithItsManagerAndOneLineSaysWhy(CapturedOutput log) {
-        LettuceConnectionFactory elsewhere = new LettuceConnectionFactory(
+        RedisStandaloneConfiguration server = new RedisStandaloneConfiguration(
                 "127.0.0.1", TestRedis.single().server().port());
-        elsewhere.setDatabase(3);
+        server.setDatabase(3);
+        LettuceConnectionFactory elsewhere = new LettuceConnectionFactory(server);
         elsewhere.start();
         Map<String, App.Builder> reasons = Map.of(
                 "RedisCacheWriter may change its keys",

@@ -36,6 +36,14 @@ class RedisCacheParityTest {
         }
     }
 
+    /** Has no {@code equals}. */
+    static class TextOnly {
+        @Override
+        public String toString() {
+            return "some text";
+        }
+    }
+
     private static final UUID SOME_UUID = new UUID(1, 2);
 
     /** {@code RedisCacheManager} takes the keys of a group for the same. A put under any of these is found under all. */
@@ -163,13 +171,13 @@ class RedisCacheParityTest {
             Cache cache = app.get(CacheManager.class).getCache("roles");
             cache.get(new UserId(7), () -> "old");
             cache.get(List.of(1, 2), () -> "old");
-            cache.put(new StringBuilder("no equals"), "put");
+            cache.put(new TextOnly(), "put");
 
             List.of(7, "1,2").forEach(cache::evict);
 
             assertThat(List.of(cache.get(new UserId(7), () -> "new"), cache.get(List.of(1, 2), () -> "new")))
                     .containsOnly("new");
-            assertThat(cache.get(new StringBuilder("no equals"), String.class)).isEqualTo("put");
+            assertThat(cache.get(new TextOnly(), String.class)).isEqualTo("put");
         }
     }
 

@@ -13,11 +13,11 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -34,8 +34,15 @@ final class Node {
 
     private Node(Version version, TestRedis redis) throws IOException {
         this.version = version;
-        String[] arguments =
-                Stream.of(redis.properties()).map(pair -> "--" + pair).toArray(String[]::new);
+        List<String> properties = new ArrayList<>(List.of(redis.properties()));
+        if (!Version.releaseIsTheFirst()) {
+            properties.add("weir.spring-cache.enabled=true");
+        }
+        if (redis.isCluster()) {
+            // This chooses Redis, so today's code keeps Spring's entries where other applications can share them.
+            properties.add("spring.cache.redis.time-to-live=10m");
+        }
+        String[] arguments = properties.stream().map(pair -> "--" + pair).toArray(String[]::new);
         jvm = new ChildJvm(version.classPath(), "256m", ShopApplication.class, arguments);
         Runtime.getRuntime().addShutdownHook(new Thread(jvm::close));
         assertThat(Path.of(URI.create(jvm.hear()))).as("the jar in use").isEqualTo(version.jar());

@@ -10,6 +10,7 @@ import java.net.http.HttpResponse;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -153,6 +154,33 @@ class RollingDeployTest {
 
         until(() -> !read(b, "/row", "loaded").equals("old"));
         assertThat(read(b, "/row", "loaded")).isEqualTo(bReadsA ? "put" : "loaded");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"text", "number", "digits", "enum", "list", "long", "pair"})
+    void springsEvictionsAndClearsReachTheOtherNode(String kind) {
+        assumeFalse(Version.releaseIsTheFirst());
+        String query = "?kind=" + kind + "&id=" + id;
+        for (String write : List.of("/spring/evict", "/spring/clear")) {
+            Supplier<String> read = () -> b.get("/spring/read" + query + "&row=" + UUID.randomUUID());
+            until(() -> read.get().equals(read.get()));
+            String cached = read.get();
+
+            a.get(write + query);
+
+            until(() -> !read.get().equals(cached));
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"text", "number", "digits", "pair"})
+    void anEntryOfSpringsAnnotationsIsRead(String kind) {
+        assumeTrue(bReadsA && !Version.releaseIsTheFirst() && !redis.isCluster());
+        String read = "/spring/read?kind=" + kind + "&id=" + id + "&row=";
+
+        a.get(read + "a");
+
+        assertThat(b.get(read + "b")).isEqualTo("a");
     }
 
     @Test

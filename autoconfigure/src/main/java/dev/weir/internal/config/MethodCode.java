@@ -25,7 +25,7 @@ public record MethodCode(
 
     public static final char VARIABLE = '\u0001';
 
-    /** @param owner a class's name, with dots */
+    /** A call of a method. Its owner is a class's name, with dots. */
     public record Invocation(String owner, String name, boolean isStatic) {}
 
     /** Returns the methods that a class declares, or none if it has no class file. */

@@ -5,8 +5,6 @@ import java.util.Collection;
 import java.util.Date;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanUtils;
@@ -18,12 +16,19 @@ import org.springframework.util.ReflectionUtils;
  */
 public final class KeyArguments {
 
-    public static final BooleanSupplier NEVER = () -> false;
+    public static final KeyArguments NONE = new KeyArguments(List::of);
 
-    private KeyArguments() {}
+    private final Supplier<List<Object>> states;
+    private final List<Object> before;
+    private volatile boolean changed;
 
-    /** Returns a test of whether the arguments at these positions have changed since now. Once true, it stays so. */
-    public static BooleanSupplier watch(KeyEncoder keys, @Nullable Object[] arguments, Collection<Integer> positions) {
+    private KeyArguments(Supplier<List<Object>> states) {
+        this.states = states;
+        this.before = states.get();
+    }
+
+    /** Takes note of the arguments at these positions, as they are now. */
+    public static KeyArguments of(KeyEncoder keys, @Nullable Object[] arguments, Collection<Integer> positions) {
         List<Object> changeable = new ArrayList<>(0);
         for (int position : positions) {
             Object argument = arguments[position];
@@ -31,17 +36,23 @@ public final class KeyArguments {
                 changeable.add(argument);
             }
         }
-        if (changeable.isEmpty()) {
-            return NEVER;
+        return changeable.isEmpty()
+                ? NONE
+                : new KeyArguments(() -> changeable.stream()
+                        .map(argument -> stateOf(argument, keys))
+                        .toList());
+    }
+
+    /** Call it as the method starts, since a change may be undone before it ends. */
+    public void compare() {
+        if (!before.equals(states.get())) {
+            changed = true;
         }
-        Supplier<List<Object>> states = () ->
-                changeable.stream().map(argument -> stateOf(argument, keys)).toList();
-        List<Object> before = states.get();
-        AtomicBoolean changed = new AtomicBoolean();
-        return () -> {
-            changed.compareAndSet(false, !before.equals(states.get()));
-            return changed.get();
-        };
+    }
+
+    public boolean haveChanged() {
+        compare();
+        return changed;
     }
 
     /** An expression may read the fields of what is no key itself. */

@@ -163,7 +163,7 @@ class ConnectionSettingsTest {
         try (App app = App.on(TestRedis.single())
                 .properties("spring.data.redis.client-type=jedis")
                 .start()) {
-            TestRedis.single().commands().setex(app.prefix() + ":big", 60, "value");
+            TestRedis.single().commands().set(app.prefix() + ":big", "value");
 
             assertThat(app.get(RedisConnectionFactory.class)).isNotInstanceOf(LettuceConnectionFactory.class);
             assertThat(app.get(Keyspace.class).bigKeys(app.prefix() + ":big", 1))

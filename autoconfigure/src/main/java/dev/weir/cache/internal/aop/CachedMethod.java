@@ -26,7 +26,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiFunction;
-import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -91,17 +90,16 @@ record CachedMethod(
             LocalKey<Object> localKey, Execution execution, Supplier<Executor> executor, Role role) {
         Call call = execution.call();
         Scope scope = scopeToCheck(localKey.scope());
-        BooleanSupplier changed = returnKind.isPlain() ? KeyArguments.NEVER : key.watch(call);
+        KeyArguments arguments = returnKind.isPlain() ? KeyArguments.NONE : key.argumentsOf(call);
         Function<Load, CompletableFuture<Result<Object>>> load = running -> {
-            // A change may be undone before the method ends, so this looks as it starts too.
-            changed.getAsBoolean();
+            arguments.compare();
             return execution
                     .run(() -> load(execution, call.arguments().clone(), scope), running.context())
                     .thenApply(result -> result.map(this::asStored));
         };
         Predicate<@Nullable Object> unless = unless(call)
                 .or(value ->
-                        changed.getAsBoolean() || (role == Role.REFRESHER && !hasKey(() -> keyOf(call), localKey)));
+                        arguments.haveChanged() || (role == Role.REFRESHER && !hasKey(() -> keyOf(call), localKey)));
         return cache.get(
                 localKey,
                 new Loader<>(executor, load, execution.context(), unless, role, () -> refresh(localKey, execution)));

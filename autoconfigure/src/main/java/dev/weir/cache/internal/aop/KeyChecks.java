@@ -123,7 +123,7 @@ final class KeyChecks {
         if (mayBe(a, b) || mayBe(b, a) || a.getSimpleName().equals(b.getSimpleName())) {
             return true;
         }
-        return keys.hasConverter(a) || keys.hasConverter(b)
+        return (keys.hasConverter(a) || keys.hasConverter(b))
                 ? keys.hasConverter(a) && keys.hasConverter(b)
                 : ALIKE.stream().anyMatch(group -> isIn(group, a) && isIn(group, b));
     }

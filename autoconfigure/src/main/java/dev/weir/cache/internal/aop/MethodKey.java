@@ -8,7 +8,6 @@ import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.key.LabelledKey;
 import dev.weir.internal.kotlin.ValueClassParameters;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -45,8 +44,7 @@ record MethodKey(
         return LabelledKey.of(label, key);
     }
 
-    /** See {@link KeyArguments#watch}. */
-    BooleanSupplier watch(Call call) {
-        return KeyArguments.watch(keys, call.arguments(), parameters);
+    KeyArguments argumentsOf(Call call) {
+        return KeyArguments.of(keys, call.arguments(), parameters);
     }
 }

@@ -113,11 +113,10 @@ public final class HiddenFields {
     }
 
     private static boolean isText(Object value) {
-        return value instanceof CharSequence text
-                ? !text.isEmpty()
-                : value instanceof byte[] || value instanceof char[]
-                        ? Array.getLength(value) > 0
-                        : value instanceof Key;
+        if (value instanceof byte[] || value instanceof char[]) {
+            return Array.getLength(value) > 0;
+        }
+        return value instanceof CharSequence text ? !text.isEmpty() : value instanceof Key;
     }
 
     /** An annotation may stand on the field, on its accessors, on its constructor parameter or on either class. */

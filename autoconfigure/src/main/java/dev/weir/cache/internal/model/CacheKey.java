@@ -47,7 +47,7 @@ public record CacheKey(String text, String detail, @Nullable String alias) {
         return new CacheKey(text, "", null);
     }
 
-    /** @param shared whether it is for a cache that applications share, whose keys are all text */
+    /** Returns what its spellings have in common. In a cache that applications share, that is its plain text. */
     public String folded(boolean shared) {
         return alias != null ? alias : fold(text, shared);
     }

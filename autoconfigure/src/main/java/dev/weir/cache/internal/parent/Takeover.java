@@ -5,6 +5,7 @@ import dev.weir.internal.aop.StartupChecks;
 import dev.weir.internal.config.MethodCode;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -62,7 +63,7 @@ public final class Takeover {
 
     /** Reads the application's code now, so that no call has to. */
     public void prepare() {
-        directUses.get();
+        Objects.requireNonNull(directUses.get());
     }
 
     /** Returns why the cache stays and how to move it, or null if Weir can serve it. Takes it without Spring's decorators. */

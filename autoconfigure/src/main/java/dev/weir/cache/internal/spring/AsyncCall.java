@@ -12,6 +12,7 @@ import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
 import dev.weir.internal.expression.Expr;
+import dev.weir.internal.key.KeyArguments;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -19,7 +20,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
-import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -44,7 +44,7 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
     private final CompletableFuture<Start> start = new CompletableFuture<>();
     private final Map<NamedCache, Optional<String>> scopes = new ConcurrentHashMap<>();
     private final Map<CoreCache, Optional<Home>> homes = new ConcurrentHashMap<>();
-    private final BooleanSupplier argumentsChanged;
+    private final KeyArguments keyArguments;
     private volatile CompletableFuture<?> writes = Futures.DONE;
     private volatile ContextView context = Context.empty();
     private volatile @Nullable CallerThread blocked;
@@ -52,7 +52,7 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
 
     AsyncCall(SpringMethod method, MethodInvocation invocation, MethodInterceptor spring, @Nullable CoreKey refreshed) {
         super(method, invocation, spring, refreshed);
-        argumentsChanged = method.watch(invocation.getArguments());
+        keyArguments = method.keyArguments(invocation.getArguments());
     }
 
     AsyncCall in(ContextView subscribers) {
@@ -161,7 +161,7 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
 
     @Override
     boolean argumentsChanged() {
-        return argumentsChanged.getAsBoolean();
+        return keyArguments.haveChanged();
     }
 
     /** Before the start, Spring can only have been given a future that was complete, on the calling thread. */
@@ -194,8 +194,7 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
             scopes.forEach((cache, scope) -> cache.requireScope(
                     Scope.of(scope.orElse(null), null), start.join().execution().call()));
         }
-        // A change may be undone before the method ends, so this looks as it starts too.
-        argumentsChanged();
+        keyArguments.compare();
         Object returned = invokeAnew();
         return returned instanceof CompletionStage<?> stage
                 ? completing(stage.toCompletableFuture())

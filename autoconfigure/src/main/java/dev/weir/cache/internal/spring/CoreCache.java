@@ -39,8 +39,6 @@ final class CoreCache {
             TypedCache<Object> cache,
             TypedCache<Object> loneLists) {}
 
-    private static final Predicate<LocalEntry<?>> ANY_TYPE = entry -> true;
-
     final String name;
     final NamedCache named;
     private final String countedAs;
@@ -126,13 +124,13 @@ final class CoreCache {
     /** For a call by hand, and for an eviction. */
     @Nullable
     CoreKey byHand(Scope scope, Object key, @Nullable Predicate<LocalEntry<?>> types) {
-        return of(scope, key, null, types != null ? types : ANY_TYPE, true);
+        return of(scope, key, null, types != null ? types : entry -> true, true);
     }
 
     /** For a method's own read or put. */
     @Nullable
     CoreKey of(Scope scope, Object key, SpringMethod method) {
-        return of(scope, key, method.keyLabel(), method.types(), !method.reads());
+        return of(scope, key, method.keyLabel(), method::mayReturn, !method.reads());
     }
 
     /**

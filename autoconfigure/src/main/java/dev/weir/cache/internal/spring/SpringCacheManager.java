@@ -48,7 +48,7 @@ public final class SpringCacheManager implements WeirCacheManager {
     /** The first answer for each name, which is the only one unless there are tenants. */
     private final Map<String, Served> first = new ConcurrentHashMap<>();
 
-    /** @param listed false if another bean stands for this manager, as Boot's endpoint wants each cache once */
+    /** {@code listed} is false if another bean stands for this manager, as Boot's endpoint wants each cache once */
     public SpringCacheManager(SpringCaches caches, Supplier<Optional<Parent>> parent, BooleanSupplier listed) {
         this.caches = caches;
         this.parent = SingletonSupplier.of(parent);

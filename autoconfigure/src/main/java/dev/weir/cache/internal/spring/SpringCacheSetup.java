@@ -40,7 +40,7 @@ public final class SpringCacheSetup implements SmartInitializingSingleton {
     private final boolean isDefault;
     private final Problems problems = new Problems();
 
-    /** @param isDefault false if the application hands caches to Weir's manager as it sees fit, or not at all */
+    /** {@code isDefault} is false if the application hands caches to Weir's manager as it sees fit, or not at all */
     public SpringCacheSetup(
             SpringCacheManager manager,
             SpringCaches caches,

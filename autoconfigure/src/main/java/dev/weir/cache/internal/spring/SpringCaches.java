@@ -37,10 +37,7 @@ public final class SpringCaches {
     private final Set<String> staying = ConcurrentHashMap.newKeySet();
     private final List<BiConsumer<String, NamedCache>> listeners = new ArrayList<>();
 
-    /**
-     * @param core is fetched on first use, as JPA waits for the manager and a user's key converter may need a repository
-     * @param enabled {@code weir.enabled}
-     */
+    /** The core is fetched on first use, as JPA waits for the manager and a user's key converter may need a repository. */
     public SpringCaches(Supplier<CoreParts> core, boolean enabled) {
         this.core = SingletonSupplier.of(core);
         this.enabled = enabled;

@@ -11,8 +11,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
-import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -59,7 +57,7 @@ record SpringMethod(
 
     private static final Pattern VARIABLE = Pattern.compile("#(\\w+)");
 
-    /** @param sharesNoKey whether it has no key, and nor has another method of its cache */
+    /** {@code sharesNoKey} says that it has no key, and nor has another method of its cache */
     static SpringMethod of(
             AdvisedMethod advised,
             Class<?> beanClass,
@@ -109,13 +107,12 @@ record SpringMethod(
                                 .anyMatch(variable -> advised.parameterIndex(variable.group(1)) == position));
     }
 
-    /** See {@link KeyArguments#watch}. */
-    BooleanSupplier watch(@Nullable Object[] arguments) {
-        return reads ? KeyArguments.watch(keys, arguments, keyParameters) : KeyArguments.NEVER;
+    KeyArguments keyArguments(@Nullable Object[] arguments) {
+        return reads ? KeyArguments.of(keys, arguments, keyParameters) : KeyArguments.NONE;
     }
 
-    Predicate<LocalEntry<?>> types() {
-        return entry -> accepts(entry.value());
+    boolean mayReturn(LocalEntry<?> entry) {
+        return accepts(entry.value());
     }
 
     private static @Nullable String soleCache(CacheOperation only) {
