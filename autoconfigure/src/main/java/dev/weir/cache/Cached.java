@@ -17,7 +17,7 @@ import org.springframework.core.annotation.AliasFor;
  * }</pre>
  *
  * <p>The method may return a plain value, an {@code Optional}, a {@code CompletableFuture}, a {@code Mono} or another
- * single-valued reactive type. A value of any type is stored field by field, and one that has no meaning on another node, such as a stream, is returned uncached with one warning. <b>{@code @JsonIgnore}d fields reach Redis too: for secrets, set {@link #store} to {@code local}.</b>
+ * single-valued reactive type. A value of any type is stored field by field, and one that has no meaning on another node, such as a stream, is returned uncached with one warning. One with text in a field that is hidden from JSON stays in its JVM. <b>For other secrets, set {@link #store} to {@code local}.</b>
  *
  * <p>On a class, the annotation covers each public method that returns a value and has neither this annotation nor
  * {@link Invalidates}. <b>A call on {@code this} skips the proxy, and so the cache.</b>
@@ -105,7 +105,7 @@ public @interface Cached {
     String refresh() default "";
 
     /**
-     * Where values are kept: in {@code redis} and in memory, which is the default, or only in {@code local} memory. Local values never leave the JVM and may be of any type; one that cannot be copied is shared. Invalidations still reach every node.
+     * Where values are kept: in {@code redis} and in memory, which is the default, or only in {@code local} memory. Local values never leave the JVM and may be of any type; one that cannot be copied is shared. Invalidations still reach every node. A value with text in a field that is hidden from JSON reaches Redis only if this says {@code redis}.
      */
     String store() default "";
 

@@ -20,7 +20,6 @@ import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -63,6 +62,7 @@ class WrongValuesTest {
 
     record Ignored(String name, @JsonIgnore String password) {}
 
+    @SuppressWarnings("ArrayRecordComponent")
     record WriteOnly(
             @JsonProperty(access = JsonProperty.Access.WRITE_ONLY)
             byte[] password) {}
@@ -178,7 +178,11 @@ class WrongValuesTest {
         nodes.close();
     }
 
-    private static List<BiFunction<Object, Object, Object>> frontsOf(Service service) {
+    interface Reader {
+        Object read(Object id, Object row);
+    }
+
+    private static List<Reader> frontsOf(Service service) {
         return List.of(service::byWeir, service::bySpring);
     }
 
@@ -210,14 +214,14 @@ class WrongValuesTest {
     void aResponseForOneCallerOrOneMomentIsNotCached() {
         ResponseEntity<String> gone = ResponseEntity.status(410).body("kept");
         for (var front : frontsOf(a)) {
-            front.apply(
+            front.read(
                     id, ResponseEntity.ok().header("set-cookie", "session=ann").build());
             IntStream.of(500, 503, 408, 429)
                     .forEach(status ->
-                            front.apply(id, ResponseEntity.status(status).build()));
-            front.apply(id, gone);
+                            front.read(id, ResponseEntity.status(status).build()));
+            front.read(id, gone);
 
-            assertThat(front.apply(id, "loaded")).isEqualTo(gone);
+            assertThat(front.read(id, "loaded")).isEqualTo(gone);
         }
     }
 
@@ -235,11 +239,11 @@ class WrongValuesTest {
     @MethodSource("secrets")
     void textThatIsHiddenFromJsonStaysInItsJvmAndIsInvalidatedThere(Object secret) {
         Cache<Object> values = nodes.get(0, Caches.class).get("values", Object.class);
-        frontsOf(a).forEach(front -> front.apply(id, secret));
+        frontsOf(a).forEach(front -> front.read(id, secret));
         values.put(-id, secret);
 
         assertThat(frontsOf(a))
-                .allSatisfy(front -> assertThat(front.apply(id, "loaded"))
+                .allSatisfy(front -> assertThat(front.read(id, "loaded"))
                         .usingRecursiveComparison()
                         .isEqualTo(secret));
         assertThat(values.getIfPresent(-id)).isPresent();

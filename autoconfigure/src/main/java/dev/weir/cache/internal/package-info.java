@@ -39,6 +39,9 @@
  * <p>With {@code store: local} the stamp is the only fence, and Redis carries invalidations alone ({@code
  * MemoryEntryStore}).
  *
+ * <p>A <b>home</b> is the cache that the application's own {@code CacheManager} has chosen for a call, such as one tenant's
+ * ({@code Home}). It decides where the entry stands, which may be in a key space that applications share ({@code KeyLayout}).
+ *
  * <p>Every protocol is written once, as a chain of futures whose steps run on an executor: the caller's own thread for
  * a plain method ({@code CallerThread}), and a pool for an asynchronous one.
  */
