@@ -1,5 +1,6 @@
 package dev.weir.autoconfigure;
 
+import dev.weir.cache.Invalidates;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.github.benmanes.caffeine.cache.CacheLoader;
@@ -288,11 +289,18 @@ class CacheManagerChoiceTest {
         assertThat(log.getAll()).doesNotContain("decides what serves");
     }
 
+    static class Invalidator {
+        @Invalidates("users")
+        public void save(int id) {}
+    }
+
     @Test
-    void withWeirOffItsManagerStoresNothing() {
-        try (App app = application.properties(ON, "weir.enabled=false").start()) {
-            assertThat(app.get(Users.class).find(1))
-                    .isNotEqualTo(app.get(Users.class).find(1));
+    void withWeirOffBootsManagerStoresNothingAndNorDoesACacheThatWeirWouldInvalidate() {
+        App.Builder off = application.properties(ON, "weir.enabled=false");
+        for (App.Builder setUp : List.of(off, off.with(OwnManager.class, Invalidator.class))) {
+            try (App app = setUp.start()) {
+                assertThat(app.get(Users.class).find(1)).isNotEqualTo(app.get(Users.class).find(1));
+            }
         }
     }
 

@@ -113,7 +113,7 @@ public final class SpringCacheManager implements WeirCacheManager {
         boolean isOwn = known != null && known.origin() == Parent.Origin.APPLICATION;
         Cache given = known == null ? null : known.manager().getCache(name);
         if (!caches.isEnabled()) {
-            return isOwn ? given : new NoOpCache(name);
+            return isOwn && !caches.needsWeir(name) ? given : new NoOpCache(name);
         }
         Cache bare = undecorated(given);
         if ((bare == null && isOwn) || bare instanceof SpringCache || bare instanceof NoOpCache) {

@@ -1,5 +1,10 @@
 package dev.weir.cache.internal.spring;
 
+import dev.weir.internal.aop.AdvisedMethod;
+import java.util.stream.Collectors;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import dev.weir.cache.Invalidates;
+import dev.weir.internal.aop.StartupChecks;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.model.CacheSettings;
 import dev.weir.cache.internal.model.Home;
@@ -32,19 +37,34 @@ public final class SpringCaches {
 
     private final Supplier<CoreParts> core;
     private final boolean enabled;
+ private final Supplier<Set<String>> invalidatedByWeir;
     private final RecentMisses recent = new RecentMisses();
     private final Map<String, NamedCache> counted = new ConcurrentSkipListMap<>();
     private final Set<String> staying = ConcurrentHashMap.newKeySet();
     private final List<BiConsumer<String, NamedCache>> listeners = new ArrayList<>();
 
     /** The core is fetched on first use, as JPA waits for the manager and a user's key converter may need a repository. */
-    public SpringCaches(Supplier<CoreParts> core, boolean enabled) {
+    public SpringCaches(Supplier<CoreParts> core, boolean enabled, ConfigurableListableBeanFactory beans) {
+ this.invalidatedByWeir = SingletonSupplier.of(() -> namesInvalidatedIn(beans));
         this.core = SingletonSupplier.of(core);
         this.enabled = enabled;
     }
 
     boolean isEnabled() {
         return enabled;
+    }
+
+    /** Whether an {@code @Invalidates} has the name. With Weir off that does nothing, so the cache must hold nothing. */
+    boolean needsWeir(String name) {
+        return invalidatedByWeir.get().contains(Names.identity(name));
+    }
+
+    private static Set<String> namesInvalidatedIn(ConfigurableListableBeanFactory beans) {
+        return StartupChecks.beanClasses(beans).values().stream()
+                .flatMap(type -> AdvisedMethod.annotatedIn(type, List.of(Invalidates.class, Invalidates.List.class)).stream())
+                .flatMap(method -> Stream.concat(method.onMethod(Invalidates.class).stream(), method.onClass(Invalidates.class).stream()))
+                .map(invalidates -> Names.identity(String.valueOf(beans.resolveEmbeddedValue(invalidates.name()))))
+                .collect(Collectors.toSet());
     }
 
     CoreParts core() {
