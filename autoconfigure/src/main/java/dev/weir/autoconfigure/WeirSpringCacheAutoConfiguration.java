@@ -82,7 +82,8 @@ public final class WeirSpringCacheAutoConfiguration {
                             beans.getBean(ValueCodecs.class),
                             beans.getBean(Continuations.class),
                             new Takeover(beans, beans.getBean(SpringAnnotations.class))),
-                    WeirEnabled.in(environment), beans);
+                    WeirEnabled.in(environment),
+                    beans);
         }
 
         @Bean(CacheManagerChoice.WEIRS)

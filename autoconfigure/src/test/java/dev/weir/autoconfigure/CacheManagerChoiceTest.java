@@ -1,6 +1,5 @@
 package dev.weir.autoconfigure;
 
-import dev.weir.cache.Invalidates;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.github.benmanes.caffeine.cache.CacheLoader;
@@ -8,6 +7,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.CaffeineSpec;
 import dev.weir.autoconfigure.internal.boot.CacheManagerChoice;
 import dev.weir.cache.Cached;
+import dev.weir.cache.Invalidates;
 import dev.weir.cache.WeirCacheManager;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
@@ -299,7 +299,8 @@ class CacheManagerChoiceTest {
         App.Builder off = application.properties(ON, "weir.enabled=false");
         for (App.Builder setUp : List.of(off, off.with(OwnManager.class, Invalidator.class))) {
             try (App app = setUp.start()) {
-                assertThat(app.get(Users.class).find(1)).isNotEqualTo(app.get(Users.class).find(1));
+                assertThat(app.get(Users.class).find(1))
+                        .isNotEqualTo(app.get(Users.class).find(1));
             }
         }
     }

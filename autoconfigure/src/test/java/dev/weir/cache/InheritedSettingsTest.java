@@ -1,6 +1,7 @@
 package dev.weir.cache;
 
 import static dev.weir.cache.Tenants.as;
+import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
@@ -15,6 +16,7 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
@@ -28,6 +30,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.target.SingletonTargetSource;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.cache.autoconfigure.CacheAutoConfiguration;
 import org.springframework.boot.cache.autoconfigure.RedisCacheManagerBuilderCustomizer;
 import org.springframework.boot.test.system.CapturedOutput;
@@ -36,18 +39,22 @@ import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.annotation.CachingConfigurer;
 import org.springframework.cache.caffeine.CaffeineCache;
 import org.springframework.cache.caffeine.CaffeineCacheManager;
 import org.springframework.cache.concurrent.ConcurrentMapCache;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
+import org.springframework.cache.support.CompositeCacheManager;
 import org.springframework.cache.support.SimpleCacheManager;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
 import org.springframework.data.redis.cache.RedisCacheManager;
 import org.springframework.data.redis.cache.RedisCacheWriter;
+import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
+import org.springframework.data.redis.serializer.JdkSerializationRedisSerializer;
 import org.springframework.data.redis.serializer.RedisSerializationContext;
 import org.springframework.data.redis.serializer.StringRedisSerializer;
 
@@ -203,7 +210,15 @@ class InheritedSettingsTest {
             users(app).get("attempts", AtomicInteger::new).incrementAndGet();
 
             assertThat(users(app).get("client", Runnable.class)).isSameAs(client);
-            assertThat(users(app).get("attempts", AtomicInteger.class)).hasValue(1);
+            clock.advance(Duration.ofHours(1));
+            // Inside a load, a cache gives nothing from memory that it has not confirmed.
+            assertThat(users(app)
+                            .get(
+                                    "outer",
+                                    () -> users(app)
+                                            .get("attempts", AtomicInteger::new)
+                                            .get()))
+                    .isOne();
         }
     }
 
@@ -224,6 +239,35 @@ class InheritedSettingsTest {
         }
     }
 
+    record CastsEachCache(CacheManager manager) {
+        long size(String name) {
+            return ((CaffeineCache) manager.getCache(name)).getNativeCache().estimatedSize();
+        }
+    }
+
+    static class ClearsItself extends CaffeineCacheManager {
+        public void clear(String name) {
+            getCache(name).clear();
+        }
+    }
+
+    static final class FinalManager extends CaffeineCacheManager {}
+
+    record TakesTheFinalManager(FinalManager manager) {}
+
+    static class Encrypting extends JdkSerializationRedisSerializer {}
+
+    static class Routing extends LettuceConnectionFactory {
+        Routing() {
+            super("127.0.0.1", TestRedis.single().server().port());
+        }
+
+        @Override
+        public RedisConnection getConnection() {
+            return Objects.requireNonNull(super.getConnection());
+        }
+    }
+
     private static CacheManager managerOf(Cache cache) {
         SimpleCacheManager manager = new SimpleCacheManager();
         manager.setCaches(List.of(cache));
@@ -235,13 +279,13 @@ class InheritedSettingsTest {
                 new ProxyFactory(RedisCacheWriter.class, new SingletonTargetSource(writer)).getProxy();
     }
 
-    private static CacheManager oneForEachTenant() {
+    private static CacheManager oneForEachTenant(String prefix) {
         Map<String, CacheManager> managers = new ConcurrentHashMap<>();
         return new ConcurrentMapCacheManager() {
             @Override
             public Cache getCache(String name) {
                 return managers.computeIfAbsent("of " + Tenants.current(), first -> new ConcurrentMapCacheManager())
-                        .getCache(name);
+                        .getCache(prefix + name);
             }
         };
     }
@@ -253,32 +297,46 @@ class InheritedSettingsTest {
         server.setDatabase(3);
         LettuceConnectionFactory elsewhere = new LettuceConnectionFactory(server);
         elsewhere.start();
-        Map<String, App.Builder> reasons = Map.of(
-                "RedisCacheWriter may change its keys",
-                with(factory -> RedisCacheManager.builder(wrapped(RedisCacheWriter.nonLockingRedisCacheWriter(factory)))
-                        .cacheDefaults(redis())
-                        .build()),
-                "whose keys and expiry Weir cannot know",
-                with(factory -> managerOf(new ConcurrentMapCache("users") {})),
-                "may be on another Redis",
-                with(factory -> RedisCacheManager.builder(elsewhere).build()),
-                "may give each caller another cache",
-                with(factory -> oneForEachTenant()),
-                "names that manager",
-                with(factory -> new CaffeineCacheManager()).with(NamesItsManager.class),
-                "uses its native cache",
-                with(factory -> new CaffeineCacheManager()).with(TakesTheNativeCache.class),
-                "reaches its keys in Redis directly",
-                application.with(Logout.class));
+        RedisCacheConfiguration encrypted = redis().serializeValuesWith(
+                        RedisSerializationContext.SerializationPair.fromSerializer(new Encrypting()));
+        App.Builder inMemory = with(factory -> new CaffeineCacheManager());
+        List<Map.Entry<String, App.Builder>> reasons = List.of(
+                entry(
+                        "whose keys and expiry Weir cannot know",
+                        with(factory -> managerOf(new ConcurrentMapCache("users") {}))),
+                entry(
+                        "RedisCacheWriter may change its keys",
+                        with(factory -> RedisCacheManager.builder(
+                                        wrapped(RedisCacheWriter.nonLockingRedisCacheWriter(factory)))
+                                .cacheDefaults(redis())
+                                .build())),
+                entry("may encrypt its values", with(encrypted)),
+                entry(
+                        "may be on another Redis",
+                        with(factory -> RedisCacheManager.builder(elsewhere).build())),
+                entry("may be on another Redis", with(redis()).with(Routing.class)),
+                entry("may give each caller another cache", with(factory -> oneForEachTenant(""))),
+                entry(
+                        "may give each caller another cache",
+                        with(factory -> new CompositeCacheManager(oneForEachTenant("renamed-")))),
+                entry("names that manager", inMemory.with(NamesItsManager.class)),
+                entry("uses its native cache", inMemory.with(TakesTheNativeCache.class)),
+                entry("uses its native cache", inMemory.with(CastsEachCache.class)),
+                entry("the manager's own code changes it", with(factory -> new ClearsItself())),
+                entry(
+                        "which Weir is not in front of",
+                        application.with(FinalManager.class, TakesTheFinalManager.class)),
+                entry("reaches its keys in Redis directly", application.with(Logout.class)));
         try {
-            reasons.forEach((reason, setUp) -> {
-                try (App app = setUp.start()) {
+            for (Map.Entry<String, App.Builder> reason : reasons) {
+                int start = log.getAll().length();
+                try (App app = reason.getValue().start()) {
                     find(app, "old");
                     TestRedis.until(() -> find(app, "old").equals(users(app).get(id, String.class)));
-                    assertThat(isWeirs(users(app))).as(reason).isFalse();
-                    assertThat(log.getAll()).containsOnlyOnce(reason);
+                    assertThat(isWeirs(users(app))).as(reason.getKey()).isFalse();
+                    assertThat(log.getAll().substring(start)).containsOnlyOnce(reason.getKey());
                 }
-            });
+            }
         } finally {
             elsewhere.destroy();
         }
@@ -287,6 +345,74 @@ class InheritedSettingsTest {
     static class Invalidator {
         @Invalidates("users")
         public void save(long id) {}
+    }
+
+    record Unrelated(StringRedisTemplate redis) {
+        void of(long id) {
+            redis.opsForHash().delete("users", "of " + id);
+        }
+    }
+
+    @Test
+    void aRedisKeyThatOnlyHasTheCachesNameIsNoObstacle() {
+        try (App app = with(redis()).with(Unrelated.class, Invalidator.class).start()) {
+            assertThat(isWeirs(users(app))).isTrue();
+        }
+    }
+
+    static class NamesAnother {
+        @Cacheable(cacheNames = "users", key = "#id", cacheManager = "hourly")
+        public String find(long id, String row) {
+            return row;
+        }
+    }
+
+    @Test
+    void anEvictionStillReachesWhatASecondRedisCacheManagerHasStored() {
+        App.Builder two = Stream.of("hourly", "cacheManager")
+                .reduce(
+                        application.with(NamesAnother.class),
+                        (setUp, name) -> setUp.customize(context -> context.registerBean(
+                                name,
+                                RedisCacheManager.class,
+                                () -> RedisCacheManager.builder(context.getBean(RedisConnectionFactory.class))
+                                        .cacheDefaults(redis())
+                                        .build(),
+                                definition -> definition.setPrimary(name.equals("cacheManager")))),
+                        (one, other) -> other);
+        try (App app = two.start()) {
+            app.get(NamesAnother.class).find(id, "old");
+
+            users(app).evict(id);
+
+            TestRedis.until(() -> app.get(NamesAnother.class).find(id, "new").equals("new"));
+        }
+    }
+
+    record Early(Cache cache) {
+        @Autowired
+        Early(CacheManager manager) {
+            this(manager.getCache("users"));
+        }
+    }
+
+    record NeedsEarly(Early early) implements CachingConfigurer {}
+
+    @Test
+    void aBeanThatAConfigurerNeedsMayOpenACacheAsItIsMade() {
+        try (App app = application.with(Early.class, NeedsEarly.class).start()) {
+            app.get(Early.class).cache().put(id, "put");
+
+            assertThat(find(app, "loaded")).isEqualTo("put");
+        }
+    }
+
+    @Test
+    void aRedisUserWithNoRightToSharedCachesStopsStartUp() {
+        try (TestRedis redis = TestRedis.start("user default on nopass ~t* resetchannels &t* +@all")) {
+            assertThatThrownBy(with(redis()).properties(redis.properties())::start)
+                    .hasMessageContaining("Give its user ~weir::* and &weir::*");
+        }
     }
 
     @Test

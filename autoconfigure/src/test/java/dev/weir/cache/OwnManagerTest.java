@@ -29,6 +29,7 @@ import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.data.redis.cache.RedisCacheManager;
 import org.springframework.data.redis.core.StringRedisTemplate;
+import reactor.core.publisher.Mono;
 
 /** Two services have one manager of their own, which keeps tenants apart. Each method loads the row that its caller brings. */
 @Tag("redis")
@@ -87,6 +88,19 @@ class OwnManagerTest {
         @Cached(name = "mixed", key = "#id", tags = "'all'")
         public String byWeir(long id, String row) {
             return row;
+        }
+
+        @Cached(name = "moved", key = "#id")
+        public Mono<String> moved(long id, String row) {
+            return Mono.just(row);
+        }
+
+        @CacheEvict("moved")
+        public void evictMoved(long id) {}
+
+        @Invalidates(name = "mixed", key = "#id")
+        public Mono<Void> invalidateLater(long id) {
+            return Mono.empty();
         }
 
         @Invalidates(name = "mixed", key = "#id")
@@ -275,6 +289,29 @@ class OwnManagerTest {
         until(() -> as("ann", () -> b.bySpring(-id, "new")).equals("new"));
         services.get(0, Caches.class).invalidateTag("all");
         assertThat(as("bo", () -> a.byWeir(id, "new"))).isEqualTo("new");
+    }
+
+    @Test
+    void aReactiveMethodGoesByTheTenantOfItsCallAndNotOfItsSubscription() {
+        as("ann", () -> a.bySpring(id, "old"));
+        runAs("ann", () -> manager.getCache("moved").put(id, "ann"));
+
+        as("ann", () -> a.invalidateLater(id)).block();
+
+        assertThat(as("ann", () -> a.bySpring(id, "new"))).isEqualTo("new");
+        assertThat(as("ann", () -> a.moved(id, "loaded")).block()).isEqualTo("ann");
+        assertThat(a.moved(id, "nobody's").block()).isEqualTo("nobody's");
+    }
+
+    @Test
+    void weirsCacheInvalidatesWhatWasPutThroughTheManager() {
+        runAs("ann", () -> {
+            manager.getCache("notes").put(id, "old");
+
+            services.get(0, Caches.class).get("notes", String.class).invalidate(id);
+
+            assertThat(manager.getCache("notes").get(id)).isNull();
+        });
     }
 
     @Test

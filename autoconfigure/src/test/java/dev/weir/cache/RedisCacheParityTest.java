@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
+import java.math.BigDecimal;
 import java.time.DayOfWeek;
 import java.util.Arrays;
 import java.util.List;
@@ -52,6 +53,8 @@ class RedisCacheParityTest {
             List.of(DayOfWeek.MONDAY, "MONDAY", List.of(DayOfWeek.MONDAY)),
             List.of(SOME_UUID, SOME_UUID.toString()),
             List.of(true, "true"),
+            List.of(100.0, "100.0"),
+            List.of(new BigDecimal("7.50"), "7.50"),
             List.of("a b{c}"),
             List.of("long".repeat(50)),
             List.of(SimpleKey.EMPTY),

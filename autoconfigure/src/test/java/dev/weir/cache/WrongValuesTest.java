@@ -85,6 +85,18 @@ class WrongValuesTest {
         }
     }
 
+    static class ByOtherName {
+        String pwd = SECRET;
+
+        @JsonIgnore
+        public String getPassword() {
+            return pwd;
+        }
+    }
+
+    @JsonIgnoreProperties("pass_phrase")
+    record Renamed(@JsonProperty("pass_phrase") String password) {}
+
     static class Folder {
         String name = "shown";
         List<Folder> children = new ArrayList<>();
@@ -153,6 +165,16 @@ class WrongValuesTest {
         @Cacheable("keyless")
         public String one() {
             return "one";
+        }
+
+        @Cached("half-moved")
+        public String three() {
+            return "three";
+        }
+
+        @Cacheable("half-moved")
+        public String four() {
+            return "four";
         }
 
         @Cacheable("keyless")
@@ -230,6 +252,8 @@ class WrongValuesTest {
                 new Ignored("ann", SECRET),
                 new WriteOnly(SECRET.getBytes(StandardCharsets.US_ASCII)),
                 new ByClass(SECRET),
+                new ByOtherName(),
+                new Renamed(SECRET),
                 new ByOwner(List.of(new Password(SECRET))),
                 new Deep(Optional.of(new Password(SECRET))),
                 Map.of("user", new ByGetter()));
@@ -312,6 +336,7 @@ class WrongValuesTest {
     @Test
     void springsMethodsWithNoKeyEachGetTheirOwnValue() {
         assertThat(List.of(a.one(), a.two(), b.two(), b.one())).containsExactly("one", "two", "two", "one");
+        assertThat(List.of(a.three(), a.four())).containsExactly("three", "four");
         assertThat(nodes.stats(1, "keyless").redisHits.sum()).isEqualTo(2);
     }
 

@@ -3,6 +3,7 @@ package dev.weir.internal.config;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.asm.ClassReader;
@@ -18,10 +19,18 @@ import org.springframework.core.io.ClassPathResource;
  *
  * @param texts its string constants, with {@link #VARIABLE} for each part that is joined in
  * @param cacheNames the constants that it hands straight to {@code getCache}, which are not among the texts
- * @param types the classes that it casts to
+ * @param casts the classes that it casts to, and {@link #NATIVE} if it casts a native cache
+ * @param tests those that it tests with {@code instanceof}
  */
 public record MethodCode(
-        String name, List<String> texts, List<String> cacheNames, List<Invocation> calls, List<String> types) {
+        String name,
+        List<String> texts,
+        List<String> cacheNames,
+        List<Invocation> calls,
+        List<String> casts,
+        List<String> tests) {
+
+    public static final String NATIVE = "native";
 
     public static final char VARIABLE = '\u0001';
 
@@ -48,6 +57,7 @@ public record MethodCode(
                                             new ArrayList<>(),
                                             new ArrayList<>(),
                                             new ArrayList<>(),
+                                            new ArrayList<>(),
                                             new ArrayList<>());
                                     methods.add(code);
                                     return new Reader(code);
@@ -60,10 +70,15 @@ public record MethodCode(
         return methods;
     }
 
+    public static Stream<Invocation> callsOf(Class<?> type) {
+        return of(type.getName(), type.getClassLoader()).stream().flatMap(code -> code.calls.stream());
+    }
+
     private static final class Reader extends MethodVisitor {
 
         private final MethodCode code;
         private boolean textIsLast;
+        private boolean nativeIsLast;
 
         Reader(MethodCode code) {
             super(SpringAsmInfo.ASM_VERSION);
@@ -97,13 +112,16 @@ public record MethodCode(
                 code.cacheNames.add(code.texts.remove(code.texts.size() - 1));
             }
             textIsLast = false;
+            nativeIsLast = name.equals("getNativeCache");
             code.calls.add(new Invocation(owner.replace('/', '.'), name, opcode == Opcodes.INVOKESTATIC));
         }
 
         @Override
         public void visitTypeInsn(int opcode, String type) {
-            if (opcode == Opcodes.CHECKCAST || opcode == Opcodes.INSTANCEOF) {
-                code.types.add(type.replace('/', '.'));
+            if (opcode == Opcodes.CHECKCAST) {
+                code.casts.add(nativeIsLast ? NATIVE : type.replace('/', '.'));
+            } else if (opcode == Opcodes.INSTANCEOF) {
+                code.tests.add(type.replace('/', '.'));
             }
         }
     }

@@ -124,7 +124,22 @@ public final class CacheManagerChoice implements BeanFactoryPostProcessor {
         return Stream.of(beans.getBeanNamesForType(type, true, false)).filter(beans::containsBeanDefinition);
     }
 
+    /** Whether any bean asks for exactly this class. */
+    static boolean isInjected(Class<?> type, ConfigurableListableBeanFactory beans) {
+        return Stream.of(beans.getBeanDefinitionNames()).anyMatch(name -> {
+            try {
+                return takes(type, name, beans);
+            } catch (LinkageError needsAnAbsentLibrary) {
+                return false;
+            }
+        });
+    }
+
     private static boolean takesWeirs(String name, ConfigurableListableBeanFactory beans) {
+        return takes(WeirCacheManager.class, name, beans);
+    }
+
+    private static boolean takes(Class<?> wanted, String name, ConfigurableListableBeanFactory beans) {
         Class<?> type = ClassUtils.getUserClass(Objects.requireNonNullElse(beans.getType(name, false), Object.class));
         Method factory = BootCacheManager.factoryMethodOf(name, beans);
         Stream<Class<?>> parameters = (factory != null
@@ -132,6 +147,6 @@ public final class CacheManagerChoice implements BeanFactoryPostProcessor {
                         : Stream.<Executable>of(type.getDeclaredConstructors()))
                 .flatMap(maker -> Stream.of(maker.getParameterTypes()));
         return Stream.concat(parameters, Stream.of(type.getDeclaredFields()).map(Field::getType))
-                .anyMatch(WeirCacheManager.class::equals);
+                .anyMatch(wanted::equals);
     }
 }

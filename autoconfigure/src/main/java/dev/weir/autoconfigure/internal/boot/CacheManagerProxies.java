@@ -4,16 +4,18 @@ import dev.weir.cache.WeirCacheManager;
 import dev.weir.cache.internal.parent.Parent;
 import dev.weir.cache.internal.spring.SpringCacheManager;
 import dev.weir.cache.internal.spring.SpringCaches;
-import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.target.SingletonTargetSource;
+import org.springframework.beans.factory.BeanCreationException;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.cache.CacheManager;
@@ -33,6 +35,8 @@ public final class CacheManagerProxies implements BeanPostProcessor, PriorityOrd
 
     private final ConfigurableListableBeanFactory beans;
     private final Environment environment;
+    private final AtomicReference<@Nullable Optional<Parent>> parent = new AtomicReference<>();
+    private final Supplier<Optional<Parent>> byType = SingletonSupplier.of(this::findByType);
     private volatile @Nullable CacheManager target;
 
     public CacheManagerProxies(ConfigurableListableBeanFactory beans, Environment environment) {
@@ -53,9 +57,15 @@ public final class CacheManagerProxies implements BeanPostProcessor, PriorityOrd
             return bean;
         }
         target = manager;
+        Class<?> type = ClassUtils.getUserClass(bean);
+        Class<?> extended = extendable(type);
+        if (extended != type && CacheManagerChoice.isInjected(type, beans)) {
+            // Takeover then finds that code can go around Weir, and leaves the caches where they are.
+            return bean;
+        }
         Supplier<SpringCacheManager> front = SingletonSupplier.of(() -> frontOf(manager));
         ProxyFactory proxy = new ProxyFactory();
-        Class<?> extended = extendable(ClassUtils.getUserClass(bean));
+
         proxy.setTargetSource(new SingletonTargetSource(bean) {
             private static final long serialVersionUID = 1L;
 
@@ -76,29 +86,30 @@ public final class CacheManagerProxies implements BeanPostProcessor, PriorityOrd
             }
             if (method.equals("resetCaches")) {
                 front.get().resetCaches();
+            } else if (method.equals("removeCache") && call.getArguments()[0] instanceof String cache) {
+                front.get().getCache(cache).invalidate();
             }
             return method.equals("getCacheNames") ? front.get().names() : call.proceed();
         });
         return proxy.getProxy(beans.getBeanClassLoader());
     }
 
-    /** Kotlin's classes are final by default. */
+    /** A proxy cannot pass on a final method, and Kotlin's classes and methods are final by default. */
     private static Class<?> extendable(Class<?> type) {
-        Method getCache = ClassUtils.getMethodIfAvailable(type, "getCache", String.class);
-        return Modifier.isFinal(type.getModifiers() | (getCache == null ? 0 : getCache.getModifiers()))
-                        && !Proxy.isProxyClass(type)
-                ? extendable(type.getSuperclass())
-                : type;
+        boolean isFinal = Modifier.isFinal(type.getModifiers())
+                || Stream.of(type.getMethods())
+                        .anyMatch(method -> Modifier.isFinal(method.getModifiers())
+                                && !Modifier.isStatic(method.getModifiers())
+                                && !method.getDeclaringClass().getName().matches("(java|org\\.springframework)\\..*"));
+        return isFinal && !Proxy.isProxyClass(type) ? extendable(type.getSuperclass()) : type;
     }
 
     /** Boot's manager stands for the one that a configurer has given to the annotations. The application's own stands for itself. */
     private SpringCacheManager frontOf(CacheManager manager) {
+        Optional<Parent> own = Optional.of(new Parent(manager, Parent.Origin.APPLICATION));
         return choice().origin() != Parent.Origin.APPLICATION
                 ? beans.getBean(CacheManagerChoice.WEIRS, SpringCacheManager.class)
-                : new SpringCacheManager(
-                        beans.getBean(SpringCaches.class),
-                        () -> Optional.of(new Parent(manager, Parent.Origin.APPLICATION)),
-                        () -> true);
+                : new SpringCacheManager(beans.getBean(SpringCaches.class), () -> own, () -> true);
     }
 
     /** Whether a proxy stands for Weir's own manager. */
@@ -108,16 +119,32 @@ public final class CacheManagerProxies implements BeanPostProcessor, PriorityOrd
 
     /** Returns the manager that Spring's annotations would use without Weir. */
     public Optional<Parent> findParent() {
-        CacheManagerChoice choice = choice();
+        Optional<Parent> known = parent.get();
+        if (known != null) {
+            return known;
+        }
+        try {
+            parent.compareAndSet(null, findConfigured().or(byType));
+            return findParent();
+        } catch (BeanCreationException configurerNeedsTheCaller) {
+            return byType.get();
+        }
+    }
+
+    private Optional<Parent> findConfigured() {
         CacheAspectSupport aspect =
                 beans.getBeanProvider(CacheAspectSupport.class).getIfUnique();
-        if (choice.servesAnnotations()
-                && aspect != null
-                && aspect.getCacheResolver() instanceof SimpleCacheResolver resolver
-                && resolver.getClass() == SimpleCacheResolver.class
-                && !(resolver.getCacheManager() instanceof WeirCacheManager)) {
-            return Optional.of(new Parent(resolver.getCacheManager(), Parent.Origin.APPLICATION));
-        }
+        return choice().servesAnnotations()
+                        && aspect != null
+                        && aspect.getCacheResolver() instanceof SimpleCacheResolver resolver
+                        && resolver.getClass() == SimpleCacheResolver.class
+                        && !(resolver.getCacheManager() instanceof WeirCacheManager)
+                ? Optional.of(new Parent(resolver.getCacheManager(), Parent.Origin.APPLICATION))
+                : Optional.empty();
+    }
+
+    private Optional<Parent> findByType() {
+        CacheManagerChoice choice = choice();
         String name = choice.inherited();
         if (name == null) {
             Parent.Origin origin = choice.servesAnnotations() ? Parent.Origin.BOOT : Parent.Origin.NOT_CHOSEN;

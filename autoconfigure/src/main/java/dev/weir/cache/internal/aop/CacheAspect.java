@@ -16,6 +16,6 @@ public record CacheAspect(Plans<CachePlan> plans, ReturnAdapter adapter) impleme
             return invocation.proceed();
         }
         CachedMethod simple = plan.simpleRead();
-        return simple != null ? simple.invoke(invocation) : adapter.invoke(invocation, plan);
+        return simple != null ? simple.invoke(invocation) : adapter.invoke(invocation, plan.forOneCall());
     }
 }

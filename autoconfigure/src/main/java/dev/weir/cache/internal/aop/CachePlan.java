@@ -1,6 +1,7 @@
 package dev.weir.cache.internal.aop;
 
 import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.tx.Write;
 import dev.weir.internal.aop.Call;
@@ -31,6 +32,22 @@ public record CachePlan(
     @Nullable
     CachedMethod simpleRead() {
         return cached != null && cached.each() == null && rules.isEmpty() && returnKind.isPlain() ? cached : null;
+    }
+
+    /** A reactive method runs on subscription, but Spring asks its manager as the method is called, and a tenant may be gone by then. */
+    CachePlan forOneCall() {
+        boolean linked = cached != null && cached.named().homes().isLinked();
+        for (int i = 0; i < rules.size() && !linked; i++) {
+            NamedCache cache = rules.get(i).cache();
+            linked = cache != null && cache.homes().isLinked();
+        }
+        return !linked || returnKind.isPlain()
+                ? this
+                : new CachePlan(
+                        registry,
+                        returnKind,
+                        cached == null ? null : cached.withHomesChosen(),
+                        rules.stream().map(InvalidationRule::withHomesChosen).toList());
     }
 
     /** The work behind a cancelled future goes on, so the cache still waits for its end. */

@@ -162,7 +162,8 @@ public final class CachePlanner implements Planner<CachePlan> {
                 condition,
                 unless,
                 tags,
-                each);
+                each,
+                null);
     }
 
     private static @Nullable EachParameter each(
@@ -224,7 +225,8 @@ public final class CachePlanner implements Planner<CachePlan> {
                 each,
                 invalidates.all(),
                 attributes.tags(invalidates.tags(), Stage.AFTER_RETURN),
-                attributes.condition("condition", invalidates.condition(), Stage.AFTER_RETURN));
+                attributes.condition("condition", invalidates.condition(), Stage.AFTER_RETURN),
+                null);
     }
 
     private static boolean returnsNothing(AdvisedMethod advised) {

@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.aop;
 
+import dev.weir.cache.internal.core.Homes;
 import dev.weir.cache.internal.core.Load;
 import dev.weir.cache.internal.core.Loader;
 import dev.weir.cache.internal.core.Loader.Role;
@@ -37,6 +38,7 @@ import reactor.core.scheduler.Schedulers;
  * A method's {@code @Cached}: it turns a call into keys and a loader for the core.
  *
  * @param valueType the method's return type, or the one inside its future or reactive type
+ * @param homes null until they are chosen for one call
  */
 record CachedMethod(
         NamedCache named,
@@ -48,7 +50,23 @@ record CachedMethod(
         @Nullable Expr condition,
         @Nullable Expr unless,
         Tags tags,
-        @Nullable EachParameter each) {
+        @Nullable EachParameter each,
+        Homes.@Nullable Chosen homes) {
+
+    CachedMethod withHomesChosen() {
+        return new CachedMethod(
+                named,
+                cache,
+                returnKind,
+                valueType,
+                key,
+                terms,
+                condition,
+                unless,
+                tags,
+                each,
+                named.homes().choose());
+    }
 
     /** The same as {@link #run} for a plain method with one key, but with nothing built for a local hit. */
     @Nullable
@@ -83,7 +101,7 @@ record CachedMethod(
     }
 
     private LocalKey<Object> keyOf(Call call) {
-        return cache.key(named.scopeOf(call), key.of(call), tagsOf(call), terms);
+        return cache.key(named.scopeOf(call, homes), key.of(call), tagsOf(call), terms);
     }
 
     private CompletableFuture<Result<Object>> get(
@@ -128,7 +146,7 @@ record CachedMethod(
     private CompletableFuture<Result<Object>> getAll(
             EachParameter ids, Execution execution, Executor executor, Role role) {
         Call call = execution.call();
-        Scope scope = named.scopeOf(call);
+        Scope scope = named.scopeOf(call, homes);
         List<String> encodedTags = tagsOf(call);
         Map<Object, LocalKey<Object>> keysById = new LinkedHashMap<>();
         Function<Object, LocalKey<Object>> keyOfId =

@@ -1,6 +1,7 @@
 package dev.weir.cache.internal.aop;
 
 import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.core.Homes;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.model.CacheKey;
 import dev.weir.cache.internal.model.InvalidationTarget;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * One {@code @Invalidates}, ready to run.
  *
  * @param cache null if it has only tags
+ * @param homes null until they are chosen for one call
  */
 record InvalidationRule(
         CacheRegistry registry,
@@ -27,10 +29,26 @@ record InvalidationRule(
         @Nullable Expr each,
         boolean all,
         Tags tags,
-        @Nullable Expr condition) {
+        @Nullable Expr condition,
+        Homes.@Nullable Chosen homes) {
 
     /** The scopes of one call, which are read before the method, on the caller's thread. */
     record Scopes(List<Scope> ofCache, List<@Nullable String> ofTags) {}
+
+    InvalidationRule withHomesChosen() {
+        return cache == null
+                ? this
+                : new InvalidationRule(
+                        registry,
+                        keys,
+                        cache,
+                        key,
+                        each,
+                        all,
+                        tags,
+                        condition,
+                        cache.homes().choose());
+    }
 
     boolean usesResult() {
         return Stream.concat(Stream.of(key, each, condition), tags.expressions().stream())
@@ -39,7 +57,7 @@ record InvalidationRule(
 
     Scopes scopes(Call call) {
         return new Scopes(
-                cache == null ? List.of() : cache.scopesToInvalidate(call),
+                cache == null ? List.of() : cache.scopesToInvalidate(call, homes),
                 tags.expressions().isEmpty() ? Collections.emptyList() : registry.tagScopes(call));
     }
 

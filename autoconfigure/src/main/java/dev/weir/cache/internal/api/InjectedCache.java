@@ -5,12 +5,16 @@ import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.core.TypedCache;
 import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.cache.internal.local.Terms;
+import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.model.Scope;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Result;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
@@ -49,17 +53,24 @@ record InjectedCache<V>(NamedCache named, TypedCache<V> cache) implements Cache<
 
     @Override
     public void put(@Nullable Object key, @Nullable V value) {
-        CallerThread.await(cache.putByHand(key(key, Terms.ANY), value, null));
+        LocalKey<V> localKey = key(key, Terms.ANY);
+        List<InvalidationTarget> elsewhere = entries(key, scope -> !scope.equals(localKey.scope()));
+        if (!elsewhere.isEmpty()) {
+            CallerThread.await(cache.writes().invalidate(elsewhere));
+        }
+        CallerThread.await(cache.putByHand(localKey, value, null));
     }
 
     @Override
     public void invalidate(@Nullable Object key) {
-        CallerThread.await(cache.writes().invalidate(cache.entries(key(key, Terms.ANY))));
+        CallerThread.await(cache.writes().invalidate(entries(key, scope -> true)));
     }
 
     @Override
     public void invalidateAll() {
-        CallerThread.await(cache.writes().invalidate(cache.allEntries(named.scopeOf(Call.NO_ARGUMENTS))));
+        CallerThread.await(cache.writes()
+                .invalidate(scopes().flatMap(scope -> cache.allEntries(scope).stream())
+                        .toList()));
     }
 
     @Override
@@ -67,7 +78,17 @@ record InjectedCache<V>(NamedCache named, TypedCache<V> cache) implements Cache<
         return "Cache '" + named.name() + "'";
     }
 
+    private Stream<Scope> scopes() {
+        return named.scopesToInvalidate(Call.NO_ARGUMENTS, null).stream();
+    }
+
+    private List<InvalidationTarget> entries(@Nullable Object key, Predicate<Scope> where) {
+        return scopes().filter(where)
+                .flatMap(scope -> cache.entries(cache.key(scope, key, List.of(), Terms.ANY)).stream())
+                .toList();
+    }
+
     private LocalKey<V> key(@Nullable Object key, Terms terms) {
-        return cache.key(named.scopeOf(Call.NO_ARGUMENTS), key, List.of(), terms);
+        return cache.key(named.scopeOf(Call.NO_ARGUMENTS, null), key, List.of(), terms);
     }
 }

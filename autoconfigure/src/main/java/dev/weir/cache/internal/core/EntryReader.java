@@ -62,10 +62,21 @@ record EntryReader<V>(
 
     CompletableFuture<Read> read(LocalKey<V> key, EntryAddress address, EntryStore.Mode mode, Origin origin, int skip) {
         EntryStore store = stores.get();
-        return origin.loads().isEmpty()
-                ? store.read(key, address, mode, skip)
-                : store.confirm(key, Load.lastStart(origin.loads()))
-                        .thenCompose(done -> store.read(key, address, mode, skip));
+        if (origin.loads().isEmpty()) {
+            return store.read(key, address, mode, skip);
+        }
+        LocalEntry<V> held = local.get(key);
+        if (held == null || !held.isOnlyCopy() || !key.terms().accept(held)) {
+            return store.confirm(key, Load.lastStart(origin.loads()))
+                    .thenCompose(done -> store.read(key, address, mode, skip));
+        }
+        // Redis never had this value, so inside a load it is served from memory, once no invalidation is on its way.
+        return stores.memory()
+                .confirm(key, Load.lastStart(origin.loads()))
+                .thenCompose(done -> stores.memory().read(key, address, EntryStore.Mode.PEEK, 0))
+                .thenCompose(read -> read instanceof Read.Hit && !store.equals(stores.memory())
+                        ? completedFuture(read)
+                        : store.read(key, address, mode, skip));
     }
 
     /** @param canLoad whether the caller would load the value on a miss */
@@ -99,7 +110,7 @@ record EntryReader<V>(
     /** Serves what {@link #decode} gave, and keeps it for later calls. */
     @Nullable
     Result<V> storeHit(LocalKey<V> key, @Nullable LocalEntry<V> entry) {
-        if (cache.policy().storesLocally()) {
+        if (cache.policy().storesLocally() || (entry != null && entry.isOnlyCopy())) {
             return serve(key, entry, cache.stats().localHits);
         }
         Result<V> hit = serve(key, entry, cache.stats().redisHits);

@@ -4,9 +4,9 @@ import dev.weir.cache.internal.model.Home;
 import dev.weir.cache.internal.model.Scope;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -14,13 +14,18 @@ import org.jspecify.annotations.Nullable;
 /** The caches that the application's own {@code CacheManager} gives for one name, such as one for each tenant. */
 public final class Homes {
 
+    /** Where one call reads, and where it invalidates. An empty home is the cache's own place. */
+    public record Chosen(@Nullable Home toRead, List<Optional<Home>> toInvalidate) {
+        static final Chosen NONE = new Chosen(null, List.of(Optional.empty()));
+    }
+
     /** Past this many, an operator's clear does not reach a further one. */
     private static final int MOST_REMEMBERED = 10_000;
 
     private final Map<String, Home> met = new ConcurrentHashMap<>();
 
-    /** Each asks the manager, under one spelling of the name. */
-    private final List<Supplier<@Nullable Home>> askers = new CopyOnWriteArrayList<>();
+    /** Each asks the manager, by the spelling of the name that it asks for. */
+    private final Map<String, Supplier<@Nullable Home>> askers = new ConcurrentHashMap<>();
 
     private volatile @Nullable Supplier<@Nullable Home> forReads;
 
@@ -35,8 +40,8 @@ public final class Homes {
      *
      * @param reads false if only invalidations are to
      */
-    public void link(Supplier<@Nullable Home> asker, boolean reads) {
-        askers.add(asker);
+    public void link(String spelling, Supplier<@Nullable Home> asker, boolean reads) {
+        askers.putIfAbsent(spelling, asker);
         if (reads && forReads == null) {
             forReads = asker;
         }
@@ -46,19 +51,26 @@ public final class Homes {
         return met.keySet();
     }
 
+    /** Asks the manager. Call it on the caller's thread. */
+    public Chosen choose() {
+        if (askers.isEmpty()) {
+            return Chosen.NONE;
+        }
+        List<Optional<Home>> all = askers.values().stream()
+                .map(asker -> Optional.ofNullable(asker.get()))
+                .distinct()
+                .toList();
+        return new Chosen(toRead(), all);
+    }
+
     @Nullable
     Home toRead() {
         Supplier<@Nullable Home> asker = forReads;
         return asker == null ? null : asker.get();
     }
 
-    List<Scope> toInvalidate(@Nullable String scope) {
-        return askers.isEmpty()
-                ? List.of(Scope.of(scope, null))
-                : askers.stream()
-                        .map(asker -> Scope.of(scope, asker.get()))
-                        .distinct()
-                        .toList();
+    public boolean isLinked() {
+        return !askers.isEmpty();
     }
 
     /** Returns the cache's own place, and each home that this node has met. */

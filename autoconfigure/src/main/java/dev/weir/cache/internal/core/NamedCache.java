@@ -134,14 +134,18 @@ public final class NamedCache {
         return scope == null ? null : keys.encode(scope.value(call));
     }
 
-    /** Where a call of Weir's own API reads. */
-    public Scope scopeOf(Call call) {
-        return Scope.of(scopeValue(call), homes.toRead());
+    /** Where a call of Weir's own API reads. It takes the homes that were chosen as the call was made, or null to ask now. */
+    public Scope scopeOf(Call call, Homes.@Nullable Chosen chosen) {
+        return Scope.of(scopeValue(call), chosen != null ? chosen.toRead() : homes.toRead());
     }
 
     /** Where it invalidates. */
-    public List<Scope> scopesToInvalidate(Call call) {
-        return homes.toInvalidate(scopeValue(call));
+    public List<Scope> scopesToInvalidate(Call call, Homes.@Nullable Chosen chosen) {
+        String value = scopeValue(call);
+        return (chosen != null ? chosen : homes.choose())
+                .toInvalidate().stream()
+                        .map(home -> Scope.of(value, home.orElse(null)))
+                        .toList();
     }
 
     /** Throws {@link IllegalStateException} unless this thread has the scope, or a load would store another tenant's data. */

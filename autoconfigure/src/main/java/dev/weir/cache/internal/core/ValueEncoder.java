@@ -147,7 +147,7 @@ record ValueEncoder<V>(NamedCache cache, ValueCodec<V> codec, boolean copies, Ca
                     "hidden",
                     "keeps a value out of Redis, as "
                             + hidden.getDeclaringClass().getSimpleName() + "." + hidden.getName()
-                            + " is hidden from JSON, so each node loads its own. If that is no secret, set "
+                            + " is hidden from JSON. No other node gets it, even after a put. If that is no secret, set "
                             + property("store: redis"),
                     null);
         }

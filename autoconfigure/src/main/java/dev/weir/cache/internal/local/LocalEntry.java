@@ -43,6 +43,7 @@ public final class LocalEntry<V> {
     private final Result<V> hit;
     private final String author;
     private final boolean wasPut;
+    private final boolean onlyCopy;
     private final Stamps.Watch watch;
     private boolean refreshing;
     private int heapBytes;
@@ -52,7 +53,7 @@ public final class LocalEntry<V> {
 
     public LocalEntry(
             Snapshot<V> snapshot, boolean wasPut, int bytes, Stamps.Watch watch, long bornNanos, long lifeMillis) {
-        this(snapshot, wasPut, bytes, watch, bornNanos, lifeMillis, lifeMillis, 0);
+        this(snapshot, wasPut, bytes, watch, bornNanos, lifeMillis, lifeMillis, 0, false);
     }
 
     private LocalEntry(
@@ -63,7 +64,9 @@ public final class LocalEntry<V> {
             long bornNanos,
             long lifeMillis,
             long keepMillis,
-            long idleNanos) {
+            long idleNanos,
+            boolean onlyCopy) {
+        this.onlyCopy = onlyCopy;
         this.idleNanos = idleNanos;
         this.author = snapshot.author();
         this.wasPut = wasPut;
@@ -84,9 +87,10 @@ public final class LocalEntry<V> {
             Encoded<V> value, boolean wasPut, Stamps.Watch watch, long bornNanos, long ttlMillis, CachePolicy policy) {
         boolean onlyCopy = policy.storesLocally() || value.staysLocal();
         long life = policy.localLifeMillis(0, ttlMillis, onlyCopy);
-        long keep = policy.storesLocally() ? ttlMillis + policy.staleIfError().toMillis() : life;
+        long keep = onlyCopy ? ttlMillis + policy.staleIfError().toMillis() : life;
         long idle = onlyCopy ? policy.maxIdle().toNanos() : 0;
-        return new LocalEntry<>(value.readBack(), wasPut, value.bytes().length, watch, bornNanos, life, keep, idle);
+        return new LocalEntry<>(
+                value.readBack(), wasPut, value.bytes().length, watch, bornNanos, life, keep, idle, onlyCopy);
     }
 
     /** The entry's own instance, which no caller may get. */
@@ -97,6 +101,11 @@ public final class LocalEntry<V> {
     /** See {@link Terms#author}. */
     String author() {
         return author;
+    }
+
+    /** Whether Redis does not have the value. */
+    public boolean isOnlyCopy() {
+        return onlyCopy;
     }
 
     public boolean wasPut() {

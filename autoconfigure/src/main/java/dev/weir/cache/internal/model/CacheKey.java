@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record CacheKey(String text, String detail, @Nullable String alias) {
 
-    private static final Pattern NAMED_SCALAR = Pattern.compile("[\\w.%]+!([\\w%]+)");
+    private static final Pattern NAMED_SCALAR =
+            Pattern.compile("(?!Double!)[\\w.%]+![\\w%]+|(BigDecimal|Double)!-?\\d+(\\.\\d+)?(E[+-]\\d+)?");
     private static final Pattern ALL_BUT_TEXT = Pattern.compile("[\\w.%]+!|[\\[\\]<>']");
     private static final Pattern ONE_SCALAR = Pattern.compile("[^!,()\\[\\]<>]+");
     private static final Pattern LITERAL =
@@ -72,14 +73,19 @@ public record CacheKey(String text, String detail, @Nullable String alias) {
 
     private static String fold(String encoded, boolean toText) {
         if (toText) {
-            String text = ALL_BUT_TEXT.matcher(encoded).replaceAll("").replace(",", "%2c");
+            String text =
+                    ALL_BUT_TEXT.matcher(fold(encoded, false)).replaceAll("").replace(",", "%2c");
             return text.isEmpty() ? "''" : text;
         }
         if (isListOfOne(encoded)) {
             return fold(encoded.substring(1, encoded.length() - 1), false);
         }
         Matcher named = encoded.indexOf('!') < 0 ? null : NAMED_SCALAR.matcher(encoded);
-        return named != null && named.matches() ? named.group(1) : encoded;
+        if (named == null || !named.matches()) {
+            return encoded;
+        }
+        String text = encoded.substring(encoded.indexOf('!') + 1);
+        return encoded.startsWith("Double!") ? Double.valueOf(text).toString() : text;
     }
 
     private static boolean isListOfOne(String encoded) {

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,11 +13,13 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cache.Cache;
+import org.springframework.data.redis.cache.RedisCache;
 import org.springframework.util.ClassUtils;
 
 /**
  * Finds the code that reaches a cache's entries past Spring's {@code Cache}: through a {@code RedisTemplate}, or the native
- * cache. It reads the beans' methods, and the static helpers that they call. A false alarm costs only Weir's speed.
+ * cache. It reads the beans' methods, and the static helpers that they call.
  */
 final class DirectUses {
 
@@ -33,13 +36,19 @@ final class DirectUses {
     private static final Pattern NATIVE_CACHE = Pattern.compile(
             "org\\.springframework\\..*\\.(Redis|Caffeine|ConcurrentMap|TransactionAware)Cache(Decorator)?");
 
+    private static final Pattern SEPARATOR = Pattern.compile("(%[sd]|\\P{L})*[:*](%[sd]|\\P{L})*");
+
     /** What may stand before a cache's name in a key. */
     private static final String START = "(?:^|(?:[*" + MethodCode.VARIABLE + "]|%s):{0,2})";
 
     private record Suspect(String where, MethodCode code, List<String> redisCalls) {}
 
     private final List<Suspect> suspects = new ArrayList<>();
-    private final Map<String, String> nativeUsers = new HashMap<>();
+    private final Set<String> cacheNames = new HashSet<>();
+    private final Map<String, String> castersByName = new HashMap<>();
+
+    /** By the class that they cast a cache of any name to. */
+    private final Map<String, String> castersByClass = new HashMap<>();
 
     DirectUses(Collection<Class<?>> beanClasses) {
         Map<String, List<MethodCode>> classes = new HashMap<>();
@@ -69,9 +78,18 @@ final class DirectUses {
         if (!redisCalls.isEmpty() || code.texts().stream().anyMatch(text -> text.contains("::"))) {
             suspects.add(new Suspect(where, code, redisCalls));
         }
-        if (code.calls().stream().anyMatch(call -> call.name().equals("getNativeCache"))
-                || code.types().stream().anyMatch(NATIVE_CACHE.asMatchPredicate())) {
-            code.cacheNames().forEach(name -> nativeUsers.put(name, where));
+        cacheNames.addAll(code.cacheNames());
+        for (String cast : code.casts()) {
+            if (cast.equals(MethodCode.NATIVE) || NATIVE_CACHE.matcher(cast).matches()) {
+                code.cacheNames().forEach(name -> castersByName.put(name, where));
+                // With a test before it, the cast does not fail on Weir's cache.
+                if (code.cacheNames().isEmpty()
+                        && code.tests().isEmpty()
+                        && code.calls().stream().anyMatch(call -> call.name().equals("getCache"))
+                        && !code.name().equals("getCache")) {
+                    castersByClass.put(cast, where);
+                }
+            }
         }
         for (MethodCode.Invocation call : code.calls()) {
             if (call.isStatic() && originOf(call.owner()).equals(originOf(owner))) {
@@ -89,30 +107,43 @@ final class DirectUses {
         return second < 0 ? name : name.substring(0, second);
     }
 
-    /** Returns a method that casts the cache of this name, or takes its native one; or null. */
-    @Nullable
-    String nativeUserOf(String name) {
-        return nativeUsers.get(name);
+    Set<String> cacheNames() {
+        return cacheNames;
     }
 
-    /** Returns a method that names the Redis keys of this cache, or null. */
     @Nullable
-    String templateUserOf(String name, String keyPrefix) {
+    Obstacle find(String name, Cache cache) {
+        String caster = castersByName.getOrDefault(
+                name, castersByClass.getOrDefault(cache.getClass().getName(), castersByClass.get(MethodCode.NATIVE)));
+        if (caster != null) {
+            return new Obstacle(caster + " uses its native cache", "use only the methods of Spring's Cache there");
+        }
+        String user = cache instanceof RedisCache redis ? templateUserOf(name, Inherited.prefixOf(redis)) : null;
+        return user == null
+                ? null
+                : new Obstacle(user + " reaches its keys in Redis directly", "use the CacheManager there");
+    }
+
+    private @Nullable String templateUserOf(String name, String keyPrefix) {
         if (keyPrefix.isEmpty()) {
             return null;
         }
         String names = START + "(?:" + Pattern.quote(name.replaceFirst("#.*", "")) + "|"
                 + Pattern.quote(keyPrefix.replaceFirst(":+$", "")) + ")";
         Pattern key = Pattern.compile(names + "::");
-        Pattern partOfKey = Pattern.compile(
-                names + "(?:$|[*%" + MethodCode.VARIABLE + (keyPrefix.endsWith("::") ? "" : ":") + "])");
+        Pattern partOfKey =
+                Pattern.compile(names + "(?:[*%" + MethodCode.VARIABLE + (keyPrefix.endsWith("::") ? "" : ":") + "])");
+        Pattern bareName = Pattern.compile(names + "$");
         for (Suspect suspect : suspects) {
             boolean byPattern = suspect.redisCalls().stream().anyMatch(BY_PATTERN.asMatchPredicate());
+            // A name by itself may be any key, unless the method joins it to a separator.
+            boolean joins = suspect.code().texts().stream().anyMatch(SEPARATOR.asMatchPredicate());
             for (String text : suspect.code().texts()) {
                 String start = text.replaceFirst("\\*$", "");
                 if (key.matcher(text).find()
                         || (!suspect.redisCalls().isEmpty()
-                                && partOfKey.matcher(text).find())
+                                && (partOfKey.matcher(text).find()
+                                        || (joins && bareName.matcher(text).find())))
                         || (byPattern && start.length() > 2 && keyPrefix.startsWith(start))) {
                     return suspect.where();
                 }

@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
 import org.springframework.cache.caffeine.CaffeineCache;
@@ -50,7 +51,7 @@ public record Inherited(
     private static final CacheSettings HABITS =
             Settings.of(CacheSettings.class, Map.of("jitter", 0.0, "maxValueSize", "8MB"));
 
-    private static final Pattern ID = Pattern.compile("[\\w-]+");
+    private static final Pattern ID = Pattern.compile("[\\w:./-]+");
 
     public static Inherited only(CacheSettings settings) {
         return new Inherited(settings, CacheSettings.UNSET, () -> null, null, null, false, false);
@@ -109,6 +110,12 @@ public record Inherited(
 
     static boolean isSprings(Class<?> type) {
         return type.getName().startsWith("org.springframework.");
+    }
+
+    /** Returns a class and its superclasses, without Spring's and the JDK's. */
+    static Stream<Class<?>> ownClassesOf(Class<?> type) {
+        return Stream.<Class<?>>iterate(
+                type, own -> own != null && own != Object.class && !isSprings(own), Class::getSuperclass);
     }
 
     static String prefixOf(RedisCache cache) {

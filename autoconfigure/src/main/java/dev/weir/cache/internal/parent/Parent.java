@@ -1,9 +1,15 @@
 package dev.weir.cache.internal.parent;
 
+import java.util.Collection;
 import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.caffeine.CaffeineCacheManager;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
+import org.springframework.cache.support.CompositeCacheManager;
+import org.springframework.cache.transaction.TransactionAwareCacheManagerProxy;
 import org.springframework.data.redis.cache.RedisCacheManager;
 
 /** The {@code CacheManager} that would serve the application without Weir. */
@@ -24,5 +30,24 @@ public record Parent(CacheManager manager, Origin origin) {
     /** Whether it has no code of the application's, so that it may be asked outside any request. */
     public boolean isPlain() {
         return PLAIN.contains(manager.getClass());
+    }
+
+    /** Returns the manager and, if it is one of Spring's wrappers, those inside it. */
+    List<CacheManager> parts() {
+        return partsOf(manager).toList();
+    }
+
+    private static Stream<CacheManager> partsOf(@Nullable Object manager) {
+        if (manager instanceof Collection<?> several) {
+            return several.stream().flatMap(Parent::partsOf);
+        }
+        // Neither has a getter for them.
+        String field = manager instanceof CompositeCacheManager
+                ? "cacheManagers"
+                : manager instanceof TransactionAwareCacheManagerProxy ? "targetCacheManager" : null;
+        Stream<CacheManager> itself = manager instanceof CacheManager one ? Stream.of(one) : Stream.empty();
+        return field == null || manager == null
+                ? itself
+                : Stream.concat(itself, partsOf(new DirectFieldAccessor(manager).getPropertyValue(field)));
     }
 }

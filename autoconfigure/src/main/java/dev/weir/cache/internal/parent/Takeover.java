@@ -1,11 +1,11 @@
 package dev.weir.cache.internal.parent;
 
-import com.github.benmanes.caffeine.cache.LoadingCache;
+import dev.weir.cache.WeirCacheManager;
 import dev.weir.internal.aop.StartupChecks;
 import dev.weir.internal.config.MethodCode;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -13,40 +13,26 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.cache.Cache;
+import org.springframework.cache.CacheManager;
 import org.springframework.cache.caffeine.CaffeineCache;
 import org.springframework.cache.concurrent.ConcurrentMapCache;
-import org.springframework.data.redis.cache.FixedDurationTtlFunction;
 import org.springframework.data.redis.cache.RedisCache;
-import org.springframework.data.redis.cache.RedisCacheConfiguration;
-import org.springframework.data.redis.cache.RedisCacheWriter;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.cache.RedisCacheManager;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Decides whether Weir can serve one of the application's caches with the same results. If not, the cache stays with its manager. */
 public final class Takeover {
 
-    private static final String RETIRE =
-            "To move it, give it a ttl and a scope for any tenant in weir.caches, and remove it from that manager";
+    private static final Pattern CHANGE = Pattern.compile("clear|invalidate|evict.*|put.*");
 
-    /** A writer cannot tell one caller from another if it calls nothing else, and has been given no function. */
-    private static final Pattern PLAIN_CALL =
-            Pattern.compile("java\\.(?!.*(ThreadLocal|ScopedValue)).*|\\[.*|kotlin\\..*|reactor\\..*"
-                    + "|org\\.springframework\\.(data\\.redis|util|dao)\\..*|.*\\.Log(ger)?(Factory)?");
-
-    private static final ClassValue<Boolean> IS_PLAIN_WRITER = new ClassValue<>() {
+    private static final ClassValue<Boolean> CHANGES_ITS_CACHES = new ClassValue<>() {
         @Override
-        protected Boolean computeValue(Class<?> type) {
-            return type == Object.class
-                    || Inherited.isSprings(type)
-                    || (get(type.getSuperclass())
-                            && Stream.of(type.getDeclaredFields())
-                                    .noneMatch(field -> field.getType().isAnnotationPresent(FunctionalInterface.class))
-                            && MethodCode.of(type.getName(), type.getClassLoader()).stream()
-                                    .flatMap(code -> code.calls().stream())
-                                    .allMatch(call -> call.owner().startsWith(type.getName())
-                                            || PLAIN_CALL.matcher(call.owner()).matches()));
+        protected Boolean computeValue(Class<?> manager) {
+            return Inherited.ownClassesOf(manager)
+                    .flatMap(MethodCode::callsOf)
+                    .anyMatch(call -> call.owner().matches("org\\.springframework\\..*Cache")
+                            && CHANGE.matcher(call.name()).matches());
         }
     };
 
@@ -61,94 +47,68 @@ public final class Takeover {
                 () -> new DirectUses(StartupChecks.beanClasses(beans).values()));
     }
 
-    /** Reads the application's code now, so that no call has to. */
-    public void prepare() {
-        Objects.requireNonNull(directUses.get());
+    /** Returns the constant names that the application's code asks a manager for. */
+    public Set<String> namesInCode() {
+        return directUses.get().cacheNames();
     }
 
     /** Returns why the cache stays and how to move it, or null if Weir can serve it. Takes it without Spring's decorators. */
     public @Nullable String whyNot(Parent parent, String name, Cache cache) {
-        String why = cache.getClass() == RedisCache.class
-                ? whyNot(parent, name, (RedisCache) cache)
-                : cache.getClass() == CaffeineCache.class || cache.getClass() == ConcurrentMapCache.class
-                        ? whyNotInMemory(parent, name, cache)
-                        : "it is a " + cache.getClass().getName() + ", whose keys and expiry Weir cannot know. "
-                                + RETIRE;
-        if (why != null) {
-            return why;
+        Obstacle obstacle;
+        if (cache.getClass() == RedisCache.class) {
+            obstacle = new RedisObstacles(beans).find((RedisCache) cache);
+        } else if (cache.getClass() == CaffeineCache.class || cache.getClass() == ConcurrentMapCache.class) {
+            obstacle = new MemoryObstacles(annotations).find(parent, name, cache);
+        } else {
+            obstacle = Obstacle.inManager(
+                    "it is a " + cache.getClass().getName() + ", whose keys and expiry Weir cannot know");
         }
-        String user = directUses.get().nativeUserOf(name);
-        if (user != null) {
-            return user + " uses its native cache. To move it, use only the methods of Spring's Cache there";
-        }
-        return annotations.uses().stream()
-                .filter(use -> use.name().equals(name) && namesParent(use, parent))
-                .map(use -> use.method() + " names that manager. To move it, remove cacheManager there")
-                .findFirst()
-                .orElse(null);
+        obstacle = obstacle != null ? obstacle : directUses.get().find(name, cache);
+        obstacle = obstacle != null ? obstacle : findWayAround(parent, name, cache);
+        return obstacle == null ? null : obstacle.toString();
     }
 
-    private boolean namesParent(SpringAnnotations.Use use, Parent parent) {
-        String bean = use.operation().getCacheManager();
-        return parent.origin() == Parent.Origin.APPLICATION
-                && beans.containsBean(bean)
-                && AopProxyUtils.getSingletonTarget(beans.getBean(bean)) == parent.manager();
+    /** Code that gets the parent's own cache would evict from that, and leave Weir's entry. */
+    private @Nullable Obstacle findWayAround(Parent parent, String name, Cache cache) {
+        List<CacheManager> parts = parent.parts();
+        // Two RedisCacheManagers, as with a TTL each, have the same entries.
+        Predicate<@Nullable Object> hasIt = bean -> bean instanceof CacheManager
+                && (parts.contains(bean)
+                        || parts.contains(AopProxyUtils.getSingletonTarget(bean))
+                        || (cache instanceof RedisCache && bean instanceof RedisCacheManager));
+        for (SpringAnnotations.Use use : annotations.uses()) {
+            String bean = use.operation().getCacheManager();
+            if (use.name().equals(name)
+                    && parent.origin() == Parent.Origin.APPLICATION
+                    && beans.containsBean(bean)
+                    && hasIt.test(beans.getBean(bean))) {
+                return new Obstacle(use.method() + " names that manager", "remove cacheManager there");
+            }
+        }
+        for (String bean : beans.getBeanNamesForType(CacheManager.class, false, false)) {
+            Object manager = beans.getSingleton(bean);
+            if (!(manager instanceof WeirCacheManager) && hasIt.test(manager) && isUsedByCode(bean)) {
+                return new Obstacle(
+                        "code uses the bean '" + bean + "', which Weir is not in front of",
+                        "use only the primary CacheManager, by that type");
+            }
+        }
+        for (String bean : beans.getBeanNamesForType(Cache.class, false, false)) {
+            if (cache.equals(beans.getSingleton(bean)) && isUsedByCode(bean)) {
+                return new Obstacle("code uses it as the bean '" + bean + "'", "ask the CacheManager for it there");
+            }
+        }
+        return parts.stream().anyMatch(part -> CHANGES_ITS_CACHES.get(ClassUtils.getUserClass(part)))
+                ? new Obstacle(
+                        "the manager's own code changes it", "put that code in a bean that injects the CacheManager")
+                : null;
     }
 
-    private @Nullable String whyNot(Parent parent, String name, RedisCache cache) {
-        String user = directUses.get().templateUserOf(name, Inherited.prefixOf(cache));
-        if (user != null) {
-            return user + " reaches its keys in Redis directly. To move it, use the CacheManager there";
-        }
-        RedisCacheConfiguration configuration = cache.getCacheConfiguration();
-        if (configuration.isTimeToIdleEnabled()
-                && !(configuration.getTtlFunction() instanceof FixedDurationTtlFunction)) {
-            return "each entry has its own time to idle. " + RETIRE;
-        }
-        if (!IS_PLAIN_WRITER.get(cache.getNativeCache().getClass())) {
-            return "its RedisCacheWriter may change its keys. " + RETIRE;
-        }
-        return parent.origin() != Parent.Origin.APPLICATION || usesWeirsRedis(cache.getNativeCache())
-                ? null
-                : "it may be on another Redis than Weir's. To move it, build it on the application's main RedisConnectionFactory";
-    }
-
-    /** A factory of the application's own class may give each tenant another database. */
-    private boolean usesWeirsRedis(RedisCacheWriter writer) {
-        RedisConnectionFactory main =
-                beans.getBeanProvider(RedisConnectionFactory.class).getIfUnique();
-        List<@Nullable Object> used = new ArrayList<>();
-        ReflectionUtils.doWithFields(
-                writer.getClass(),
-                field -> used.add(field.get(writer)),
-                field -> RedisConnectionFactory.class.isAssignableFrom(field.getType()) && field.trySetAccessible());
-        return main != null
-                && AopProxyUtils.ultimateTargetClass(main).getName().matches("org\\.(springframework|redisson)\\..*")
-                && !used.isEmpty()
-                && used.stream().allMatch(main::equals);
-    }
-
-    private @Nullable String whyNotInMemory(Parent parent, String name, Cache cache) {
-        if (cache instanceof CaffeineCache caffeine
-                && (caffeine.getNativeCache() instanceof LoadingCache<?, ?>
-                        || caffeine.getNativeCache().policy().expireVariably().isPresent())) {
-            return "it has a CacheLoader or an Expiry. " + RETIRE;
-        }
-        if (Inherited.isSprings(ClassUtils.getMethod(parent.manager().getClass(), "getCache", String.class)
-                .getDeclaringClass())) {
-            return null;
-        }
-        if (cache.getName().equals(name)) {
-            return "that may give each caller another cache of this name. " + RETIRE;
-        }
-        // Weir would run such a method on another thread, which lacks the tenant.
-        return annotations.uses().stream()
-                .filter(use -> use.name().equals(name)
-                        && use.reads()
-                        && !use.method().returnKind().isPlain())
-                .map(use ->
-                        use.method() + " is asynchronous, and the cache may depend on the calling thread. " + RETIRE)
-                .findFirst()
-                .orElse(null);
+    private boolean isUsedByCode(String bean) {
+        return Stream.of(beans.getDependentBeans(bean))
+                .filter(beans::containsBean)
+                .map(user -> beans.getType(user, false))
+                .anyMatch(type ->
+                        type != null && !Inherited.isSprings(type) && !CacheManager.class.isAssignableFrom(type));
     }
 }

@@ -10,8 +10,10 @@ import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.cache.internal.model.Writers;
 import dev.weir.internal.async.Futures;
+import dev.weir.internal.config.Problems;
 import dev.weir.internal.redis.Args;
 import dev.weir.internal.redis.RedisGateway;
+import dev.weir.internal.redis.RedisRejectedException;
 import dev.weir.internal.redis.RedisUnavailableException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -26,6 +28,7 @@ import java.util.stream.Stream;
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for upkeep.
 public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes {
 
+    private final RedisGateway gateway;
     private final KeyLayout layout;
     private final Stamps stamps;
     private final CacheClock clock;
@@ -57,6 +60,7 @@ public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes 
             Function<String, Stream<String>> scan,
             Consumer<InvalidationTarget> onDelivered,
             Consumer<InvalidationTarget> onOldNodes) {
+        this.gateway = gateway;
         this.clock = clock;
         layout = new KeyLayout(prefix, gateway::isSharded);
         stamps = new Stamps(layout, clock);
@@ -100,6 +104,17 @@ public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes 
     @Override
     public synchronized void share() {
         if (!shares) {
+            Throwable refusal = gateway.poll("ZCOUNT", KeyLayout.SHARED_GUARDS, "-inf", "+inf")
+                    .handle((count, failure) -> failure)
+                    .join();
+            if (refusal != null && Futures.cause(refusal) instanceof RedisRejectedException rejected) {
+                Problems problems = new Problems();
+                problems.add(
+                        "weir.spring-cache.enabled",
+                        "Redis refuses the keys of the caches that Weir inherits from a RedisCacheManager ("
+                                + rejected.getMessage() + "). Give its user ~weir::* and &weir::*");
+                problems.throwIfAny();
+            }
             failovers.share();
             channel.subscribe(KeyLayout.SHARED_CHANNEL, target -> {});
             carryOutOverdueGuards(layout.everythingShared()).join();

@@ -107,7 +107,8 @@ final class RedisGuards {
     }
 
     private boolean share(String cache, List<Invalidator.Guard> shares) {
-        if (withPuts.contains(cache) || withPuts.size() + standing.size() >= MAX_CACHES) {
+        // Another application may have put into a shared cache.
+        if (withPuts.contains(cache) || KeyLayout.isShared(cache) || withPuts.size() + standing.size() >= MAX_CACHES) {
             return false;
         }
         Invalidator.Guard share = standing.computeIfAbsent(

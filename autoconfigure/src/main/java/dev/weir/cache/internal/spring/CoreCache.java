@@ -69,6 +69,9 @@ final class CoreCache {
         this.hasTtlProperty = core.policies().settingsOf(name).ttl() != null;
         if (ownId == null) {
             named.redefine(known -> known.openedBySpring(inheritedPolicy));
+            if (inherited.id().get() != null) {
+                named.homes().link(name, again, false);
+            }
         }
         if (inherited.keys() != null) {
             core.registry().share();

@@ -1,6 +1,7 @@
 package dev.weir.cache.internal.spring;
 
 import dev.weir.cache.internal.codec.json.ValueCodecs;
+import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.parent.SpringAnnotations;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.ReturnAdapter;
@@ -25,6 +26,7 @@ import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.cache.interceptor.BeanFactoryCacheOperationSourceAdvisor;
 import org.springframework.cache.interceptor.CacheInterceptor;
 import org.springframework.cache.interceptor.CacheOperation;
+import org.springframework.cache.interceptor.CacheableOperation;
 import org.springframework.cache.interceptor.SimpleCacheResolver;
 import org.springframework.cache.interceptor.SimpleKeyGenerator;
 import org.springframework.core.PriorityOrdered;
@@ -160,9 +162,22 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
                 Objects.requireNonNullElse(operations, List.of()),
                 beans.getBean(KeyEncoder.class),
                 advised.parameterCount() == 0
-                        && beans.getBean(SpringAnnotations.class).sharesNoKey(advised));
+                        && sharesNoKey(advised, Objects.requireNonNullElse(operations, List.of())));
         beans.getBean(ValueCodecs.class).trust(advised.type(), SpringMethod.storedType(advised));
         plans.put(method, Stream.concat(known.stream(), Stream.of(plan)).toList());
         return plan;
+    }
+
+    private boolean sharesNoKey(AdvisedMethod advised, Collection<CacheOperation> operations) {
+        CacheRegistry registry = beans.getBean(CacheRegistry.class);
+        return beans.getBean(SpringAnnotations.class).sharesNoKey(advised)
+                || operations.stream()
+                        .filter(operation -> operation instanceof CacheableOperation
+                                && operation.getKey().isBlank())
+                        .flatMap(operation -> operation.getCacheNames().stream())
+                        .map(registry::find)
+                        .anyMatch(cache -> cache != null
+                                && cache.definition().cachedMethods().stream()
+                                        .anyMatch(method -> method.endsWith("()")));
     }
 }

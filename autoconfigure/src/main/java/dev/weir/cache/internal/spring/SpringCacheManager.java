@@ -19,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
 import org.springframework.cache.support.NoOpCache;
 import org.springframework.cache.transaction.TransactionAwareCacheDecorator;
-import org.springframework.util.function.SingletonSupplier;
 
 /** Serves the caches of one parent. It asks the parent on each call, as Spring would, since the answer may depend on the caller. */
 public final class SpringCacheManager implements WeirCacheManager {
@@ -51,7 +50,7 @@ public final class SpringCacheManager implements WeirCacheManager {
     /** {@code listed} is false if another bean stands for this manager, as Boot's endpoint wants each cache once */
     public SpringCacheManager(SpringCaches caches, Supplier<Optional<Parent>> parent, BooleanSupplier listed) {
         this.caches = caches;
-        this.parent = SingletonSupplier.of(parent);
+        this.parent = parent;
         this.listed = listed;
     }
 

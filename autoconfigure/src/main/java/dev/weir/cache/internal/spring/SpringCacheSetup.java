@@ -1,7 +1,6 @@
 package dev.weir.cache.internal.spring;
 
 import dev.weir.cache.internal.core.CacheRegistry;
-import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.model.CacheDefinition;
 import dev.weir.cache.internal.parent.Parent;
 import dev.weir.cache.internal.parent.SpringAnnotations;
@@ -9,7 +8,6 @@ import dev.weir.internal.config.MisconfigurationException;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
 import dev.weir.internal.key.KeyEncoder;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -21,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.cache.interceptor.CacheAspectSupport;
-import org.springframework.cache.interceptor.CacheEvictOperation;
 import org.springframework.cache.interceptor.SimpleCacheResolver;
+import org.springframework.data.redis.cache.RedisCacheManager;
 
 /** Once the beans exist, puts Weir's manager in Spring's interceptor, opens the caches that it can, and stops a set-up that would go wrong. */
 public final class SpringCacheSetup implements SmartInitializingSingleton {
@@ -84,9 +82,13 @@ public final class SpringCacheSetup implements SmartInitializingSingleton {
             served.forEach(use -> checkTtlInName(use, parent));
         }
         if (parent != null) {
-            caches.core().takeover().prepare();
+            // This also reads the application's code, so that no call has to.
+            Set<String> namesInCode = caches.core().takeover().namesInCode();
             if (parent.origin() != Parent.Origin.NOT_CHOSEN) {
-                link(served);
+                link(served, namesInCode);
+            }
+            if (parent.origin() != Parent.Origin.NOT_CHOSEN && parent.manager() instanceof RedisCacheManager) {
+                caches.core().registry().share();
             }
             served.stream().map(SpringAnnotations.Use::name).distinct().forEach(this::checkIsOneCache);
         }
@@ -122,27 +124,20 @@ public final class SpringCacheSetup implements SmartInitializingSingleton {
     }
 
     /** One name is one cache, so where Spring's annotations have a name, Weir's own must ask the parent too. */
-    private void link(List<SpringAnnotations.Use> served) {
+    private void link(List<SpringAnnotations.Use> served, Set<String> namesInCode) {
+        served.forEach(use -> link(use.name(), true));
+        // Code may fill these through the CacheManager, on any node.
         CacheRegistry registry = caches.core().registry();
-        Set<NamedCache> linked = new HashSet<>();
-        served.stream()
-                .filter(use -> !(use.operation() instanceof CacheEvictOperation))
-                .map(SpringAnnotations.Use::name)
-                .distinct()
-                .forEach(name -> {
-                    NamedCache cache = registry.declare(name);
-                    cache.homes().link(() -> manager.homeOf(name), true);
-                    linked.add(cache);
-                });
-        // Code may fill such a cache through the CacheManager.
-        for (NamedCache cache : registry.caches()) {
-            CacheDefinition definition = cache.definition();
-            if (!linked.contains(cache)
-                    && definition.cachedMethods().isEmpty()
-                    && !definition.invalidatingMethods().isEmpty()) {
-                cache.homes().link(() -> manager.homeOf(cache.name()), false);
-            }
-        }
+        namesInCode.stream().filter(name -> registry.find(name) != null).forEach(name -> link(name, false));
+        registry.caches().stream()
+                .filter(cache -> cache.definition().cachedMethods().isEmpty()
+                        && !cache.definition().invalidatingMethods().isEmpty()
+                        && !cache.homes().isLinked())
+                .forEach(cache -> link(cache.name(), false));
+    }
+
+    private void link(String name, boolean reads) {
+        caches.core().registry().declare(name).homes().link(name, () -> manager.homeOf(name), reads);
     }
 
     private void checkIsOneCache(String name) {

@@ -1,14 +1,12 @@
 package dev.weir.cache.internal.spring;
 
-import dev.weir.internal.aop.AdvisedMethod;
-import java.util.stream.Collectors;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import dev.weir.cache.Invalidates;
-import dev.weir.internal.aop.StartupChecks;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.model.CacheSettings;
 import dev.weir.cache.internal.model.Home;
 import dev.weir.cache.internal.parent.Inherited;
+import dev.weir.internal.aop.AdvisedMethod;
+import dev.weir.internal.aop.StartupChecks;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.config.Names;
 import java.util.ArrayList;
@@ -19,10 +17,12 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Opens Spring's caches on the core. All of Weir's managers share it. */
@@ -37,7 +37,7 @@ public final class SpringCaches {
 
     private final Supplier<CoreParts> core;
     private final boolean enabled;
- private final Supplier<Set<String>> invalidatedByWeir;
+    private final Supplier<Set<String>> invalidatedByWeir;
     private final RecentMisses recent = new RecentMisses();
     private final Map<String, NamedCache> counted = new ConcurrentSkipListMap<>();
     private final Set<String> staying = ConcurrentHashMap.newKeySet();
@@ -45,7 +45,7 @@ public final class SpringCaches {
 
     /** The core is fetched on first use, as JPA waits for the manager and a user's key converter may need a repository. */
     public SpringCaches(Supplier<CoreParts> core, boolean enabled, ConfigurableListableBeanFactory beans) {
- this.invalidatedByWeir = SingletonSupplier.of(() -> namesInvalidatedIn(beans));
+        this.invalidatedByWeir = SingletonSupplier.of(() -> namesInvalidatedIn(beans));
         this.core = SingletonSupplier.of(core);
         this.enabled = enabled;
     }
@@ -61,8 +61,10 @@ public final class SpringCaches {
 
     private static Set<String> namesInvalidatedIn(ConfigurableListableBeanFactory beans) {
         return StartupChecks.beanClasses(beans).values().stream()
-                .flatMap(type -> AdvisedMethod.annotatedIn(type, List.of(Invalidates.class, Invalidates.List.class)).stream())
-                .flatMap(method -> Stream.concat(method.onMethod(Invalidates.class).stream(), method.onClass(Invalidates.class).stream()))
+                .flatMap(type ->
+                        AdvisedMethod.annotatedIn(type, List.of(Invalidates.class, Invalidates.List.class)).stream())
+                .flatMap(method -> Stream.concat(
+                        method.onMethod(Invalidates.class).stream(), method.onClass(Invalidates.class).stream()))
                 .map(invalidates -> Names.identity(String.valueOf(beans.resolveEmbeddedValue(invalidates.name()))))
                 .collect(Collectors.toSet());
     }
