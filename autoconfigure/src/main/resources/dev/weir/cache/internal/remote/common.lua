@@ -173,7 +173,7 @@ end
 local function publish(channels, message)
   local refusal = false
   for channel in string.gmatch(channels, '[^\n]+') do
-    local reply = try('PUBLISH', channel, message)
+    local reply = redis.pcall('PUBLISH', channel, message)
     refusal = refusal or (type(reply) == 'table' and reply.err)
   end
   return refusal
