@@ -58,7 +58,10 @@ import org.springframework.data.redis.serializer.JdkSerializationRedisSerializer
 import org.springframework.data.redis.serializer.RedisSerializationContext;
 import org.springframework.data.redis.serializer.StringRedisSerializer;
 
-/** What Weir takes from each kind of manager, and which caches it leaves alone. Each method loads the row that its caller brings. */
+/**
+ * What Weir takes from each kind of manager, and which caches it leaves alone. Each method loads the row that its
+ * caller brings.
+ */
 @Tag("redis")
 @ExtendWith(OutputCaptureExtension.class)
 class InheritedSettingsTest {

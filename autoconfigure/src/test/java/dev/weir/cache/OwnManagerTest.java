@@ -31,7 +31,10 @@ import org.springframework.data.redis.cache.RedisCacheManager;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import reactor.core.publisher.Mono;
 
-/** Two services have one manager of their own, which keeps tenants apart. Each method loads the row that its caller brings. */
+/**
+ * Two services have one manager of their own, which keeps tenants apart. Each method loads the row that its caller
+ * brings.
+ */
 @Tag("redis")
 @ExtendWith(OutputCaptureExtension.class)
 class OwnManagerTest {

@@ -25,7 +25,10 @@ import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.cache.support.NullValue;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
-/** Makes random calls on a {@code RedisCacheManager} and on two nodes of Weir in front of another, and compares the answers. */
+/**
+ * Makes random calls on a {@code RedisCacheManager} and on two nodes of Weir in front of another, and compares the
+ * answers.
+ */
 @Tag("redis")
 class RedisCacheParityTest {
 

@@ -2,7 +2,7 @@ package dev.weir.actuate.internal;
 
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
-import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.model.SharedKeys;
 import dev.weir.internal.async.Threads;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.NodeStatus;
@@ -24,7 +24,10 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 
-/** Measures the keys under the application's prefix, and those of shared caches, for a bounded time, one report at a time. */
+/**
+ * Measures the keys under the application's prefix, and those of shared caches, for a bounded time, one report at a
+ * time.
+ */
 public final class MemoryReport {
 
     private static final int DEFAULT_TOP = 20;
@@ -83,7 +86,7 @@ public final class MemoryReport {
 
     private Json survey(int n, Duration budget) {
         MemoryUse use = new MemoryUse(prefix);
-        List<String> prefixes = caches.hasSharedCaches() ? List.of(prefix, KeyLayout.SHARED_PREFIX) : List.of(prefix);
+        List<String> prefixes = caches.hasSharedCaches() ? List.of(prefix, SharedKeys.PREFIX) : List.of(prefix);
         Survey survey = keyspace.survey(
                 prefixes.stream()
                         .map(start -> KeyEncoder.patternFor(start + ":"))

@@ -1,6 +1,6 @@
 package dev.weir.actuate.internal;
 
-import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.model.SharedKeys;
 import dev.weir.keyspace.BigKey;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -13,7 +13,7 @@ final class MemoryUse {
     /** Of each family. The names come from Redis, which may hold those of any past deployment. */
     private static final int MAX_NAMES = 2_000;
 
-    private static final String SHARED = KeyLayout.SHARED_PREFIX + ":";
+    private static final String SHARED = SharedKeys.PREFIX + ":";
 
     private static final class Sum {
         long keys;

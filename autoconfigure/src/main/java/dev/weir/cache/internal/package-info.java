@@ -40,7 +40,7 @@
  * MemoryEntryStore}).
  *
  * <p>A <b>home</b> is the cache that the application's own {@code CacheManager} has chosen for a call, such as one tenant's
- * ({@code Home}). It decides where the entry stands, which may be in a key space that applications share ({@code KeyLayout}).
+ * ({@code Home}). It decides where the entry stands, which may be in a key space that applications share ({@code SharedKeys}).
  *
  * <p>Every protocol is written once, as a chain of futures whose steps run on an executor: the caller's own thread for
  * a plain method ({@code CallerThread}), and a pool for an asynchronous one.

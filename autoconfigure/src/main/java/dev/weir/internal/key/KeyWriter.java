@@ -1,5 +1,9 @@
 package dev.weir.internal.key;
 
+import static dev.weir.internal.key.KeyText.digits;
+import static dev.weir.internal.key.KeyText.escape;
+import static dev.weir.internal.key.KeyText.text;
+
 import dev.weir.KeyConverter;
 import dev.weir.internal.kotlin.KotlinClasses;
 import java.lang.reflect.Field;
@@ -7,12 +11,10 @@ import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.math.MathContext;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.HexFormat;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +26,6 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.UUID;
-import java.util.regex.Pattern;
 import java.util.stream.BaseStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.interceptor.SimpleKey;
@@ -53,8 +54,6 @@ import org.springframework.util.ReflectionUtils;
 final class KeyWriter {
 
     private static final int MAX_DEPTH = 32;
-    private static final Pattern READS_AS_LITERAL =
-            Pattern.compile("|null|true|false|-?\\d+|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
 
     /** {@code SimpleKey} has no getter for them. */
     private static final Field SIMPLE_KEY_PARAMS =
@@ -213,7 +212,7 @@ final class KeyWriter {
             Iterator<?> content = optional.iterator();
             return encode(content.hasNext() ? content.next() : null, depth);
         }
-        String text = JdkKeys.encode(value, KeyWriter::escape);
+        String text = JdkKeys.encode(value, KeyText::escape);
         if (text != null) {
             return text;
         }
@@ -287,58 +286,5 @@ final class KeyWriter {
             values.add(!Objects.deepEquals(shown, held) && writesDetail() ? held : shown);
         }
         return values;
-    }
-
-    /** Formats a number the same on every JDK, which {@code Double.toString} does not. */
-    private static String digits(double number) {
-        if (!Double.isFinite(number) || number == 0) {
-            return Double.toString(number);
-        }
-        BigDecimal exact = new BigDecimal(number);
-        BigDecimal brief = exact.round(new MathContext(15));
-        return (brief.doubleValue() == number ? brief : exact.round(new MathContext(17)))
-                .stripTrailingZeros()
-                .toString();
-    }
-
-    private static String text(String text) {
-        return mayReadAsLiteral(text) && READS_AS_LITERAL.matcher(text).matches() ? "'" + text + "'" : escape(text);
-    }
-
-    /** A quick test that saves most text the regular expression. */
-    private static boolean mayReadAsLiteral(String text) {
-        return switch (text) {
-            case "", "null", "true", "false" -> true;
-            default -> text.length() == 36 || (text.charAt(0) <= '9' && text.indexOf('.') < 0);
-        };
-    }
-
-    private static String escape(String text) {
-        int plain = 0;
-        while (plain < text.length() && isPlain(text.charAt(plain))) {
-            plain++;
-        }
-        if (plain == text.length()) {
-            return text;
-        }
-        StringBuilder out = new StringBuilder(text.length() + 16).append(text, 0, plain);
-        for (int i = plain; i < text.length(); i++) {
-            char c = text.charAt(i);
-            if (isPlain(c)) {
-                out.append(c);
-            } else if (c < 0x80) {
-                HexFormat.of().toHexDigits(out.append('%'), (byte) c);
-            } else {
-                out.append("%u").append(HexFormat.of().toHexDigits(c));
-            }
-        }
-        return out.toString();
-    }
-
-    private static boolean isPlain(char c) {
-        return (c >= 'a' && c <= 'z')
-                || (c >= '0' && c <= '9')
-                || (c >= 'A' && c <= 'Z')
-                || ".-_:@/+=~".indexOf(c) >= 0;
     }
 }

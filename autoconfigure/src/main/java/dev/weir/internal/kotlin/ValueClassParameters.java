@@ -13,7 +13,10 @@ import kotlin.reflect.jvm.ReflectJvmMapping;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.KotlinDetector;
 
-/** Kotlin passes a value class as what it wraps, so only a function's declaration tells {@code UserId(7)} from {@code ShopId(7)}. */
+/**
+ * Kotlin passes a value class as what it wraps, so only a function's declaration tells {@code UserId(7)} from {@code
+ * ShopId(7)}.
+ */
 public final class ValueClassParameters {
 
     /** Kotlin ends the name of such a function in a hash of its types. */
@@ -21,7 +24,10 @@ public final class ValueClassParameters {
 
     private ValueClassParameters() {}
 
-    /** Returns a label for a key that is made of the parameters at these positions, or null if none is an unboxed value class. */
+    /**
+     * Returns a label for a key that is made of the parameters at these positions, or null if none is an unboxed value
+     * class.
+     */
     public static @Nullable String labelOf(Method method, Collection<Integer> positions) {
         Matcher name = HASHED_NAME.matcher(method.getName());
         if (!name.matches() || positions.isEmpty()) {

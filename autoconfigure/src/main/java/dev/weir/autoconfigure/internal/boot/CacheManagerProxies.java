@@ -104,7 +104,10 @@ public final class CacheManagerProxies implements BeanPostProcessor, PriorityOrd
         return isFinal && !Proxy.isProxyClass(type) ? extendable(type.getSuperclass()) : type;
     }
 
-    /** Boot's manager stands for the one that a configurer has given to the annotations. The application's own stands for itself. */
+    /**
+     * Boot's manager stands for the one that a configurer has given to the annotations. The application's own stands
+     * for itself.
+     */
     private SpringCacheManager frontOf(CacheManager manager) {
         Optional<Parent> own = Optional.of(new Parent(manager, Parent.Origin.APPLICATION));
         return choice().origin() != Parent.Origin.APPLICATION

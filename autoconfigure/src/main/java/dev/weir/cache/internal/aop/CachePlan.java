@@ -34,7 +34,10 @@ public record CachePlan(
         return cached != null && cached.each() == null && rules.isEmpty() && returnKind.isPlain() ? cached : null;
     }
 
-    /** A reactive method runs on subscription, but Spring asks its manager as the method is called, and a tenant may be gone by then. */
+    /**
+     * A reactive method runs on subscription, but Spring asks its manager as the method is called, and a tenant may be
+     * gone by then.
+     */
     CachePlan forOneCall() {
         boolean linked = cached != null && cached.named().homes().isLinked();
         for (int i = 0; i < rules.size() && !linked; i++) {

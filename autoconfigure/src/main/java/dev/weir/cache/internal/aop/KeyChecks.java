@@ -25,7 +25,10 @@ import org.springframework.core.ResolvableType;
 import org.springframework.data.domain.Pageable;
 import org.springframework.util.ClassUtils;
 
-/** Finds the keys that cannot be meant as they are declared: an invalidation that can match no entry, or one entry for two methods. */
+/**
+ * Finds the keys that cannot be meant as they are declared: an invalidation that can match no entry, or one entry for
+ * two methods.
+ */
 final class KeyChecks {
 
     /** A key's declared type or, for an argument list, those of its parts. */

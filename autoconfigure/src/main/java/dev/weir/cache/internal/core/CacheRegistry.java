@@ -8,6 +8,7 @@ import dev.weir.cache.internal.model.CacheDefinition;
 import dev.weir.cache.internal.model.CachePolicies;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.model.SharedKeys;
 import dev.weir.cache.internal.remote.Backend;
 import dev.weir.cache.internal.remote.LocalBackend;
 import dev.weir.cache.internal.remote.RedisBackend;
@@ -114,7 +115,7 @@ public final class CacheRegistry implements AutoCloseable {
     }
 
     public boolean hasSharedCaches() {
-        return caches().stream().flatMap(cache -> cache.homes().ids().stream()).anyMatch(KeyLayout::isShared);
+        return caches().stream().flatMap(cache -> cache.homes().ids().stream()).anyMatch(SharedKeys::isShared);
     }
 
     public boolean servesSpring() {
@@ -204,7 +205,7 @@ public final class CacheRegistry implements AutoCloseable {
     public List<InvalidationTarget> everything() {
         Stream<InvalidationTarget> shared = caches().stream()
                 .flatMap(cache -> cache.allEntriesOfAllHomes(null).stream())
-                .filter(KeyLayout::isShared);
+                .filter(SharedKeys::isShared);
         return Stream.concat(Stream.of(backend.layout().everything()), shared).toList();
     }
 

@@ -12,6 +12,7 @@ import dev.weir.cache.internal.model.Home;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.cache.internal.model.Scope;
+import dev.weir.cache.internal.model.SharedKeys;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.expression.Expr;
@@ -134,7 +135,10 @@ public final class NamedCache {
         return scope == null ? null : keys.encode(scope.value(call));
     }
 
-    /** Where a call of Weir's own API reads. It takes the homes that were chosen as the call was made, or null to ask now. */
+    /**
+     * Where a call of Weir's own API reads. It takes the homes that were chosen as the call was made, or null to ask
+     * now.
+     */
     public Scope scopeOf(Call call, Homes.@Nullable Chosen chosen) {
         return Scope.of(scopeValue(call), chosen != null ? chosen.toRead() : homes.toRead());
     }
@@ -181,7 +185,7 @@ public final class NamedCache {
 
         List<InvalidationTarget> entries = new ArrayList<>(places.size());
         for (String place : withHome(places, scope)) {
-            List<String> spellings = KeyLayout.isShared(place)
+            List<String> spellings = SharedKeys.isShared(place)
                     ? List.of(key.folded(true))
                     : KeyLayout.isSprings(place) || sharesWithSpring ? key.spellings() : List.of(key.text());
             spellings.forEach(spelling -> entries.add(layout.entry(address(place, scope, spelling, "", List.of()))));

@@ -7,7 +7,10 @@ import dev.weir.cache.internal.model.KeyLayout;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Carries the invalidations of nodes of format 1 over to the entries that stand elsewhere now: under a folded key, or in a {@link Home}. */
+/**
+ * Carries the invalidations of nodes of format 1 over to the entries that stand elsewhere now: under a folded key, or
+ * in a {@link Home}.
+ */
 final class OldNodes {
 
     private OldNodes() {}

@@ -38,7 +38,10 @@ public final class CachePolicies {
     private final boolean enabled;
     private final Problems problems = new Problems();
 
-    /** {@code enabled} is {@code weir.enabled}, which can be false here only in an application that was processed ahead of time */
+    /**
+     * {@code enabled} is {@code weir.enabled}, which can be false here only in an application that was processed ahead
+     * of time
+     */
     public CachePolicies(
             CacheSettings defaults,
             Map<String, CacheSettings> named,

@@ -22,17 +22,8 @@ import org.springframework.data.redis.connection.ClusterSlotHashUtil;
  * prefix:c::guards             the invalidations of the writes in progress
  * </pre>
  *
- * <p>The name is the canonical one or, for the entries of Spring's cache annotations, {@link #springId}.
- *
- * <p>A cache that Weir takes over from a {@code RedisCacheManager} is <b>shared</b> with every application that has the
- * same key prefix for it. Its name is {@link #sharedId}, and its keys do not begin with the application's prefix:
- *
- * <pre>
- * weir::c:name:key             an entry
- * weir::c::all                 the version of all shared caches
- * weir::c::cache:name          the version of one; with :scope after it, that of one scope
- * weir::c::guards
- * </pre>
+ * <p>The name is the canonical one or, for the entries of Spring's cache annotations, {@link #springId}. See also
+ * {@link SharedKeys}.
  *
  * <p>A script must see an entry and its versions at once, so on a sharded Redis they share a slot. One slot for everything
  * would load one shard, and lose the whole cache with it. So entries are spread over 64 partitions, each with a copy of
@@ -46,17 +37,6 @@ public final class KeyLayout {
     /** The partition of a Redis that is not sharded. */
     public static final int WHOLE = SHARDED_PARTITIONS;
 
-    /** Stands in a shared key where the application's prefix would. No application has it. */
-    public static final String SHARED_PREFIX = "weir:";
-
-    private static final String SHARED = SHARED_PREFIX + ":c:";
-    private static final String SHARED_ALL = SHARED + ":all";
-    private static final String SHARED_CACHE = SHARED + ":cache:";
-    public static final String SHARED_CHANNEL = SHARED + ":invalidations";
-    public static final String SHARED_GUARDS = SHARED + ":guards";
-
-    private static final String COLON = "%3a";
-    private static final int MOST_ENCLOSING = 3;
     private static final int MOST_CLEARS = 5_000;
     private static final int SLOTS = 16_384;
     private static final String[] SUFFIXES = suffixes();
@@ -97,35 +77,8 @@ public final class KeyLayout {
         return cache.startsWith("@");
     }
 
-    /** Takes the prefix of a {@code RedisCache}'s keys. */
-    public static String sharedId(String keyPrefix) {
-        return "=" + KeyEncoder.encodeName(keyPrefix);
-    }
-
-    public static boolean isShared(String cache) {
-        return cache.startsWith("=");
-    }
-
-    public static boolean isShared(InvalidationTarget target) {
-        return target.key().startsWith(SHARED);
-    }
-
-    /**
-     * A {@code RedisCache} is cleared by its prefix, so a clear of {@code roles:} reaches a tenant's {@code roles:7:}.
-     * Returns a shared cache, and the nearest of those whose prefixes begin its own.
-     */
-    private static List<String> withEnclosing(String cache) {
-        String separator = cache.endsWith(COLON + COLON) ? COLON + COLON : COLON;
-        List<String> caches = new ArrayList<>(List.of(cache));
-        int at = cache.lastIndexOf(separator, cache.length() - 2 * separator.length());
-        for (; at > 1 && caches.size() <= MOST_ENCLOSING; at = cache.lastIndexOf(separator, at - separator.length())) {
-            caches.add(cache.substring(0, at + separator.length()));
-        }
-        return caches;
-    }
-
     private String baseOf(String cache) {
-        return isShared(cache) ? SHARED : base;
+        return SharedKeys.isShared(cache) ? SharedKeys.BASE : base;
     }
 
     public int partitionOf(EntryAddress address) {
@@ -135,8 +88,8 @@ public final class KeyLayout {
     /** Returns the partition that an entry's key has when Redis is sharded. */
     public int shardedPartitionOf(String key) {
         CRC32 checksum = new CRC32();
-        checksum.update(
-                key.substring((key.startsWith(SHARED) ? SHARED : base).length()).getBytes(StandardCharsets.US_ASCII));
+        checksum.update(key.substring((key.startsWith(SharedKeys.BASE) ? SharedKeys.BASE : base).length())
+                .getBytes(StandardCharsets.US_ASCII));
         return (int) (checksum.getValue() % SHARDED_PARTITIONS);
     }
 
@@ -168,10 +121,10 @@ public final class KeyLayout {
         boolean shared = false;
         boolean own = false;
         for (InvalidationTarget target : targets) {
-            shared |= isShared(target);
-            own |= !isShared(target);
+            shared |= SharedKeys.isShared(target);
+            own |= !SharedKeys.isShared(target);
         }
-        return !shared ? channel : own ? channel + "\n" + SHARED_CHANNEL : SHARED_CHANNEL;
+        return !shared ? channel : own ? channel + "\n" + SharedKeys.CHANNEL : SharedKeys.CHANNEL;
     }
 
     public String guards() {
@@ -203,11 +156,11 @@ public final class KeyLayout {
 
     /** Returns the target that has this id, or null if no target of this application has. */
     public @Nullable InvalidationTarget target(String id) {
-        if (id.startsWith(SHARED_CACHE)) {
+        if (id.startsWith(SharedKeys.CACHE)) {
             return new InvalidationTarget(
-                    id, "", false, id.substring(SHARED_CACHE.length()).split(":", 2)[0]);
+                    id, "", false, id.substring(SharedKeys.CACHE.length()).split(":", 2)[0]);
         }
-        String start = id.startsWith(SHARED) ? SHARED : base;
+        String start = id.startsWith(SharedKeys.BASE) ? SharedKeys.BASE : base;
         int tab = id.indexOf('\t');
         int nameEnd = id.indexOf(':', start.length());
         if (!id.startsWith(start) || nameEnd < 0) {
@@ -228,7 +181,7 @@ public final class KeyLayout {
 
     /** The field of an entry's version keys. A shared cache has keys of its own, so that they expire with its entries. */
     public static String versionField(EntryAddress address) {
-        return isShared(address.cache()) ? "=" : address.cache();
+        return SharedKeys.isShared(address.cache()) ? "=" : address.cache();
     }
 
     /** The keys that a script gets for an entry: its own, then its version keys. */
@@ -236,12 +189,13 @@ public final class KeyLayout {
         int partition = partitionOf(address);
         List<String> keys = new ArrayList<>(3 + address.tags().size());
         keys.add(inPartition(address.key(), partition));
-        if (isShared(address.cache())) {
-            keys.add(inPartition(SHARED_ALL, partition));
-            withEnclosing(address.cache()).forEach(cache -> keys.add(inPartition(SHARED_CACHE + cache, partition)));
+        if (SharedKeys.isShared(address.cache())) {
+            keys.add(inPartition(SharedKeys.ALL, partition));
+            SharedKeys.withEnclosing(address.cache())
+                    .forEach(cache -> keys.add(inPartition(SharedKeys.CACHE + cache, partition)));
         }
         // Tags are the application's own, and too many of them are replaced by a clear of all its caches.
-        if (!isShared(address.cache()) || !address.tags().isEmpty()) {
+        if (!SharedKeys.isShared(address.cache()) || !address.tags().isEmpty()) {
             keys.add(inPartition(all, partition));
         }
         if (address.scope() != null) {
@@ -258,9 +212,9 @@ public final class KeyLayout {
         List<String> ids = new ArrayList<>(4 + address.tags().size());
         ids.add(entry(address).id());
         ids.add(everything().id());
-        if (isShared(address.cache())) {
-            ids.add(SHARED_ALL);
-            withEnclosing(address.cache()).forEach(cache -> ids.add(SHARED_CACHE + cache));
+        if (SharedKeys.isShared(address.cache())) {
+            ids.add(SharedKeys.ALL);
+            SharedKeys.withEnclosing(address.cache()).forEach(cache -> ids.add(SharedKeys.CACHE + cache));
         } else {
             ids.add(cache(address.cache(), null).id());
         }
@@ -283,8 +237,9 @@ public final class KeyLayout {
 
     /** One scope of a cache or, with none given, all of it. */
     public InvalidationTarget cache(String cache, @Nullable String scope) {
-        return isShared(cache)
-                ? new InvalidationTarget(SHARED_CACHE + cache + (scope == null ? "" : ":" + scope), "", false, cache)
+        return SharedKeys.isShared(cache)
+                ? new InvalidationTarget(
+                        SharedKeys.CACHE + cache + (scope == null ? "" : ":" + scope), "", false, cache)
                 : new InvalidationTarget(scope == null ? all : base + ":scope:" + scope, cache, false, cache);
     }
 
@@ -297,7 +252,7 @@ public final class KeyLayout {
     }
 
     public InvalidationTarget everythingShared() {
-        return new InvalidationTarget(SHARED_ALL, "", false, null);
+        return new InvalidationTarget(SharedKeys.ALL, "", false, null);
     }
 
     /** Returns the clears that cover the targets, for when there are too many to remember. */
@@ -312,7 +267,7 @@ public final class KeyLayout {
     }
 
     private InvalidationTarget everythingAround(InvalidationTarget target) {
-        return isShared(target) ? everythingShared() : everything();
+        return SharedKeys.isShared(target) ? everythingShared() : everything();
     }
 
     private static String scoped(@Nullable String scope, String encoded) {

@@ -17,6 +17,6 @@ public record Scope(@Nullable String value, @Nullable Home home) {
     }
 
     public boolean isShared() {
-        return home != null && KeyLayout.isShared(home.id());
+        return home != null && SharedKeys.isShared(home.id());
     }
 }

@@ -3,6 +3,7 @@ package dev.weir.cache.internal.parent;
 import com.github.benmanes.caffeine.cache.Policy;
 import dev.weir.cache.internal.model.CacheSettings;
 import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.model.SharedKeys;
 import dev.weir.internal.config.Durations;
 import dev.weir.internal.config.Settings;
 import java.nio.ByteBuffer;
@@ -171,7 +172,7 @@ public record Inherited(
             if (known == null || !known.getKey().equals(prefix)) {
                 known = Map.entry(
                         prefix,
-                        KeyLayout.sharedId(StandardCharsets.ISO_8859_1
+                        SharedKeys.idOf(StandardCharsets.ISO_8859_1
                                 .decode(prefix.duplicate())
                                 .toString()));
                 last = known;

@@ -20,7 +20,10 @@ public record Parent(CacheManager manager, Origin origin) {
         APPLICATION,
         /** Boot has built it, as it would have without Weir. */
         BOOT,
-        /** The application has not chosen it, as when Boot picks Redis for Weir's jars. Weir takes its settings, but not its identity. */
+        /**
+         * The application has not chosen it, as when Boot picks Redis for Weir's jars. Weir takes its settings, but not
+         * its identity.
+         */
         NOT_CHOSEN
     }
 

@@ -21,7 +21,10 @@ import org.springframework.data.redis.cache.RedisCacheManager;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 
-/** Decides whether Weir can serve one of the application's caches with the same results. If not, the cache stays with its manager. */
+/**
+ * Decides whether Weir can serve one of the application's caches with the same results. If not, the cache stays with
+ * its manager.
+ */
 public final class Takeover {
 
     private static final Pattern CHANGE = Pattern.compile("clear|invalidate|evict.*|put.*");
@@ -52,7 +55,10 @@ public final class Takeover {
         return directUses.get().cacheNames();
     }
 
-    /** Returns why the cache stays and how to move it, or null if Weir can serve it. Takes it without Spring's decorators. */
+    /**
+     * Returns why the cache stays and how to move it, or null if Weir can serve it. Takes it without Spring's
+     * decorators.
+     */
     public @Nullable String whyNot(Parent parent, String name, Cache cache) {
         Obstacle obstacle;
         if (cache.getClass() == RedisCache.class) {

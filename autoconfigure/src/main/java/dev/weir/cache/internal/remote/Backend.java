@@ -21,7 +21,10 @@ public interface Backend extends AutoCloseable {
 
     EntryStore memoryStore(LocalCache local, Supplier<CachePolicy> policy);
 
-    /** Call it before a shared cache is used. Until then, Redis need not allow their keys and their channel. It may block. */
+    /**
+     * Call it before a shared cache is used. Until then, Redis need not allow their keys and their channel. It may
+     * block.
+     */
     void share();
 
     /** Frees, in the background, the memory of a cleared cache's entries. */

@@ -22,7 +22,10 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Carries invalidations between nodes. A message is the sender's id and then one target id per line. The application has a channel, and all shared caches have another. */
+/**
+ * Carries invalidations between nodes. A message is the sender's id and then one target id per line. The application
+ * has a channel, and all shared caches have another.
+ */
 final class InvalidationChannel {
 
     private static final Log LOG = LogFactory.getLog(InvalidationChannel.class);

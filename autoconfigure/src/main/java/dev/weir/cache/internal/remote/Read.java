@@ -25,7 +25,10 @@ public sealed interface Read {
         final Fetched reply;
         final String token;
 
-        /** The records that the caller could not use. The fill keeps them ahead of its own, where their readers find them. */
+        /**
+         * The records that the caller could not use. The fill keeps them ahead of its own, where their readers find
+         * them.
+         */
         final List<EntryRecord> passedOver;
 
         /** The other records, which the fill keeps too. */

@@ -8,6 +8,7 @@ import dev.weir.cache.internal.model.CacheStats;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.model.SharedKeys;
 import dev.weir.cache.internal.model.Writers;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.config.Problems;
@@ -104,7 +105,7 @@ public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes 
     @Override
     public synchronized void share() {
         if (!shares) {
-            Throwable refusal = gateway.poll("ZCOUNT", KeyLayout.SHARED_GUARDS, "-inf", "+inf")
+            Throwable refusal = gateway.poll("ZCOUNT", SharedKeys.GUARDS, "-inf", "+inf")
                     .handle((count, failure) -> failure)
                     .join();
             if (refusal != null && Futures.cause(refusal) instanceof RedisRejectedException rejected) {
@@ -116,7 +117,7 @@ public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes 
                 problems.throwIfAny();
             }
             failovers.share();
-            channel.subscribe(KeyLayout.SHARED_CHANNEL, target -> {});
+            channel.subscribe(SharedKeys.CHANNEL, target -> {});
             carryOutOverdueGuards(layout.everythingShared()).join();
             shares = true;
         }

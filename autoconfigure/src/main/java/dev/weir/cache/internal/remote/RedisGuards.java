@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.model.SharedKeys;
 import dev.weir.cache.internal.model.Writers;
 import dev.weir.internal.async.OncePerMinute;
 import dev.weir.internal.redis.Args;
@@ -108,7 +109,7 @@ final class RedisGuards {
 
     private boolean share(String cache, List<Invalidator.Guard> shares) {
         // Another application may have put into a shared cache.
-        if (withPuts.contains(cache) || KeyLayout.isShared(cache) || withPuts.size() + standing.size() >= MAX_CACHES) {
+        if (withPuts.contains(cache) || SharedKeys.isShared(cache) || withPuts.size() + standing.size() >= MAX_CACHES) {
             return false;
         }
         Invalidator.Guard share = standing.computeIfAbsent(

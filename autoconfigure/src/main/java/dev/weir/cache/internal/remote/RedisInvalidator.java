@@ -7,6 +7,7 @@ import dev.weir.cache.internal.local.Stamps;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.model.SharedKeys;
 import dev.weir.cache.internal.model.Targets;
 import dev.weir.cache.internal.model.Writers;
 import dev.weir.internal.async.Futures;
@@ -80,7 +81,7 @@ final class RedisInvalidator implements Invalidator {
         Predicate<Supplier<Stream<InvalidationTarget>>> undelivered =
                 targets -> pending.get() > 0 && targets.get().anyMatch(this::mayBePending);
         this.guards = new RedisGuards(gateway, layout, layout.guards(), undelivered);
-        this.sharedGuards = new RedisGuards(gateway, layout, KeyLayout.SHARED_GUARDS, undelivered);
+        this.sharedGuards = new RedisGuards(gateway, layout, SharedKeys.GUARDS, undelivered);
         this.torn = new Targets(layout);
         this.backlogs = partitions.all().stream()
                 .map(partition -> new Backlog(
@@ -190,7 +191,7 @@ final class RedisInvalidator implements Invalidator {
 
     @Override
     public Guard guard(Collection<InvalidationTarget> targets) {
-        if (targets.stream().noneMatch(KeyLayout::isShared)) {
+        if (targets.stream().noneMatch(SharedKeys::isShared)) {
             return guards.open(targets);
         }
         List<Guard> parts = targets.stream().collect(Collectors.groupingBy(this::guardsOf)).entrySet().stream()
@@ -202,7 +203,7 @@ final class RedisInvalidator implements Invalidator {
     }
 
     RedisGuards guardsOf(InvalidationTarget target) {
-        return KeyLayout.isShared(target) ? sharedGuards : guards;
+        return SharedKeys.isShared(target) ? sharedGuards : guards;
     }
 
     List<RedisGuards> allGuards() {

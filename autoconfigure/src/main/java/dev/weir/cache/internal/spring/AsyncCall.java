@@ -134,7 +134,10 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
                 started::executor)));
     }
 
-    /** Reads the home and the scope on the calling thread, where a thread-local is set. A scope that uses {@code caller} waits for the subscription. */
+    /**
+     * Reads the home and the scope on the calling thread, where a thread-local is set. A scope that uses {@code caller}
+     * waits for the subscription.
+     */
     @Override
     void resolved(String name, CoreCache entries) {
         super.resolved(name, entries);

@@ -50,7 +50,7 @@ final class CoreCache {
     private final boolean hasTtlProperty;
     private final Set<Class<?>> trusted = ConcurrentHashMap.newKeySet();
 
-    /** Null unless its entries are among those of other names. */
+    /** Its own name in Redis, if it is counted among other names. Otherwise null. */
     private final @Nullable String ownId;
 
     private volatile @Nullable Opened opened;
@@ -139,7 +139,7 @@ final class CoreCache {
     /**
      * Returns null if the key is unusable. Spring takes any object, so that must not fail the call.
      *
-     * @param orText whether the key's text will do instead. A read that can load has no need to trust it
+     * @param orText whether to fall back on the key's {@code toString}, which may be the same for unequal keys
      */
     private @Nullable CoreKey of(
             Scope scope, Object key, @Nullable String label, Predicate<LocalEntry<?>> types, boolean orText) {

@@ -20,10 +20,13 @@ import org.springframework.cache.Cache;
 import org.springframework.cache.support.NoOpCache;
 import org.springframework.cache.transaction.TransactionAwareCacheDecorator;
 
-/** Serves the caches of one parent. It asks the parent on each call, as Spring would, since the answer may depend on the caller. */
+/**
+ * Serves the caches of one parent. It asks the parent on each call, as Spring would, since the answer may depend on the
+ * caller.
+ */
 public final class SpringCacheManager implements WeirCacheManager {
 
-    /** One that is forgotten is opened again. */
+    /** A cache that is forgotten is opened again. */
     private static final int MOST_REMEMBERED = 20_000;
 
     /** @param cache the parent's, without Spring's decorators */
@@ -47,7 +50,7 @@ public final class SpringCacheManager implements WeirCacheManager {
     /** The first answer for each name, which is the only one unless there are tenants. */
     private final Map<String, Served> first = new ConcurrentHashMap<>();
 
-    /** {@code listed} is false if another bean stands for this manager, as Boot's endpoint wants each cache once */
+    /** {@code listed} is false if another bean stands for this manager, as Boot's endpoint wants each cache once. */
     public SpringCacheManager(SpringCaches caches, Supplier<Optional<Parent>> parent, BooleanSupplier listed) {
         this.caches = caches;
         this.parent = parent;
@@ -79,7 +82,10 @@ public final class SpringCacheManager implements WeirCacheManager {
         return listed.getAsBoolean() ? names() : List.of();
     }
 
-    /** A manager with code of its own gets only its own names back, as it may refuse others outside a request. */
+    /**
+     * For a manager with code of its own, it lists only that manager's names. Boot asks for each at start-up, with no
+     * tenant.
+     */
     public Collection<String> names() {
         Parent known = parent();
         return Stream.concat(

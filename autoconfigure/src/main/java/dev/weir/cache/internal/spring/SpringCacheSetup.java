@@ -22,7 +22,10 @@ import org.springframework.cache.interceptor.CacheAspectSupport;
 import org.springframework.cache.interceptor.SimpleCacheResolver;
 import org.springframework.data.redis.cache.RedisCacheManager;
 
-/** Once the beans exist, puts Weir's manager in Spring's interceptor, opens the caches that it can, and stops a set-up that would go wrong. */
+/**
+ * Once the beans exist, puts Weir's manager in Spring's interceptor, opens the caches that it can, and stops a set-up
+ * that would go wrong.
+ */
 public final class SpringCacheSetup implements SmartInitializingSingleton {
 
     private static final Log LOG = LogFactory.getLog(SpringCacheSetup.class);
@@ -38,7 +41,7 @@ public final class SpringCacheSetup implements SmartInitializingSingleton {
     private final boolean isDefault;
     private final Problems problems = new Problems();
 
-    /** {@code isDefault} is false if the application hands caches to Weir's manager as it sees fit, or not at all */
+    /** {@code isDefault} is false if the application hands caches to Weir's manager as it sees fit, or not at all. */
     public SpringCacheSetup(
             SpringCacheManager manager,
             SpringCaches caches,

@@ -30,7 +30,10 @@ public final class SpringCaches {
 
     private static final Log LOG = LogFactory.getLog(SpringCaches.class);
 
-    /** Further names, as of one cache for each tenant, share their counts and their local memory. Their entries stay apart. */
+    /**
+     * Further names, as of one cache for each tenant, share their counts and their local memory. Their entries stay
+     * apart.
+     */
     static final int MOST_NAMES_COUNTED = 500;
 
     private static final String OTHER_NAMES = "(other names)";

@@ -57,7 +57,7 @@ record SpringMethod(
 
     private static final Pattern VARIABLE = Pattern.compile("#(\\w+)");
 
-    /** {@code sharesNoKey} says that it has no key, and nor has another method of its cache */
+    /** {@code sharesNoKey} says that it has no key, and nor has another method of its cache. */
     static SpringMethod of(
             AdvisedMethod advised,
             Class<?> beanClass,

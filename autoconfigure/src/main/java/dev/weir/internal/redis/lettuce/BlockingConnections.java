@@ -7,7 +7,10 @@ import org.springframework.core.env.Environment;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
-/** Gives geo data and scans a Lettuce factory: the application's or, beside another client such as Redisson, one of Weir's own. */
+/**
+ * Gives geo data and scans a Lettuce factory: the application's or, beside another client such as Redisson, one of
+ * Weir's own.
+ */
 public final class BlockingConnections implements AutoCloseable {
 
     private final ConfigurableListableBeanFactory beans;
