@@ -14,6 +14,7 @@ import dev.weir.testing.TestRedis;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -46,6 +47,8 @@ import org.springframework.cache.concurrent.ConcurrentMapCache;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.cache.support.CompositeCacheManager;
 import org.springframework.cache.support.SimpleCacheManager;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Primary;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
 import org.springframework.data.redis.cache.RedisCacheManager;
 import org.springframework.data.redis.cache.RedisCacheWriter;
@@ -258,7 +261,34 @@ class InheritedSettingsTest {
 
     record TakesTheFinalManager(FinalManager manager) {}
 
-    static class Encrypting extends JdkSerializationRedisSerializer {}
+    static class Scrambling extends JdkSerializationRedisSerializer {
+        @Override
+        public byte[] serialize(Object value) {
+            return Base64.getEncoder().encode(super.serialize(value));
+        }
+
+        @Override
+        public Object deserialize(byte[] bytes) {
+            return super.deserialize(Base64.getDecoder().decode(bytes));
+        }
+    }
+
+    static class Wrapped {
+        @Bean
+        CaffeineCacheManager inner() {
+            return new CaffeineCacheManager();
+        }
+
+        @Bean
+        @Primary
+        CacheManager outer(CaffeineCacheManager inner) {
+            return new CompositeCacheManager(inner);
+        }
+    }
+
+    record TakesTheInnerManager(CaffeineCacheManager manager) {}
+
+    record TakesTheCache(Cache cache) {}
 
     static class Routing extends LettuceConnectionFactory {
         Routing() {
@@ -300,8 +330,8 @@ class InheritedSettingsTest {
         server.setDatabase(3);
         LettuceConnectionFactory elsewhere = new LettuceConnectionFactory(server);
         elsewhere.start();
-        RedisCacheConfiguration encrypted = redis().serializeValuesWith(
-                        RedisSerializationContext.SerializationPair.fromSerializer(new Encrypting()));
+        RedisCacheConfiguration encrypted = redis().prefixCacheNameWith(keyPrefix + "scrambled:")
+                .serializeValuesWith(RedisSerializationContext.SerializationPair.fromSerializer(new Scrambling()));
         App.Builder inMemory = with(factory -> new CaffeineCacheManager());
         List<Map.Entry<String, App.Builder>> reasons = List.of(
                 entry(
@@ -329,6 +359,12 @@ class InheritedSettingsTest {
                 entry(
                         "which Weir is not in front of",
                         application.with(FinalManager.class, TakesTheFinalManager.class)),
+                entry("which Weir is not in front of", application.with(Wrapped.class, TakesTheInnerManager.class)),
+                entry(
+                        "code uses it as the bean",
+                        application
+                                .bean("users", Cache.class, new ConcurrentMapCache("users"))
+                                .with(TakesTheCache.class)),
                 entry("reaches its keys in Redis directly", application.with(Logout.class)));
         try {
             for (Map.Entry<String, App.Builder> reason : reasons) {

@@ -2,6 +2,8 @@ package dev.weir.cache.internal.parent;
 
 import dev.weir.internal.config.MethodCode;
 import java.lang.reflect.Proxy;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -14,7 +16,6 @@ import org.springframework.data.redis.cache.RedisCache;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
 import org.springframework.data.redis.cache.RedisCacheWriter;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
-import org.springframework.data.redis.serializer.RedisSerializer;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -26,7 +27,7 @@ record RedisObstacles(ConfigurableListableBeanFactory beans) {
             Pattern.compile("java\\.(?!.*(ThreadLocal|ScopedValue)).*|\\[.*|kotlin\\..*|reactor\\..*"
                     + "|org\\.springframework\\.(data\\.redis|util|dao)\\..*|.*\\.Log(ger)?(Factory)?");
 
-    private static final Pattern ENCRYPTION = Pattern.compile("(?i:crypt|cipher)|Aes|AES|Sm4|SM4");
+    private static final String PROBE = "text that a serializer leaves readable";
 
     private static final ClassValue<Boolean> IS_PLAIN_WRITER = new ClassValue<>() {
         @Override
@@ -41,18 +42,6 @@ record RedisObstacles(ConfigurableListableBeanFactory beans) {
         }
     };
 
-    private static final ClassValue<Boolean> ENCRYPTS = new ClassValue<>() {
-        @Override
-        protected Boolean computeValue(Class<?> type) {
-            return Inherited.ownClassesOf(type)
-                    .anyMatch(own -> ENCRYPTION.matcher(own.getSimpleName()).find()
-                            || MethodCode.callsOf(own)
-                                    .anyMatch(call -> ENCRYPTION
-                                            .matcher(call.owner() + "." + call.name())
-                                            .find()));
-        }
-    };
-
     @Nullable
     Obstacle find(RedisCache cache) {
         RedisCacheConfiguration configuration = cache.getCacheConfiguration();
@@ -63,10 +52,10 @@ record RedisObstacles(ConfigurableListableBeanFactory beans) {
         if (!IS_PLAIN_WRITER.get(cache.getNativeCache().getClass())) {
             return Obstacle.inManager("its RedisCacheWriter may change its keys");
         }
-        if (fieldsOf(configuration.getValueSerializationPair().getWriter(), RedisSerializer.class).stream()
-                .anyMatch(serializer -> serializer != null && ENCRYPTS.get(serializer.getClass()))) {
+        if (hidesText(configuration)) {
             return new Obstacle(
-                    "its serializer may encrypt its values", "remove that, and set store: local in weir.caches");
+                    "its serializer may encrypt its values",
+                    "remove that serializer and, for secrets, set store: local in weir.caches");
         }
         return usesWeirsRedis(cache.getNativeCache())
                 ? null
@@ -75,11 +64,25 @@ record RedisObstacles(ConfigurableListableBeanFactory beans) {
                         "build it on the application's main RedisConnectionFactory");
     }
 
+    private static boolean hidesText(RedisCacheConfiguration configuration) {
+        try {
+            // Some formats mark the last character of a text.
+            ByteBuffer stored = configuration.getValueSerializationPair().write(PROBE + ".");
+            return !StandardCharsets.ISO_8859_1.decode(stored).toString().contains(PROBE);
+        } catch (RuntimeException takesOneTypeOnly) {
+            return false;
+        }
+    }
+
     /** A factory with code of the application's may give each tenant another database. */
     private boolean usesWeirsRedis(RedisCacheWriter writer) {
         RedisConnectionFactory main =
                 beans.getBeanProvider(RedisConnectionFactory.class).getIfUnique();
-        List<@Nullable Object> used = fieldsOf(writer, RedisConnectionFactory.class);
+        List<@Nullable Object> used = new ArrayList<>();
+        ReflectionUtils.doWithFields(
+                writer.getClass(),
+                field -> used.add(field.get(writer)),
+                field -> RedisConnectionFactory.class.isAssignableFrom(field.getType()) && field.trySetAccessible());
         return main != null
                 && ClassUtils.getMethod(AopProxyUtils.ultimateTargetClass(main), "getConnection")
                         .getDeclaringClass()
@@ -87,14 +90,5 @@ record RedisObstacles(ConfigurableListableBeanFactory beans) {
                         .matches("org\\.(springframework|redisson)\\..*")
                 && !used.isEmpty()
                 && used.stream().allMatch(main::equals);
-    }
-
-    private static List<@Nullable Object> fieldsOf(Object owner, Class<?> type) {
-        List<@Nullable Object> values = new ArrayList<>();
-        ReflectionUtils.doWithFields(
-                owner.getClass(),
-                field -> values.add(field.get(owner)),
-                field -> type.isAssignableFrom(field.getType()) && field.trySetAccessible());
-        return values;
     }
 }
