@@ -2,6 +2,7 @@ package dev.weir.autoconfigure.internal.boot;
 
 import dev.weir.cache.WeirCacheManager;
 import dev.weir.cache.internal.parent.Parent;
+import dev.weir.cache.internal.parent.Resolvers;
 import dev.weir.cache.internal.spring.SpringCacheManager;
 import dev.weir.cache.internal.spring.SpringCaches;
 import java.lang.reflect.Modifier;
@@ -137,11 +138,9 @@ public final class CacheManagerProxies implements BeanPostProcessor, PriorityOrd
     private Optional<Parent> findConfigured() {
         CacheAspectSupport aspect =
                 beans.getBeanProvider(CacheAspectSupport.class).getIfUnique();
-        return choice().servesAnnotations()
-                        && aspect != null
-                        && aspect.getCacheResolver() instanceof SimpleCacheResolver resolver
-                        && resolver.getClass() == SimpleCacheResolver.class
-                        && !(resolver.getCacheManager() instanceof WeirCacheManager)
+        SimpleCacheResolver resolver =
+                choice().servesAnnotations() && aspect != null ? Resolvers.simpleOf(aspect) : null;
+        return resolver != null && !(resolver.getCacheManager() instanceof WeirCacheManager)
                 ? Optional.of(new Parent(resolver.getCacheManager(), Parent.Origin.APPLICATION))
                 : Optional.empty();
     }

@@ -48,7 +48,8 @@ record ValueEncoder<V>(NamedCache cache, ValueCodec<V> codec, boolean copies, Ca
             return null;
         }
         long since = clock.nanos();
-        boolean keepsAny = key.terms().keepsAnyValue() && !cache.policyOf(key).storeIsSet();
+        CachePolicy policy = cache.policyOf(key);
+        boolean keepsAny = key.terms().keepsAnyValue() && !policy.storeIsSet();
         boolean changesInPlace = keepsAny && HeapSize.holds(value, ValueEncoder::isMeantToChange) && mayShare(value);
         // What is changed in place cannot be loaded again either.
         long ttlMillis = ttlMillis(key, value, put || changesInPlace);
@@ -59,7 +60,7 @@ record ValueEncoder<V>(NamedCache cache, ValueCodec<V> codec, boolean copies, Ca
         String author = key.terms().author();
         Encoded<V> encoded = value == null && !author.isEmpty()
                 ? AuthoredNull.encode(author)
-                : changesInPlace ? shared(value) : encode(cache.policyOf(key), value, keepsAny);
+                : changesInPlace ? shared(value) : encode(policy, value, keepsAny);
         return encoded == null ? null : new Prepared<>(encoded, put, ttlMillis, since);
     }
 

@@ -65,15 +65,15 @@ record CacheReads(CoreCache entries, RecentMisses recent, Continuations continua
         if (call == null) {
             recent.take(entry);
         }
-        Result<Object> result = entry.inMemory(call == null ? Context.empty() : call.context(), true);
-        if (result == null) {
-            Supplier<CompletableFuture<Result<Object>>> code =
-                    () -> Result.<Object>call(valueLoader).toFuture();
-            result = call instanceof PlainCall plain
-                    ? plain.await(load(key, entry, code, plain))
-                    : CallerThread.run(thread -> entry.cache().get(entry.key(), code, thread));
+        Result<Object> hit = entry.inMemory(call == null ? Context.empty() : call.context(), true);
+        if (hit != null) {
+            return hit;
         }
-        return result;
+        Supplier<CompletableFuture<Result<Object>>> code =
+                () -> Result.<Object>call(valueLoader).toFuture();
+        return call instanceof PlainCall plain
+                ? plain.await(load(key, entry, code, plain))
+                : CallerThread.run(thread -> entry.cache().get(entry.key(), code, thread));
     }
 
     CompletableFuture<@Nullable ValueWrapper> retrieve(Object key, @Nullable CacheCall call) {
@@ -146,7 +146,7 @@ record CacheReads(CoreCache entries, RecentMisses recent, Continuations continua
         if (hit != null) {
             return CompletableFuture.<@Nullable ValueWrapper>completedFuture(wrap(hit));
         }
-        return call.lookUp(entries, key, entry).<@Nullable ValueWrapper>thenApply(found -> wrap(found));
+        return call.lookUp(entries, key, entry).<@Nullable ValueWrapper>thenApply(CacheReads::wrap);
     }
 
     private @Nullable Result<Object> peekAndRemember(CoreKey entry) {

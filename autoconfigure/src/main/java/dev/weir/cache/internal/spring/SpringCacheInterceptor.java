@@ -2,6 +2,7 @@ package dev.weir.cache.internal.spring;
 
 import dev.weir.cache.internal.codec.json.ValueCodecs;
 import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.parent.Resolvers;
 import dev.weir.cache.internal.parent.SpringAnnotations;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.ReturnAdapter;
@@ -132,11 +133,11 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
 
     /** Where Spring would do no more than look the arguments up, a local hit skips its interceptor. */
     private @Nullable Result<Object> localHit(SpringMethod method, MethodInvocation invocation) {
+        SimpleCacheResolver resolver = Resolvers.simpleOf(spring);
         if (method.soleCache() != null
                 && spring.getClass() == CacheInterceptor.class
                 && spring.getKeyGenerator().getClass() == SimpleKeyGenerator.class
-                && spring.getCacheResolver() instanceof SimpleCacheResolver resolver
-                && resolver.getClass() == SimpleCacheResolver.class
+                && resolver != null
                 && resolver.getCacheManager() instanceof SpringCacheManager manager
                 && manager.resolve(method.soleCache()) instanceof SpringCache cache) {
             return cache.reads().localHit(SimpleKeyGenerator.generateKey(invocation.getArguments()), method);
@@ -154,15 +155,16 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
             }
         }
         AdvisedMethod advised = AdvisedMethod.of(method, target.getClass());
-        Collection<CacheOperation> operations = Objects.requireNonNull(spring.getCacheOperationSource())
-                .getCacheOperations(method, AopProxyUtils.ultimateTargetClass(target));
+        Collection<CacheOperation> operations = Objects.requireNonNullElse(
+                Objects.requireNonNull(spring.getCacheOperationSource())
+                        .getCacheOperations(method, AopProxyUtils.ultimateTargetClass(target)),
+                List.of());
         SpringMethod plan = SpringMethod.of(
                 advised,
                 target.getClass(),
-                Objects.requireNonNullElse(operations, List.of()),
+                operations,
                 beans.getBean(KeyEncoder.class),
-                advised.parameterCount() == 0
-                        && sharesNoKey(advised, Objects.requireNonNullElse(operations, List.of())));
+                advised.parameterCount() == 0 && sharesNoKey(advised, operations));
         beans.getBean(ValueCodecs.class).trust(advised.type(), SpringMethod.storedType(advised));
         plans.put(method, Stream.concat(known.stream(), Stream.of(plan)).toList());
         return plan;

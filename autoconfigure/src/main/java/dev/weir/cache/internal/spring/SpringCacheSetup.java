@@ -3,6 +3,7 @@ package dev.weir.cache.internal.spring;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.model.CacheDefinition;
 import dev.weir.cache.internal.parent.Parent;
+import dev.weir.cache.internal.parent.Resolvers;
 import dev.weir.cache.internal.parent.SpringAnnotations;
 import dev.weir.internal.config.MisconfigurationException;
 import dev.weir.internal.config.Names;
@@ -81,7 +82,8 @@ public final class SpringCacheSetup implements SmartInitializingSingleton {
         }
         List<SpringAnnotations.Use> served =
                 uses.stream().filter(SpringAnnotations.Use::usesDefaultManager).toList();
-        if (isDefault && (parent == null || parent.isPlain())) {
+        boolean needsNoRequest = parent == null || parent.isPlain();
+        if (isDefault && needsNoRequest) {
             served.forEach(use -> checkTtlInName(use, parent));
         }
         if (parent != null) {
@@ -89,26 +91,23 @@ public final class SpringCacheSetup implements SmartInitializingSingleton {
             Set<String> namesInCode = caches.core().takeover().namesInCode();
             if (parent.origin() != Parent.Origin.NOT_CHOSEN) {
                 link(served, namesInCode);
-            }
-            if (parent.origin() != Parent.Origin.NOT_CHOSEN && parent.manager() instanceof RedisCacheManager) {
-                caches.core().registry().share();
+                if (parent.manager() instanceof RedisCacheManager) {
+                    caches.core().registry().share();
+                }
             }
             served.stream().map(SpringAnnotations.Use::name).distinct().forEach(this::checkIsOneCache);
         }
         // Meters and endpoints then show them from the start. A manager with code of its own may need a request.
         Stream.concat(initialNames.stream(), served.stream().map(SpringAnnotations.Use::name))
-                .forEach(
-                        parent == null || parent.isPlain()
-                                ? this::tryToOpen
-                                : caches.core().registry()::declare);
+                .forEach(needsNoRequest ? this::tryToOpen : caches.core().registry()::declare);
         problems.throwIfAny();
     }
 
     private void serve(CacheAspectSupport aspect) {
+        SimpleCacheResolver resolver = Resolvers.simpleOf(aspect);
         if (aspect.getCacheResolver() == null) {
             aspect.setCacheManager(manager);
-        } else if (aspect.getCacheResolver() instanceof SimpleCacheResolver resolver
-                && resolver.getClass() == SimpleCacheResolver.class) {
+        } else if (resolver != null) {
             resolver.setCacheManager(manager);
         }
     }
