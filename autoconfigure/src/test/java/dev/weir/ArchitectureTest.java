@@ -33,7 +33,7 @@ class ArchitectureTest {
         "dev.weir, internal < limit|cache|geo|keyspace < web|actuate < autoconfigure",
         "dev.weir.internal, kotlin < config|key|async|embedded < aop|redis < expression",
         "dev.weir.internal.redis, connection < topology < dispatch < lettuce",
-        "dev.weir.cache.internal, codec < model < local < remote < tx < core|parent < aop|api|spring",
+        "dev.weir.cache.internal, codec < model < local < remote < tx < core|parent < aop|api|spring|database",
         "dev.weir.cache.internal.codec, type < node < graph < json",
         "dev.weir.limit.internal, rate < model < decision < store < engine|override < registry < aop|api",
         "dev.weir.limit.internal.store, memory < redis < prefetch",

@@ -1,6 +1,7 @@
 package dev.weir.autoconfigure;
 
 import dev.weir.autoconfigure.internal.boot.CacheManagerChoice;
+import dev.weir.autoconfigure.internal.boot.DataSourceProxies;
 import dev.weir.autoconfigure.internal.check.SecurityFirst;
 import dev.weir.autoconfigure.internal.settings.WeirEnabled;
 import dev.weir.autoconfigure.internal.settings.WeirProperties;
@@ -53,6 +54,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Role;
+import org.springframework.core.env.Environment;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Sets up {@code @Cached}, {@code @Invalidates} and {@link Caches}. */
@@ -105,25 +107,42 @@ public final class WeirCacheAutoConfiguration {
                 ObjectProvider<RedisGateway> gateway,
                 ObjectProvider<Keyspace> keyspace,
                 TransactionTracker transactions,
+                DataSourceProxies dataSources,
                 KeyEncoder keys,
                 CachePolicies policies,
                 WeirSettings settings,
                 Continuations continuations,
                 ObjectProvider<ObservationRegistry> observations,
                 BeanFactory beans) {
-            return new CacheRegistry(
+
+            CacheRegistry registry = new CacheRegistry(
                     settings.properties().enabled() ? gateway.getIfAvailable() : null,
                     pattern -> keyspace.getObject()
                             .withRepeats()
                             .withPause(SCAN_PAUSE)
                             .scan(pattern),
                     transactions,
+                    dataSources.database(),
                     keys,
                     policies,
                     new CacheClock(WeirAutoConfiguration.testClock(beans)),
                     continuations,
                     SingletonSupplier.of(() -> observations.getIfUnique(() -> ObservationRegistry.NOOP)),
                     beans.containsBean(CacheManagerChoice.WEIRS));
+            dataSources.start(registry);
+            return registry;
+        }
+
+        @Bean
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        static DataSourceProxies weirDataSourceProxies(ConfigurableListableBeanFactory beans, Environment environment) {
+            return new DataSourceProxies(beans, environment);
+        }
+
+        @Bean
+        SmartInitializingSingleton weirTableChecks(
+                DataSourceProxies dataSources, CacheRegistry registry, CachePolicies policies) {
+            return () -> dataSources.finish(registry, policies);
         }
 
         @Bean

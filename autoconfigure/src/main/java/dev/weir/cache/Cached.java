@@ -95,6 +95,22 @@ public @interface Cached {
     String[] tags() default {};
 
     /**
+     * The database tables whose writes invalidate the entry, so that no {@link Invalidates} is needed: {@code auto} for those
+     * that its load read, their names, or both. {@code none} opts out of {@code weir.defaults.cache.tables}. Off by default.
+     *
+     * <p>Weir sees what this application reads and writes through its {@code DataSource} beans. A load that reads no table
+     * there, on its own thread, is not stored with {@code auto} alone. For any other write, call {@link Caches#invalidateTable}.
+     */
+    String[] tables() default {};
+
+    /**
+     * The share of hits, such as {@code 1%}, for which the method is run again in the background. An entry that differs, with no
+     * invalidation to explain it, is logged, counted and removed. The method must be safe to repeat, and its arguments must not
+     * be changed after the call. Off by default.
+     */
+    String verify() default "";
+
+    /**
      * The age, less than {@link #ttl}, past which the entry is reloaded while callers get the current value. Off by default.
      */
     String refreshAfter() default "";

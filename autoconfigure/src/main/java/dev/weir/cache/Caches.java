@@ -34,6 +34,16 @@ public interface Caches {
      */
     void invalidateTag(String tag);
 
+    /**
+     * Removes the entries that depend on a {@linkplain Cached#tables table}, in every cache and scope and on every node. Call it
+     * after a write that has not gone through this application's {@code DataSource}. In a transaction this is done when that
+     * ends.
+     *
+     * @param table as it is written in SQL; letter case, quotes and a schema make no difference
+     * @throws IllegalArgumentException if that is no name of a table
+     */
+    void invalidateTable(String table);
+
     /** Clears every cache of the application, in every scope and on every node: between tests, for instance. */
     void invalidateAll();
 }

@@ -13,6 +13,8 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.hibernate.Hibernate;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.ComponentScan;
+import org.springframework.context.annotation.FilterType;
 import org.springframework.context.annotation.Import;
 import org.springframework.data.domain.Page;
 import org.springframework.data.domain.Pageable;
@@ -31,7 +33,12 @@ import org.springframework.transaction.annotation.Transactional;
 
 /** An application on Spring Data JPA. Its nodes share one H2 database. */
 @EnableTransactionManagement
-@EnableJpaRepositories(considerNestedRepositories = true)
+@EnableJpaRepositories(
+        considerNestedRepositories = true,
+        includeFilters =
+                @ComponentScan.Filter(
+                        type = FilterType.ASSIGNABLE_TYPE,
+                        classes = {Library.Authors.class, Library.Books.class}))
 @Import(Library.Desk.class)
 class Library {
 

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.CacheSettings;
+import dev.weir.cache.internal.model.Tables;
 import dev.weir.internal.config.MisconfigurationException;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
@@ -205,7 +206,9 @@ class SettingsTest {
                             false,
                             CacheSettings.Refresh.CALLER,
                             null,
-                            true));
+                            true,
+                            Tables.UNSET,
+                            0));
             assertThat(registry.find("sound-by-default-name").policy())
                     .extracting(CachePolicy::ttl, CachePolicy::localTtl, CachePolicy::nullTtl)
                     .containsExactly(ofSeconds(5), ofSeconds(9), ofSeconds(5));

@@ -18,6 +18,7 @@ import java.util.concurrent.atomic.LongAdder;
 public record CacheMeters(CacheRegistry caches) implements MeterBinder {
 
     private static final String HITS = "Keys that a cache answered";
+    private static final String VERIFIED = "Entries that verify compared with their method";
 
     @Override
     public void bindTo(MeterRegistry registry) {
@@ -39,6 +40,8 @@ public record CacheMeters(CacheRegistry caches) implements MeterBinder {
         count(registry, "weir.cache.load.failures", tags, stats.failedLoads, "Loads that threw");
         count(registry, "weir.cache.stale.serves", tags, stats.staleServes, "Old values served as the load threw");
         count(registry, "weir.cache.unreadable", tags, stats.unreadable, "Stored values that could not be read");
+        count(registry, "weir.cache.verifications", tags.and("outcome", "fresh"), stats.verifiedFresh, VERIFIED);
+        count(registry, "weir.cache.verifications", tags.and("outcome", "stale"), stats.verifiedStale, VERIFIED);
         for (Uncached reason : Uncached.values()) {
             Tags why = tags.and("reason", Names.kebab(reason));
             count(registry, "weir.cache.uncached", why, stats.uncached(reason), "Values that were not stored");

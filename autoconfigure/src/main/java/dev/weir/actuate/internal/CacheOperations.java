@@ -46,11 +46,16 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys) {
 
     Json invalidateTag(@Nullable String tag, @Nullable String typedScope) {
         if (tag == null) {
-            throw new IllegalArgumentException("Give tag, or name one cache in the path");
+            throw new IllegalArgumentException("Give tag or table, or name one cache in the path");
         }
         String scope = typedScope == null ? null : keys.parse(typedScope);
         invalidate(List.of(registry.tag(scope, keys.encode(tag))));
         return new Json().put("tag", tag).put("scope", scope);
+    }
+
+    Json invalidateTable(String table) {
+        invalidate(registry.table(table));
+        return new Json().put("table", table);
     }
 
     int pendingInvalidations() {
@@ -75,6 +80,7 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys) {
                 .put("settings", settings(cache.policy()))
                 .put("cachedBy", cache.definition().cachedMethods())
                 .put("invalidatedBy", cache.definition().invalidatingMethods())
+                .put("tables", cache.tablesRead())
                 .put("localEntries", cache.localSize())
                 .put("counts", counts(cache.stats()));
     }
@@ -100,6 +106,8 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys) {
                         "ttlFrom",
                         policy.ttlFrom() == null ? null : policy.ttlFrom().text())
                 .put("copy", policy.copy())
+                .put("tables", policy.tables().words())
+                .put("verify", policy.verify())
                 .put("enabled", policy.enabled());
     }
 
@@ -116,6 +124,9 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys) {
                 .put("loadFailures", stats.failedLoads.sum())
                 .put("staleServes", stats.staleServes.sum())
                 .put("unreadable", stats.unreadable.sum())
-                .put("uncached", uncached);
+                .put("uncached", uncached)
+                .put(
+                        "verifications",
+                        new Json().put("fresh", stats.verifiedFresh.sum()).put("stale", stats.verifiedStale.sum()));
     }
 }

@@ -154,9 +154,17 @@ public final class WeirEndpoint {
     /** {@code DELETE /caches} */
     @DeleteOperation
     public WebEndpointResponse<Map<String, Object>> removeTagged(
-            @Selector String kind, @Nullable String tag, @Nullable String scope) {
+            @Selector String kind, @Nullable String tag, @Nullable String scope, @Nullable String table) {
         return attempt(() -> switch (kind) {
-            case CACHES -> invalidated(features().caches.invalidateTag(tag, scope));
+            case CACHES -> {
+                if (table != null && (tag != null || scope != null)) {
+                    throw new IllegalArgumentException("A table is invalidated in every scope, with no tag or scope");
+                }
+                yield invalidated(
+                        table != null
+                                ? features().caches.invalidateTable(table)
+                                : features().caches.invalidateTag(tag, scope));
+            }
             default -> throw noRoute();
         });
     }
@@ -178,7 +186,7 @@ public final class WeirEndpoint {
         return EndpointException.notFound(
                 "GET takes limits/{name}, caches/{name} or memory."
                         + " POST takes limits/{name}/override or limits/{name}/block."
-                        + " DELETE takes limits/{name}, which also lifts a block, limits/{name}/override, caches/{name} or caches?tag=");
+                        + " DELETE takes limits/{name}, which also lifts a block, limits/{name}/override, caches/{name}, caches?tag= or caches?table=");
     }
 
     /** Boot's error page hides messages by default, and an operator needs the cause. */

@@ -7,7 +7,10 @@ import dev.weir.internal.config.Settings;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.RecordComponent;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.MethodParameter;
 import org.springframework.core.annotation.AnnotationUtils;
@@ -63,6 +66,13 @@ public record AttributeReader(
             } catch (ConversionFailedException failed) {
                 mistake(attribute + ": " + Settings.explain(failed));
             }
+        }
+        if (given instanceof String[] raws && type.isCollection()) {
+            List<String> texts = Stream.of(raws)
+                    .map(raw -> text(attribute, raw))
+                    .filter(Objects::nonNull)
+                    .toList();
+            return texts.isEmpty() ? null : texts;
         }
         Object[] values = ObjectUtils.isArray(given) ? ObjectUtils.toObjectArray(given) : new Object[0];
         if (values.length > 1) {

@@ -5,17 +5,13 @@ import dev.weir.cache.internal.parent.Parent;
 import dev.weir.cache.internal.parent.Resolvers;
 import dev.weir.cache.internal.spring.SpringCacheManager;
 import dev.weir.cache.internal.spring.SpringCaches;
-import java.lang.reflect.Modifier;
-import java.lang.reflect.Proxy;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.ProxyFactory;
-import org.springframework.aop.target.SingletonTargetSource;
 import org.springframework.beans.factory.BeanCreationException;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -59,24 +55,12 @@ public final class CacheManagerProxies implements BeanPostProcessor, PriorityOrd
         }
         target = manager;
         Class<?> type = ClassUtils.getUserClass(bean);
-        Class<?> extended = extendable(type);
-        if (extended != type && CacheManagerChoice.isInjected(type, beans)) {
+        if (BeanProxies.extendable(type) != type && CacheManagerChoice.isInjected(type, beans)) {
             // Takeover then finds that code can go around Weir, and leaves the caches where they are.
             return bean;
         }
         Supplier<SpringCacheManager> front = SingletonSupplier.of(() -> frontOf(manager));
-        ProxyFactory proxy = new ProxyFactory();
-
-        proxy.setTargetSource(new SingletonTargetSource(bean) {
-            private static final long serialVersionUID = 1L;
-
-            @Override
-            public Class<?> getTargetClass() {
-                return extended;
-            }
-        });
-        proxy.setProxyTargetClass(extended != Object.class && !Proxy.isProxyClass(extended));
-        proxy.setInterfaces(ClassUtils.getAllInterfaces(bean));
+        ProxyFactory proxy = BeanProxies.factoryFor(bean);
         proxy.addInterface(WeirCacheManager.class);
         proxy.addAdvice((MethodInterceptor) call -> {
             String method = call.getMethod().getName();
@@ -93,16 +77,6 @@ public final class CacheManagerProxies implements BeanPostProcessor, PriorityOrd
             return method.equals("getCacheNames") ? front.get().names() : call.proceed();
         });
         return proxy.getProxy(beans.getBeanClassLoader());
-    }
-
-    /** A proxy cannot pass on a final method, and Kotlin's classes and methods are final by default. */
-    private static Class<?> extendable(Class<?> type) {
-        boolean isFinal = Modifier.isFinal(type.getModifiers())
-                || Stream.of(type.getMethods())
-                        .anyMatch(method -> Modifier.isFinal(method.getModifiers())
-                                && !Modifier.isStatic(method.getModifiers())
-                                && !method.getDeclaringClass().getName().matches("(java|org\\.springframework)\\..*"));
-        return isFinal && !Proxy.isProxyClass(type) ? extendable(type.getSuperclass()) : type;
     }
 
     /**

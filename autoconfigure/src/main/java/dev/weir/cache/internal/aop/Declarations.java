@@ -61,7 +61,7 @@ final class Declarations {
     NamedCache cached(AdvisedMethod advised, @Nullable String explicitName, Cached annotation, AttributeReader reader) {
         Problems problems = reader.problems();
         CacheSettings settings = reader.settings(annotation, CacheSettings.class);
-        settings.checkDurations((attribute, why) -> reader.mistake(attribute + ": " + why));
+        settings.check((attribute, why) -> reader.mistake(attribute + ": " + why));
         Expr ttlFrom = TtlFrom.parse(reader, "ttlFrom", settings.ttlFrom());
 
         String name = explicitName != null ? explicitName : advised.defaultName();
@@ -98,6 +98,9 @@ final class Declarations {
     private static Map<String, String> attributes(CacheSettings annotation, CacheSettings properties) {
         Map<String, String> set = new TreeMap<>();
         Settings.asMap(annotation).forEach((attribute, value) -> set.put(attribute, print(value)));
+        set.computeIfPresent(
+                "tables", (same, typed) -> annotation.parsedTables().words().toString());
+        set.computeIfPresent("verify", (same, typed) -> 100 * annotation.verifiedShare() + "%");
         set.keySet().removeAll(Settings.asMap(properties).keySet());
         return set;
     }

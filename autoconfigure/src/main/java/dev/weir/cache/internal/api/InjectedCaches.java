@@ -58,6 +58,11 @@ public final class InjectedCaches implements Caches {
     }
 
     @Override
+    public void invalidateTable(String table) {
+        invalidate(registry.table(table));
+    }
+
+    @Override
     public void invalidateAll() {
         invalidate(registry.everything());
     }

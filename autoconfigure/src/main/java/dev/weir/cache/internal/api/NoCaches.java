@@ -24,6 +24,9 @@ public final class NoCaches implements Caches {
     public void invalidateTag(String tag) {}
 
     @Override
+    public void invalidateTable(String table) {}
+
+    @Override
     public void invalidateAll() {}
 
     private static final class Empty<V> implements Cache<V> {

@@ -64,6 +64,7 @@ final class BatchLookup<K, V> {
     private final boolean refreshesLater;
     private final Origin origin;
     private final Map<K, Item> items = new LinkedHashMap<>();
+    private TablesRead tables = TablesRead.NONE;
 
     /** Partitions that are left alone for the rest of the call, so that an outage costs it one timeout. */
     private final Set<Integer> unavailable = ConcurrentHashMap.newKeySet();
@@ -84,14 +85,16 @@ final class BatchLookup<K, V> {
         keysById.forEach((id, key) -> items.put(id, new Item(key)));
         List<Item> unknown = List.copyOf(missing().values());
         // A load on another thread would leave the transaction, so an asynchronous call is not cached in one.
-        if (unknown.isEmpty() || (origin.unit().writesOnThisThread() && !(executor instanceof CallerThread))) {
+        if (unknown.isEmpty()
+                || origin.mustShowSql(parts.cache().policy())
+                || (origin.unit().writesOnThisThread() && !(executor instanceof CallerThread))) {
             return load();
         }
         Mode mode = loader.role() == Loader.Role.REFRESHER
                 ? Mode.LEASE
                 : refreshesLater ? Mode.FENCE : Mode.FENCE_OR_REFRESH;
         CompletableFuture<Result<Map<K, V>>> loaded = inTurn(
-                        unknown, 0, item -> read(item, reader.address(item.key), mode))
+                        unknown, 0, item -> read(item, reader.addressToLoad(item.key), mode))
                 .thenComposeAsync(done -> load(), executor);
         return mode == Mode.LEASE ? loaded.whenComplete((result, failure) -> unknown.forEach(this::endLease)) : loaded;
     }
@@ -120,7 +123,7 @@ final class BatchLookup<K, V> {
         if (read instanceof Read.Unavailable) {
             unavailable.add(partitionOf(address));
         }
-        if (isBypassed(address)) {
+        if (isBypassed(read.address())) {
             return Futures.DONE;
         }
         item.read = read;
@@ -135,6 +138,7 @@ final class BatchLookup<K, V> {
                 return Futures.DONE;
             }
             item.answer = reader.storeHit(item.key, entry);
+            parts.loads().served(read.address(), origin.loads());
             return item.answer != null ? Futures.DONE : read(item, address, Mode.REPLACE);
         }
         return Futures.DONE;
@@ -149,6 +153,11 @@ final class BatchLookup<K, V> {
                     .ifPresent(due -> parts.refresher().submit(parts.cache(), due.key, loader.again()));
         }
         Map<K, Item> missing = missing();
+        if (missing.size() < items.size()
+                && loader.role() != Loader.Role.REFRESHER
+                && parts.verifier().picks(parts.cache().policy())) {
+            parts.verifier().submit(parts.cache(), items.values().iterator().next().key, loader.again());
+        }
         if (missing.isEmpty()) {
             return assemble(Map.of()).toFuture();
         }
@@ -164,7 +173,11 @@ final class BatchLookup<K, V> {
                         null,
                         missing.size(),
                         origin,
-                        () -> missing.values().forEach(item -> item.outdated = true),
+                        parts.cache().policy(),
+                        (outdated, read) -> {
+                            missing.values().forEach(item -> item.outdated |= outdated);
+                            tables = read;
+                        },
                         parent,
                         load -> loader.load().apply(new ArrayList<>(missing.keySet()), load))
                 .thenComposeAsync(result -> fill(missing, result), executor);
@@ -206,7 +219,7 @@ final class BatchLookup<K, V> {
         }
         V value = item.answer == null ? null : item.answer.value();
         Predicate<@Nullable V> unless = item.answer != null ? loader.unless() : none -> declinesAbsence();
-        return writer.fill(item.key, read, value, unless, origin, item.outdated)
+        return writer.fill(item.key, read, value, unless, origin, item.outdated, tables)
                 .outcome()
                 .thenAccept(outcome -> {
                     if (outcome.outage()) {
@@ -232,6 +245,9 @@ final class BatchLookup<K, V> {
                 ? Futures.DONE
                 : reader.stale(item.key, item.read, error, executor).thenAccept(stale -> {
                     item.answer = reader.copy(item.key, stale);
+                    if (stale != null) {
+                        parts.loads().served(stale.address(), origin.loads());
+                    }
                     hasGap.compareAndSet(false, item.answer == null);
                 });
         return inTurn(missing, 0, readStale)

@@ -2,4 +2,9 @@ package dev.weir.cache.internal.core;
 
 /** What the lookups of one typed cache work with. */
 record CacheParts<V>(
-        NamedCache cache, EntryReader<V> reader, EntryWriter<V> writer, LoadRunner loads, Refresher refresher) {}
+        NamedCache cache,
+        EntryReader<V> reader,
+        EntryWriter<V> writer,
+        LoadRunner loads,
+        Refresher refresher,
+        Verifier verifier) {}

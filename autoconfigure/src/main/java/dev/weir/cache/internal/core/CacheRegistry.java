@@ -9,6 +9,7 @@ import dev.weir.cache.internal.model.CachePolicies;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.cache.internal.model.SharedKeys;
+import dev.weir.cache.internal.model.TableNames;
 import dev.weir.cache.internal.remote.Backend;
 import dev.weir.cache.internal.remote.LocalBackend;
 import dev.weir.cache.internal.remote.RedisBackend;
@@ -30,6 +31,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -40,6 +42,7 @@ import org.jspecify.annotations.Nullable;
 public final class CacheRegistry implements AutoCloseable {
 
     private static final long SWEEP_SECONDS = 30;
+    private static final int REFRESH_THREADS = 16;
 
     /** After a clear, the entries of a cache that lives this long are removed and not left to expire. */
     private static final Duration LONG_LIVED = Duration.ofDays(1);
@@ -56,6 +59,8 @@ public final class CacheRegistry implements AutoCloseable {
     private final CacheClock clock;
     private final Backend backend;
     private final Refresher refresher;
+    private final Verifier verifier;
+    private final Database database;
     private final Supplier<ObservationRegistry> observations;
     private final boolean servesSpring;
     private final Writes writes;
@@ -72,12 +77,14 @@ public final class CacheRegistry implements AutoCloseable {
             @Nullable RedisGateway gateway,
             Function<String, Stream<String>> scan,
             TransactionTracker transactions,
+            Database database,
             KeyEncoder keys,
             CachePolicies policies,
             CacheClock clock,
             Continuations continuations,
             Supplier<ObservationRegistry> observations,
             boolean servesSpring) {
+        this.database = database;
         this.keys = keys;
         this.policies = policies;
         this.clock = clock;
@@ -86,7 +93,8 @@ public final class CacheRegistry implements AutoCloseable {
         backend = gateway == null
                 ? LocalBackend.of(keys.prefix(), clock)
                 : new RedisBackend(gateway, keys.prefix(), clock, timer, scan, this::reclaim, this::followOldNode);
-        refresher = new Refresher(continuations);
+        refresher = new Refresher("refresh", REFRESH_THREADS, continuations);
+        verifier = new Verifier(continuations, backend, timer);
         writes = new Writes(backend.layout(), backend.invalidator(), transactions, timer);
         policies.names().forEach(this::declare);
         Runnable sweep =
@@ -152,6 +160,7 @@ public final class CacheRegistry implements AutoCloseable {
     private <V> TypedCache<V> open(Registered registered, Location location, ValueCodec<V> codec, boolean copies) {
         return (TypedCache<V>) registered.byType().computeIfAbsent(List.of(location, codec.shape(), copies), first -> {
             NamedCache cache = registered.cache();
+            LoadRunner runner = new LoadRunner(cache, observations, database);
             var reader = new EntryReader<>(
                     cache,
                     location,
@@ -161,16 +170,17 @@ public final class CacheRegistry implements AutoCloseable {
                     backend.stamps(),
                     backend.layout(),
                     registered.stores(),
-                    writes);
+                    writes,
+                    runner);
             var writer = new EntryWriter<>(
                     cache,
                     location,
                     new ValueEncoder<>(cache, codec, copies, clock),
                     backend.stamps(),
                     clock,
-                    registered.stores());
-            return new TypedCache<>(
-                    new CacheParts<>(cache, reader, writer, new LoadRunner(cache, observations), refresher));
+                    registered.stores(),
+                    database);
+            return new TypedCache<>(new CacheParts<>(cache, reader, writer, runner, refresher, verifier));
         });
     }
 
@@ -199,6 +209,23 @@ public final class CacheRegistry implements AutoCloseable {
 
     public InvalidationTarget tag(@Nullable String scope, String encodedTag) {
         return backend.layout().tag(scope, encodedTag);
+    }
+
+    /** Returns what any write to a table invalidates. Throws {@link IllegalArgumentException} if this is no table's name. */
+    public List<InvalidationTarget> table(String typed) {
+        String table = TableNames.parse(typed);
+        return Stream.of(table, TableNames.deletesOf(table), TableNames.ANY)
+                .map(backend.layout()::table)
+                .toList();
+    }
+
+    public KeyLayout layout() {
+        return backend.layout();
+    }
+
+    /** Returns a test that holds until any node runs DDL, or clears all caches. */
+    public BooleanSupplier watchSchema() {
+        return backend.stamps().watch(backend.layout().table(TableNames.SCHEMA));
     }
 
     /** Returns the clears of all the application's caches, and of those shared caches that this node has met. */
@@ -265,6 +292,7 @@ public final class CacheRegistry implements AutoCloseable {
     public void close() {
         timer.shutdownNow();
         refresher.close();
+        verifier.close();
         backend.close();
     }
 

@@ -15,12 +15,14 @@ import dev.weir.cache.internal.local.Terms;
 import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.model.Tables;
 import dev.weir.cache.internal.remote.EntryRecord;
 import dev.weir.cache.internal.remote.EntryStore;
 import dev.weir.cache.internal.remote.Read;
 import dev.weir.cache.internal.tx.Writes;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -43,13 +45,19 @@ record EntryReader<V>(
         Stamps stamps,
         KeyLayout layout,
         EntryStores stores,
-        Writes writes) {
+        Writes writes,
+        LoadRunner runner) {
 
     /** No key holds more values than this, unless someone else has written it. */
     private static final int MOST_PASSED_OVER = 8;
 
     EntryAddress address(LocalKey<V> key) {
         return location.address(key, codec.shape());
+    }
+
+    /** A caller that can load takes only an entry which depends on the cache's tables, and so none that was put without them. */
+    EntryAddress addressToLoad(LocalKey<V> key) {
+        return address(key).withTables(cache.policyOf(key).tables().required());
     }
 
     Stamps.Watch watch(EntryAddress address) {
@@ -83,11 +91,12 @@ record EntryReader<V>(
     @Nullable
     Result<V> localHit(LocalKey<V> key, ContextView context, boolean canLoad) {
         LocalEntry<V> entry = local.get(key);
+        if (entry == null || !key.terms().accept(entry) || !writes.mayServe(entry, context, canLoad)) {
+            return null;
+        }
+        List<Load> loads = Load.around(context);
         // Inside a load, a copy whose invalidation is still on its way would be stored as part of a new entry.
-        if (entry == null
-                || !key.terms().accept(entry)
-                || !writes.mayServe(entry, context, canLoad)
-                || entry.confirmedNanos() < Load.lastStart(Load.around(context))) {
+        if (entry.confirmedNanos() < Load.lastStart(loads) || (canLoad && !hasTables(key, entry, loads))) {
             return null;
         }
         Result<V> hit = copy(entry);
@@ -95,16 +104,24 @@ record EntryReader<V>(
             local.remove(key, entry);
         } else {
             cache.stats().localHits.increment();
+            runner.served(entry.address(), loads);
         }
         return hit;
+    }
+
+    private boolean hasTables(LocalKey<V> key, LocalEntry<?> entry, List<Load> loads) {
+        Tables tables = cache.policyOf(key).tables();
+        return tables.isSet() ? entry.dependsOn(tables.required()) : !Load.watchSql(loads);
     }
 
     /** Serves what the call's transaction will store when it commits. */
     @SuppressWarnings("unchecked") // It has this reader's shape.
     @Nullable
     Result<V> pendingHit(LocalKey<V> key, ContextView context, boolean canLoad) {
-        return serve(
-                key, (LocalEntry<V>) writes.pending(() -> address(key), context, canLoad), cache.stats().localHits);
+        LocalEntry<V> entry = (LocalEntry<V>) writes.pending(() -> address(key), context, canLoad);
+        return entry == null || (canLoad && !hasTables(key, entry, Load.around(context)))
+                ? null
+                : serve(key, entry, cache.stats().localHits);
     }
 
     /** Serves what {@link #decode} gave, and keeps it for later calls. */

@@ -19,6 +19,7 @@ import dev.weir.cache.internal.tx.PendingPut;
 import dev.weir.cache.internal.tx.UnitOfWork;
 import dev.weir.cache.internal.tx.Write;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +31,8 @@ record EntryWriter<V>(
         ValueEncoder<V> encoder,
         Stamps stamps,
         CacheClock clock,
-        EntryStores stores) {
+        EntryStores stores,
+        Database database) {
 
     EntryStore.Renewal keepLease(Read read) {
         return stores.get().keepLease(read);
@@ -62,10 +64,11 @@ record EntryWriter<V>(
             @Nullable V value,
             Predicate<@Nullable V> unless,
             Origin origin,
-            boolean outdated) {
+            boolean outdated,
+            TablesRead tables) {
         UnitOfWork unit = origin.unit();
-        Uncached declined =
-                unless.test(value) ? Uncached.UNLESS : unit.mayHoldUnsavedEntity(value) ? Uncached.TRANSACTION : null;
+        Stamps.Watch watch = tables.isComplete() ? stamps.withTables(read.watch(), tables.tables()) : read.watch();
+        Uncached declined = unless.test(value) ? Uncached.UNLESS : whyNotStorable(value, watch.address(), tables, unit);
         if (declined != null) {
             encoder.count(declined);
         }
@@ -78,12 +81,12 @@ record EntryWriter<V>(
                             .thenApply(done -> Outcome.<V>unshared(!(read instanceof Read.Claimed))),
                     true);
         }
-        LocalEntry<V> unkept = prepared.unkept(read.watch());
+        LocalEntry<V> unkept = prepared.unkept(watch);
         if (unit.flushesEntities() && unkept.holdsEntities()) {
             invalidateIfEdited(read.watch().address(), value, prepared.encoded().bytes(), unit);
         }
         if (!(read instanceof Read.Claimed claim)) {
-            return new Filling<>(completedFuture(unavailable(unkept)), true);
+            return new Filling<>(completedFuture(unavailable(unkept, tables)), true);
         }
         if (outdated) {
             encoder.count(Uncached.SUPERSEDED);
@@ -94,26 +97,54 @@ record EntryWriter<V>(
         }
         if (unit.writes()) {
             unit.fillAtCommit(
-                    unkept, () -> fill(key, claim, prepared, true), () -> encoder.count(Uncached.TRANSACTION));
+                    unkept,
+                    () -> fill(key, claim, watch, tables, prepared, true),
+                    () -> encoder.count(Uncached.TRANSACTION));
             return new Filling<>(completedFuture(Outcome.unshared(false)), true);
         }
-        CompletableFuture<Outcome<V>> filling = fill(key, claim, prepared, !origin.isPut());
+        CompletableFuture<Outcome<V>> filling = fill(key, claim, watch, tables, prepared, !origin.isPut());
         return new Filling<>(
                 filling,
                 origin.isPut()
+                        || !tables.tables().isEmpty()
                         || prepared.encoded().staysLocal()
                         || !stores.get().leaveBehind(claim, prepared.encoded().bytes().length, filling));
     }
 
+    private @Nullable Uncached whyNotStorable(
+            @Nullable V value, EntryAddress address, TablesRead tables, UnitOfWork unit) {
+        if (!tables.isComplete() && unit.remembersReads()) {
+            return Uncached.TRANSACTION;
+        }
+        if (!tables.isComplete()) {
+            cache.warnOnce(
+                    "tables",
+                    "returns a value uncached, as tables is auto and the load read no table on its own thread through a DataSource bean."
+                            + " Name its tables beside auto, or set tables to none and invalidate by key",
+                    null);
+            return Uncached.NO_TABLES;
+        }
+        if (tables.tables().isEmpty()) {
+            return unit.mayHoldUnsavedEntity(value) ? Uncached.TRANSACTION : null;
+        }
+        cache.noteTables(tables.tables());
+        return unit.mayHoldUnsavedEntity(value) || unit.hasChanged(address) ? Uncached.TRANSACTION : null;
+    }
+
     @SuppressWarnings("FutureReturnValueIgnored")
     private CompletableFuture<Outcome<V>> fill(
-            LocalKey<V> key, Read.Claimed claim, Prepared<V> value, boolean reloadable) {
+            LocalKey<V> key,
+            Read.Claimed claim,
+            Stamps.Watch watch,
+            TablesRead tables,
+            Prepared<V> value,
+            boolean reloadable) {
         long ttlMillis = encoder.millisLeft(value);
-        LocalEntry<V> entry = LocalEntry.written(
-                value.encoded(), !reloadable, claim.watch(), clock.nanos(), ttlMillis, cache.policyOf(key));
+        LocalEntry<V> entry =
+                LocalEntry.written(value.encoded(), !reloadable, watch, clock.nanos(), ttlMillis, cache.policyOf(key));
         EntryStore store = stores.of(value.encoded());
         CompletableFuture<EntryStore.Fill> filled =
-                store.fill(key, claim, entry, value.encoded().bytes(), ttlMillis, reloadable);
+                store.fill(key, claim, entry, value.encoded().bytes(), ttlMillis, reloadable, tables.sinceNanos());
         if (!store.equals(stores.get())) {
             // Redis gets no value, so other nodes must neither wait for one nor keep the old.
             filled = filled.thenCombine(stores.get().release(key, claim, true), (fill, released) -> fill);
@@ -131,15 +162,16 @@ record EntryWriter<V>(
                 // A full Redis refuses the fill but can still release the lease, so that other nodes stop
                 // waiting.
                 release(key, claim);
-                yield unavailable(entry);
+                yield unavailable(entry, tables);
             }
         });
     }
 
     /** Those who waited get the value, but it is not kept: a local entry must never outlive its Redis entry. */
-    private Outcome<V> unavailable(LocalEntry<V> entry) {
+    private Outcome<V> unavailable(LocalEntry<V> entry, TablesRead tables) {
         encoder.count(Uncached.REDIS_UNAVAILABLE);
-        return new Outcome<>(Kind.CURRENT, entry, true);
+        return new Outcome<>(
+                stamps.haveChanged(tables.tables(), tables.sinceNanos()) ? Kind.SUPERSEDED : Kind.CURRENT, entry, true);
     }
 
     /** Takes a value that a transaction has loaded past the cache. If it edits the value's entities, the entry goes. */
@@ -167,7 +199,10 @@ record EntryWriter<V>(
             write.invalidate(location.entries(key));
             return;
         }
-        EntryAddress address = location.address(key, encoder.codec().shape());
+        // What a put's value was made of cannot be seen, so it depends only on the tables that are named.
+        List<String> named = cache.policyOf(key).tables().named();
+        EntryAddress address = location.address(key, encoder.codec().shape())
+                .withTables(named.isEmpty() ? named : TablesRead.bounded(database.sourcesOf(named), named));
         LocalEntry<V> unkept = prepared.unkept(stamps.watch(address));
         EntryStore.Put put = stores.of(prepared.encoded())
                 .put(

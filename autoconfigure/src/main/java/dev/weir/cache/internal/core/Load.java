@@ -1,8 +1,12 @@
 package dev.weir.cache.internal.core;
 
+import dev.weir.cache.internal.model.TableNames;
+import dev.weir.cache.internal.tx.UnitOfWork;
 import io.micrometer.observation.Observation;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -11,7 +15,7 @@ import reactor.util.context.ContextView;
 
 /**
  * One run of the code behind a cache. Cached calls inside it are traced under it, do not wait for the entry that it loads,
- * and get no local copy that is older than it.
+ * and get no local copy that is older than it. It collects the tables that it depends on.
  */
 public final class Load {
 
@@ -29,8 +33,15 @@ public final class Load {
     private final long startedNanos = System.nanoTime();
     private volatile boolean outdated;
 
+    /** Whether its cache has {@code tables = "auto"}. */
+    private final boolean watchesSql;
+
+    private Set<String> tables = Set.of();
+    private long tablesSinceNanos = UnitOfWork.NOW;
+
     /** A batch has no id. */
-    Load(@Nullable Id id, Observation observation, List<Load> enclosing) {
+    Load(@Nullable Id id, Observation observation, List<Load> enclosing, boolean watchesSql) {
+        this.watchesSql = watchesSql;
         this.id = id;
         this.observation = observation;
         this.enclosing = enclosing;
@@ -57,6 +68,42 @@ public final class Load {
             last = Math.max(last, loads.get(i).startedNanos);
         }
         return last;
+    }
+
+    /** Takes the tables of a statement that this thread runs. */
+    public static void noteSql(List<String> read) {
+        RUNNING.get().forEach(load -> load.addSql(read));
+    }
+
+    /** Whether any of them must see the SQL of the calls inside it. */
+    static boolean watchSql(List<Load> loads) {
+        return !loads.isEmpty() && loads.stream().anyMatch(load -> load.watchesSql || watchSql(load.enclosing));
+    }
+
+    private void addSql(List<String> read) {
+        if (watchesSql) {
+            add(read, UnitOfWork.NOW);
+        }
+        enclosing.forEach(load -> load.addSql(read));
+    }
+
+    /** Takes the tables of a cached call inside it, and when that call's load counts as begun. */
+    void inherit(List<String> read, long sinceNanos) {
+        add(read, sinceNanos);
+        enclosing.forEach(load -> load.inherit(read, sinceNanos));
+    }
+
+    private synchronized void add(List<String> read, long sinceNanos) {
+        tables = tables.isEmpty() ? new HashSet<>() : tables;
+        if (tables.size() <= TableNames.MAX_TABLES) {
+            tables.addAll(read);
+        }
+        tablesSinceNanos = Math.min(tablesSinceNanos, sinceNanos);
+    }
+
+    /** Returns the tables that it has been seen to read so far. */
+    synchronized TablesRead tablesSeen() {
+        return tables.isEmpty() ? TablesRead.NONE : new TablesRead(List.copyOf(tables), tablesSinceNanos, true);
     }
 
     boolean loads(Id entry) {

@@ -1,9 +1,17 @@
 package dev.weir.cache.internal.core;
 
+import jakarta.persistence.Id;
+import dev.weir.cache.internal.model.CachePolicy;
+import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.cache.internal.model.Tables;
+import dev.weir.cache.internal.tx.UnitOfWork;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -11,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 import reactor.util.context.ContextView;
 
 /** Starts one cache's loads, which it counts and observes. */
-record LoadRunner(NamedCache cache, Supplier<ObservationRegistry> observations) {
+record LoadRunner(NamedCache cache, Supplier<ObservationRegistry> observations, Database database) {
 
     /** Call it on the caller's thread. The load may start on another. */
     @Nullable
@@ -20,12 +28,18 @@ record LoadRunner(NamedCache cache, Supplier<ObservationRegistry> observations) 
         return subscribed != null ? subscribed : observations.get().getCurrentObservation();
     }
 
-    /** If a cached call inside the load may have been out of date, {@code outdated} runs before the future completes. */
+    /** Hears how a load has ended, before its future completes. */
+    interface Ending {
+        /** With {@code outdated}, a cached call inside the load may have been out of date. */
+        void accept(boolean outdated, TablesRead tables);
+    }
+
     <V> CompletableFuture<Result<V>> start(
             Load.@Nullable Id id,
             int keys,
             Origin origin,
-            Runnable outdated,
+            CachePolicy policy,
+            Ending ending,
             @Nullable Observation parent,
             Function<Load, CompletableFuture<Result<V>>> code) {
         Observation observation = Observation.createNotStarted("weir.cache.load", observations.get());
@@ -36,7 +50,10 @@ record LoadRunner(NamedCache cache, Supplier<ObservationRegistry> observations) 
                     .lowCardinalityKeyValue("cache", cache.name())
                     .start();
         }
-        Load load = new Load(id, observation, origin.loads());
+        boolean watchesSql = policy.tables().auto() && !origin.isPut();
+        long beganNanos = origin.beganNanos(policy);
+        Supplier<Collection<String>> unseen = watchesSql ? database.beginLoad(origin.unit()) : List::of;
+        Load load = new Load(id, observation, origin.loads(), watchesSql);
         return cache.stats()
                 .countLoad(keys, () -> Futures.start(() -> load.run(() -> code.apply(load))))
                 .whenComplete((result, failure) -> {
@@ -45,9 +62,40 @@ record LoadRunner(NamedCache cache, Supplier<ObservationRegistry> observations) 
                         observation.error(error);
                     }
                     observation.stop();
-                    if (load.isOutdated()) {
-                        outdated.run();
+                    TablesRead read =
+                            tablesOf(load.tablesSeen(), unseen.get(), policy.tables(), watchesSql, beganNanos);
+                    if (read.isComplete()) {
+                        pass(read.tables(), read.sinceNanos(), origin.loads());
                     }
+                    ending.accept(load.isOutdated(), read);
                 });
+    }
+
+    private TablesRead tablesOf(
+            TablesRead seen, Collection<String> unseen, Tables setting, boolean watched, long beganNanos) {
+        if (seen.tables().isEmpty() && setting.named().isEmpty()) {
+            return watched ? new TablesRead(List.copyOf(unseen), beganNanos, false) : TablesRead.NONE;
+        }
+        List<String> all = new ArrayList<>(seen.tables());
+        all.addAll(unseen);
+        all.addAll(database.sourcesOf(setting.named()));
+        return new TablesRead(
+                TablesRead.bounded(all, watched ? setting.required() : setting.named()),
+                Math.min(beganNanos, seen.sinceNanos()),
+                true);
+    }
+
+    /** The call is served an entry, so the loads around it depend on that entry's tables. */
+    void served(EntryAddress entry, List<Load> loads) {
+        pass(entry.tables(), UnitOfWork.NOW, loads);
+    }
+
+    private void pass(List<String> tables, long sinceNanos, List<Load> loads) {
+        if (!tables.isEmpty()) {
+            database.served(tables);
+            for (int i = 0; i < loads.size(); i++) {
+                loads.get(i).inherit(tables, sinceNanos);
+            }
+        }
     }
 }

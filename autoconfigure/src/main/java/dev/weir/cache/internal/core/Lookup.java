@@ -18,6 +18,7 @@ import dev.weir.internal.async.Result;
 import dev.weir.internal.async.Threads;
 import io.micrometer.observation.Observation;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
@@ -59,6 +60,7 @@ final class Lookup<V> {
     private boolean outage;
     private boolean retried;
     private boolean outdated;
+    private TablesRead tables = TablesRead.NONE;
     private boolean fillEndsFlight;
     private long pollMillis = FIRST_POLL_MILLIS;
     private @Nullable String holder;
@@ -80,7 +82,7 @@ final class Lookup<V> {
         this.loader = loader;
         this.origin = origin;
         this.executor = loader.executor().get();
-        this.address = reader.address(key);
+        this.address = origin.isPut() ? reader.address(key) : reader.addressToLoad(key);
         this.loadId = new Load.Id(address.key(), address.shape(), parts.cache());
         this.parent = parts.loads().parent(loader.context());
         this.refreshLater = parts.refresher().serves(parts.cache(), loader.role()) ? loader.again() : null;
@@ -99,6 +101,9 @@ final class Lookup<V> {
             if (enclosing.loads(loadId)) {
                 return callLoader();
             }
+        }
+        if (origin.mustShowSql(policy)) {
+            return callLoader();
         }
         UnitOfWork unit = origin.unit();
         if (unit.writes()) {
@@ -166,6 +171,7 @@ final class Lookup<V> {
             if (outcome.kind() == Kind.SUPERSEDED) {
                 origin.outdateLoads();
             }
+            parts.loads().served(entry.address(), origin.loads());
             Result<V> shared = outcome.kind() == Kind.STALE
                     ? reader.serveStale(key, entry)
                     : reader.serve(
@@ -189,7 +195,7 @@ final class Lookup<V> {
     }
 
     private CompletableFuture<Result<V>> act(Read read) {
-        if (origin.unit().hasChanged(read.watch().address())) {
+        if (origin.unit().hasChanged(read.address())) {
             return bypass();
         }
         if (read instanceof Read.Busy busy) {
@@ -224,6 +230,10 @@ final class Lookup<V> {
             return then(reader.read(key, address, Mode.REPLACE, origin, 0), this::act);
         }
         releaseFollowers(new Outcome<>(Kind.CURRENT, entry, false));
+        parts.loads().served(read.address(), origin.loads());
+        if (loader.role() != Loader.Role.REFRESHER && parts.verifier().picks(policy)) {
+            parts.verifier().submit(parts.cache(), key, loader.again());
+        }
         if (refreshLater != null && policy.isDue(read.stored().ageMillis())) {
             parts.refresher().submit(parts.cache(), key, refreshLater);
         }
@@ -261,13 +271,28 @@ final class Lookup<V> {
     }
 
     private CompletableFuture<Result<V>> fill(Read read, Result<V> loaded) {
-        EntryWriter.Filling<V> filling = writer.fill(key, read, loaded.value(), loader.unless(), origin, outdated);
+        EntryWriter.Filling<V> filling =
+                writer.fill(key, read, loaded.value(), loader.unless(), origin, outdated, tables);
         fillEndsFlight = true;
         CompletableFuture<Result<V>> filled = filling.outcome()
                 .whenComplete(
                         (outcome, failure) -> releaseFollowers(failure == null ? outcome : Outcome.unshared(false)))
                 .thenApply(outcome -> loaded);
-        return filling.awaited() ? filled : loaded.toFuture();
+        boolean readsNoDatabase = !tables.isComplete()
+                && !origin.unit().remembersReads()
+                && (loaded.value() == null || tables.tables().isEmpty());
+        return readsNoDatabase ? then(filled, this::preferPut) : filling.awaited() ? filled : loaded.toFuture();
+    }
+
+    /** A cache whose method reads no database may be a store, whose values come from puts alone. */
+    private CompletableFuture<Result<V>> preferPut(Result<V> loaded) {
+        return then(reader.read(key, reader.address(key), Mode.PEEK, origin, skip), read -> {
+            LocalEntry<V> entry = read instanceof Read.Hit ? reader.decode(key, read) : null;
+            Result<V> put = entry != null && entry.wasPut() && !origin.unit().hasChanged(read.address())
+                    ? reader.copy(key, entry)
+                    : null;
+            return Objects.requireNonNullElse(put, loaded).toFuture();
+        });
     }
 
     private CompletableFuture<Result<V>> recover(Read read, Throwable error) {
@@ -282,6 +307,7 @@ final class Lookup<V> {
                         return Result.<V>failed(error).toFuture();
                     }
                     releaseFollowers(new Outcome<>(Kind.STALE, old, false));
+                    parts.loads().served(read.address(), origin.loads());
                     reader.servedStale(1, error);
                     return stale.toFuture();
                 });
@@ -303,7 +329,11 @@ final class Lookup<V> {
     }
 
     private CompletableFuture<Result<V>> callLoader() {
-        return parts.loads().start(loadId, 1, origin, () -> outdated = true, parent, loader.load());
+        LoadRunner.Ending ending = (wasOutdated, read) -> {
+            outdated |= wasOutdated;
+            tables = read;
+        };
+        return parts.loads().start(loadId, 1, origin, policy, ending, parent, loader.load());
     }
 
     private void beginRead() {

@@ -13,6 +13,7 @@ import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.cache.internal.model.Scope;
 import dev.weir.cache.internal.model.SharedKeys;
+import dev.weir.cache.internal.model.TableNames;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.expression.Expr;
@@ -36,6 +37,8 @@ import org.springframework.core.ResolvableType;
 /** One cache on this node: its current definition, its counters and its local entries. */
 public final class NamedCache {
 
+    private static final int MOST_TABLES_SHOWN = 1_000;
+
     private static final Log LOG = LogFactory.getLog(NamedCache.class);
 
     private final String id;
@@ -51,6 +54,7 @@ public final class NamedCache {
     private final Map<String, Map<String, ResolvableType>> types = new HashMap<>();
 
     private final Set<String> warned = ConcurrentHashMap.newKeySet();
+    private final Set<String> tablesRead = ConcurrentHashMap.newKeySet();
 
     /** Replaced as each annotation of this name is read, because a bean may call the cache during start-up. */
     private volatile CacheDefinition definition;
@@ -87,6 +91,17 @@ public final class NamedCache {
     /** Takes note of a put that never expires, whatever the cache's TTL. */
     public void noteLastingPut() {
         hasLastingPuts = true;
+    }
+
+    void noteTables(List<String> tables) {
+        if (tablesRead.size() < MOST_TABLES_SHOWN) {
+            tablesRead.addAll(tables);
+        }
+    }
+
+    /** The tables that its loads on this node have depended on, for people to read. */
+    public List<String> tablesRead() {
+        return TableNames.printable(tablesRead);
     }
 
     void shareWithSpring() {

@@ -18,6 +18,11 @@ record Origin(UnitOfWork unit, List<Load> loads, boolean isPut) {
                 - policy.sourceLag().toNanos();
     }
 
+    /** Whether a load around the call must see its SQL, as its cache does not say which tables it reads. */
+    boolean mustShowSql(CachePolicy policy) {
+        return !isPut && !policy.tables().isSet() && Load.watchSql(loads);
+    }
+
     /** The call gets a value that may be out of date, so the loads around it must not store theirs. */
     void outdateLoads() {
         loads.forEach(Load::outdate);

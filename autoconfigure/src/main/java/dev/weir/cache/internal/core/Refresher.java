@@ -12,32 +12,41 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
-/** Reloads entries in the background. A refresh that finds no room is left to the entry's next reader. */
+/** Makes cached calls again in the background. One that finds no room is left to the entry's next reader. */
 final class Refresher implements AutoCloseable {
-    private static final int THREADS = 16;
+
     private static final int MAX_WAITING = 1_000;
 
-    private final ThreadPoolExecutor pool = new ThreadPoolExecutor(
-            THREADS,
-            THREADS,
-            10,
-            TimeUnit.SECONDS,
-            new ArrayBlockingQueue<>(MAX_WAITING),
-            Threads.daemons("weir-refresh-"));
+    private final ThreadPoolExecutor pool;
+
+    /** What it does, as a verb. */
+    private final String job;
+
     private final Set<LocalKey<?>> submitted = ConcurrentHashMap.newKeySet();
     private final Set<NamedCache> leftToCallers = ConcurrentHashMap.newKeySet();
     private final Continuations continuations;
 
-    Refresher(Continuations continuations) {
+    Refresher(String job, int threads, Continuations continuations) {
+        this.job = job;
+        this.pool = new ThreadPoolExecutor(
+                threads,
+                threads,
+                10,
+                TimeUnit.SECONDS,
+                new ArrayBlockingQueue<>(MAX_WAITING),
+                Threads.daemons("weir-" + job + "-"));
         this.continuations = continuations;
         pool.allowCoreThreadTimeOut(true);
     }
 
     /** Whether a lookup leaves a cache's due entries to this. If not, it reloads them itself. */
     boolean serves(NamedCache cache, Loader.Role role) {
-        return role != Loader.Role.REFRESHER
-                && cache.policy().refresh() == Refresh.BACKGROUND
-                && !leftToCallers.contains(cache);
+        return role != Loader.Role.REFRESHER && cache.policy().refresh() == Refresh.BACKGROUND && reaches(cache);
+    }
+
+    /** False once a call has shown that it needs its caller's thread. */
+    boolean reaches(NamedCache cache) {
+        return !leftToCallers.contains(cache);
     }
 
     /** Call it on a thread that has the caller's context. */
@@ -74,13 +83,16 @@ final class Refresher implements AutoCloseable {
         } catch (LostContextException lost) {
             leaveToCallers(cache, lost);
         } catch (RuntimeException failure) {
-            cache.warnOnce("refresh", "could not be refreshed in the background", failure);
+            cache.warnOnce(job, "could not " + job + " an entry in the background", failure);
         }
     }
 
     private void leaveToCallers(NamedCache cache, IllegalStateException why) {
         leftToCallers.add(cache);
-        cache.warnOnce("refresh context", "is refreshed by its callers, not in the background", why);
+        cache.warnOnce(
+                job + " context",
+                "does not " + job + " in the background, as its calls need their callers' threads",
+                why);
     }
 
     @Override

@@ -6,6 +6,7 @@ import dev.weir.cache.internal.local.Flight;
 import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.cache.internal.local.Terms;
+import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.Scope;
 import dev.weir.cache.internal.model.Writers;
@@ -20,6 +21,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.util.context.Context;
@@ -40,6 +42,9 @@ public final class TypedCache<V> {
     /** At most one for each call in progress. */
     private final Map<String, Flight<V>> flights = new ConcurrentHashMap<>();
 
+    /** Whether the next local hit of {@link #get} is to be verified. */
+    private final AtomicBoolean picked = new AtomicBoolean();
+
     TypedCache(CacheParts<V> parts) {
         this.parts = parts;
         this.cache = parts.cache();
@@ -54,7 +59,7 @@ public final class TypedCache<V> {
 
     /** The first step of {@link #get}, for callers that would otherwise build a loader for each local hit. */
     public @Nullable Result<V> getLocal(LocalKey<V> key) {
-        return reader.localHit(key, Context.empty(), true);
+        return leavesToVerify(key) ? null : reader.localHit(key, Context.empty(), true);
     }
 
     /**
@@ -63,8 +68,24 @@ public final class TypedCache<V> {
      * @param canLoad whether the caller would load the value on a miss
      */
     public @Nullable Result<V> getLocalOrPending(LocalKey<V> key, ContextView context, boolean canLoad) {
+        if (canLoad && leavesToVerify(key)) {
+            return null;
+        }
         Result<V> hit = reader.localHit(key, context, canLoad);
         return hit != null ? hit : reader.pendingHit(key, context, canLoad);
+    }
+
+    /** A hit that is to be verified needs a loader, so it is left to {@link #get}. */
+    private boolean leavesToVerify(LocalKey<V> key) {
+        CachePolicy policy = cache.policyOf(key);
+        if (policy.verify() == 0) {
+            return false;
+        }
+        boolean picks = isHeld(key) && parts.verifier().picks(policy);
+        if (picks) {
+            picked.set(true);
+        }
+        return picks || Verifier.isRunning();
     }
 
     /** Whether this node's memory has an entry. */
@@ -74,10 +95,17 @@ public final class TypedCache<V> {
 
     /** Gives the value from either level, or else from one load that all callers on all nodes share. */
     public CompletableFuture<Result<V>> get(LocalKey<V> key, Loader<V> loader) {
+        if (loader.role() == Loader.Role.REFRESHER && Verifier.isRunning()) {
+            return new Verification<>(parts).run(key, loader);
+        }
         Result<V> hit = reader.localHit(key, loader.context(), true);
-        return hit != null
-                ? hit.toFuture()
-                : new Lookup<>(parts, flights, key, loader, reader.originOf(loader.context())).run();
+        if (hit == null) {
+            return new Lookup<>(parts, flights, key, loader, reader.originOf(loader.context())).run();
+        }
+        if ((picked.get() && picked.getAndSet(false)) || parts.verifier().picks(cache.policyOf(key))) {
+            parts.verifier().submit(cache, key, loader.again());
+        }
+        return hit.toFuture();
     }
 
     /** As {@link #get}, for a loader that the application passes by hand, with no {@code unless} and no Reactor context. */
@@ -99,7 +127,9 @@ public final class TypedCache<V> {
 
     /** Gives the values of the ids, in their order and without those that have none. One load fetches all the misses. */
     public <K> CompletableFuture<Result<Map<K, V>>> getAll(Map<K, LocalKey<V>> keysById, Loader.Batch<K, V> loader) {
-        return new BatchLookup<>(parts, loader).run(keysById);
+        return loader.role() == Loader.Role.REFRESHER && Verifier.isRunning()
+                ? new Verification<>(parts).run(keysById, loader)
+                : new BatchLookup<>(parts, loader).run(keysById);
     }
 
     /** Gives the value from either level. It loads nothing and waits for no load. */
@@ -115,8 +145,7 @@ public final class TypedCache<V> {
         return reader.read(key, reader.address(key), Mode.PEEK, origin, skip)
                 .thenComposeAsync(
                         read -> {
-                            boolean bypassed =
-                                    origin.unit().hasChanged(read.watch().address());
+                            boolean bypassed = origin.unit().hasChanged(read.address());
                             LocalEntry<V> entry =
                                     read instanceof Read.Hit && !bypassed ? reader.decode(key, read) : null;
                             if (reader.passesOver(key, entry, skip)) {
@@ -125,6 +154,8 @@ public final class TypedCache<V> {
                             Result<V> hit = reader.storeHit(key, entry);
                             if (hit == null) {
                                 cache.stats().misses.increment();
+                            } else {
+                                parts.loads().served(read.address(), origin.loads());
                             }
                             return completedFuture(new Peek<>(
                                     hit, hit != null || bypassed ? null : origin.beganNanos(cache.policy())));

@@ -17,6 +17,8 @@ public final class LocalEntry<V> {
     /** The entry, its keys, its stamp and Caffeine's nodes for both. */
     private static final int OVERHEAD_BYTES = 700;
 
+    private static final int TABLE_BYTES = 64;
+
     /** No value holds this many times its JSON, unless it shares something with the application. */
     private static final long MOST_HEAP_PER_BYTE = 64;
 
@@ -47,6 +49,9 @@ public final class LocalEntry<V> {
     private final Stamps.Watch watch;
     private boolean refreshing;
     private int heapBytes;
+
+    /** The last list that {@link #dependsOn} has accepted. Only speed depends on it, so races do no harm. */
+    private List<String> acceptedTables = List.of();
 
     /** Set to null once a first copy shows the value to be immutable. Two threads may both find that out. */
     private @Nullable Snapshot<V> copier;
@@ -132,7 +137,8 @@ public final class LocalEntry<V> {
             // The JSON gives a floor for a JDK type whose contents cannot be seen.
             long value = bytes == 0 ? 0 : Math.max(bytes / 2, HeapSize.of(hit.value(), MOST_HEAP_PER_BYTE * bytes));
             long copying = snapshot == null ? 0 : snapshot.copierBytes().getAsLong();
-            heapBytes = (int) Math.min(OVERHEAD_BYTES + value + copying, Integer.MAX_VALUE);
+            long tables = (long) TABLE_BYTES * address().tables().size();
+            heapBytes = (int) Math.min(OVERHEAD_BYTES + tables + value + copying, Integer.MAX_VALUE);
         }
         return heapBytes;
     }
@@ -181,5 +187,17 @@ public final class LocalEntry<V> {
 
     public boolean hasTags(List<String> tags) {
         return tags.isEmpty() || address().tags().containsAll(tags);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Every hit comes here, with its policy's own list.
+    public boolean dependsOn(List<String> tables) {
+        if (tables == acceptedTables || tables.isEmpty()) {
+            return true;
+        }
+        boolean all = address().tables().containsAll(tables);
+        if (all) {
+            acceptedTables = tables;
+        }
+        return all;
     }
 }

@@ -5,15 +5,18 @@ import dev.weir.cache.internal.model.CacheClock;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.model.Writers;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.ConcurrentMap;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This node's record of what has been invalidated. There is a stamp for each key, cache, scope and tag in use. Breaking
+ * This node's record of what has been invalidated. There is a stamp for each key, cache, scope, tag and table in use. Breaking
  * one disables every local entry and flight that holds it, without visiting them. A stamp exists only while something
  * holds it, which bounds their number.
  *
@@ -74,8 +77,44 @@ public final class Stamps {
     public Watch watch(EntryAddress address) {
         List<String> ids = layout.targetIds(address);
         Stamp[] stamps = new Stamp[ids.size()];
-        Arrays.setAll(stamps, i -> byId.computeIfAbsent(ids.get(i), id -> new Stamp()));
+        Arrays.setAll(stamps, i -> stampOf(ids.get(i)));
         return new Watch(address, clock.nanos(), System.nanoTime(), stamps);
+    }
+
+    /**
+     * Adds the stamps of an entry's tables, once those are known. They show changes from now on, so the caller must look for
+     * earlier ones afterwards.
+     */
+    public Watch withTables(Watch watch, List<String> tables) {
+        EntryAddress address = watch.address.withTables(tables);
+        Stamp[] before = watch.stamps;
+        if (before == null || tables.isEmpty()) {
+            return new Watch(address, watch.sinceNanos, watch.realNanos, before);
+        }
+        Stream<Stamp> more = Stream.concat(
+                        Stream.of(layout.allTables()), tables.stream().map(layout::table))
+                .map(target -> stampOf(target.id()));
+        return new Watch(
+                address,
+                watch.sinceNanos,
+                watch.realNanos,
+                Stream.concat(Stream.of(before), more).distinct().toArray(Stamp[]::new));
+    }
+
+    /** Returns a test that holds until the target is invalidated, or a message of that may have been missed. */
+    public BooleanSupplier watch(InvalidationTarget target) {
+        Stamp own = stampOf(target.id());
+        Stamp all = stampOf(layout.everything().id());
+        return () -> !own.broken && !all.broken;
+    }
+
+    /** Whether this node has heard of a change to any of the tables since a {@link System#nanoTime()}. */
+    public boolean haveChanged(List<String> tables, long sinceNanos) {
+        return !tables.isEmpty() && recent.last(layout.addressOfTables(tables), Writers.ANY) > sinceNanos;
+    }
+
+    private Stamp stampOf(String targetId) {
+        return byId.computeIfAbsent(targetId, id -> new Stamp());
     }
 
     /** Saves the cost of stamps for a read whose value goes to one caller and is not kept. */

@@ -72,6 +72,10 @@ public final class CachePolicies {
         return byName.getOrDefault(Names.ofProperty(name), CacheSettings.UNSET);
     }
 
+    public Tables defaultTables() {
+        return defaults.parsedTables();
+    }
+
     /** Every scope expression that some cache may have. */
     public Collection<Expr> scopes() {
         return scopes.values();
@@ -127,11 +131,13 @@ public final class CachePolicies {
                 all.store() != null,
                 requireNonNullElse(all.refresh(), Refresh.CALLER),
                 ttlFrom == null ? null : new TtlFrom(ttlFrom, all.ttl()),
-                requireNonNullElse(all.copy(), true));
+                requireNonNullElse(all.copy(), true),
+                all.parsedTables(),
+                all.verifiedShare());
     }
 
     private void check(String path, CacheSettings settings, Expressions expressions) {
-        settings.checkDurations((setting, why) -> problems.add(path + "." + Names.kebab(setting), why));
+        settings.check((setting, why) -> problems.add(path + "." + Names.kebab(setting), why));
         if (settings.localSize() != null && settings.localSize() < 0) {
             problems.add(path + ".local-size", "must be 0 or more");
         }

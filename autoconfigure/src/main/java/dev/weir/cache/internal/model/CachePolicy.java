@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param ttlIsSet false if {@code ttl} is the built-in one
  * @param storeIsSet false if {@code store} is the built-in one
  * @param sharesHeap whether {@code local-memory} is unset, so that the bound on all caches together applies too
+ * @param verify a share from 0 to 1
  */
 public record CachePolicy(
         Duration ttl,
@@ -36,7 +37,9 @@ public record CachePolicy(
         boolean storeIsSet,
         Refresh refresh,
         @Nullable TtlFrom ttlFrom,
-        boolean copy) {
+        boolean copy,
+        Tables tables,
+        double verify) {
 
     /** Redis runs one script at a time, so a larger value would hold up limits and other clients. */
     public static final int LARGEST_VALUE_BYTES = 8 << 20;

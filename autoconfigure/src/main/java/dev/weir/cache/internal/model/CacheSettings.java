@@ -3,9 +3,11 @@ package dev.weir.cache.internal.model;
 import dev.weir.internal.config.Durations;
 import dev.weir.internal.config.Settings;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.StringUtils;
 
 /**
  * One cache's properties. Null means unset.
@@ -29,6 +31,8 @@ import org.jspecify.annotations.Nullable;
  * @param refresh Who reloads an entry past refresh-after. Defaults to caller.
  * @param ttlFrom Expression over #result that gives an entry's life: a Duration, an Instant or seconds. Any ttl caps it.
  * @param copy Whether each hit gets its own copy of a value that could be changed. Defaults to true.
+ * @param tables The tables whose writes invalidate an entry: auto for those that its load read, their names, or both. The word none opts out of the default. Off by default.
+ * @param verify Share of hits, such as 1%, for which the method is run again in the background to find stale entries. Off by default.
  */
 public record CacheSettings(
         @Durations.MayBeNever @Nullable Duration ttl,
@@ -48,7 +52,9 @@ public record CacheSettings(
         @Nullable Store store,
         @Nullable Refresh refresh,
         @Nullable String ttlFrom,
-        @Nullable Boolean copy) {
+        @Nullable Boolean copy,
+        @Nullable List<String> tables,
+        @Nullable String verify) {
 
     public enum Store {
         REDIS,
@@ -62,8 +68,39 @@ public record CacheSettings(
 
     public static final CacheSettings UNSET = Settings.of(CacheSettings.class, Map.of());
 
-    /** Reports each duration that Redis, which counts milliseconds, cannot keep to. Takes the setting's name and the fix. */
-    public void checkDurations(BiConsumer<String, String> mistakes) {
+    /** Returns {@link Tables#UNSET} also for a mistake. */
+    public Tables parsedTables() {
+        try {
+            return tables == null ? Tables.UNSET : Tables.parse(tables);
+        } catch (IllegalArgumentException reportedByCheck) {
+            return Tables.UNSET;
+        }
+    }
+
+    /** Returns {@code verify} as a share from 0 to 1, or NaN for a mistake. YAML makes {@code false} of {@code off}. */
+    public double verifiedShare() {
+        String text = verify == null ? "0" : StringUtils.trimAllWhitespace(verify);
+        if (text.matches("(?i)0|off|false")) {
+            return 0;
+        }
+        return text.matches("(100(\\.0+)?|\\d{1,2}(\\.\\d+)?|\\.\\d+)%")
+                ? Double.parseDouble(text.replace("%", "")) / 100
+                : Double.NaN;
+    }
+
+    /** Reports the mistakes that an annotation and a property can both have. Takes the setting's name and the fix. */
+    public void check(BiConsumer<String, String> mistakes) {
+        try {
+            if (tables != null) {
+                Tables.parse(tables);
+            }
+        } catch (IllegalArgumentException mistake) {
+            mistakes.accept("tables", String.valueOf(mistake.getMessage()));
+        }
+        if (Double.isNaN(verifiedShare())) {
+            mistakes.accept("verify", "must be a share of the hits from 0% to 100%, such as 1%");
+        }
+        // Redis counts milliseconds.
         Settings.asMap(this).forEach((name, value) -> {
             boolean isTtl = name.equals("ttl");
             if (value instanceof Duration duration && duration.toMillis() == 0 && (isTtl || !duration.isZero())) {

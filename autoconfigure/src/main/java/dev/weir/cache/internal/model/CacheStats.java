@@ -27,6 +27,8 @@ public final class CacheStats {
         SUPERSEDED,
         /** Its transaction rolled back, has invalidated it, or holds too many values already. */
         TRANSACTION,
+        /** {@code tables} is {@code auto}, and the load read no table that Weir could see. */
+        NO_TABLES,
         /** Redis was unavailable. */
         REDIS_UNAVAILABLE
     }
@@ -55,6 +57,12 @@ public final class CacheStats {
 
     /** Entries, in Redis or in memory, that could not be read. None is served. */
     public final LongAdder unreadable = new LongAdder();
+
+    /** Hits that {@code verify} has found to be right. */
+    public final LongAdder verifiedFresh = new LongAdder();
+
+    /** Entries that it has found to be wrong, with no invalidation to explain it. */
+    public final LongAdder verifiedStale = new LongAdder();
 
     private final Map<Uncached, LongAdder> uncached = new EnumMap<>(Uncached.class);
 

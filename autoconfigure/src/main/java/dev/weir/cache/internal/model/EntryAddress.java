@@ -12,9 +12,17 @@ import org.jspecify.annotations.Nullable;
  * @param shape tells its record from the others under that key, by the value's type and the key's spelling
  * @param putShape that of a value which was put, and which other spellings of the key may get too
  * @param tags encoded, sorted and distinct
+ * @param tables sorted {@link TableNames}. Those of an entry are known once it has been read or loaded. Until then, these are
+ *     the ones that its reader requires
  */
 public record EntryAddress(
-        String cache, @Nullable String scope, String key, String shape, String putShape, List<String> tags) {
+        String cache,
+        @Nullable String scope,
+        String key,
+        String shape,
+        String putShape,
+        List<String> tags,
+        List<String> tables) {
 
     public static final int MAX_TAGS = 64;
 
@@ -24,10 +32,14 @@ public record EntryAddress(
     }
 
     public EntryAddress withTags(List<String> others) {
-        return new EntryAddress(cache, scope, key, shape, putShape, others);
+        return new EntryAddress(cache, scope, key, shape, putShape, others, tables);
     }
 
     public EntryAddress withPutShape(String other) {
-        return new EntryAddress(cache, scope, key, shape, other, tags);
+        return new EntryAddress(cache, scope, key, shape, other, tags, tables);
+    }
+
+    public EntryAddress withTables(List<String> others) {
+        return others.equals(tables) ? this : new EntryAddress(cache, scope, key, shape, putShape, tags, others);
     }
 }

@@ -19,6 +19,7 @@ import org.springframework.data.redis.connection.ClusterSlotHashUtil;
  * prefix:c::all                versions of whole caches
  * prefix:c::scope:scope        versions of one scope
  * prefix:c::tag:tag            versions of one tag; in a scoped cache, prefix:c::tag:scope|tag
+ * prefix:c::tables             versions of database tables
  * prefix:c::guards             the invalidations of the writes in progress
  * </pre>
  *
@@ -29,6 +30,8 @@ import org.springframework.data.redis.connection.ClusterSlotHashUtil;
  * would load one shard, and lose the whole cache with it. So entries are spread over 64 partitions, each with a copy of
  * every version and a hash tag at the end of its keys. One server is the same with the one partition {@link #WHOLE}
  * and no hash tag. Which of the two applies can change while the application runs.
+ *
+ * <p>Tables change with every commit, so their versions are in one partition only, and are read apart from the entry.
  */
 public final class KeyLayout {
 
@@ -43,12 +46,14 @@ public final class KeyLayout {
 
     private final String base;
     private final String all;
+    private final String tables;
     private final String channel;
     private final BooleanSupplier sharded;
 
     public KeyLayout(String prefix, BooleanSupplier sharded) {
         this.base = prefix + ":c:";
         this.all = base + ":all";
+        this.tables = base + ":tables";
         this.channel = base + ":invalidations";
         this.sharded = sharded;
     }
@@ -93,12 +98,12 @@ public final class KeyLayout {
         return (int) (checksum.getValue() % SHARDED_PARTITIONS);
     }
 
-    /** Returns the partitions that hold a target: one for an entry, and all for a version. */
+    /** Returns the partitions that hold a target: one for an entry or a table, and all for any other version. */
     public IntStream partitionsOf(InvalidationTarget target) {
         if (!sharded.getAsBoolean()) {
             return IntStream.of(WHOLE);
         }
-        return target.isEntry()
+        return target.isEntry() || isTable(target)
                 ? IntStream.of(shardedPartitionOf(target.key()))
                 : IntStream.range(0, SHARDED_PARTITIONS);
     }
@@ -140,7 +145,8 @@ public final class KeyLayout {
     public EntryAddress addressOf(String cache, String redisKey) {
         String key = redisKey.replaceFirst("\\{\\d+}$", "");
         int bar = key.indexOf('|');
-        return new EntryAddress(cache, bar < 0 ? null : key.substring(startOfKey(cache), bar), key, "", "", List.of());
+        return new EntryAddress(
+                cache, bar < 0 ? null : key.substring(startOfKey(cache), bar), key, "", "", List.of(), List.of());
     }
 
     /** Returns the user's key in an entry's address. */
@@ -167,7 +173,9 @@ public final class KeyLayout {
             return null;
         }
         if (tab >= 0) {
-            return new InvalidationTarget(id.substring(0, tab), id.substring(tab + 1), false, id.substring(tab + 1));
+            String key = id.substring(0, tab);
+            String field = id.substring(tab + 1);
+            return key.equals(tables) ? table(field) : new InvalidationTarget(key, field, false, field);
         }
         boolean isEntry = nameEnd > start.length();
         return new InvalidationTarget(id, "", isEntry, isEntry ? id.substring(start.length(), nameEnd) : null);
@@ -176,7 +184,7 @@ public final class KeyLayout {
     public EntryAddress address(
             String cache, @Nullable String scope, String encodedKey, String shape, List<String> tags) {
         return new EntryAddress(
-                cache, scope, baseOf(cache) + cache + ":" + scoped(scope, encodedKey), shape, shape, tags);
+                cache, scope, baseOf(cache) + cache + ":" + scoped(scope, encodedKey), shape, shape, tags, List.of());
     }
 
     /** The field of an entry's version keys. A shared cache has keys of its own, so that they expire with its entries. */
@@ -224,6 +232,10 @@ public final class KeyLayout {
         for (String tag : address.tags()) {
             ids.add(tag(address.scope(), tag).id());
         }
+        if (!address.tables().isEmpty()) {
+            ids.add(tables);
+            address.tables().forEach(table -> ids.add(table(table).id()));
+        }
         return ids;
     }
 
@@ -247,6 +259,24 @@ public final class KeyLayout {
         return new InvalidationTarget(base + ":tag:" + scoped(scope, encodedTag), "", false, null);
     }
 
+    /** Takes one of {@link TableNames}. */
+    public InvalidationTarget table(String table) {
+        return new InvalidationTarget(tables, table, false, null);
+    }
+
+    public InvalidationTarget allTables() {
+        return table("");
+    }
+
+    public boolean isTable(InvalidationTarget target) {
+        return target.key().equals(tables);
+    }
+
+    /** Stands for some tables' versions, where an entry's address is needed to find the partition and the backlog. */
+    public EntryAddress addressOfTables(List<String> names) {
+        return new EntryAddress("", null, tables, "", "", List.of(), names);
+    }
+
     public InvalidationTarget everything() {
         return new InvalidationTarget(all, "", false, null);
     }
@@ -267,7 +297,7 @@ public final class KeyLayout {
     }
 
     private InvalidationTarget everythingAround(InvalidationTarget target) {
-        return SharedKeys.isShared(target) ? everythingShared() : everything();
+        return isTable(target) ? allTables() : SharedKeys.isShared(target) ? everythingShared() : everything();
     }
 
     private static String scoped(@Nullable String scope, String encoded) {

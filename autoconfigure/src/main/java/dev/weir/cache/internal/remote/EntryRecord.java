@@ -2,6 +2,7 @@ package dev.weir.cache.internal.remote;
 
 import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.cache.internal.model.TableNames;
 import dev.weir.internal.config.Durations;
 import dev.weir.internal.redis.Args;
 import java.nio.BufferUnderflowException;
@@ -22,7 +23,7 @@ import org.springframework.util.Assert;
  *
  * <pre>
  * bytes
- *   1  0x40 and the flags: 1 put, 2 compressed, 4 tagged, 8 idle
+ *   1  0x40 and the flags: 1 put, 2 compressed, 4 tagged, 8 idle, 16 with tables
  *   6  the first 12 hex digits of the shape
  *   6  the digest of the {@link Versions}
  *   6  when it was written
@@ -30,6 +31,8 @@ import org.springframework.util.Assert;
  *   3  the length of the payload
  *   6  only if idle: when it was last read
  *   2  only if tagged: the length of the tags, and then those, with spaces between them
+ *   6  only with tables: the digest of their versions
+ *   2  only with tables: the length of their names, and then those, with spaces between them
  *      the {@link Payload}
  * </pre>
  *
@@ -49,13 +52,15 @@ public record EntryRecord(
         long writtenMillis,
         long expiresMillis,
         long readMillis,
-        String tags) {
+        String tags,
+        TableVersions tables) {
 
     private static final int MARKER = 0x40;
     private static final int PUT = 1;
     private static final int COMPRESSED = 2;
     private static final int TAGGED = 4;
     private static final int IDLE = 8;
+    private static final int TABLES = 16;
     private static final int FIXED_BYTES = 27;
     private static final int TIME_BYTES = 6;
     private static final int SHAPE_DIGITS = 12;
@@ -75,16 +80,20 @@ public record EntryRecord(
             long nowMillis,
             long ttlMillis,
             boolean idle,
+            TableVersions versions,
             Payload payload) {
+        byte[] tables = Args.of(String.join(" ", versions.tables()));
         byte[] tags = Args.of(address.joinedTags());
         int flags = MARKER
                 | (put ? PUT : 0)
                 | (payload.compressed() ? COMPRESSED : 0)
                 | (tags.length > 0 ? TAGGED : 0)
-                | (idle ? IDLE : 0);
+                | (idle ? IDLE : 0)
+                | (tables.length > 0 ? TABLES : 0);
         ByteBuffer out = ByteBuffer.allocate(FIXED_BYTES
                 + (idle ? TIME_BYTES : 0)
                 + (tags.length > 0 ? 2 + tags.length : 0)
+                + (tables.length > 0 ? 8 + tables.length : 0)
                 + payload.bytes().length);
         out.put((byte) flags);
         put(out, shapeOf(put ? address.putShape() : address.shape()), 6);
@@ -97,6 +106,10 @@ public record EntryRecord(
         }
         if (tags.length > 0) {
             out.putShort((short) tags.length).put(tags);
+        }
+        if (tables.length > 0) {
+            put(out, versions.digest(), 6);
+            out.putShort((short) tables.length).put(tables);
         }
         return out.put(payload.bytes()).array();
     }
@@ -120,7 +133,7 @@ public record EntryRecord(
     private static EntryRecord read(byte[] string, int start) {
         ByteBuffer in = ByteBuffer.wrap(string).position(start);
         int flags = in.get();
-        Assert.isTrue(flags >> 4 == MARKER >> 4, "No record begins here");
+        Assert.isTrue(flags >> 5 == MARKER >> 5, "No record begins here");
         long shape = get(in, 6);
         long digest = get(in, 6);
         long written = get(in, TIME_BYTES);
@@ -129,6 +142,7 @@ public record EntryRecord(
         long read = (flags & IDLE) == 0 ? 0 : get(in, TIME_BYTES);
         byte[] tags = new byte[(flags & TAGGED) == 0 ? 0 : (int) get(in, 2)];
         in.get(tags);
+        TableVersions tables = (flags & TABLES) == 0 ? TableVersions.NONE : readTables(in);
         long expires = written + (ttl == 0 ? Durations.NEVER.toMillis() : ttl);
         return new EntryRecord(
                 string,
@@ -140,7 +154,19 @@ public record EntryRecord(
                 written,
                 expires,
                 read,
-                new String(tags, StandardCharsets.ISO_8859_1));
+                new String(tags, StandardCharsets.ISO_8859_1),
+                tables);
+    }
+
+    private static TableVersions readTables(ByteBuffer in) {
+        long digest = get(in, 6);
+        byte[] names = new byte[(int) get(in, 2)];
+        in.get(names);
+        List<String> tables = List.of(new String(names, StandardCharsets.ISO_8859_1).split(" ", -1));
+        Assert.isTrue(
+                tables.size() <= TableNames.MAX_TABLES && tables.stream().allMatch(TableNames::isValid),
+                "These are no tables");
+        return new TableVersions(tables, digest);
     }
 
     private static EntryRecord readFormat1(byte[] string, int start) {
@@ -158,7 +184,8 @@ public record EntryRecord(
                 Long.parseLong(header.group(2)),
                 Long.parseLong(header.group(3)),
                 0,
-                header.group(5));
+                header.group(5),
+                TableVersions.NONE);
     }
 
     /** Returns how the body begins, by which the scripts tell whether it is still the same. */

@@ -6,6 +6,7 @@ import dev.weir.cache.internal.local.Stamps;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.model.TableNames;
 import dev.weir.cache.internal.model.Writers;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.redis.Args;
@@ -66,6 +67,7 @@ final class EntryScripts {
     private final SharedScript fill;
     private final SharedScript put;
     private final SharedScript edit;
+    private final SharedScript tables;
     private final AtomicInteger readsInFlight = new AtomicInteger();
     private final Pace fillPace = new Pace();
 
@@ -91,6 +93,7 @@ final class EntryScripts {
         this.fill = gateway.share(Script.of(getClass(), "common.lua", "fill.lua"), Traffic.CACHE_WRITES);
         this.put = gateway.share(Script.of(getClass(), "common.lua", "put.lua"), Traffic.CACHE_WRITES);
         this.edit = gateway.share(Script.of(getClass(), "common.lua", "edit.lua"), Traffic.CACHE_WRITES);
+        this.tables = gateway.share(Script.of(getClass(), "common.lua", "tables.lua"), Traffic.CACHE_READS);
     }
 
     /** Whether a peek would have a round trip to itself. It then needs no script. Many at once are cheaper in one script. */
@@ -140,8 +143,30 @@ final class EntryScripts {
                 0,
                 Args.of(address.shape() + " " + KeyLayout.versionField(address) + " " + partition.serverId + " "
                         + action.word + " " + life));
+        return fetch(read, partition, layout.keys(address), args);
+    }
+
+    EntryAddress addressOfTables(List<String> names) {
+        return layout.addressOfTables(names);
+    }
+
+    /** Runs {@code tables.lua} for what {@link #addressOfTables} gave. */
+    CompletableFuture<Fetched> readTables(EntryAddress address, String token, long lifeMillis) {
+        Partitions.Partition partition = partitions.of(address);
+        List<String> keys = List.of(partition.key, layout.inPartition(address.key(), partition.number));
+        return whenSafe(address, partition, () -> {
+            List<byte[]> args = Args.list(token, partition.serverId, lifeMillis);
+            address.tables().stream()
+                    .filter(table -> !table.equals(TableNames.WATCHED))
+                    .forEach(table -> args.add(Args.of(table)));
+            return fetch(tables, partition, keys, args);
+        });
+    }
+
+    private CompletableFuture<Fetched> fetch(
+            SharedScript script, Partitions.Partition partition, List<String> keys, List<byte[]> args) {
         long sent = System.nanoTime();
-        CompletableFuture<List<Object>> asked = read.run(layout.keys(address), args);
+        CompletableFuture<List<Object>> asked = script.run(keys, args);
         readsInFlight.incrementAndGet();
         return asked.handle((table, failure) -> {
             readsInFlight.decrementAndGet();

@@ -80,9 +80,19 @@ public interface EntryStore {
     /** Whether the entry may have changed between a {@link System#nanoTime()} and its claim, or is about to. */
     boolean mayHaveChanged(Read.Claimed claim, long sinceNanos);
 
-    /** Stores a loaded value, and keeps its local entry, unless the entry has changed since its claim. */
+    /**
+     * Stores a loaded value, and keeps its local entry, unless the entry has changed since its claim.
+     *
+     * @param beganNanos nor is it stored if a table of {@code entry} has changed since this {@link System#nanoTime()}
+     */
     <V> CompletableFuture<Fill> fill(
-            LocalKey<V> key, Read.Claimed claim, LocalEntry<V> entry, byte[] value, long ttlMillis, boolean reloadable);
+            LocalKey<V> key,
+            Read.Claimed claim,
+            LocalEntry<V> entry,
+            byte[] value,
+            long ttlMillis,
+            boolean reloadable,
+            long beganNanos);
 
     /** Returns whether the caller of a leased fill, of a value of this size, may go on without waiting for it. */
     default boolean leaveBehind(Read.Claimed claim, int bytes, CompletableFuture<?> filling) {

@@ -87,9 +87,12 @@ final class Failovers {
     /** Takes an invalidation or a put, with Redis's time. Call it inside {@link #afterCheck}, so that no check misses it. */
     void remember(Partitions.Partition partition, List<InvalidationTarget> targets, long micros) {
         for (InvalidationTarget target : targets) {
-            changes.set(
-                    changeCount.getAndIncrement() & (CHANGES_REMEMBERED - 1),
-                    new Change(partition.number, target, micros));
+            // The epoch covers tables, whose many changes would push out the others.
+            if (!layout.isTable(target)) {
+                changes.set(
+                        changeCount.getAndIncrement() & (CHANGES_REMEMBERED - 1),
+                        new Change(partition.number, target, micros));
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.remote;
 
+import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import java.util.Collection;
 import java.util.concurrent.CompletableFuture;
@@ -27,6 +28,9 @@ public interface Invalidator {
 
     /** Has other nodes invalidate the targets, should this one stop before it releases the guard. */
     Guard guard(Collection<InvalidationTarget> targets);
+
+    /** Whether a write that will invalidate the entry may be in progress on any node. */
+    CompletableFuture<Boolean> isGuarded(EntryAddress address);
 
     /** How many invalidations wait for Redis. */
     int pending();

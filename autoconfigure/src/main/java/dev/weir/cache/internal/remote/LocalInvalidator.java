@@ -3,14 +3,24 @@ package dev.weir.cache.internal.remote;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.weir.cache.internal.local.Stamps;
+import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.cache.internal.model.Writers;
 import dev.weir.internal.async.Futures;
 import java.util.Collection;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Invalidates where there is no Redis, and so no other node. */
-record LocalInvalidator(Stamps stamps) implements Invalidator {
+record LocalInvalidator(KeyLayout layout, Stamps stamps, Map<Object, List<InvalidationTarget>> guarded)
+        implements Invalidator {
+
+    LocalInvalidator(KeyLayout layout, Stamps stamps) {
+        this(layout, stamps, new ConcurrentHashMap<>());
+    }
 
     @Override
     public CompletableFuture<?> invalidate(Collection<InvalidationTarget> targets, String writer) {
@@ -25,7 +35,16 @@ record LocalInvalidator(Stamps stamps) implements Invalidator {
 
     @Override
     public Guard guard(Collection<InvalidationTarget> targets) {
-        return new Guard(completedFuture(true), () -> {});
+        Object write = new Object();
+        guarded.put(write, List.copyOf(targets));
+        return new Guard(completedFuture(true), () -> guarded.remove(write));
+    }
+
+    @Override
+    public CompletableFuture<Boolean> isGuarded(EntryAddress address) {
+        List<String> ids = layout.targetIds(address);
+        return completedFuture(
+                guarded.values().stream().flatMap(List::stream).anyMatch(target -> ids.contains(target.id())));
     }
 
     @Override

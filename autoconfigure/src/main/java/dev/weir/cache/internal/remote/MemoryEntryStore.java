@@ -59,7 +59,7 @@ record MemoryEntryStore(
             watch = stamps.watch(address);
         }
         Read.Stored stored = null;
-        if (entry != null) {
+        if (entry != null && entry.dependsOn(address.tables())) {
             long age = entry.ageMillis(clock);
             stored = new Read.Stored(
                     age, entry.keepMillis() - policy.staleIfError().toMillis() - age, null, entry);
@@ -109,9 +109,13 @@ record MemoryEntryStore(
             LocalEntry<V> entry,
             byte[] value,
             long ttlMillis,
-            boolean reloadable) {
+            boolean reloadable,
+            long beganNanos) {
+        List<String> tables = entry.address().tables();
         synchronized (stamps) {
-            if (!claim.watch().isIntact()) {
+            if (!claim.watch().isIntact()
+                    || stamps.haveChanged(tables, beganNanos)
+                    || (!tables.isEmpty() && others.mayHaveMissed(beganNanos))) {
                 return completedFuture(Fill.SUPERSEDED);
             }
             local.put(key, entry);

@@ -2,6 +2,7 @@ package dev.weir.cache.internal.remote;
 
 import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.local.Stamps.Watch;
+import dev.weir.cache.internal.model.EntryAddress;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -47,6 +48,12 @@ public sealed interface Read {
 
     default @Nullable Stored stored() {
         return null;
+    }
+
+    /** The address of what was found, with its own tags and tables. */
+    default EntryAddress address() {
+        Stored stored = stored();
+        return stored != null && stored.held() != null ? stored.held().address() : watch().address();
     }
 
     /** There is an entry to serve. */

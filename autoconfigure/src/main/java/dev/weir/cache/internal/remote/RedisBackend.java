@@ -167,9 +167,19 @@ public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes 
 
     @Override
     public CompletableFuture<Boolean> haveChanged(EntryAddress address, long sinceNanos) {
-        return scripts.read(address, EntryScripts.Action.MARKS, "", Args.of(writer))
-                .handle((reply, failure) -> !RedisUnavailableException.isOutage(failure)
-                        && reply.changedMicros() > scripts.micros(address, sinceNanos));
+        CompletableFuture<Boolean> entry =
+                isMarked(address, scripts.read(address, EntryScripts.Action.MARKS, "", Args.of(writer)), sinceNanos);
+        EntryAddress tables = layout.addressOfTables(address.tables());
+        return address.tables().isEmpty()
+                ? entry
+                : entry.thenCombine(
+                        isMarked(tables, scripts.readTables(tables, "", 0), sinceNanos), Boolean::logicalOr);
+    }
+
+    private CompletableFuture<Boolean> isMarked(
+            EntryAddress address, CompletableFuture<Fetched> marks, long sinceNanos) {
+        return marks.handle((reply, failure) -> !RedisUnavailableException.isOutage(failure)
+                && reply.changedMicros() > scripts.micros(address, sinceNanos));
     }
 
     @Override

@@ -78,6 +78,28 @@ final class RedisEntryStore implements EntryStore {
             LocalEntry<V> entry,
             byte[] value,
             long ttlMillis,
+            boolean reloadable,
+            long beganNanos) {
+        CachePolicy policy = policyOf(key);
+        return TableVersions.take(scripts, entry.address().tables(), beganNanos, policy.keepMillis(ttlMillis))
+                .thenCompose(tables -> tables == null
+                        ? release(key, claim, false).thenApply(released -> false)
+                        : write(key, claim, tables, value, ttlMillis, reloadable))
+                .handle((stored, failure) -> {
+                    Fill fill = outcome(stored, failure);
+                    if (fill == Fill.STORED && policy.hasLocalLevel()) {
+                        local.put(key, entry);
+                    }
+                    return fill;
+                });
+    }
+
+    private CompletableFuture<Boolean> write(
+            LocalKey<?> key,
+            Read.Claimed claim,
+            TableVersions tables,
+            byte[] value,
+            long ttlMillis,
             boolean reloadable) {
         CachePolicy policy = policyOf(key);
         EntryAddress address = claim.watch().address();
@@ -91,6 +113,7 @@ final class RedisEntryStore implements EntryStore {
                 now,
                 ttlMillis,
                 !policy.maxIdle().isZero(),
+                tables,
                 Payload.of(value));
         long longest = ttlMillis;
         List<EntryRecord> kept = fence.passedOver.isEmpty()
@@ -116,14 +139,7 @@ final class RedisEntryStore implements EntryStore {
                 longest = Math.max(longest, remaining);
             }
         }
-        return scripts.fill(address, fence.token, policy.keepMillis(longest), body)
-                .handle((stored, failure) -> {
-                    Fill fill = outcome(stored, failure);
-                    if (fill == Fill.STORED && policy.hasLocalLevel()) {
-                        local.put(key, entry);
-                    }
-                    return fill;
-                });
+        return scripts.fill(address, fence.token, policy.keepMillis(longest), body);
     }
 
     @Override
@@ -141,23 +157,32 @@ final class RedisEntryStore implements EntryStore {
             @Nullable Long sinceNanos) {
         Payload payload = Payload.of(value.bytes());
         List<InvalidationTarget> entry = List.of(layout.entry(address));
-        return writer -> scripts.read(address, EntryScripts.Action.VERSIONS, Writers.newToken(), Args.of(writer))
-                .thenCompose(reply -> {
-                    CachePolicy policy = policyOf(key);
-                    long digest = requireNonNull(reply.versions()).digest(reloadable);
-                    long ttl = ttlMillis.getAsLong();
-                    byte[] body = EntryRecord.write(
-                            address,
-                            true,
-                            digest,
-                            nowMillis(address),
-                            ttl,
-                            !policy.maxIdle().isZero(),
-                            payload);
-                    long began = sinceNanos == null ? reply.nowMicros() : scripts.micros(address, sinceNanos);
-                    boolean overtaken = sinceNanos != null && scripts.mayHaveChanged(address, reply, sinceNanos);
-                    return scripts.put(address, writer, began, overtaken, policy.keepMillis(ttl), body);
-                })
+        CachePolicy policy = policyOf(key);
+        Supplier<CompletableFuture<@Nullable TableVersions>> versions = () -> TableVersions.take(
+                scripts,
+                address.tables(),
+                sinceNanos == null ? System.nanoTime() : sinceNanos,
+                policy.keepMillis(ttlMillis.getAsLong()));
+        return writer -> versions.get()
+                .thenCompose(tables -> scripts.read(
+                                address, EntryScripts.Action.VERSIONS, Writers.newToken(), Args.of(writer))
+                        .thenCompose(reply -> {
+                            long digest = requireNonNull(reply.versions()).digest(reloadable);
+                            long ttl = ttlMillis.getAsLong();
+                            byte[] body = EntryRecord.write(
+                                    address,
+                                    true,
+                                    digest,
+                                    nowMillis(address),
+                                    ttl,
+                                    !policy.maxIdle().isZero(),
+                                    Objects.requireNonNullElse(tables, TableVersions.NONE),
+                                    payload);
+                            long began = sinceNanos == null ? reply.nowMicros() : scripts.micros(address, sinceNanos);
+                            boolean overtaken = tables == null
+                                    || (sinceNanos != null && scripts.mayHaveChanged(address, reply, sinceNanos));
+                            return scripts.put(address, writer, began, overtaken, policy.keepMillis(ttl), body);
+                        }))
                 .whenComplete((stored, failure) -> {
                     if (failure == null) {
                         parts.stamps().invalidate(entry, writer);

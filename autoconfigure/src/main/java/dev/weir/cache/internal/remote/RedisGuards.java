@@ -44,6 +44,7 @@ final class RedisGuards {
 
     private static final int MAX_OWED = 10_000;
     private static final int GUARDS_PER_CALL = 120;
+    private static final int MOST_SEARCHED = 1_000;
 
     /** Once this many caches have had puts or writes, no more get a standing guard. */
     private static final int MAX_CACHES = 10_000;
@@ -64,8 +65,8 @@ final class RedisGuards {
     /** A clear would lose what was put into these caches, so they get no standing guard. */
     private final Set<String> withPuts = ConcurrentHashMap.newKeySet();
 
-    /** By cache id. */
-    private final Map<String, StandingGuard> standing = new ConcurrentHashMap<>();
+    /** By the cache or table that each covers. */
+    private final Map<InvalidationTarget, StandingGuard> standing = new ConcurrentHashMap<>();
 
     private final OncePerMinute warning = new OncePerMinute();
 
@@ -87,8 +88,10 @@ final class RedisGuards {
         List<InvalidationTarget> rest = new ArrayList<>();
         Map<String, Boolean> shared = new HashMap<>(2);
         for (InvalidationTarget target : targets) {
-            if (!target.isEntry()
-                    || !shared.computeIfAbsent(requireNonNull(target.cache()), cache -> share(cache, parts))) {
+            boolean covered = target.isEntry()
+                    ? shared.computeIfAbsent(requireNonNull(target.cache()), cache -> shareOfCache(cache, parts))
+                    : layout.isTable(target) && share(target, parts);
+            if (!covered) {
                 rest.add(target);
             }
         }
@@ -107,13 +110,17 @@ final class RedisGuards {
         }
     }
 
-    private boolean share(String cache, List<Invalidator.Guard> shares) {
+    private boolean shareOfCache(String cache, List<Invalidator.Guard> shares) {
         // Another application may have put into a shared cache.
-        if (withPuts.contains(cache) || SharedKeys.isShared(cache) || withPuts.size() + standing.size() >= MAX_CACHES) {
+        return !withPuts.contains(cache) && !SharedKeys.isShared(cache) && share(layout.cache(cache, null), shares);
+    }
+
+    private boolean share(InvalidationTarget covered, List<Invalidator.Guard> shares) {
+        if (withPuts.size() + standing.size() >= MAX_CACHES) {
             return false;
         }
         Invalidator.Guard share = standing.computeIfAbsent(
-                        cache, first -> new StandingGuard(() -> record(List.of(layout.cache(cache, null)))))
+                        covered, first -> new StandingGuard(() -> record(List.of(covered))))
                 .share();
         return share != null && shares.add(share);
     }
@@ -151,6 +158,17 @@ final class RedisGuards {
 
     private Stream<InvalidationTarget> targetsOf(String guard) {
         return guard.lines().skip(1).map(layout::target).filter(Objects::nonNull);
+    }
+
+    /** Whether any node's guard names one of these targets. Gives true if that cannot be told. */
+    CompletableFuture<Boolean> nameAny(List<String> targetIds) {
+        return gateway.read(List.of(List.of("ZRANGE", key.get(0), "0", Integer.toString(MOST_SEARCHED))))
+                .handle((replies, failure) -> failure != null
+                        || replies.isEmpty()
+                        || replies.get(0).size() > MOST_SEARCHED
+                        || replies.get(0).stream()
+                                .flatMap(guard -> ScriptReply.text(guard).lines())
+                                .anyMatch(targetIds::contains));
     }
 
     /** Call it every second. A renewal also records a guard that Redis has missed or lost. */

@@ -202,6 +202,15 @@ final class RedisInvalidator implements Invalidator {
                 () -> parts.forEach(part -> part.release().run()));
     }
 
+    @Override
+    public CompletableFuture<Boolean> isGuarded(EntryAddress address) {
+        List<String> ids = layout.targetIds(address);
+        CompletableFuture<Boolean> own = guards.nameAny(ids);
+        return SharedKeys.isShared(address.cache())
+                ? own.thenCombine(sharedGuards.nameAny(ids), Boolean::logicalOr)
+                : own;
+    }
+
     RedisGuards guardsOf(InvalidationTarget target) {
         return SharedKeys.isShared(target) ? sharedGuards : guards;
     }

@@ -120,12 +120,37 @@ final class RedisRead {
         stored = null;
         EntryRecord own = sort(found == null ? List.of() : found);
         if (own != null && own.tags().equals(address.joinedTags())) {
-            stored = own.isValidUnder(reply.versions())
+            stored = own.isValidUnder(reply.versions()) && own.tables().tables().containsAll(address.tables())
                     ? stored(own, parts.clock.millis(reply.nowMicros() / 1000))
                     : null;
         } else if (own != null && followTags(own)) {
             return start(true);
         }
+        return own == null || stored == null || own.tables().tables().isEmpty()
+                ? decide(string)
+                : checkTables(own.tables(), string);
+    }
+
+    /** Their stamps are taken first, so that a later write shows in those. */
+    private CompletableFuture<Read> checkTables(TableVersions versions, byte @Nullable [] string) {
+        Watch withTables = parts.stamps.withTables(watch, versions.tables());
+        Read.Stored unchecked = stored;
+        stored = null;
+        return versions.areCurrent(parts.scripts)
+                .handle((current, failure) -> {
+                    if (failure != null) {
+                        return failed(failure);
+                    }
+                    if (current) {
+                        stored = unchecked;
+                        watch = withTables;
+                    }
+                    return decide(string);
+                })
+                .thenCompose(read -> read);
+    }
+
+    private CompletableFuture<Read> decide(byte @Nullable [] string) {
         if (stored != null
                 && stored.remainingMillis() > 0
                 && !(mode.reloadsDue() && policy.isDue(stored.ageMillis()))) {

@@ -4,7 +4,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One guard for a whole cache, which all of this node's writes to it share while they are frequent. That saves each a
+ * One guard for a whole cache or a table, which all of this node's writes to it share while they are frequent. That saves each a
  * round trip. The price is that the cache is cleared if the node dies.
  */
 final class StandingGuard {

@@ -278,17 +278,14 @@ abstract class CacheCall implements MethodInvocation {
                                 : Result.failed(Futures.cause(failure)));
     }
 
-    /** Ends the loads that got no put. Gives the call's result or, for an error, any older value that may be served. */
+    /** Ends the loads that got no put. Gives the call's result, or a cached value that is to be served instead. */
     final CompletableFuture<Result<Object>> end(Result<Object> result) {
         CompletableFuture<Result<Object>> answer = result.toFuture();
         for (OpenLoad miss : misses()) {
             answer = answer.thenCombine(
                     miss.end(result.error()),
-                    (soFar, stale) -> soFar.error() != null
-                                    && stale.error() == null
-                                    && method.onlyReads()
-                                    && method.accepts(stale.value())
-                            ? stale.map(method::asDeclared)
+                    (soFar, other) -> other != null && method.onlyReads() && method.accepts(other.value())
+                            ? other.map(method::asDeclared)
                             : soFar);
         }
         return answer;

@@ -62,13 +62,19 @@ final class OpenLoad {
         return outcome;
     }
 
-    /** Ends a load that got no put. After an error, it gives any older value that may be served instead. */
-    CompletableFuture<Result<Object>> end(@Nullable Throwable error) {
+    /** Ends a load that got no put. Gives any value that is to be served in place of the method's outcome, or else null. */
+    CompletableFuture<@Nullable Result<Object>> end(@Nullable Throwable error) {
         if (claimed || outcome.isDone()) {
-            return new Result<>(null, error).toFuture();
+            return outcome.<@Nullable Result<Object>>handle(
+                    (result, failure) -> failure == null && error == null ? ifOther(result) : null);
         }
         declined = true;
         loaded.complete(new Result<>(null, error));
-        return outcome;
+        return outcome.<@Nullable Result<Object>>thenApply(this::ifOther);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // The core hands the load's own result back.
+    private @Nullable Result<Object> ifOther(Result<Object> result) {
+        return result.error() == null && result != loaded.getNow(result) ? result : null;
     }
 }

@@ -2,6 +2,8 @@ package dev.weir.cache.internal.tx;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import jakarta.persistence.EntityManager;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -63,11 +65,19 @@ final class BoundEntityManager {
     /** Returns a time before which it has read nothing, or null if none is known. With no entities yet, that is never. */
     @Nullable
     Long beganNanos() {
-        if (isHibernates() && WithHibernate.isEmpty(manager)) {
+        if (!mayHaveEntities()) {
             EMPTY_AT.put(manager, System.nanoTime());
             return Long.MAX_VALUE;
         }
         return EMPTY_AT.get(manager);
+    }
+
+    boolean mayHaveEntities() {
+        return !isHibernates() || !WithHibernate.isEmpty(manager);
+    }
+
+    boolean mayHaveEdits() {
+        return !isHibernates() || WithHibernate.hasEdits(manager, Collections.newSetFromMap(new IdentityHashMap<>()));
     }
 
     boolean holdsConnection() {

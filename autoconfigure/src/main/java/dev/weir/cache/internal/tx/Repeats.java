@@ -3,11 +3,19 @@ package dev.weir.cache.internal.tx;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.Writers;
 import dev.weir.cache.internal.remote.Invalidator;
+import java.io.IOException;
+import java.sql.SQLException;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.dao.DataAccessException;
+import org.springframework.dao.DataAccessResourceFailureException;
+import org.springframework.transaction.TransactionSystemException;
 
 /**
  * Repeats the invalidations of a write whose end cannot be seen, such as one that was cancelled or whose commit got no
@@ -20,6 +28,9 @@ final class Repeats {
 
     /** Past this many writes in doubt, the next is not repeated. */
     private static final int MAX_WRITES = 10_000;
+
+    /** The SQL states of a lost connection, and of a server that is shutting down or has cancelled the statement. */
+    private static final Pattern LOST_ANSWER = Pattern.compile("08.*|57.*|null");
 
     private final Invalidator invalidator;
     private final ScheduledExecutorService timer;
@@ -54,5 +65,22 @@ final class Repeats {
         } catch (RejectedExecutionException closed) {
             // The guards stay, so other nodes carry on.
         }
+    }
+
+    /** True after a cancellation, or when the database's answer was lost. With no connection, nothing was written. */
+    static boolean mayStillTakeEffect(Throwable error) {
+        if (!(error instanceof DataAccessException
+                || error instanceof TransactionSystemException
+                || error instanceof SQLException)) {
+            return error instanceof CancellationException || error instanceof InterruptedException;
+        }
+        Throwable root = NestedExceptionUtils.getMostSpecificCause(error);
+        return !error.getClass().getSimpleName().equals("CannotGetJdbcConnectionException")
+                && (root instanceof IOException
+                        || (root instanceof SQLException sql
+                                ? LOST_ANSWER
+                                        .matcher(String.valueOf(sql.getSQLState()))
+                                        .matches()
+                                : error instanceof DataAccessResourceFailureException));
     }
 }

@@ -111,6 +111,10 @@ final class Transaction {
     /** Completes when the commit may go ahead. */
     CompletableFuture<?> beforeCommit() {
         commitWasTried = true;
+        return allGuards();
+    }
+
+    CompletableFuture<?> allGuards() {
         return Futures.all(changes.values().stream().map(Changes::allGuards).toList());
     }
 

@@ -13,6 +13,8 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.support.ResourceHolder;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** The transaction and the {@code EntityManager}s that one call runs in. What it reads may be as old as they are. */
 public final class UnitOfWork {
@@ -22,6 +24,7 @@ public final class UnitOfWork {
 
     private final Changes.Parts parts;
     private final @Nullable Transaction transaction;
+    private final List<JdbcTransaction> connections;
     private final List<BoundEntityManager> entityManagers;
     private final Thread thread = Thread.currentThread();
     private final long beganNanos;
@@ -31,11 +34,13 @@ public final class UnitOfWork {
     UnitOfWork(
             Changes.Parts parts,
             @Nullable Transaction transaction,
+            List<JdbcTransaction> connections,
             List<BoundEntityManager> entityManagers,
             long beganNanos,
             boolean holdsConnection) {
         this.parts = parts;
         this.transaction = transaction;
+        this.connections = connections;
         this.entityManagers = entityManagers;
         this.beganNanos = beganNanos;
         this.holdsConnection = holdsConnection;
@@ -56,21 +61,49 @@ public final class UnitOfWork {
 
     /** Whether what it reads may not be committed yet, so that its values wait for the commit. */
     public boolean writes() {
-        return transaction != null && transaction.writes();
+        return (transaction != null && transaction.writes()) || hasWrittenSql();
     }
 
     /** Whether a load on another thread would leave a transaction that writes. */
     public boolean writesOnThisThread() {
-        return transaction != null && transaction.thread != null && transaction.writes();
+        return (transaction != null && transaction.thread != null && transaction.writes()) || hasWrittenSql();
+    }
+
+    private boolean hasWrittenSql() {
+        return !connections.isEmpty() && connections.stream().anyMatch(JdbcTransaction::hasWritten);
     }
 
     public boolean flushesEntities() {
         return transaction != null && transaction.flushesEntities();
     }
 
-    /** Whether its transaction has invalidated or put the entry, and so must neither read nor fill it. */
+    /** Whether its transaction has invalidated or put the entry, or written one of its tables, and so must neither read nor fill it. */
     public boolean hasChanged(EntryAddress address) {
-        return transaction != null && transaction.hasChanged(parts, address);
+        return (transaction != null && transaction.hasChanged(parts, address))
+                || (!address.tables().isEmpty()
+                        && (connections.stream().anyMatch(each -> each.hasChanged(address)) || mayFlushEdits()));
+    }
+
+    /** An edit to an entity is a write that no SQL has shown yet, and a query would flush it first. */
+    private boolean mayFlushEdits() {
+        return flushesEntities()
+                && thread.equals(Thread.currentThread())
+                && entityManagers.stream().anyMatch(BoundEntityManager::mayHaveEdits);
+    }
+
+    /** Whether a load on this thread may get what was read before it, from a persistence context or a mapper's session. */
+    public boolean remembersReads() {
+        if (!isOlderThanCall() || !thread.equals(Thread.currentThread())) {
+            return false;
+        }
+        long sessions = TransactionSynchronizationManager.getResourceMap().values().stream()
+                .filter(resource -> resource instanceof ResourceHolder
+                        && !resource.getClass().getSimpleName().equals("ConnectionHolder"))
+                .count();
+        // Nothing is known of a transaction that the application manages by hand.
+        return sessions > entityManagers.size()
+                || entityManagers.stream().anyMatch(BoundEntityManager::mayHaveEntities)
+                || (transaction == null && !connections.isEmpty());
     }
 
     /** Whether a load on this thread could read something that no commit will write. Ask before the load. */

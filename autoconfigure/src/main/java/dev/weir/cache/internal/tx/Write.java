@@ -4,22 +4,14 @@ import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Threads;
-import java.io.IOException;
-import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.NestedExceptionUtils;
-import org.springframework.dao.DataAccessException;
-import org.springframework.dao.DataAccessResourceFailureException;
-import org.springframework.transaction.TransactionSystemException;
 
 /**
  * One call that changes what is cached. It is guarded before its method runs, and collects its invalidations and puts. At
@@ -29,9 +21,6 @@ public final class Write {
 
     /** How long an asynchronous method's caller is kept waiting for the guard. */
     private static final long LONGEST_BLOCK_MILLIS = 50;
-
-    /** The SQL states of a lost connection, and of a server that is shutting down or has cancelled the statement. */
-    private static final Pattern LOST_ANSWER = Pattern.compile("08.*|57.*|null");
 
     private final Changes.Parts parts;
     private final UnitOfWork unit;
@@ -115,7 +104,7 @@ public final class Write {
 
     /** Takes what the method threw, or null. */
     public CompletableFuture<?> end(@Nullable Throwable error) {
-        boolean inDoubt = error != null && mayStillTakeEffect(error);
+        boolean inDoubt = error != null && Repeats.mayStillTakeEffect(error);
         if (inDoubt) {
             own.invalidate(possible);
         }
@@ -132,20 +121,5 @@ public final class Write {
             open.add(parts, leftIt || inDoubt || open.isSuspended() ? own::repeatIn : own::moveTo);
         }
         return own.send(inDoubt);
-    }
-
-    /** True after a cancellation, or when the database's answer was lost. With no connection, nothing was written. */
-    private static boolean mayStillTakeEffect(Throwable error) {
-        if (!(error instanceof DataAccessException || error instanceof TransactionSystemException)) {
-            return error instanceof CancellationException || error instanceof InterruptedException;
-        }
-        Throwable root = NestedExceptionUtils.getMostSpecificCause(error);
-        return !error.getClass().getSimpleName().equals("CannotGetJdbcConnectionException")
-                && (root instanceof IOException
-                        || (root instanceof SQLException sql
-                                ? LOST_ANSWER
-                                        .matcher(String.valueOf(sql.getSQLState()))
-                                        .matches()
-                                : error instanceof DataAccessResourceFailureException));
     }
 }

@@ -6,6 +6,7 @@ import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.cache.internal.model.Writers;
 import dev.weir.cache.internal.remote.Invalidator;
+import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Futures;
 import java.util.Collection;
 import java.util.List;
@@ -38,7 +39,7 @@ public final class Writes {
             KeyLayout layout, Invalidator invalidator, TransactionTracker tracker, ScheduledExecutorService timer) {
         this.parts = new Changes.Parts(layout, invalidator, new Repeats(invalidator, timer));
         this.tracker = tracker;
-        this.none = new UnitOfWork(parts, null, List.of(), UnitOfWork.NOW, false);
+        this.none = new UnitOfWork(parts, null, List.of(), List.of(), UnitOfWork.NOW, false);
     }
 
     /** For a call that is to ignore its transaction. */
@@ -50,15 +51,19 @@ public final class Writes {
     public UnitOfWork unitOf(ContextView context) {
         Transaction transaction = tracker.current(context);
         Map<Object, Object> resources = TransactionSynchronizationManager.getResourceMap();
-        if (transaction == null && resources.isEmpty()) {
+        List<JdbcTransaction> connections = JdbcTransaction.open();
+        if (transaction == null && resources.isEmpty() && connections.isEmpty()) {
             return none;
         }
         long began = UnitOfWork.NOW;
         for (Transaction each = transaction; each != null; each = each.outer) {
             began = Math.min(began, each.sawBeginning ? each.beganNanos : unknownBefore(each.beganNanos));
         }
+        for (JdbcTransaction each : connections) {
+            began = Math.min(began, each.beganNanos);
+        }
         List<BoundEntityManager> entityManagers = TransactionTracker.entityManagers();
-        boolean holdsConnection = transaction != null;
+        boolean holdsConnection = transaction != null || !connections.isEmpty();
         for (BoundEntityManager manager : entityManagers) {
             began = Math.min(
                     began, Objects.requireNonNullElseGet(manager.beganNanos(), () -> unknownBefore(System.nanoTime())));
@@ -73,7 +78,7 @@ public final class Writes {
             began = Math.min(began, unknownBefore(System.nanoTime()));
             holdsConnection = true;
         }
-        return new UnitOfWork(parts, transaction, entityManagers, began, holdsConnection);
+        return new UnitOfWork(parts, transaction, connections, entityManagers, began, holdsConnection);
     }
 
     private long unknownBefore(long metNanos) {
@@ -87,6 +92,11 @@ public final class Writes {
      */
     public boolean mayServe(LocalEntry<?> entry, ContextView context, boolean canLoad) {
         Transaction transaction = tracker.current(context);
+        if ((transaction != null || JdbcTransaction.anyHasWritten())
+                && !entry.address().tables().isEmpty()
+                && unitOf(context).hasChanged(entry.address())) {
+            return false;
+        }
         return transaction == null
                 || !(transaction.hasChanged(parts, entry.address())
                         || (canLoad && transaction.flushesEntities() && entry.holdsEntities()));
@@ -124,6 +134,20 @@ public final class Writes {
             open.add(parts, changes -> changes.invalidate(targets));
         }
         return invalidateNow(targets);
+    }
+
+    /** Call it before a statement that writes. It sends the guard, and does not wait for it. */
+    public void write(JdbcTransaction connection, List<InvalidationTarget> tables) {
+        connection.write(parts, this::repeatAtEnd, tables);
+    }
+
+    /** Has this thread's transaction, if there is one, repeat some invalidations. It waits for their guard. */
+    private void repeatAtEnd(Changes changes) {
+        Transaction transaction = tracker.current(Context.empty());
+        Transaction open = transaction == null ? null : transaction.innermostOpen();
+        if (open != null && open.add(parts, changes::repeatIn)) {
+            CallerThread.await(open.allGuards());
+        }
     }
 
     /** Invalidates at once, whatever the transaction. */

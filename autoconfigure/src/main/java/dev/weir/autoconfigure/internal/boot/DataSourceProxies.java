@@ -1,0 +1,148 @@
+package dev.weir.autoconfigure.internal.boot;
+
+import dev.weir.autoconfigure.internal.settings.WeirProperties;
+import dev.weir.autoconfigure.internal.settings.WeirSettings;
+import dev.weir.cache.Cached;
+import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.core.Database;
+import dev.weir.cache.internal.database.MapperCaches;
+import dev.weir.cache.internal.database.TableWatcher;
+import dev.weir.cache.internal.database.WatchedConnection;
+import dev.weir.cache.internal.model.CachePolicies;
+import dev.weir.cache.internal.model.Tables;
+import dev.weir.internal.aop.AdvisedMethod;
+import dev.weir.internal.config.Names;
+import dev.weir.internal.config.Problems;
+import java.sql.Connection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.PriorityOrdered;
+import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.function.SingletonSupplier;
+
+/**
+ * Has the application's {@code DataSource} beans hand out watched connections, if any cache has {@code tables}. That must be
+ * decided before the first of them is made, so it reads the properties and the bean definitions itself.
+ */
+public final class DataSourceProxies implements BeanPostProcessor, PriorityOrdered {
+
+    private final TableWatcher watcher = new TableWatcher();
+    private final ConfigurableListableBeanFactory beans;
+    private final Environment environment;
+    private final Supplier<Boolean> wanted = SingletonSupplier.of(this::anyCacheHasTables);
+    private final Set<String> watched = ConcurrentHashMap.newKeySet();
+
+    public DataSourceProxies(ConfigurableListableBeanFactory beans, Environment environment) {
+        this.beans = beans;
+        this.environment = environment;
+    }
+
+    @Override
+    public int getOrder() {
+        return LOWEST_PRECEDENCE;
+    }
+
+    public void start(CacheRegistry registry) {
+        watcher.start(registry);
+    }
+
+    public Database database() {
+        return beans.getBeanNamesForType(DataSource.class, true, false).length > 0 && wanted.get()
+                ? watcher
+                : Database.UNWATCHED;
+    }
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        if (!(bean instanceof DataSource) || !wanted.get()) {
+            return bean;
+        }
+        watched.add(name);
+        // What writes as it is destroyed then does so before the caches close.
+        beans.registerDependentBean("weirCacheRegistry", name);
+        ProxyFactory proxy = BeanProxies.factoryFor(bean);
+        proxy.addAdvice((MethodInterceptor) call -> {
+            Object result = call.proceed();
+            return result instanceof Connection connection
+                            && call.getMethod().getReturnType().isInterface()
+                    ? WatchedConnection.around(connection, watcher)
+                    : result;
+        });
+        return proxy.getProxy(beans.getBeanClassLoader());
+    }
+
+    private boolean anyCacheHasTables() {
+        WeirProperties properties = WeirSettings.bind(environment).properties();
+        return Stream.concat(Stream.of(properties.defaults().cache()), properties.caches().values().stream())
+                        .anyMatch(settings -> settings.parsedTables().isOn())
+                || Stream.of(beans.getBeanNamesForType(Object.class, true, false))
+                        .map(name -> beans.getType(name, false))
+                        .filter(Objects::nonNull)
+                        .flatMap(type -> AdvisedMethod.annotatedIn(type, List.of(Cached.class)).stream())
+                        .flatMap(method -> Stream.concat(
+                                method.onMethod(Cached.class).stream(), method.onClass(Cached.class).stream()))
+                        .flatMap(cached -> Stream.of(cached.tables()))
+                        .anyMatch(table ->
+                                !environment.resolvePlaceholders(table).strip().matches("(?i)|none"));
+    }
+
+    /** Call it when all beans exist. It stops start-up where Weir would miss reads or writes. */
+    public void finish(CacheRegistry registry, CachePolicies policies) {
+        Map<String, Tables> settings = new TreeMap<>();
+        settings.put("weir.defaults.cache.tables", policies.defaultTables());
+        registry.caches()
+                .forEach(cache -> settings.put(
+                        "cache '" + Names.printable(cache.name()) + "'",
+                        cache.policy().tables()));
+        settings.values().removeIf(tables -> !tables.isOn());
+        if (settings.isEmpty()) {
+            return;
+        }
+        Problems problems = new Problems();
+        if (hasR2dbc()) {
+            settings.forEach((where, tables) -> {
+                if (tables.auto()) {
+                    problems.add(
+                            where,
+                            "tables is auto, but Weir cannot see what R2DBC reads or writes. Invalidate by key with"
+                                    + " @Invalidates, or name the tables and call Caches.invalidateTable after each write through R2DBC");
+                }
+            });
+        }
+        for (String name : beans.getSingletonNames()) {
+            if (beans.getSingleton(name) instanceof DataSource && !watched.contains(name)) {
+                problems.add(
+                        settings.keySet().iterator().next(),
+                        "has tables, but the DataSource '" + name + "' was made before Weir could watch it. "
+                                + (wanted.get()
+                                        ? "Declare it as a @Bean, and make any post-processor's dependency on it @Lazy"
+                                        : "Set tables in the properties too, or declare the cached bean by its own class"));
+            }
+        }
+        problems.throwIfAny();
+        watcher.declare(
+                settings.values().stream()
+                        .flatMap(tables -> tables.named().stream())
+                        .toList(),
+                MapperCaches.in(beans));
+    }
+
+    private boolean hasR2dbc() {
+        String factory = "io.r2dbc.spi.ConnectionFactory";
+        ClassLoader loader = beans.getBeanClassLoader();
+        return ClassUtils.isPresent(factory, loader)
+                && beans.getBeanNamesForType(ClassUtils.resolveClassName(factory, loader)).length > 0;
+    }
+}

@@ -1,0 +1,38 @@
+package dev.weir.cache.internal.core;
+
+import dev.weir.cache.internal.tx.UnitOfWork;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** What loads need to know of the database, beside the SQL that their own threads run. Tables are {@link TableNames}. */
+public interface Database {
+
+    /** For an application whose {@code DataSource}s are not watched. */
+    Database UNWATCHED = new Database() {
+        @Override
+        public Collection<String> sourcesOf(List<String> named) {
+            return named;
+        }
+
+        @Override
+        public Supplier<Collection<String>> beginLoad(UnitOfWork unit) {
+            return List::of;
+        }
+
+        @Override
+        public void served(List<String> tables) {}
+    };
+
+    /** Returns the tables that a user has named, and those whose writes change them, as through a view or a cascade. */
+    Collection<String> sourcesOf(List<String> named);
+
+    /**
+     * Call it on the load's thread, and the result once, when the load has ended. That gives the tables which the load may
+     * have read with no SQL of its own.
+     */
+    Supplier<Collection<String>> beginLoad(UnitOfWork unit);
+
+    /** Takes the tables of a cached value that this thread has got. */
+    void served(List<String> tables);
+}

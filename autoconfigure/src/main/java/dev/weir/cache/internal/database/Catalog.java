@@ -1,0 +1,158 @@
+package dev.weir.cache.internal.database;
+
+import dev.weir.cache.internal.model.TableNames;
+import dev.weir.internal.async.OncePerMinute;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the tables of statements in one database. It reads that database's {@link Schema} when it needs to, and never fails. */
+final class Catalog {
+
+    private static final Log LOG = LogFactory.getLog(Catalog.class);
+    private static final OncePerMinute WARNING = new OncePerMinute();
+
+    /** After this long it is replaced, for DDL from outside. */
+    private static final long LIFE_NANOS = TimeUnit.MINUTES.toNanos(5);
+
+    /** A name that is not listed has the tables listed again, but not more often than this. */
+    private static final long RELIST_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private static final int MAX_ABSENT = 10_000;
+
+    private final BooleanSupplier unchanged;
+    private final Collection<String> named;
+    private final long madeNanos = System.nanoTime();
+    private final AtomicLong relistedNanos = new AtomicLong(madeNanos - RELIST_NANOS);
+
+    /** Names that stand where a table must, but were not listed even after a statement had them, such as {@code dual}. */
+    private final Set<String> absent = ConcurrentHashMap.newKeySet();
+
+    private volatile @Nullable Schema schema;
+    private volatile long failedNanos = madeNanos - RELIST_NANOS;
+
+    /**
+     * @param unchanged holds until the application runs DDL
+     * @param named the tables that caches name, which are looked at before any statement has them
+     */
+    Catalog(BooleanSupplier unchanged, Collection<String> named) {
+        this.unchanged = unchanged;
+        this.named = named;
+    }
+
+    boolean isCurrent() {
+        return System.nanoTime() - madeNanos < LIFE_NANOS && unchanged.getAsBoolean();
+    }
+
+    @Nullable
+    Schema schema() {
+        return schema;
+    }
+
+    /** Call it just before the connection runs the statement. */
+    Access accessOf(KnownStatement statement, Connection connection) {
+        Access known = statement.accessIn(this);
+        if (known != null) {
+            return known;
+        }
+        SqlText text = statement.text();
+        if (text.isUnclear || System.nanoTime() - failedNanos < RELIST_NANOS) {
+            return text.isUnclear || mayTouchTables(text) ? Access.UNCLEAR : Access.NONE;
+        }
+        try {
+            // SET TRANSACTION and LOCK must come before any query of their transaction.
+            return mayTouchTables(text) ? resolve(statement, connection) : statement.remember(this, Access.NONE);
+        } catch (SQLException | RuntimeException failure) {
+            failedNanos = System.nanoTime();
+            if (WARNING.isDue()) {
+                LOG.warn("A statement counts as a write to all tables, as the database's catalog could not be read: "
+                        + failure);
+            }
+            return Access.UNCLEAR;
+        }
+    }
+
+    private static boolean mayTouchTables(SqlText text) {
+        return text.isQuery || text.hasHiddenTarget || !text.tables.isEmpty() || !text.calls.isEmpty();
+    }
+
+    private Access resolve(KnownStatement statement, Connection connection) throws SQLException {
+        SqlText text = statement.text();
+        Schema known = schema;
+        if (known == null || (!knowsAll(known, text.tables) && mayRelist())) {
+            known = Metadata.ask(connection, Schema::new);
+            schema = known;
+            describe(known, named, connection);
+            if (absent.size() < MAX_ABSENT) {
+                text.tables.stream()
+                        .filter(Predicate.not(known::has))
+                        .limit(TableNames.MAX_TABLES)
+                        .forEach(absent::add);
+            }
+        }
+        if (!knowsAll(known, text.tables)) {
+            // It may be a new view.
+            boolean writes = !knowsAll(known, text.targets) || text.hasHiddenTarget;
+            describe(known, text.targets, connection);
+            Access direct = writes ? Access.UNCLEAR : accessOf(text, known);
+            return new Access(List.of(TableNames.ANY), direct.writes(), direct.writesAll());
+        }
+        describe(known, known.tablesIn(text), connection);
+        return statement.remember(this, accessOf(text, known));
+    }
+
+    private boolean knowsAll(Schema known, Set<String> tables) {
+        return tables.stream().allMatch(name -> known.has(name) || absent.contains(name));
+    }
+
+    private boolean mayRelist() {
+        long last = relistedNanos.get();
+        return System.nanoTime() - last >= RELIST_NANOS && relistedNanos.compareAndSet(last, System.nanoTime());
+    }
+
+    private static void describe(Schema known, Collection<String> tables, Connection connection) throws SQLException {
+        for (List<String> next = known.undescribed(tables); !next.isEmpty(); next = known.undescribed(tables)) {
+            List<String> names = next;
+            Metadata.ask(connection, metadata -> {
+                for (String name : names) {
+                    known.describe(name, metadata);
+                }
+                return true;
+            });
+        }
+    }
+
+    private static Access accessOf(SqlText text, Schema known) {
+        Set<String> tables = known.tablesIn(text);
+        // A target that is not listed may be an alias, as on SQL Server.
+        List<String> targets = known.targetsOf(
+                text.hasHiddenTarget || !text.targets.stream().allMatch(known::has) ? tables : text.targets);
+        if (targets == null
+                || targets.size() > TableNames.MAX_TABLES
+                || (text.hasHiddenTarget && targets.isEmpty())
+                || known.callsWritingRoutine(text)) {
+            return Access.UNCLEAR;
+        }
+        List<String> writes = new ArrayList<>(targets);
+        if (text.mayDelete) {
+            targets.forEach(table -> writes.add(TableNames.deletesOf(table)));
+        }
+        if (!targets.isEmpty()) {
+            writes.add(TableNames.ANY);
+        }
+        Set<String> reads = known.sourcesOf(tables);
+        boolean any = known.callsRoutine(text) || reads.size() > TableNames.MAX_TABLES;
+        return new Access(any ? List.of(TableNames.ANY) : List.copyOf(reads), List.copyOf(writes), false);
+    }
+}

@@ -1,0 +1,135 @@
+package dev.weir.cache.internal.database;
+
+import dev.weir.cache.internal.model.TableNames;
+import java.sql.SQLException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is known of one database's tables, and how they change each other. A table is looked at when a statement first names
+ * it. Names are in lower case, and those that it returns are {@link TableNames}.
+ */
+final class Schema {
+
+    /** Tables of one name in more schemas than this are taken to be alike, as those of tenants are. */
+    private static final int MOST_NAMESAKES = 8;
+
+    /**
+     * @param sameRows the tables behind a view, or above a partition
+     * @param isOpaque whether its data may come from any table
+     */
+    private record Table(Set<String> sameRows, List<Metadata.Cascade> cascades, boolean isOpaque) {
+
+        static final Table UNLISTED = new Table(Set.of(), List.of(), false);
+    }
+
+    private final Map<String, List<Metadata.Relation>> relations;
+    private final Map<String, Boolean> routines;
+    private final Map<String, Table> described = new ConcurrentHashMap<>();
+
+    Schema(Metadata metadata) throws SQLException {
+        relations = metadata.relations();
+        routines = metadata.routines();
+    }
+
+    boolean has(String name) {
+        return relations.containsKey(name);
+    }
+
+    /** Returns the names of all that a statement may read. */
+    Set<String> tablesIn(SqlText text) {
+        Set<String> tables = new HashSet<>(text.tables);
+        text.names.stream().filter(this::has).forEach(tables::add);
+        return tables;
+    }
+
+    boolean callsRoutine(SqlText text) {
+        return text.calls.stream().anyMatch(routines::containsKey);
+    }
+
+    boolean callsWritingRoutine(SqlText text) {
+        return text.calls.stream().anyMatch(name -> routines.getOrDefault(name, false));
+    }
+
+    /** Returns those of the tables, and of the tables that change them, which {@link #describe} must look at. */
+    List<String> undescribed(Collection<String> names) {
+        return reach(names, true).stream()
+                .filter(name -> has(name) && !described.containsKey(name))
+                .toList();
+    }
+
+    void describe(String name, Metadata metadata) throws SQLException {
+        Set<String> sameRows = new HashSet<>();
+        List<Metadata.Cascade> cascades = new ArrayList<>();
+        boolean opaque = false;
+        List<Metadata.Relation> namesakes = relations.getOrDefault(name, List.of());
+        for (Metadata.Relation relation : namesakes.subList(0, Math.min(namesakes.size(), MOST_NAMESAKES))) {
+            if (relation.isTable()) {
+                sameRows.addAll(metadata.parentsOf(relation));
+                cascades.addAll(metadata.cascadesOf(relation));
+            } else {
+                String definition = metadata.definitionOf(relation);
+                SqlText view = new SqlText(definition == null ? "" : definition);
+                sameRows.addAll(tablesIn(view));
+                opaque |= definition == null || view.isUnclear || callsRoutine(view);
+            }
+        }
+        described.put(name, new Table(sameRows, cascades, opaque));
+    }
+
+    /** Returns the versions that change when what these tables give does. */
+    Set<String> sourcesOf(Collection<String> names) {
+        Set<String> sources = new HashSet<>();
+        for (String name : reach(names, false)) {
+            sources.add(tableOf(name).isOpaque ? TableNames.ANY : TableNames.encode(name));
+        }
+        for (String name : reach(names, true)) {
+            if (tableOf(name).isOpaque) {
+                sources.add(TableNames.ANY);
+            }
+            for (Metadata.Cascade cascade : tableOf(name).cascades) {
+                reach(List.of(cascade.parent()), false).stream()
+                        .map(TableNames::encode)
+                        .forEach(parent -> sources.add(cascade.onUpdate() ? parent : TableNames.deletesOf(parent)));
+            }
+        }
+        return sources;
+    }
+
+    /** Returns the tables that a write to these reaches directly, or null if that may be any. */
+    @Nullable
+    List<String> targetsOf(Collection<String> names) {
+        Set<String> targets = reach(names, false);
+        return targets.stream().anyMatch(name -> tableOf(name).isOpaque)
+                ? null
+                : targets.stream().map(TableNames::encode).toList();
+    }
+
+    private Set<String> reach(Collection<String> names, boolean throughCascades) {
+        Set<String> reached = new HashSet<>();
+        Deque<String> next = new ArrayDeque<>(names);
+        while (!next.isEmpty()) {
+            String name = next.pop();
+            if (reached.add(name)) {
+                next.addAll(tableOf(name).sameRows);
+                if (throughCascades) {
+                    tableOf(name).cascades.forEach(cascade -> next.add(cascade.parent()));
+                }
+            }
+        }
+        return reached;
+    }
+
+    private Table tableOf(String name) {
+        Table table = described.get(name);
+        return table != null ? table : has(name) ? new Table(Set.of(), List.of(), true) : Table.UNLISTED;
+    }
+}

@@ -1,0 +1,76 @@
+package dev.weir.cache.internal.database;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Collection;
+import org.jspecify.annotations.Nullable;
+
+/** Notes what the statements of one connection read and write. */
+final class Statements {
+
+    private final Connection target;
+    private final TableWatcher watcher;
+    private final PendingWrites pending;
+    private @Nullable Catalog catalog;
+
+    Statements(Connection target, TableWatcher watcher, PendingWrites pending) {
+        this.target = target;
+        this.watcher = watcher;
+        this.pending = pending;
+    }
+
+    /** Until the connection is closed, it may write any table at any time. */
+    void loseSight() {
+        pending.keepUntilClose();
+        pending.add(Access.UNCLEAR, false);
+    }
+
+    KnownStatement of(String sql) {
+        return watcher.catalogs.statement(sql);
+    }
+
+    /** A mapper flushes its batch before a query, so its transaction must not be served an entry that the batch outdates. */
+    void addToBatch(KnownStatement statement) throws SQLException {
+        if (!target.getAutoCommit()) {
+            note(statement, false);
+        }
+    }
+
+    @Nullable
+    Object execute(Collection<KnownStatement> statements, JdbcProxy.Call call) throws Throwable {
+        boolean autoCommit = target.getAutoCommit();
+        boolean writes = false;
+        boolean mayCommit = false;
+        for (KnownStatement statement : statements) {
+            Access access = note(statement, autoCommit);
+            writes |= access.isWrite();
+            mayCommit |= statement.text().isUnclear || statement.text().controlsTransaction;
+        }
+        return autoCommit && (writes || mayCommit)
+                ? pending.around(call, PendingWrites.End.LIKELY)
+                : mayCommit ? pending.around(call, PendingWrites.End.POSSIBLE) : call.run();
+    }
+
+    private Access note(KnownStatement statement, boolean autoCommit) {
+        Access access = accessOf(statement);
+        if (statement.text().controlsTransaction) {
+            pending.keepUntilClose();
+        }
+        if (!autoCommit || access.isWrite()) {
+            pending.add(access, statement.text().changesSchema);
+        }
+        watcher.noteRead(access);
+        return access;
+    }
+
+    private Access accessOf(KnownStatement statement) {
+        try {
+            if (catalog == null || !catalog.isCurrent()) {
+                catalog = watcher.catalogs.of(target);
+            }
+            return catalog.accessOf(statement, target);
+        } catch (SQLException | RuntimeException noMetadata) {
+            return Access.UNCLEAR;
+        }
+    }
+}

@@ -1,0 +1,132 @@
+package dev.weir.cache.internal.database;
+
+import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.core.Database;
+import dev.weir.cache.internal.core.Load;
+import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.model.TableNames;
+import dev.weir.cache.internal.tx.UnitOfWork;
+import dev.weir.internal.async.CallerThread;
+import dev.weir.internal.config.Names;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** Stands between one application's JDBC connections and its caches. It exists before the caches do, as migrations run first. */
+public final class TableWatcher implements Database {
+
+    private static final Log LOG = LogFactory.getLog(TableWatcher.class);
+
+    final Catalogs catalogs = new Catalogs(this::watchSchema);
+
+    private final Reads reads = new Reads();
+    private final Set<String> warned = ConcurrentHashMap.newKeySet();
+    private volatile @Nullable CacheRegistry caches;
+    private boolean missedWrites;
+
+    /** Until the mappers are known, they may cache anything. */
+    private volatile List<String> cachedByMappers = List.of(TableNames.ANY);
+
+    /** Connects the caches, and makes up for the writes that came before them. */
+    public void start(CacheRegistry registry) {
+        boolean missed;
+        synchronized (this) {
+            caches = registry;
+            missed = missedWrites;
+        }
+        catalogs.forget();
+        if (missed) {
+            noteMissedWrite();
+        }
+    }
+
+    /** Call it when all beans exist, with {@link TableNames}. */
+    public void declare(List<String> named, List<String> inMapperCaches) {
+        catalogs.name(named);
+        catalogs.name(inMapperCaches.stream()
+                .filter(table -> !table.equals(TableNames.ANY))
+                .toList());
+        cachedByMappers = inMapperCaches;
+    }
+
+    /** Returns null until the caches exist. */
+    @Nullable
+    CacheRegistry caches() {
+        return caches;
+    }
+
+    /** Call it at the end of a transaction that began to write before the caches existed. */
+    void noteMissedWrite() {
+        CacheRegistry registry;
+        synchronized (this) {
+            registry = caches;
+            missedWrites = true;
+        }
+        if (registry != null) {
+            KeyLayout layout = registry.layout();
+            CallerThread.await(
+                    registry.writes().invalidateNow(List.of(layout.allTables(), layout.table(TableNames.SCHEMA))));
+        }
+    }
+
+    private BooleanSupplier watchSchema() {
+        CacheRegistry registry = caches;
+        return registry == null ? () -> true : registry.watchSchema();
+    }
+
+    /** Takes a statement that this thread is about to run. */
+    void noteRead(Access access) {
+        if (!access.reads().isEmpty()) {
+            Load.noteSql(access.reads());
+            reads.noteOnThread(access.reads());
+            if (access.writes().isEmpty()) {
+                reads.noteForOtherThreads(access.reads());
+            }
+        }
+    }
+
+    @Override
+    public void served(List<String> tables) {
+        reads.noteForOtherThreads(tables);
+    }
+
+    @Override
+    public Supplier<Collection<String>> beginLoad(UnitOfWork unit) {
+        List<String> earlier = unit.remembersReads() ? reads.onThreadSince(unit.beganNanos()) : List.of();
+        Supplier<List<String>> elsewhere = reads.watchOtherThreads();
+        return () -> Stream.of(earlier, elsewhere.get(), sourcesOf(cachedByMappers))
+                .flatMap(Collection::stream)
+                .toList();
+    }
+
+    /** A name that no database has may be misspelt, so it stands for any table. */
+    @Override
+    public Collection<String> sourcesOf(List<String> named) {
+        if (named.isEmpty() || named.contains(TableNames.ANY)) {
+            return named;
+        }
+        List<Schema> schemas = catalogs.schemas();
+        Set<String> sources = new HashSet<>();
+        for (String name : TableNames.printable(named)) {
+            List<Schema> having =
+                    schemas.stream().filter(schema -> schema.has(name)).toList();
+            having.forEach(schema -> sources.addAll(schema.sourcesOf(List.of(name))));
+            if (having.isEmpty()) {
+                sources.add(TableNames.ANY);
+            }
+            if (having.isEmpty() && !schemas.isEmpty() && warned.add(name)) {
+                LOG.warn("No database in use so far has the table '" + Names.printable(name)
+                        + "', so a write to any table invalidates the caches that name it. Check its spelling");
+            }
+        }
+        return sources;
+    }
+}

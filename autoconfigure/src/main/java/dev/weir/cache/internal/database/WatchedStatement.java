@@ -1,0 +1,68 @@
+package dev.weir.cache.internal.database;
+
+import dev.weir.internal.aop.Call;
+import java.sql.Statement;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Tells a statement's connection what it runs. */
+final class WatchedStatement extends JdbcProxy<Statement> {
+
+    /** Past this many different statements, a batch counts for all tables. */
+    private static final int MAX_BATCHED = 1_000;
+
+    private static final KnownStatement UNCLEAR = new KnownStatement("call");
+
+    private final @Nullable KnownStatement prepared;
+    private final Statements connection;
+    private final Object connectionProxy;
+    private final Set<KnownStatement> batch = new HashSet<>();
+
+    WatchedStatement(
+            Statement target, @Nullable KnownStatement prepared, Statements connection, Object connectionProxy) {
+        super(target);
+        this.prepared = prepared;
+        this.connection = connection;
+        this.connectionProxy = connectionProxy;
+    }
+
+    @Override
+    @Nullable
+    Object handle(Object proxy, String method, @Nullable Object[] arguments, Call call) throws Throwable {
+        switch (method) {
+            case "execute", "executeQuery", "executeUpdate", "executeLargeUpdate" -> {
+                return connection.execute(List.of(statementOf(arguments)), call);
+            }
+            case "addBatch" -> {
+                KnownStatement added = batch.size() < MAX_BATCHED ? statementOf(arguments) : UNCLEAR;
+                if (batch.add(added)) {
+                    connection.addToBatch(added);
+                }
+            }
+            case "executeBatch", "executeLargeBatch" -> {
+                List<KnownStatement> all = List.copyOf(batch);
+                batch.clear();
+                return connection.execute(all, call);
+            }
+            case "getConnection" -> {
+                return connectionProxy;
+            }
+            default -> {}
+        }
+        return call.run();
+    }
+
+    private KnownStatement statementOf(@Nullable Object[] arguments) {
+        return arguments.length > 0 && arguments[0] instanceof String sql
+                ? connection.of(sql)
+                : Objects.requireNonNullElse(prepared, UNCLEAR);
+    }
+
+    @Override
+    void loseSight() {
+        connection.loseSight();
+    }
+}
