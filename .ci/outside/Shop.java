@@ -16,6 +16,7 @@ import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 import org.springframework.util.Assert;
 
@@ -29,15 +30,26 @@ public class Shop {
     @Component
     static class Store {
         final AtomicInteger loads = new AtomicInteger();
-        private volatile Product stored = new Product(1, "kettle");
+        private final JdbcClient jdbc;
+
+        Store(JdbcClient jdbc) {
+            this.jdbc = jdbc;
+            jdbc.sql("create table product as select 1 id, cast('kettle' as varchar) name")
+                    .update();
+        }
 
         Optional<Product> findById(long id) {
             loads.incrementAndGet();
-            return Optional.of(stored).filter(product -> product.id() == id);
+            return jdbc.sql("select * from product where id = ?")
+                    .param(id)
+                    .query((row, number) -> new Product(row.getLong(1), row.getString(2)))
+                    .optional();
         }
 
         void save(Product product) {
-            stored = product;
+            jdbc.sql("update product set name = ? where id = ?")
+                    .params(product.name(), product.id())
+                    .update();
         }
     }
 

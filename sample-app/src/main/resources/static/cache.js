@@ -39,7 +39,7 @@ const form = find('#edit');
 form.onsubmit = event => {
   event.preventDefault();
   log('Saving…', call(PRODUCT, 'PUT', Object.fromEntries(new FormData(form))), ({ body }) =>
-    ['invalidated', `Saved ${label(body)}`]);
+    ['invalidated', `SQL saved ${label(body)}`]);
 };
 
 const stored = await load(`${PRODUCT}/stored`, 'The product', find('#edit-note'));

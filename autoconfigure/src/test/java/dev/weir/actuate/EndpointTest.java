@@ -63,6 +63,11 @@ class EndpointTest {
         @RateLimited(name = "export", rate = "1/1h", algorithm = Algorithm.SLIDING_LOG, key = "#user", tier = "#plan")
         public void export(String user, Limit plan) {}
 
+        @Cached(name = "plans", ttl = "10m", tables = "Plan")
+        public String plans() {
+            return UUID.randomUUID().toString();
+        }
+
         @Cached(name = "invoices", ttl = "10m", tags = "'billing'")
         public String invoice(int id) {
             return UUID.randomUUID().toString();
@@ -138,7 +143,8 @@ class EndpointTest {
                 {'ttl': 'PT10M', 'maxIdle': 'PT0S', 'sourceLag': 'PT0S',
                  'localTtl': 'PT1M', 'nullTtl': 'PT5S', 'refreshAfter': 'PT0S', 'staleIfError': 'PT0S',
                  'localSize': 10000, 'localMemory': 33554432, 'maxValueSize': 1048576, 'jitter': 0.1,
-                 'loadWait': 'PT10S', 'store': 'redis', 'refresh': 'caller', 'copy': true, 'enabled': true}"""));
+                 'loadWait': 'PT10S', 'store': 'redis', 'refresh': 'caller', 'copy': true,
+                 'tables': [], 'verify': 0.0, 'enabled': true}"""));
         assertThat(all.at("/caches/products/cachedBy")).isEqualTo(json("['Shop.find(String)']"));
         assertThat(all.at("/caches/products/invalidatedBy")).isEqualTo(json("['Shop.save(String)']"));
         assertThat(all.text("/caches/orders/settings/scope")).isEqualTo("@tenant.get()");
@@ -146,7 +152,8 @@ class EndpointTest {
         assertThat(all.at("/caches/idle/counts")).isEqualTo(json("""
                 {'localHits': 0, 'redisHits': 0, 'misses': 0, 'loads': 0, 'loadFailures': 0, 'staleServes': 0,
                  'unreadable': 0, 'uncached': {'unfit': 0, 'too-large': 0, 'unless': 0, 'null': 0, 'superseded': 0,
-                                               'expired': 0, 'transaction': 0, 'redis-unavailable': 0}}"""));
+                                               'expired': 0, 'transaction': 0, 'no-tables': 0, 'redis-unavailable': 0},
+                 'verifications': {'fresh': 0, 'stale': 0}}"""));
         assertThat(app.get("weir/caches/IDLE").at("")).isEqualTo(all.at("/caches/idle"));
     }
 
@@ -250,6 +257,21 @@ class EndpointTest {
         assertThat(shop.find("pot")).isEqualTo(pot);
         assertThat(app.delete("weir/caches/products", "all", "true").status()).isEqualTo(200);
         assertThat(shop.find("pot")).isNotEqualTo(pot);
+    }
+
+    @Test
+    void showsACachesTablesAndInvalidatesOne() {
+        Plans plans = app.bean(Plans.class);
+        String before = plans.plans();
+        assertThat(app.get("weir/caches/plans").at("/tables")).isEqualTo(json("['plan']"));
+
+        app.delete("weir/caches", "table", "other");
+        assertThat(plans.plans()).isEqualTo(before);
+        assertThat(app.delete("weir/caches", "table", "shop.PLAN").at(""))
+                .isEqualTo(json("{'table': 'shop.PLAN', 'pendingInvalidations': 0}"));
+        assertThat(plans.plans()).isNotEqualTo(before);
+        assertRefused(app.delete("weir/caches", "table", "a; b"), 400, "is not a table");
+        assertRefused(app.delete("weir/caches", "table", "plan", "scope", "a"), 400, "every scope");
     }
 
     @Test

@@ -21,6 +21,7 @@ import org.apache.ibatis.annotations.CacheNamespace;
 import org.apache.ibatis.annotations.Select;
 import org.apache.ibatis.annotations.Update;
 import org.apache.ibatis.session.SqlSessionFactory;
+import org.h2.jdbcx.JdbcDataSource;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -142,6 +143,33 @@ class TableSetUpsTest {
         } finally {
             Router.TENANT.remove();
         }
+    }
+
+    static final class FinalRouter extends Router {
+        FinalRouter(DataSource target) {
+            super(Map.of("a", target));
+        }
+    }
+
+    record UsesFinalRouter(FinalRouter router) {}
+
+    record UsesH2(JdbcDataSource source) {}
+
+    @Test
+    void aFinalClassKeepsItsTypeOrStopsStartUp() {
+        App.Builder routed = Queries.addTo(withoutRedis())
+                .bean("router", FinalRouter.class, new FinalRouter(new DriverManagerDataSource(database.url())))
+                .with(UsesFinalRouter.class);
+        try (App app = routed.start()) {
+            String before = cached(app, app.get(UsesFinalRouter.class).router());
+            raise(app);
+            assertThat(List.of(cached(app), cached(app))).doesNotContain(before);
+            assertThat(app.get(Queries.class).loads()).isEqualTo(2);
+        }
+
+        assertThatThrownBy(Queries.addTo(withoutRedis()).with(JdbcDataSource.class, UsesH2.class)::start)
+                .rootCause()
+                .hasMessageContaining("Inject it as a DataSource");
     }
 
     @Test

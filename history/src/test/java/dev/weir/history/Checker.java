@@ -59,11 +59,16 @@ final class Checker {
         this.random = random;
     }
 
-    /** Takes the kind of Redis, the port of PostgreSQL, a directory, the seed, and how often to go through the faults. */
+    /** Takes the kind of Redis, the port of PostgreSQL, a directory, the seed, how often to go through the faults, and whether tables take the place of invalidations. */
     public static void main(String[] args) throws Exception {
         try {
             Report report;
-            try (Rig rig = new Rig(Rig.Kind.valueOf(args[0]), Integer.parseInt(args[1]), ROWS, Path.of(args[2]))) {
+            try (Rig rig = new Rig(
+                    Rig.Kind.valueOf(args[0]),
+                    Boolean.parseBoolean(args[5]),
+                    Integer.parseInt(args[1]),
+                    ROWS,
+                    Path.of(args[2]))) {
                 report = new Checker(rig, new Random(Long.parseLong(args[3]))).run(Integer.parseInt(args[4]));
             }
             // Only once the servers have stopped, as this process is killed when it has reported.
@@ -176,7 +181,16 @@ final class Checker {
                 last.writeAnd(() -> {}, "a write before closing");
                 relay.restore();
             } else {
-                last.writeAnd(relay::cut, "a writer that was killed");
+                // A table's guard is awaited only by the commit itself.
+                last.writeAnd(
+                        () -> {
+                            until(() -> !rig.byTables
+                                    || rig.redis.commands().zrange(app.prefix() + ":c::guards", 0, -1).stream()
+                                            .flatMap(String::lines)
+                                            .anyMatch(target -> target.endsWith("\titem" + id)));
+                            relay.cut();
+                        },
+                        "a writer that was killed");
             }
         });
     }

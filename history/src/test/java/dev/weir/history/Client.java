@@ -45,7 +45,32 @@ final class Client {
         this.loads = loads;
         this.database = app.get(Database.class);
         this.front = List.of(Front.values()).get((int) id % Front.values().length);
-        this.service = front.on(app);
+        boolean byTables = app.context().getEnvironment().containsProperty("weir.defaults.cache.tables");
+        this.service = byTables ? new NoInvalidations(front.on(app)) : front.on(app);
+        Database.TABLE.set(byTables ? "Item" + id : "Item");
+    }
+
+    /** Reads through a front, and writes past it. */
+    private record NoInvalidations(Front.Service reads) implements Front.Service {
+        @Override
+        public String row(long id, Supplier<String> load) {
+            return reads.row(id, load);
+        }
+
+        @Override
+        public String view(long id, Supplier<String> load) {
+            return reads.view(id, load);
+        }
+
+        @Override
+        public String write(long id, Supplier<String> work) {
+            return work.get();
+        }
+
+        @Override
+        public String writeGroup(long id, Supplier<String> work) {
+            return work.get();
+        }
     }
 
     void readAtRandom() {
@@ -162,6 +187,7 @@ final class Client {
                 id,
                 database.inTransaction(() -> {
                     String revision = service.write(id, this::revise);
+                    database.entities().flush();
                     TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
                         @Override
                         public void beforeCompletion() {

@@ -14,9 +14,12 @@ import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.Id;
 import jakarta.persistence.LockModeType;
 import java.io.IOException;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.hibernate.resource.jdbc.spi.StatementInspector;
 import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
@@ -42,6 +45,9 @@ record Database(
         EntityManager entities,
         DatabaseClient r2dbc,
         R2dbcTransactionManager reactiveManager) {
+
+    /** With a table for each id, this thread's SQL goes to that table. In one table, any later write would hide a fault. */
+    static final ThreadLocal<String> TABLE = ThreadLocal.withInitial(() -> "Item");
 
     private static final String READ = "select revision from Item where id = ";
     private static final String REVISE = "update Item set revision = revision + 1 where id = %d returning revision";
@@ -74,6 +80,8 @@ record Database(
             factory.setDataSource(source);
             factory.setJpaVendorAdapter(new HibernateJpaVendorAdapter());
             factory.setManagedTypes(PersistenceManagedTypes.of(Item.class.getName()));
+            factory.setJpaPropertyMap(
+                    Map.of("hibernate.session_factory.statement_inspector", (StatementInspector) Database::inTable));
             return factory;
         }
 
@@ -82,6 +90,23 @@ record Database(
             return new JpaTransactionManager(factory);
         }
 
+        @Bean
+        Database database(
+                LosingDataSource source,
+                JpaTransactionManager manager,
+                Optional<ConnectionPool> pool,
+                Optional<R2dbcTransactionManager> reactiveManager) {
+            return new Database(
+                    source,
+                    new JdbcTemplate(source),
+                    manager,
+                    SharedEntityManagerCreator.createSharedEntityManager(manager.getEntityManagerFactory()),
+                    pool.map(DatabaseClient::create).orElse(null),
+                    reactiveManager.orElse(null));
+        }
+    }
+
+    static class ReactiveBeans {
         @Bean
         ConnectionPool reactivePool(Port port) {
             String url = "r2dbc:postgresql://" + Postgres.USER + "@127.0.0.1:" + port.number + "/postgres";
@@ -93,21 +118,6 @@ record Database(
         @Bean
         R2dbcTransactionManager reactiveManager(ConnectionPool pool) {
             return new R2dbcTransactionManager(pool);
-        }
-
-        @Bean
-        Database database(
-                LosingDataSource source,
-                JpaTransactionManager manager,
-                ConnectionPool pool,
-                R2dbcTransactionManager reactiveManager) {
-            return new Database(
-                    source,
-                    new JdbcTemplate(source),
-                    manager,
-                    SharedEntityManagerCreator.createSharedEntityManager(manager.getEntityManagerFactory()),
-                    DatabaseClient.create(pool),
-                    reactiveManager);
         }
     }
 
@@ -124,11 +134,29 @@ record Database(
                 .execute(
                         "drop table if exists Item; create table Item (id bigint primary key, revision bigint); insert into Item select generate_series(0, "
                                 + (rows - 1) + "), 0");
-        return Front.addTo(application).bean("port", Port.class, new Port(port)).with(Beans.class);
+        return Front.addTo(application).bean("port", Port.class, new Port(port)).with(Beans.class, ReactiveBeans.class);
+    }
+
+    /** The same with {@code tables = "auto"}, a table for each id, and no R2DBC. */
+    static App.Builder createWithTables(App.Builder application, int port, int rows) {
+        JdbcTemplate jdbc = new JdbcTemplate(new DriverManagerDataSource(Postgres.jdbcUrl(port)));
+        for (int id = 0; id < rows; id++) {
+            jdbc.execute(
+                    "drop table if exists Item%1$d; create table Item%1$d (id bigint primary key, revision bigint); insert into Item%1$d values (%1$d, 0)"
+                            .formatted(id));
+        }
+        return Front.addTo(application)
+                .bean("port", Port.class, new Port(port))
+                .with(Beans.class)
+                .properties("weir.defaults.cache.tables=auto");
+    }
+
+    private static String inTable(String sql) {
+        return sql.replace("Item", TABLE.get());
     }
 
     String read(long id) {
-        return jdbc.queryForObject(READ + id, String.class);
+        return jdbc.queryForObject(inTable(READ + id), String.class);
     }
 
     String readEntity(long id) {
@@ -140,7 +168,7 @@ record Database(
     }
 
     String revise(long id) {
-        return jdbc.queryForObject(REVISE.formatted(id), String.class);
+        return jdbc.queryForObject(inTable(REVISE.formatted(id)), String.class);
     }
 
     /** Call it in a transaction, whose commit flushes the change. */
@@ -154,7 +182,8 @@ record Database(
 
     /** Gives the row a revision that no committed row has. */
     String spoil(long id) {
-        return jdbc.queryForObject("update Item set revision = -1 where id = ? returning revision", String.class, id);
+        return jdbc.queryForObject(
+                inTable("update Item set revision = -1 where id = ? returning revision"), String.class, id);
     }
 
     private Mono<String> query(String sql) {

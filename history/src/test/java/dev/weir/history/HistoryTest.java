@@ -46,7 +46,7 @@ class HistoryTest {
         postgres.close();
     }
 
-    private Checker.Report check(Rig.Kind kind, String library) throws IOException {
+    private Checker.Report check(Rig.Kind kind, boolean byTables, String library) throws IOException {
         String classPath = System.getProperty("java.class.path").replace(TODAY, library);
         try (ChildJvm jvm = new ChildJvm(
                 classPath,
@@ -56,13 +56,15 @@ class HistoryTest {
                 "" + postgres.port(),
                 directory.toString(),
                 "" + SEED,
-                "" + TIMES)) {
+                "" + TIMES,
+                "" + byTables)) {
             assertThat(jvm.hear()).as("the library in use").contains(library);
             Checker.Report report = JsonMapper.shared().readValue(jvm.hear(), Checker.Report.class);
             System.out.printf(
-                    "%s on %s, seed %d: %d reads, %d loads, %d writes, %d stale%n",
+                    "%s on %s%s, seed %d: %d reads, %d loads, %d writes, %d stale%n",
                     Path.of(library).getFileName(),
                     kind,
+                    byTables ? " with tables" : "",
                     SEED,
                     report.reads(),
                     report.loads(),
@@ -78,13 +80,19 @@ class HistoryTest {
     @ParameterizedTest
     @EnumSource
     void noReadIsOlderThanAFinishedWrite(Rig.Kind kind) throws IOException {
-        assertThat(check(kind, TODAY).examples()).isEmpty();
+        assertThat(check(kind, false, TODAY).examples()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void norIsItWithTablesInPlaceOfInvalidations(Rig.Kind kind) throws IOException {
+        assertThat(check(kind, true, TODAY).examples()).isEmpty();
     }
 
     @Test
     void theCheckerFindsTheStaleValuesOfTheRelease() throws IOException {
         String release = Objects.requireNonNull(System.getProperty("release.jar"), "Run .ci/history");
 
-        assertThat(check(Rig.Kind.SERVER, release).examples()).isNotEmpty();
+        assertThat(check(Rig.Kind.SERVER, false, release).examples()).isNotEmpty();
     }
 }

@@ -1,6 +1,7 @@
 package dev.weir.history;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.springframework.transaction.TransactionDefinition.ISOLATION_READ_COMMITTED;
 import static org.springframework.transaction.TransactionDefinition.ISOLATION_REPEATABLE_READ;
 
@@ -16,6 +17,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import javax.sql.DataSource;
 import javax.sql.XAConnection;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -29,6 +31,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.postgresql.xa.PGXADataSource;
 import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 import org.springframework.transaction.jta.JtaTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -185,5 +188,44 @@ class OtherTransactionsTest {
         connection.close();
 
         assertThat(service.row(inserted, () -> "absent")).isEqualTo(commits ? "7" : "absent");
+    }
+
+    @Test
+    void tablesCannotBeFoundBesideR2dbc() {
+        App.Builder application = App.on(TestRedis.single())
+                .bean("port", Database.Port.class, new Database.Port(postgres.port()))
+                .with(Database.ReactiveBeans.class);
+
+        assertThatThrownBy(application.properties("weir.caches.rows.tables=auto")::start)
+                .hasMessageContainingAll("cache 'rows'", "R2DBC", "by key", "name the tables");
+    }
+
+    @Test
+    void aTableIsInvalidatedAtTheJtaCommitWhichComesAfterItsConnectionHasClosed() throws Exception {
+        PGXADataSource source = new PGXADataSource();
+        source.setUrl(Postgres.jdbcUrl(postgres.port()));
+        XAConnection connection = source.getXAConnection();
+        App.Builder application = Front.addTo(App.on(TestRedis.single()))
+                .with(Jta.class)
+                .bean("enlisted", DataSource.class, new SingleConnectionDataSource(connection.getConnection(), true))
+                .bean("plain", DataSource.class, new DriverManagerDataSource(Postgres.jdbcUrl(postgres.port())))
+                .properties("weir.defaults.cache.tables=auto");
+        try (App node = application.start()) {
+            JdbcTemplate plain = new JdbcTemplate(node.context().getBean("plain", DataSource.class));
+            Callable<String> read = () -> Front.CACHED
+                    .on(node)
+                    .row(id, () -> plain.queryForObject("select revision from Item where id = " + id, String.class));
+
+            jta.begin();
+            jta.getTransaction().enlistResource(connection.getXAResource());
+            new JdbcTemplate(node.context().getBean("enlisted", DataSource.class))
+                    .update("update Item set revision = 7 where id = " + id);
+            assertThat(elsewhere(read).block()).isEqualTo("0");
+            jta.commit();
+
+            assertThat(read.call()).isEqualTo("7");
+        } finally {
+            connection.close();
+        }
     }
 }

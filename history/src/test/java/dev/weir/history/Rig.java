@@ -27,6 +27,7 @@ final class Rig implements AutoCloseable {
     }
 
     final Kind kind;
+    final boolean byTables;
     final List<Relay> relays = new ArrayList<>();
     final TestRedis redis;
     final Sentinels sentinels;
@@ -36,18 +37,19 @@ final class Rig implements AutoCloseable {
             .limit(NODES)
             .toList();
 
-    Rig(Kind kind, int postgresPort, int rows, Path snapshots) {
+    Rig(Kind kind, boolean byTables, int postgresPort, int rows, Path snapshots) {
         this.kind = kind;
+        this.byTables = byTables;
         sentinels = kind == Kind.SENTINEL ? new Sentinels() : null;
         redis = switch (kind) {
             case SERVER -> TestRedis.start("dir " + snapshots, "dbfilename old.rdb");
             case SENTINEL -> null;
             case CLUSTER -> TestRedis.startCluster(0, "cluster-node-timeout 60000");
         };
-        application = Database.create(
-                App.builder().properties(redis == null ? sentinels.properties() : redis.properties()),
-                postgresPort,
-                rows);
+        App.Builder onRedis = App.builder().properties(redis == null ? sentinels.properties() : redis.properties());
+        application = byTables
+                ? Database.createWithTables(onRedis, postgresPort, rows)
+                : Database.create(onRedis, postgresPort, rows);
         for (int node = 0; node < NODES; node++) {
             if (kind == Kind.SERVER) {
                 relays.add(Relay.to(redis));

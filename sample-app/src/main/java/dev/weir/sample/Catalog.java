@@ -1,11 +1,10 @@
 package dev.weir.sample;
 
 import dev.weir.cache.Cached;
-import dev.weir.cache.Invalidates;
 import java.util.Optional;
 import org.springframework.stereotype.Service;
 
-/** The products, cached in this JVM and in Redis. */
+/** The products, cached in this JVM and in Redis. Any write to their table invalidates them. */
 @Service
 public class Catalog {
 
@@ -15,13 +14,8 @@ public class Catalog {
         this.store = store;
     }
 
-    @Cached(name = "products", key = "#id", ttl = "1m")
+    @Cached(name = "products", key = "#id", ttl = "1m", tables = "auto")
     public Optional<Product> find(long id) {
         return store.read(id);
-    }
-
-    @Invalidates(name = "products", key = "#product.id")
-    public boolean update(Product product) {
-        return store.update(product);
     }
 }

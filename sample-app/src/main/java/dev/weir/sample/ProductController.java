@@ -46,7 +46,7 @@ class ProductController {
     @PutMapping
     public Product update(@PathVariable long id, @RequestBody ProductEdit edit) {
         Product product = edit.toProduct(id);
-        if (!catalog.update(product)) {
+        if (!store.update(product)) {
             throw noProduct(id);
         }
         return product;

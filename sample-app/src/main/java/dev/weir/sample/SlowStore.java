@@ -1,23 +1,22 @@
 package dev.weir.sample;
 
-import java.math.BigDecimal;
 import java.time.Duration;
-import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
+import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 
-/** Stands in for a database with three products, in which a read takes 300 ms. */
+/** The products in an embedded H2. A read is slowed to 300 ms, so that a load can be told from a hit. */
 @Component
 class SlowStore {
 
     private static final Duration READ_TIME = Duration.ofMillis(300);
     private static final ThreadLocal<Integer> READS = ThreadLocal.withInitial(() -> 0);
 
-    private final Map<Long, Product> rows = new ConcurrentHashMap<>(Map.of(
-            1L, new Product(1, "Stoneware mug", new BigDecimal("18.50")),
-            2L, new Product(2, "Cast-iron teapot", new BigDecimal("64.00")),
-            3L, new Product(3, "Linen apron", new BigDecimal("32.00"))));
+    private final JdbcClient jdbc;
+
+    SlowStore(JdbcClient jdbc) {
+        this.jdbc = jdbc;
+    }
 
     Optional<Product> read(long id) {
         Optional<Product> row = peek(id);
@@ -33,12 +32,18 @@ class SlowStore {
 
     /** Returns the row at once, and counts no read. */
     Optional<Product> peek(long id) {
-        return Optional.ofNullable(rows.get(id));
+        return jdbc.sql("select * from product where id = ?")
+                .param(id)
+                .query(Product.class)
+                .optional();
     }
 
-    /** Returns false if there is no such product. */
+    /** Plain SQL, which says nothing to the cache. Returns false if there is no such product. */
     boolean update(Product product) {
-        return rows.replace(product.id(), product) != null;
+        return jdbc.sql("update product set name = :name, price = :price where id = :id")
+                        .paramSource(product)
+                        .update()
+                > 0;
     }
 
     /** A load runs on its caller's thread, so this tells the caller who loaded from those who waited for it. */

@@ -4,6 +4,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.springframework.context.annotation.Primary;
+import org.springframework.jdbc.core.simple.JdbcClient;
 
 /** A store whose reads a test can hold, so that other requests arrive during a load. */
 @Primary
@@ -12,7 +13,8 @@ class HeldStore extends SlowStore {
     private final AtomicInteger reads = new AtomicInteger();
     private volatile CompletableFuture<Void> gate = new CompletableFuture<>();
 
-    HeldStore() {
+    HeldStore(JdbcClient jdbc) {
+        super(jdbc);
         release();
     }
 

@@ -14,13 +14,16 @@ import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
 import java.sql.Connection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -29,6 +32,8 @@ import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.core.env.Environment;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
+import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 
@@ -66,13 +71,32 @@ public final class DataSourceProxies implements BeanPostProcessor, PriorityOrder
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
-        if (!(bean instanceof DataSource) || !wanted.get()) {
+        if (!(bean instanceof DataSource source) || !wanted.get()) {
             return bean;
         }
         watched.add(name);
         // What writes as it is destroyed then does so before the caches close.
         beans.registerDependentBean("weirCacheRegistry", name);
-        ProxyFactory proxy = BeanProxies.factoryFor(bean);
+        Class<?> type = ClassUtils.getUserClass(bean);
+        if (BeanProxies.extendable(type) == type || !CacheManagerChoice.isInjected(type, beans)) {
+            return watch(source);
+        }
+        if (!ClassUtils.isPresent(
+                        "org.springframework.jdbc.datasource.DelegatingDataSource",
+                        getClass().getClassLoader())
+                || !WithSpringJdbc.watchTargets(source, this::watch)) {
+            Problems problems = new Problems();
+            problems.add(
+                    "DataSource '" + name + "'",
+                    "a cache has tables, but no proxy can have the final class or methods of " + type.getSimpleName()
+                            + ". Inject it as a DataSource");
+            problems.throwIfAny();
+        }
+        return bean;
+    }
+
+    private DataSource watch(DataSource source) {
+        ProxyFactory proxy = BeanProxies.factoryFor(source);
         proxy.addAdvice((MethodInterceptor) call -> {
             Object result = call.proceed();
             return result instanceof Connection connection
@@ -80,7 +104,29 @@ public final class DataSourceProxies implements BeanPostProcessor, PriorityOrder
                     ? WatchedConnection.around(connection, watcher)
                     : result;
         });
-        return proxy.getProxy(beans.getBeanClassLoader());
+        return (DataSource) proxy.getProxy(beans.getBeanClassLoader());
+    }
+
+    private static final class WithSpringJdbc {
+
+        /** Returns false unless the data source only passes calls on to others, which can be watched in its place. */
+        static boolean watchTargets(DataSource source, UnaryOperator<DataSource> watch) {
+            if (source instanceof DelegatingDataSource delegating && delegating.getTargetDataSource() != null) {
+                delegating.setTargetDataSource(watch.apply(delegating.getTargetDataSource()));
+                return true;
+            }
+            if (source instanceof AbstractRoutingDataSource routing) {
+                Map<Object, Object> targets = new HashMap<>();
+                routing.getResolvedDataSources().forEach((key, target) -> targets.put(key, watch.apply(target)));
+                routing.setTargetDataSources(targets);
+                Optional.ofNullable(routing.getResolvedDefaultDataSource())
+                        .map(watch)
+                        .ifPresent(routing::setDefaultTargetDataSource);
+                routing.initialize();
+                return true;
+            }
+            return false;
+        }
     }
 
     private boolean anyCacheHasTables() {
