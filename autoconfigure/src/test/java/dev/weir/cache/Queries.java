@@ -81,4 +81,14 @@ class Queries {
     public String put(String key, Supplier<String> write) {
         return write.get();
     }
+
+    @Cacheable(cacheNames = "codes", key = "'code'")
+    public String code(Supplier<String> load) {
+        return load.get();
+    }
+
+    @CachePut(cacheNames = "codes", key = "'code'")
+    public String putCode(Supplier<String> write) {
+        return write.get();
+    }
 }

@@ -207,7 +207,7 @@ class SettingsTest {
                             CacheSettings.Refresh.CALLER,
                             null,
                             true,
-                            Tables.UNSET,
+                            Tables.NONE,
                             0));
             assertThat(registry.find("sound-by-default-name").policy())
                     .extracting(CachePolicy::ttl, CachePolicy::localTtl, CachePolicy::nullTtl)

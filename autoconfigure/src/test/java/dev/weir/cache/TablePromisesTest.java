@@ -319,12 +319,30 @@ class TablePromisesTest {
 
     @Test
     void aMethodThatReadsNoDatabaseStillGetsWhatWasPut() {
-        assertThat(queries.cacheable("code", () -> null)).isNull();
-        queries.put("code", () -> "1234");
+        queries.putCode(() -> "1234");
         kitchen.execute(0, RAISE);
 
-        assertThat(kitchen.queries(1).cacheable("code", () -> null)).isEqualTo("1234");
-        assertThat(queries.cacheable("code", () -> "a default")).isEqualTo("1234");
+        assertThat(kitchen.queries(1).code(() -> null)).isEqualTo("1234");
+        assertThat(queries.code(() -> "a default")).isEqualTo("1234");
+    }
+
+    @Test
+    void aMethodThatReadsOnAnotherThreadDoesNot() {
+        queries.put("k", () -> "put");
+
+        assertThat(queries.cacheable(
+                        "k", () -> Callers.start(() -> select(0, PRICES)).result()))
+                .isEqualTo(kitchen.truth(PRICES));
+    }
+
+    @Test
+    void aLoadThatInsertsAnAuditRowIsStored() {
+        Supplier<String> read = () -> queries.cached("audited", () -> {
+            kitchen.execute(0, "insert into note values (1, 'read')");
+            return select(0, PRICES);
+        });
+
+        assertThat(List.of(read.get(), read.get())).containsOnly(kitchen.truth(PRICES));
     }
 
     @Test

@@ -4,6 +4,7 @@ import static dev.weir.cache.Kitchen.PRICES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.alibaba.druid.pool.DruidDataSource;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.testing.App;
@@ -16,6 +17,7 @@ import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.apache.ibatis.annotations.CacheNamespace;
 import org.apache.ibatis.annotations.Select;
@@ -172,16 +174,43 @@ class TableSetUpsTest {
                 .hasMessageContaining("Inject it as a DataSource");
     }
 
-    @Test
-    void aPoolOfOneConnectionIsEnough() {
-        HikariDataSource pool = database.newPool();
-        pool.setMaximumPoolSize(1);
+    @ParameterizedTest
+    @ValueSource(classes = {HikariDataSource.class, DruidDataSource.class, DriverManagerDataSource.class})
+    void eachKindOfPoolKeepsItsTypeAndOneConnectionIsEnough(Class<? extends DataSource> type) {
+        HikariDataSource hikari = database.newPool();
+        hikari.setMaximumPoolSize(1);
+        DruidDataSource druid = new DruidDataSource();
+        druid.setUrl(database.url());
+        druid.setMaxActive(1);
+        druid.setTestWhileIdle(false);
+        DataSource pool = Stream.of(hikari, druid, new DriverManagerDataSource(database.url()))
+                .filter(type::isInstance)
+                .findFirst()
+                .orElseThrow();
         try (App app = Queries.addTo(withoutRedis())
-                .bean("pool", HikariDataSource.class, pool)
+                .bean("pool", DataSource.class, pool)
                 .start()) {
-            String before = cached(app);
-            raise(app);
-            assertThat(cached(app)).isNotEqualTo(before);
+            String before = cached(app, app.get(type));
+            assertThat(cached(app)).isEqualTo(before);
+            new TransactionTemplate(new JdbcTransactionManager(app.get(type)))
+                    .executeWithoutResult(status -> raise(app));
+
+            assertThat(List.of(cached(app), cached(app))).doesNotContain(before);
+            assertThat(app.get(Queries.class).loads()).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void aPoolStillEvictsAConnection() throws SQLException {
+        try (App app = database.addTo(Queries.addTo(withoutRedis())).start()) {
+            Connection connection = app.get(DataSource.class).getConnection();
+
+            assertThat(connection.getMetaData().getConnection()).isSameAs(connection);
+
+            app.get(HikariDataSource.class).evictConnection(connection);
+
+            TestRedis.until(
+                    () -> app.get(HikariDataSource.class).getHikariPoolMXBean().getActiveConnections() == 0);
         }
     }
 

@@ -178,6 +178,7 @@ class TableStatementsTest {
                 insert into chef values (2, 'Bo')
                 update chef set name = 'Bo'
                 select replace(name, 'a', 'b') from chef
+                H2 POSTGRES: select 1 from note where body like 'a' escape '\\' and body <> 'CREATE'
                 POSTGRES: select price from dish for no key update
                 POSTGRES MARIADB: select total()""");
     }

@@ -6,12 +6,14 @@ import dev.weir.testing.App;
 import dev.weir.testing.TestDatabase;
 import dev.weir.testing.TestRedis;
 import jakarta.persistence.CascadeType;
+import jakarta.persistence.ElementCollection;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.Id;
 import jakarta.persistence.ManyToOne;
 import jakarta.persistence.OneToMany;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -55,6 +57,10 @@ class TablesJpaTest {
         long id;
 
         String name = "old";
+
+        @ElementCollection
+        @OnDelete(action = OnDeleteAction.CASCADE)
+        List<String> topics = new ArrayList<>();
 
         @OneToMany(mappedBy = "brand", cascade = CascadeType.ALL, orphanRemoval = true)
         List<Article> articles = new ArrayList<>();
@@ -145,6 +151,11 @@ class TablesJpaTest {
     static class Window {
         @Cached(name = "window", key = "#key", tables = "auto")
         public String show(String key, Supplier<String> load) {
+            return load.get();
+        }
+
+        @Cached(name = "topics", key = "'all'", tables = "auto")
+        public List<String> topics(Supplier<List<String>> load) {
             return load.get();
         }
     }
@@ -311,5 +322,40 @@ class TablesJpaTest {
         write("save");
 
         assertThat(read.get()).isEqualTo("new by old of 1");
+    }
+
+    @Test
+    void norDoesItOnAnotherThread() {
+        shop.byKey(1);
+        Supplier<String> read = () -> nodes.get(0, Window.class)
+                .show("k", () -> Callers.start(() -> shop.byKey(1)).result() + " of " + brands.count());
+        assertThat(read.get()).isEqualTo("old by old of 1");
+
+        write("a query");
+        nodes.get(0, Caches.class).get("by-key", String.class).invalidate(1L);
+
+        assertThat(read.get()).isEqualTo("new by old of 1");
+    }
+
+    @Test
+    void whatWasPutIntoSuchACacheIsStillServed() {
+        Cache<String> byKey = nodes.get(0, Caches.class).get("by-key", String.class);
+        for (String value : List.of("first", "second")) {
+            byKey.put(1L, value);
+            assertThat(nodes.get(0, Window.class).show("k", () -> shop.byKey(1) + " of " + brands.count()))
+                    .isEqualTo(value + " of 1");
+        }
+    }
+
+    @Test
+    void aLazyCollectionThatLoadsAsItIsStoredCounts() {
+        Supplier<List<String>> read = () -> transaction.execute(status -> List.copyOf(nodes.get(0, Window.class)
+                .topics(() -> Collections.unmodifiableList(brands.findById(0L).orElseThrow().topics))));
+        assertThat(read.get()).isEmpty();
+
+        transaction.executeWithoutResult(
+                status -> brands.findById(0L).orElseThrow().topics.add("tea"));
+
+        assertThat(read.get()).containsExactly("tea");
     }
 }

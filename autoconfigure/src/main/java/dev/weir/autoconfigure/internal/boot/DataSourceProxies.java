@@ -14,6 +14,7 @@ import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
 import java.sql.Connection;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -98,10 +99,12 @@ public final class DataSourceProxies implements BeanPostProcessor, PriorityOrder
     private DataSource watch(DataSource source) {
         ProxyFactory proxy = BeanProxies.factoryFor(source);
         proxy.addAdvice((MethodInterceptor) call -> {
+            // A pool evicts only a connection of its own class.
+            Arrays.setAll(call.getArguments(), i -> WatchedConnection.unwrap(call.getArguments()[i]));
             Object result = call.proceed();
-            return result instanceof Connection connection
-                            && call.getMethod().getReturnType().isInterface()
-                    ? WatchedConnection.around(connection, watcher)
+            Class<?> declared = call.getMethod().getReturnType();
+            return result instanceof Connection connection && declared != Object.class
+                    ? WatchedConnection.around(connection, declared, watcher)
                     : result;
         });
         return (DataSource) proxy.getProxy(beans.getBeanClassLoader());
@@ -183,6 +186,11 @@ public final class DataSourceProxies implements BeanPostProcessor, PriorityOrder
                         .flatMap(tables -> tables.named().stream())
                         .toList(),
                 MapperCaches.in(beans));
+        // With a URL or a user of their own, these migrate past the application's DataSource.
+        if (Stream.of("org.flywaydb.core.Flyway", "liquibase.Liquibase")
+                .anyMatch(tool -> ClassUtils.isPresent(tool, beans.getBeanClassLoader()))) {
+            watcher.noteMissedWrite();
+        }
     }
 
     private boolean hasR2dbc() {

@@ -85,9 +85,7 @@ final class BatchLookup<K, V> {
         keysById.forEach((id, key) -> items.put(id, new Item(key)));
         List<Item> unknown = List.copyOf(missing().values());
         // A load on another thread would leave the transaction, so an asynchronous call is not cached in one.
-        if (unknown.isEmpty()
-                || origin.mustShowSql(parts.cache().policy())
-                || (origin.unit().writesOnThisThread() && !(executor instanceof CallerThread))) {
+        if (unknown.isEmpty() || (origin.unit().writesOnThisThread() && !(executor instanceof CallerThread))) {
             return load();
         }
         Mode mode = loader.role() == Loader.Role.REFRESHER
@@ -133,7 +131,9 @@ final class BatchLookup<K, V> {
         }
         if (read instanceof Read.Hit) {
             LocalEntry<V> entry = reader.decode(item.key, read);
-            if (entry != null && origin.unit().flushesEntities() && entry.holdsEntities()) {
+            if (entry != null
+                    && ((origin.unit().flushesEntities() && entry.holdsEntities())
+                            || !origin.mayTake(entry, parts.cache().policy()))) {
                 item.read = null;
                 return Futures.DONE;
             }

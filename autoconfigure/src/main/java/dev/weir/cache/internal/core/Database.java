@@ -22,6 +22,16 @@ public interface Database {
 
         @Override
         public void served(List<String> tables) {}
+
+        @Override
+        public Collection<String> readOnThisThreadSince(long nanos) {
+            return List.of();
+        }
+
+        @Override
+        public Collection<String> cachedByMappers() {
+            return List.of();
+        }
     };
 
     /** Returns the tables that a user has named, and those whose writes change them, as through a view or a cascade. */
@@ -32,6 +42,12 @@ public interface Database {
      * have read with no SQL of its own.
      */
     Supplier<Collection<String>> beginLoad(UnitOfWork unit);
+
+    /** Takes a {@link System#nanoTime()}. */
+    Collection<String> readOnThisThreadSince(long nanos);
+
+    /** Returns the tables that a second-level cache may answer any load for. */
+    Collection<String> cachedByMappers();
 
     /** Takes the tables of a cached value that this thread has got. */
     void served(List<String> tables);

@@ -111,7 +111,7 @@ record EntryReader<V>(
 
     private boolean hasTables(LocalKey<V> key, LocalEntry<?> entry, List<Load> loads) {
         Tables tables = cache.policyOf(key).tables();
-        return tables.isSet() ? entry.dependsOn(tables.required()) : !Load.watchSql(loads);
+        return tables.isOn() ? entry.dependsOn(tables.required()) : !Load.watchSql(loads);
     }
 
     /** Serves what the call's transaction will store when it commits. */
@@ -119,7 +119,11 @@ record EntryReader<V>(
     @Nullable
     Result<V> pendingHit(LocalKey<V> key, ContextView context, boolean canLoad) {
         LocalEntry<V> entry = (LocalEntry<V>) writes.pending(() -> address(key), context, canLoad);
-        return entry == null || (canLoad && !hasTables(key, entry, Load.around(context)))
+        CachePolicy policy = cache.policyOf(key);
+        return entry == null
+                        || (canLoad
+                                && !(entry.dependsOn(policy.tables().required())
+                                        && originOf(context).mayTake(entry, policy)))
                 ? null
                 : serve(key, entry, cache.stats().localHits);
     }

@@ -65,10 +65,10 @@ record EntryWriter<V>(
             Predicate<@Nullable V> unless,
             Origin origin,
             boolean outdated,
-            TablesRead tables) {
+            TablesRead ofLoad) {
         UnitOfWork unit = origin.unit();
-        Stamps.Watch watch = tables.isComplete() ? stamps.withTables(read.watch(), tables.tables()) : read.watch();
-        Uncached declined = unless.test(value) ? Uncached.UNLESS : whyNotStorable(value, watch.address(), tables, unit);
+        Uncached declined = whyNotStorable(value, read.watch().address(), ofLoad, unit);
+        declined = unless.test(value) ? Uncached.UNLESS : declined;
         if (declined != null) {
             encoder.count(declined);
         }
@@ -81,6 +81,8 @@ record EntryWriter<V>(
                             .thenApply(done -> Outcome.<V>unshared(!(read instanceof Read.Claimed))),
                     true);
         }
+        TablesRead tables = ofLoad.withLaterReads(database, cache.policyOf(key).tables());
+        Stamps.Watch watch = stamps.withTables(read.watch(), tables.tables());
         LocalEntry<V> unkept = prepared.unkept(watch);
         if (unit.flushesEntities() && unkept.holdsEntities()) {
             invalidateIfEdited(read.watch().address(), value, prepared.encoded().bytes(), unit);
@@ -122,13 +124,18 @@ record EntryWriter<V>(
                     "returns a value uncached, as tables is auto and the load read no table on its own thread through a DataSource bean."
                             + " Name its tables beside auto, or set tables to none and invalidate by key",
                     null);
+            if (tables.tables().isEmpty()) {
+                cache.noteLoadWithoutSql();
+            }
             return Uncached.NO_TABLES;
         }
         if (tables.tables().isEmpty()) {
             return unit.mayHoldUnsavedEntity(value) ? Uncached.TRANSACTION : null;
         }
         cache.noteTables(tables.tables());
-        return unit.mayHoldUnsavedEntity(value) || unit.hasChanged(address) ? Uncached.TRANSACTION : null;
+        return unit.mayHoldUnsavedEntity(value) || unit.hasChanged(address.withTables(tables.tables()))
+                ? Uncached.TRANSACTION
+                : null;
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")

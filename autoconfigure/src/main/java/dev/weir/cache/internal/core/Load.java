@@ -103,7 +103,9 @@ public final class Load {
 
     /** Returns the tables that it has been seen to read so far. */
     synchronized TablesRead tablesSeen() {
-        return tables.isEmpty() ? TablesRead.NONE : new TablesRead(List.copyOf(tables), tablesSinceNanos, true);
+        return tables.isEmpty()
+                ? TablesRead.NONE
+                : new TablesRead(List.copyOf(tables), tablesSinceNanos, UnitOfWork.NOW, true);
     }
 
     boolean loads(Id entry) {

@@ -3,6 +3,7 @@ package dev.weir.cache.internal.core;
 import jakarta.persistence.Id;
 import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.cache.internal.model.TableNames;
 import dev.weir.cache.internal.model.Tables;
 import dev.weir.cache.internal.tx.UnitOfWork;
 import dev.weir.internal.async.Futures;
@@ -13,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +22,11 @@ import reactor.util.context.ContextView;
 
 /** Starts one cache's loads, which it counts and observes. */
 record LoadRunner(NamedCache cache, Supplier<ObservationRegistry> observations, Database database) {
+
+    /** A second-level cache may be cleared only after the commit, so it lags as a replica does. */
+    private static final long MAPPER_LAG_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+    private static final List<String> ANY_TABLE = List.of(TableNames.ANY);
 
     /** Call it on the caller's thread. The load may start on another. */
     @Nullable
@@ -74,20 +81,27 @@ record LoadRunner(NamedCache cache, Supplier<ObservationRegistry> observations, 
     private TablesRead tablesOf(
             TablesRead seen, Collection<String> unseen, Tables setting, boolean watched, long beganNanos) {
         if (seen.tables().isEmpty() && setting.named().isEmpty()) {
-            return watched ? new TablesRead(List.copyOf(unseen), beganNanos, false) : TablesRead.NONE;
+            return watched ? new TablesRead(List.copyOf(unseen), beganNanos, UnitOfWork.NOW, false) : TablesRead.NONE;
         }
         List<String> all = new ArrayList<>(seen.tables());
         all.addAll(unseen);
+        Collection<String> inMappers = watched ? database.cachedByMappers() : List.of();
+        all.addAll(inMappers);
         all.addAll(database.sourcesOf(setting.named()));
         return new TablesRead(
                 TablesRead.bounded(all, watched ? setting.required() : setting.named()),
-                Math.min(beganNanos, seen.sinceNanos()),
+                Math.min(beganNanos - (inMappers.isEmpty() ? 0 : MAPPER_LAG_NANOS), seen.sinceNanos()),
+                watched ? System.nanoTime() : UnitOfWork.NOW,
                 true);
     }
 
     /** The call is served an entry, so the loads around it depend on that entry's tables. */
     void served(EntryAddress entry, List<Load> loads) {
         pass(entry.tables(), UnitOfWork.NOW, loads);
+        if (!cache.policy().tables().isOn()) {
+            // A load on another thread may be waiting for this value, of which nothing is known.
+            database.served(ANY_TABLE);
+        }
     }
 
     private void pass(List<String> tables, long sinceNanos, List<Load> loads) {

@@ -102,9 +102,7 @@ final class Lookup<V> {
                 return callLoader();
             }
         }
-        if (origin.mustShowSql(policy)) {
-            return callLoader();
-        }
+
         UnitOfWork unit = origin.unit();
         if (unit.writes()) {
             // A load on another thread would leave the transaction, so an asynchronous call is not cached in one.
@@ -119,7 +117,7 @@ final class Lookup<V> {
             // A refresher that joined a flight would be served the entry that it is to replace.
             return read(loader.role() == Loader.Role.REFRESHER ? Mode.LEASE : Mode.FENCE);
         }
-        return share();
+        return origin.mustShowSql(policy) ? read(Mode.FENCE) : share();
     }
 
     private CompletableFuture<Result<V>> share() {
@@ -225,6 +223,9 @@ final class Lookup<V> {
         if (needsOwnEntities(entry)) {
             return bypass();
         }
+        if (entry != null && !origin.mayTake(entry, policy)) {
+            return callLoader();
+        }
         Result<V> hit = reader.storeHit(key, entry);
         if (hit == null) {
             return then(reader.read(key, address, Mode.REPLACE, origin, 0), this::act);
@@ -278,10 +279,10 @@ final class Lookup<V> {
                 .whenComplete(
                         (outcome, failure) -> releaseFollowers(failure == null ? outcome : Outcome.unshared(false)))
                 .thenApply(outcome -> loaded);
-        boolean readsNoDatabase = !tables.isComplete()
-                && !origin.unit().remembersReads()
-                && (loaded.value() == null || tables.tables().isEmpty());
-        return readsNoDatabase ? then(filled, this::preferPut) : filling.awaited() ? filled : loaded.toFuture();
+
+        return !tables.isComplete() && parts.cache().readsNoDatabase()
+                ? then(filled, this::preferPut)
+                : filling.awaited() ? filled : loaded.toFuture();
     }
 
     /** A cache whose method reads no database may be a store, whose values come from puts alone. */

@@ -63,6 +63,7 @@ public final class NamedCache {
     private volatile boolean sharesWithSpring;
 
     private volatile boolean hasLastingPuts;
+    private volatile boolean hadLoadWithoutSql;
 
     NamedCache(CacheDefinition definition, KeyEncoder keys, KeyLayout layout, LocalCache local) {
         this.id = Names.whyInvalid(definition.name()) == null
@@ -97,6 +98,15 @@ public final class NamedCache {
         if (tablesRead.size() < MOST_TABLES_SHOWN) {
             tablesRead.addAll(tables);
         }
+    }
+
+    void noteLoadWithoutSql() {
+        hadLoadWithoutSql = true;
+    }
+
+    /** Whether a load has ended while no thread ran SQL, and none has been seen to read a table. */
+    boolean readsNoDatabase() {
+        return hadLoadWithoutSql && tablesRead.isEmpty();
     }
 
     /** The tables that its loads on this node have depended on, for people to read. */

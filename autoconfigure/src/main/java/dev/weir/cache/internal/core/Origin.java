@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.core;
 
+import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.tx.UnitOfWork;
 import java.util.List;
@@ -20,11 +21,22 @@ record Origin(UnitOfWork unit, List<Load> loads, boolean isPut) {
 
     /** Whether a load around the call must see its SQL, as its cache does not say which tables it reads. */
     boolean mustShowSql(CachePolicy policy) {
-        return !isPut && !policy.tables().isSet() && Load.watchSql(loads);
+        return !isPut && !policy.tables().isOn() && Load.watchSql(loads);
     }
 
     /** The call gets a value that may be out of date, so the loads around it must not store theirs. */
     void outdateLoads() {
         loads.forEach(Load::outdate);
+    }
+
+    /** Where its SQL must be shown, a call takes only what was put, which it could not load. The loads around it then store nothing. */
+    boolean mayTake(LocalEntry<?> entry, CachePolicy policy) {
+        if (!mustShowSql(policy)) {
+            return true;
+        }
+        if (entry.wasPut()) {
+            outdateLoads();
+        }
+        return entry.wasPut();
     }
 }

@@ -107,9 +107,10 @@ final class Verifier implements AutoCloseable {
     /** The next caller loads the new value. This thread may lack a context of the caller's, such as a tenant's database. */
     private void judge(NamedCache cache, LocalEntry<?> entry) {
         if (invalidator.isChannelUp() && entry.isValidFor(List.of())) {
-            LOG.warn("Cache '" + Names.printable(cache.name()) + "' had a stale entry for the key "
-                    + Names.printable(layout.keyIn(entry.address()))
-                    + ": its method gives another value now, and nothing has invalidated it");
+            LOG.warn(
+                    "Cache '" + Names.printable(cache.name()) + "' had a stale entry for the key "
+                            + Names.printable(layout.keyIn(entry.address()))
+                            + ": its method gives another value now, and nothing has invalidated it. If the method needs a thread-local, carry that with a TaskDecorator bean");
             invalidator
                     .invalidate(List.of(layout.entry(entry.address())), Writers.ANY)
                     .whenComplete((done, failure) -> cache.stats().verifiedStale.increment());

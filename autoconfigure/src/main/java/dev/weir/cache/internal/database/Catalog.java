@@ -2,6 +2,7 @@ package dev.weir.cache.internal.database;
 
 import dev.weir.cache.internal.model.TableNames;
 import dev.weir.internal.async.OncePerMinute;
+import dev.weir.internal.config.Names;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -22,6 +23,8 @@ final class Catalog {
 
     private static final Log LOG = LogFactory.getLog(Catalog.class);
     private static final OncePerMinute WARNING = new OncePerMinute();
+    private static final Set<String> WARNED_ROUTINES = ConcurrentHashMap.newKeySet();
+    private static final int MOST_ROUTINES_WARNED = 100;
 
     /** After this long it is replaced, for DDL from outside. */
     private static final long LIFE_NANOS = TimeUnit.MINUTES.toNanos(5);
@@ -141,7 +144,7 @@ final class Catalog {
         if (targets == null
                 || targets.size() > TableNames.MAX_TABLES
                 || (text.hasHiddenTarget && targets.isEmpty())
-                || known.callsWritingRoutine(text)) {
+                || callsWritingRoutine(text, known)) {
             return Access.UNCLEAR;
         }
         List<String> writes = new ArrayList<>(targets);
@@ -154,5 +157,15 @@ final class Catalog {
         Set<String> reads = known.sourcesOf(tables);
         boolean any = known.callsRoutine(text) || reads.size() > TableNames.MAX_TABLES;
         return new Access(any ? List.of(TableNames.ANY) : List.copyOf(reads), List.copyOf(writes), false);
+    }
+
+    private static boolean callsWritingRoutine(SqlText text, Schema known) {
+        String routine = known.writingRoutineIn(text).orElse(null);
+        if (routine != null && WARNED_ROUTINES.size() < MOST_ROUTINES_WARNED && WARNED_ROUTINES.add(routine)) {
+            LOG.warn("Each call of the database's function '" + Names.printable(routine)
+                    + "' invalidates all caches that have tables, as it may write to any."
+                    + " If it writes nothing, declare it STABLE or READS SQL DATA");
+        }
+        return routine != null;
     }
 }

@@ -4,9 +4,18 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
+import java.sql.CallableStatement;
+import java.sql.Connection;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.cglib.proxy.Callback;
+import org.springframework.cglib.proxy.Enhancer;
+import org.springframework.cglib.proxy.Factory;
+import org.springframework.cglib.proxy.MethodInterceptor;
+import org.springframework.objenesis.SpringObjenesis;
 import org.springframework.util.ClassUtils;
 
 /** The proxy of a connection or a statement. It has all the public interfaces of its target, so that casts still work. */
@@ -18,6 +27,15 @@ abstract class JdbcProxy<T> implements InvocationHandler {
         Object run() throws Throwable;
     }
 
+    /** Any other method is the driver's own, or leads to it. Spring tells connections apart by its proxies' target. */
+    private static final Set<String> STANDARD = Stream.concat(
+                    Stream.of(Object.class, Connection.class, CallableStatement.class)
+                            .flatMap(type -> Stream.of(type.getMethods()))
+                            .map(Method::getName),
+                    Stream.of("getTargetConnection"))
+            .filter(name -> !name.equals("unwrap"))
+            .collect(Collectors.toSet());
+
     private static final ClassValue<Class<?>[]> INTERFACES = new ClassValue<>() {
         @Override
         protected Class<?>[] computeValue(Class<?> type) {
@@ -27,37 +45,52 @@ abstract class JdbcProxy<T> implements InvocationHandler {
         }
     };
 
+    private static final SpringObjenesis OBJENESIS = new SpringObjenesis();
+    private static final ClassValue<Class<?>> SUBCLASSES = new ClassValue<>() {
+        @Override
+        protected Class<?> computeValue(Class<?> type) {
+            Enhancer enhancer = new Enhancer();
+            enhancer.setSuperclass(type);
+            enhancer.setCallbackType(MethodInterceptor.class);
+            return enhancer.createClass();
+        }
+    };
+
     final T target;
 
     JdbcProxy(T target) {
         this.target = target;
     }
 
-    final Object newProxy() {
-        return Proxy.newProxyInstance(target.getClass().getClassLoader(), INTERFACES.get(target.getClass()), this);
+    /** Takes the type that the caller expects. Druid's data source declares a class there. */
+    final Object newProxy(Class<?> declared) {
+        if (declared.isInterface()) {
+            return Proxy.newProxyInstance(target.getClass().getClassLoader(), INTERFACES.get(target.getClass()), this);
+        }
+        Factory proxy = (Factory) OBJENESIS.newInstance(SUBCLASSES.get(declared));
+        proxy.setCallbacks(new Callback[] {
+            (MethodInterceptor) (self, method, arguments, ignored) -> invoke(self, method, arguments)
+        });
+        return proxy;
     }
 
     @Override
     public final @Nullable Object invoke(Object proxy, Method method, @Nullable Object @Nullable [] given)
             throws Throwable {
         @Nullable Object[] arguments = given == null ? new Object[0] : given;
-        Call call = () -> AopUtils.invokeJoinpointUsingReflection(target, method, arguments);
-        Class<?> declaring = method.getDeclaringClass();
-        if (declaring == Object.class) {
-            return method.getName().equals("equals") ? Boolean.valueOf(proxy == arguments[0]) : call.run();
+        if (method.getName().equals("equals")) {
+            return proxy == arguments[0];
         }
-        // Spring's own proxies give their target, by which it tells connections apart.
-        if (method.getName().equals("unwrap")
-                || !(declaring.getPackageName().startsWith("java.")
-                        || declaring.getPackageName().startsWith("org.springframework."))) {
+        if (!STANDARD.contains(method.getName())) {
             loseSight();
         }
-        return handle(proxy, method.getName(), arguments, call);
+        return handle(
+                proxy, method, arguments, () -> AopUtils.invokeJoinpointUsingReflection(target, method, arguments));
     }
 
-    /** The caller gets at the driver's own API, whose writes cannot be seen. */
+    /** The caller gets at the driver's own API, whose reads and writes cannot be seen. */
     abstract void loseSight();
 
-    abstract @Nullable Object handle(Object proxy, String method, @Nullable Object[] arguments, Call call)
+    abstract @Nullable Object handle(Object proxy, Method method, @Nullable Object[] arguments, Call call)
             throws Throwable;
 }

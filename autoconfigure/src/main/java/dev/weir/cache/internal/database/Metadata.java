@@ -5,7 +5,7 @@ import java.sql.DatabaseMetaData;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Savepoint;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -85,12 +85,14 @@ final class Metadata {
         if (!metadata.postgres || connection.getAutoCommit()) {
             return question.ask(metadata);
         }
-        Savepoint before = connection.setSavepoint();
-        try {
-            return question.ask(metadata);
-        } finally {
-            connection.rollback(before);
-            connection.releaseSavepoint(before);
+        // In SQL, as a connection of a JTA transaction refuses JDBC's methods for it.
+        try (Statement control = connection.createStatement()) {
+            control.execute("savepoint weir_catalog");
+            try {
+                return question.ask(metadata);
+            } finally {
+                control.execute("rollback to weir_catalog; release weir_catalog");
+            }
         }
     }
 

@@ -14,13 +14,14 @@ import java.util.regex.Pattern;
  * persistence context, or from another thread.
  *
  * <p>Nothing shows which thread works for a load. So a load depends on all that is read meanwhile on any thread, unless that
- * thread is a server's or a listener's, and so has work of its own.
+ * thread is a server's, a listener's or a scheduler's, and so has work of its own.
  */
 final class Reads {
 
     /** The code at the bottom of the threads that work for no load but their own. */
     private static final Pattern OWN_WORK = Pattern.compile("(org\\.apache\\.catalina|org\\.eclipse\\.jetty\\.server"
             + "|io\\.undertow\\.server|io\\.grpc\\.internal|org\\.springframework\\.(kafka|amqp\\.rabbit|jms)\\.listener)\\..*"
+            + "|(org\\.quartz|org\\.apache\\.dubbo)\\..*|org\\.springframework\\.scheduling\\.support\\.ScheduledMethodRunnable"
             + "|dev\\.weir\\.cache\\.internal\\.core\\.Refresher");
 
     /** Past this many, a read counts as one of any table. */

@@ -9,6 +9,7 @@ import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -55,8 +56,10 @@ final class Schema {
         return text.calls.stream().anyMatch(routines::containsKey);
     }
 
-    boolean callsWritingRoutine(SqlText text) {
-        return text.calls.stream().anyMatch(name -> routines.getOrDefault(name, false));
+    Optional<String> writingRoutineIn(SqlText text) {
+        return text.calls.stream()
+                .filter(name -> routines.getOrDefault(name, false))
+                .findAny();
     }
 
     /** Returns those of the tables, and of the tables that change them, which {@link #describe} must look at. */

@@ -1,6 +1,7 @@
 package dev.weir.cache.internal.database;
 
 import java.util.ArrayDeque;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
@@ -28,6 +29,9 @@ final class SqlText {
     private static final Set<String> AFTER_TABLES =
             words("where group order having set limit union intersect except returning window values for");
     private static final Set<String> SUBQUERY = words("select with values");
+
+    private static final Set<String> BEYOND_INSERT =
+            words("select table update delete returning output ignore conflict");
 
     private enum Clause {
         NONE,
@@ -221,5 +225,10 @@ final class SqlText {
 
     private String at(int i) {
         return i >= 0 && i < tokens.size() ? tokens.get(i) : ";";
+    }
+
+    /** Whether it adds rows, and tells its caller nothing of those that were there. */
+    boolean onlyInserts() {
+        return !isUnclear && names.contains("insert") && Collections.disjoint(names, BEYOND_INSERT);
     }
 }

@@ -103,6 +103,11 @@ final class SqlTokens {
     }
 
     private int endOfQuote(int at) {
+        if (sql.startsWith("'\\'", at)
+                && !tokens.isEmpty()
+                && tokens.get(tokens.size() - 1).equals("escape")) {
+            return at + 3; // Spring Data ends each LIKE with this.
+        }
         int end = sql.indexOf('\'', at + 1);
         int backslashes = 0;
         while (end - backslashes > at && sql.charAt(end - backslashes - 1) == '\\') {

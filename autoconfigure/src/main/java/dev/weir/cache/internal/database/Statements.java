@@ -23,6 +23,7 @@ final class Statements {
     void loseSight() {
         pending.keepUntilClose();
         pending.add(Access.UNCLEAR, false);
+        watcher.noteRead(Access.UNCLEAR, true);
     }
 
     KnownStatement of(String sql) {
@@ -59,7 +60,7 @@ final class Statements {
         if (!autoCommit || access.isWrite()) {
             pending.add(access, statement.text().changesSchema);
         }
-        watcher.noteRead(access);
+        watcher.noteRead(access, !statement.text().onlyInserts());
         return access;
     }
 

@@ -63,8 +63,8 @@ public final class TableWatcher implements Database {
         return caches;
     }
 
-    /** Call it at the end of a transaction that began to write before the caches existed. */
-    void noteMissedWrite() {
+    /** Call it after writes that were not seen, as of a transaction that began before the caches existed. */
+    public void noteMissedWrite() {
         CacheRegistry registry;
         synchronized (this) {
             registry = caches;
@@ -83,9 +83,11 @@ public final class TableWatcher implements Database {
     }
 
     /** Takes a statement that this thread is about to run. */
-    void noteRead(Access access) {
+    void noteRead(Access access, boolean hasResult) {
         if (!access.reads().isEmpty()) {
-            Load.noteSql(access.reads());
+            if (hasResult) {
+                Load.noteSql(access.reads());
+            }
             reads.noteOnThread(access.reads());
             if (access.writes().isEmpty()) {
                 reads.noteForOtherThreads(access.reads());
@@ -102,9 +104,17 @@ public final class TableWatcher implements Database {
     public Supplier<Collection<String>> beginLoad(UnitOfWork unit) {
         List<String> earlier = unit.remembersReads() ? reads.onThreadSince(unit.beganNanos()) : List.of();
         Supplier<List<String>> elsewhere = reads.watchOtherThreads();
-        return () -> Stream.of(earlier, elsewhere.get(), sourcesOf(cachedByMappers))
-                .flatMap(Collection::stream)
-                .toList();
+        return () -> Stream.concat(earlier.stream(), elsewhere.get().stream()).toList();
+    }
+
+    @Override
+    public Collection<String> readOnThisThreadSince(long nanos) {
+        return reads.onThreadSince(nanos);
+    }
+
+    @Override
+    public Collection<String> cachedByMappers() {
+        return sourcesOf(cachedByMappers);
     }
 
     /** A name that no database has may be misspelt, so it stands for any table. */

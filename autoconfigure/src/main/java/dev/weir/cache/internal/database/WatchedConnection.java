@@ -1,10 +1,14 @@
 package dev.weir.cache.internal.database;
 
 import dev.weir.internal.aop.Call;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.sql.Connection;
+import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.Statement;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.util.ObjectUtils;
 
 /** Follows a connection's commits, and wraps its statements. Nothing that it does for the cache makes one of those fail. */
@@ -23,15 +27,24 @@ public final class WatchedConnection extends JdbcProxy<Connection> {
         this.statements = new Statements(target, watcher, pending);
     }
 
-    public static Connection around(Connection target, TableWatcher watcher) {
-        return (Connection) new WatchedConnection(target, watcher).newProxy();
+    /** Returns a proxy of the declared type. */
+    public static Object around(Connection target, Class<?> declared, TableWatcher watcher) {
+        return new WatchedConnection(target, watcher).newProxy(declared);
+    }
+
+    /** Returns the pool's own connection, if this is a proxy of one. */
+    public static @Nullable Object unwrap(@Nullable Object object) {
+        return object instanceof Proxy && Proxy.getInvocationHandler(object) instanceof WatchedConnection watched
+                ? watched.target
+                : object;
     }
 
     @Override
     @Nullable
-    Object handle(Object proxy, String method, @Nullable Object[] arguments, Call call) throws Throwable {
-        return switch (method) {
-            case "createStatement", "prepareStatement", "prepareCall" -> watch(proxy, arguments, call);
+    Object handle(Object proxy, Method method, @Nullable Object[] arguments, Call call) throws Throwable {
+        return switch (method.getName()) {
+            case "createStatement", "prepareStatement", "prepareCall" -> watch(proxy, method, arguments, call);
+            case "getMetaData" -> leadingBackTo(proxy, call.run());
             case "commit" -> pending.around(call, PendingWrites.End.CERTAIN);
             case "rollback" -> arguments.length == 0 ? pending.around(call, PendingWrites.End.CERTAIN) : call.run();
             case "setAutoCommit" ->
@@ -43,7 +56,8 @@ public final class WatchedConnection extends JdbcProxy<Connection> {
     }
 
     /** Where one data source wraps another, only the innermost watches, as that sees the real commit. */
-    private @Nullable Object watch(Object proxy, @Nullable Object[] arguments, Call call) throws Throwable {
+    private @Nullable Object watch(Object proxy, Method method, @Nullable Object[] arguments, Call call)
+            throws Throwable {
         int[] wrapped = WRAPPED.get();
         int before = wrapped[0];
         Object made = call.run();
@@ -57,7 +71,16 @@ public final class WatchedConnection extends JdbcProxy<Connection> {
         if (updatesRows) {
             loseSight();
         }
-        return new WatchedStatement(statement, prepared, statements, proxy).newProxy();
+        return new WatchedStatement(statement, prepared, statements, proxy).newProxy(method.getReturnType());
+    }
+
+    private static Object leadingBackTo(Object connection, @Nullable Object metadata) {
+        return Proxy.newProxyInstance(
+                WatchedConnection.class.getClassLoader(),
+                new Class<?>[] {DatabaseMetaData.class},
+                (proxy, method, arguments) -> method.getName().equals("getConnection")
+                        ? connection
+                        : AopUtils.invokeJoinpointUsingReflection(metadata, method, arguments));
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.weir.cache.internal.database;
 
 import dev.weir.internal.aop.Call;
+import java.lang.reflect.Method;
 import java.sql.Statement;
 import java.util.HashSet;
 import java.util.List;
@@ -31,8 +32,8 @@ final class WatchedStatement extends JdbcProxy<Statement> {
 
     @Override
     @Nullable
-    Object handle(Object proxy, String method, @Nullable Object[] arguments, Call call) throws Throwable {
-        switch (method) {
+    Object handle(Object proxy, Method method, @Nullable Object[] arguments, Call call) throws Throwable {
+        switch (method.getName()) {
             case "execute", "executeQuery", "executeUpdate", "executeLargeUpdate" -> {
                 return connection.execute(List.of(statementOf(arguments)), call);
             }

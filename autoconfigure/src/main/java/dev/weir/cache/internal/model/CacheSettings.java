@@ -68,12 +68,12 @@ public record CacheSettings(
 
     public static final CacheSettings UNSET = Settings.of(CacheSettings.class, Map.of());
 
-    /** Returns {@link Tables#UNSET} also for a mistake. */
+    /** Returns {@link Tables#NONE} also for a mistake. */
     public Tables parsedTables() {
         try {
-            return tables == null ? Tables.UNSET : Tables.parse(tables);
+            return tables == null ? Tables.NONE : Tables.parse(tables);
         } catch (IllegalArgumentException reportedByCheck) {
-            return Tables.UNSET;
+            return Tables.NONE;
         }
     }
 

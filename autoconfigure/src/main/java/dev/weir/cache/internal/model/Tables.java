@@ -11,13 +11,12 @@ import org.springframework.util.StringUtils;
 /**
  * A cache's {@code tables} setting.
  *
- * @param isSet true also for {@code none}
  * @param named as {@link TableNames} has them
  * @param required those that an entry must depend on, to be served to a caller that could load it instead
  */
-public record Tables(boolean isSet, boolean auto, List<String> named, List<String> required) {
+public record Tables(boolean auto, List<String> named, List<String> required) {
 
-    public static final Tables UNSET = new Tables(false, false, List.of(), List.of());
+    public static final Tables NONE = new Tables(false, List.of(), List.of());
 
     private static final int MAX_NAMED = 64;
 
@@ -38,7 +37,7 @@ public record Tables(boolean isSet, boolean auto, List<String> named, List<Strin
         Assert.isTrue(none != (auto || !named.isEmpty()), "takes auto, table names or both, or else none alone");
         Assert.isTrue(named.size() <= MAX_NAMED, "takes " + MAX_NAMED + " names at most. Use auto");
         Stream<String> required = Stream.concat(named.stream(), auto ? Stream.of(TableNames.WATCHED) : Stream.empty());
-        return new Tables(true, auto, List.copyOf(named), required.toList());
+        return new Tables(auto, List.copyOf(named), required.toList());
     }
 
     /** Whether writes to the database invalidate the cache. */
