@@ -32,12 +32,17 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.mybatis.spring.SqlSessionTemplate;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.DisposableBean;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+import org.springframework.jdbc.datasource.embedded.EmbeddedDatabase;
+import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseBuilder;
+import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseType;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -200,6 +205,40 @@ class TableSetUpsTest {
         }
     }
 
+    static class Embedded {
+        @Bean
+        EmbeddedDatabase embedded() {
+            return new EmbeddedDatabaseBuilder()
+                    .setType(EmbeddedDatabaseType.H2)
+                    .generateUniqueName(true)
+                    .build();
+        }
+    }
+
+    @Test
+    void springsEmbeddedDatabaseIsWatched() {
+        try (App app = Queries.addTo(withoutRedis()).with(Embedded.class).start()) {
+            new JdbcTemplate(app.get(EmbeddedDatabase.class)).execute("create table dish as select 1 id, 1 price");
+            assertThat(cached(app)).isEqualTo("[[1, 1]]");
+            raise(app);
+            assertThat(List.of(cached(app), cached(app))).containsOnly("[[1, 2]]");
+            assertThat(app.get(Queries.class).loads()).isEqualTo(2);
+        }
+    }
+
+    static class LastWords implements DisposableBean {
+        private final DataSource source;
+
+        LastWords(DataSource source) {
+            this.source = source;
+        }
+
+        @Override
+        public void destroy() {
+            new JdbcTemplate(source).update(RAISE);
+        }
+    }
+
     @Test
     void aPoolStillEvictsAConnection() throws SQLException {
         try (App app = database.addTo(Queries.addTo(withoutRedis())).start()) {
@@ -221,7 +260,7 @@ class TableSetUpsTest {
     }
 
     @Test
-    void aWriteDuringStartUpReachesOtherNodes() {
+    void aWriteDuringStartUpOrShutdownReachesOtherNodes() {
         App.Builder application =
                 Kitchen.application(App.on(TestRedis.single()), database).properties("weir.defaults.cache.local-ttl=0");
         try (App running = application.start()) {
@@ -230,6 +269,10 @@ class TableSetUpsTest {
             application.with(Migration.class).start().close();
 
             assertThat(cached(running)).isNotEqualTo(before);
+            App closing = application.with(LastWords.class).start();
+            String beforeClosing = cached(running);
+            closing.close();
+            assertThat(cached(running)).isNotEqualTo(beforeClosing);
         }
     }
 

@@ -32,7 +32,6 @@ import org.springframework.jdbc.core.ConnectionCallback;
 import org.springframework.jdbc.core.JdbcTemplate;
 
 /** Which statements invalidate which reads. */
-@Tag("redis")
 @Tag("database")
 class TableStatementsTest {
 

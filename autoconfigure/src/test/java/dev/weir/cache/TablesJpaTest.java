@@ -47,7 +47,6 @@ import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** A Spring Data JPA service that has {@code tables = "auto"} and no invalidation, on two nodes. */
-@Tag("redis")
 @Tag("database")
 class TablesJpaTest {
 

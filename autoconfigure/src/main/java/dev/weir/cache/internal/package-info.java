@@ -20,6 +20,9 @@
  * version. A missing version always means "invalid", so Redis's eviction or expiry of one cannot bring an old entry back.
  * The <b>epoch</b> is one more version, of all loaded entries. It changes when the server does ({@code Failovers}).
  *
+ * <p>A database <b>table</b> has a version too, but a load's tables are known only when it ends. It then asks for their
+ * versions, and stores nothing if one has a mark from after its beginning ({@code TableVersions}).
+ *
  * <p>A <b>stamp</b> does the same in this JVM ({@code Stamps}). A local entry or a flight takes the stamps of its key
  * and versions before Redis is asked, and is usable only while all are intact. An invalidation breaks the stamp once
  * Redis has answered, here directly and on other nodes through the channel. A message takes time, so a call inside a load

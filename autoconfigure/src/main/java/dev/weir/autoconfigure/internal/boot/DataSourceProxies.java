@@ -76,8 +76,7 @@ public final class DataSourceProxies implements BeanPostProcessor, PriorityOrder
             return bean;
         }
         watched.add(name);
-        // What writes as it is destroyed then does so before the caches close.
-        beans.registerDependentBean("weirCacheRegistry", name);
+
         Class<?> type = ClassUtils.getUserClass(bean);
         if (BeanProxies.extendable(type) == type || !CacheManagerChoice.isInjected(type, beans)) {
             return watch(source);
@@ -181,6 +180,8 @@ public final class DataSourceProxies implements BeanPostProcessor, PriorityOrder
             }
         }
         problems.throwIfAny();
+        // What writes as it is destroyed then does so before the caches close.
+        watched.forEach(name -> beans.registerDependentBean("weirCacheRegistry", name));
         watcher.declare(
                 settings.values().stream()
                         .flatMap(tables -> tables.named().stream())

@@ -1,6 +1,5 @@
 package dev.weir.cache.internal.core;
 
-import jakarta.persistence.Id;
 import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.TableNames;

@@ -1,6 +1,5 @@
 package dev.weir.cache.internal.core;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.Objects.requireNonNull;
 
 import dev.weir.cache.internal.codec.HeapSize;

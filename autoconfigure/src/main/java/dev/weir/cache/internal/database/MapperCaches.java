@@ -15,15 +15,19 @@ import org.springframework.util.ClassUtils;
 /** Finds the tables that Hibernate's or MyBatis's second-level cache may answer for. Any load may have used that, with no SQL. */
 public final class MapperCaches {
 
+    private static final String JPA = "jakarta.persistence.EntityManagerFactory";
     private static final ClassLoader LOADER = MapperCaches.class.getClassLoader();
 
     private MapperCaches() {}
 
-    /** Returns {@link TableNames}. Where a cache holds the results of queries, that is any table. */
+    /** Returns {@link TableNames}. Where a cache holds the results of queries, or is another provider's, that is any table. */
     public static List<String> in(ListableBeanFactory beans) {
         List<String> tables = new ArrayList<>();
         if (ClassUtils.isPresent("org.hibernate.Session", LOADER)) {
             WithHibernate.collect(beans, tables);
+        } else if (ClassUtils.isPresent(JPA, LOADER)
+                && beans.getBeanNamesForType(ClassUtils.resolveClassName(JPA, LOADER)).length > 0) {
+            tables.add(TableNames.ANY);
         }
         if (ClassUtils.isPresent("org.apache.ibatis.session.SqlSessionFactory", LOADER) && WithMyBatis.caches(beans)) {
             tables.add(TableNames.ANY);
