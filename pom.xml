@@ -125,6 +125,18 @@
   </build>
 
   <profiles>
+    <!-- Leaves out the few tests that take longest. CI sets test.slow. -->
+    <profile>
+      <id>quick</id>
+      <activation>
+        <property>
+          <name>!test.slow</name>
+        </property>
+      </activation>
+      <properties>
+        <excludedGroups>slow</excludedGroups>
+      </properties>
+    </profile>
     <profile>
       <id>benchmarks</id>
       <modules>

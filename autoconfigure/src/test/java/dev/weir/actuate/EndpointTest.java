@@ -265,13 +265,13 @@ class EndpointTest {
         String before = plans.plans();
         assertThat(app.get("weir/caches/plans").at("/tables")).isEqualTo(json("['plan']"));
 
-        app.delete("weir/caches", "table", "other");
+        app.delete("weir/tables/other");
         assertThat(plans.plans()).isEqualTo(before);
-        assertThat(app.delete("weir/caches", "table", "shop.PLAN").at(""))
+        assertThat(app.delete("weir/tables/shop.PLAN").at(""))
                 .isEqualTo(json("{'table': 'shop.PLAN', 'pendingInvalidations': 0}"));
         assertThat(plans.plans()).isNotEqualTo(before);
-        assertRefused(app.delete("weir/caches", "table", "a; b"), 400, "is not a table");
-        assertRefused(app.delete("weir/caches", "table", "plan", "scope", "a"), 400, "every scope");
+        assertRefused(app.delete("weir/tables/a,b"), 400, "is not a table");
+        assertRefused(app.delete("weir/tables/plan", "scope", "a"), 400, "every scope");
     }
 
     @Test

@@ -14,10 +14,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** Holds the bounds of the local level to the heap that is in use after a collection. */
+@Tag("slow")
 class HeapTest {
     private static final long MEGABYTE = 1 << 20;
 

@@ -28,6 +28,7 @@ import org.springframework.cache.annotation.EnableCaching;
  * write raises, so "older" is "less".
  */
 @Tag("redis")
+@Tag("slow")
 class ModelTest {
 
     private static final int NODES = 3;

@@ -22,6 +22,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Primaries change and slots move while limits and caches are in use, and no caller sees an exception. */
 @Tag("redis")
 @Timeout(90)
+@Tag("slow")
 class FailoverTest {
 
     private static final int PRODUCTS = 64;

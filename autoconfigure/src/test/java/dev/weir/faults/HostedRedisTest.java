@@ -44,6 +44,7 @@ import org.springframework.boot.test.system.OutputCaptureExtension;
 /** Each node has a relay that plays a service's rule, and is told nothing but its address. */
 @Tag("redis")
 @ExtendWith(OutputCaptureExtension.class)
+@Tag("slow")
 class HostedRedisTest {
     private final TestRedis redis = TestRedis.start();
     private final Relay first = Relay.to(redis);

@@ -35,6 +35,7 @@ import org.junit.jupiter.api.Timeout;
 
 /** Calls that are legal, but many or large. */
 @Tag("redis")
+@Tag("slow")
 class OverloadTest {
     private static final Limit LARGEST_LOG = Limit.of("10000/1m").withAlgorithm(Algorithm.SLIDING_LOG);
 

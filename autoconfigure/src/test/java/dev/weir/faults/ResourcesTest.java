@@ -27,6 +27,7 @@ import org.springframework.core.task.VirtualThreadTaskExecutor;
 
 /** Memory and threads. */
 @Tag("redis")
+@Tag("slow")
 class ResourcesTest {
 
     private static final int KEYS = 1_000_000;

@@ -46,7 +46,7 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys) {
 
     Json invalidateTag(@Nullable String tag, @Nullable String typedScope) {
         if (tag == null) {
-            throw new IllegalArgumentException("Give tag or table, or name one cache in the path");
+            throw new IllegalArgumentException("Give tag, or name one cache in the path");
         }
         String scope = typedScope == null ? null : keys.parse(typedScope);
         invalidate(List.of(registry.tag(scope, keys.encode(tag))));

@@ -77,7 +77,7 @@ public final class WeirEndpoint {
         });
     }
 
-    /** {@code DELETE /limits/{name}} and {@code DELETE /caches/{name}} */
+    /** {@code DELETE /limits/{name}}, {@code DELETE /caches/{name}} and {@code DELETE /tables/{name}} */
     @DeleteOperation
     public WebEndpointResponse<Map<String, Object>> remove(
             @Selector String kind,
@@ -97,6 +97,12 @@ public final class WeirEndpoint {
                 yield reply(200, features().limits.reset(name, key, new TypedLimits(rate, capacity, algorithm, zone)));
             }
             case CACHES -> invalidated(features().caches.invalidate(name, key, Boolean.TRUE.equals(all), scope));
+            case "tables" -> {
+                if (key != null || scope != null) {
+                    throw new IllegalArgumentException("A table is invalidated in every scope, with no key or scope");
+                }
+                yield invalidated(features().caches.invalidateTable(name));
+            }
             default -> throw noRoute();
         });
     }
@@ -154,17 +160,9 @@ public final class WeirEndpoint {
     /** {@code DELETE /caches} */
     @DeleteOperation
     public WebEndpointResponse<Map<String, Object>> removeTagged(
-            @Selector String kind, @Nullable String tag, @Nullable String scope, @Nullable String table) {
+            @Selector String kind, @Nullable String tag, @Nullable String scope) {
         return attempt(() -> switch (kind) {
-            case CACHES -> {
-                if (table != null && (tag != null || scope != null)) {
-                    throw new IllegalArgumentException("A table is invalidated in every scope, with no tag or scope");
-                }
-                yield invalidated(
-                        table != null
-                                ? features().caches.invalidateTable(table)
-                                : features().caches.invalidateTag(tag, scope));
-            }
+            case CACHES -> invalidated(features().caches.invalidateTag(tag, scope));
             default -> throw noRoute();
         });
     }
@@ -186,7 +184,7 @@ public final class WeirEndpoint {
         return EndpointException.notFound(
                 "GET takes limits/{name}, caches/{name} or memory."
                         + " POST takes limits/{name}/override or limits/{name}/block."
-                        + " DELETE takes limits/{name}, which also lifts a block, limits/{name}/override, caches/{name}, caches?tag= or caches?table=");
+                        + " DELETE takes limits/{name}, which also lifts a block, limits/{name}/override, caches/{name}, caches?tag= or tables/{name}");
     }
 
     /** Boot's error page hides messages by default, and an operator needs the cause. */

@@ -93,7 +93,8 @@ public final class CacheRegistry implements AutoCloseable {
         backend = gateway == null
                 ? LocalBackend.of(keys.prefix(), clock)
                 : new RedisBackend(gateway, keys.prefix(), clock, timer, scan, this::reclaim, this::followOldNode);
-        refresher = new Refresher("refresh", REFRESH_THREADS, continuations);
+        refresher = new Refresher(
+                "refresh", "is refreshed by its callers, not in the background", REFRESH_THREADS, continuations);
         verifier = new Verifier(continuations, backend, timer);
         writes = new Writes(backend.layout(), backend.invalidator(), transactions, timer);
         policies.names().forEach(this::declare);

@@ -19,15 +19,20 @@ final class Refresher implements AutoCloseable {
 
     private final ThreadPoolExecutor pool;
 
-    /** What it does, as a verb. */
     private final String job;
+    private final String withoutContext;
 
     private final Set<LocalKey<?>> submitted = ConcurrentHashMap.newKeySet();
     private final Set<NamedCache> leftToCallers = ConcurrentHashMap.newKeySet();
     private final Continuations continuations;
 
-    Refresher(String job, int threads, Continuations continuations) {
+    /**
+     * @param job what it does, as a verb
+     * @param withoutContext says, in a warning, what becomes of a cache whose calls need their callers' threads
+     */
+    Refresher(String job, String withoutContext, int threads, Continuations continuations) {
         this.job = job;
+        this.withoutContext = withoutContext;
         this.pool = new ThreadPoolExecutor(
                 threads,
                 threads,
@@ -89,10 +94,7 @@ final class Refresher implements AutoCloseable {
 
     private void leaveToCallers(NamedCache cache, IllegalStateException why) {
         leftToCallers.add(cache);
-        cache.warnOnce(
-                job + " context",
-                "does not " + job + " in the background, as its calls need their callers' threads",
-                why);
+        cache.warnOnce(job + " context", withoutContext, why);
     }
 
     @Override

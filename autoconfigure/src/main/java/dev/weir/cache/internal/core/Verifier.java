@@ -51,7 +51,7 @@ final class Verifier implements AutoCloseable {
     private final Set<LocalKey<?>> suspects = ConcurrentHashMap.newKeySet();
 
     Verifier(Continuations continuations, Backend backend, ScheduledExecutorService timer) {
-        this.background = new Refresher("verify", THREADS, continuations);
+        this.background = new Refresher("verify", "cannot be verified in the background", THREADS, continuations);
         this.layout = backend.layout();
         this.invalidator = backend.invalidator();
         this.timer = timer;
