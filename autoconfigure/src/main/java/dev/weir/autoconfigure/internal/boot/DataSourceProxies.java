@@ -65,9 +65,10 @@ public final class DataSourceProxies implements BeanPostProcessor, PriorityOrder
     }
 
     public Database database() {
-        return beans.getBeanNamesForType(DataSource.class, true, false).length > 0 && wanted.get()
-                ? watcher
-                : Database.UNWATCHED;
+        if (beans.getBeanNamesForType(DataSource.class, true, false).length > 0) {
+            watcher.noteDataSource();
+        }
+        return wanted.get() ? watcher : Database.UNWATCHED;
     }
 
     @Override
@@ -76,6 +77,7 @@ public final class DataSourceProxies implements BeanPostProcessor, PriorityOrder
             return bean;
         }
         watched.add(name);
+        watcher.noteDataSource();
 
         Class<?> type = ClassUtils.getUserClass(bean);
         if (BeanProxies.extendable(type) == type || !CacheManagerChoice.isInjected(type, beans)) {

@@ -120,12 +120,13 @@ record EntryReader<V>(
     Result<V> pendingHit(LocalKey<V> key, ContextView context, boolean canLoad) {
         LocalEntry<V> entry = (LocalEntry<V>) writes.pending(() -> address(key), context, canLoad);
         CachePolicy policy = cache.policyOf(key);
-        return entry == null
-                        || (canLoad
-                                && !(entry.dependsOn(policy.tables().required())
-                                        && originOf(context).mayTake(entry, policy)))
-                ? null
-                : serve(key, entry, cache.stats().localHits);
+        if (entry != null
+                && canLoad
+                && !(entry.dependsOn(policy.tables().required())
+                        && originOf(context).mayTake(entry, policy))) {
+            return null;
+        }
+        return serve(key, entry, cache.stats().localHits);
     }
 
     /** Serves what {@link #decode} gave, and keeps it for later calls. */

@@ -67,8 +67,10 @@ record EntryWriter<V>(
             boolean outdated,
             TablesRead ofLoad) {
         UnitOfWork unit = origin.unit();
-        Uncached declined = whyNotStorable(value, read.watch().address(), ofLoad, unit);
-        declined = unless.test(value) ? Uncached.UNLESS : declined;
+        cache.noteLoad(ofLoad);
+        Uncached declined = unless.test(value)
+                ? Uncached.UNLESS
+                : whyNotStorable(value, read.watch().address(), ofLoad, unit);
         if (declined != null) {
             encoder.count(declined);
         }
@@ -124,18 +126,10 @@ record EntryWriter<V>(
                     "returns a value uncached, as tables is auto and the load read no table on its own thread through a DataSource bean."
                             + " Name its tables beside auto, or set tables to none and invalidate by key",
                     null);
-            if (tables.tables().isEmpty()) {
-                cache.noteLoadWithoutSql();
-            }
             return Uncached.NO_TABLES;
         }
-        if (tables.tables().isEmpty()) {
-            return unit.mayHoldUnsavedEntity(value) ? Uncached.TRANSACTION : null;
-        }
-        cache.noteTables(tables.tables());
-        return unit.mayHoldUnsavedEntity(value) || unit.hasChanged(address.withTables(tables.tables()))
-                ? Uncached.TRANSACTION
-                : null;
+        boolean uncommitted = !tables.tables().isEmpty() && unit.hasChanged(address.withTables(tables.tables()));
+        return uncommitted || unit.mayHoldUnsavedEntity(value) ? Uncached.TRANSACTION : null;
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")

@@ -94,14 +94,12 @@ public final class NamedCache {
         hasLastingPuts = true;
     }
 
-    void noteTables(List<String> tables) {
-        if (tablesRead.size() < MOST_TABLES_SHOWN) {
-            tablesRead.addAll(tables);
+    void noteLoad(TablesRead load) {
+        if (!load.isComplete() && load.tables().isEmpty()) {
+            hadLoadWithoutSql = true;
+        } else if (load.isComplete() && tablesRead.size() < MOST_TABLES_SHOWN) {
+            tablesRead.addAll(load.tables());
         }
-    }
-
-    void noteLoadWithoutSql() {
-        hadLoadWithoutSql = true;
     }
 
     /** Whether a load has ended while no thread ran SQL, and none has been seen to read a table. */

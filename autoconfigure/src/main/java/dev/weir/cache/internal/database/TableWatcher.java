@@ -31,9 +31,14 @@ public final class TableWatcher implements Database {
     private final Set<String> warned = ConcurrentHashMap.newKeySet();
     private volatile @Nullable CacheRegistry caches;
     private boolean missedWrites;
+    private volatile boolean hasDataSource;
 
     /** Until the mappers are known, they may cache anything. */
     private volatile List<String> cachedByMappers = List.of(TableNames.ANY);
+
+    public void noteDataSource() {
+        hasDataSource = true;
+    }
 
     /** Connects the caches, and makes up for the writes that came before them. */
     public void start(CacheRegistry registry) {
@@ -114,13 +119,13 @@ public final class TableWatcher implements Database {
 
     @Override
     public Collection<String> cachedByMappers() {
-        return sourcesOf(cachedByMappers);
+        return hasDataSource ? sourcesOf(cachedByMappers) : List.of();
     }
 
     /** A name that no database has may be misspelt, so it stands for any table. */
     @Override
     public Collection<String> sourcesOf(List<String> named) {
-        if (named.isEmpty() || named.contains(TableNames.ANY)) {
+        if (!hasDataSource || named.isEmpty() || named.contains(TableNames.ANY)) {
             return named;
         }
         List<Schema> schemas = catalogs.schemas();
