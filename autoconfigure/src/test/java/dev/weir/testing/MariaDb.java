@@ -20,6 +20,8 @@ public final class MariaDb {
                 "--basedir=" + base,
                 "--datadir=" + home.resolve("data"),
                 "--user=" + System.getProperty("user.name"),
+                // A server that starts deletes all temporary tables there, another server's too.
+                "--tmpdir=" + home,
                 "--innodb-flush-log-at-trx-commit=0");
         Path log = home.resolve("log");
         if (start(log, base + "/bin/mariadb-install-db", options, "--auth-root-authentication-method=normal")
