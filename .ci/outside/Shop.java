@@ -16,7 +16,7 @@ import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.context.ConfigurableApplicationContext;
-import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Component;
 import org.springframework.util.Assert;
 
@@ -30,26 +30,26 @@ public class Shop {
     @Component
     static class Store {
         final AtomicInteger loads = new AtomicInteger();
-        private final JdbcClient jdbc;
+        private final JdbcTemplate jdbc;
 
-        Store(JdbcClient jdbc) {
+        Store(JdbcTemplate jdbc) {
             this.jdbc = jdbc;
-            jdbc.sql("create table product as select 1 id, cast('kettle' as varchar) name")
-                    .update();
+            jdbc.execute("create table product as select 1 id, cast('kettle' as varchar) name");
         }
 
         Optional<Product> findById(long id) {
             loads.incrementAndGet();
-            return jdbc.sql("select * from product where id = ?")
-                    .param(id)
-                    .query((row, number) -> new Product(row.getLong(1), row.getString(2)))
-                    .optional();
+            return jdbc
+                    .query(
+                            "select * from product where id = ?",
+                            (row, number) -> new Product(row.getLong(1), row.getString(2)),
+                            id)
+                    .stream()
+                    .findFirst();
         }
 
         void save(Product product) {
-            jdbc.sql("update product set name = ? where id = ?")
-                    .params(product.name(), product.id())
-                    .update();
+            jdbc.update("update product set name = ? where id = ?", product.name(), product.id());
         }
     }
 
