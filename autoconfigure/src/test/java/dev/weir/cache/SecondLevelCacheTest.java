@@ -28,8 +28,6 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.orm.jpa.JpaTransactionManager;
 import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
 import org.springframework.orm.jpa.SharedEntityManagerCreator;
-import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
-import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** A load that Hibernate's second-level cache answers in part. */
@@ -106,13 +104,7 @@ class SecondLevelCacheTest {
     static class Beans {
         @Bean
         LocalContainerEntityManagerFactoryBean entityManagerFactory(DataSource source) {
-            LocalContainerEntityManagerFactoryBean factory = new LocalContainerEntityManagerFactoryBean();
-            factory.setDataSource(source);
-            factory.setJpaVendorAdapter(new HibernateJpaVendorAdapter());
-            factory.setManagedTypes(PersistenceManagedTypes.of(Country.class.getName()));
-            factory.setJpaPropertyMap(
-                    Map.of("hibernate.hbm2ddl.auto", "update", "hibernate.cache.region.factory_class", new Regions()));
-            return factory;
+            return Jpa.factory(source, Map.of("hibernate.cache.region.factory_class", new Regions()), Country.class);
         }
     }
 

@@ -56,4 +56,11 @@ public record StartupChecks(ConfigurableListableBeanFactory beans, Problems inSe
         }
         return classes;
     }
+
+    /** Whether there is a bean of a type whose library may be absent. */
+    public static boolean hasBeanOf(String type, ConfigurableListableBeanFactory beans) {
+        ClassLoader loader = beans.getBeanClassLoader();
+        return ClassUtils.isPresent(type, loader)
+                && beans.getBeanNamesForType(ClassUtils.resolveClassName(type, loader)).length > 0;
+    }
 }

@@ -11,6 +11,7 @@ import dev.weir.cache.internal.database.WatchedConnection;
 import dev.weir.cache.internal.model.CachePolicies;
 import dev.weir.cache.internal.model.Tables;
 import dev.weir.internal.aop.AdvisedMethod;
+import dev.weir.internal.aop.StartupChecks;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
 import java.sql.Connection;
@@ -161,7 +162,7 @@ public final class DataSourceProxies implements BeanPostProcessor, PriorityOrder
             return;
         }
         Problems problems = new Problems();
-        if (hasR2dbc()) {
+        if (StartupChecks.hasBeanOf("io.r2dbc.spi.ConnectionFactory", beans)) {
             settings.forEach((where, tables) -> {
                 if (tables.auto()) {
                     problems.add(
@@ -194,12 +195,5 @@ public final class DataSourceProxies implements BeanPostProcessor, PriorityOrder
                 .anyMatch(tool -> ClassUtils.isPresent(tool, beans.getBeanClassLoader()))) {
             watcher.noteMissedWrite();
         }
-    }
-
-    private boolean hasR2dbc() {
-        String factory = "io.r2dbc.spi.ConnectionFactory";
-        ClassLoader loader = beans.getBeanClassLoader();
-        return ClassUtils.isPresent(factory, loader)
-                && beans.getBeanNamesForType(ClassUtils.resolveClassName(factory, loader)).length > 0;
     }
 }

@@ -153,10 +153,8 @@ final class BatchLookup<K, V> {
                     .ifPresent(due -> parts.refresher().submit(parts.cache(), due.key, loader.again()));
         }
         Map<K, Item> missing = missing();
-        if (missing.size() < items.size()
-                && loader.role() != Loader.Role.REFRESHER
-                && parts.verifier().picks(parts.cache().policy())) {
-            parts.verifier().submit(parts.cache(), items.values().iterator().next().key, loader.again());
+        if (missing.size() < items.size()) {
+            parts.verifier().offer(parts.cache(), items.values().iterator().next().key, loader.role(), loader.again());
         }
         if (missing.isEmpty()) {
             return assemble(Map.of()).toFuture();

@@ -232,9 +232,7 @@ final class Lookup<V> {
         }
         releaseFollowers(new Outcome<>(Kind.CURRENT, entry, false));
         parts.loads().served(read.address(), origin.loads());
-        if (loader.role() != Loader.Role.REFRESHER && parts.verifier().picks(policy)) {
-            parts.verifier().submit(parts.cache(), key, loader.again());
-        }
+        parts.verifier().offer(parts.cache(), key, loader.role(), loader.again());
         if (refreshLater != null && policy.isDue(read.stored().ageMillis())) {
             parts.refresher().submit(parts.cache(), key, refreshLater);
         }
@@ -280,9 +278,10 @@ final class Lookup<V> {
                         (outcome, failure) -> releaseFollowers(failure == null ? outcome : Outcome.unshared(false)))
                 .thenApply(outcome -> loaded);
 
-        return !tables.isComplete() && parts.cache().readsNoDatabase()
-                ? then(filled, this::preferPut)
-                : filling.awaited() ? filled : loaded.toFuture();
+        if (!tables.isComplete() && parts.cache().readsNoDatabase()) {
+            return then(filled, this::preferPut);
+        }
+        return filling.awaited() ? filled : loaded.toFuture();
     }
 
     /** A cache whose method reads no database may be a store, whose values come from puts alone. */

@@ -66,6 +66,13 @@ final class Verifier implements AutoCloseable {
         return policy.verify() > 0 && ThreadLocalRandom.current().nextDouble() < policy.verify() && !isRunning();
     }
 
+    /** Takes a hit, and submits it if it is picked. A refresher's is no caller's hit. */
+    void offer(NamedCache cache, LocalKey<?> key, Loader.Role role, @Nullable Runnable again) {
+        if (role != Loader.Role.REFRESHER && picks(cache.policyOf(key))) {
+            submit(cache, key, again);
+        }
+    }
+
     /** Call it on a thread that has the caller's context. {@code again} is null for a call that cannot be repeated. */
     void submit(NamedCache cache, LocalKey<?> key, @Nullable Runnable again) {
         if (again != null && background.reaches(cache) && !suspects.contains(key)) {

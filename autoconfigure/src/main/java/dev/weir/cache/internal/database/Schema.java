@@ -91,9 +91,7 @@ final class Schema {
     /** Returns the versions that change when what these tables give does. */
     Set<String> sourcesOf(Collection<String> names) {
         Set<String> sources = new HashSet<>();
-        for (String name : reach(names, false)) {
-            sources.add(tableOf(name).isOpaque ? TableNames.ANY : TableNames.encode(name));
-        }
+        reach(names, false).forEach(name -> sources.add(TableNames.encode(name)));
         for (String name : reach(names, true)) {
             if (tableOf(name).isOpaque) {
                 sources.add(TableNames.ANY);

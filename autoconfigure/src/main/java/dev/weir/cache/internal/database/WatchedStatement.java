@@ -18,16 +18,15 @@ final class WatchedStatement extends JdbcProxy<Statement> {
     private static final KnownStatement UNCLEAR = new KnownStatement("call");
 
     private final @Nullable KnownStatement prepared;
-    private final Statements connection;
-    private final Object connectionProxy;
+    private final Statements statements;
+    private final Object connection;
     private final Set<KnownStatement> batch = new HashSet<>();
 
-    WatchedStatement(
-            Statement target, @Nullable KnownStatement prepared, Statements connection, Object connectionProxy) {
+    WatchedStatement(Statement target, @Nullable KnownStatement prepared, Statements statements, Object connection) {
         super(target);
         this.prepared = prepared;
+        this.statements = statements;
         this.connection = connection;
-        this.connectionProxy = connectionProxy;
     }
 
     @Override
@@ -35,21 +34,21 @@ final class WatchedStatement extends JdbcProxy<Statement> {
     Object handle(Object proxy, Method method, @Nullable Object[] arguments, Call call) throws Throwable {
         switch (method.getName()) {
             case "execute", "executeQuery", "executeUpdate", "executeLargeUpdate" -> {
-                return connection.execute(List.of(statementOf(arguments)), call);
+                return statements.execute(List.of(statementOf(arguments)), call);
             }
             case "addBatch" -> {
                 KnownStatement added = batch.size() < MAX_BATCHED ? statementOf(arguments) : UNCLEAR;
                 if (batch.add(added)) {
-                    connection.addToBatch(added);
+                    statements.addToBatch(added);
                 }
             }
             case "executeBatch", "executeLargeBatch" -> {
                 List<KnownStatement> all = List.copyOf(batch);
                 batch.clear();
-                return connection.execute(all, call);
+                return statements.execute(all, call);
             }
             case "getConnection" -> {
-                return connectionProxy;
+                return connection;
             }
             default -> {}
         }
@@ -58,12 +57,12 @@ final class WatchedStatement extends JdbcProxy<Statement> {
 
     private KnownStatement statementOf(@Nullable Object[] arguments) {
         return arguments.length > 0 && arguments[0] instanceof String sql
-                ? connection.of(sql)
+                ? statements.of(sql)
                 : Objects.requireNonNullElse(prepared, UNCLEAR);
     }
 
     @Override
     void loseSight() {
-        connection.loseSight();
+        statements.loseSight();
     }
 }
