@@ -25,6 +25,9 @@
     <!-- Boot is imported and is not the parent, so that a module can choose another version. -->
     <spring-boot.version>4.2.0</spring-boot.version>
     <spring-boot3.version>3.5.16</spring-boot3.version>
+    <!-- The versions of Spring Cloud Gateway that go with them. -->
+    <gateway.version>5.1.0</gateway.version>
+    <gateway4.version>4.3.0</gateway4.version>
     <!-- Compiles the Kotlin tests. It is the version that Boot manages. -->
     <kotlin.version>2.4.21</kotlin.version>
     <embedded-redis.version>1.4.4</embedded-redis.version>
@@ -151,13 +154,19 @@
         <module>compatibility</module>
       </modules>
     </profile>
-    <!-- Spotless and Error Prone on all Java, ktlint on Kotlin, NullAway on the source. Needs JDK 17. -->
+    <profile>
+      <id>protocols</id>
+      <modules>
+        <module>protocols</module>
+      </modules>
+    </profile>
     <profile>
       <id>history</id>
       <modules>
         <module>history</module>
       </modules>
     </profile>
+    <!-- Spotless and Error Prone on all Java, ktlint on Kotlin, NullAway on the source. Needs JDK 17. -->
     <profile>
       <id>lint</id>
       <properties>

@@ -29,6 +29,11 @@
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-restclient</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-webmvc</artifactId>
       <scope>test</scope>
     </dependency>
@@ -46,7 +51,7 @@
 
   <build>
     <plugins>
-      <!-- The drill, the soak and the rolling deploy use the tests' own servers and relay. -->
+      <!-- The other modules' tests and the drills use the tests' own servers and relay. -->
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <executions>
@@ -57,6 +62,8 @@
             <configuration>
               <includes>
                 <include>dev/weir/testing/**</include>
+                <include>dev/weir/limit/MovingClock.class</include>
+                <include>dev/weir/manual/Section.class</include>
               </includes>
             </configuration>
           </execution>

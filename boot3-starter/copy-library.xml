@@ -15,6 +15,7 @@
       <replacestring from="DataRedisConnectionDetails" to="RedisConnectionDetails"/>
       <replacestring from="boot.health.autoconfigure.contributor." to="boot.actuate.autoconfigure.health."/>
       <replaceregex pattern="boot\.health(\.contributor|\.registry|\.actuate\.endpoint)?" replace="boot.actuate.health"/>
+      <replacestring from="boot.restclient." to="boot.web.client."/>
       <replacestring from="boot.web.context.reactive." to="boot.web.reactive.context."/>
 
       <!-- Only tests use these. -->

@@ -16,6 +16,8 @@
 
   <properties>
     <spring-boot.version>${spring-boot3.version}</spring-boot.version>
+    <gateway.artifact>spring-cloud-gateway-server</gateway.artifact>
+    <gateway.version>${gateway4.version}</gateway.version>
     <kotlin.version>1.9.25</kotlin.version>
     <jackson3.version>3.1.8</jackson3.version>
     <!-- The tests would double the time of a build, so they run only with -Pboot3-tests. -->

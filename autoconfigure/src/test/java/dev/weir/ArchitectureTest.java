@@ -30,15 +30,16 @@ class ArchitectureTest {
     /** Packages that are joined by {@code |} are of one rank, and may not use one another. */
     @ParameterizedTest(name = "{0}: {1}")
     @CsvSource({
-        "dev.weir, internal < limit|cache|geo|keyspace < web|actuate < autoconfigure",
-        "dev.weir.internal, kotlin < config|key|async|embedded < aop|redis < expression",
+        "dev.weir, internal < limit|cache|geo|keyspace < web|actuate < protocols < autoconfigure",
+        "dev.weir.internal, kotlin < config|key|async|embedded < caller < aop|redis < expression",
         "dev.weir.internal.redis, connection < topology < dispatch < lettuce",
         "dev.weir.cache.internal, codec < model < local < remote < tx < core|parent < aop|api|spring|database",
         "dev.weir.cache.internal.codec, type < node < graph < json",
-        "dev.weir.limit.internal, rate < model < decision < store < engine|override < registry < aop|api",
+        "dev.weir.limit.internal, rate < model < decision < store < engine|override < registry < admission < aop|api",
         "dev.weir.limit.internal.store, memory < redis < prefetch",
         "dev.weir.autoconfigure.internal, settings < boot|check",
-        "dev.weir.web.internal, caller < servlet < reactive"
+        "dev.weir.web.internal, caller < servlet < reactive",
+        "dev.weir.protocols.internal, client|gateway|graphql|grpc|stomp"
     })
     void aPackageUsesOnlyThoseToItsLeft(String parent, String layers) {
         List<String> above = new ArrayList<>(List.of(layers.split(" < |\\|", -1)));

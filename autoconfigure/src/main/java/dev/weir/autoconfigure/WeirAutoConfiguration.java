@@ -1,14 +1,18 @@
 package dev.weir.autoconfigure;
 
+import dev.weir.CallerResolver;
 import dev.weir.KeyConverter;
 import dev.weir.autoconfigure.internal.settings.WeirSettings;
-import dev.weir.internal.aop.Caller;
 import dev.weir.internal.aop.ReturnAdapter;
 import dev.weir.internal.aop.StartupChecks;
 import dev.weir.internal.async.Continuations;
+import dev.weir.internal.caller.Callers;
+import dev.weir.internal.caller.Identities;
+import dev.weir.internal.caller.SecurityIdentities;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
 import java.time.Clock;
+import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.config.AopConfigUtils;
@@ -23,6 +27,7 @@ import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
 import org.springframework.core.env.Environment;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.core.type.AnnotationMetadata;
+import org.springframework.util.ClassUtils;
 
 /** Sets up what all of Weir's features share: settings, keys, expressions and the start-up checks. */
 @AutoConfiguration
@@ -43,19 +48,30 @@ public final class WeirAutoConfiguration {
     }
 
     @Bean
-    Expressions weirExpressions(
-            ConfigurableListableBeanFactory beans, Environment environment, ObjectProvider<Caller.Source> callers) {
-        return new Expressions(beans, environment, callers.getIfAvailable(() -> () -> null));
+    Expressions weirExpressions(ConfigurableListableBeanFactory beans, Environment environment, Callers callers) {
+        return new Expressions(beans, environment, callers);
+    }
+
+    /** The application's resolvers come before Weir's own, whatever their order. */
+    @Bean
+    Callers weirCallers(ObjectProvider<CallerResolver> resolvers, BeanFactory beans) {
+        boolean secured = ClassUtils.isPresent(
+                "org.springframework.security.core.Authentication", getClass().getClassLoader());
+        Comparator<CallerResolver> ownLast = Comparator.comparing(
+                resolver -> resolver.getClass().getPackageName().matches("dev\\.weir\\..*internal.*"));
+        return new Callers(
+                () -> resolvers.orderedStream().sorted(ownLast).toList(),
+                secured ? new SecurityIdentities(beans) : new Identities() {});
     }
 
     @Bean
-    Continuations weirContinuations(ObjectProvider<TaskDecorator> decorators) {
-        return new Continuations(decorators.orderedStream().toList());
+    Continuations weirContinuations(ObjectProvider<TaskDecorator> decorators, Callers callers) {
+        return new Continuations(decorators.orderedStream().toList(), callers::carry);
     }
 
     @Bean
-    ReturnAdapter weirReturnAdapter(Expressions expressions, Continuations continuations) {
-        return new ReturnAdapter(expressions::currentCaller, continuations);
+    ReturnAdapter weirReturnAdapter(Callers callers, Continuations continuations) {
+        return new ReturnAdapter(callers, continuations);
     }
 
     @Bean

@@ -1,5 +1,6 @@
 package dev.weir.autoconfigure;
 
+import dev.weir.autoconfigure.internal.settings.LimitRefresh;
 import dev.weir.autoconfigure.internal.settings.WeirEnabled;
 import dev.weir.autoconfigure.internal.settings.WeirProperties;
 import dev.weir.autoconfigure.internal.settings.WeirSettings;
@@ -8,6 +9,7 @@ import dev.weir.internal.aop.ReturnAdapter;
 import dev.weir.internal.aop.WeirAdvisor;
 import dev.weir.internal.async.Continuations;
 import dev.weir.internal.async.Futures;
+import dev.weir.internal.caller.Callers;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.ApplicationRedis;
@@ -17,12 +19,13 @@ import dev.weir.keyspace.internal.RedisKeyspace;
 import dev.weir.limit.RateLimitListener;
 import dev.weir.limit.RateLimited;
 import dev.weir.limit.RateLimiters;
+import dev.weir.limit.internal.admission.CallServices;
+import dev.weir.limit.internal.admission.CallerLimits;
+import dev.weir.limit.internal.admission.UnreleasedDecisions;
 import dev.weir.limit.internal.aop.LimitPlan;
 import dev.weir.limit.internal.aop.LimitPlanner;
 import dev.weir.limit.internal.aop.RateLimitAspect;
 import dev.weir.limit.internal.api.DefaultRateLimiters;
-import dev.weir.limit.internal.api.LimitControls;
-import dev.weir.limit.internal.api.UnreleasedDecisions;
 import dev.weir.limit.internal.engine.Admissions;
 import dev.weir.limit.internal.engine.DecisionEvents;
 import dev.weir.limit.internal.engine.LimitEngine;
@@ -31,6 +34,7 @@ import dev.weir.limit.internal.override.LiveOverrides;
 import dev.weir.limit.internal.override.MemoryOverrides;
 import dev.weir.limit.internal.override.OverrideStore;
 import dev.weir.limit.internal.override.RedisOverrides;
+import dev.weir.limit.internal.registry.LimitControls;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.limit.internal.registry.LimitUpkeep;
 import dev.weir.limit.internal.store.memory.MemoryBudgets;
@@ -53,6 +57,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Role;
+import org.springframework.core.env.Environment;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Sets up {@link RateLimited} and {@link RateLimiters}. */
@@ -125,43 +130,64 @@ public final class WeirLimitAutoConfiguration {
     }
 
     @Bean
-    @ConditionalOnMissingBean
-    RateLimiters weirRateLimiters(
-            LimitRegistry registry,
+    CallServices weirCallServices(
             Admissions admissions,
             ObjectProvider<LimitEngine> engine,
             ObjectProvider<LiveOverrides> overrides,
+            Continuations continuations) {
+        LimitControls controls =
+                new LimitControls(SingletonSupplier.of(engine::getObject), SingletonSupplier.of(overrides::getObject));
+        return new CallServices(admissions, controls, continuations, new UnreleasedDecisions());
+    }
+
+    @Bean
+    CallerLimits weirCallerLimits(CallServices services, Expressions expressions, KeyEncoder keys, Callers callers) {
+        return new CallerLimits(services, expressions, keys, callers);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    RateLimiters weirRateLimiters(
+            LimitRegistry registry,
+            CallServices services,
+            CallerLimits callerLimits,
             KeyEncoder keys,
-            Continuations continuations,
             WeirSettings settings,
             ApplicationRedis redis) {
         Keyspace keyspace = new RedisKeyspace(redis).withRepeats();
         return new DefaultRateLimiters(
                 registry,
-                admissions,
-                new LimitControls(SingletonSupplier.of(engine::getObject), SingletonSupplier.of(overrides::getObject)),
+                services.admissions(),
+                services.controls(),
                 keys,
-                continuations,
-                new UnreleasedDecisions(),
+                services.continuations(),
+                services.unreleased(),
+                callerLimits,
                 pattern -> settings.properties().redis().enabled() ? keyspace.scan(pattern) : Stream.empty());
+    }
+
+    @Bean
+    @Conditional(WeirEnabled.class)
+    LimitRefresh weirLimitRefresh(LimitRegistry registry, Environment environment) {
+        return new LimitRefresh(registry, environment);
     }
 
     @Bean
     @Conditional(WeirEnabled.class)
     Plans<LimitPlan> weirLimitPlans(
             LimitRegistry registry,
-            Admissions admissions,
+            CallServices services,
             Expressions expressions,
             KeyEncoder keys,
             ApplicationContext context) {
         boolean webFlux = context instanceof ReactiveWebApplicationContext;
-        return new Plans<>(ANNOTATIONS, new LimitPlanner(registry, admissions, expressions, keys, webFlux));
+        return new Plans<>(ANNOTATIONS, new LimitPlanner(registry, services, expressions, keys, webFlux));
     }
 
     @Bean
     @Conditional(WeirEnabled.class)
-    RateLimitAspect weirRateLimitAspect(Plans<LimitPlan> plans, ReturnAdapter adapter, Expressions expressions) {
-        return new RateLimitAspect(plans, adapter, expressions::currentCaller);
+    RateLimitAspect weirRateLimitAspect(Plans<LimitPlan> plans, ReturnAdapter adapter, Callers callers) {
+        return new RateLimitAspect(plans, adapter, callers);
     }
 
     @Bean

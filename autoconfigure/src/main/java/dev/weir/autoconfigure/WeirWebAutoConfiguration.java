@@ -2,33 +2,32 @@ package dev.weir.autoconfigure;
 
 import dev.weir.autoconfigure.internal.settings.WeirEnabled;
 import dev.weir.autoconfigure.internal.settings.WeirSettings;
-import dev.weir.internal.aop.Caller;
+import dev.weir.internal.caller.Callers;
 import dev.weir.internal.expression.Expressions;
-import dev.weir.internal.key.KeyEncoder;
-import dev.weir.limit.internal.engine.Admissions;
+import dev.weir.limit.internal.admission.CallServices;
+import dev.weir.limit.internal.admission.CallerLimits;
 import dev.weir.limit.internal.model.LimitClock;
-import dev.weir.limit.internal.model.LimitSettings.SecurityStage;
-import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.web.internal.ApplicationHandlers;
+import dev.weir.web.internal.Checkpoint;
 import dev.weir.web.internal.ForwardedHeaders;
 import dev.weir.web.internal.HttpSettings;
 import dev.weir.web.internal.HttpSupport;
 import dev.weir.web.internal.PathRules;
-import dev.weir.web.internal.caller.Identities;
-import dev.weir.web.internal.caller.SecurityIdentities;
 import dev.weir.web.internal.reactive.ReactiveCors;
 import dev.weir.web.internal.reactive.ReactiveLimitFilter;
 import dev.weir.web.internal.reactive.ReactiveRefusalAdapter;
 import dev.weir.web.internal.reactive.ReactiveRefusalAdvice;
+import dev.weir.web.internal.servlet.EmitterItems;
 import dev.weir.web.internal.servlet.ErrorPageFilter;
 import dev.weir.web.internal.servlet.ServletCallers;
 import dev.weir.web.internal.servlet.ServletCors;
+import dev.weir.web.internal.servlet.ServletHandshakes;
 import dev.weir.web.internal.servlet.ServletLimitFilter;
 import dev.weir.web.internal.servlet.ServletLimitFilter.ServletRefusals;
 import dev.weir.web.internal.servlet.ServletRefusalResolver;
 import dev.weir.web.internal.servlet.SuspendingHandlers;
 import jakarta.servlet.DispatcherType;
-import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -40,10 +39,11 @@ import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
-import org.springframework.util.ClassUtils;
+import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.reactive.DispatcherHandler;
 import org.springframework.web.servlet.DispatcherServlet;
 import org.springframework.web.servlet.handler.HandlerExceptionResolverComposite;
+import org.springframework.web.socket.server.support.WebSocketHandlerMapping;
 
 /** Brings limits to Spring MVC or WebFlux: {@code caller}, headers, refusals and path rules. */
 @AutoConfiguration(after = WeirLimitAutoConfiguration.class)
@@ -53,36 +53,23 @@ public final class WeirWebAutoConfiguration {
 
     WeirWebAutoConfiguration() {}
 
-    /** Never lazy, so that the start-up checks see its mistakes. */
-    @Bean
-    @Lazy(false)
-    PathRules weirPaths(
-            LimitRegistry registry,
-            Admissions admissions,
-            Expressions expressions,
-            KeyEncoder keys,
-            WeirSettings settings) {
-        return PathRules.of(registry, admissions, expressions, keys, settings.problems());
-    }
-
     @Bean
     @Lazy(false)
     HttpSupport weirHttpSupport(
             WeirSettings settings,
             LimitClock clock,
-            Admissions admissions,
-            ForwardedHeaders forwarded,
-            BeanFactory beans) {
+            CallServices services,
+            CallerLimits limits,
+            Callers callers,
+            ForwardedHeaders forwarded) {
         HttpSettings http = settings.properties().http();
-
-        boolean secured = ClassUtils.isPresent(
-                "org.springframework.security.core.Authentication", getClass().getClassLoader());
         return new HttpSupport(
                 http.headerStyles(settings.problems()),
                 forwarded.proxies(http.proxyNetworks(settings.problems())),
-                secured ? new SecurityIdentities(beans) : Identities.OF_CONTAINER,
+                callers,
                 clock,
-                admissions);
+                services,
+                limits);
     }
 
     @Bean
@@ -97,18 +84,18 @@ public final class WeirWebAutoConfiguration {
         private static final int SECURITY_ORDER = -100;
 
         @Bean
-        Caller.Source weirCallerSource(HttpSupport http) {
+        ServletCallers weirServletCallers(HttpSupport http) {
             return new ServletCallers(http);
         }
 
         @Bean
         ServletLimitFilter weirFilterBeforeSecurity(PathRules paths, HttpSupport http, ApplicationContext context) {
-            return filter(SecurityStage.BEFORE_SECURITY, paths, http, context);
+            return filter(Checkpoint.BEFORE_SECURITY, paths, http, context);
         }
 
         @Bean
         ServletLimitFilter weirFilterAfterSecurity(PathRules paths, HttpSupport http, ApplicationContext context) {
-            return filter(SecurityStage.AFTER_SECURITY, paths, http, context);
+            return filter(Checkpoint.AFTER_SECURITY, paths, http, context);
         }
 
         @Bean
@@ -121,7 +108,7 @@ public final class WeirWebAutoConfiguration {
         }
 
         private static ServletLimitFilter filter(
-                SecurityStage stage, PathRules paths, HttpSupport http, ApplicationContext context) {
+                Checkpoint stage, PathRules paths, HttpSupport http, ApplicationContext context) {
             ServletRefusals refusals = context.getBeanProvider(ServletRefusals.class)
                     .getIfAvailable(() -> (request, response, refusal) -> false);
             return new ServletLimitFilter(
@@ -146,8 +133,23 @@ public final class WeirWebAutoConfiguration {
 
             @Bean
             @ConditionalOnClass(name = "kotlinx.coroutines.reactor.MonoKt")
-            static SuspendingHandlers weirSuspendingHandlers(ObjectProvider<Expressions> expressions) {
-                return new SuspendingHandlers(() -> expressions.getObject().currentCaller());
+            static SuspendingHandlers weirSuspendingHandlers(ObjectProvider<Callers> callers) {
+                return new SuspendingHandlers(() -> callers.getObject().current());
+            }
+
+            @Bean
+            static EmitterItems weirEmitterItems(ListableBeanFactory beans) {
+                return new EmitterItems(beans);
+            }
+
+            @Configuration(proxyBeanMethods = false)
+            @ConditionalOnClass(WebSocketHandlerMapping.class)
+            static class WebSockets {
+
+                @Bean
+                static ServletHandshakes weirHandshakes(ObjectProvider<HttpSupport> http) {
+                    return new ServletHandshakes(SingletonSupplier.of(http::getObject));
+                }
             }
         }
     }
@@ -159,16 +161,16 @@ public final class WeirWebAutoConfiguration {
 
         @Bean
         ReactiveLimitFilter weirFilterBeforeSecurity(PathRules paths, HttpSupport http, ApplicationContext context) {
-            return filter(SecurityStage.BEFORE_SECURITY, paths, http, context);
+            return filter(Checkpoint.BEFORE_SECURITY, paths, http, context);
         }
 
         @Bean
         ReactiveLimitFilter weirFilterAfterSecurity(PathRules paths, HttpSupport http, ApplicationContext context) {
-            return filter(SecurityStage.AFTER_SECURITY, paths, http, context);
+            return filter(Checkpoint.AFTER_SECURITY, paths, http, context);
         }
 
         private static ReactiveLimitFilter filter(
-                SecurityStage stage, PathRules paths, HttpSupport http, ApplicationContext context) {
+                Checkpoint stage, PathRules paths, HttpSupport http, ApplicationContext context) {
             return new ReactiveLimitFilter(
                     paths,
                     stage,
@@ -185,7 +187,7 @@ public final class WeirWebAutoConfiguration {
 
         @Bean
         ReactiveRefusalAdvice weirRefusalAdvice(ApplicationContext context) {
-            return new ReactiveRefusalAdvice(context, new ApplicationHandlers(context));
+            return new ReactiveRefusalAdvice(context);
         }
     }
 }

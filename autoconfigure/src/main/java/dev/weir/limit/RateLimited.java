@@ -26,9 +26,10 @@ import org.springframework.core.annotation.AliasFor;
  *
  * <p>{@code weir.limits.<name>.*} overrides each attribute, and {@code weir.defaults.limit.*} fills in unset ones.
  * Strings take {@code ${placeholders}}. Expressions are SpEL over {@code #parameter}, {@code #p0}, {@code @bean} and,
- * within an HTTP request, {@code caller}: {@code ip}, {@code address}, {@code in('10.0.0.0/8')}, {@code method},
+ * within a request or a message, {@code caller}: {@code ip}, {@code address}, {@code in('10.0.0.0/8')}, {@code method},
  * {@code path}, {@code pathVariable('id')}, {@code header('X-Api-Key')}, {@code param('token')}, {@code name},
- * {@code claim('org')} and {@code hasRole('ADMIN')}. A mistake stops start-up.
+ * {@code claim('org')} and {@code hasRole('ADMIN')}. An expression may give a {@code Mono} or a
+ * future, which has 10 s to answer. A mistake stops start-up.
  */
 @Documented
 @Target({ElementType.METHOD, ElementType.TYPE})
@@ -96,14 +97,26 @@ public @interface RateLimited {
     /**
      * An expression over {@code #result} and {@code #error}, evaluated after the call, that replaces the cost.
      * {@code #error == null ? 0 : 1} counts only failures, and {@code #result.tokens} meters usage. An excess becomes
-     * debt. If the expression fails or the call is cancelled, the first cost stands.
+     * debt. If the expression fails, the first cost stands.
+     *
+     * <p>It is evaluated when the call really ends: for an {@code SseEmitter} or a gRPC call, when the response does. A
+     * stream's {@code #result} is its last element, however it ended. After a hang-up or a cancellation {@code #error} is
+     * null, and a result of 0 leaves the first cost, so that leaving early never makes a call free.
      */
     String finalCost() default "";
 
     /**
+     * An expression over {@code #item} whose sum replaces the cost, in the place of a {@link #finalCost()}. It is evaluated
+     * for each element of a {@code Flux} or another stream, each message of a gRPC response, and each object that an
+     * {@code SseEmitter} sends. Null counts as 0. If it fails for an element, the first cost is the least that is charged.
+     */
+    String itemCost() default "";
+
+    /**
      * Whether this limit guards someone else's API. Then it is not the HTTP caller's fault: a refusal is a 503, and no
      * reply carries this limit's headers. With no {@link #algorithm()} or {@link #capacity()}, no period holds more calls
-     * than the rate. While Redis is unavailable, each node takes its share. The default is false.
+     * than the rate. While Redis is unavailable, each node takes its share. If the method fails with Spring's exception for
+     * a 429 or 503 that has a {@code Retry-After}, all nodes pause for that long, up to 10 minutes. The default is false.
      */
     boolean[] outbound() default {};
 

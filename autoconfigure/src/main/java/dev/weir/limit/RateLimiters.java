@@ -1,5 +1,8 @@
 package dev.weir.limit;
 
+import dev.weir.Caller;
+import java.util.concurrent.CompletableFuture;
+
 /**
  * The bean that gives limits to code that cannot use {@link RateLimited}. A limiter and an annotation of one name share
  * their budgets. This interface is not for applications to implement.
@@ -23,6 +26,19 @@ public interface RateLimiters {
      * @throws IllegalArgumentException if the name is not valid, or two limits have one algorithm and period, or both have a concurrency bound
      */
     RateLimiter of(String name, Limit limit, Limit... more);
+
+    /**
+     * Lets a call in under these limits, as a path rule lets a request in. It is charged to all of them or to none, by
+     * the {@code key}, {@code cost}, {@code condition}, {@code tier} and {@code max-wait} under {@code weir.limits.<name>}.
+     *
+     * @throws RateLimitExceededException if a limit refuses the call
+     * @throws RateLimiterUnavailableException if Redis is unavailable, and a limit is to deny calls then
+     * @throws IllegalArgumentException if a name is unknown, or only its annotations have a key
+     */
+    Admission admit(Caller caller, String... names);
+
+    /** As {@link #admit}, without blocking. A refusal fails the future, and cancelling the future ends a wait. */
+    CompletableFuture<Admission> admitAsync(Caller caller, String... names);
 
     /** Forgets all use, blocks and overrides of all of this application's limits, as between tests. It scans Redis. */
     void resetAll();

@@ -19,6 +19,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** An outbound limit is never exceeded: not in any window, and not by all nodes together in an outage. */
 @Tag("redis")
@@ -92,6 +93,21 @@ class OutboundTest {
         }
     }
 
+    /** Each call leaves as soon as it may. The first takes 150 ms to arrive, and the others 5 ms. */
+    @ParameterizedTest
+    @ValueSource(strings = {"algorithm=leaky-bucket", "capacity=1"})
+    void evenlySpacedCallsHaveHeadroomToo(String spacing) {
+        RateLimiter vendor = start("weir.limits.vendor.rate=10/s", "weir.limits.vendor." + spacing);
+        List<Instant> arrivals = new ArrayList<>();
+
+        for (int i = 0; i < 11; i++) {
+            arrivals.add(clock.instant().plusMillis(i == 0 ? 150 : 5));
+            clock.advance(vendor.acquire(null, 1, Duration.ofSeconds(5)).resetAfter());
+        }
+
+        assertThat(Duration.between(arrivals.get(0), arrivals.get(10))).isEqualTo(Duration.ofMillis(1055));
+    }
+
     @Test
     void anAlgorithmOfItsOwnCountsAsItSays() {
         RateLimiter vendor = start("weir.limits.vendor.algorithm=token-bucket");
@@ -135,9 +151,7 @@ class OutboundTest {
         relay.cut();
 
         int allowed = 0;
-        for (int second = 0; second < 20; second++) {
-            allowed += calls(two.get(0), 2) + calls(two.get(1), 2);
-            clock.advance(Duration.ofSeconds(1));
+        for (int turn = 0; turn < 20; turn++) { allowed += calls(two.get(0), 2) + calls(two.get(1), 2); clock.advance(Duration.ofMillis(1200)); // A second and its headroom.
         }
 
         assertThat(allowed).isEqualTo(20);

@@ -115,6 +115,29 @@ class ScriptsAgainstModelTest {
         }
     }
 
+    /** Past four billion, a bucket refills in whole thousands. */
+    @Provide
+    Arbitrary<Long> largeCounts() {
+        return Arbitraries.oneOf(
+                Arbitraries.longs().between(4_000_001, 1_000_000_000).map(thousands -> thousands * 1000),
+                Arbitraries.just(1_000_000_000_000L));
+    }
+
+    @Property(tries = 100, seed = "20302")
+    void soItDoesUpToATrillion(
+            @ForAll Algorithm algorithm,
+            @ForAll("largeCounts") long count,
+            @ForAll("periodsMillis") long periodMillis,
+            @ForAll("steps") List<Step> steps) {
+        eachScriptDecidesAsItsModelDoes(
+                algorithm,
+                count,
+                periodMillis,
+                steps.stream()
+                        .map(step -> new Step(step.pause(), step.extraMicros(), step.cost(), 0))
+                        .toList());
+    }
+
     /** Waits are reported up to ten years, which a sharp cut in the rate can exceed. */
     private static void assertFirstFitsAfter(Duration wait, ReferenceModel model, long now, long cost) {
         long micros = wait.toMillis() * 1000;

@@ -39,7 +39,7 @@ class ExamplesTest {
 
     @BeforeAll
     static void compile(@TempDir Path directory) throws IOException {
-        examples = new CompiledExamples(Section.all(), directory);
+        examples = new CompiledExamples(sections(), directory);
     }
 
     @AfterAll
@@ -47,8 +47,15 @@ class ExamplesTest {
         examples.close();
     }
 
-    static Stream<Section> sectionsWithExamples() {
+    /** The protocols module has the libraries for its page, and runs those examples. */
+    private static List<Section> sections() {
         return Section.all().stream()
+                .filter(section -> !section.page().endsWith("protocols.md"))
+                .toList();
+    }
+
+    static Stream<Section> sectionsWithExamples() {
+        return sections().stream()
                 .filter(section -> !section.blocks("java").isEmpty() || section.settings().length > 0);
     }
 

@@ -21,7 +21,7 @@ public record Section(Path page, String anchor, String text) {
 
     private static final Path ROOT = Path.of("..");
 
-    static List<Section> all() {
+    public static List<Section> all() {
         try (Stream<Path> docs = Files.list(ROOT.resolve("docs"))) {
             List<Section> sections = new ArrayList<>(of(ROOT.resolve("README.md")));
             for (Path page : docs.filter(file -> file.toString().endsWith(".md"))

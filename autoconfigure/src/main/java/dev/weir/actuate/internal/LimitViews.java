@@ -155,9 +155,11 @@ final class LimitViews {
         limit.methods()
                 .forEach((method, settings) -> uses.add(withExpressions(new Json().put("method", method), settings)));
         LimitSettings own = limit.settings();
-        if (own.paths() != null) {
+        if (own.selectsRequests()) {
             Json paths = new Json()
                     .put("paths", own.paths())
+                    .put("routes", own.routes())
+                    .put("urls", own.urls())
                     .put("excludePaths", own.excludePaths())
                     .put("httpMethods", own.methods())
                     .put("stage", own.stage());
@@ -173,6 +175,7 @@ final class LimitViews {
                 .put("tier", settings.tier())
                 .put("maxWait", settings.maxWait())
                 .put("finalCost", settings.finalCost())
+                .put("itemCost", settings.itemCost())
                 .put("fallbackMethod", settings.fallbackMethod());
     }
 

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
@@ -210,6 +211,37 @@ public record AdvisedMethod(Class<?> type, Method method) {
                 && Hierarchy.names(valueType().toClass())
                         .anyMatch(name -> name.startsWith("org.springframework.web.")
                                 || name.startsWith("org.springframework.http."));
+    }
+
+    /** Returns whether the method answers through gRPC's {@code StreamObserver}, which it may do long after it has returned. */
+    public boolean answersThroughObserver() {
+        return observer() != null;
+    }
+
+    /** Returns the declared type of {@code #item}, or null if the method gives no stream whose elements can be seen. */
+    public @Nullable ResolvableType itemType() {
+        ResolvableType observer = observer();
+        if (observer != null || returnKind().isStream()) {
+            return observer != null ? observer.getGeneric() : valueType();
+        }
+        ResolvableType body = is(valueType(), "org.springframework.http.HttpEntity")
+                ? valueType().getGeneric()
+                : valueType();
+        return is(body, "org.springframework.web.servlet.mvc.method.annotation.ResponseBodyEmitter")
+                ? ResolvableType.forClass(Object.class)
+                : null;
+    }
+
+    private @Nullable ResolvableType observer() {
+        return IntStream.range(0, parameterCount())
+                .mapToObj(this::parameterType)
+                .filter(parameter -> is(parameter, "io.grpc.stub.StreamObserver"))
+                .findFirst()
+                .orElse(null);
+    }
+
+    private static boolean is(ResolvableType type, String className) {
+        return Hierarchy.names(type.toClass()).anyMatch(className::equals);
     }
 
     /** Returns why no proxy can advise this method, or null if one can. */

@@ -13,6 +13,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -44,12 +45,14 @@ public final class Execution {
     /** Whether {@link #elements} has the method's own end too, as the advice does not wait for it. */
     volatile boolean endsByItself;
 
+    private UnaryOperator<Flux<Object>> watcher = UnaryOperator.identity();
+
     private final MethodInvocation invocation;
     private final ReturnKind kind;
     private final boolean passesThrough;
     private final Call call;
     private final SingletonSupplier<Executor> executor;
-    private final ContextView context;
+
     private final @Nullable CallCoroutine coroutine;
 
     Execution(
@@ -57,23 +60,22 @@ public final class Execution {
             ReturnKind kind,
             boolean passesThrough,
             Call call,
-            Supplier<Executor> executor,
-            ContextView context) {
+            Supplier<Executor> executor) {
         this.invocation = invocation;
         this.kind = kind;
         this.passesThrough = passesThrough;
         this.call = call;
-        this.context = context;
+
         CallCoroutine own = kind.suspends()
                 ? CallCoroutine.ofContinuation(invocation.getArguments())
-                : kind.isAdaptedFlow() ? CallCoroutine.ofCollector(context) : null;
+                : kind.isAdaptedFlow() ? CallCoroutine.ofCollector(call.context()) : null;
         this.coroutine = own;
         this.executor = SingletonSupplier.of(own == null ? executor : () -> own.carry(executor.get()));
     }
 
     /** A plain method's call, which needs no executor and has no Reactor context. */
     public static Execution plain(MethodInvocation invocation, ReturnKind kind, Call call) {
-        return new Execution(invocation, kind, false, call, () -> Runnable::run, Context.empty());
+        return new Execution(invocation, kind, false, call, () -> Runnable::run);
     }
 
     public MethodInvocation invocation() {
@@ -112,12 +114,12 @@ public final class Execution {
 
     /** The subscriber's Reactor context; empty for other return kinds. */
     public ContextView context() {
-        return context;
+        return call.context();
     }
 
     /** The same call, to be made again on a thread of its own. The first caller cannot cancel it. */
     public Execution again(Executor thread) {
-        return new Execution(invocation, kind, false, new Call(call.arguments()), () -> thread, context);
+        return new Execution(invocation, kind, false, new Call(call.arguments(), null, call.context()), () -> thread);
     }
 
     /** Calls the method on this thread. AspectJ advice further in needs the invocation in its thread-local. */
@@ -131,6 +133,18 @@ public final class Execution {
 
     public @Nullable Object invoke() throws Throwable {
         return invoke(call.arguments().clone());
+    }
+
+    /** Passes a reactive method's values through an operator. Call it before the method runs. */
+    public void watchValues(UnaryOperator<Flux<Object>> operator) {
+        watcher = operator;
+    }
+
+    /** Runs a step with the thread-locals of the caller's coroutine, if it has one. */
+    public <T> T inCoroutineContext(Supplier<T> step) {
+        return coroutine == null
+                ? step.get()
+                : Futures.join(CompletableFuture.supplyAsync(step, coroutine.carry(Runnable::run)));
     }
 
     public CompletableFuture<Result<Object>> proceed() {
@@ -150,7 +164,7 @@ public final class Execution {
     /**
      * Runs the body, and waits without blocking for what it returns.
      *
-     * @param more what is added to the context of the subscription to a single-valued body
+     * @param more what is added to the context of the subscription to the body
      * @return a future that never fails, as an error or a cancellation is in its result. A stream's is its last element
      */
     public CompletableFuture<Result<Object>> run(Body body, ContextView more) {
@@ -188,13 +202,14 @@ public final class Execution {
 
     private CompletableFuture<Result<Object>> subscribe(Publisher<Object> publisher, ContextView more) {
         if (!kind.isStream() && !passesThrough) {
-            ContextView marked = Context.of(context).putAll(more);
+            ContextView marked = Context.of(call.context()).putAll(more);
             return cancellable(Mono.from(publisher).contextWrite(marked).toFuture())
                     .handle(Result::new);
         }
         CompletableFuture<@Nullable Object> end = new CompletableFuture<>();
         AtomicReference<@Nullable Object> last = new AtomicReference<>();
-        elements.complete(Flux.from(publisher)
+        elements.complete(Flux.from(publisher).contextWrite(more).hide() // A fused operator would throw a fatal error again.
+.transform(watcher)
                 .doOnNext(last::set)
                 .doOnComplete(() -> end.complete(last.get()))
                 .doOnError(end::completeExceptionally)

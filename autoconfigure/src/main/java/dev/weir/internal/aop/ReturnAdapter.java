@@ -3,10 +3,14 @@ package dev.weir.internal.aop;
 import dev.weir.internal.async.Continuations;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
+import dev.weir.internal.caller.CallerView;
+import dev.weir.internal.caller.Callers;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
 import org.springframework.core.ReactiveAdapter;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -15,7 +19,7 @@ import reactor.util.context.ContextView;
 
 /** Lets an aspect be written once, on futures, for every {@link ReturnKind}. */
 @SuppressWarnings("FutureReturnValueIgnored") // Each callback completes what the method's caller holds.
-public record ReturnAdapter(Caller.Source callers, Continuations continuations) {
+public record ReturnAdapter(Callers callers, Continuations continuations) {
 
     /** What an aspect does around one method. */
     public interface Advice {
@@ -26,6 +30,11 @@ public record ReturnAdapter(Caller.Source callers, Continuations continuations) 
          * of the caller's subscription, and cancelling a returned future cancels the method's.
          */
         boolean passesThrough();
+
+        /** Whether it needs to know who has signed in, for which a subscription may have to wait. */
+        default boolean usesIdentity() {
+            return false;
+        }
 
         /** The caller carries on where this future completes, so that must not be a thread that talks to Redis. */
         CompletableFuture<Result<Object>> around(Execution execution);
@@ -38,25 +47,30 @@ public record ReturnAdapter(Caller.Source callers, Continuations continuations) 
             Execution execution = Execution.plain(invocation, kind, new Call(invocation.getArguments()));
             return Futures.join(advice.around(execution)).valueOrThrow();
         }
-        Caller caller = callers.current();
-        Function<ContextView, Execution> start = context -> {
-            Call call = new Call(kind.argumentsOf(invocation), callerIn(context, caller));
-            return new Execution(invocation, kind, advice.passesThrough(), call, continuations::capture, context);
+        CallerView ofThread = callers.current();
+        BiFunction<ContextView, @Nullable CallerView, Execution> start = (context, caller) -> {
+            Call call = new Call(kind.argumentsOf(invocation), caller, context);
+            return new Execution(invocation, kind, advice.passesThrough(), call, continuations::capture);
         };
         ReactiveAdapter adapter = kind.adapter();
         if (adapter == null) {
-            return future(advice, start.apply(Context.empty()));
+            return future(advice, start.apply(Context.empty(), ofThread));
         }
+        Function<Execution, Publisher<Object>> run =
+                execution -> kind.isStream() ? stream(advice, execution) : single(advice, execution);
+        Function<ContextView, Publisher<Object>> subscribe = context -> {
+            CallerView caller = callers.in(context, ofThread);
+            if (!advice.usesIdentity() || (caller != null && caller.principal() != null)) {
+                return run.apply(start.apply(context, caller));
+            }
+            return callers.signedIn(context, caller)
+                    .singleOptional()
+                    .flatMapMany(user -> run.apply(start.apply(context, user.orElse(caller))));
+        };
         return adapter.fromPublisher(
                 kind.isStream()
-                        ? Flux.deferContextual(context -> stream(advice, start.apply(context)))
-                        : Mono.deferContextual(context -> single(advice, start.apply(context))));
-    }
-
-    private static @Nullable Caller callerIn(ContextView context, @Nullable Caller ofThread) {
-        return context.hasKey(Caller.Source.class)
-                ? context.get(Caller.Source.class).current()
-                : context.getOrDefault(Caller.class, ofThread);
+                        ? Flux.deferContextual(subscribe)
+                        : Mono.deferContextual(context -> Mono.fromDirect(subscribe.apply(context))));
     }
 
     private static CompletableFuture<@Nullable Object> future(Advice advice, Execution execution) {

@@ -1,8 +1,12 @@
 package dev.weir.internal.async;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 import org.springframework.context.i18n.LocaleContext;
 import org.springframework.context.i18n.LocaleContextHolder;
 import org.springframework.context.i18n.SimpleTimeZoneAwareLocaleContext;
@@ -13,7 +17,9 @@ import org.springframework.security.core.context.SecurityContextHolder;
 import org.springframework.util.ClassUtils;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
+import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
+import reactor.util.context.ContextView;
 
 /** Runs users' code after an asynchronous step, so that it never runs on the thread that talks to Redis. */
 public final class Continuations implements AutoCloseable {
@@ -21,15 +27,20 @@ public final class Continuations implements AutoCloseable {
     private static final ThreadLocal<Runnable> TASK = new ThreadLocal<>();
 
     private final GrowingPool pool = new GrowingPool("weir-async-");
+    /** Apart from the pool, as its threads may wait for work that needs the pool. */
+    private final GrowingPool blocking = new GrowingPool("weir-expression-");
+
     private final List<TaskDecorator> carriers = new ArrayList<>();
 
+    /** Carries who is calling: the servlet request, or else the caller of another protocol. */
+    private final TaskDecorator callerCarrier;
+
     /** Takes the application's own decorators, which carry its thread-locals as they do for {@code @Async}. */
-    public Continuations(List<TaskDecorator> decorators) {
+    public Continuations(List<TaskDecorator> decorators, TaskDecorator otherCallers) {
         ClassLoader loader = getClass().getClassLoader();
-        if (ClassUtils.isPresent("org.springframework.web.context.request.RequestContextHolder", loader)
-                && ClassUtils.isPresent("jakarta.servlet.http.HttpServletRequest", loader)) {
-            carriers.add(new RequestCarrier());
-        }
+        boolean servlet = ClassUtils.isPresent("org.springframework.web.context.request.RequestContextHolder", loader)
+                && ClassUtils.isPresent("jakarta.servlet.http.HttpServletRequest", loader);
+        callerCarrier = servlet ? new RequestCarrier(otherCallers) : otherCallers;
         if (ClassUtils.isPresent("org.springframework.security.concurrent.DelegatingSecurityContextRunnable", loader)) {
             carriers.add(new SecurityCarrier());
         }
@@ -44,13 +55,25 @@ public final class Continuations implements AutoCloseable {
         if (Schedulers.isInNonBlockingThread()) {
             return task -> Schedulers.parallel().schedule(task);
         }
-        // Decorators read the context now, before the task is known.
-        Runnable inContext = () -> TASK.get().run();
-        for (TaskDecorator carrier : carriers) {
-            inContext = carrier.decorate(inContext);
+        return carrying(pool);
+    }
+
+    /**
+     * Runs a step that may block: on this thread, unless that is an event loop. It then runs on a thread of Weir's, with
+     * the thread-locals that Reactor propagates from the context, and the future completes as after {@link #capture}.
+     */
+    public <T> CompletableFuture<T> offEventLoop(ContextView context, Supplier<T> step) {
+        if (!Threads.isEventLoop()) {
+            return Futures.start(() -> completedFuture(step.get()));
         }
-        Runnable carried = inContext;
-        return task -> pool.execute(() -> {
+        Mono<T> run = Mono.fromSupplier(step).subscribeOn(Schedulers.fromExecutor(carrying(blocking)));
+        return Futures.handOver(run.contextWrite(context).toFuture(), this::capture);
+    }
+
+    private Executor carrying(Executor threads) {
+        // Decorators read the context now, before the task is known.
+        Runnable carried = detach(callerCarrier.decorate(() -> TASK.get().run()));
+        return task -> threads.execute(() -> {
             TASK.set(task);
             try {
                 carried.run();
@@ -64,7 +87,7 @@ public final class Continuations implements AutoCloseable {
     public Runnable detach(Runnable task) {
         Runnable carried = task;
         for (TaskDecorator carrier : carriers) {
-            carried = carrier instanceof RequestCarrier ? carried : carrier.decorate(carried);
+            carried = carrier.decorate(carried);
         }
         return carried;
     }
@@ -72,13 +95,14 @@ public final class Continuations implements AutoCloseable {
     @Override
     public void close() {
         pool.shutdown();
+        blocking.shutdown();
     }
 
-    private static final class RequestCarrier implements TaskDecorator {
+    private record RequestCarrier(TaskDecorator withoutRequest) implements TaskDecorator {
         @Override
         public Runnable decorate(Runnable task) {
             if (!(RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes current)) {
-                return task;
+                return withoutRequest.decorate(task);
             }
             LocaleContext locale = new SimpleTimeZoneAwareLocaleContext(
                     LocaleContextHolder.getLocale(), LocaleContextHolder.getTimeZone());

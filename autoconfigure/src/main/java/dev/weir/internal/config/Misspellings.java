@@ -4,6 +4,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -31,10 +32,7 @@ public final class Misspellings {
             Problems problems) {
         unused.forEach((name, settings) -> {
             Map<String, Object> set = Settings.asMap(settings);
-            String meant = names.stream()
-                    .filter(other -> isNearly(name, other))
-                    .findFirst()
-                    .orElse(null);
+            String meant = meantBy(name, names);
             if (meant != null
                     && !(Boolean.TRUE.equals(set.get("enabled")) && set.size() > 1)
                     && !isConstantIn(beanClasses, name)) {
@@ -44,6 +42,11 @@ public final class Misspellings {
                                 .formatted(Names.printable(meant), Names.printable(name)));
             }
         });
+    }
+
+    /** Returns one of the names that is nearly this one, or null. */
+    public static @Nullable String meantBy(String name, Collection<String> names) {
+        return names.stream().filter(other -> isNearly(name, other)).findFirst().orElse(null);
     }
 
     /** Whether the code of a bean has the name, and so may open it. */

@@ -44,4 +44,9 @@ public final class Problems {
             throw new MisconfigurationException(List.copyOf(found));
         }
     }
+
+    @Override
+    public String toString() {
+        return String.join("; ", found);
+    }
 }

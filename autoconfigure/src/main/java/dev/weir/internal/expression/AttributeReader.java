@@ -98,9 +98,18 @@ public record AttributeReader(
     }
 
     public @Nullable Expr condition(String attribute, @Nullable String text, Expr.Stage stage) {
+        return asCondition(attribute, expression(attribute, text, stage));
+    }
+
+    /** Reads an expression that may also give a {@code Mono} or a future of its value. */
+    public @Nullable Expr awaited(String attribute, @Nullable String text, Expr.Stage stage) {
         Expr expr = expression(attribute, text, stage);
+        return expr == null ? null : expr.awaited();
+    }
+
+    public @Nullable Expr asCondition(String attribute, @Nullable Expr expr) {
         if (expr != null && !ClassUtils.isAssignable(expr.type().toClass(), Boolean.class)) {
-            mistake(attribute + " \"" + text + "\" must give true or false, but gives " + expr.type());
+            mistake(attribute + " \"" + expr.text() + "\" must give true or false, but gives " + expr.type());
         }
         return expr;
     }

@@ -2,7 +2,7 @@ package dev.weir.internal.expression;
 
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Call;
-import dev.weir.internal.aop.Caller;
+import dev.weir.internal.caller.CallerView;
 import dev.weir.internal.kotlin.KotlinClasses;
 import java.lang.reflect.Method;
 import java.util.List;
@@ -28,7 +28,7 @@ record CallContext(EvaluationContext shared, Map<String, Integer> parameters, Se
     /** What {@code #root}, or a bare name in an expression, refers to. */
     @SuppressWarnings("ArrayRecordComponent") // The invocation's own array.
     public record Root(
-            @Nullable Caller found,
+            @Nullable CallerView found,
             String label,
             @Nullable AdvisedMethod advised,
             @Nullable Object[] args) {
@@ -44,7 +44,7 @@ record CallContext(EvaluationContext shared, Map<String, Integer> parameters, Se
             return Objects.requireNonNull(advised).type();
         }
 
-        public Caller caller() {
+        public CallerView caller() {
             if (found == null) {
                 throw new NoCallerException(label);
             }
@@ -56,8 +56,9 @@ record CallContext(EvaluationContext shared, Map<String, Integer> parameters, Se
         private static final long serialVersionUID = 1L;
 
         NoCallerException(String label) {
-            super(label + " uses caller, but this call is not part of an HTTP request."
-                    + " Pass what identifies the caller as a parameter, and use that");
+            super(label
+                    + " uses caller, but this call is not part of an HTTP request, or of another protocol that Weir knows."
+                    + " Pass what identifies the caller as a parameter, or add a CallerResolver bean");
         }
     }
 

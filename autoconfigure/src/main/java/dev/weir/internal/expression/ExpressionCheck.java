@@ -1,7 +1,7 @@
 package dev.weir.internal.expression;
 
 import dev.weir.internal.aop.AdvisedMethod;
-import dev.weir.internal.aop.Caller;
+import dev.weir.internal.caller.CallerView;
 import dev.weir.internal.kotlin.KotlinClasses;
 import dev.weir.internal.kotlin.ValueClassGetters;
 import java.lang.reflect.Field;
@@ -83,18 +83,21 @@ final class ExpressionCheck {
                     ? visitRoot(node.getChild(1))
                     : isCaller(node.getChild(0)) ? visitCaller() : visit(node.getChild(0), atRoot);
             for (int i = ofRoot ? 2 : 1; i < node.getChildCount(); i++) {
-                current = step(current, node.getChild(i), atRoot);
+                current = noteWaiting(step(current, node.getChild(i), atRoot));
             }
             return current;
         }
         if (node instanceof VariableReference) {
-            return visitVariable(variable(node));
+            return noteWaiting(visitVariable(variable(node)));
         }
         if (node instanceof BeanReference) {
             return visitBean(node.toStringAST().substring(1).replace("'", ""));
         }
         if (node instanceof TypeReference && node.toStringAST().contains(".security.")) {
             inputs.add(Expr.Input.OTHER_CODE);
+        }
+        if (node instanceof TypeReference && node.toStringAST().matches("T\\((?!java\\.).*\\..*")) {
+            inputs.add(Expr.Input.WAITING);
         }
         if (node instanceof Literal literal && literal.getLiteralValue().getValue() != null) {
             return ResolvableType.forInstance(literal.getLiteralValue().getValue());
@@ -105,7 +108,7 @@ final class ExpressionCheck {
         }
         if (atRoot && node instanceof PropertyOrFieldReference name) {
             mistakes.add(("uses the unknown name '%1$s'. Write #%1$s for a parameter, '%1$s' in quotes for text,"
-                            + " or caller.ip or caller.name for the HTTP caller")
+                            + " or caller.ip or caller.name for the caller")
                     .formatted(name.getName()));
         } else if ((atRoot && node instanceof MethodReference) || node instanceof FunctionReference) {
             mistakes.add("calls a method of nothing. Call it on a bean (@bean.method()) or a parameter");
@@ -114,6 +117,13 @@ final class ExpressionCheck {
         }
         visitChildren(node, atRoot);
         return UNKNOWN;
+    }
+
+    private ResolvableType noteWaiting(ResolvableType found) {
+        if (Expr.isAsynchronous(found)) {
+            inputs.add(Expr.Input.WAITING);
+        }
+        return found;
     }
 
     private void visitChildren(SpelNode node, boolean atRoot) {
@@ -142,7 +152,7 @@ final class ExpressionCheck {
 
     private ResolvableType visitCaller() {
         inputs.add(Expr.Input.CALLER);
-        return ResolvableType.forClass(Caller.class);
+        return ResolvableType.forClass(CallerView.class);
     }
 
     private ResolvableType visitVariable(String name) {
@@ -152,8 +162,12 @@ final class ExpressionCheck {
         if (stage == Expr.Stage.AFTER_RESPONSE) {
             return visitResponse(name);
         }
+        if (stage == Expr.Stage.FOR_ITEM && name.equals("item")) {
+            ResolvableType item = advised == null ? null : advised.itemType();
+            return item == null ? UNKNOWN : unboxed(name, item);
+        }
         if (name.equals("result")
-                ? stage != Expr.Stage.BEFORE
+                ? stage != Expr.Stage.BEFORE && stage != Expr.Stage.FOR_ITEM
                 : name.equals("error") && stage == Expr.Stage.AFTER_RETURN_OR_THROW) {
             inputs.add(Expr.Input.RESULT);
             return advised != null && name.equals("result") ? unboxed(name, advised.resultType()) : UNKNOWN;
@@ -182,14 +196,15 @@ final class ExpressionCheck {
             return ResolvableType.forClass(Integer.class);
         }
         if (!name.equals("responseHeaders")) {
-            mistakes.add("uses #" + name + ", but with paths there are only #status and #responseHeaders");
+            mistakes.add(
+                    "uses #" + name + ", but with paths, routes or urls there are only #status and #responseHeaders");
         }
         return UNKNOWN;
     }
 
     private String whyUnknown(String name) {
         if (name.equals("status") || name.equals("responseHeaders")) {
-            return "which only the final-cost of a limit with paths has";
+            return "which only the final-cost of a limit with paths, routes or urls has";
         }
         if (name.equals("result") || name.equals("error")) {
             return "which is not known when this expression is evaluated";
@@ -213,6 +228,7 @@ final class ExpressionCheck {
     }
 
     private ResolvableType visitBean(String name) {
+        inputs.add(Expr.Input.WAITING);
         inputs.add(Expr.Input.OTHER_CODE);
         if (!beans.containsBean(name)) {
             mistakes.add("uses @" + name + ", but there is no bean of that name");
@@ -232,7 +248,7 @@ final class ExpressionCheck {
         }
         ResolvableType found =
                 node instanceof MethodReference ? method(owner, type, name) : property(owner, type, name);
-        if (type == Caller.class) {
+        if (type == CallerView.class) {
             inputs.add(CallerCheck.check(name, node, mistakes));
             if (name.equals("pathVariable")) {
                 pathVariables.addAll(CallerCheck.literals(node));

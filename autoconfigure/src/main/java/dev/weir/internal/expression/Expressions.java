@@ -2,7 +2,8 @@ package dev.weir.internal.expression;
 
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Call;
-import dev.weir.internal.aop.Caller;
+import dev.weir.internal.caller.CallerView;
+import dev.weir.internal.caller.Callers;
 import dev.weir.internal.expression.Expr.Stage;
 import dev.weir.internal.kotlin.ValueClassGetters;
 import java.util.List;
@@ -23,17 +24,17 @@ import org.springframework.expression.spel.support.ReflectivePropertyAccessor;
 import org.springframework.expression.spel.support.StandardEvaluationContext;
 import org.springframework.expression.spel.support.StandardTypeLocator;
 
-/** Parses SpEL against the application's beans, and finds the HTTP caller that it may ask for. */
+/** Parses SpEL against the application's beans. */
 public final class Expressions {
 
     private final SpelExpressionParser parser = new SpelExpressionParser();
     private final StandardEvaluationContext shared = new StandardEvaluationContext();
     private final ConfigurableListableBeanFactory beans;
     private final Environment environment;
-    private final Caller.Source callers;
+    private final Callers callers;
     private final Set<Expr.Input> used = ConcurrentHashMap.newKeySet();
 
-    public Expressions(ConfigurableListableBeanFactory beans, Environment environment, Caller.Source callers) {
+    public Expressions(ConfigurableListableBeanFactory beans, Environment environment, Callers callers) {
         this.beans = beans;
         this.environment = environment;
         this.callers = callers;
@@ -60,6 +61,9 @@ public final class Expressions {
         ExpressionCheck check = new ExpressionCheck(expression.getAST(), advised, stage, beans);
         check.mistakes.forEach(mistakes);
         used.addAll(check.inputs);
+        if (check.inputs.contains(Expr.Input.CALLER_IDENTITY)) {
+            callers.readIdentityFromNowOn();
+        }
         return check.mistakes.isEmpty()
                 ? new Expr(
                         label,
@@ -73,12 +77,6 @@ public final class Expressions {
                 : null;
     }
 
-    /** Returns the caller of the request that this thread serves, for a {@link Call} that moves to another thread. */
-    public @Nullable Caller currentCaller() {
-        Caller caller = callers.current();
-        return caller != null && isUsed(Expr.Input.CALLER_IDENTITY) ? caller.withIdentity() : caller;
-    }
-
     /** Returns whether any expression that has been parsed reads this. */
     public boolean isUsed(Expr.Input input) {
         return used.contains(input);
@@ -87,8 +85,10 @@ public final class Expressions {
     private Function<Call, @Nullable Object> evaluator(
             String label, SpelExpression expression, ExpressionCheck check, @Nullable AdvisedMethod advised) {
         boolean usesCaller = check.inputs.contains(Expr.Input.CALLER);
-        Function<Call, CallContext.Root> root =
-                call -> new CallContext.Root(usesCaller ? find(call) : null, label, advised, call.arguments());
+        boolean needsRequest =
+                check.inputs.contains(Expr.Input.CALLER_ADDRESS) || check.inputs.contains(Expr.Input.CALLER_REQUEST);
+        Function<Call, CallContext.Root> root = call ->
+                new CallContext.Root(usesCaller ? find(call, needsRequest) : null, label, advised, call.arguments());
         return switch (expression.getExpressionString()) {
             case "caller.ip" -> call -> root.apply(call).caller().ip();
             case "caller.name" -> call -> root.apply(call).caller().name();
@@ -100,8 +100,10 @@ public final class Expressions {
         };
     }
 
-    private @Nullable Caller find(Call call) {
-        return call.caller() != null ? call.caller() : callers.current();
+    /** A security context alone has no address or headers, and a null for them would give all callers one key. */
+    private @Nullable CallerView find(Call call, boolean needsRequest) {
+        CallerView caller = call.caller() != null ? call.caller() : callers.current();
+        return caller != null && caller.source() == null && needsRequest ? null : caller;
     }
 
     private static @Nullable Object evaluate(String label, SpelExpression expression, CallContext context) {

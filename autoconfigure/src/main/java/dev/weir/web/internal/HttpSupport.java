@@ -1,8 +1,9 @@
 package dev.weir.web.internal;
 
-import dev.weir.limit.internal.engine.Admissions;
+import dev.weir.internal.caller.Callers;
+import dev.weir.limit.internal.admission.CallServices;
+import dev.weir.limit.internal.admission.CallerLimits;
 import dev.weir.limit.internal.model.LimitClock;
-import dev.weir.web.internal.caller.Identities;
 import dev.weir.web.internal.caller.TrustedProxies;
 import java.util.Set;
 
@@ -10,6 +11,7 @@ import java.util.Set;
 public record HttpSupport(
         Set<HttpSettings.HeaderStyle> headerStyles,
         TrustedProxies proxies,
-        Identities identities,
+        Callers callers,
         LimitClock clock,
-        Admissions admissions) {}
+        CallServices services,
+        CallerLimits limits) {}

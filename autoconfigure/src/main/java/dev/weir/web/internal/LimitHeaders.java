@@ -7,6 +7,7 @@ import dev.weir.web.internal.HttpSettings.HeaderStyle;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -32,6 +33,11 @@ public final class LimitHeaders {
 
     private final HttpSupport http;
     private final Map<String, Heard> byName = new LinkedHashMap<>();
+    /** By header name: the line that Weir has set, and what a handler or a proxied backend has set. */
+    private final Map<String, String> written = new HashMap<>();
+
+    private final Map<String, String> foreign = new HashMap<>();
+
     private boolean unwritten;
     private boolean limited;
 
@@ -52,16 +58,37 @@ public final class LimitHeaders {
 
     /** Sets the headers if they have changed, and lets a page read them wherever CORS has let it read the response. */
     public synchronized void write(BiConsumer<String, String> setHeader, Function<String, Collection<String>> headers) {
-        if (unwritten && http.headerStyles().contains(HeaderStyle.IETF)) {
-            writeIetf(setHeader);
+        BiConsumer<String, String> set = (name, line) -> {
+            written.put(name, line);
+            setHeader.accept(name, line);
+        };
+        if (mustWrite(HeaderStyle.IETF, IETF, headers)) {
+            writeIetf((name, own) -> set.accept(name, foreign.containsKey(name) ? own + "," + foreign.get(name) : own));
         }
-        if (unwritten && http.headerStyles().contains(HeaderStyle.LEGACY)) {
-            writeLegacy(setHeader);
+        if (mustWrite(HeaderStyle.LEGACY, LEGACY, headers)) {
+            writeLegacy(set);
         }
         unwritten = false;
         if (limited && !headers.apply(HttpHeaders.ACCESS_CONTROL_ALLOW_ORIGIN).isEmpty()) {
             expose(setHeader, headers.apply(HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS));
         }
+    }
+
+    /** Also notes the lines that others have set since the last time. */
+    private boolean mustWrite(HeaderStyle style, List<String> names, Function<String, Collection<String>> headers) {
+        if (byName.isEmpty() || !http.headerStyles().contains(style)) {
+            return false;
+        }
+        boolean changed = unwritten;
+        for (String name : names) {
+            for (String line : headers.apply(name)) {
+                if (!line.equals(written.get(name))) {
+                    foreign.merge(name, line, (earlier, more) -> earlier + "," + more);
+                    changed = true;
+                }
+            }
+        }
+        return changed;
     }
 
     /** A limit's name needs no escaping. */
@@ -86,15 +113,20 @@ public final class LimitHeaders {
         long window = seconds(spec.periodMicros());
         long quota = spec.periodMicros() % MICROS_PER_SECOND == 0
                 ? spec.count()
-                : spec.count() * window * 1000 / (spec.periodMicros() / 1000);
+                : (long) ((double) spec.count() * window * MICROS_PER_SECOND / spec.periodMicros());
         return "q=" + quota + ";w=" + window;
     }
 
-    /** These have room for one limit, so they describe the one that a {@code Decision} would. */
+    /** These have room for one limit, so they describe the one that a {@code Decision} would, or a backend's that has less left. */
     private void writeLegacy(BiConsumer<String, String> setHeader) {
         Heard heard = Objects.requireNonNull(byName.get(
                 new CallDecision(byName.values().stream().map(Heard::result).toList()).name()));
         LimitResult result = heard.result;
+        String theirs = foreign.getOrDefault("X-RateLimit-Remaining", "").strip();
+        if (theirs.matches("\\d{1,18}") && Long.parseLong(theirs) < result.remaining()) {
+            LEGACY.stream().filter(foreign::containsKey).forEach(name -> setHeader.accept(name, foreign.get(name)));
+            return;
+        }
         setHeader.accept(
                 "X-RateLimit-Limit", Long.toString(result.request().spec().size()));
         setHeader.accept("X-RateLimit-Remaining", Long.toString(result.remaining()));
@@ -119,7 +151,7 @@ public final class LimitHeaders {
         return result.request().spec().isMetered() || result.isBlocked();
     }
 
-    static long seconds(long micros) {
+    private static long seconds(long micros) {
         return (micros + MICROS_PER_SECOND - 1) / MICROS_PER_SECOND;
     }
 }

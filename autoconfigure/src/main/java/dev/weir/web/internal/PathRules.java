@@ -1,84 +1,110 @@
 package dev.weir.web.internal;
 
 import dev.weir.internal.aop.Call;
+import dev.weir.internal.caller.CallerView;
 import dev.weir.internal.config.Problems;
-import dev.weir.internal.expression.Expressions;
-import dev.weir.internal.key.KeyEncoder;
-import dev.weir.limit.internal.decision.PermitRequest;
-import dev.weir.limit.internal.engine.Admissions;
+import dev.weir.internal.expression.Expr;
+import dev.weir.limit.internal.admission.CallerLimits;
 import dev.weir.limit.internal.model.LimitSettings;
-import dev.weir.limit.internal.model.LimitSettings.SecurityStage;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.limit.internal.registry.LimitRule;
-import dev.weir.web.internal.caller.HttpCaller;
 import dev.weir.web.internal.caller.RequestPaths;
+import java.net.URI;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.function.Predicate;
 import org.springframework.http.server.PathContainer;
+import reactor.util.context.ContextView;
 
-/** The limits that {@code paths} applies to HTTP requests. */
+/** The limits that {@code paths}, {@code routes} and {@code urls} apply to HTTP requests. */
 public final class PathRules {
 
-    private final List<PathRule> rules;
-    private final Admissions admissions;
+    /** The rules that a request matches, each with the variables of its pattern. */
+    public record Matches(Map<LimitRule, Map<String, String>> variables) {
 
-    private PathRules(List<PathRule> rules, Admissions admissions) {
-        this.rules = rules;
-        this.admissions = admissions;
+        public boolean isEmpty() {
+            return variables.isEmpty();
+        }
+
+        public boolean useIdentity() {
+            return any(rule -> rule.uses(Expr.Input.CALLER_IDENTITY));
+        }
+
+        public boolean haveFinalCost() {
+            return any(LimitRule::settles);
+        }
+
+        private boolean any(Predicate<LimitRule> test) {
+            for (LimitRule rule : variables.keySet()) {
+                if (test.test(rule)) {
+                    return true;
+                }
+            }
+            return false;
+        }
+
+        /** Returns what each rule's expressions see. */
+        public Map<LimitRule, Call> calls(CallerView caller, ContextView context) {
+            Map<LimitRule, Call> calls = new LinkedHashMap<>();
+            variables.forEach((rule, own) -> calls.put(rule, new Call(new Object[0], caller.with(own), context)));
+            return calls;
+        }
     }
 
-    /** Reads every limit that has paths, and notes its mistakes. */
-    public static PathRules of(
-            LimitRegistry registry,
-            Admissions admissions,
-            Expressions expressions,
-            KeyEncoder keys,
-            Problems problems) {
+    private final List<PathRule> rules;
+
+    private PathRules(List<PathRule> rules) {
+        this.rules = rules;
+    }
+
+    /** Reads every limit that selects requests, and notes its mistakes. */
+    public static PathRules of(LimitRegistry registry, CallerLimits limits, Problems problems) {
         List<PathRule> rules = new ArrayList<>();
         for (NamedLimit limit : registry.all()) {
             LimitSettings settings = limit.definition().settings();
-            if (settings.paths() != null) {
-                rules.add(PathRule.of(limit, expressions, keys, problems));
+            if (settings.selectsRequests()) {
+                rules.add(PathRuleReader.read(limits.rule(limit, problems), problems));
             } else if (settings.refinesPaths()) {
                 problems.add(
                         "weir.limits." + limit.name(),
                         "methods, exclude-paths and stage describe paths, and there are none. Add paths, such as /**");
             }
         }
-        return new PathRules(rules, admissions);
+        return new PathRules(rules);
     }
 
-    /** Keeps the rules for one side of Spring Security. */
-    public PathRules at(SecurityStage stage) {
+    /** Keeps the rules that are checked at one point. */
+    public PathRules at(Checkpoint checkpoint) {
         return new PathRules(
-                rules.stream().filter(rule -> rule.stage() == stage).toList(), admissions);
+                rules.stream().filter(rule -> rule.checkpoint() == checkpoint).toList());
     }
 
     public boolean isEmpty() {
         return rules.isEmpty();
     }
 
-    /** Returns what a request asks of these rules, or null if nothing. Its permits are released when its response ends. */
-    public @Nullable PathCall match(HttpCaller caller) {
-        PathContainer sent = caller.request().path();
+    /** {@code place} is a route's id, an {@link #origin}, or empty for a request that has neither. */
+    public Matches match(String place, String method, PathContainer sent) {
         PathContainer normal = RequestPaths.normalize(sent);
-        Map<LimitRule, Call> calls = new LinkedHashMap<>();
-        List<PermitRequest> requests = new ArrayList<>();
+        String lowerCase = place.toLowerCase(Locale.ROOT);
+        Map<LimitRule, Map<String, String>> matched = new LinkedHashMap<>();
         for (PathRule rule : rules) {
-            Map<String, String> variables = rule.match(caller.method(), sent, normal);
+            Map<String, String> variables = rule.match(lowerCase, method, sent, normal);
             if (variables != null) {
-                Call call = new Call(new Object[0], caller.withPathVariables(variables));
-                calls.put(rule.limit(), call);
-                rule.limit().addRequests(requests, call, admissions.hasListeners(), false);
+                matched.put(rule.limit(), variables);
             }
         }
-        if (PermitRequest.anyHasPermit(requests)) {
-            caller.releaseAtEnd(requests, admissions);
-        }
-        return requests.isEmpty() ? null : new PathCall(calls, requests, admissions, caller);
+        return new Matches(matched);
+    }
+
+    /** Returns the scheme, the host and the port of an outgoing request. */
+    public static String origin(URI url) {
+        String authority = Objects.requireNonNullElse(url.getRawAuthority(), "");
+        return PathRuleReader.origin(url.getScheme(), authority.substring(authority.indexOf('@') + 1));
     }
 }

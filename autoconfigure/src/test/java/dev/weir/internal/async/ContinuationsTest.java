@@ -36,7 +36,7 @@ class ContinuationsTest {
         };
         SecurityContextHolder.getContext().setAuthentication(new TestingAuthenticationToken("ann", ""));
 
-        try (Continuations continuations = new Continuations(List.of(outermost))) {
+        try (Continuations continuations = new Continuations(List.of(outermost), task -> task)) {
             Executor executor = continuations.capture();
             List<CompletableFuture<String>> during = Stream.of(0, 1)
                     .map(index -> CompletableFuture.supplyAsync(

@@ -2,20 +2,20 @@ package dev.weir.limit.internal.aop;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.Execution;
-import dev.weir.internal.aop.MessageListeners;
 import dev.weir.internal.aop.ReturnAdapter;
 import dev.weir.internal.aop.ReturnKind;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
 import dev.weir.internal.async.Threads;
+import dev.weir.internal.expression.Expr;
+import dev.weir.limit.internal.admission.CallServices;
 import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.engine.Admissions;
-import dev.weir.limit.internal.engine.HttpReply;
+import dev.weir.limit.internal.engine.Reply;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.registry.LimitRule;
 import java.util.List;
@@ -28,59 +28,41 @@ import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that limits do around one method: admit the call, run it or its fallback, settle its final cost and release
- * its permits.
+ * All that limits do around one method: admit the call, run it or its fallback, and leave its end to an {@link AdmittedCall}.
  *
- * @param settles whether any rule has a final cost
- * @param isHandler whether the method answers an HTTP request
- * @param lastsWithResponse whether the work goes on until the HTTP response ends, as that of a request handler may
  * @param inDelivery whether a message listener makes the call
  */
 public record LimitPlan(
-        AdvisedMethod method,
-        ReturnKind returnKind,
-        List<LimitRule> rules,
-        Map<NamedLimit, Fallback> fallbacks,
-        boolean settles,
-        boolean isHandler,
-        boolean lastsWithResponse,
-        boolean inDelivery,
-        Admissions admissions)
+        LimitedMethod method, Map<NamedLimit, Fallback> fallbacks, boolean inDelivery, CallServices services)
         implements ReturnAdapter.Advice {
+
+    @Override
+    public ReturnKind returnKind() {
+        return method.returnKind();
+    }
 
     @Override
     public boolean passesThrough() {
         return true;
     }
 
-    /** Returns the plan for a call that this thread makes. It looks for a message listener only where one would matter. */
+    @Override
+    public boolean usesIdentity() {
+        return LimitRule.anyUses(method.rules(), Expr.Input.CALLER_IDENTITY);
+    }
+
+    /** Returns the plan for a call that this thread makes. */
     LimitPlan forThisThread() {
-        for (int i = 0; i < rules.size(); i++) {
-            if (rules.get(i).waitsForTurn(true) && !rules.get(i).waitsForTurn(false)) {
-                return MessageListeners.isDelivering()
-                        ? new LimitPlan(
-                                method,
-                                returnKind,
-                                rules,
-                                fallbacks,
-                                settles,
-                                isHandler,
-                                lastsWithResponse,
-                                true,
-                                admissions)
-                        : this;
-            }
-        }
-        return this;
+        return LimitRule.isInDelivery(method.rules()) ? new LimitPlan(method, fallbacks, true, services) : this;
     }
 
     /** The same as {@link #around} for a plain method, without the futures that would slow a flood of refusals. */
     Result<Object> invoke(MethodInvocation invocation, Call call) throws Throwable {
         Result<Object> result;
         do {
-            List<PermitRequest> requests = LimitRule.requests(rules, call, admissions.hasListeners(), inDelivery);
+            List<PermitRequest> requests = requests(call);
             if (PermitRequest.anyNeedsStore(requests)) {
-                Threads.requireBlockingAllowed(method);
+                Threads.requireBlockingAllowed(method.advised());
             }
             Futures.join(chargeOnce(requests, call));
             try {
@@ -97,10 +79,10 @@ public record LimitPlan(
     /** Returns null if the call is to ask again. */
     private @Nullable Result<Object> invoke(MethodInvocation invocation, Call call, List<PermitRequest> requests)
             throws Throwable {
-        CallDecision decision = admissions.admitBlocking(requests);
+        CallDecision decision = services.admissions().admitBlocking(requests);
         Futures.join(report(decision, call));
         if (!decision.allowed()) {
-            CompletableFuture<Boolean> pause = pauseAfter(decision);
+            CompletableFuture<Boolean> pause = services.pauseAfter(decision, method.rules(), inDelivery);
             if (pause != null) {
                 Admissions.await(pause);
                 return null;
@@ -110,19 +92,30 @@ public record LimitPlan(
                     ? Result.of(fallback.invoke(invocation, decision))
                     : Result.failed(decision.toException());
         }
-        if (!settles) {
+        if (!method.needsOutcome()) {
             return Result.of(invocation.proceed());
         }
-        Result<Object> result =
-                Futures.join(Execution.plain(invocation, returnKind, call).proceed());
-        Futures.join(settle(decision, call, result));
+        AdmittedCall admitted =
+                new AdmittedCall(method, services, decision, Execution.plain(invocation, returnKind(), call));
+        Result<Object> result = Futures.join(admitted.run());
+        Futures.join(end(admitted.settle(unwrap(result)), requests, call));
         return result;
     }
 
     @Override
     public CompletableFuture<Result<Object>> around(Execution execution) {
         Call call = execution.call();
-        List<PermitRequest> requests = LimitRule.requests(rules, call, admissions.hasListeners(), inDelivery);
+        if (Threads.isEventLoop() && LimitRule.anyUses(method.rules(), Expr.Input.WAITING)) {
+            execution.executor(); // It captures this thread's context.
+            return services.evaluate(
+                            method.rules(), call.context(), () -> execution.inCoroutineContext(() -> requests(call)))
+                    .thenCompose(requests -> around(execution, requests));
+        }
+        return around(execution, requests(call));
+    }
+
+    private CompletableFuture<Result<Object>> around(Execution execution, List<PermitRequest> requests) {
+        Call call = execution.call();
         CompletableFuture<?> ready = chargeOnce(requests, call);
         if (requests.isEmpty()) {
             return unwrapped(execution.finishWith(execution::invoke));
@@ -134,28 +127,32 @@ public record LimitPlan(
                 : ran;
     }
 
-    private CompletableFuture<Result<Object>> admitAndRun(List<PermitRequest> requests, Execution execution) {
-        CompletableFuture<CallDecision> admitted = returnKind.mayBlock()
-                ? completedFuture(admissions.admitBlocking(requests))
-                : execution.cancellable(Futures.handOver(admissions.admit(requests), execution::executor));
-        return admitted.thenCompose(decision -> resume(report(decision, execution.call()), execution)
-                .thenCompose(now -> decision.allowed()
-                        ? run(decision, settles || PermitRequest.anyHasPermit(requests), execution)
-                        : refuse(decision, execution)));
+    private List<PermitRequest> requests(Call call) {
+        return LimitRule.requests(method.rules(), call, services.admissions().hasListeners(), inDelivery);
     }
 
-    private CompletableFuture<Result<Object>> run(CallDecision decision, boolean awaitsEnd, Execution execution) {
-        if (!awaitsEnd) {
+    private CompletableFuture<Result<Object>> admitAndRun(List<PermitRequest> requests, Execution execution) {
+        CompletableFuture<CallDecision> admitted = returnKind().mayBlock()
+                ? completedFuture(services.admissions().admitBlocking(requests))
+                : execution.cancellable(Futures.handOver(services.admissions().admit(requests), execution::executor));
+        return admitted.thenCompose(decision -> resume(report(decision, execution.call()), execution)
+                .thenCompose(
+                        now -> decision.allowed() ? run(decision, requests, execution) : refuse(decision, execution)));
+    }
+
+    private CompletableFuture<Result<Object>> run(
+            CallDecision decision, List<PermitRequest> requests, Execution execution) {
+        if (!method.needsOutcome() && !PermitRequest.anyHasPermit(requests)) {
             return unwrapped(execution.finishWith(execution::invoke));
         }
-        return unwrapped(execution.proceed())
-                .thenCompose(result -> Futures.isCancellation(result.error())
-                        ? result.toFuture()
-                        : after(settle(decision, execution.call(), unwrap(result)), result, execution));
+        AdmittedCall admitted = new AdmittedCall(method, services, decision, execution);
+        return unwrapped(admitted.run())
+                .thenCompose(result ->
+                        after(end(admitted.settle(unwrap(result)), requests, execution.call()), result, execution));
     }
 
     private CompletableFuture<Result<Object>> refuse(CallDecision decision, Execution execution) {
-        CompletableFuture<Boolean> pause = pauseAfter(decision);
+        CompletableFuture<Boolean> pause = services.pauseAfter(decision, method.rules(), inDelivery);
         if (pause != null) {
             return resume(execution.cancellable(pause), execution).thenCompose(over -> around(execution));
         }
@@ -165,49 +162,27 @@ public record LimitPlan(
                 : Result.failed(decision.toException()).toFuture();
     }
 
-    /** Returns the pause before a refused call asks again, or null if it gives up. A cost that can never fit does. */
-    private @Nullable CompletableFuture<Boolean> pauseAfter(CallDecision refusal) {
-        for (int i = 0; i < rules.size(); i++) {
-            NamedLimit limit = rules.get(i).limit();
-            if (rules.get(i).waitsForTurn(inDelivery)
-                    && refusal.results().stream()
-                            .anyMatch(result ->
-                                    result.refuses() && result.request().limit() == limit)
-                    && refusal.requests().stream()
-                            .noneMatch(request -> request.spec().isMetered()
-                                    && !request.isShadow()
-                                    && request.cost() > request.spec().size())) {
-                return admissions.pause(limit);
-            }
-        }
-        return null;
-    }
-
-    /** Tells the HTTP request of a decision. If its handler is refused, and no fallback answers, the request is refunded. */
+    /** Tells the reply of a decision. If the request's handler is refused, and no fallback answers, the request is refunded. */
     private CompletableFuture<?> report(CallDecision decision, Call call) {
-        if (!(call.caller() instanceof HttpReply reply)) {
+        Reply reply = Reply.of(call.caller());
+        if (reply == null) {
             return Futures.DONE;
         }
         reply.receive(decision);
-        return isHandler && !decision.allowed() && fallbackFor(decision) == null
+        return method.isHandler() && !decision.allowed() && fallbackFor(decision) == null
                 ? reply.charges().refund()
                 : Futures.DONE;
     }
 
     private CompletableFuture<?> chargeOnce(List<PermitRequest> requests, Call call) {
-        return call.caller() instanceof HttpReply reply
-                ? reply.charges().chargeOnce(requests, this::hasFinalCost)
-                : Futures.DONE;
-    }
-
-    private boolean hasFinalCost(NamedLimit limit) {
-        return settles && rules.stream().anyMatch(rule -> rule.limit() == limit && rule.settles());
+        Reply reply = Reply.of(call.caller());
+        return reply != null ? reply.charges().chargeOnce(requests, method::settles) : Futures.DONE;
     }
 
     /** Carries on after a step: on this thread if the call may block it, and otherwise on the call's executor. */
     private CompletableFuture<?> resume(CompletableFuture<?> step, Execution execution) {
         Executor executor = execution.executor();
-        if (!returnKind.mayBlock()) {
+        if (!returnKind().mayBlock()) {
             return Futures.handOver(step, () -> executor);
         }
         if (!step.isDone()) {
@@ -222,16 +197,23 @@ public record LimitPlan(
         return Futures.handOver(step, execution::executor).handle((done, overloaded) -> result);
     }
 
-    /** Releases the call's permits now, or leaves that to the end of its HTTP response. */
+    /** Any permits are released beside the final costs, so that an outage costs the call one timeout. */
+    private CompletableFuture<?> end(CompletableFuture<?> settled, List<PermitRequest> requests, Call call) {
+        return PermitRequest.anyHasPermit(requests)
+                ? CompletableFuture.allOf(settled, release(requests, call))
+                : settled;
+    }
+
+    /** Releases the call's permits now, or leaves that to the end of its response. */
     private CompletableFuture<?> release(List<PermitRequest> requests, Call call) {
-        boolean later = lastsWithResponse
-                && call.caller() instanceof HttpReply reply
-                && reply.releaseAtEnd(requests, admissions);
-        return later ? Futures.DONE : admissions.release(requests);
+        Reply reply = method.isHandler() || method.streamsResponse() ? Reply.of(call.caller()) : null;
+        return reply != null && reply.releaseAtEnd(requests)
+                ? Futures.DONE
+                : services.admissions().release(requests);
     }
 
     private CompletableFuture<Result<Object>> unwrapped(CompletableFuture<Result<Object>> running) {
-        return returnKind.isFuture() ? running.thenApply(LimitPlan::unwrap) : running;
+        return returnKind().isFuture() ? running.thenApply(LimitPlan::unwrap) : running;
     }
 
     /** A method that waits for another future fails with a wrapper, but {@code #error} is its cause. */
@@ -255,15 +237,5 @@ public record LimitPlan(
             }
         }
         return first;
-    }
-
-    /** Any permits are released beside the final costs, so that an outage costs the call one timeout. */
-    private CompletableFuture<Void> settle(CallDecision decision, Call call, Result<Object> outcome) {
-        Call finished = call.finished(outcome.value(), outcome.error());
-        CompletableFuture<Void> settled = LimitRule.settle(rules, rule -> finished, decision.results(), admissions);
-        List<PermitRequest> requests = decision.requests();
-        return PermitRequest.anyHasPermit(requests)
-                ? CompletableFuture.allOf(settled, release(requests, call))
-                : settled;
     }
 }

@@ -9,7 +9,7 @@ import dev.weir.internal.expression.Expr;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.RateLimited;
-import dev.weir.limit.internal.engine.Admissions;
+import dev.weir.limit.internal.admission.CallServices;
 import dev.weir.limit.internal.model.LimitSettings;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.registry.LimitRegistry;
@@ -27,16 +27,16 @@ import org.jspecify.annotations.Nullable;
 public final class LimitPlanner implements Planner<LimitPlan> {
 
     private final LimitRegistry registry;
-    private final Admissions admissions;
+    private final CallServices services;
     private final Expressions expressions;
     private final KeyEncoder keys;
     private final boolean webFlux;
     private final Map<String, Object> defaultNames = new HashMap<>();
 
     public LimitPlanner(
-            LimitRegistry registry, Admissions admissions, Expressions expressions, KeyEncoder keys, boolean webFlux) {
+            LimitRegistry registry, CallServices services, Expressions expressions, KeyEncoder keys, boolean webFlux) {
         this.registry = registry;
-        this.admissions = admissions;
+        this.services = services;
         this.expressions = expressions;
         this.keys = keys;
         this.webFlux = webFlux;
@@ -80,31 +80,22 @@ public final class LimitPlanner implements Planner<LimitPlan> {
             }
         }
         checkHandler(advised, rules, problems);
-        boolean settles = rules.stream().anyMatch(LimitRule::settles);
+        if (rules.isEmpty()) {
+            return null;
+        }
+        LimitedMethod method = LimitedMethod.of(advised, rules);
         String unseen = advised.whyEndIsUnseen();
         Log log = LogFactory.getLog(LimitPlanner.class);
-        if (advised.returnsUnadaptedFlow() && !rules.isEmpty()) {
+        if (advised.returnsUnadaptedFlow()) {
             log.warn(advised + ": the call is charged, and not each collection, as Weir " + unseen);
         }
-        if (unseen != null && settles) {
+        if (unseen != null && !method.streamsResponse() && rules.stream().anyMatch(LimitRule::settles)) {
             log.warn(advised + ": finalCost is evaluated on return, as Weir " + unseen);
         }
-        boolean lastsWithResponse = advised.isRequestHandler() || advised.returnsStreamedResponse();
-        if (unseen != null && concurrent && !lastsWithResponse) {
+        if (unseen != null && !method.streamsResponse() && concurrent) {
             log.warn(advised + ": concurrent counts a call only until it returns, as Weir " + unseen);
         }
-        return rules.isEmpty()
-                ? null
-                : new LimitPlan(
-                        advised,
-                        advised.returnKind(),
-                        rules,
-                        fallbacks,
-                        settles,
-                        advised.isRequestHandler(),
-                        lastsWithResponse,
-                        false,
-                        admissions);
+        return new LimitPlan(method, fallbacks, false, services);
     }
 
     @Override

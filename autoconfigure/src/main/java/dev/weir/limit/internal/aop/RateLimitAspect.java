@@ -1,16 +1,17 @@
 package dev.weir.limit.internal.aop;
 
 import dev.weir.internal.aop.Call;
-import dev.weir.internal.aop.Caller;
 import dev.weir.internal.aop.Plans;
 import dev.weir.internal.aop.ReturnAdapter;
 import dev.weir.internal.async.Result;
+import dev.weir.internal.caller.Callers;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import reactor.util.context.Context;
 
 /** Applies {@link dev.weir.limit.RateLimited} to a call. */
-public record RateLimitAspect(Plans<LimitPlan> plans, ReturnAdapter adapter, Caller.Source callers)
+public record RateLimitAspect(Plans<LimitPlan> plans, ReturnAdapter adapter, Callers callers)
         implements MethodInterceptor {
 
     /** A refusal is thrown only here, because each frame that an exception unwinds costs more than the refusal itself. */
@@ -30,7 +31,7 @@ public record RateLimitAspect(Plans<LimitPlan> plans, ReturnAdapter adapter, Cal
         }
         LimitPlan plan = declared.forThisThread();
         return plan.returnKind().isPlain()
-                ? plan.invoke(invocation, new Call(invocation.getArguments(), callers.current()))
+                ? plan.invoke(invocation, new Call(invocation.getArguments(), callers.current(), Context.empty()))
                 : Result.of(adapter.invoke(invocation, plan));
     }
 }

@@ -1,20 +1,33 @@
 package dev.weir.limit.internal.api;
 
+import dev.weir.Caller;
+import dev.weir.internal.aop.Call;
 import dev.weir.internal.async.Continuations;
+import dev.weir.internal.async.Futures;
 import dev.weir.internal.key.KeyEncoder;
+import dev.weir.limit.Admission;
 import dev.weir.limit.Limit;
 import dev.weir.limit.RateLimiter;
 import dev.weir.limit.RateLimiters;
+import dev.weir.limit.internal.admission.CallerLimits;
+import dev.weir.limit.internal.admission.DefaultAdmission;
+import dev.weir.limit.internal.admission.UnreleasedDecisions;
 import dev.weir.limit.internal.engine.Admissions;
 import dev.weir.limit.internal.rate.LimitSpec;
 import dev.weir.limit.internal.rate.LimitTerms;
+import dev.weir.limit.internal.registry.LimitControls;
 import dev.weir.limit.internal.registry.LimitRegistry;
+import dev.weir.limit.internal.registry.LimitRule;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.springframework.util.Assert;
 
 /** The {@link RateLimiters} bean. {@code scan} gives the Redis keys that match a pattern. */
 public record DefaultRateLimiters(
@@ -24,6 +37,7 @@ public record DefaultRateLimiters(
         KeyEncoder keys,
         Continuations continuations,
         UnreleasedDecisions unreleased,
+        CallerLimits callerLimits,
         Function<String, Stream<String>> scan)
         implements RateLimiters {
 
@@ -68,6 +82,33 @@ public record DefaultRateLimiters(
             apart.add(own);
         }
         return apart;
+    }
+
+    @Override
+    public Admission admit(Caller caller, String... names) {
+        return callerLimits.admitBlocking(calls(caller, names)).orThrow();
+    }
+
+    @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // The callback completes the answer.
+    public CompletableFuture<Admission> admitAsync(Caller caller, String... names) {
+        CompletableFuture<DefaultAdmission> decided = callerLimits.admit(calls(caller, names), continuations.capture());
+        CompletableFuture<Admission> answer = Futures.cancelling(new CompletableFuture<>(), decided);
+        decided.whenComplete((admission, failure) -> {
+            if (failure != null || !admission.decision().allowed()) {
+                answer.completeExceptionally(
+                        failure != null ? failure : admission.decision().toException());
+            } else if (!answer.complete(admission)) {
+                admission.finish(null, new CancellationException());
+            }
+        });
+        return answer;
+    }
+
+    private Map<LimitRule, Call> calls(Caller caller, String... names) {
+        Assert.notEmpty(names, "Name at least one limit");
+        return callerLimits.calls(
+                caller, Stream.of(names).map(registry::defined).toList());
     }
 
     @Override

@@ -54,7 +54,9 @@ public record LimitDefinition(
         requireAgreement("onRedisFailure", LimitSettings::onRedisFailure, problems);
         LimitPolicy policy = LimitPolicy.of(this, merged, defaults, problems);
         LimitSettings all = Settings.merge(merged, defaults);
-        if (all.rate() == null && all.concurrent() == null && (!annotations.isEmpty() || properties.paths() != null)) {
+        if (all.rate() == null
+                && all.concurrent() == null
+                && (!annotations.isEmpty() || properties.selectsRequests())) {
             problems.add(
                     this, "has no rate. Set rate or concurrent on the annotation, or weir.limits." + name + ".rate");
         }

@@ -62,8 +62,12 @@ public record LimitPolicy(
                         tiers.put(Names.canonical(name), new Tier(name, base == null ? terms : terms.asTierOf(base)));
                     }
                 });
+        boolean outbound = Boolean.TRUE.equals(all.outbound()) || all.urls() != null;
+        if (all.urls() != null && Boolean.FALSE.equals(own.outbound())) {
+            problems.add(where, "a limit with urls is always outbound. Remove outbound: false");
+        }
         // A default ban is meant for callers. On an outbound limit it would cut the application off from its vendor.
-        LimitSettings.BanSettings ban = Boolean.TRUE.equals(all.outbound()) && own.ban() == null ? null : all.ban();
+        LimitSettings.BanSettings ban = outbound && own.ban() == null ? null : all.ban();
         Duration prefetch = Objects.requireNonNullElse(all.prefetch(), Duration.ZERO);
         if (prefetch.compareTo(LONGEST_PREFETCH) > 0) {
             problems.add(where, "prefetch may be 1s at most, but is " + prefetch.toMillis() + "ms. Try 10ms");
@@ -76,7 +80,7 @@ public record LimitPolicy(
                 ban == null ? null : problems.attempt(where + ", ban", () -> Ban.of(ban.after(), ban.duration())),
                 TimeUnit.MICROSECONDS.convert(prefetch),
                 Objects.requireNonNullElse(all.onRedisFailure(), OnRedisFailure.LOCAL),
-                Boolean.TRUE.equals(all.outbound()),
+                outbound,
                 Boolean.TRUE.equals(all.shadow()),
                 !Boolean.FALSE.equals(all.enabled()));
     }

@@ -1,11 +1,16 @@
 package dev.weir.limit.internal.model;
 
+import dev.weir.internal.config.Names;
+import dev.weir.internal.config.Problems;
 import dev.weir.internal.config.Settings;
 import dev.weir.limit.Algorithm;
 import dev.weir.limit.OnRedisFailure;
+import java.lang.reflect.RecordComponent;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +25,8 @@ import org.jspecify.annotations.Nullable;
  * @param condition Expression that says whether the limit applies to a call.
  * @param tier Expression that gives the name of a tier, or a Limit.
  * @param maxWait How long a call may wait for its permits. By default only a message listener waits.
- * @param finalCost Expression over #result and #error, or with paths over #status, that replaces the cost after the call.
+ * @param finalCost Expression over #result and #error, or with paths, routes or urls over #status, that replaces the cost after the call.
+ * @param itemCost Expression over #item whose sum over a stream's elements replaces the cost.
  * @param outbound Whether the limit guards someone else's API, so that it is never exceeded, and a refusal is a 503 with no limit headers.
  * @param fallbackMethod Method of the same bean to call in place of throwing on a refusal.
  * @param onRedisFailure What to do while Redis cannot be reached. Defaults to local.
@@ -29,8 +35,10 @@ import org.jspecify.annotations.Nullable;
  * @param prefetch For a busy key of a token bucket, how far ahead a node takes permits from Redis, up to 1s. Off by default.
  * @param zone Time zone whose calendar a fixed window of days, weeks, months or years follows. Defaults to UTC.
  * @param paths Path patterns to apply the limit to, with no annotation.
- * @param excludePaths Path patterns that are left out of the paths.
- * @param methods HTTP methods that the paths apply to. Defaults to all.
+ * @param routes Ids of the Spring Cloud Gateway routes to apply the limit to.
+ * @param urls Patterns of the outgoing requests to apply the limit to, such as https://api.vendor.example/**. It implies outbound.
+ * @param excludePaths Path patterns that are left out of the paths, routes or urls.
+ * @param methods HTTP methods that the paths, routes or urls apply to. Defaults to all.
  * @param stage Which side of Spring Security the paths are checked on. Defaults to before-security, unless the limit uses who signed in.
  * @param shadow Whether to count what would be refused, and refuse nothing.
  * @param enabled Whether the limit applies at all. Defaults to true.
@@ -46,6 +54,7 @@ public record LimitSettings(
         @Nullable String tier,
         @Nullable Duration maxWait,
         @Nullable String finalCost,
+        @Nullable String itemCost,
         @Nullable Boolean outbound,
         @Nullable String fallbackMethod,
         @Nullable OnRedisFailure onRedisFailure,
@@ -54,6 +63,8 @@ public record LimitSettings(
         @Nullable Duration prefetch,
         @Nullable String zone,
         @Nullable List<String> paths,
+        @Nullable List<String> routes,
+        @Nullable List<String> urls,
         @Nullable List<String> excludePaths,
         @Nullable List<String> methods,
         @Nullable SecurityStage stage,
@@ -61,6 +72,21 @@ public record LimitSettings(
         @Nullable Boolean enabled) {
 
     public static final LimitSettings UNSET = Settings.of(LimitSettings.class, Map.of());
+
+    /** The settings that calls read anew each time. The others are built into rules and filters at start-up. */
+    private static final Set<String> REFRESHABLE = Set.of(
+            "rate",
+            "capacity",
+            "algorithm",
+            "concurrent",
+            "zone",
+            "tiers",
+            "ban",
+            "prefetch",
+            "outbound",
+            "onRedisFailure",
+            "shadow",
+            "enabled");
 
     /**
      * One tier's properties.
@@ -87,6 +113,26 @@ public record LimitSettings(
     public enum SecurityStage {
         BEFORE_SECURITY,
         AFTER_SECURITY
+    }
+
+    /** Returns these settings as a refresh changes them, and notes each change that needs a restart. */
+    public LimitSettings refreshed(LimitSettings given, String where, Problems problems) {
+        Map<String, Object> values = Settings.asMap(this);
+        Map<String, Object> changed = Settings.asMap(given);
+        for (RecordComponent setting : LimitSettings.class.getRecordComponents()) {
+            String name = setting.getName();
+            if (REFRESHABLE.contains(name)) {
+                values.compute(name, (same, old) -> changed.get(name));
+            } else if (!Objects.equals(values.get(name), changed.get(name))) {
+                problems.add(where + "." + Names.kebab(name), "a change needs a restart");
+            }
+        }
+        return Settings.of(LimitSettings.class, values);
+    }
+
+    /** Returns whether the limit applies to HTTP requests by itself, with no annotation. */
+    public boolean selectsRequests() {
+        return paths != null || routes != null || urls != null;
     }
 
     /** Returns whether anything is set that describes paths, other than the paths themselves. */

@@ -37,7 +37,8 @@ public final class NamedLimit {
         this.overrides = overrides;
         this.weirEnabled = weirEnabled;
         // A node that serves no requests has no path rules, but must name the same budgets.
-        String key = (definition.properties().paths() != null ? definition.settings() : definition.properties()).key();
+        String key =
+                (definition.properties().selectsRequests() ? definition.settings() : definition.properties()).key();
         this.secretKeys = key != null && SecretKeys.areGivenBy(key) ? new SecretKeys() : null;
     }
 

@@ -25,6 +25,9 @@ public final class LimitSpec {
     /** A call reaches a vendor a little after it was counted, and not always equally late. */
     private static final long MOST_HEADROOM_MICROS = 1_000_000;
 
+    /** Redis stores a bucket's count in four bytes, so a larger one is counted in thousands. */
+    private static final long LARGEST_EXACT_BUCKET_COUNT = 4_000_000_000L;
+
     private static final long LONGEST_REFILL_MICROS = TimeUnit.MICROSECONDS.convert(Durations.LONGEST);
 
     public static final LimitSpec UNLIMITED = parse("unlimited");
@@ -86,16 +89,36 @@ public final class LimitSpec {
         this.sliced = sliced;
     }
 
+    /** Makes a copy that takes longer over each period. */
+    private LimitSpec(LimitSpec spec, long periodMicros) {
+        this.rate = spec.rate;
+        this.givenCapacity = spec.givenCapacity;
+        this.givenAlgorithm = spec.givenAlgorithm;
+        this.givenZone = spec.givenZone;
+        this.periodInKey = spec.periodInKey;
+        this.algorithm = spec.algorithm;
+        this.periodMicros = periodMicros;
+        this.keySegment = spec.keySegment;
+        this.sliced = false;
+    }
+
     /**
-     * Returns an outbound limit's budgets. Beside each rate that has no algorithm or capacity of its own is a log, which
-     * allows no more than the count in any window that is a fifth longer than the period, or a second if that is less.
+     * Returns an outbound limit's budgets, with headroom: a fifth of the period, or a second if that is less. Beside each
+     * rate that has no algorithm or capacity of its own is a log, which allows no more than the count in the period and its
+     * headroom. A bucket that spaces calls evenly spaces them over that time.
      */
     public static List<LimitSpec> neverExceeded(List<LimitSpec> specs) {
         List<LimitSpec> all = new ArrayList<>(specs);
-        for (LimitSpec spec : specs) {
-            if (spec.isMetered() && spec.givenAlgorithm == null && spec.givenCapacity == null) {
-                long window = spec.periodMicros + Math.min(spec.periodMicros / 5, MOST_HEADROOM_MICROS);
-                all.add(new LimitSpec(spec.count(), spec.rate.period(), window, true));
+        for (int i = 0; i < specs.size(); i++) {
+            LimitSpec spec = specs.get(i);
+            if (!spec.isMetered()) {
+                continue;
+            }
+            long headroom = Math.min(spec.periodMicros / 5, MOST_HEADROOM_MICROS);
+            if (spec.givenAlgorithm == null && spec.givenCapacity == null) {
+                all.add(new LimitSpec(spec.rate.count(), spec.rate.period(), spec.periodMicros + headroom, true));
+            } else if (spec.algorithm == Algorithm.LEAKY_BUCKET || (spec.isBucket() && spec.size() == 1)) {
+                all.set(i, new LimitSpec(spec, spec.periodMicros + headroom - headroom % spec.countUnit()));
             }
         }
         return all;
@@ -138,7 +161,7 @@ public final class LimitSpec {
                     + " has none. Remove the capacity, or use TOKEN_BUCKET");
         }
         if (size() < 1 || size() > Rate.MAX_COUNT) {
-            throw new IllegalArgumentException("capacity must be from 1 to 1000000000, but is " + size());
+            throw new IllegalArgumentException("capacity must be from 1 to " + Rate.MAX_COUNT + ", but is " + size());
         }
         if (microsFor((double) size()) > LONGEST_REFILL_MICROS) {
             throw new IllegalArgumentException(
@@ -271,9 +294,14 @@ public final class LimitSpec {
         return givenCapacity != null && isMetered() ? givenCapacity : rate.burst();
     }
 
-    /** Returns the permits of each period. */
+    /** Returns the permits of each period, rounded down to a whole {@link #countUnit}. */
     public long count() {
-        return rate.count();
+        return rate.count() - rate.count() % countUnit();
+    }
+
+    /** Returns a number that divides both the count and the period's microseconds, to make them fit in Redis. */
+    public long countUnit() {
+        return rate.count() > LARGEST_EXACT_BUCKET_COUNT && isBucket() && isMetered() ? 1000 : 1;
     }
 
     public long periodMicros() {
@@ -298,6 +326,7 @@ public final class LimitSpec {
                         && size() == that.size()
                         && algorithm == that.algorithm
                         && sliced == that.sliced
+                        && periodMicros == that.periodMicros
                         && zone().equals(that.zone()));
     }
 

@@ -17,7 +17,7 @@ import java.util.regex.Pattern;
  */
 public record Rate(long count, RatePeriod period, long burst) {
 
-    static final long MAX_COUNT = 1_000_000_000;
+    static final long MAX_COUNT = 1_000_000_000_000L;
     static final Rate UNLIMITED = new Rate(Long.MAX_VALUE, RatePeriod.of(1, ChronoUnit.SECONDS), Long.MAX_VALUE);
 
     private static final Pattern FORM = Pattern.compile(
@@ -26,7 +26,7 @@ public record Rate(long count, RatePeriod period, long burst) {
 
     static Rate of(long count, RatePeriod period) {
         if (count < 0 || count > MAX_COUNT) {
-            throw new IllegalArgumentException("the count must be from 0 to 1000000000");
+            throw new IllegalArgumentException("the count must be from 0 to " + MAX_COUNT);
         }
         return new Rate(count, period, count);
     }

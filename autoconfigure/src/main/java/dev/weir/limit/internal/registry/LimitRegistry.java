@@ -13,6 +13,7 @@ import dev.weir.limit.internal.model.OverrideTable;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -29,11 +30,11 @@ public final class LimitRegistry {
     private static final int MAX_NAMES_FROM_CODE = 1000;
 
     private final String keyPrefix;
-    private final LimitSettings defaults;
+    private volatile LimitSettings defaults;
     private final boolean weirEnabled;
     private final OverrideTable overrides = new OverrideTable();
     private final Map<String, NamedLimit> limits = new ConcurrentHashMap<>();
-    private final Set<NamedLimit> inProperties = new HashSet<>();
+    private final Set<NamedLimit> inProperties = ConcurrentHashMap.newKeySet();
     private final Set<NamedLimit> awaited = new HashSet<>();
     private final List<Consumer<NamedLimit>> listeners = new ArrayList<>();
     private int namesFromCode;
@@ -124,10 +125,10 @@ public final class LimitRegistry {
 
     /** Checks every limit, once all annotations have been read. */
     public synchronized void finish(Collection<Class<?>> beanClasses, Problems problems) {
-        if (defaults.paths() != null || defaults.refinesPaths()) {
+        if (defaults.selectsRequests() || defaults.refinesPaths()) {
             problems.add(
                     "weir.defaults.limit",
-                    "paths, exclude-paths, methods and stage belong to one limit. Move them to weir.limits.<name>");
+                    "paths, routes, urls, exclude-paths, methods and stage belong to one limit. Move them to weir.limits.<name>");
         }
         Problems inDefaults = new Problems();
         LimitPolicy.of("weir.defaults.limit", LimitSettings.UNSET, defaults, inDefaults);
@@ -150,7 +151,7 @@ public final class LimitRegistry {
         for (NamedLimit limit : inProperties) {
             LimitDefinition definition = limit.definition();
             if (definition.annotations().isEmpty()
-                    && definition.properties().paths() == null
+                    && !definition.properties().selectsRequests()
                     && !awaited.contains(limit)) {
                 unused.put(limit.name(), definition.properties());
             }
@@ -158,6 +159,34 @@ public final class LimitRegistry {
         Misspellings.check(
                 "weir.limits", unused, all().stream().map(NamedLimit::name).toList(), beanClasses, problems);
         started = true;
+    }
+
+    /** Gives each limit these properties, unless they would be a mistake. What needs a restart is noted too. */
+    public synchronized void refresh(
+            Map<String, LimitSettings> properties, LimitSettings newDefaults, Problems problems) {
+        LimitPolicy.of("weir.defaults.limit", LimitSettings.UNSET, newDefaults, problems);
+        if (!problems.isEmpty()) {
+            return;
+        }
+        defaults = defaults.refreshed(newDefaults, "weir.defaults.limit", problems);
+        Map<NamedLimit, LimitSettings> given = new HashMap<>();
+        properties.forEach((name, settings) -> given.put(forAnnotation(name), settings));
+        for (NamedLimit limit : all()) {
+            LimitDefinition old = limit.definition();
+            String where = "weir.limits." + limit.name();
+            LimitSettings own =
+                    old.properties().refreshed(given.getOrDefault(limit, LimitSettings.UNSET), where, problems);
+            Problems mistakes = new Problems();
+            LimitPolicy policy = new LimitDefinition(old.name(), own, defaults, old.annotations()).resolve(mistakes);
+            if (mistakes.isEmpty() && policy.base() == null && isDefined(limit)) {
+                mistakes.add(where, "has lost its rate. To switch it off, set enabled: false");
+            }
+            if (mistakes.isEmpty()) {
+                limit.redefine(now -> new LimitDefinition(now.name(), own, defaults, now.annotations()));
+            }
+            problems.addAll(mistakes);
+        }
+        inProperties.addAll(given.keySet());
     }
 
     /** Returns whether properties or an annotation give the limit its terms. */

@@ -3,16 +3,14 @@ package dev.weir.limit.internal.registry;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.MessageListeners;
-import dev.weir.internal.async.Futures;
 import dev.weir.internal.config.Durations;
 import dev.weir.internal.expression.AttributeReader;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.expression.Expr.Stage;
 import dev.weir.internal.key.KeyEncoder;
+import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.decision.KeyedLimit;
-import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
-import dev.weir.limit.internal.engine.Admissions;
 import dev.weir.limit.internal.model.EncodedKey;
 import dev.weir.limit.internal.model.LimitPolicy;
 import dev.weir.limit.internal.model.LimitSettings;
@@ -21,12 +19,13 @@ import dev.weir.limit.internal.model.Overrides;
 import dev.weir.limit.internal.model.SecretKeys;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
+import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -46,7 +45,10 @@ public final class LimitRule {
     private final @Nullable Expr condition;
     private final @Nullable Expr tier;
     private final @Nullable Expr finalCost;
+    private final @Nullable Expr itemCost;
+    private final Set<Expr.Input> inputs = EnumSet.noneOf(Expr.Input.class);
     private final long maxWaitMicros;
+    private final boolean readsResponse;
     private final boolean mayWaitForTurn;
     private final boolean isOnListener;
     private final boolean refundable;
@@ -55,20 +57,28 @@ public final class LimitRule {
     public LimitRule(NamedLimit limit, LimitSettings settings, AttributeReader reader, KeyEncoder keys) {
         this.limit = limit;
         this.keys = keys;
-        this.key = reader.expression("key", settings.key(), Stage.BEFORE);
-        this.cost = reader.expression("cost", settings.cost(), Stage.BEFORE);
-        this.condition = reader.condition("condition", settings.condition(), Stage.BEFORE);
-        this.tier = reader.expression("tier", settings.tier(), Stage.BEFORE);
-        this.finalCost = reader.expression(
-                "finalCost",
-                settings.finalCost(),
-                reader.method() != null ? Stage.AFTER_RETURN_OR_THROW : Stage.AFTER_RESPONSE);
         AdvisedMethod method = reader.method();
+        this.key = reader.awaited("key", settings.key(), Stage.BEFORE);
+        this.cost = reader.awaited("cost", settings.cost(), Stage.BEFORE);
+        this.condition =
+                reader.asCondition("condition", reader.awaited("condition", settings.condition(), Stage.BEFORE));
+        this.tier = reader.awaited("tier", settings.tier(), Stage.BEFORE);
+        this.readsResponse = method == null && settings.selectsRequests();
+        this.finalCost = reader.awaited(
+                "finalCost", settings.finalCost(), readsResponse ? Stage.AFTER_RESPONSE : Stage.AFTER_RETURN_OR_THROW);
+        this.itemCost = reader.awaited("itemCost", settings.itemCost(), Stage.FOR_ITEM);
+        if (itemCost != null && finalCost != null) {
+            reader.mistake("itemCost and finalCost both replace the cost. Remove one");
+        } else if (itemCost != null && (method == null || method.itemType() == null)) {
+            reader.mistake(
+                    "itemCost needs a method that gives a stream: a Flux, an SseEmitter or a gRPC response. Use finalCost");
+        }
+        expressions().forEach(expr -> inputs.addAll(expr.inputs()));
         this.mayWaitForTurn = settings.maxWait() == null && settings.fallbackMethod() == null;
         this.isOnListener = method != null && MessageListeners.isListener(method);
         this.maxWaitMicros =
                 TimeUnit.MICROSECONDS.convert(Objects.requireNonNullElse(settings.maxWait(), Duration.ZERO));
-        this.refundable = finalCost != null || method == null; // A later refusal refunds a path rule.
+        this.refundable = settles() || method == null; // A later refusal refunds a path rule.
         if (key != null && SecretKeys.areGivenBy(key, method)) {
             limit.hideKeys();
         }
@@ -76,7 +86,7 @@ public final class LimitRule {
         if (key != null && unusable != null) {
             reader.mistake("key \"" + key.text() + "\": " + unusable);
         }
-        Stream.of(cost, finalCost).filter(Objects::nonNull).forEach(expr -> {
+        Stream.of(cost, finalCost, itemCost).filter(Objects::nonNull).forEach(expr -> {
             Class<?> type = ClassUtils.resolvePrimitiveIfNecessary(expr.type().toClass());
             boolean numeric = Number.class.isAssignableFrom(type) || type.isAssignableFrom(Long.class);
             if ((!numeric && type != String.class) || expr.text().matches("-\\s*[\\d.]+")) {
@@ -100,34 +110,46 @@ public final class LimitRule {
         return requests;
     }
 
-    /** Applies each rule's {@code finalCost} to what an allowed call was charged. It never fails, as the call has run. */
-    public static CompletableFuture<Void> settle(
-            List<LimitRule> rules,
-            Function<LimitRule, Call> finished,
-            List<LimitResult> charges,
-            Admissions admissions) {
-        List<CompletableFuture<?>> settlements = new ArrayList<>();
-        for (LimitResult result : charges) {
-            PermitRequest request = result.request();
-            for (LimitRule rule : rules) {
-                if (rule.settles()
-                        && rule.limit == request.limit()
-                        && request.spec().isMetered()) {
-                    settlements.add(admissions.settle(result, rule.finalCost(finished.apply(rule), request.cost())));
-                }
+    /** Returns whether any of the rules reads this. */
+    public static boolean anyUses(List<LimitRule> rules, Expr.Input input) {
+        for (int i = 0; i < rules.size(); i++) {
+            if (rules.get(i).uses(input)) {
+                return true;
             }
         }
-        return Futures.all(settlements).exceptionally(failure -> {
-            LOG.error(
-                    "Redis rejected a final cost of limit '"
-                            + charges.get(0).request().limit().name() + "'",
-                    failure);
-            return null;
-        });
+        return false;
+    }
+
+    /** Returns the limit that a refused call is to wait for and ask again, or null if it gives up. A cost that can never fit does. */
+    public static @Nullable NamedLimit awaitedAfter(CallDecision refusal, List<LimitRule> rules, boolean inDelivery) {
+        for (int i = 0; i < rules.size(); i++) {
+            NamedLimit limit = rules.get(i).limit();
+            if (rules.get(i).waitsForTurn(inDelivery)
+                    && refusal.results().stream()
+                            .anyMatch(result ->
+                                    result.refuses() && result.request().limit() == limit)
+                    && refusal.requests().stream()
+                            .noneMatch(request -> request.spec().isMetered()
+                                    && !request.isShadow()
+                                    && request.cost() > request.spec().size())) {
+                return limit;
+            }
+        }
+        return null;
+    }
+
+    /** Returns whether a message listener makes this thread's call. It looks for one only where that would matter. */
+    public static boolean isInDelivery(List<LimitRule> rules) {
+        for (int i = 0; i < rules.size(); i++) {
+            if (rules.get(i).waitsForTurn(true) && !rules.get(i).waitsForTurn(false)) {
+                return MessageListeners.isDelivering();
+            }
+        }
+        return false;
     }
 
     public boolean uses(Expr.Input input) {
-        return expressions().anyMatch(expr -> expr.uses(input));
+        return inputs.contains(input);
     }
 
     /** Returns the names that the expressions give to {@code caller.pathVariable}. */
@@ -139,15 +161,20 @@ public final class LimitRule {
     }
 
     private Stream<Expr> expressions() {
-        return Stream.of(key, cost, condition, tier, finalCost).filter(Objects::nonNull);
+        return Stream.of(key, cost, condition, tier, finalCost, itemCost).filter(Objects::nonNull);
     }
 
     public NamedLimit limit() {
         return limit;
     }
 
+    /** Returns whether a call's cost is replaced when it ends. */
     public boolean settles() {
-        return finalCost != null;
+        return finalCost != null || itemCost != null;
+    }
+
+    public boolean countsItems() {
+        return itemCost != null;
     }
 
     /**
@@ -160,16 +187,24 @@ public final class LimitRule {
                         || (inDelivery && limit.isActive() && limit.policy().outbound()));
     }
 
-    /** Returns the cost that replaces the one charged. If the expression fails, the charge stands. */
-    private long finalCost(Call finished, long charged) {
+    /**
+     * Returns what {@code finalCost} or {@code itemCost} gives, or nothing if that fails.
+     *
+     * @param mayLackResult whether the call ended early, so that an expression such as {@code #result.tokens} is expected to fail
+     */
+    public OptionalLong costOf(Call finished, boolean mayLackResult) {
+        if (readsResponse && !(finished.result() instanceof Call.Response)) {
+            return OptionalLong.empty();
+        }
+        Expr expr = Objects.requireNonNull(itemCost != null ? itemCost : finalCost);
         try {
-            return finalCost == null ? charged : permits(finalCost, finished);
+            Object value = expr.value(finished);
+            return OptionalLong.of(value == null && itemCost != null ? 0 : permits(expr, value));
         } catch (RuntimeException ex) {
-            // No warning if the method threw: an expression such as #result.tokens then has no result.
-            if (finished.error() == null) {
+            if (!mayLackResult) {
                 warnOnce("so the first cost stands", ex);
             }
-            return charged;
+            return OptionalLong.empty();
         }
     }
 
@@ -186,14 +221,16 @@ public final class LimitRule {
             LimitPolicy.Tier applying = limit.tier(tier == null ? null : tier.value(call));
             if (applying.terms().isUnlimited()) {
                 enforced = false;
-                if (!withUnlimited && limit.overrides() == null) {
+                if (!withUnlimited
+                        && !policy.outbound()
+                        && limit.overrides() == null) { // A vendor may still ask for a pause.
                     return;
                 }
             }
             KeyedLimit keyed = keyed(call, applying);
             if (keyed != null) {
                 enforced |= keyed.isOverridden();
-                long permits = cost != null && keyed.specs().get(0).isMetered() ? permits(cost, call) : 1;
+                long permits = cost != null && keyed.specs().get(0).isMetered() ? permits(cost, cost.value(call)) : 1;
                 long waitMicros = waitsForTurn(inDelivery) ? ENDLESS_MICROS : maxWaitMicros;
                 PermitRequest.addAll(requests, keyed, permits, waitMicros, refundable);
             }
@@ -225,8 +262,7 @@ public final class LimitRule {
     }
 
     /** A fraction is rounded up. Text, as from a header, must be a whole number. */
-    private static long permits(Expr expr, Call call) {
-        Object value = expr.value(call);
+    private static long permits(Expr expr, @Nullable Object value) {
         if (value instanceof String text && text.strip().matches("\\d{1,18}")) {
             return Long.parseLong(text.strip());
         }

@@ -34,7 +34,7 @@ public final class RequestPaths {
     }
 
     /** Returns the normal path as text: decoded, and without matrix variables. */
-    static String text(PathContainer path) {
+    public static String text(PathContainer path) {
         return normalize(path).elements().stream()
                 .map(element ->
                         element instanceof PathContainer.PathSegment segment ? segment.valueToMatch() : element.value())

@@ -1,5 +1,6 @@
 package dev.weir.web.internal.caller;
 
+import dev.weir.internal.caller.Addresses;
 import dev.weir.internal.config.Network;
 import java.util.List;
 import java.util.function.Function;

@@ -1,27 +1,24 @@
 package dev.weir.web.internal.reactive;
 
-import dev.weir.internal.aop.Caller;
+import dev.weir.Caller;
+import dev.weir.internal.caller.CallerView;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.expression.Expressions;
-import dev.weir.limit.internal.decision.CallDecision;
-import dev.weir.limit.internal.model.LimitSettings.SecurityStage;
+import dev.weir.limit.internal.decision.Refusal;
+import dev.weir.web.internal.Checkpoint;
 import dev.weir.web.internal.HttpSupport;
-import dev.weir.web.internal.PathCall;
 import dev.weir.web.internal.PathRules;
-import dev.weir.web.internal.Refusal;
+import dev.weir.web.internal.caller.Handshake;
 import dev.weir.web.internal.caller.HttpCaller;
 import java.security.Principal;
-import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CancellationException;
 import org.springframework.core.Ordered;
-import org.springframework.http.HttpStatus;
-import org.springframework.http.server.reactive.ServerHttpResponse;
-import org.springframework.web.cors.reactive.CorsUtils;
+import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
 import org.springframework.web.server.WebFilterChain;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
+import reactor.util.context.Context;
 
 /**
  * Puts the caller in the subscriber's context, applies path rules and answers refusals. One runs ahead of Spring
@@ -41,13 +38,13 @@ public final class ReactiveLimitFilter implements WebFilter, Ordered {
 
     public ReactiveLimitFilter(
             PathRules all,
-            SecurityStage stage,
+            Checkpoint stage,
             HttpSupport http,
             ReactiveCors cors,
             ReactiveRefusalAdapter refusals,
             Expressions expressions) {
         this.rules = all.at(stage);
-        this.outermost = stage == SecurityStage.BEFORE_SECURITY;
+        this.outermost = stage == Checkpoint.BEFORE_SECURITY;
         this.http = http;
         this.cors = cors;
         this.refusals = refusals;
@@ -58,9 +55,7 @@ public final class ReactiveLimitFilter implements WebFilter, Ordered {
     public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
         ReactiveReply reply = ReactiveReply.of(exchange, http);
         Mono<Void> handled = identify(exchange, reply)
-                .flatMap(caller -> applyRules(exchange, caller)
-                        .then(Mono.defer(() -> chain.filter(exchange)))
-                        .contextWrite(context -> context.put(Caller.class, caller)))
+                .flatMap(caller -> admitAndPassOn(exchange, chain, reply, caller))
                 .onErrorResume(failure -> {
                     Refusal refusal = Refusal.of(failure);
                     return refusal == null || exchange.getResponse().isCommitted()
@@ -70,7 +65,12 @@ public final class ReactiveLimitFilter implements WebFilter, Ordered {
                                             refusals.answer(exchange, refusal, () -> reply.refuse(refusal, exchange))));
                 });
         return outermost
-                ? Mono.usingWhen(Mono.just(reply), same -> handled, same -> ReactiveReply.after(reply.end()))
+                ? Mono.usingWhen(
+                        Mono.just(reply),
+                        same -> handled,
+                        same -> reply.endAfterFilters(exchange),
+                        ReactiveReply::endEarly,
+                        same -> reply.endEarly(new CancellationException()))
                 : handled;
     }
 
@@ -84,32 +84,22 @@ public final class ReactiveLimitFilter implements WebFilter, Ordered {
                         .defaultIfEmpty(anonymous);
     }
 
-    private Mono<Void> applyRules(ServerWebExchange exchange, HttpCaller caller) {
-        PathCall call =
-                rules.isEmpty() || CorsUtils.isPreFlightRequest(exchange.getRequest()) ? null : rules.match(caller);
-        if (call == null) {
-            return Mono.empty();
+    private Mono<Void> admitAndPassOn(
+            ServerWebExchange exchange, WebFilterChain chain, ReactiveReply reply, HttpCaller caller) {
+        Principal user = caller.principal();
+        CallerView anonymous = http.callers().withoutIdentity(caller);
+        Mono<Void> passedOn = Mono.deferContextual(context ->
+                        reply.admit(rules, "", exchange, user == null ? anonymous : anonymous.with(user), context))
+                .then(Mono.defer(() -> chain.filter(exchange)))
+                .contextWrite(context -> context.put(Caller.class, caller));
+        if (outermost || !ReactiveReply.isUpgrade(exchange)) {
+            return passedOn;
         }
-        return Mono.fromFuture(call.admit()).publishOn(Schedulers.parallel()).flatMap(decision -> {
-            CompletableFuture<?> reported = call.report(decision);
-            if (!decision.allowed()) {
-                return ReactiveReply.after(reported).then(Mono.error(decision.toException()));
-            }
-            if (call.settles()) {
-                settleAtCommit(call, decision, exchange.getResponse());
-            }
-            return Mono.empty();
-        });
-    }
-
-    /** An error gets its status outside all filters, so that is known only when the response is committed. */
-    private static void settleAtCommit(PathCall call, CallDecision decision, ServerHttpResponse response) {
-        response.beforeCommit(() -> Mono.defer(() -> ReactiveReply.after(call.settle(
-                decision,
-                Objects.requireNonNullElse(response.getStatusCode(), HttpStatus.OK)
-                        .value(),
-                response.getHeaders().toSingleValueMap().keySet(),
-                response.getHeaders()::getFirst))));
+        ServerHttpRequest request = exchange.getRequest();
+        return passedOn.contextWrite(Context.of(
+                Handshake.KEY,
+                new Handshake(
+                        caller, request.getHeaders(), request.getQueryParams().toSingleValueMap())));
     }
 
     @Override

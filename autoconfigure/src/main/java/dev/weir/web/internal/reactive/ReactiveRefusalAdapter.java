@@ -1,7 +1,7 @@
 package dev.weir.web.internal.reactive;
 
+import dev.weir.limit.internal.decision.Refusal;
 import dev.weir.web.internal.ApplicationHandlers;
-import dev.weir.web.internal.Refusal;
 import java.util.List;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.ObjectProvider;

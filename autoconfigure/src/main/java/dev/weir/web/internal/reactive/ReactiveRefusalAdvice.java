@@ -3,8 +3,6 @@ package dev.weir.web.internal.reactive;
 import dev.weir.limit.RateLimitExceededException;
 import dev.weir.limit.RateLimiterUnavailableException;
 import dev.weir.web.internal.ApplicationHandlers;
-import java.util.Arrays;
-import java.util.Objects;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.core.Ordered;
 import org.springframework.web.bind.annotation.ControllerAdvice;
@@ -20,14 +18,8 @@ public final class ReactiveRefusalAdvice implements Ordered {
 
     private final int order;
 
-    public ReactiveRefusalAdvice(ListableBeanFactory beans, ApplicationHandlers handlers) {
-        boolean handled = Arrays.stream(beans.getBeanNamesForAnnotation(ControllerAdvice.class))
-                .map(beans::getType)
-                .filter(Objects::nonNull)
-                .anyMatch(type -> !ApplicationHandlers.isWeirs(type)
-                        && (handlers.isNamedIn(type, RateLimitExceededException.class)
-                                || handlers.isNamedIn(type, RateLimiterUnavailableException.class)));
-        this.order = handled ? LOWEST_PRECEDENCE : HIGHEST_PRECEDENCE;
+    public ReactiveRefusalAdvice(ListableBeanFactory beans) {
+        this.order = ApplicationHandlers.orderOfAdvice(beans, ExceptionHandler.class);
     }
 
     /** Passes the refusal on to {@link ReactiveLimitFilter}. */

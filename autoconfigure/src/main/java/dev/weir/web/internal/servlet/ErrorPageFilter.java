@@ -1,7 +1,8 @@
 package dev.weir.web.internal.servlet;
 
+import dev.weir.limit.internal.decision.Refusal;
 import dev.weir.web.internal.HttpSupport;
-import dev.weir.web.internal.Refusal;
+import dev.weir.web.internal.RefusalResponse;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
@@ -27,7 +28,7 @@ public record ErrorPageFilter(HttpSupport http) implements Filter {
             return;
         }
         HttpServletResponse target = (HttpServletResponse) response;
-        Page page = new Page(target, refusal.status().value());
+        Page page = new Page(target, new RefusalResponse(refusal).status().value());
         chain.doFilter(request, page);
         if (!page.denied) {
             page.copyBodyToResponse();

@@ -1,6 +1,7 @@
 package dev.weir.web.internal.servlet;
 
-import dev.weir.web.internal.Refusal;
+import dev.weir.limit.internal.decision.Refusal;
+import dev.weir.web.internal.RefusalResponse;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -20,20 +21,22 @@ final class RefusalWriter {
     static void write(Refusal refusal, ServletReply reply, HttpServletRequest request, HttpServletResponse response)
             throws IOException {
         if (request.getDispatcherType() != DispatcherType.ERROR
-                && Refusal.prefersHtml(Collections.list(request.getHeaders(HttpHeaders.ACCEPT)))) {
+                && RefusalResponse.prefersHtml(Collections.list(request.getHeaders(HttpHeaders.ACCEPT)))) {
+            RefusalResponse answer = new RefusalResponse(refusal);
             request.setAttribute(REFUSAL, refusal);
-            refusal.writeHeaders(reply.headers(), response::setHeader, response::getHeaders);
-            response.sendError(refusal.status().value());
+            answer.writeHeaders(reply.headers(), response::setHeader, response::getHeaders);
+            response.sendError(answer.status().value());
         } else {
             writeProblem(refusal, reply, response);
         }
     }
 
     static void writeProblem(Refusal refusal, ServletReply reply, HttpServletResponse response) throws IOException {
-        byte[] body = refusal.body();
+        RefusalResponse answer = new RefusalResponse(refusal);
+        byte[] body = answer.body();
         response.resetBuffer();
-        response.setStatus(refusal.status().value());
-        refusal.writeHeaders(reply.headers(), response::setHeader, response::getHeaders);
+        response.setStatus(answer.status().value());
+        answer.writeHeaders(reply.headers(), response::setHeader, response::getHeaders);
         response.setHeader(HttpHeaders.CONTENT_TYPE, MediaType.APPLICATION_PROBLEM_JSON_VALUE);
         response.setContentLength(body.length);
         response.getOutputStream().write(body);

@@ -1,6 +1,7 @@
 package dev.weir.web.internal.servlet;
 
-import dev.weir.internal.aop.Caller;
+import dev.weir.Caller;
+import dev.weir.CallerResolver;
 import dev.weir.web.internal.HttpSupport;
 import jakarta.servlet.http.HttpServletRequest;
 import org.jspecify.annotations.Nullable;
@@ -8,10 +9,10 @@ import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
 
 /** Finds the caller of the servlet request that the current thread serves. */
-public record ServletCallers(HttpSupport http) implements Caller.Source {
+public record ServletCallers(HttpSupport http) implements CallerResolver {
 
     @Override
-    public @Nullable Caller current() {
+    public @Nullable Caller currentCaller() {
         if (!(RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes attributes)) {
             return null;
         }

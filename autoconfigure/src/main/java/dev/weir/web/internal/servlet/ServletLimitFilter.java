@@ -1,12 +1,9 @@
 package dev.weir.web.internal.servlet;
 
-import dev.weir.internal.async.Futures;
-import dev.weir.limit.internal.decision.CallDecision;
-import dev.weir.limit.internal.model.LimitSettings.SecurityStage;
+import dev.weir.limit.internal.decision.Refusal;
+import dev.weir.web.internal.Checkpoint;
 import dev.weir.web.internal.HttpSupport;
-import dev.weir.web.internal.PathCall;
 import dev.weir.web.internal.PathRules;
-import dev.weir.web.internal.Refusal;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
@@ -14,7 +11,6 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import org.springframework.core.Ordered;
-import org.springframework.web.cors.CorsUtils;
 import org.springframework.web.filter.OncePerRequestFilter;
 
 /**
@@ -40,13 +36,13 @@ public final class ServletLimitFilter extends OncePerRequestFilter implements Or
 
     public ServletLimitFilter(
             PathRules all,
-            SecurityStage stage,
+            Checkpoint stage,
             HttpSupport http,
             ServletCors cors,
             ServletRefusals refusals,
             int securityOrder) {
         this.rules = all.at(stage);
-        this.outermost = stage == SecurityStage.BEFORE_SECURITY;
+        this.outermost = stage == Checkpoint.BEFORE_SECURITY;
         this.http = http;
         this.cors = cors;
         this.refusals = refusals;
@@ -74,8 +70,8 @@ public final class ServletLimitFilter extends OncePerRequestFilter implements Or
             throws ServletException, IOException {
         HttpServletResponse passedOn = reply.enter(request, response);
         try {
-            if (!rules.isEmpty() && isFirstDispatch(request) && !CorsUtils.isPreFlightRequest(request)) {
-                applyRules(request, response, reply);
+            if (isFirstDispatch(request)) {
+                reply.admit(rules, "", request, response);
             }
             chain.doFilter(request, passedOn);
         } catch (ServletException | RuntimeException ex) {
@@ -95,22 +91,6 @@ public final class ServletLimitFilter extends OncePerRequestFilter implements Or
     private static boolean isFirstDispatch(HttpServletRequest request) {
         return request.getDispatcherType() == DispatcherType.REQUEST
                 || request.getDispatcherType() == DispatcherType.FORWARD;
-    }
-
-    private void applyRules(HttpServletRequest request, HttpServletResponse response, ServletReply reply) {
-        PathCall call = rules.match(reply.caller(request));
-        if (call == null) {
-            return;
-        }
-        CallDecision decision = call.admitBlocking();
-        Futures.join(call.report(decision));
-        if (!decision.allowed()) {
-            throw decision.toException();
-        }
-        if (call.settles()) {
-            reply.whenResponseEnds(() ->
-                    call.settle(decision, reply.status(response), response.getHeaderNames(), response::getHeader));
-        }
     }
 
     @Override

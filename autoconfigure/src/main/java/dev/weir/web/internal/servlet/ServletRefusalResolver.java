@@ -1,8 +1,8 @@
 package dev.weir.web.internal.servlet;
 
+import dev.weir.limit.internal.decision.Refusal;
 import dev.weir.web.internal.ApplicationHandlers;
 import dev.weir.web.internal.HttpSupport;
-import dev.weir.web.internal.Refusal;
 import dev.weir.web.internal.servlet.ServletLimitFilter.ServletRefusals;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -23,6 +23,7 @@ public record ServletRefusalResolver(
     @Override
     public @Nullable ModelAndView resolveException(
             HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception ex) {
+        ServletReply.failed(request, ex);
         Refusal refusal = Refusal.of(ex);
         if (refusal == null || response.isCommitted() || handlers.claim(refusal, handler)) {
             return null;

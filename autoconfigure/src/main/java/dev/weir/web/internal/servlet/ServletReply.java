@@ -1,12 +1,19 @@
 package dev.weir.web.internal.servlet;
 
+import dev.weir.Caller;
+import dev.weir.CallerResolver;
 import dev.weir.internal.async.Futures;
+import dev.weir.internal.caller.CallerView;
+import dev.weir.limit.internal.admission.DefaultAdmission;
 import dev.weir.limit.internal.decision.CallDecision;
+import dev.weir.limit.internal.engine.Reply;
+import dev.weir.web.internal.HttpReply;
 import dev.weir.web.internal.HttpSupport;
-import dev.weir.web.internal.Reply;
+import dev.weir.web.internal.PathRules;
 import dev.weir.web.internal.caller.HttpCaller;
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
+import jakarta.servlet.DispatcherType;
 import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -14,19 +21,18 @@ import jakarta.servlet.http.HttpServletResponseWrapper;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.security.Principal;
-import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpHeaders;
+import org.springframework.web.cors.CorsUtils;
+import reactor.util.context.Context;
 
 /**
  * What limits add to one servlet response. A response is not thread-safe, so headers from a decision on another thread
  * are set only when the body is about to be written.
  */
-final class ServletReply extends Reply {
-
-    private static final String ATTRIBUTE = ServletReply.class.getName();
+public final class ServletReply extends HttpReply implements CallerResolver {
 
     private final HttpSupport http;
 
@@ -37,7 +43,6 @@ final class ServletReply extends Reply {
     /** The request, once it goes on asynchronously. */
     private volatile @Nullable HttpServletRequest continued;
 
-    private volatile boolean crossOrigin;
     private volatile boolean threw;
 
     private ServletReply(@Nullable HttpServletResponse response, HttpSupport http) {
@@ -46,7 +51,8 @@ final class ServletReply extends Reply {
         this.response = response;
     }
 
-    static ServletReply of(HttpServletRequest request, @Nullable HttpServletResponse response, HttpSupport http) {
+    public static ServletReply of(
+            HttpServletRequest request, @Nullable HttpServletResponse response, HttpSupport http) {
         if (request.getAttribute(ATTRIBUTE) instanceof ServletReply known) {
             return known;
         }
@@ -56,8 +62,44 @@ final class ServletReply extends Reply {
     }
 
     HttpCaller caller(HttpServletRequest request) {
-        return new HttpCaller(
-                new ServletRequestView(request, http.proxies(), () -> principal(request)), this, http.identities());
+        return new ServletCaller(request, http.proxies(), () -> principal(request), this);
+    }
+
+    /** Gives the caller to code that has the request's attributes, but is not on its thread. */
+    @Override
+    public @Nullable Caller currentCaller() {
+        HttpServletRequest request = innermost;
+        return request == null ? null : caller(request);
+    }
+
+    /** Lets the request in under those of the rules that it matches, or throws the refusal. */
+    public void admit(PathRules rules, String route, HttpServletRequest request, HttpServletResponse target) {
+        if (rules.isEmpty() || CorsUtils.isPreFlightRequest(request)) {
+            return;
+        }
+        HttpCaller caller = caller(request);
+        PathRules.Matches matches = rules.match(route, caller.method(), caller.sentPath());
+        if (matches.isEmpty()) {
+            return;
+        }
+        CallerView view = matches.useIdentity()
+                ? http.callers().view(caller)
+                : http.callers().withoutIdentity(caller);
+        DefaultAdmission admission = http.limits()
+                .admitBlocking(matches.calls(view, Context.empty()))
+                .orThrow();
+        if (matches.haveFinalCost()) {
+            whenResponseEnds(
+                    () -> admission.finish(response(status(target), target.getHeaderNames(), target::getHeader), null));
+        }
+    }
+
+    /** Notes the exception that ends the response. */
+    static void failed(HttpServletRequest request, Throwable failure) {
+        if (request.getAttribute(ATTRIBUTE) instanceof ServletReply reply
+                && request.getDispatcherType() == DispatcherType.ASYNC) {
+            reply.fail(failure);
+        }
     }
 
     /** Only a request that has passed Weir's filter is seen to end. */
@@ -91,7 +133,7 @@ final class ServletReply extends Reply {
     /** Starts a dispatch on this thread, and returns the response to pass on. */
     HttpServletResponse enter(HttpServletRequest request, HttpServletResponse dispatched) {
         innermost = request;
-        crossOrigin = request.getHeader(HttpHeaders.ORIGIN) != null;
+
         owner = Thread.currentThread();
         writeHeaders();
         return new HttpServletResponseWrapper(dispatched) {
@@ -131,7 +173,7 @@ final class ServletReply extends Reply {
     }
 
     /** Returns the status that the caller gets. A container answers an exception that reaches it with 500. */
-    int status(HttpServletResponse target) {
+    private int status(HttpServletResponse target) {
         return threw && !target.isCommitted() ? HttpServletResponse.SC_INTERNAL_SERVER_ERROR : target.getStatus();
     }
 
@@ -148,7 +190,7 @@ final class ServletReply extends Reply {
 
     private void writeHeaders() {
         if (response != null && !response.isCommitted()) {
-            headers().write(response::setHeader, crossOrigin ? response::getHeaders : name -> List.of());
+            headers().write(response::setHeader, response::getHeaders);
         }
     }
 
@@ -164,7 +206,11 @@ final class ServletReply extends Reply {
         public void onTimeout(AsyncEvent event) {}
 
         @Override
-        public void onError(AsyncEvent event) {}
+        @SuppressWarnings("FutureReturnValueIgnored")
+        public void onError(AsyncEvent event) {
+            reply.fail(new CancellationException());
+            reply.end(); // Tomcat does not always go on to onComplete after a hang-up.
+        }
 
         @Override
         public void onStartAsync(AsyncEvent event) {

@@ -1,6 +1,7 @@
 package dev.weir.web.internal.servlet;
 
-import dev.weir.internal.aop.Caller;
+import dev.weir.Caller;
+import dev.weir.CallerResolver;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,7 +24,7 @@ import reactor.util.context.Context;
  * Gives the coroutine of a {@code suspend} handler in Spring MVC its caller. The request is a thread-local there, which the
  * coroutine leaves behind when it first suspends.
  */
-public record SuspendingHandlers(Caller.Source callers) implements BeanPostProcessor {
+public record SuspendingHandlers(CallerResolver callers) implements BeanPostProcessor {
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
@@ -41,7 +42,7 @@ public record SuspendingHandlers(Caller.Source callers) implements BeanPostProce
     }
 
     /** Stands before the handler that subscribes to the coroutine, which Spring has made a {@code Mono} or a {@code Flux}. */
-    private record WithCaller(HandlerMethodReturnValueHandler subscriber, Caller.Source callers)
+    private record WithCaller(HandlerMethodReturnValueHandler subscriber, CallerResolver callers)
             implements HandlerMethodReturnValueHandler {
 
         @Override
@@ -64,9 +65,9 @@ public record SuspendingHandlers(Caller.Source callers) implements BeanPostProce
 
         /** The caller is forgotten at the end, as a background refresh keeps the context and servers reuse a request. */
         private @Nullable Object withCaller(@Nullable Object coroutine) {
-            AtomicReference<@Nullable Caller> caller = new AtomicReference<>(callers.current());
+            AtomicReference<@Nullable Caller> caller = new AtomicReference<>(callers.currentCaller());
             Runnable forget = () -> caller.set(null);
-            Context context = Context.of(Caller.Source.class, (Caller.Source) caller::get);
+            Context context = Context.of(CallerResolver.class, (CallerResolver) caller::get);
             if (coroutine instanceof Mono<?> mono) {
                 return mono.doOnTerminate(forget).doOnCancel(forget).contextWrite(context);
             }

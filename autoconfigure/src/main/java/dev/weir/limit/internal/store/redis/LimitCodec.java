@@ -57,8 +57,8 @@ public record LimitCodec(LimitClock clock) {
                         | (request.of().inClear() ? IF_IN_USE : 0)))
                 .putDouble((double) clock.forScript())
                 .putDouble((double) spec.size())
-                .putDouble((double) spec.count())
-                .putDouble((double) spec.periodMicros())
+                .putDouble((double) spec.count() / spec.countUnit())
+                .putDouble((double) spec.periodMicros() / spec.countUnit())
                 .putDouble((double) cost)
                 .putDouble((double) request.maxWaitMicros());
         if (calendar) {

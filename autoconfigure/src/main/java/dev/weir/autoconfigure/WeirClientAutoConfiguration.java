@@ -1,0 +1,91 @@
+package dev.weir.autoconfigure;
+
+import dev.weir.autoconfigure.internal.boot.HttpServiceGroups;
+import dev.weir.autoconfigure.internal.settings.WeirEnabled;
+import dev.weir.autoconfigure.internal.settings.WeirSettings;
+import dev.weir.internal.async.Continuations;
+import dev.weir.internal.caller.Callers;
+import dev.weir.limit.internal.admission.CallerLimits;
+import dev.weir.limit.internal.registry.LimitRegistry;
+import dev.weir.protocols.internal.client.ClientBeans;
+import dev.weir.protocols.internal.client.LimitExchangeFilter;
+import dev.weir.protocols.internal.client.LimitInterceptor;
+import dev.weir.protocols.internal.client.OutgoingLimits;
+import dev.weir.web.internal.Checkpoint;
+import dev.weir.web.internal.PathRules;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.restclient.RestTemplateCustomizer;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.web.client.RestClient;
+import org.springframework.web.reactive.function.client.WebClient;
+
+/** Applies {@code urls} to the application's HTTP clients. A client finds its limits on first use, as it may be made before them. */
+@AutoConfiguration(after = WeirLimitAutoConfiguration.class)
+@Conditional(WeirEnabled.class)
+@ConditionalOnClass(RestClient.class)
+@Import(HttpServiceGroups.class)
+public final class WeirClientAutoConfiguration {
+
+    WeirClientAutoConfiguration() {}
+
+    /** All the rules that select requests, incoming ones too. It is never lazy, so that the start-up checks see its mistakes. */
+    @Bean
+    @Lazy(false)
+    PathRules weirPaths(LimitRegistry registry, CallerLimits limits, WeirSettings settings) {
+        return PathRules.of(registry, limits, settings.problems());
+    }
+
+    @Bean
+    OutgoingLimits weirOutgoingLimits(
+            PathRules rules, CallerLimits limits, Callers callers, Continuations continuations) {
+        return new OutgoingLimits(rules.at(Checkpoint.OUTGOING), limits, callers, continuations);
+    }
+
+    @Bean
+    static ClientBeans<RestClient, RestClient.Builder> weirRestClients(BeanFactory beans) {
+        LimitInterceptor interceptor = new LimitInterceptor(OutgoingLimits.in(beans));
+        return new ClientBeans<>(
+                RestClient.class,
+                RestClient.Builder.class,
+                client -> interceptor.addTo(client.mutate()).build(),
+                interceptor::addTo,
+                () -> OutgoingLimits.areSetIn(beans));
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(WebClient.class)
+    static class WebClients {
+
+        @Bean
+        static ClientBeans<WebClient, WebClient.Builder> weirWebClients(BeanFactory beans) {
+            LimitExchangeFilter filter = new LimitExchangeFilter(OutgoingLimits.in(beans));
+            return new ClientBeans<>(
+                    WebClient.class,
+                    WebClient.Builder.class,
+                    client -> filter.addTo(client.mutate()).build(),
+                    filter::addTo,
+                    () -> OutgoingLimits.areSetIn(beans));
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(RestTemplateCustomizer.class)
+    @SuppressWarnings({"deprecation", "removal"}) // Applications still use RestTemplate.
+    static class RestTemplates {
+
+        @Bean
+        RestTemplateCustomizer weirRestTemplates(BeanFactory beans) {
+            return template -> {
+                if (OutgoingLimits.areSetIn(beans)) {
+                    template.getInterceptors().add(new LimitInterceptor(OutgoingLimits.in(beans)));
+                }
+            };
+        }
+    }
+}

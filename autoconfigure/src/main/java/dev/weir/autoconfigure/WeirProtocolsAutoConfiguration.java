@@ -1,0 +1,136 @@
+package dev.weir.autoconfigure;
+
+import dev.weir.autoconfigure.internal.settings.WeirEnabled;
+import dev.weir.autoconfigure.internal.settings.WeirSettings;
+import dev.weir.internal.caller.Callers;
+import dev.weir.internal.config.Network;
+import dev.weir.limit.internal.engine.Admissions;
+import dev.weir.limit.internal.registry.LimitRegistry;
+import dev.weir.protocols.internal.gateway.ReactiveRouteFilter;
+import dev.weir.protocols.internal.gateway.RouteNames;
+import dev.weir.protocols.internal.gateway.ServletRouteFilter;
+import dev.weir.protocols.internal.graphql.GraphQlCallers;
+import dev.weir.protocols.internal.graphql.GraphQlRefusals;
+import dev.weir.protocols.internal.grpc.GrpcCaller;
+import dev.weir.protocols.internal.grpc.GrpcInterceptor;
+import dev.weir.protocols.internal.stomp.StompCallers;
+import dev.weir.protocols.internal.stomp.StompRefusals;
+import dev.weir.web.internal.Checkpoint;
+import dev.weir.web.internal.HttpSupport;
+import dev.weir.web.internal.PathRules;
+import dev.weir.web.internal.caller.TrustedProxies;
+import java.util.List;
+import java.util.stream.Stream;
+import org.springframework.beans.factory.InitializingBean;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.core.annotation.Order;
+import org.springframework.graphql.server.WebGraphQlInterceptor;
+import org.springframework.grpc.server.GlobalServerInterceptor;
+import org.springframework.messaging.simp.SimpMessageType;
+import org.springframework.util.ClassUtils;
+import org.springframework.web.socket.config.annotation.WebSocketMessageBrokerConfigurer;
+
+/** Brings limits to gRPC, GraphQL, STOMP and Spring Cloud Gateway, each where its library is on the classpath. */
+@AutoConfiguration(after = WeirWebAutoConfiguration.class)
+@Conditional(WeirEnabled.class)
+public final class WeirProtocolsAutoConfiguration {
+
+    private static final String REACTIVE_GATEWAY = "org.springframework.cloud.gateway.filter.GlobalFilter";
+    private static final String SERVLET_GATEWAY = "org.springframework.cloud.gateway.server.mvc.common.MvcUtils";
+
+    WeirProtocolsAutoConfiguration() {}
+
+    /** Never lazy, so that the start-up checks see its mistakes. */
+    @Bean
+    @Lazy(false)
+    @ConditionalOnWebApplication
+    InitializingBean weirRoutesCheck(
+            LimitRegistry registry, WeirSettings settings, ConfigurableApplicationContext context) {
+        boolean hasGateway = Stream.of(REACTIVE_GATEWAY, SERVLET_GATEWAY)
+                .anyMatch(name -> ClassUtils.isPresent(name, context.getClassLoader()));
+        return () -> RouteNames.check(registry, hasGateway, context, settings.problems());
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "io.grpc.ServerInterceptor")
+    static class GrpcServer {
+
+        @Bean
+        @GlobalServerInterceptor
+        GrpcInterceptor weirGrpcInterceptor(Callers callers, Admissions admissions, WeirSettings settings) {
+            List<Network> proxies = settings.properties().http().proxyNetworks(settings.problems());
+            return new GrpcInterceptor(callers, admissions, new TrustedProxies(proxies, false));
+        }
+
+        /** Ahead of the servlet's, as an in-process call may run on a request's thread. */
+        @Bean
+        @Order(0)
+        GrpcCaller.Resolver weirGrpcCallers() {
+            return new GrpcCaller.Resolver();
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication
+    @ConditionalOnClass(WebGraphQlInterceptor.class)
+    static class GraphQl {
+
+        @Bean
+        GraphQlCallers weirGraphQlCallers(Callers callers) {
+            return new GraphQlCallers(callers);
+        }
+
+        @Bean
+        GraphQlRefusals weirGraphQlRefusals(ListableBeanFactory beans) {
+            return new GraphQlRefusals(beans);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+    @ConditionalOnClass({WebSocketMessageBrokerConfigurer.class, SimpMessageType.class})
+    static class Stomp {
+
+        @Bean
+        StompCallers weirStompCallers() {
+            return new StompCallers();
+        }
+
+        @Bean
+        @ConditionalOnBean(name = "clientOutboundChannel")
+        StompRefusals weirStompRefusals(ListableBeanFactory beans) {
+            return new StompRefusals(beans);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    @ConditionalOnClass(name = REACTIVE_GATEWAY)
+    static class ReactiveGateway {
+
+        @Bean
+        ReactiveRouteFilter weirRouteFilter(PathRules rules, HttpSupport http) {
+            return new ReactiveRouteFilter(rules.at(Checkpoint.ROUTE), http);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+    @ConditionalOnClass(name = SERVLET_GATEWAY)
+    static class ServletGateway {
+
+        @Bean
+        ServletRouteFilter weirRouteFilter(PathRules rules, HttpSupport http) {
+            return new ServletRouteFilter(rules.at(Checkpoint.ROUTE), http);
+        }
+    }
+}

@@ -1,0 +1,35 @@
+package dev.weir.limit.internal.admission;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.weir.internal.async.Continuations;
+import dev.weir.internal.expression.Expr;
+import dev.weir.limit.internal.decision.CallDecision;
+import dev.weir.limit.internal.engine.Admissions;
+import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.registry.LimitControls;
+import dev.weir.limit.internal.registry.LimitRule;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import reactor.util.context.ContextView;
+
+/** What a limited call needs from its start to its end, whether it has an annotation or only a caller. */
+public record CallServices(
+        Admissions admissions, LimitControls controls, Continuations continuations, UnreleasedDecisions unreleased) {
+
+    /** Runs a step that evaluates the rules' expressions. If they may block, it does not run on an event loop. */
+    public <T> CompletableFuture<T> evaluate(List<LimitRule> rules, ContextView context, Supplier<T> step) {
+        return LimitRule.anyUses(rules, Expr.Input.WAITING)
+                ? continuations.offEventLoop(context, step)
+                : completedFuture(step.get());
+    }
+
+    /** Returns the pause before a refused call asks again, or null if it gives up. */
+    public @Nullable CompletableFuture<Boolean> pauseAfter(
+            CallDecision decision, List<LimitRule> rules, boolean inDelivery) {
+        NamedLimit awaited = decision.allowed() ? null : LimitRule.awaitedAfter(decision, rules, inDelivery);
+        return awaited == null ? null : admissions.pause(awaited);
+    }
+}

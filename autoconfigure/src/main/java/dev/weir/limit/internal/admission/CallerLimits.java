@@ -1,0 +1,215 @@
+package dev.weir.limit.internal.admission;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.weir.Caller;
+import dev.weir.internal.aop.Call;
+import dev.weir.internal.async.Futures;
+import dev.weir.internal.async.Threads;
+import dev.weir.internal.caller.Callers;
+import dev.weir.internal.config.Problems;
+import dev.weir.internal.expression.AttributeReader;
+import dev.weir.internal.expression.Expressions;
+import dev.weir.internal.key.KeyEncoder;
+import dev.weir.limit.internal.decision.CallDecision;
+import dev.weir.limit.internal.decision.PermitRequest;
+import dev.weir.limit.internal.engine.Admissions;
+import dev.weir.limit.internal.engine.Reply;
+import dev.weir.limit.internal.model.LimitDefinition;
+import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.registry.LimitRule;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+import reactor.util.context.Context;
+
+/**
+ * Lets a caller in under limits that the properties define. It is the way in for all that has no annotation: path rules,
+ * routes, outgoing requests and {@link RateLimiters#admit}.
+ */
+@SuppressWarnings(
+        "FutureReturnValueIgnored") // Each callback completes the answer, or gives up the permits of a call that gets
+// none.
+public final class CallerLimits {
+
+    private final CallServices services;
+
+    private final Expressions expressions;
+    private final KeyEncoder keys;
+    private final Callers callers;
+    private final Map<NamedLimit, LimitRule> rules = new ConcurrentHashMap<>();
+
+    public CallerLimits(CallServices services, Expressions expressions, KeyEncoder keys, Callers callers) {
+        this.services = services;
+
+        this.expressions = expressions;
+        this.keys = keys;
+        this.callers = callers;
+    }
+
+    /** Reads a limit's properties, and notes their mistakes. */
+    public LimitRule rule(NamedLimit limit, Problems problems) {
+        AttributeReader reader = new AttributeReader(expressions, "weir.limits." + limit.name(), null, problems);
+        return new LimitRule(limit, limit.definition().settings(), reader, keys);
+    }
+
+    /** Returns what each limit's expressions see of a caller. Call it on the caller's thread. */
+    public Map<LimitRule, Call> calls(Caller caller, List<NamedLimit> limits) {
+        List<LimitRule> named = limits.stream()
+                .map(limit -> rules.computeIfAbsent(limit, this::checkedRule))
+                .toList();
+        Call call = new Call(new Object[0], callers.view(caller), Context.empty());
+        Map<LimitRule, Call> calls = new LinkedHashMap<>();
+        named.forEach(rule -> calls.put(rule, call));
+        return calls;
+    }
+
+    private LimitRule checkedRule(NamedLimit limit) {
+        LimitDefinition definition = limit.definition();
+        if (definition.settings().key() == null
+                && definition.methods().values().stream().anyMatch(method -> method.key() != null)) {
+            throw new IllegalArgumentException(
+                    "Only its annotations give limit '%1$s' a key. Set weir.limits.%1$s.key".formatted(limit.name()));
+        }
+        Problems problems = new Problems();
+        LimitRule rule = rule(limit, problems);
+        problems.throwIfAny();
+        return rule;
+    }
+
+    /** Blocks until the call is allowed or refused. It takes one rule or more. */
+    public DefaultAdmission admitBlocking(Map<LimitRule, Call> calls) {
+        Attempt attempt = new Attempt(calls);
+        while (true) {
+            List<PermitRequest> asked = attempt.requests();
+            List<PermitRequest> owed = attempt.owed(asked);
+            CallDecision decision = owed.isEmpty() ? attempt.unlimited() : decideBlocking(owed);
+            CompletableFuture<Boolean> pause = attempt.pauseAfter(decision);
+            if (pause == null) {
+                return Futures.join(attempt.open(asked, decision));
+            }
+            Admissions.await(pause);
+        }
+    }
+
+    private CallDecision decideBlocking(List<PermitRequest> requests) {
+        if (PermitRequest.anyNeedsStore(requests)) {
+            Threads.requireBlockingAllowed("Limit '" + requests.get(0).limit().name() + "'");
+        }
+        try {
+            return services.admissions().admitBlocking(requests);
+        } catch (RuntimeException ex) {
+            services.admissions().release(requests);
+            throw ex;
+        }
+    }
+
+    /** Completes when the call is allowed or refused: at once, or else on the executor. Cancelling it ends a wait. */
+    public CompletableFuture<DefaultAdmission> admit(Map<LimitRule, Call> calls, Executor executor) {
+        CompletableFuture<?> abandoned = new CompletableFuture<>();
+        CompletableFuture<DefaultAdmission> answer =
+                Futures.handOver(ask(new Attempt(calls), executor, abandoned), () -> executor);
+        answer.whenComplete((admission, failure) -> {
+            if (failure != null) {
+                abandoned.cancel(false);
+            }
+        });
+        return answer;
+    }
+
+    /** {@code abandoned} is cancelled if the caller gets no answer, and so cannot end the call. */
+    private CompletableFuture<DefaultAdmission> ask(
+            Attempt attempt, Executor executor, CompletableFuture<?> abandoned) {
+        return Futures.start(() -> services.evaluate(attempt.rules, attempt.first.context(), attempt::requests))
+                .thenCompose(asked -> decide(attempt, attempt.owed(asked), abandoned)
+                        .thenCompose(decision -> {
+                            CompletableFuture<Boolean> pause = attempt.pauseAfter(decision);
+                            if (pause == null) {
+                                return attempt.open(asked, decision);
+                            }
+                            Futures.cancelling(abandoned, pause);
+                            return pause.thenComposeAsync(over -> ask(attempt, executor, abandoned), executor);
+                        }));
+    }
+
+    private CompletableFuture<CallDecision> decide(
+            Attempt attempt, List<PermitRequest> owed, CompletableFuture<?> abandoned) {
+        if (owed.isEmpty()) {
+            return completedFuture(attempt.unlimited());
+        }
+        CompletableFuture<CallDecision> decided = services.admissions().admit(owed);
+        abandoned.whenComplete((never, cancelled) -> {
+            decided.cancel(false);
+            services.admissions().release(owed);
+        });
+        return decided;
+    }
+
+    /** One call on its way in. It is made on the caller's thread. */
+    private final class Attempt {
+
+        final List<LimitRule> rules;
+        final Call first;
+        private final Map<LimitRule, Call> calls;
+        private final @Nullable Reply reply;
+        private final @Nullable Prepaid prepaid;
+        private final boolean inDelivery;
+
+        Attempt(Map<LimitRule, Call> calls) {
+            this.calls = calls;
+            this.rules = List.copyOf(calls.keySet());
+            this.first = calls.values().iterator().next();
+            this.reply = Reply.of(first.caller());
+            this.prepaid = reply == null ? Prepaid.current(first.context()) : null;
+            this.inDelivery = reply == null && LimitRule.isInDelivery(rules);
+        }
+
+        List<PermitRequest> requests() {
+            List<PermitRequest> requests = new ArrayList<>();
+            calls.forEach((rule, call) ->
+                    rule.addRequests(requests, call, services.admissions().hasListeners(), inDelivery));
+            return requests;
+        }
+
+        List<PermitRequest> owed(List<PermitRequest> asked) {
+            return prepaid == null ? asked : prepaid.deductFrom(asked);
+        }
+
+        CallDecision unlimited() {
+            return new CallDecision(rules.get(0).limit().name());
+        }
+
+        @Nullable
+        CompletableFuture<Boolean> pauseAfter(CallDecision decision) {
+            return services.pauseAfter(decision, rules, inDelivery);
+        }
+
+        /** Tells the reply of the decision. If that is a refusal, what earlier rules charged the request is refunded. */
+        CompletableFuture<DefaultAdmission> open(List<PermitRequest> asked, CallDecision decision) {
+            Settlement settlement =
+                    new Settlement(services, rules, rule -> Objects.requireNonNull(calls.get(rule)), asked);
+            DefaultAdmission admission = new DefaultAdmission(services, decision, settlement, reply);
+            if (reply != null) {
+                reply.receive(decision);
+                if (!decision.allowed()) {
+                    return reply.charges().refund().thenApply(refunded -> admission);
+                }
+                reply.charges().add(decision);
+            }
+            if (decision.allowed() && PermitRequest.anyHasPermit(asked)) {
+                if (reply == null) {
+                    services.unreleased().watch(null, decision);
+                } else if (!reply.releaseAtEnd(decision.requests())) {
+                    services.admissions().release(decision.requests());
+                }
+            }
+            return completedFuture(admission);
+        }
+    }
+}

@@ -1,0 +1,86 @@
+package dev.weir.protocols.internal.client;
+
+import dev.weir.internal.aop.Call;
+import dev.weir.internal.caller.CallerView;
+import dev.weir.internal.caller.Callers;
+import dev.weir.limit.internal.admission.DefaultAdmission;
+import dev.weir.limit.internal.admission.VendorResponses;
+import dev.weir.web.internal.PathRules;
+import dev.weir.web.internal.reactive.ReactiveReply;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import org.springframework.http.HttpHeaders;
+import org.springframework.web.reactive.function.client.ClientRequest;
+import org.springframework.web.reactive.function.client.ClientResponse;
+import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
+import org.springframework.web.reactive.function.client.ExchangeFunction;
+import org.springframework.web.reactive.function.client.WebClient;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Applies {@code urls} to each request of a {@code WebClient}, and so to each subscription. */
+@SuppressWarnings(
+        "FutureReturnValueIgnored") // Ending a call never fails, and a subscriber that has left does not wait for it.
+public record LimitExchangeFilter(Supplier<OutgoingLimits> limits) implements ExchangeFilterFunction {
+
+    /** Makes this the last filter, so that it sees each attempt of one that retries. */
+    public WebClient.Builder addTo(WebClient.Builder builder) {
+        return builder.filters(all -> {
+            all.removeIf(LimitExchangeFilter.class::isInstance);
+            all.add(this);
+        });
+    }
+
+    @Override
+    public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction next) {
+        OutgoingLimits outgoing = limits.get();
+        PathRules.Matches matches = OutgoingRequest.match(outgoing.rules(), request.method(), request.url());
+        if (matches.isEmpty()) {
+            return next.exchange(request);
+        }
+        Callers callers = outgoing.callers();
+        CallerView ofThread = callers.current(); // A retry subscribes on another thread.
+        return Mono.deferContextual(context -> {
+                    CallerView known = callers.view(new OutgoingRequest(
+                            request.method(), request.url(), request.headers(), callers.in(context, ofThread)));
+                    Mono<CallerView> user = matches.useIdentity() && known.principal() == null
+                            ? callers.signedIn(context, known)
+                            : Mono.empty();
+                    return user.defaultIfEmpty(known)
+                            .flatMap(caller -> Mono.fromFuture(outgoing.limits()
+                                    .admit(
+                                            matches.calls(caller, context),
+                                            outgoing.continuations().capture())));
+                })
+                .flatMap(admission -> send(admission.orThrow(), request, next));
+    }
+
+    private static Mono<ClientResponse> send(DefaultAdmission admission, ClientRequest request, ExchangeFunction next) {
+        AtomicBoolean answered = new AtomicBoolean();
+        return Mono.defer(() -> next.exchange(request))
+                .flatMap(response -> received(admission, response))
+                .doOnNext(response -> answered.set(true))
+                .onErrorResume(failure ->
+                        ReactiveReply.after(admission.finish(null, null)).then(Mono.error(failure)))
+                .doFinally(signal -> {
+                    if (!answered.get()) {
+                        admission.finish(null, null);
+                    }
+                });
+    }
+
+    /** A permit lasts until the body has ended. */
+    private static Mono<ClientResponse> received(DefaultAdmission admission, ClientResponse response) {
+        HttpHeaders headers = response.headers().asHttpHeaders();
+        Call.Response result = OutgoingRequest.response(response.statusCode(), headers);
+        Mono<Void> paused =
+                ReactiveReply.after(admission.pause(VendorResponses.pauseAskedBy(result.status(), headers)));
+        Mono<Void> end = Mono.defer(() -> ReactiveReply.after(admission.finish(result, null)));
+        if (!admission.holdsPermit()) {
+            return paused.then(end).thenReturn(response);
+        }
+        return paused.thenReturn(response.mutate()
+                .body(body -> Flux.usingWhen(Mono.just(body), same -> body, same -> end))
+                .build());
+    }
+}

@@ -1,0 +1,10 @@
+package dev.weir.protocols;
+
+import org.springframework.boot.WebApplicationType;
+
+class GatewayOnMvcTest extends GatewayContract {
+
+    GatewayOnMvcTest() {
+        super(WebApplicationType.SERVLET);
+    }
+}
