@@ -151,7 +151,9 @@ class OutboundTest {
         relay.cut();
 
         int allowed = 0;
-        for (int turn = 0; turn < 20; turn++) { allowed += calls(two.get(0), 2) + calls(two.get(1), 2); clock.advance(Duration.ofMillis(1200)); // A second and its headroom.
+        for (int turn = 0; turn < 20; turn++) {
+            allowed += calls(two.get(0), 2) + calls(two.get(1), 2);
+            clock.advance(Duration.ofMillis(1200)); // A second and its headroom.
         }
 
         assertThat(allowed).isEqualTo(20);

@@ -37,7 +37,8 @@ class WaitingTest {
                 rate = "5/s",
                 capacity = "15",
                 algorithm = Algorithm.LEAKY_BUCKET,
-                maxWait = "4s", outbound = true,
+                maxWait = "4s",
+                outbound = true,
                 fallbackMethod = "busy")
         CompletableFuture<String> call(Queue<Long> starts) {
             starts.add(System.nanoTime());
@@ -73,7 +74,8 @@ class WaitingTest {
         List<Long> sorted = starts.stream().sorted().toList();
         assertThat(sorted).hasSize(15);
         for (int i = 0; i < sorted.size(); i++) {
-            assertThat(Duration.ofNanos(sorted.get(i) - begin)).isGreaterThanOrEqualTo(ofMillis(240L * i)); // With headroom.
+            assertThat(Duration.ofNanos(sorted.get(i) - begin))
+                    .isGreaterThanOrEqualTo(ofMillis(240L * i)); // With headroom.
         }
     }
 

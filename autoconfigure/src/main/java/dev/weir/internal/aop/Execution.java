@@ -208,8 +208,10 @@ public final class Execution {
         }
         CompletableFuture<@Nullable Object> end = new CompletableFuture<>();
         AtomicReference<@Nullable Object> last = new AtomicReference<>();
-        elements.complete(Flux.from(publisher).contextWrite(more).hide() // A fused operator would throw a fatal error again.
-.transform(watcher)
+        elements.complete(Flux.from(publisher)
+                .contextWrite(more)
+                .hide() // A fused operator would throw a fatal error again.
+                .transform(watcher)
                 .doOnNext(last::set)
                 .doOnComplete(() -> end.complete(last.get()))
                 .doOnError(end::completeExceptionally)

@@ -1,28 +1,28 @@
 package dev.weir.protocols.benchmark;
 
-import java.util.ArrayList;
-import org.springframework.boot.autoconfigure.AutoConfiguration;
-import org.springframework.boot.Banner;
-import org.springframework.context.annotation.Bean;
-import java.util.stream.Collectors;
-import java.time.Duration;
-import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import dev.weir.testing.TestRedis;
 import java.io.IOException;
-import org.springframework.boot.context.annotation.ImportCandidates;
 import java.net.InetAddress;
-import java.util.stream.IntStream;
-import org.springframework.cloud.gateway.filter.ratelimit.KeyResolver;
+import java.net.Socket;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import reactor.core.publisher.Mono;
-import java.nio.file.Path;
-import org.springframework.boot.builder.SpringApplicationBuilder;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import dev.weir.testing.TestRedis;
-import org.springframework.boot.WebApplicationType;
-import java.net.Socket;
-import java.util.EnumMap;
 import org.awaitility.Awaitility;
+import org.springframework.boot.Banner;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.context.annotation.ImportCandidates;
+import org.springframework.cloud.gateway.filter.ratelimit.KeyResolver;
+import org.springframework.context.annotation.Bean;
+import reactor.core.publisher.Mono;
 
 /** Runs three gateways, each in a JVM of its own, and loads them in turn. The argument is the number of rounds. */
 public final class GatewayBenchmark {
@@ -39,12 +39,15 @@ public final class GatewayBenchmark {
 
         @Bean
         KeyResolver customer() {
-            return exchange -> Mono.justOrEmpty(exchange.getRequest().getHeaders().getFirst("X-Customer"));
+            return exchange ->
+                    Mono.justOrEmpty(exchange.getRequest().getHeaders().getFirst("X-Customer"));
         }
 
         public static void main(String[] args) {
             String unused = ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
-                    .filter(name -> name.matches("org.*\\.(grpc|graphql|security|actuate|health|micrometer|tomcat|mvc)\\..*|.*(Observation|ClassPathWarning).*"))
+                    .filter(
+                            name -> name.matches(
+                                    "org.*\\.(grpc|graphql|security|actuate|health|micrometer|tomcat|mvc)\\..*|.*(Observation|ClassPathWarning).*"))
                     .collect(Collectors.joining(","));
             new SpringApplicationBuilder(Gateway.class)
                     .web(WebApplicationType.REACTIVE)
@@ -85,7 +88,8 @@ public final class GatewayBenchmark {
         Map<Limiter, Integer> ports = new EnumMap<>(Limiter.class);
         Map<Limiter, List<Double>> rates = new EnumMap<>(Limiter.class);
         List<Process> gateways = new ArrayList<>();
-        try (TestRedis redis = TestRedis.start(); Traffic traffic = new Traffic()) {
+        try (TestRedis redis = TestRedis.start();
+                Traffic traffic = new Traffic()) {
             for (Limiter limiter : Limiter.values()) {
                 ports.put(limiter, TestRedis.freePort());
                 gateways.add(start(limiter, ports.get(limiter), traffic.backendPort(), redis));
@@ -95,7 +99,8 @@ public final class GatewayBenchmark {
                     double rate = traffic.load(ports.get(limiter), CONNECTIONS, TURN, limiter.header);
                     System.out.printf("round %d, %s: %.0f requests/s%n", round, limiter, rate);
                     if (round >= 0) {
-                        rates.computeIfAbsent(limiter, first -> new ArrayList<>()).add(rate);
+                        rates.computeIfAbsent(limiter, first -> new ArrayList<>())
+                                .add(rate);
                     }
                 }
             }
@@ -104,7 +109,8 @@ public final class GatewayBenchmark {
         }
         rates.forEach((limiter, each) -> System.out.println(limiter + ": " + summary("%.0f", each)));
         List<Double> ratios = IntStream.range(0, rounds)
-                .mapToObj(round -> rates.get(Limiter.WEIR).get(round) / rates.get(Limiter.REDIS_RATE_LIMITER).get(round))
+                .mapToObj(round -> rates.get(Limiter.WEIR).get(round)
+                        / rates.get(Limiter.REDIS_RATE_LIMITER).get(round))
                 .toList();
         System.out.println("Weir over RedisRateLimiter, round by round: " + summary("%.2f", ratios));
     }
@@ -133,6 +139,7 @@ public final class GatewayBenchmark {
 
     private static String summary(String format, List<Double> values) {
         List<String> sorted = values.stream().sorted().map(format::formatted).toList();
-        return "median %s, from %s to %s".formatted(sorted.get(sorted.size() / 2), sorted.get(0), sorted.get(sorted.size() - 1));
+        return "median %s, from %s to %s"
+                .formatted(sorted.get(sorted.size() / 2), sorted.get(0), sorted.get(sorted.size() - 1));
     }
 }

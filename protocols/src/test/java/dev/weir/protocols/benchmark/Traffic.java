@@ -1,23 +1,25 @@
 package dev.weir.protocols.benchmark;
 
-import org.springframework.util.Assert;
-import java.nio.ByteBuffer;
-import java.time.Duration;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.charset.StandardCharsets;
-import java.net.StandardSocketOptions;
+import java.time.Duration;
+import org.springframework.util.Assert;
+
 /** The clients and the backend of a gateway, on one thread, so that they take little of the machine. */
 final class Traffic implements AutoCloseable {
 
     private static final int CUSTOMERS = 1000;
     private static final String BODY = "{\"order\":7}";
-    private static final String RESPONSE = "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: " + BODY.length() + "\r\n\r\n" + BODY;
+    private static final String RESPONSE =
+            "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: " + BODY.length() + "\r\n\r\n" + BODY;
 
     /** One connection, and what has come of its next message. */
     private record Peer(boolean isClient, StringBuilder read) {}
@@ -29,7 +31,9 @@ final class Traffic implements AutoCloseable {
     private int openClients;
 
     Traffic() throws IOException {
-        backend.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 1000).configureBlocking(false).register(selector, SelectionKey.OP_ACCEPT);
+        backend.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 1000)
+                .configureBlocking(false)
+                .register(selector, SelectionKey.OP_ACCEPT);
     }
 
     int backendPort() {
@@ -64,7 +68,9 @@ final class Traffic implements AutoCloseable {
             channel.close();
             return;
         }
-        String message = peer.read().append(new String(buffer.array(), 0, buffer.position(), StandardCharsets.ISO_8859_1)).toString();
+        String message = peer.read()
+                .append(new String(buffer.array(), 0, buffer.position(), StandardCharsets.ISO_8859_1))
+                .toString();
         Assert.state(!peer.isClient() || message.startsWith("HTTP/1.1 200"), message);
         if (!message.endsWith(peer.isClient() ? BODY : "\r\n\r\n")) {
             return;
@@ -92,7 +98,9 @@ final class Traffic implements AutoCloseable {
     }
 
     private SocketChannel register(SocketChannel channel, boolean isClient) throws IOException {
-        channel.setOption(StandardSocketOptions.TCP_NODELAY, true).configureBlocking(false).register(selector, SelectionKey.OP_READ, new Peer(isClient, new StringBuilder()));
+        channel.setOption(StandardSocketOptions.TCP_NODELAY, true)
+                .configureBlocking(false)
+                .register(selector, SelectionKey.OP_READ, new Peer(isClient, new StringBuilder()));
         return channel;
     }
 

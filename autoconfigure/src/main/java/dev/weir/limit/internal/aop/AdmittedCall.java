@@ -36,7 +36,7 @@ final class AdmittedCall {
 
     /** Completes when the method, its future or its stream has ended. It never fails. */
     @SuppressWarnings("FutureReturnValueIgnored") // The settlement waits for the items that it counts.
-CompletableFuture<Result<Object>> run() {
+    CompletableFuture<Result<Object>> run() {
         boolean counts = method.countsItems();
         if (method.returnKind().isStream()) {
             settlement.startCounting();
