@@ -12,7 +12,6 @@ import dev.weir.internal.caller.SecurityIdentities;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
 import java.time.Clock;
-import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.config.AopConfigUtils;
@@ -52,15 +51,12 @@ public final class WeirAutoConfiguration {
         return new Expressions(beans, environment, callers);
     }
 
-    /** The application's resolvers come before Weir's own, whatever their order. */
     @Bean
     Callers weirCallers(ObjectProvider<CallerResolver> resolvers, BeanFactory beans) {
         boolean secured = ClassUtils.isPresent(
                 "org.springframework.security.core.Authentication", getClass().getClassLoader());
-        Comparator<CallerResolver> ownLast = Comparator.comparing(
-                resolver -> resolver.getClass().getPackageName().matches("dev\\.weir\\..*internal.*"));
         return new Callers(
-                () -> resolvers.orderedStream().sorted(ownLast).toList(),
+                () -> resolvers.orderedStream().toList(),
                 secured ? new SecurityIdentities(beans) : new Identities() {});
     }
 

@@ -2,11 +2,9 @@ package dev.weir.autoconfigure;
 
 import dev.weir.autoconfigure.internal.boot.HttpServiceGroups;
 import dev.weir.autoconfigure.internal.settings.WeirEnabled;
-import dev.weir.autoconfigure.internal.settings.WeirSettings;
 import dev.weir.internal.async.Continuations;
 import dev.weir.internal.caller.Callers;
 import dev.weir.limit.internal.admission.CallerLimits;
-import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.protocols.internal.client.ClientBeans;
 import dev.weir.protocols.internal.client.LimitExchangeFilter;
 import dev.weir.protocols.internal.client.LimitInterceptor;
@@ -14,6 +12,7 @@ import dev.weir.protocols.internal.client.OutgoingLimits;
 import dev.weir.web.internal.Checkpoint;
 import dev.weir.web.internal.PathRules;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.restclient.RestTemplateCustomizer;
@@ -21,25 +20,18 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
-import org.springframework.context.annotation.Lazy;
 import org.springframework.web.client.RestClient;
+import org.springframework.web.client.RestTemplate;
 import org.springframework.web.reactive.function.client.WebClient;
 
 /** Applies {@code urls} to the application's HTTP clients. A client finds its limits on first use, as it may be made before them. */
 @AutoConfiguration(after = WeirLimitAutoConfiguration.class)
 @Conditional(WeirEnabled.class)
 @ConditionalOnClass(RestClient.class)
-@Import(HttpServiceGroups.class)
+@Import({PathRulesConfiguration.class, HttpServiceGroups.class})
 public final class WeirClientAutoConfiguration {
 
     WeirClientAutoConfiguration() {}
-
-    /** All the rules that select requests, incoming ones too. It is never lazy, so that the start-up checks see its mistakes. */
-    @Bean
-    @Lazy(false)
-    PathRules weirPaths(LimitRegistry registry, CallerLimits limits, WeirSettings settings) {
-        return PathRules.of(registry, limits, settings.problems());
-    }
 
     @Bean
     OutgoingLimits weirOutgoingLimits(
@@ -56,6 +48,20 @@ public final class WeirClientAutoConfiguration {
                 client -> interceptor.addTo(client.mutate()).build(),
                 interceptor::addTo,
                 () -> OutgoingLimits.areSetIn(beans));
+    }
+
+    @Bean
+    @SuppressWarnings({"deprecation", "removal"}) // Applications still use RestTemplate.
+    static BeanPostProcessor weirRestTemplateBeans(BeanFactory beans) {
+        return new BeanPostProcessor() {
+            @Override
+            public Object postProcessAfterInitialization(Object bean, String name) {
+                if (bean instanceof RestTemplate template && OutgoingLimits.areSetIn(beans)) {
+                    new LimitInterceptor(OutgoingLimits.in(beans)).addTo(template);
+                }
+                return bean;
+            }
+        };
     }
 
     @Configuration(proxyBeanMethods = false)
@@ -83,7 +89,7 @@ public final class WeirClientAutoConfiguration {
         RestTemplateCustomizer weirRestTemplates(BeanFactory beans) {
             return template -> {
                 if (OutgoingLimits.areSetIn(beans)) {
-                    template.getInterceptors().add(new LimitInterceptor(OutgoingLimits.in(beans)));
+                    new LimitInterceptor(OutgoingLimits.in(beans)).addTo(template);
                 }
             };
         }

@@ -141,8 +141,11 @@ public final class WeirLimitAutoConfiguration {
     }
 
     @Bean
-    CallerLimits weirCallerLimits(CallServices services, Expressions expressions, KeyEncoder keys, Callers callers) {
-        return new CallerLimits(services, expressions, keys, callers);
+    CallerLimits weirCallerLimits(
+            CallServices services, Expressions expressions, KeyEncoder keys, Callers callers, LimitRegistry registry) {
+        CallerLimits limits = new CallerLimits(services, expressions, keys, callers);
+        registry.afterRefresh(limits::refresh);
+        return limits;
     }
 
     @Bean

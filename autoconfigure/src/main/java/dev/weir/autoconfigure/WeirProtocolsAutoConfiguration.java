@@ -4,6 +4,7 @@ import dev.weir.autoconfigure.internal.settings.WeirEnabled;
 import dev.weir.autoconfigure.internal.settings.WeirSettings;
 import dev.weir.internal.caller.Callers;
 import dev.weir.internal.config.Network;
+import dev.weir.internal.config.Problems;
 import dev.weir.limit.internal.engine.Admissions;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.protocols.internal.gateway.ReactiveRouteFilter;
@@ -13,6 +14,7 @@ import dev.weir.protocols.internal.graphql.GraphQlCallers;
 import dev.weir.protocols.internal.graphql.GraphQlRefusals;
 import dev.weir.protocols.internal.grpc.GrpcCaller;
 import dev.weir.protocols.internal.grpc.GrpcInterceptor;
+import dev.weir.protocols.internal.grpc.GrpcPaths;
 import dev.weir.protocols.internal.stomp.StompCallers;
 import dev.weir.protocols.internal.stomp.StompRefusals;
 import dev.weir.web.internal.Checkpoint;
@@ -20,12 +22,14 @@ import dev.weir.web.internal.HttpSupport;
 import dev.weir.web.internal.PathRules;
 import dev.weir.web.internal.caller.TrustedProxies;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnNotWebApplication;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
@@ -57,7 +61,9 @@ public final class WeirProtocolsAutoConfiguration {
             LimitRegistry registry, WeirSettings settings, ConfigurableApplicationContext context) {
         boolean hasGateway = Stream.of(REACTIVE_GATEWAY, SERVLET_GATEWAY)
                 .anyMatch(name -> ClassUtils.isPresent(name, context.getClassLoader()));
-        return () -> RouteNames.check(registry, hasGateway, context, settings.problems());
+        Consumer<Problems> check = problems -> RouteNames.check(registry, hasGateway, context, problems);
+        registry.afterRefresh(check);
+        return () -> check.accept(settings.problems());
     }
 
     @Configuration(proxyBeanMethods = false)
@@ -69,6 +75,15 @@ public final class WeirProtocolsAutoConfiguration {
         GrpcInterceptor weirGrpcInterceptor(Callers callers, Admissions admissions, WeirSettings settings) {
             List<Network> proxies = settings.properties().http().proxyNetworks(settings.problems());
             return new GrpcInterceptor(callers, admissions, new TrustedProxies(proxies, false));
+        }
+
+        /** Never lazy, so that the start-up checks see its mistakes. */
+        @Bean
+        @Lazy(false)
+        @ConditionalOnNotWebApplication
+        @ConditionalOnBean(type = "io.grpc.BindableService")
+        InitializingBean weirGrpcPathsCheck(LimitRegistry registry, WeirSettings settings) {
+            return () -> GrpcPaths.check(registry, settings.problems());
         }
 
         /** Ahead of the servlet's, as an in-process call may run on a request's thread. */

@@ -37,6 +37,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
 import org.springframework.util.function.SingletonSupplier;
@@ -49,10 +50,12 @@ import org.springframework.web.socket.server.support.WebSocketHandlerMapping;
 @AutoConfiguration(after = WeirLimitAutoConfiguration.class)
 @Conditional(WeirEnabled.class)
 @ConditionalOnWebApplication
+@Import(PathRulesConfiguration.class)
 public final class WeirWebAutoConfiguration {
 
     WeirWebAutoConfiguration() {}
 
+    /** Never lazy, so that the start-up checks see its mistakes. */
     @Bean
     @Lazy(false)
     HttpSupport weirHttpSupport(

@@ -100,7 +100,7 @@ public @interface RateLimited {
      * debt. If the expression fails, the first cost stands.
      *
      * <p>It is evaluated when the call really ends: for an {@code SseEmitter} or a gRPC call, when the response does. A
-     * stream's {@code #result} is its last element, however it ended. After a hang-up or a cancellation {@code #error} is
+     * stream's {@code #result} is its last element, however it ended, and a gRPC call's is its last message. After a hang-up or a cancellation {@code #error} is
      * null, and a result of 0 leaves the first cost, so that leaving early never makes a call free.
      */
     String finalCost() default "";
@@ -108,7 +108,7 @@ public @interface RateLimited {
     /**
      * An expression over {@code #item} whose sum replaces the cost, in the place of a {@link #finalCost()}. It is evaluated
      * for each element of a {@code Flux} or another stream, each message of a gRPC response, and each object that an
-     * {@code SseEmitter} sends. Null counts as 0. If it fails for an element, the first cost is the least that is charged.
+     * {@code SseEmitter} sends. Null counts as 0, and so does an element for which it fails. If that leaves a sum of 0, the first cost stands.
      */
     String itemCost() default "";
 

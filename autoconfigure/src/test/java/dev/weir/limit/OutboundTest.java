@@ -20,6 +20,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.client.HttpClientErrorException;
 
 /** An outbound limit is never exceeded: not in any window, and not by all nodes together in an outage. */
 @Tag("redis")
@@ -106,6 +109,40 @@ class OutboundTest {
         }
 
         assertThat(Duration.between(arrivals.get(0), arrivals.get(10))).isEqualTo(Duration.ofMillis(1055));
+    }
+
+    static class Client {
+
+        @RateLimited(name = "vendor", key = "#apiKey")
+        void call(String apiKey) {
+            HttpHeaders headers = new HttpHeaders();
+            headers.set("Retry-After", "3");
+            throw HttpClientErrorException.create(HttpStatus.TOO_MANY_REQUESTS, "", headers, new byte[0], null);
+        }
+    }
+
+    @Test
+    void aVendorsPauseBlocksOnlyItsKeyOnAClusterToo() {
+        try (App node = App.on(TestRedis.cluster())
+                .with(Client.class)
+                .properties("weir.limits.vendor.outbound=true", "weir.limits.vendor.rate=30/1h")
+                .bean("weirClock", Clock.class, clock)
+                .start()) {
+            assertThatThrownBy(() -> node.get(Client.class).call("a")).isInstanceOf(HttpClientErrorException.class);
+
+            assertThatThrownBy(() -> node.get(Client.class).call("a")).hasMessageContaining("Retry after 3000 ms");
+            assertThatThrownBy(() -> node.get(Client.class).call("b")).isInstanceOf(HttpClientErrorException.class);
+        }
+    }
+
+    @Test
+    void inAnOutageAVendorsPauseHoldsOnTheNodeThatHeardIt() {
+        try (App node = builder.with(Client.class).start()) {
+            relay.cut();
+
+            assertThatThrownBy(() -> node.get(Client.class).call("a")).isInstanceOf(HttpClientErrorException.class);
+            assertThatThrownBy(() -> node.get(Client.class).call("a")).hasMessageContaining("Retry after 3000 ms");
+        }
     }
 
     @Test

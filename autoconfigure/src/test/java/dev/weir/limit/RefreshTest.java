@@ -70,13 +70,15 @@ class RefreshTest {
         "weir.limits.mail.shadow=maybe, is not true or false",
         "weir.limits.mail.capacity=0, capacity must be",
         "weir.defaults.limit.zone=Mars, is not a zone",
-        "weir.limits.mail.key=caller.ip, weir.limits.mail.key: a change needs a restart"
+        "weir.limits.api.key=caller.ip, weir.limits.api.key: a change needs a restart",
+        "weir.limits.mail.paths=no-slash, must start with a slash",
+        "weir.limits.mail.urls=http://127.0.0.1, the first limit with urls needs a restart"
     })
     void aBadValueLeavesTheOldOnesAndIsLogged(String setting, String message, CapturedOutput log) {
         refresh(setting);
 
         assertThat(app.get(RateLimiters.class).get("mail").tryAcquire(null).remaining())
                 .isEqualTo(2);
-        assertThat(log).contains("The refresh leaves these settings as they were", message);
+        assertThat(log).contains("The refresh could not apply these settings", message);
     }
 }

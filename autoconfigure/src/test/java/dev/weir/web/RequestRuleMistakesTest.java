@@ -41,6 +41,8 @@ class RequestRuleMistakesTest {
                         "weir.limits.c.paths=/**",
                         "weir.limits.d.urls=https://api.vendor.example",
                         "weir.limits.d.outbound=false",
+                        "weir.limits.plain.urls=https://api.vendor.example",
+                        "weir.limits.plain.concurrent=1",
                         "weir.limits.e.routes=orders",
                         "weir.limits.e.stage=before-security");
 
@@ -51,6 +53,7 @@ class RequestRuleMistakesTest {
                         "weir.limits.c: urls are for outgoing requests",
                         "a limit with urls is always outbound",
                         "weir.limits.e: routes and urls are always checked after Spring Security",
+                        "concurrent could count the method's calls or the requests",
                         "itemCost needs a method that gives a stream",
                         "itemCost and finalCost both replace the cost",
                         "String has no public getter or field",

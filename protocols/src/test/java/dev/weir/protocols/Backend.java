@@ -2,6 +2,7 @@ package dev.weir.protocols;
 
 import io.netty.handler.codec.http.QueryStringDecoder;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -17,11 +18,15 @@ import reactor.netty.resources.LoopResources;
 
 /**
  * A vendor, or the service behind a gateway. A request's query says how it is answered: {@code status}, and any other
- * parameter as a header. {@code /socket} echoes, and {@code /endless} never ends its body.
+ * parameter as a header. {@code /socket} echoes, and {@code /endless} sends events without end.
  */
 final class Backend implements AutoCloseable {
 
+    /** It is long, as Gateway on Spring MVC passes nothing on until it has filled its buffer. */
+    private static final String EVENT = "data:" + "ok".repeat(10_000) + "\n\n";
+
     final AtomicInteger requests = new AtomicInteger();
+    volatile boolean endsStreams;
     private final LoopResources loops = LoopResources.create("backend", 1, true);
     private final DisposableServer server = HttpServer.create()
             .host("127.0.0.1")
@@ -43,8 +48,13 @@ final class Backend implements AutoCloseable {
                 response.header(name, values.get(0));
             }
         });
-        return response.sendString(
-                url.path().endsWith("/endless") ? Flux.just("ok").concatWith(Flux.never()) : Mono.just("ok"));
+        if (url.path().endsWith("/endless")) {
+            return response.header("Content-Type", "text/event-stream")
+                    .sendString(Flux.interval(Duration.ofMillis(20))
+                            .takeWhile(tick -> !endsStreams)
+                            .map(tick -> EVENT));
+        }
+        return response.sendString(Mono.just("ok"));
     }
 
     /** Takes names and values in turn. */

@@ -3,8 +3,12 @@ package dev.weir.protocols;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.weir.limit.Limit;
 import dev.weir.protocols.Service.Library;
+import java.io.IOException;
 import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -13,8 +17,13 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.core.env.MapPropertySource;
+import org.springframework.stereotype.Component;
+import reactor.core.publisher.Mono;
 
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class GatewayContract {
@@ -27,6 +36,19 @@ abstract class GatewayContract {
         this.type = type;
     }
 
+    @Component("plans")
+    public static class Plans {
+
+        public Mono<Limit> reactive() {
+            return Mono.delay(Duration.ofMillis(1)).thenReturn(Limit.of("70/1m"));
+        }
+
+        /** Reactor throws if this is called on an event loop. */
+        public Limit blocking() {
+            return reactive().block();
+        }
+    }
+
     private Service gateway() {
         boolean servlet = type == WebApplicationType.SERVLET;
         Service gateway = new Service(
@@ -36,8 +58,9 @@ abstract class GatewayContract {
                         Library.CLOUD,
                         Library.ACTUATOR,
                         Library.SECURITY),
-                Logins.on(type));
-        List<String> ids = List.of("orders", "users", "shops", "exports", "plans", "free");
+                Logins.on(type),
+                Plans.class);
+        List<String> ids = List.of("orders", "users", "shops", "exports", "plans", "tiers", "later", "free");
         for (int i = 0; i < ids.size(); i++) {
             String route = "spring.cloud.gateway.server.%s.routes[%d].".formatted(servlet ? "webmvc" : "webflux", i);
             gateway.with(
@@ -67,6 +90,9 @@ abstract class GatewayContract {
                         "weir.limits.shops.key=caller.pathVariable('id')",
                         "weir.limits.exports.routes=exports",
                         "weir.limits.exports.concurrent=2",
+                        "weir.limits.tiers.routes=tiers",
+                        "weir.limits.tiers.rate=1/1m",
+                        "weir.limits.tiers.tier=caller.path == '/tiers/blocking' ? @plans.blocking() : @plans.reactive()",
                         "weir.limits.plans.routes=plans",
                         "weir.limits.plans.rate=2/1m")
                 .start();
@@ -161,10 +187,55 @@ abstract class GatewayContract {
     }
 
     @Test
+    void aProxiedStreamHoldsItsPermitUntilItsClientLeaves() throws IOException {
+        try (Download download = new Download(service.url(1, "http", "/exports/endless"))) {
+            download.readUntil("ok");
+            service.awaitUsed("exports", null, 1);
+        }
+        // Gateway 4.3 on Spring MVC reads the backend's stream to its end after a hang-up, so the call is still in
+        // progress.
+        backend.endsStreams = type == WebApplicationType.SERVLET
+                && SpringBootVersion.getVersion().startsWith("3.");
+
+        service.awaitUsed("exports", null, 0);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"reactive", "blocking"})
+    void aTierMayComeFromABeanThatWaits(String bean) {
+        assertThat(service.get(0, "/tiers/" + bean).headers().allValues("RateLimit-Policy"))
+                .containsExactly("\"tiers\";q=70;w=60");
+    }
+
+    @Test
     void aMisspelledRouteStopsStartUp() {
         assertThatThrownBy(() -> gateway()
                         .with("weir.limits.x.rate=1/s", "weir.limits.x.routes=odrers")
                         .start(1))
                 .hasMessageContaining("no route has the id 'odrers'. Did you mean 'orders'?");
+    }
+
+    @Test
+    void aRefreshAddsChangesAndRemovesTheLimitOfARoute() {
+        Map<String, Object> settings =
+                new HashMap<>(Map.of("weir.limits.fresh.rate", "1/1m", "weir.limits.fresh.routes", "later"));
+        service.node(1).getEnvironment().getPropertySources().addFirst(new MapPropertySource("fresh", settings));
+        assertThat(statusesAfterRefresh("a", "b")).containsExactly(200, 429);
+
+        settings.put("weir.limits.fresh.key", "caller.pathVariable('id')");
+        assertThat(statusesAfterRefresh("a", "b", "a")).containsExactly(200, 200, 429);
+
+        settings.put("weir.limits.fresh.key", "caller.nonsense");
+        assertThat(statusesAfterRefresh("c", "a")).containsExactly(200, 429);
+
+        settings.clear();
+        assertThat(statusesAfterRefresh("a", "a")).containsExactly(200, 200);
+    }
+
+    private List<Integer> statusesAfterRefresh(String... ids) {
+        assertThat(service.post(1, "/actuator/refresh", "{}").statusCode()).isEqualTo(200);
+        return Stream.of(ids)
+                .map(id -> service.get(1, "/later/" + id).statusCode())
+                .toList();
     }
 }

@@ -2,7 +2,6 @@ package dev.weir.protocols;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.IOException;
 import java.net.http.WebSocketHandshakeException;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,16 +34,6 @@ class GatewayOnWebFluxTest extends GatewayContract {
         assertThat(open).hasSize(2);
         assertThat(refusals).hasSize(8).containsOnly(429);
         open.forEach(TextSocket::close);
-        service.awaitUsed("exports", null, 0);
-    }
-
-    @Test
-    void aProxiedDownloadHoldsItsPermitUntilItsClientLeaves() throws IOException {
-        try (Download download = new Download(service.url(1, "http", "/exports/endless"))) {
-            download.readUntil("ok");
-            service.awaitUsed("exports", null, 1);
-        }
-
         service.awaitUsed("exports", null, 0);
     }
 }

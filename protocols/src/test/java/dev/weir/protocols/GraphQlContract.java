@@ -64,6 +64,12 @@ abstract class GraphQlContract {
         }
 
         @QueryMapping
+        @RateLimited(name = "report", key = "caller.name")
+        CompletableFuture<String> summary() {
+            return completedFuture("42 orders");
+        }
+
+        @QueryMapping
         @RateLimited(name = "report", rate = "2/1m", key = "caller.name")
         Mono<String> report() {
             return Mono.just("42 orders");
@@ -103,7 +109,7 @@ abstract class GraphQlContract {
         }
     }
 
-    /** Signs in the user whom {@code connection_init} names, as Spring's own interceptors do for a token. */
+    /** Signs in the user whom {@code connection_init} or a header names, as Spring's own interceptors do for a token. */
     @Order(0)
     static class SocketLogin implements WebSocketGraphQlInterceptor {
 
@@ -117,7 +123,7 @@ abstract class GraphQlContract {
         public Mono<WebGraphQlResponse> intercept(WebGraphQlRequest request, Chain chain) {
             Object user = request instanceof WebSocketGraphQlRequest message
                     ? message.getSessionInfo().getAttributes().get("user")
-                    : null;
+                    : request.getHeaders().getFirst("X-User");
             return user == null
                     ? chain.next(request)
                     : chain.next(request)
@@ -191,6 +197,15 @@ abstract class GraphQlContract {
         }
 
         service.awaitUsed("report", "eve", 1);
+    }
+
+    @Test
+    void soIsOneWhomAnInterceptorSignsInOverHttp() {
+        assertThat(service.post(0, "/graphql", "{\"query\": \"{ report summary }\"}", "X-User", "fay")
+                        .body())
+                .doesNotContain("errors");
+
+        service.awaitUsed("report", "fay", 2);
     }
 
     @Test

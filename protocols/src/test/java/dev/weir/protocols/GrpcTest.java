@@ -2,6 +2,7 @@ package dev.weir.protocols;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.StringValue;
 import com.google.rpc.RetryInfo;
@@ -11,6 +12,7 @@ import dev.weir.testing.TestRedis;
 import io.grpc.BindableService;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
+import io.grpc.Context;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
@@ -50,6 +52,8 @@ class GrpcTest {
             method("Watch", MethodType.SERVER_STREAMING);
     private static final MethodDescriptor<StringValue, StringValue> TALK = method("Talk", MethodType.BIDI_STREAMING);
 
+    private static final MethodDescriptor<StringValue, StringValue> LIST = method("List", MethodType.SERVER_STREAMING);
+
     private static final BlockingQueue<StreamObserver<StringValue>> STREAMS = new LinkedBlockingQueue<>();
     private static final List<ManagedChannel> CHANNELS = new ArrayList<>();
     private static Service service;
@@ -61,6 +65,8 @@ class GrpcTest {
 
         public abstract void watch(StringValue symbol, StreamObserver<StringValue> prices);
 
+        public abstract void list(StringValue pages, StreamObserver<StringValue> prices);
+
         public abstract StreamObserver<StringValue> talk(StreamObserver<StringValue> answers);
 
         @Override
@@ -68,6 +74,7 @@ class GrpcTest {
             return ServerServiceDefinition.builder("shop.Prices")
                     .addMethod(QUOTE, ServerCalls.asyncUnaryCall(this::quote))
                     .addMethod(WATCH, ServerCalls.asyncServerStreamingCall(this::watch))
+                    .addMethod(LIST, ServerCalls.asyncServerStreamingCall(this::list))
                     .addMethod(TALK, ServerCalls.asyncBidiStreamingCall(this::talk))
                     .build();
         }
@@ -102,6 +109,25 @@ class GrpcTest {
         @RateLimited(name = "watch", rate = "3/1m", concurrent = "1", key = "caller.name")
         public void watch(StringValue symbol, StreamObserver<StringValue> prices) {
             feed.subscribe(symbol, prices);
+        }
+
+        /** It sends three pages, or goes on until its client leaves. */
+        @Override
+        @RateLimited(
+                name = "list",
+                rate = "1000/day",
+                key = "caller.name",
+                cost = "200",
+                finalCost = "#error == null ? #result.value.length() : 0")
+        public void list(StringValue pages, StreamObserver<StringValue> prices) {
+            for (int i = 0; i < 3; i++) {
+                inner.page(prices);
+            }
+            if (pages.getValue().equals("endless")) {
+                Service.await().pollInSameThread().until(Context.current()::isCancelled);
+                throw Status.CANCELLED.asRuntimeException();
+            }
+            prices.onCompleted();
         }
 
         @Override
@@ -147,6 +173,12 @@ class GrpcTest {
                 key = "{caller.name, caller.hasRole('ANN'), caller.ip, caller.path, caller.header('X-Shop')}")
         String quote() {
             return "1.5";
+        }
+
+        /** It has the observer, but is not the whole response. */
+        @RateLimited(name = "page", concurrent = "1")
+        void page(StreamObserver<StringValue> prices) {
+            prices.onNext(StringValue.of("7 chars"));
         }
 
         @RateLimited(name = "vendor", rate = "0/s", outbound = true)
@@ -245,6 +277,26 @@ class GrpcTest {
         service.awaitUsed("talk", "cat", 950);
 
         assertThat(new Call(0, "cat", TALK).send("d").status().getCode()).isEqualTo(Status.Code.RESOURCE_EXHAUSTED);
+    }
+
+    @Test
+    void theResultIsTheLastMessageEvenIfTheServiceFailsBecauseItsClientHasLeft() throws InterruptedException {
+        assertThat(new Call(0, "dan", LIST).send("three").end().status().isOk()).isTrue();
+        service.awaitUsed("list", "dan", 7);
+
+        Call abandoned = new Call(1, "dan", LIST).send("endless").end();
+        abandoned.answers.take();
+        abandoned.call.cancel("Hung up", null);
+        service.awaitUsed("list", "dan", 14);
+    }
+
+    @Test
+    void pathsThatAreMeantForAServiceStopStartUp() {
+        Service wrong = new Service(WebApplicationType.NONE, Set.of(), Prices.class, Inner.class)
+                .with("weir.limits.all.paths=/shop.Prices/**");
+
+        assertThatThrownBy(() -> wrong.start(1))
+                .hasMessageContaining("put @RateLimited(\"all\") on the service's class");
     }
 
     private static final class Call extends ClientCall.Listener<StringValue> {

@@ -26,13 +26,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.context.annotation.Bean;
-import org.springframework.core.io.buffer.DataBuffer;
-import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.client.SimpleClientHttpRequestFactory;
 import org.springframework.security.authentication.TestingAuthenticationToken;
 import org.springframework.security.core.context.SecurityContextHolder;
 import org.springframework.web.client.RestClient;
+import org.springframework.web.client.RestTemplate;
 import org.springframework.web.client.support.RestClientAdapter;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.WebClient;
@@ -58,6 +57,12 @@ class OutgoingTest {
         @Bean
         RestClient ownRestClient() {
             return RestClient.create();
+        }
+
+        @Bean
+        @SuppressWarnings({"deprecation", "removal"}) // Applications still use RestTemplate.
+        RestTemplate ownTemplate() {
+            return new RestTemplate();
         }
 
         @Bean
@@ -148,6 +153,9 @@ class OutgoingTest {
                         "weir.limits.shops.urls=http://127.0.0.*:*/shops/{shop}/**",
                         "weir.limits.shops.rate=1/s",
                         "weir.limits.shops.key={caller.pathVariable('shop'), caller.header('X-Account'), caller.name}",
+                        "weir.limits.users.urls=" + VENDOR.origin() + "/users/**",
+                        "weir.limits.users.rate=10/s",
+                        "weir.limits.users.key=caller.name",
                         "weir.limits.slow.urls=" + VENDOR.origin() + "/slow/**",
                         "weir.limits.slow.concurrent=1",
                         "weir.limits.open.urls=" + VENDOR.origin() + "/open/**",
@@ -201,6 +209,31 @@ class OutgoingTest {
                 .get();
 
         service.awaitUsed("vendor", null, 1);
+    }
+
+    @Test
+    @SuppressWarnings({"deprecation", "removal"})
+    void soIsARestTemplate() {
+        service.bean(0, RestTemplate.class).getForObject(url("/api/1"), String.class);
+
+        service.awaitUsed("vendor", null, 1);
+    }
+
+    @Test
+    void aRetryOnAnEventLoopKeepsItsUser() {
+        SecurityContextHolder.getContext().setAuthentication(new TestingAuthenticationToken("ann", "", "ROLE_USER"));
+        try {
+            Mono<String> call = service.bean(0, WebClient.class)
+                    .get()
+                    .uri(url("/users/1?status=500"))
+                    .retrieve()
+                    .bodyToMono(String.class);
+            assertThatThrownBy(call.retry(3)::block).isInstanceOf(WebClientResponseException.class);
+        } finally {
+            SecurityContextHolder.clearContext();
+        }
+
+        service.awaitUsed("users", "ann", 4);
     }
 
     @Test
@@ -293,14 +326,14 @@ class OutgoingTest {
 
     @Test
     void aPermitLastsUntilTheBodyHasBeenReadOrLeft() throws IOException, InterruptedException {
-        BlockingQueue<DataBuffer> read = new LinkedBlockingQueue<>();
+        BlockingQueue<String> read = new LinkedBlockingQueue<>();
         Disposable download = service.bean(0, WebClient.class)
                 .get()
                 .uri(url("/slow/endless"))
                 .retrieve()
-                .bodyToFlux(DataBuffer.class)
+                .bodyToFlux(String.class)
                 .subscribe(read::add);
-        DataBufferUtils.release(read.take());
+        read.take();
         service.awaitUsed("slow", null, 1);
         download.dispose();
         service.awaitUsed("slow", null, 0);

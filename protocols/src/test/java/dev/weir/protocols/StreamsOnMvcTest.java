@@ -3,10 +3,12 @@ package dev.weir.protocols;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.weir.limit.RateLimited;
+import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.WebApplicationType;
@@ -47,6 +49,15 @@ class StreamsOnMvcTest extends StreamsContract {
             return open();
         }
 
+        @GetMapping("/written")
+        @RateLimited(name = "tokens", key = "caller.ip", cost = "200", finalCost = "#error == null ? 500 : 0")
+        void written(HttpServletResponse response) throws IOException {
+            while (true) {
+                response.getOutputStream().println("token");
+                response.flushBuffer();
+            }
+        }
+
         @Bean
         static AtomicInteger usage() {
             return new AtomicInteger();
@@ -79,12 +90,15 @@ class StreamsOnMvcTest extends StreamsContract {
                 emitter.send(SseEmitter.event()
                         .name("chunk")
                         .id("#" + i)
-                        .data(path.equals("/text") ? "x".repeat(1000) : new Chunk(1000)));
+                        .data(path.equals("/text") ? "x\nyz".repeat(250) : new Chunk(1000)));
                 usage.addAndGet(1000);
                 download.readUntil("#" + i);
             }
             service.awaitUsed("tokens", client, 200);
             if (end.equals("completes")) {
+                if (path.equals("/objects")) {
+                    emitter.send("[DONE]");
+                }
                 emitter.complete();
             } else if (end.equals("fails")) {
                 emitter.completeWithError(new IllegalStateException("The model failed"));
@@ -98,5 +112,14 @@ class StreamsOnMvcTest extends StreamsContract {
                 .until(() ->
                         catchThrowable(() -> emitter.send(SseEmitter.event().comment("Still there?"))) != null);
         service.awaitUsed("tokens", client, charged);
+    }
+
+    @Test
+    void aHandlerThatFailsBecauseItsClientHasLeftIsNotRefunded() throws IOException {
+        try (Download download = open(0, "/written")) {
+            download.readUntil("token");
+        }
+
+        service.awaitUsed("tokens", client, 500);
     }
 }

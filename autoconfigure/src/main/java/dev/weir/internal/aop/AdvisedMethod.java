@@ -148,6 +148,10 @@ public record AdvisedMethod(Class<?> type, Method method) {
 
     /** Returns the declared type of {@code #result}, which is also taken out of an {@code Optional}. */
     public ResolvableType resultType() {
+        ResolvableType observer = observer();
+        if (observer != null) {
+            return observer.getGeneric();
+        }
         return valueType().toClass() == Optional.class ? valueType().getGeneric() : valueType();
     }
 
@@ -213,7 +217,7 @@ public record AdvisedMethod(Class<?> type, Method method) {
                                 || name.startsWith("org.springframework.http."));
     }
 
-    /** Returns whether the method answers through gRPC's {@code StreamObserver}, which it may do long after it has returned. */
+    /** Returns whether it is a gRPC service's, and answers through a {@code StreamObserver}. It may do so long after it has returned. */
     public boolean answersThroughObserver() {
         return observer() != null;
     }
@@ -233,6 +237,9 @@ public record AdvisedMethod(Class<?> type, Method method) {
     }
 
     private @Nullable ResolvableType observer() {
+        if (Hierarchy.names(type).noneMatch("io.grpc.BindableService"::equals)) {
+            return null;
+        }
         return IntStream.range(0, parameterCount())
                 .mapToObj(this::parameterType)
                 .filter(parameter -> is(parameter, "io.grpc.stub.StreamObserver"))

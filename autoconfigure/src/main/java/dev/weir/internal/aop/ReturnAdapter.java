@@ -32,9 +32,7 @@ public record ReturnAdapter(Callers callers, Continuations continuations) {
         boolean passesThrough();
 
         /** Whether it needs to know who has signed in, for which a subscription may have to wait. */
-        default boolean usesIdentity() {
-            return false;
-        }
+        boolean usesIdentity();
 
         /** The caller carries on where this future completes, so that must not be a thread that talks to Redis. */
         CompletableFuture<Result<Object>> around(Execution execution);
@@ -60,12 +58,9 @@ public record ReturnAdapter(Callers callers, Continuations continuations) {
                 execution -> kind.isStream() ? stream(advice, execution) : single(advice, execution);
         Function<ContextView, Publisher<Object>> subscribe = context -> {
             CallerView caller = callers.in(context, ofThread);
-            if (!advice.usesIdentity() || (caller != null && caller.principal() != null)) {
-                return run.apply(start.apply(context, caller));
-            }
-            return callers.signedIn(context, caller)
-                    .singleOptional()
-                    .flatMapMany(user -> run.apply(start.apply(context, user.orElse(caller))));
+            return advice.usesIdentity()
+                    ? callers.identify(context, caller).flatMapMany(user -> run.apply(start.apply(context, user)))
+                    : run.apply(start.apply(context, caller));
         };
         return adapter.fromPublisher(
                 kind.isStream()

@@ -3,27 +3,40 @@ package dev.weir.internal.caller;
 import dev.weir.Caller;
 import dev.weir.CallerResolver;
 import java.security.Principal;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.function.SingletonSupplier;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
 
-/** Finds the caller of a thread or of a subscription. Who has signed in is the protocol's word, or else Spring Security's. */
-public final class Callers {
+/** Finds the caller of a thread or of a subscription. Where its protocol knows of no user, Spring Security may. */
+public final class Callers implements SmartInitializingSingleton {
 
-    private final SingletonSupplier<List<CallerResolver>> resolvers;
+    private final Supplier<List<CallerResolver>> resolverBeans;
     private final Identities identities;
+
+    private volatile List<CallerResolver> resolvers = List.of();
 
     /** Who has signed in is read only once an expression needs it, as that can load a session. */
     private volatile boolean readsIdentity;
 
-    /** The resolvers are fetched on first use, as they may depend on limited beans. */
-    public Callers(Supplier<List<CallerResolver>> resolvers, Identities identities) {
-        this.resolvers = SingletonSupplier.of(resolvers);
+    public Callers(Supplier<List<CallerResolver>> resolverBeans, Identities identities) {
+        this.resolverBeans = resolverBeans;
         this.identities = identities;
+    }
+
+    /** Not earlier, as a resolver may depend on a bean that calls limited methods while it is made. */
+    @Override
+    public void afterSingletonsInstantiated() {
+        List<CallerResolver> all = new ArrayList<>(resolverBeans.get());
+        // A caller that was handed to a thread knows more than the request which the thread may also be serving.
+        all.add(0, (BuiltInResolver) ThreadCaller::get);
+        all.sort(Comparator.comparing(BuiltInResolver.class::isInstance));
+        resolvers = all;
     }
 
     public void readIdentityFromNowOn() {
@@ -40,15 +53,21 @@ public final class Callers {
         return user == null ? null : withoutIdentity(null).with(user);
     }
 
+    /** As {@link #current}, for an expression that does not ask who has signed in. It may be part of signing in. */
+    public @Nullable CallerView currentWithoutIdentity() {
+        Caller caller = ofThisThread();
+        return caller == null ? null : withoutIdentity(caller);
+    }
+
     private @Nullable Caller ofThisThread() {
-        List<CallerResolver> all = resolvers.obtain();
+        List<CallerResolver> all = resolvers;
         for (int i = 0; i < all.size(); i++) {
             Caller caller = all.get(i).currentCaller();
             if (caller != null) {
                 return caller;
             }
         }
-        return ThreadCaller.get();
+        return null;
     }
 
     /** Gives this thread's caller to a task that carries on for it. */
@@ -76,16 +95,15 @@ public final class Callers {
         return caller != null ? view(caller) : resolved ? null : ofThread;
     }
 
-    /** Gives the caller as the user in a subscriber's security context, or nothing if there is no such user. */
-    public Mono<CallerView> signedIn(ContextView context, @Nullable CallerView caller) {
-        return readsIdentity
-                ? identities.signedIn(context).map((caller != null ? caller : withoutIdentity(null))::with)
-                : Mono.empty();
+    /** Gives the caller with the user of a subscriber's security context, if it has one. That user wins over any other. */
+    public Mono<CallerView> identify(ContextView context, @Nullable CallerView caller) {
+        CallerView known = withoutIdentity(caller);
+        return readsIdentity ? identities.signedIn(context).map(known::with).defaultIfEmpty(known) : Mono.just(known);
     }
 
     /** Call it on the caller's thread. */
     public CallerView view(Caller caller) {
-        CallerView view = caller instanceof CallerView known ? known : withoutIdentity(caller);
+        CallerView view = withoutIdentity(caller);
         if (!readsIdentity) {
             return view;
         }
@@ -94,7 +112,8 @@ public final class Callers {
         return user == null ? view : view.with(user);
     }
 
+    /** Does not ask who has signed in. */
     public CallerView withoutIdentity(@Nullable Caller caller) {
-        return new CallerView(caller, null, Map.of(), identities);
+        return caller instanceof CallerView known ? known : new CallerView(caller, null, Map.of(), identities);
     }
 }

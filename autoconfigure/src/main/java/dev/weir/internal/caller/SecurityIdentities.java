@@ -10,7 +10,6 @@ import org.springframework.security.access.hierarchicalroles.RoleHierarchy;
 import org.springframework.security.authentication.AnonymousAuthenticationToken;
 import org.springframework.security.config.core.GrantedAuthorityDefaults;
 import org.springframework.security.core.Authentication;
-import org.springframework.security.core.context.ReactiveSecurityContextHolder;
 import org.springframework.security.core.context.SecurityContext;
 import org.springframework.security.core.context.SecurityContextHolder;
 import org.springframework.security.oauth2.core.ClaimAccessor;
@@ -43,11 +42,15 @@ public final class SecurityIdentities implements Identities {
         return Threads.isEventLoop() ? null : userOf(SecurityContextHolder.getContext());
     }
 
-    /** Context propagation stores a thread's security context under the name of its class. */
+    /**
+     * Context propagation stores a thread's security context under the name of its class. The code that loads a reactive one
+     * may call limited or cached methods, which must not ask for it again.
+     */
     @Override
     public Mono<Principal> signedIn(ContextView context) {
-        return ReactiveSecurityContextHolder.getContext()
-                .contextWrite(context)
+        return context.<Mono<SecurityContext>>getOrEmpty(SecurityContext.class)
+                .orElse(Mono.empty())
+                .contextWrite(subscriber -> subscriber.delete(SecurityContext.class))
                 .switchIfEmpty(Mono.justOrEmpty(context.getOrEmpty(SecurityContext.class.getName())))
                 .mapNotNull(SecurityIdentities::userOf);
     }

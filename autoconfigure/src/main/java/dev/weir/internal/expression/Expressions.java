@@ -32,6 +32,7 @@ public final class Expressions {
     private final ConfigurableListableBeanFactory beans;
     private final Environment environment;
     private final Callers callers;
+    private final Set<AdvisedMethod> usingIdentity = ConcurrentHashMap.newKeySet();
     private final Set<Expr.Input> used = ConcurrentHashMap.newKeySet();
 
     public Expressions(ConfigurableListableBeanFactory beans, Environment environment, Callers callers) {
@@ -63,6 +64,9 @@ public final class Expressions {
         used.addAll(check.inputs);
         if (check.inputs.contains(Expr.Input.CALLER_IDENTITY)) {
             callers.readIdentityFromNowOn();
+            if (advised != null) {
+                usingIdentity.add(advised);
+            }
         }
         return check.mistakes.isEmpty()
                 ? new Expr(
@@ -77,6 +81,11 @@ public final class Expressions {
                 : null;
     }
 
+    /** Returns whether any expression that has been parsed for this method asks who has signed in. */
+    public boolean usesIdentity(AdvisedMethod method) {
+        return usingIdentity.contains(method);
+    }
+
     /** Returns whether any expression that has been parsed reads this. */
     public boolean isUsed(Expr.Input input) {
         return used.contains(input);
@@ -85,10 +94,11 @@ public final class Expressions {
     private Function<Call, @Nullable Object> evaluator(
             String label, SpelExpression expression, ExpressionCheck check, @Nullable AdvisedMethod advised) {
         boolean usesCaller = check.inputs.contains(Expr.Input.CALLER);
+        boolean needsIdentity = check.inputs.contains(Expr.Input.CALLER_IDENTITY);
         boolean needsRequest =
                 check.inputs.contains(Expr.Input.CALLER_ADDRESS) || check.inputs.contains(Expr.Input.CALLER_REQUEST);
-        Function<Call, CallContext.Root> root = call ->
-                new CallContext.Root(usesCaller ? find(call, needsRequest) : null, label, advised, call.arguments());
+        Function<Call, CallContext.Root> root = call -> new CallContext.Root(
+                usesCaller ? find(call, needsIdentity, needsRequest) : null, label, advised, call.arguments());
         return switch (expression.getExpressionString()) {
             case "caller.ip" -> call -> root.apply(call).caller().ip();
             case "caller.name" -> call -> root.apply(call).caller().name();
@@ -101,9 +111,14 @@ public final class Expressions {
     }
 
     /** A security context alone has no address or headers, and a null for them would give all callers one key. */
-    private @Nullable CallerView find(Call call, boolean needsRequest) {
-        CallerView caller = call.caller() != null ? call.caller() : callers.current();
-        return caller != null && caller.source() == null && needsRequest ? null : caller;
+    private @Nullable CallerView find(Call call, boolean needsIdentity, boolean needsRequest) {
+        CallerView caller = call.caller();
+        if (caller == null) {
+            caller = needsIdentity ? callers.current() : callers.currentWithoutIdentity();
+        }
+        return caller != null && caller.source() == null && (needsRequest || caller.principal() == null)
+                ? null
+                : caller;
     }
 
     private static @Nullable Object evaluate(String label, SpelExpression expression, CallContext context) {

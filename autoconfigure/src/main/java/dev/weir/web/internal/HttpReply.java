@@ -6,7 +6,6 @@ import dev.weir.limit.internal.engine.Reply;
 import java.util.Collection;
 import java.util.Locale;
 import java.util.Map;
-import java.util.concurrent.CancellationException;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.LinkedCaseInsensitiveMap;
@@ -43,8 +42,7 @@ public class HttpReply extends Reply {
     }
 
     @Override
-    public synchronized void fail(Throwable reason) {
-        super.fail(
-                DisconnectedClientHelper.isClientDisconnectedException(reason) ? new CancellationException() : reason);
+    public boolean isHangUp(Throwable failure) {
+        return DisconnectedClientHelper.isClientDisconnectedException(failure);
     }
 }

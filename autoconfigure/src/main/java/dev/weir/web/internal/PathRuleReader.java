@@ -18,6 +18,7 @@ import java.util.regex.Pattern;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpMethod;
+import org.springframework.util.ClassUtils;
 import org.springframework.web.util.pattern.PathPattern;
 import org.springframework.web.util.pattern.PathPatternParser;
 import org.springframework.web.util.pattern.PatternParseException;
@@ -124,7 +125,9 @@ final class PathRuleReader {
             }
             return Checkpoint.AFTER_SECURITY;
         }
-        if (given == null && rule.uses(Expr.Input.OTHER_CODE)) {
+        if (given == null
+                && rule.uses(Expr.Input.OTHER_CODE)
+                && ClassUtils.isPresent("org.springframework.security.web.FilterChainProxy", null)) {
             LogFactory.getLog(PathRuleReader.class)
                     .warn(
                             where

@@ -12,12 +12,14 @@ import dev.weir.limit.internal.registry.LimitRule;
 import dev.weir.web.internal.caller.RequestPaths;
 import java.net.URI;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.springframework.http.server.PathContainer;
 import reactor.util.context.ContextView;
 
@@ -56,36 +58,58 @@ public final class PathRules {
         }
     }
 
-    private final List<PathRule> rules;
+    private volatile List<PathRule> rules = List.of();
 
-    private PathRules(List<PathRule> rules) {
-        this.rules = rules;
+    /** The parts that {@link #at} has given, which follow a refresh. */
+    private final Map<Checkpoint, PathRules> parts = new EnumMap<>(Checkpoint.class);
+
+    private PathRules() {}
+
+    /** Reads every limit that selects requests, now and after each refresh, and notes its mistakes. */
+    public static PathRules of(LimitRegistry registry, CallerLimits limits, Problems problems) {
+        PathRules all = new PathRules();
+        all.read(registry, limits, problems);
+        registry.afterRefresh(mistakes -> all.read(registry, limits, mistakes));
+        return all;
     }
 
-    /** Reads every limit that selects requests, and notes its mistakes. */
-    public static PathRules of(LimitRegistry registry, CallerLimits limits, Problems problems) {
-        List<PathRule> rules = new ArrayList<>();
+    /** A limit with a mistake keeps the rule that it had. */
+    private synchronized void read(LimitRegistry registry, CallerLimits limits, Problems problems) {
+        List<PathRule> read = new ArrayList<>();
         for (NamedLimit limit : registry.all()) {
             LimitSettings settings = limit.definition().settings();
-            if (settings.selectsRequests()) {
-                rules.add(PathRuleReader.read(limits.rule(limit, problems), problems));
-            } else if (settings.refinesPaths()) {
-                problems.add(
+            Problems mistakes = new Problems();
+            PathRule rule =
+                    settings.selectsRequests() ? PathRuleReader.read(limits.rule(limit, mistakes), mistakes) : null;
+            if (rule == null && settings.refinesPaths()) {
+                mistakes.add(
                         "weir.limits." + limit.name(),
                         "methods, exclude-paths and stage describe paths, and there are none. Add paths, such as /**");
             }
+            (mistakes.isEmpty()
+                            ? Stream.ofNullable(rule)
+                            : rules.stream().filter(old -> old.limit().limit() == limit))
+                    .forEach(read::add);
+            problems.addAll(mistakes);
         }
-        return new PathRules(rules);
+        rules = read;
+        parts.keySet().forEach(this::at);
     }
 
-    /** Keeps the rules that are checked at one point. */
-    public PathRules at(Checkpoint checkpoint) {
-        return new PathRules(
-                rules.stream().filter(rule -> rule.checkpoint() == checkpoint).toList());
+    /** Returns the rules that are checked at one point. */
+    public synchronized PathRules at(Checkpoint checkpoint) {
+        PathRules part = parts.computeIfAbsent(checkpoint, first -> new PathRules());
+        part.rules =
+                rules.stream().filter(rule -> rule.checkpoint() == checkpoint).toList();
+        return part;
     }
 
     public boolean isEmpty() {
         return rules.isEmpty();
+    }
+
+    public boolean useCaller() {
+        return rules.stream().anyMatch(rule -> rule.limit().uses(Expr.Input.CALLER));
     }
 
     /** {@code place} is a route's id, an {@link #origin}, or empty for a request that has neither. */

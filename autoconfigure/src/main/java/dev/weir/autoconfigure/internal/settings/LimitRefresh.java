@@ -30,7 +30,7 @@ public record LimitRefresh(LimitRegistry registry, Environment environment) impl
                     problems);
         }
         if (!problems.isEmpty()) {
-            LOG.error("The refresh leaves these settings as they were: " + problems);
+            LOG.error("The refresh could not apply these settings: " + problems);
         }
     }
 }

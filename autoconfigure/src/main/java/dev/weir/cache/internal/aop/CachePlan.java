@@ -21,12 +21,15 @@ import org.jspecify.annotations.Nullable;
  * All that the cache does around one method: it guards the write, reads, and then invalidates.
  *
  * @param cached null for a method that only invalidates
+ * @param namesUser whether an expression of the method asks who has signed in
  */
 public record CachePlan(
         CacheRegistry registry,
         ReturnKind returnKind,
         @Nullable CachedMethod cached,
-        List<InvalidationRule> rules) implements ReturnAdapter.Advice {
+        List<InvalidationRule> rules,
+        boolean namesUser)
+        implements ReturnAdapter.Advice {
 
     /** Present for a plain method that only reads one key. Its local hits then need no future. */
     @Nullable
@@ -50,7 +53,14 @@ public record CachePlan(
                         registry,
                         returnKind,
                         cached == null ? null : cached.withHomesChosen(),
-                        rules.stream().map(InvalidationRule::withHomesChosen).toList());
+                        rules.stream().map(InvalidationRule::withHomesChosen).toList(),
+                        namesUser);
+    }
+
+    /** An invalidation may reach the scope of any cache. */
+    @Override
+    public boolean usesIdentity() {
+        return namesUser || cached == null || !rules.isEmpty() || cached.named().isScopedByUser();
     }
 
     /** The work behind a cancelled future goes on, so the cache still waits for its end. */

@@ -94,7 +94,7 @@ public final class CachePlanner implements Planner<CachePlan> {
         }
         CachedMethod plan = cached.isEmpty() ? null : cached(advised, cached.get(0), attributes, problems);
 
-        return new CachePlan(registry, advised.returnKind(), plan, rules);
+        return new CachePlan(registry, advised.returnKind(), plan, rules, expressions.usesIdentity(advised));
     }
 
     @Override

@@ -152,6 +152,11 @@ public final class NamedCache {
         return local.size();
     }
 
+    public boolean isScopedByUser() {
+        Expr scope = definition.scope();
+        return scope != null && scope.uses(Expr.Input.CALLER_IDENTITY);
+    }
+
     /** What the {@code scope} expression gives for a call, encoded; null if this cache has none. */
     public @Nullable String scopeValue(Call call) {
         Expr scope = definition.scope();

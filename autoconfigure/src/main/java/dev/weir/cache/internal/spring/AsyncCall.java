@@ -83,6 +83,11 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
     }
 
     @Override
+    public boolean usesIdentity() {
+        return scopes.keySet().stream().anyMatch(NamedCache::isScopedByUser);
+    }
+
+    @Override
     public boolean passesThrough() {
         return false;
     }

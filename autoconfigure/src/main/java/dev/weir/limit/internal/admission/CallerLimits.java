@@ -33,9 +33,7 @@ import reactor.util.context.Context;
  * Lets a caller in under limits that the properties define. It is the way in for all that has no annotation: path rules,
  * routes, outgoing requests and {@link RateLimiters#admit}.
  */
-@SuppressWarnings(
-        "FutureReturnValueIgnored") // Each callback completes the answer, or gives up the permits of a call that gets
-// none.
+@SuppressWarnings("FutureReturnValueIgnored") // Nobody waits for the release of a call that gets no answer.
 public final class CallerLimits {
 
     private final CallServices services;
@@ -68,6 +66,16 @@ public final class CallerLimits {
         Map<LimitRule, Call> calls = new LinkedHashMap<>();
         named.forEach(rule -> calls.put(rule, call));
         return calls;
+    }
+
+    /** Reads the limits again that callers have named. One with a mistake stays as it was. */
+    public void refresh(Problems problems) {
+        rules.replaceAll((limit, old) -> {
+            Problems mistakes = new Problems();
+            LimitRule rule = rule(limit, mistakes);
+            problems.addAll(mistakes);
+            return mistakes.isEmpty() ? rule : old;
+        });
     }
 
     private LimitRule checkedRule(NamedLimit limit) {

@@ -11,7 +11,9 @@ import org.jspecify.annotations.Nullable;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
-/** Where one name has both an annotation and {@code urls}, the method's charge pays for the first request that it sends. */
+/** Where one name has both an annotation and {@code urls}, the method's charge pays for the first request that it sends. A request from
+ * another thread pays for itself, which is safe.
+ */
 public final class Prepaid {
 
     private static final ThreadLocal<@Nullable Prepaid> CURRENT = new ThreadLocal<>();
@@ -41,11 +43,10 @@ public final class Prepaid {
         return execution.run(body, Context.of(Prepaid.class, this));
     }
 
-    /** Returns the requests that have not been paid for. The method's {@code concurrent} permit covers all that it sends. */
+    /** Returns the requests that have not been paid for. */
     List<PermitRequest> deductFrom(List<PermitRequest> requests) {
         return requests.stream()
-                .filter(request ->
-                        !(request.permit() != null ? keys.contains(request.key()) : keys.remove(request.key())))
+                .filter(request -> request.permit() != null || !keys.remove(request.key()))
                 .toList();
     }
 }

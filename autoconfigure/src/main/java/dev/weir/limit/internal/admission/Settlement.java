@@ -49,7 +49,7 @@ public final class Settlement {
         this.requests = requests;
     }
 
-    /** Begins to sum the stream's elements. Where nothing can see them, the first cost stands. */
+    /** Begins to sum the stream's elements.  Without this, the first cost stands. */
     public void startCounting() {
         rules.stream().filter(LimitRule::countsItems).forEach(rule -> itemSums.put(rule, 0L));
     }
@@ -120,7 +120,7 @@ public final class Settlement {
                 ? itemSums.getOrDefault(rule, charged)
                 : rule.costOf(calls.apply(rule).finished(result, left ? null : error), error != null)
                         .orElse(charged);
-        return (left && cost == 0) || incomplete.contains(rule) ? Math.max(cost, charged) : cost;
+        return cost == 0 && (left || incomplete.contains(rule)) ? charged : cost;
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The inner future is the one that is returned.

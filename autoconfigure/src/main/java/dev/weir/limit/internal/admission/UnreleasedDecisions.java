@@ -42,7 +42,7 @@ public final class UnreleasedDecisions {
         releases.put(limit, true);
     }
 
-    /** Takes no limit for an admission, which its next caller may well end. */
+    /** With no limit, a dropped decision only gives up its own permits, and later calls are not affected. */
     public void watch(@Nullable NamedLimit limit, CallDecision decision) {
         Reference<CallDecision> reference = new WeakReference<>(decision);
         Reference<Object> uncollected = new WeakReference<>(new Object());

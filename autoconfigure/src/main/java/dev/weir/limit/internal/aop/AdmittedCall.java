@@ -8,6 +8,7 @@ import dev.weir.limit.internal.admission.Prepaid;
 import dev.weir.limit.internal.admission.Settlement;
 import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.engine.Reply;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +22,6 @@ final class AdmittedCall {
     private final Execution execution;
     private final Settlement settlement;
 
-    /** Null unless the call ends with its response. */
     private final @Nullable Reply reply;
 
     private volatile @Nullable Object lastElement;
@@ -31,7 +31,7 @@ final class AdmittedCall {
         this.decision = decision;
         this.execution = execution;
         this.settlement = new Settlement(services, method.rules(), rule -> execution.call(), decision.requests());
-        this.reply = method.streamsResponse() ? Reply.of(execution.call().caller()) : null;
+        this.reply = Reply.of(execution.call().caller());
     }
 
     /** Completes when the method, its future or its stream has ended. It never fails. */
@@ -47,17 +47,25 @@ final class AdmittedCall {
         } else if (counts && reply != null) {
             settlement.startCounting();
             reply.whenItemIsSent(settlement::count);
+        } else if (method.answersThroughObserver() && reply != null) {
+            reply.whenItemIsSent(message -> lastElement = message);
         }
         return method.hasUrls() ? new Prepaid(decision.requests()).during(execution) : execution.proceed();
     }
 
     /** Settles the call now, or leaves that to the end of the response that it goes on to write. It never fails. */
     CompletableFuture<?> settle(Result<Object> outcome) {
-        Object result = outcome.error() == null ? outcome.value() : lastElement;
-        if (reply == null || outcome.error() != null) {
-            return settlement.settle(decision.results(), result, outcome.error());
+        Throwable error = outcome.error();
+        if (error != null) {
+            boolean hungUp = reply != null && reply.isHangUp(error);
+            return settlement.settle(
+                    decision.results(), lastElement, hungUp ? new CancellationException().initCause(error) : error);
         }
-        Supplier<CompletableFuture<?>> atEnd = () -> settlement.settle(decision.results(), result, reply.failure());
+        if (reply == null || !method.streamsResponse()) {
+            return settlement.settle(decision.results(), outcome.value(), null);
+        }
+        Supplier<CompletableFuture<?>> atEnd = () -> settlement.settle(
+                decision.results(), method.answersThroughObserver() ? lastElement : outcome.value(), reply.failure());
         return reply.whenResponseEnds(atEnd) ? Futures.DONE : atEnd.get();
     }
 }

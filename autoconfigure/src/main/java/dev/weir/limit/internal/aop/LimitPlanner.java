@@ -61,7 +61,7 @@ public final class LimitPlanner implements Planner<LimitPlan> {
             if (name == null) {
                 continue;
             }
-            NamedLimit limit = registry.forAnnotation(name);
+            NamedLimit limit = registry.findOrAdd(name);
             if (rules.stream().anyMatch(rule -> rule.limit() == limit)) {
                 problems.add(advised, "has two limits named '" + name + "'. Give each @RateLimited its own name");
                 continue;

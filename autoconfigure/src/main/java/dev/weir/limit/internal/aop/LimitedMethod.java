@@ -10,6 +10,7 @@ import java.util.List;
  * A method with its limits, and what is known at start-up of how its calls end.
  *
  * @param isHandler whether it answers an HTTP request
+ * @param answersThroughObserver whether it is a method of a gRPC service
  * @param streamsResponse whether its work goes on after it has returned, until the response ends
  */
 record LimitedMethod(
@@ -17,13 +18,20 @@ record LimitedMethod(
         ReturnKind returnKind,
         List<LimitRule> rules,
         boolean isHandler,
+        boolean answersThroughObserver,
         boolean streamsResponse) {
 
     static LimitedMethod of(AdvisedMethod advised, List<LimitRule> rules) {
         boolean streams = advised.returnsStreamedResponse()
                 || advised.answersThroughObserver()
                 || (advised.isRequestHandler() && advised.whyEndIsUnseen() != null);
-        return new LimitedMethod(advised, advised.returnKind(), rules, advised.isRequestHandler(), streams);
+        return new LimitedMethod(
+                advised,
+                advised.returnKind(),
+                rules,
+                advised.isRequestHandler(),
+                advised.answersThroughObserver(),
+                streams);
     }
 
     /** Returns whether a limit must hear how a call ends: for its final cost, or for a vendor's answer. */

@@ -6,6 +6,7 @@ import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.decision.PermitRequest;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -73,10 +74,15 @@ public class Reply {
         return itemListener;
     }
 
+    /** Returns whether a failure is only a sign that the caller has left. */
+    public boolean isHangUp(Throwable failure) {
+        return false;
+    }
+
     /** Notes why the response is ending. A hang-up is a {@link CancellationException}. The first reason stands. */
     public synchronized void fail(Throwable reason) {
         if (failure == null) {
-            failure = reason;
+            failure = isHangUp(reason) ? new CancellationException() : reason;
         }
     }
 

@@ -5,7 +5,6 @@ import dev.weir.internal.config.Problems;
 import dev.weir.internal.config.Settings;
 import dev.weir.limit.Algorithm;
 import dev.weir.limit.OnRedisFailure;
-import java.lang.reflect.RecordComponent;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -73,20 +72,9 @@ public record LimitSettings(
 
     public static final LimitSettings UNSET = Settings.of(LimitSettings.class, Map.of());
 
-    /** The settings that calls read anew each time. The others are built into rules and filters at start-up. */
-    private static final Set<String> REFRESHABLE = Set.of(
-            "rate",
-            "capacity",
-            "algorithm",
-            "concurrent",
-            "zone",
-            "tiers",
-            "ban",
-            "prefetch",
-            "outbound",
-            "onRedisFailure",
-            "shadow",
-            "enabled");
+    /** The settings that are built into an annotated method's plan at start-up. */
+    private static final List<String> IN_PLANS =
+            List.of("key", "cost", "condition", "tier", "maxWait", "finalCost", "itemCost", "fallbackMethod");
 
     /**
      * One tier's properties.
@@ -115,18 +103,22 @@ public record LimitSettings(
         AFTER_SECURITY
     }
 
-    /** Returns these settings as a refresh changes them, and notes each change that needs a restart. */
+    /** Returns the given settings, except those that a method has in its plan. A change to one of those is noted. */
     public LimitSettings refreshed(LimitSettings given, String where, Problems problems) {
-        Map<String, Object> values = Settings.asMap(this);
-        Map<String, Object> changed = Settings.asMap(given);
-        for (RecordComponent setting : LimitSettings.class.getRecordComponents()) {
-            String name = setting.getName();
-            if (REFRESHABLE.contains(name)) {
-                values.compute(name, (same, old) -> changed.get(name));
-            } else if (!Objects.equals(values.get(name), changed.get(name))) {
-                problems.add(where + "." + Names.kebab(name), "a change needs a restart");
+        Map<String, Object> old = Settings.asMap(this);
+        Map<String, Object> values = Settings.asMap(given);
+        for (String name : IN_PLANS) {
+            if (!Objects.equals(old.get(name), values.get(name))) {
+                problems.add(where + "." + Names.kebab(name), "a change needs a restart, as annotations use it");
             }
+            values.compute(name, (same, changed) -> old.get(name));
         }
+        return Settings.of(LimitSettings.class, values);
+    }
+
+    public LimitSettings selectingNothing() {
+        Map<String, Object> values = Settings.asMap(this);
+        values.keySet().removeAll(Set.of("paths", "routes", "urls", "excludePaths", "methods", "stage"));
         return Settings.of(LimitSettings.class, values);
     }
 

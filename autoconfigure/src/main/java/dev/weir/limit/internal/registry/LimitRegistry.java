@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
@@ -37,6 +38,7 @@ public final class LimitRegistry {
     private final Set<NamedLimit> inProperties = ConcurrentHashMap.newKeySet();
     private final Set<NamedLimit> awaited = new HashSet<>();
     private final List<Consumer<NamedLimit>> listeners = new ArrayList<>();
+    private final List<Consumer<Problems>> refreshSteps = new ArrayList<>();
     private int namesFromCode;
     private volatile boolean started;
 
@@ -76,6 +78,11 @@ public final class LimitRegistry {
                 .toList();
     }
 
+    public boolean hasUrls() {
+        return limits.values().stream()
+                .anyMatch(limit -> limit.definition().properties().urls() != null);
+    }
+
     public @Nullable NamedLimit find(String name) {
         return limits.get(Names.canonical(name));
     }
@@ -92,7 +99,7 @@ public final class LimitRegistry {
         return limit != null ? limit.definition().settings(annotation) : Settings.merge(annotation, defaults);
     }
 
-    public synchronized NamedLimit forAnnotation(String name) {
+    public synchronized NamedLimit findOrAdd(String name) {
         NamedLimit limit = find(name);
         return limit != null ? limit : add(name, LimitSettings.UNSET);
     }
@@ -123,15 +130,15 @@ public final class LimitRegistry {
         return limit;
     }
 
+    /** Runs a step after each refresh, to build again what depends on the properties. It notes its mistakes. */
+    public synchronized void afterRefresh(Consumer<Problems> step) {
+        refreshSteps.add(step);
+    }
+
     /** Checks every limit, once all annotations have been read. */
     public synchronized void finish(Collection<Class<?>> beanClasses, Problems problems) {
-        if (defaults.selectsRequests() || defaults.refinesPaths()) {
-            problems.add(
-                    "weir.defaults.limit",
-                    "paths, routes, urls, exclude-paths, methods and stage belong to one limit. Move them to weir.limits.<name>");
-        }
         Problems inDefaults = new Problems();
-        LimitPolicy.of("weir.defaults.limit", LimitSettings.UNSET, defaults, inDefaults);
+        checkDefaults(defaults, inDefaults);
         problems.addAll(inDefaults);
         for (NamedLimit limit : inDefaults.isEmpty() ? all() : List.<NamedLimit>of()) {
             Problems own = new Problems();
@@ -161,21 +168,30 @@ public final class LimitRegistry {
         started = true;
     }
 
+    private static void checkDefaults(LimitSettings given, Problems problems) {
+        if (given.selectsRequests() || given.refinesPaths()) {
+            problems.add(
+                    "weir.defaults.limit",
+                    "paths, routes, urls, exclude-paths, methods and stage belong to one limit. Move them to weir.limits.<name>");
+        }
+        LimitPolicy.of("weir.defaults.limit", LimitSettings.UNSET, given, problems);
+    }
+
     /** Gives each limit these properties, unless they would be a mistake. What needs a restart is noted too. */
     public synchronized void refresh(
             Map<String, LimitSettings> properties, LimitSettings newDefaults, Problems problems) {
-        LimitPolicy.of("weir.defaults.limit", LimitSettings.UNSET, newDefaults, problems);
+        checkDefaults(newDefaults, problems);
         if (!problems.isEmpty()) {
             return;
         }
         defaults = defaults.refreshed(newDefaults, "weir.defaults.limit", problems);
+        boolean hadUrls = hasUrls();
         Map<NamedLimit, LimitSettings> given = new HashMap<>();
-        properties.forEach((name, settings) -> given.put(forAnnotation(name), settings));
+        properties.forEach((name, settings) -> given.put(findOrAdd(name), settings));
         for (NamedLimit limit : all()) {
             LimitDefinition old = limit.definition();
             String where = "weir.limits." + limit.name();
-            LimitSettings own =
-                    old.properties().refreshed(given.getOrDefault(limit, LimitSettings.UNSET), where, problems);
+            LimitSettings own = refreshed(old, given.get(limit), where, problems);
             Problems mistakes = new Problems();
             LimitPolicy policy = new LimitDefinition(old.name(), own, defaults, old.annotations()).resolve(mistakes);
             if (mistakes.isEmpty() && policy.base() == null && isDefined(limit)) {
@@ -187,6 +203,23 @@ public final class LimitRegistry {
             problems.addAll(mistakes);
         }
         inProperties.addAll(given.keySet());
+        if (!hadUrls && hasUrls()) {
+            problems.add("weir.limits", "the first limit with urls needs a restart, as clients are made at start-up");
+        }
+        refreshSteps.forEach(step -> step.accept(problems));
+    }
+
+    /** A deleted limit selects no more requests, but keeps its rate for the calls in progress and for code. */
+    private static LimitSettings refreshed(
+            LimitDefinition old, @Nullable LimitSettings given, String where, Problems problems) {
+        LimitSettings before = old.properties();
+        LimitSettings settings = Objects.requireNonNullElse(given, LimitSettings.UNSET);
+        if (!old.annotations().isEmpty()) {
+            return before.refreshed(settings, where, problems);
+        }
+        return given == null && (before.rate() != null || before.concurrent() != null)
+                ? before.selectingNothing()
+                : settings;
     }
 
     /** Returns whether properties or an annotation give the limit its terms. */

@@ -202,7 +202,7 @@ public final class LimitRule {
             return OptionalLong.of(value == null && itemCost != null ? 0 : permits(expr, value));
         } catch (RuntimeException ex) {
             if (!mayLackResult) {
-                warnOnce("so the first cost stands", ex);
+                warnOnce(itemCost != null ? "so that element counts as 0" : "so the first cost stands", ex);
             }
             return OptionalLong.empty();
         }

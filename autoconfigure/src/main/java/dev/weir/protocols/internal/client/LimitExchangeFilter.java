@@ -7,6 +7,7 @@ import dev.weir.limit.internal.admission.DefaultAdmission;
 import dev.weir.limit.internal.admission.VendorResponses;
 import dev.weir.web.internal.PathRules;
 import dev.weir.web.internal.reactive.ReactiveReply;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.springframework.http.HttpHeaders;
@@ -23,12 +24,25 @@ import reactor.core.publisher.Mono;
         "FutureReturnValueIgnored") // Ending a call never fails, and a subscriber that has left does not wait for it.
 public record LimitExchangeFilter(Supplier<OutgoingLimits> limits) implements ExchangeFilterFunction {
 
+    /** The request attribute with the caller of the thread that made the request. A retry subscribes on an event loop. */
+    private static final String MADE_BY = LimitExchangeFilter.class.getName();
+
     /** Makes this the last filter, so that it sees each attempt of one that retries. */
     public WebClient.Builder addTo(WebClient.Builder builder) {
         return builder.filters(all -> {
-            all.removeIf(LimitExchangeFilter.class::isInstance);
+            if (!all.removeIf(LimitExchangeFilter.class::isInstance)) {
+                builder.defaultRequest(this::noteCaller);
+            }
             all.add(this);
         });
+    }
+
+    private void noteCaller(WebClient.RequestHeadersSpec<?> request) {
+        CallerView caller =
+                limits.get().rules().useCaller() ? limits.get().callers().current() : null;
+        if (caller != null) {
+            request.attribute(MADE_BY, caller);
+        }
     }
 
     @Override
@@ -39,14 +53,12 @@ public record LimitExchangeFilter(Supplier<OutgoingLimits> limits) implements Ex
             return next.exchange(request);
         }
         Callers callers = outgoing.callers();
-        CallerView ofThread = callers.current(); // A retry subscribes on another thread.
+        CallerView ofThread = Optional.ofNullable(callers.current())
+                .orElse((CallerView) request.attributes().get(MADE_BY));
         return Mono.deferContextual(context -> {
                     CallerView known = callers.view(new OutgoingRequest(
                             request.method(), request.url(), request.headers(), callers.in(context, ofThread)));
-                    Mono<CallerView> user = matches.useIdentity() && known.principal() == null
-                            ? callers.signedIn(context, known)
-                            : Mono.empty();
-                    return user.defaultIfEmpty(known)
+                    return (matches.useIdentity() ? callers.identify(context, known) : Mono.just(known))
                             .flatMap(caller -> Mono.fromFuture(outgoing.limits()
                                     .admit(
                                             matches.calls(caller, context),

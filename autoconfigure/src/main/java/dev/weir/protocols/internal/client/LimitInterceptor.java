@@ -18,6 +18,7 @@ import org.springframework.http.client.ClientHttpRequestExecution;
 import org.springframework.http.client.ClientHttpRequestInterceptor;
 import org.springframework.http.client.ClientHttpResponse;
 import org.springframework.web.client.RestClient;
+import org.springframework.web.client.RestTemplate;
 import reactor.util.context.Context;
 
 /** Applies {@code urls} to each request of a {@code RestClient} or a {@code RestTemplate}. */
@@ -29,6 +30,12 @@ public record LimitInterceptor(Supplier<OutgoingLimits> limits) implements Clien
             all.removeIf(LimitInterceptor.class::isInstance);
             all.add(this);
         });
+    }
+
+    @SuppressWarnings({"deprecation", "removal"}) // Applications still use RestTemplate.
+    public void addTo(RestTemplate template) {
+        template.getInterceptors().removeIf(LimitInterceptor.class::isInstance);
+        template.getInterceptors().add(this);
     }
 
     @Override

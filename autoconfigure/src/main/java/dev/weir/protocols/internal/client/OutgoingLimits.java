@@ -18,7 +18,6 @@ public record OutgoingLimits(PathRules rules, CallerLimits limits, Callers calle
 
     /** Returns whether any limit has {@code urls}, without making a connection. */
     public static boolean areSetIn(BeanFactory beans) {
-        return beans.getBean(LimitRegistry.class).all().stream()
-                .anyMatch(limit -> limit.definition().properties().urls() != null);
+        return beans.getBean(LimitRegistry.class).hasUrls();
     }
 }

@@ -1,11 +1,9 @@
 package dev.weir.protocols.internal.gateway;
 
-import dev.weir.Caller;
 import dev.weir.internal.caller.CallerView;
 import dev.weir.web.internal.HttpSupport;
 import dev.weir.web.internal.PathRules;
 import dev.weir.web.internal.reactive.ReactiveReply;
-import java.security.Principal;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.filter.GlobalFilter;
 import org.springframework.cloud.gateway.route.Route;
@@ -13,7 +11,6 @@ import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
 import org.springframework.core.Ordered;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
-import reactor.util.context.ContextView;
 
 /** Applies {@code routes} in Gateway on WebFlux. Weir's web filter answers a refusal, and sees the response end. */
 public record ReactiveRouteFilter(PathRules rules, HttpSupport http) implements GlobalFilter, Ordered {
@@ -29,17 +26,7 @@ public record ReactiveRouteFilter(PathRules rules, HttpSupport http) implements 
         CallerView anonymous = http.callers()
                 .withoutIdentity(reply.caller(exchange, null))
                 .with(ServerWebExchangeUtils.getUriTemplateVariables(exchange));
-        return Mono.deferContextual(context -> userOf(context, anonymous)
-                        .flatMap(caller -> reply.admit(rules, route.getId(), exchange, caller, context)))
-                .then(Mono.defer(() -> chain.filter(exchange)));
-    }
-
-    private Mono<CallerView> userOf(ContextView context, CallerView anonymous) {
-        Principal known =
-                context.<Caller>getOrEmpty(Caller.class).map(Caller::principal).orElse(null);
-        return known != null
-                ? Mono.just(anonymous.with(known))
-                : http.callers().signedIn(context, anonymous).defaultIfEmpty(anonymous);
+        return reply.admit(rules, route.getId(), exchange, anonymous).then(Mono.defer(() -> chain.filter(exchange)));
     }
 
     /** After global filters that authenticate, and before a route's own, so that a retry is not charged again. */

@@ -17,7 +17,7 @@ import org.springframework.boot.context.properties.bind.handler.IgnoreErrorsBind
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.core.env.Environment;
 
-/** Checks the ids in {@code routes} at start-up. A route may also come later, as from service discovery. */
+/** Checks the ids in {@code routes}, at start-up and after a refresh. A route may also come later, as from service discovery. */
 public final class RouteNames {
 
     /** The one property of a route that matters here. */

@@ -38,8 +38,8 @@ public final class GraphQlCallers implements WebGraphQlInterceptor, Ordered {
 
     @Override
     public Mono<WebGraphQlResponse> intercept(WebGraphQlRequest request, Chain chain) {
-        return Mono.deferContextual(context -> callerOf(request, context)
-                        .flatMap(caller -> callers.signedIn(context, caller).defaultIfEmpty(caller)))
+        return Mono.deferContextual(
+                        context -> callerOf(request, context).flatMap(caller -> callers.identify(context, caller)))
                 .map(caller -> Context.of(Caller.class, caller, ON_THREAD, caller))
                 .defaultIfEmpty(Context.empty())
                 .flatMap(withCaller -> chain.next(request).contextWrite(withCaller));

@@ -1,8 +1,8 @@
 package dev.weir.protocols.internal.grpc;
 
 import dev.weir.Caller;
-import dev.weir.CallerResolver;
 import dev.weir.internal.caller.Addresses;
+import dev.weir.internal.caller.BuiltInResolver;
 import dev.weir.limit.internal.engine.Reply;
 import dev.weir.web.internal.caller.TrustedProxies;
 import io.grpc.Context;
@@ -21,7 +21,7 @@ public record GrpcCaller(ServerCall<?, ?> call, Metadata headers, TrustedProxies
     private static final Context.Key<Caller> CURRENT = Context.key(Caller.class.getName());
 
     /** Finds the caller in gRPC's own context. */
-    public record Resolver() implements CallerResolver {
+    public record Resolver() implements BuiltInResolver {
 
         @Override
         public @Nullable Caller currentCaller() {

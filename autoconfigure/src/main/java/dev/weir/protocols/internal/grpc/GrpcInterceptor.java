@@ -31,10 +31,16 @@ public record GrpcInterceptor(Callers callers, Admissions admissions, TrustedPro
     @Override
     public <Q, A> ServerCall.Listener<Q> interceptCall(
             ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
-        Reply reply = new Reply(admissions);
+        Context ofCall = Context.current();
+        Reply reply = new Reply(admissions) {
+            @Override
+            public boolean isHangUp(Throwable failure) {
+                return ofCall.isCancelled();
+            }
+        };
         Response<Q, A> response = new Response<>(call, reply);
         // gRPC cancels a call's context however the call ends, even if no listener hears of that.
-        Context.current().addListener(context -> response.end(new CancellationException()), Runnable::run);
+        ofCall.addListener(context -> response.end(new CancellationException()), Runnable::run);
         Context context = GrpcCaller.contextWith(callers.view(new GrpcCaller(call, headers, proxies, reply)));
         try {
             return new Requests<>(Contexts.interceptCall(context, response, headers, next), response);

@@ -1,7 +1,6 @@
 package dev.weir.web.internal.reactive;
 
 import dev.weir.Caller;
-import dev.weir.internal.caller.CallerView;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.limit.internal.decision.Refusal;
@@ -86,10 +85,8 @@ public final class ReactiveLimitFilter implements WebFilter, Ordered {
 
     private Mono<Void> admitAndPassOn(
             ServerWebExchange exchange, WebFilterChain chain, ReactiveReply reply, HttpCaller caller) {
-        Principal user = caller.principal();
-        CallerView anonymous = http.callers().withoutIdentity(caller);
-        Mono<Void> passedOn = Mono.deferContextual(context ->
-                        reply.admit(rules, "", exchange, user == null ? anonymous : anonymous.with(user), context))
+        Mono<Void> passedOn = Mono.defer(
+                        () -> reply.admit(rules, "", exchange, http.callers().withoutIdentity(caller)))
                 .then(Mono.defer(() -> chain.filter(exchange)))
                 .contextWrite(context -> context.put(Caller.class, caller));
         if (outermost || !ReactiveReply.isUpgrade(exchange)) {

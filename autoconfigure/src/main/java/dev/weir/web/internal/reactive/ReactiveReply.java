@@ -1,5 +1,6 @@
 package dev.weir.web.internal.reactive;
 
+import dev.weir.Caller;
 import dev.weir.internal.caller.CallerView;
 import dev.weir.limit.internal.admission.DefaultAdmission;
 import dev.weir.limit.internal.decision.Refusal;
@@ -11,6 +12,7 @@ import dev.weir.web.internal.caller.HttpCaller;
 import java.security.Principal;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
@@ -51,8 +53,7 @@ public final class ReactiveReply extends HttpReply {
     }
 
     /** Lets the request in under those of the rules that it matches, or fails with the refusal. */
-    public Mono<Void> admit(
-            PathRules rules, String route, ServerWebExchange exchange, CallerView caller, ContextView context) {
+    public Mono<Void> admit(PathRules rules, String route, ServerWebExchange exchange, CallerView anonymous) {
         ServerHttpRequest request = exchange.getRequest();
         if (rules.isEmpty() || CorsUtils.isPreFlightRequest(request)) {
             return Mono.empty();
@@ -62,10 +63,12 @@ public final class ReactiveReply extends HttpReply {
         if (matches.isEmpty()) {
             return Mono.empty();
         }
-        return Mono.fromFuture(http.limits()
-                        .admit(
-                                matches.calls(caller, context),
-                                task -> Schedulers.parallel().schedule(task)))
+        Executor reactors = task -> Schedulers.parallel().schedule(task);
+        return Mono.deferContextual(context -> (matches.useIdentity()
+                                ? identify(context, anonymous)
+                                : Mono.just(anonymous))
+                        .flatMap(caller ->
+                                Mono.fromFuture(http.limits().admit(matches.calls(caller, context), reactors))))
                 .flatMap(admission -> {
                     if (!admission.decision().allowed()) {
                         return Mono.error(admission.decision().toException());
@@ -75,6 +78,17 @@ public final class ReactiveReply extends HttpReply {
                     }
                     return Mono.empty();
                 });
+    }
+
+    /** The web filter has put the request's own principal in the context. */
+    private Mono<CallerView> identify(ContextView context, CallerView anonymous) {
+        return http.callers()
+                .identify(
+                        context,
+                        context.<Caller>getOrEmpty(Caller.class)
+                                .map(Caller::principal)
+                                .map(anonymous::with)
+                                .orElse(anonymous));
     }
 
     /** An error gets its status outside all filters, so that is known only when the response is committed. */

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -35,6 +36,8 @@ public record EmitterItems(ListableBeanFactory beans) implements BeanPostProcess
     /** The media type of the text that frames an event, such as {@code data:}. An application's data never has this instance. */
     private static final @Nullable MediaType FRAMING =
             SseEmitter.event().comment("").build().iterator().next().getMediaType();
+
+    private static final Pattern NEXT_LINE = Pattern.compile("\ndata: ?");
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
@@ -74,7 +77,17 @@ public record EmitterItems(ListableBeanFactory beans) implements BeanPostProcess
                 throws Exception {
             Object reply = request.getAttribute(HttpReply.ATTRIBUTE, RequestAttributes.SCOPE_REQUEST);
             Consumer<Object> listener = reply instanceof Reply known ? known.itemListener() : null;
-            (listener == null ? usual : telling(listener)).handleReturnValue(value, returnType, view, request);
+            boolean isSse =
+                    (value instanceof ResponseEntity<?> entity ? entity.getBody() : value) instanceof SseEmitter;
+            HandlerMethodReturnValueHandler handler = listener == null
+                    ? usual
+                    : telling(isSse ? item -> listener.accept(withoutFraming(item)) : listener);
+            handler.handleReturnValue(value, returnType, view, request);
+        }
+
+        /** Spring has put {@code data:} after each line break of a text. */
+        private static Object withoutFraming(Object item) {
+            return item instanceof String text ? NEXT_LINE.matcher(text).replaceAll("\n") : item;
         }
 
         private HandlerMethodReturnValueHandler telling(Consumer<Object> listener) {

@@ -1,7 +1,7 @@
 package dev.weir.web.internal.servlet;
 
 import dev.weir.Caller;
-import dev.weir.CallerResolver;
+import dev.weir.internal.caller.BuiltInResolver;
 import dev.weir.web.internal.HttpSupport;
 import jakarta.servlet.http.HttpServletRequest;
 import org.jspecify.annotations.Nullable;
@@ -9,7 +9,7 @@ import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
 
 /** Finds the caller of the servlet request that the current thread serves. */
-public record ServletCallers(HttpSupport http) implements CallerResolver {
+public record ServletCallers(HttpSupport http) implements BuiltInResolver {
 
     @Override
     public @Nullable Caller currentCaller() {
