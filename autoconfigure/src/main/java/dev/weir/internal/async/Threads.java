@@ -1,6 +1,7 @@
 package dev.weir.internal.async;
 
 import io.netty.util.internal.ThreadExecutorMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
@@ -14,6 +15,14 @@ public final class Threads {
     /** Whether this thread serves other work between calls: one of Reactor's non-blocking ones, or a Netty event loop. */
     public static boolean isEventLoop() {
         return Schedulers.isInNonBlockingThread() || ThreadExecutorMap.currentExecutor() != null;
+    }
+
+    /** Returns the event loop of Reactor Netty that this thread runs, to go back to it, or else Reactor's parallel scheduler. */
+    public static Executor thisEventLoop() {
+        Executor netty = ThreadExecutorMap.currentExecutor();
+        return netty != null && Schedulers.isInNonBlockingThread()
+                ? netty
+                : task -> Schedulers.parallel().schedule(task);
     }
 
     /** Throws where Reactor's own {@code block()} would. */

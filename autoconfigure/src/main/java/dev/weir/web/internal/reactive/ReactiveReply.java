@@ -1,6 +1,7 @@
 package dev.weir.web.internal.reactive;
 
 import dev.weir.Caller;
+import dev.weir.internal.async.Threads;
 import dev.weir.internal.caller.CallerView;
 import dev.weir.limit.internal.admission.DefaultAdmission;
 import dev.weir.limit.internal.decision.Refusal;
@@ -63,12 +64,12 @@ public final class ReactiveReply extends HttpReply {
         if (matches.isEmpty()) {
             return Mono.empty();
         }
-        Executor reactors = task -> Schedulers.parallel().schedule(task);
+        Executor eventLoop = Threads.thisEventLoop();
         return Mono.deferContextual(context -> (matches.useIdentity()
                                 ? identify(context, anonymous)
                                 : Mono.just(anonymous))
                         .flatMap(caller ->
-                                Mono.fromFuture(http.limits().admit(matches.calls(caller, context), reactors))))
+                                Mono.fromFuture(http.limits().admit(matches.calls(caller, context), eventLoop))))
                 .flatMap(admission -> {
                     if (!admission.decision().allowed()) {
                         return Mono.error(admission.decision().toException());
