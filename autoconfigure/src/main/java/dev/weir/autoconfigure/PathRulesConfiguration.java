@@ -2,6 +2,7 @@ package dev.weir.autoconfigure;
 
 import dev.weir.autoconfigure.internal.settings.WeirSettings;
 import dev.weir.limit.internal.admission.CallerLimits;
+import dev.weir.limit.internal.registry.LimitRefresh;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.web.internal.PathRules;
 import org.springframework.context.annotation.Bean;
@@ -15,7 +16,7 @@ class PathRulesConfiguration {
     /** Never lazy, so that the start-up checks see its mistakes. */
     @Bean
     @Lazy(false)
-    PathRules weirPaths(LimitRegistry registry, CallerLimits limits, WeirSettings settings) {
-        return PathRules.of(registry, limits, settings.problems());
+    PathRules weirPaths(LimitRegistry registry, CallerLimits limits, LimitRefresh refresh, WeirSettings settings) {
+        return PathRules.of(registry, limits, refresh, settings.problems());
     }
 }

@@ -27,7 +27,7 @@ import org.springframework.web.reactive.function.client.WebClient;
 /** Applies {@code urls} to the application's HTTP clients. A client finds its limits on first use, as it may be made before them. */
 @AutoConfiguration(after = WeirLimitAutoConfiguration.class)
 @Conditional(WeirEnabled.class)
-@ConditionalOnClass(RestClient.class)
+@ConditionalOnClass(name = "org.springframework.web.client.RestClient")
 @Import({PathRulesConfiguration.class, HttpServiceGroups.class})
 public final class WeirClientAutoConfiguration {
 
@@ -65,7 +65,7 @@ public final class WeirClientAutoConfiguration {
     }
 
     @Configuration(proxyBeanMethods = false)
-    @ConditionalOnClass(WebClient.class)
+    @ConditionalOnClass(name = "org.springframework.web.reactive.function.client.WebClient")
     static class WebClients {
 
         @Bean
@@ -81,7 +81,7 @@ public final class WeirClientAutoConfiguration {
     }
 
     @Configuration(proxyBeanMethods = false)
-    @ConditionalOnClass(RestTemplateCustomizer.class)
+    @ConditionalOnClass(name = "org.springframework.boot.restclient.RestTemplateCustomizer")
     @SuppressWarnings({"deprecation", "removal"}) // Applications still use RestTemplate.
     static class RestTemplates {
 

@@ -1,6 +1,6 @@
 package dev.weir.autoconfigure;
 
-import dev.weir.autoconfigure.internal.settings.LimitRefresh;
+import dev.weir.autoconfigure.internal.settings.RefreshListener;
 import dev.weir.autoconfigure.internal.settings.WeirEnabled;
 import dev.weir.autoconfigure.internal.settings.WeirProperties;
 import dev.weir.autoconfigure.internal.settings.WeirSettings;
@@ -35,6 +35,7 @@ import dev.weir.limit.internal.override.MemoryOverrides;
 import dev.weir.limit.internal.override.OverrideStore;
 import dev.weir.limit.internal.override.RedisOverrides;
 import dev.weir.limit.internal.registry.LimitControls;
+import dev.weir.limit.internal.registry.LimitRefresh;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.limit.internal.registry.LimitUpkeep;
 import dev.weir.limit.internal.store.memory.MemoryBudgets;
@@ -142,9 +143,9 @@ public final class WeirLimitAutoConfiguration {
 
     @Bean
     CallerLimits weirCallerLimits(
-            CallServices services, Expressions expressions, KeyEncoder keys, Callers callers, LimitRegistry registry) {
+            CallServices services, Expressions expressions, KeyEncoder keys, Callers callers, LimitRefresh refresh) {
         CallerLimits limits = new CallerLimits(services, expressions, keys, callers);
-        registry.afterRefresh(limits::refresh);
+        refresh.afterEach(limits::refresh);
         return limits;
     }
 
@@ -170,9 +171,14 @@ public final class WeirLimitAutoConfiguration {
     }
 
     @Bean
+    LimitRefresh weirLimitRefresh(LimitRegistry registry) {
+        return new LimitRefresh(registry);
+    }
+
+    @Bean
     @Conditional(WeirEnabled.class)
-    LimitRefresh weirLimitRefresh(LimitRegistry registry, Environment environment) {
-        return new LimitRefresh(registry, environment);
+    RefreshListener weirRefreshListener(LimitRefresh refresh, Environment environment) {
+        return new RefreshListener(refresh, environment);
     }
 
     @Bean

@@ -6,6 +6,7 @@ import dev.weir.internal.caller.Callers;
 import dev.weir.internal.config.Network;
 import dev.weir.internal.config.Problems;
 import dev.weir.limit.internal.engine.Admissions;
+import dev.weir.limit.internal.registry.LimitRefresh;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.protocols.internal.gateway.ReactiveRouteFilter;
 import dev.weir.protocols.internal.gateway.RouteNames;
@@ -37,11 +38,8 @@ import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.core.annotation.Order;
-import org.springframework.graphql.server.WebGraphQlInterceptor;
 import org.springframework.grpc.server.GlobalServerInterceptor;
-import org.springframework.messaging.simp.SimpMessageType;
 import org.springframework.util.ClassUtils;
-import org.springframework.web.socket.config.annotation.WebSocketMessageBrokerConfigurer;
 
 /** Brings limits to gRPC, GraphQL, STOMP and Spring Cloud Gateway, each where its library is on the classpath. */
 @AutoConfiguration(after = WeirWebAutoConfiguration.class)
@@ -58,11 +56,14 @@ public final class WeirProtocolsAutoConfiguration {
     @Lazy(false)
     @ConditionalOnWebApplication
     InitializingBean weirRoutesCheck(
-            LimitRegistry registry, WeirSettings settings, ConfigurableApplicationContext context) {
+            LimitRegistry registry,
+            LimitRefresh refresh,
+            WeirSettings settings,
+            ConfigurableApplicationContext context) {
         boolean hasGateway = Stream.of(REACTIVE_GATEWAY, SERVLET_GATEWAY)
                 .anyMatch(name -> ClassUtils.isPresent(name, context.getClassLoader()));
         Consumer<Problems> check = problems -> RouteNames.check(registry, hasGateway, context, problems);
-        registry.afterRefresh(check);
+        refresh.afterEach(check);
         return () -> check.accept(settings.problems());
     }
 
@@ -96,7 +97,7 @@ public final class WeirProtocolsAutoConfiguration {
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication
-    @ConditionalOnClass(WebGraphQlInterceptor.class)
+    @ConditionalOnClass(name = "org.springframework.graphql.server.WebGraphQlInterceptor")
     static class GraphQl {
 
         @Bean
@@ -112,7 +113,8 @@ public final class WeirProtocolsAutoConfiguration {
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
-    @ConditionalOnClass({WebSocketMessageBrokerConfigurer.class, SimpMessageType.class})
+    @ConditionalOnClass(
+            name = {"org.springframework.web.socket.WebSocketHandler", "org.springframework.messaging.Message"})
     static class Stomp {
 
         @Bean

@@ -44,7 +44,6 @@ import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.reactive.DispatcherHandler;
 import org.springframework.web.servlet.DispatcherServlet;
 import org.springframework.web.servlet.handler.HandlerExceptionResolverComposite;
-import org.springframework.web.socket.server.support.WebSocketHandlerMapping;
 
 /** Brings limits to Spring MVC or WebFlux: {@code caller}, headers, refusals and path rules. */
 @AutoConfiguration(after = WeirLimitAutoConfiguration.class)
@@ -146,7 +145,7 @@ public final class WeirWebAutoConfiguration {
             }
 
             @Configuration(proxyBeanMethods = false)
-            @ConditionalOnClass(WebSocketHandlerMapping.class)
+            @ConditionalOnClass(name = "org.springframework.web.socket.WebSocketHandler")
             static class WebSockets {
 
                 @Bean

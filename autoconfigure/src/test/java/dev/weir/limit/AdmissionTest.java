@@ -147,6 +147,7 @@ class AdmissionTest {
     }
 
     @Test
+    @Tag("slow")
     void anAdmissionThatIsDroppedGivesUpItsPermit() {
         limiters.admit(from("10.0.0.5"), "one");
 

@@ -2,7 +2,7 @@ package dev.weir.limit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weir.autoconfigure.internal.settings.LimitRefresh;
+import dev.weir.autoconfigure.internal.settings.RefreshListener;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.time.Clock;
@@ -41,7 +41,7 @@ class RefreshTest {
 
     private void refresh(String... properties) {
         TestPropertyValues.of(properties).applyTo(app.context());
-        app.get(LimitRefresh.class).onApplicationEvent(new ContextRefreshedEvent(app.context()));
+        app.get(RefreshListener.class).onApplicationEvent(new ContextRefreshedEvent(app.context()));
     }
 
     @Test

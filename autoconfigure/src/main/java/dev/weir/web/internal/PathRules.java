@@ -7,6 +7,7 @@ import dev.weir.internal.expression.Expr;
 import dev.weir.limit.internal.admission.CallerLimits;
 import dev.weir.limit.internal.model.LimitSettings;
 import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.registry.LimitRefresh;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.limit.internal.registry.LimitRule;
 import dev.weir.web.internal.caller.RequestPaths;
@@ -66,10 +67,10 @@ public final class PathRules {
     private PathRules() {}
 
     /** Reads every limit that selects requests, now and after each refresh, and notes its mistakes. */
-    public static PathRules of(LimitRegistry registry, CallerLimits limits, Problems problems) {
+    public static PathRules of(LimitRegistry registry, CallerLimits limits, LimitRefresh refresh, Problems problems) {
         PathRules all = new PathRules();
         all.read(registry, limits, problems);
-        registry.afterRefresh(mistakes -> all.read(registry, limits, mistakes));
+        refresh.afterEach(mistakes -> all.read(registry, limits, mistakes));
         return all;
     }
 

@@ -8,7 +8,6 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.web.client.support.RestClientHttpServiceGroupConfigurer;
-import org.springframework.web.reactive.function.client.WebClient;
 import org.springframework.web.reactive.function.client.support.WebClientHttpServiceGroupConfigurer;
 
 /** Applies {@code urls} to the interface clients of {@code @ImportHttpServices}, whose builders are no beans. */
@@ -25,7 +24,7 @@ public class HttpServiceGroups {
     }
 
     @Configuration(proxyBeanMethods = false)
-    @ConditionalOnClass(WebClient.class)
+    @ConditionalOnClass(name = "org.springframework.web.reactive.function.client.WebClient")
     static class WebClients {
 
         @Bean

@@ -49,7 +49,7 @@ public final class Settlement {
         this.requests = requests;
     }
 
-    /** Begins to sum the stream's elements.  Without this, the first cost stands. */
+    /** Begins to sum the stream's elements. Without this, the first cost stands. */
     public void startCounting() {
         rules.stream().filter(LimitRule::countsItems).forEach(rule -> itemSums.put(rule, 0L));
     }

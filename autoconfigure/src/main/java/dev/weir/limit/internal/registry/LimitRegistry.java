@@ -13,11 +13,9 @@ import dev.weir.limit.internal.model.OverrideTable;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
@@ -38,7 +36,7 @@ public final class LimitRegistry {
     private final Set<NamedLimit> inProperties = ConcurrentHashMap.newKeySet();
     private final Set<NamedLimit> awaited = new HashSet<>();
     private final List<Consumer<NamedLimit>> listeners = new ArrayList<>();
-    private final List<Consumer<Problems>> refreshSteps = new ArrayList<>();
+
     private int namesFromCode;
     private volatile boolean started;
 
@@ -130,11 +128,6 @@ public final class LimitRegistry {
         return limit;
     }
 
-    /** Runs a step after each refresh, to build again what depends on the properties. It notes its mistakes. */
-    public synchronized void afterRefresh(Consumer<Problems> step) {
-        refreshSteps.add(step);
-    }
-
     /** Checks every limit, once all annotations have been read. */
     public synchronized void finish(Collection<Class<?>> beanClasses, Problems problems) {
         Problems inDefaults = new Problems();
@@ -168,7 +161,7 @@ public final class LimitRegistry {
         started = true;
     }
 
-    private static void checkDefaults(LimitSettings given, Problems problems) {
+    static void checkDefaults(LimitSettings given, Problems problems) {
         if (given.selectsRequests() || given.refinesPaths()) {
             problems.add(
                     "weir.defaults.limit",
@@ -177,49 +170,14 @@ public final class LimitRegistry {
         LimitPolicy.of("weir.defaults.limit", LimitSettings.UNSET, given, problems);
     }
 
-    /** Gives each limit these properties, unless they would be a mistake. What needs a restart is noted too. */
-    public synchronized void refresh(
-            Map<String, LimitSettings> properties, LimitSettings newDefaults, Problems problems) {
-        checkDefaults(newDefaults, problems);
-        if (!problems.isEmpty()) {
-            return;
-        }
-        defaults = defaults.refreshed(newDefaults, "weir.defaults.limit", problems);
-        boolean hadUrls = hasUrls();
-        Map<NamedLimit, LimitSettings> given = new HashMap<>();
-        properties.forEach((name, settings) -> given.put(findOrAdd(name), settings));
-        for (NamedLimit limit : all()) {
-            LimitDefinition old = limit.definition();
-            String where = "weir.limits." + limit.name();
-            LimitSettings own = refreshed(old, given.get(limit), where, problems);
-            Problems mistakes = new Problems();
-            LimitPolicy policy = new LimitDefinition(old.name(), own, defaults, old.annotations()).resolve(mistakes);
-            if (mistakes.isEmpty() && policy.base() == null && isDefined(limit)) {
-                mistakes.add(where, "has lost its rate. To switch it off, set enabled: false");
-            }
-            if (mistakes.isEmpty()) {
-                limit.redefine(now -> new LimitDefinition(now.name(), own, defaults, now.annotations()));
-            }
-            problems.addAll(mistakes);
-        }
-        inProperties.addAll(given.keySet());
-        if (!hadUrls && hasUrls()) {
-            problems.add("weir.limits", "the first limit with urls needs a restart, as clients are made at start-up");
-        }
-        refreshSteps.forEach(step -> step.accept(problems));
+    /** Takes the defaults and the names that the properties have after a refresh. */
+    void refreshed(LimitSettings newDefaults, Collection<NamedLimit> named) {
+        defaults = newDefaults;
+        inProperties.addAll(named);
     }
 
-    /** A deleted limit selects no more requests, but keeps its rate for the calls in progress and for code. */
-    private static LimitSettings refreshed(
-            LimitDefinition old, @Nullable LimitSettings given, String where, Problems problems) {
-        LimitSettings before = old.properties();
-        LimitSettings settings = Objects.requireNonNullElse(given, LimitSettings.UNSET);
-        if (!old.annotations().isEmpty()) {
-            return before.refreshed(settings, where, problems);
-        }
-        return given == null && (before.rate() != null || before.concurrent() != null)
-                ? before.selectingNothing()
-                : settings;
+    LimitSettings defaults() {
+        return defaults;
     }
 
     /** Returns whether properties or an annotation give the limit its terms. */

@@ -3,9 +3,7 @@ package dev.weir.web.internal.servlet;
 import dev.weir.limit.internal.engine.Reply;
 import dev.weir.web.internal.HttpReply;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -42,14 +40,7 @@ public record EmitterItems(ListableBeanFactory beans) implements BeanPostProcess
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
         if (bean instanceof RequestMappingHandlerAdapter adapter) {
-            List<HandlerMethodReturnValueHandler> handlers = new ArrayList<>();
-            for (HandlerMethodReturnValueHandler handler : Objects.requireNonNull(adapter.getReturnValueHandlers())) {
-                if (handler instanceof ResponseBodyEmitterReturnValueHandler) {
-                    handlers.add(new Counting(handler, adapter, beans));
-                }
-                handlers.add(handler);
-            }
-            adapter.setReturnValueHandlers(handlers);
+            EmitterHandlers.addBefore(adapter, usual -> new Counting(usual, adapter, beans));
         }
         return bean;
     }

@@ -3,9 +3,6 @@ package dev.weir.web.internal.servlet;
 import dev.weir.Caller;
 import dev.weir.CallerResolver;
 import java.lang.reflect.Method;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -15,7 +12,6 @@ import org.springframework.web.context.request.NativeWebRequest;
 import org.springframework.web.method.support.HandlerMethodReturnValueHandler;
 import org.springframework.web.method.support.ModelAndViewContainer;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
-import org.springframework.web.servlet.mvc.method.annotation.ResponseBodyEmitterReturnValueHandler;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.util.context.Context;
@@ -29,14 +25,7 @@ public record SuspendingHandlers(CallerResolver callers) implements BeanPostProc
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
         if (bean instanceof RequestMappingHandlerAdapter adapter) {
-            List<HandlerMethodReturnValueHandler> handlers = new ArrayList<>();
-            for (HandlerMethodReturnValueHandler handler : Objects.requireNonNull(adapter.getReturnValueHandlers())) {
-                if (handler instanceof ResponseBodyEmitterReturnValueHandler) {
-                    handlers.add(new WithCaller(handler, callers));
-                }
-                handlers.add(handler);
-            }
-            adapter.setReturnValueHandlers(handlers);
+            EmitterHandlers.addBefore(adapter, subscriber -> new WithCaller(subscriber, callers));
         }
         return bean;
     }
