@@ -12,6 +12,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntConsumer;
 import java.util.function.IntFunction;
@@ -212,6 +213,37 @@ class TablePromisesTest {
         });
 
         assertThat(kitchen.cached(1, PRICES)).isEqualTo(kitchen.truth(PRICES));
+    }
+
+    /** Redis is frozen so that the later caller joins the snapshot's lookup before its load has begun. */
+    @Test
+    void norIsItSharedWithACallerWhoCameAfterTheWrite() {
+        TransactionTemplate snapshot = kitchen.transaction(1);
+        snapshot.setIsolationLevel(TransactionDefinition.ISOLATION_REPEATABLE_READ);
+        snapshot.setReadOnly(true);
+        Gate gate = new Gate();
+        AtomicBoolean asking = new AtomicBoolean();
+        Callers<String> old = Callers.start(() -> snapshot.execute(status -> {
+            select(1, PRICES);
+            gate.pass();
+            asking.set(true);
+            return kitchen.cached(1, PRICES);
+        }));
+        gate.awaitArrival();
+        kitchen.execute(1, RAISE);
+
+        Callers<String> later;
+        kitchen.redis.server().freeze();
+        try {
+            gate.open();
+            TestRedis.until(asking::get);
+            old.blocked();
+            later = Callers.start(() -> kitchen.cached(1, PRICES)).blocked();
+        } finally {
+            kitchen.redis.server().thaw();
+        }
+
+        assertThat(later.result()).isEqualTo(kitchen.truth(PRICES)).isNotEqualTo(old.result());
     }
 
     @Test

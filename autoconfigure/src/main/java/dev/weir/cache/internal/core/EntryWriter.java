@@ -94,9 +94,7 @@ record EntryWriter<V>(
         }
         if (outdated) {
             encoder.count(Uncached.SUPERSEDED);
-            Outcome<V> outcome = unit.isOlderThanCall()
-                    ? new Outcome<>(Kind.CANCELLED, null, false)
-                    : new Outcome<>(Kind.SUPERSEDED, unkept, false);
+            Outcome<V> outcome = forFollowers(new Outcome<>(Kind.SUPERSEDED, unkept, false), unit);
             return new Filling<>(release(key, read).thenApply(done -> outcome), true);
         }
         if (unit.writes()) {
@@ -108,11 +106,21 @@ record EntryWriter<V>(
         }
         CompletableFuture<Outcome<V>> filling = fill(key, claim, watch, tables, prepared, !origin.isPut());
         return new Filling<>(
-                filling,
+                filling.thenApply(outcome -> forFollowers(outcome, unit)),
                 origin.isPut()
                         || !tables.tables().isEmpty()
                         || prepared.encoded().staysLocal()
                         || !stores.get().leaveBehind(claim, prepared.encoded().bytes().length, filling));
+    }
+
+    /**
+     * A superseded value is still good for callers who came before its load, but not if that read an old snapshot. With
+     * tables, only the fill finds out that the snapshot is out of date.
+     */
+    private static <V> Outcome<V> forFollowers(Outcome<V> outcome, UnitOfWork unit) {
+        return outcome.kind() == Kind.SUPERSEDED && unit.isOlderThanCall()
+                ? new Outcome<>(Kind.CANCELLED, null, outcome.outage())
+                : outcome;
     }
 
     private @Nullable Uncached whyNotStorable(
