@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weir.limit.internal.registry.LimitUpkeep;
 import dev.weir.testing.App;
+import dev.weir.testing.Relay;
 import dev.weir.testing.TestRedis;
 import io.lettuce.core.ScriptOutputType;
 import java.util.List;
@@ -17,6 +18,8 @@ class ClearingCostTest {
     private static final String COPY_ENTRY =
             "for id = 1, ARGV[2] do redis.call('COPY', KEYS[1], ARGV[1] .. id, 'REPLACE') end return 1";
 
+    private volatile boolean counting;
+
     static class Rows {
         @Cached(name = "rows", key = "#id", ttl = "1h", localTtl = "0", tags = "'every'")
         public String find(int id, String row) {
@@ -27,7 +30,8 @@ class ClearingCostTest {
     @Test
     void aTagAndAClearRunTheSameCommandsAtAThousandAndAHundredThousandEntries() {
         try (TestRedis redis = TestRedis.start();
-                App app = App.on(redis).with(Rows.class).start()) {
+                Relay relay = Relay.to(redis).rewrite(this::withoutProbe);
+                App app = App.on(relay).with(Rows.class).start()) {
             app.get(LimitUpkeep.class).close(); // Its poll for overrides would be counted now and then.
             Caches caches = app.get(Caches.class);
             for (int size : List.of(1_000, 100_000)) {
@@ -52,7 +56,16 @@ class ClearingCostTest {
         }
     }
 
-    private static List<String> commandsOf(TestRedis redis, App app, int size, Runnable invalidation) {
+    /** A quiet channel's probe is a PUBLISH too. One that is held back is sent again a moment later. */
+    private List<String> withoutProbe(List<String> command) {
+        return counting
+                        && command.get(0).equalsIgnoreCase("PUBLISH")
+                        && command.get(2).startsWith("probe ")
+                ? List.of("PING")
+                : command;
+    }
+
+    private List<String> commandsOf(TestRedis redis, App app, int size, Runnable invalidation) {
         Rows rows = app.get(Rows.class);
         String base = app.prefix() + ":c:rows:";
         rows.find(0, "old");
@@ -60,11 +73,13 @@ class ClearingCostTest {
 
         assertThat(rows.find(size, "loaded")).isEqualTo("old");
 
+        counting = true;
         redis.commands().configResetstat();
 
         invalidation.run();
 
         String commands = redis.commands().info("commandstats");
+        counting = false;
         assertThat(rows.find(size, "new")).isEqualTo("new");
         return commands.lines()
                 .filter(line -> !line.matches("cmdstat_(eval|ping|zcount|config|info|role|script).*|#.*|"))
