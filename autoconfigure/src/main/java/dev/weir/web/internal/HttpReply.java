@@ -8,6 +8,8 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatusCode;
 import org.springframework.util.LinkedCaseInsensitiveMap;
 import org.springframework.web.util.DisconnectedClientHelper;
 
@@ -25,7 +27,11 @@ public class HttpReply extends Reply {
     }
 
     /** Returns a response as {@code final-cost} sees it. */
-    public static Call.Response response(
+    public static Call.Response response(HttpStatusCode status, HttpHeaders headers) {
+        return response(status.value(), headers.toSingleValueMap().keySet(), headers::getFirst);
+    }
+
+    protected static Call.Response response(
             int status, Collection<String> headerNames, Function<String, @Nullable String> header) {
         Map<String, String> headers = new LinkedCaseInsensitiveMap<>(Locale.ROOT);
         headerNames.forEach(name -> headers.computeIfAbsent(name, header));

@@ -5,6 +5,7 @@ import dev.weir.internal.caller.CallerView;
 import dev.weir.internal.caller.Callers;
 import dev.weir.limit.internal.admission.DefaultAdmission;
 import dev.weir.limit.internal.admission.VendorResponses;
+import dev.weir.web.internal.HttpReply;
 import dev.weir.web.internal.PathRules;
 import dev.weir.web.internal.reactive.ReactiveReply;
 import java.util.Optional;
@@ -84,7 +85,7 @@ public record LimitExchangeFilter(Supplier<OutgoingLimits> limits) implements Ex
     /** A permit lasts until the body has ended. */
     private static Mono<ClientResponse> received(DefaultAdmission admission, ClientResponse response) {
         HttpHeaders headers = response.headers().asHttpHeaders();
-        Call.Response result = OutgoingRequest.response(response.statusCode(), headers);
+        Call.Response result = HttpReply.response(response.statusCode(), headers);
         Mono<Void> paused =
                 ReactiveReply.after(admission.pause(VendorResponses.pauseAskedBy(result.status(), headers)));
         Mono<Void> end = Mono.defer(() -> ReactiveReply.after(admission.finish(result, null)));

@@ -6,6 +6,7 @@ import dev.weir.internal.async.Futures;
 import dev.weir.internal.caller.Callers;
 import dev.weir.limit.internal.admission.DefaultAdmission;
 import dev.weir.limit.internal.admission.VendorResponses;
+import dev.weir.web.internal.HttpReply;
 import dev.weir.web.internal.PathRules;
 import java.io.FilterInputStream;
 import java.io.IOException;
@@ -56,7 +57,7 @@ public record LimitInterceptor(Supplier<OutgoingLimits> limits) implements Clien
             ClientHttpResponse response = execution.execute(request, body);
             Futures.join(admission.pause(
                     VendorResponses.pauseAskedBy(response.getStatusCode().value(), response.getHeaders())));
-            Call.Response result = OutgoingRequest.response(response.getStatusCode(), response.getHeaders());
+            Call.Response result = HttpReply.response(response.getStatusCode(), response.getHeaders());
             Runnable end = () -> Futures.join(admission.finish(result, null));
             if (admission.holdsPermit()) {
                 return new EndingOnClose(response, end);

@@ -1,9 +1,7 @@
 package dev.weir.protocols.internal.client;
 
 import dev.weir.Caller;
-import dev.weir.internal.aop.Call;
 import dev.weir.internal.caller.CallerView;
-import dev.weir.web.internal.HttpReply;
 import dev.weir.web.internal.PathRules;
 import dev.weir.web.internal.caller.RequestPaths;
 import java.net.URI;
@@ -13,7 +11,6 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpMethod;
-import org.springframework.http.HttpStatusCode;
 import org.springframework.http.server.PathContainer;
 import org.springframework.web.util.UriComponentsBuilder;
 import org.springframework.web.util.UriUtils;
@@ -73,9 +70,5 @@ record OutgoingRequest(
         return own != null
                 ? UriUtils.decode(own, StandardCharsets.UTF_8)
                 : incoming == null ? null : incoming.param(name);
-    }
-
-    static Call.Response response(HttpStatusCode status, HttpHeaders headers) {
-        return HttpReply.response(status.value(), headers.toSingleValueMap().keySet(), headers::getFirst);
     }
 }

@@ -6,8 +6,10 @@ import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.registry.LimitRegistry;
+import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +18,7 @@ import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.handler.IgnoreErrorsBindHandler;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.core.env.Environment;
+import org.springframework.util.function.SingletonSupplier;
 
 /** Checks the ids in {@code routes}, at start-up and after a refresh. A route may also come later, as from service discovery. */
 public final class RouteNames {
@@ -27,35 +30,34 @@ public final class RouteNames {
 
     public static void check(
             LimitRegistry registry, boolean hasGateway, ConfigurableApplicationContext context, Problems problems) {
-        for (NamedLimit limit : registry.all()) {
-            for (String typed :
-                    Objects.requireNonNullElse(limit.definition().properties().routes(), List.<String>of())) {
-                String id = typed.strip();
-                String where = "weir.limits." + limit.name() + ".routes";
-                List<String> known = inProperties(context.getEnvironment());
-                if (!hasGateway) {
-                    problems.add(where, "needs Spring Cloud Gateway. For this application's own endpoints, use paths");
-                    continue;
-                }
-                if (id.contains("*")
-                        || known.stream().anyMatch(id::equalsIgnoreCase)
-                        || Misspellings.isConstantIn(
-                                StartupChecks.beanClasses(context.getBeanFactory())
-                                        .values(),
-                                id)) {
-                    continue;
-                }
-                String meant = Misspellings.meantBy(id, known);
-                if (meant != null) {
-                    problems.add(
-                            where,
-                            "no route has the id '%s'. Did you mean '%s'?".formatted(Names.printable(id), meant));
-                } else {
-                    LogFactory.getLog(RouteNames.class)
-                            .warn("%s: no route has the id '%s' yet. The ids in the properties are %s"
-                                    .formatted(where, Names.printable(id), known));
-                }
+        List<NamedLimit> limits = registry.all().stream()
+                .filter(limit -> limit.definition().properties().routes() != null)
+                .toList();
+        List<String> known = limits.isEmpty() ? List.of() : inProperties(context.getEnvironment());
+        Supplier<Collection<Class<?>>> beanClasses = SingletonSupplier.of(
+                () -> StartupChecks.beanClasses(context.getBeanFactory()).values());
+        for (NamedLimit limit : limits) {
+            String where = "weir.limits." + limit.name() + ".routes";
+            if (!hasGateway) {
+                problems.add(where, "needs Spring Cloud Gateway. For this application's own endpoints, use paths");
+                continue;
             }
+            Objects.requireNonNull(limit.definition().properties().routes()).stream()
+                    .map(String::strip)
+                    .filter(id -> !id.contains("*") && known.stream().noneMatch(id::equalsIgnoreCase))
+                    .filter(id -> !Misspellings.isConstantIn(beanClasses.get(), id))
+                    .forEach(id -> reportUnknown(id, known, where, problems));
+        }
+    }
+
+    private static void reportUnknown(String id, List<String> known, String where, Problems problems) {
+        String meant = Misspellings.meantBy(id, known);
+        if (meant != null) {
+            problems.add(where, "no route has the id '%s'. Did you mean '%s'?".formatted(Names.printable(id), meant));
+        } else {
+            LogFactory.getLog(RouteNames.class)
+                    .warn("%s: no route has the id '%s' yet. The ids in the properties are %s"
+                            .formatted(where, Names.printable(id), known));
         }
     }
 

@@ -17,6 +17,7 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
+import org.springframework.http.HttpStatusCode;
 import org.springframework.http.MediaType;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpResponse;
@@ -95,11 +96,8 @@ public final class ReactiveReply extends HttpReply {
     /** An error gets its status outside all filters, so that is known only when the response is committed. */
     private static void settleAtCommit(DefaultAdmission admission, ServerHttpResponse response) {
         response.beforeCommit(() -> Mono.defer(() -> {
-            int status = Objects.requireNonNullElse(response.getStatusCode(), HttpStatus.OK)
-                    .value();
-            HttpHeaders headers = response.getHeaders();
-            return after(
-                    admission.finish(response(status, headers.toSingleValueMap().keySet(), headers::getFirst), null));
+            HttpStatusCode status = Objects.requireNonNullElse(response.getStatusCode(), HttpStatus.OK);
+            return after(admission.finish(response(status, response.getHeaders()), null));
         }));
     }
 
