@@ -17,5 +17,7 @@ weir:
   limits:
     live: { rate: 5/s, ban: { after: 15/10s, duration: 30s } }
 
-# The actuator exposes only health. To see Weir's endpoint and meters, set
-# management.endpoints.web.exposure.include=health,metrics,weir
+# The console is at /actuator/weir. It has no login here, so it is safe only while server.address is loopback.
+management:
+  endpoints.web.exposure.include: health, weir
+  endpoint.weir.access: unrestricted

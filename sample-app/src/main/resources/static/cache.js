@@ -7,10 +7,10 @@ const EVENTS_SHOWN = 5;
 // Adds a line that says that the request is waiting, and then what came of it.
 async function log(action, request, describe) {
   const event = fromTemplate('#event');
-  const show = (kind, text) => {
+  const show = (kind, ...text) => {
     event.dataset.kind = kind;
     setText(event.querySelector('.badge'), kind);
-    setText(event.querySelector('.text'), text);
+    event.querySelector('.text').replaceChildren(...text);
   };
   show('waiting', action);
   find('#events').prepend(event);
@@ -23,12 +23,13 @@ async function log(action, request, describe) {
   setText(event.querySelector('.time'), `${Math.round(reply.millis)} ms`);
 }
 
-const label = product => `${product.name}, €${product.price.toFixed(2)}`;
+// The name stands apart, so that right-to-left text does not turn the rest of the line around.
+const label = ({ name, price }) => [Object.assign(document.createElement('bdi'), { textContent: name }), `, €${price.toFixed(2)}`];
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 find('#read').onclick = () => log('Reading…', call(PRODUCT), ({ body, headers }) => {
   const left = Number(headers.get('RateLimit').match(/;r=(\d+)/)[1]);
-  return [headers.get('X-Source') === 'store' ? 'loaded' : 'cached', `${label(body)} (${counted(left, 'read')} left)`];
+  return [headers.get('X-Source') === 'store' ? 'loaded' : 'cached', ...label(body), ` (${counted(left, 'read')} left)`];
 });
 
 find('#stampede').onclick = () => log('Sending the crowd…', call(`${PRODUCT}/stampede`, 'POST'), ({ body }) =>
@@ -39,7 +40,7 @@ const form = find('#edit');
 form.onsubmit = event => {
   event.preventDefault();
   log('Saving…', call(PRODUCT, 'PUT', Object.fromEntries(new FormData(form))), ({ body }) =>
-    ['invalidated', `SQL saved ${label(body)}`]);
+    ['invalidated', 'SQL saved ', ...label(body)]);
 };
 
 const stored = await load(`${PRODUCT}/stored`, 'The product', find('#edit-note'));

@@ -13,6 +13,7 @@ const ALGORITHMS = [
     title: 'Leaky bucket',
     about: 'Queues a burst, and releases it evenly.',
     attributes: ', maxWait = "4s"',
+    explain: ({ length }) => length > PERMITS ? `${length} passed: one leaves each second, which frees a place in its queue.` : '',
   },
   { id: 'sliding-log', title: 'Sliding log', about: 'At most 5 in any 5 seconds.' },
   {
@@ -36,7 +37,12 @@ const STREAM_EVERY_MS = 400;
 const mostInOnePeriod = times =>
   Math.max(0, ...times.map(from => times.filter(time => time >= from && time < from + PERIOD_MS).length));
 
-const lanes = ALGORITHMS.map(({ id, title, about, whyMore, attributes = '' }) => {
+const excessOf = whyMore => allowedAt => {
+  const most = mostInOnePeriod(allowedAt);
+  return whyMore && most > PERMITS ? `${most} passed within 5 s: ${whyMore}.` : '';
+};
+
+const lanes = ALGORITHMS.map(({ id, title, about, whyMore, explain = excessOf(whyMore), attributes = '' }) => {
   const algorithm = id.toUpperCase().replace('-', '_');
   return new Lane({
     id,
@@ -44,10 +50,7 @@ const lanes = ALGORITHMS.map(({ id, title, about, whyMore, attributes = '' }) =>
     about,
     path: `api/limits/${id}`,
     snippet: `@RateLimited(name = "${id}", rate = "5/5s", key = "caller.ip", algorithm = ${algorithm}${attributes})`,
-    explain(allowedAt) {
-      const most = mostInOnePeriod(allowedAt);
-      return whyMore && most > PERMITS ? `${most} passed within 5 s: ${whyMore}.` : '';
-    },
+    explain,
   });
 });
 find('#algorithms').append(...lanes.map(lane => lane.element));

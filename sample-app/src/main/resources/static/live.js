@@ -3,6 +3,8 @@ import { find, setText } from './dom.js';
 import { Lane, streamWith } from './lane.js';
 
 const STREAM_EVERY_MS = 250;
+const COUNTDOWN_EVERY_MS = 200;
+const ERROR_SHOWN_MS = 3000;
 
 const lane = new Lane({
   id: 'live-lane',
@@ -16,6 +18,8 @@ streamWith(find('#live-stream'), STREAM_EVERY_MS, [lane]);
 
 let asked = 0;
 let shown = 0;
+let state;
+let failedAt = Infinity;
 
 // Every route answers with the limit's state. An answer that a later one has overtaken is not shown.
 async function request(path, method) {
@@ -23,12 +27,15 @@ async function request(path, method) {
   const reply = await call(path, method);
   if (reply.ok && number > shown) {
     shown = number;
-    show(reply.body);
+    state = { perSecond: reply.body.perSecond, bannedUntil: performance.now() + 1000 * reply.body.bannedForSeconds };
+    show(state);
   }
   return reply;
 }
 
-function show({ perSecond, bannedForSeconds }) {
+// A ban runs down by the page's clock, so it also does while the application gives no answer.
+function show({ perSecond, bannedUntil }) {
+  const bannedForSeconds = Math.max(0, Math.ceil((bannedUntil - performance.now()) / 1000));
   document.querySelectorAll('[data-per-second]').forEach(button =>
     button.setAttribute('aria-pressed', Number(button.dataset.perSecond) === perSecond));
   find('#live-state').classList.toggle('banned', bannedForSeconds > 0);
@@ -38,9 +45,17 @@ function show({ perSecond, bannedForSeconds }) {
 
 for (const button of document.querySelectorAll('#live [data-path]')) {
   button.onclick = async () => {
+    failedAt = Infinity;
     setText(find('#live-note'), 'Changing…');
     const reply = await request(button.dataset.path, button.dataset.method);
     setText(find('#live-note'), reply.ok ? '' : reply.problem);
+    failedAt = reply.ok ? Infinity : performance.now();
   };
 }
-poll(() => request('api/live'));
+setInterval(() => state && show(state), COUNTDOWN_EVERY_MS);
+
+// An error stays until it could be read, and the state beside it is Redis's own again.
+poll(async () => {
+  const { ok } = await request('api/live');
+  if (ok && document.body.dataset.redis !== 'down' && performance.now() - failedAt >= ERROR_SHOWN_MS) setText(find('#live-note'), '');
+});

@@ -31,13 +31,14 @@ class ArchitectureTest {
     @ParameterizedTest(name = "{0}: {1}")
     @CsvSource({
         "dev.weir, internal < limit|cache|geo|keyspace < web|actuate < protocols < autoconfigure",
-        "dev.weir.internal, kotlin < config|key|async|embedded < caller < aop|redis < expression",
+        "dev.weir.internal, kotlin < config|key|async|embedded < caller|stats < aop|redis < expression",
         "dev.weir.internal.redis, connection < topology < dispatch < lettuce",
         "dev.weir.cache.internal, codec < model < local < remote < tx < core|parent < aop|api|spring|database",
         "dev.weir.cache.internal.codec, type < node < graph < json",
         "dev.weir.limit.internal, rate < model < decision < store < engine|override < registry < admission < aop|api",
         "dev.weir.limit.internal.store, memory < redis < prefetch",
         "dev.weir.autoconfigure.internal, settings < boot|check",
+        "dev.weir.actuate.internal, console|nodes",
         "dev.weir.web.internal, caller < servlet < reactive",
         "dev.weir.protocols.internal, client|gateway|graphql|grpc|stomp"
     })

@@ -11,6 +11,7 @@ import dev.weir.internal.caller.Identities;
 import dev.weir.internal.caller.SecurityIdentities;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
+import dev.weir.internal.stats.ChangeLog;
 import java.time.Clock;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -68,6 +69,11 @@ public final class WeirAutoConfiguration {
     @Bean
     ReturnAdapter weirReturnAdapter(Callers callers, Continuations continuations) {
         return new ReturnAdapter(callers, continuations);
+    }
+
+    @Bean
+    ChangeLog weirChangeLog() {
+        return new ChangeLog();
     }
 
     @Bean

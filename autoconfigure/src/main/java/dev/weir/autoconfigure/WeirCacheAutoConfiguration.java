@@ -31,6 +31,7 @@ import dev.weir.internal.async.Continuations;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.RedisGateway;
+import dev.weir.internal.stats.ChangeLog;
 import dev.weir.keyspace.Keyspace;
 import io.micrometer.observation.ObservationRegistry;
 import java.lang.annotation.Annotation;
@@ -113,6 +114,7 @@ public final class WeirCacheAutoConfiguration {
                 WeirSettings settings,
                 Continuations continuations,
                 ObjectProvider<ObservationRegistry> observations,
+                ChangeLog changes,
                 BeanFactory beans) {
 
             CacheRegistry registry = new CacheRegistry(
@@ -128,6 +130,7 @@ public final class WeirCacheAutoConfiguration {
                     new CacheClock(WeirAutoConfiguration.testClock(beans)),
                     continuations,
                     SingletonSupplier.of(() -> observations.getIfUnique(() -> ObservationRegistry.NOOP)),
+                    changes,
                     beans.containsBean(CacheManagerChoice.WEIRS));
             dataSources.start(registry);
             return registry;

@@ -14,6 +14,7 @@ import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.ApplicationRedis;
 import dev.weir.internal.redis.RedisGateway;
+import dev.weir.internal.stats.ChangeLog;
 import dev.weir.keyspace.Keyspace;
 import dev.weir.keyspace.internal.RedisKeyspace;
 import dev.weir.limit.RateLimitListener;
@@ -135,9 +136,10 @@ public final class WeirLimitAutoConfiguration {
             Admissions admissions,
             ObjectProvider<LimitEngine> engine,
             ObjectProvider<LiveOverrides> overrides,
+            ChangeLog changes,
             Continuations continuations) {
-        LimitControls controls =
-                new LimitControls(SingletonSupplier.of(engine::getObject), SingletonSupplier.of(overrides::getObject));
+        LimitControls controls = new LimitControls(
+                SingletonSupplier.of(engine::getObject), SingletonSupplier.of(overrides::getObject), changes);
         return new CallServices(admissions, controls, continuations, new UnreleasedDecisions());
     }
 

@@ -1,5 +1,6 @@
 package dev.weir.autoconfigure;
 
+import dev.weir.actuate.internal.BlockCounts;
 import dev.weir.actuate.internal.CacheMeters;
 import dev.weir.actuate.internal.LimitMeters;
 import dev.weir.actuate.internal.RedisMeters;
@@ -10,6 +11,7 @@ import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.spring.SpringCaches;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.limit.internal.engine.DecisionEvents;
+import dev.weir.limit.internal.engine.LimitEngine;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -34,8 +36,8 @@ public final class WeirMetricsAutoConfiguration {
 
     @Bean
     @ConditionalOnBean(LimitRegistry.class)
-    LimitMeters weirLimitMeters(LimitRegistry limits, DecisionEvents events) {
-        return new LimitMeters(limits, events);
+    LimitMeters weirLimitMeters(LimitRegistry limits, DecisionEvents events, LimitEngine engine) {
+        return new LimitMeters(limits, events, new BlockCounts(limits, engine));
     }
 
     @Bean

@@ -93,19 +93,29 @@ record Actuator(ConfigurableApplicationContext context) implements AutoCloseable
         return send("POST", path, namesAndValues);
     }
 
+    /** Asks for these media types, as a browser does. */
+    Reply open(String path, String accept) {
+        return send(request(path).header("Accept", accept));
+    }
+
     private Reply send(String method, String path, String... namesAndValues) {
         StringJoiner query = new StringJoiner("&", "?", "").setEmptyValue("");
         for (int i = 0; i < namesAndValues.length; i += 2) {
             query.add(namesAndValues[i] + "=" + URLEncoder.encode(namesAndValues[i + 1], UTF_8));
         }
-        String port = context.getEnvironment().getRequiredProperty("local.server.port");
-        HttpRequest request = HttpRequest.newBuilder(
-                        URI.create("http://127.0.0.1:" + port + "/actuator/" + path + query))
+        return send(request(path + query)
                 .header("Content-Type", "application/json")
-                .method(method, HttpRequest.BodyPublishers.noBody())
-                .build();
-        HttpResponse<String> response =
-                HTTP.sendAsync(request, HttpResponse.BodyHandlers.ofString()).join();
+                .method(method, HttpRequest.BodyPublishers.noBody()));
+    }
+
+    private HttpRequest.Builder request(String path) {
+        String port = context.getEnvironment().getRequiredProperty("local.server.port");
+        return HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + "/actuator/" + path));
+    }
+
+    private static Reply send(HttpRequest.Builder request) {
+        HttpResponse<String> response = HTTP.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString())
+                .join();
         return new Reply(response.statusCode(), response.body());
     }
 

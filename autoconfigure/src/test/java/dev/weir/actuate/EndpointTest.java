@@ -30,6 +30,7 @@ import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.context.annotation.Bean;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Pins the routes and JSON of the endpoint and the health contributor, over HTTP. */
 @Tag("redis")
@@ -119,7 +120,7 @@ class EndpointTest {
     void listsEachLimitWithItsEffectiveSettingsAndItsUses() {
         Reply all = app.get("weir");
 
-        assertThat(all.at("").propertyNames()).containsExactly("enabled", "keyPrefix", "limits", "caches");
+        assertThat(all.at("").propertyNames()).containsExactly("enabled", "keyPrefix", "limits", "caches", "allNodes");
         assertThat(all.text("/keyPrefix")).isEqualTo(app.prefix());
         assertThat(all.at("/limits/api/settings")).isEqualTo(json("""
                 {'rate': '1000/1d', 'capacity': 1000, 'algorithm': 'fixed-window', 'zone': 'Europe/Berlin',
@@ -154,7 +155,8 @@ class EndpointTest {
                  'unreadable': 0, 'uncached': {'unfit': 0, 'too-large': 0, 'unless': 0, 'null': 0, 'superseded': 0,
                                                'expired': 0, 'transaction': 0, 'no-tables': 0, 'redis-unavailable': 0},
                  'verifications': {'fresh': 0, 'stale': 0}}"""));
-        assertThat(app.get("weir/caches/IDLE").at("")).isEqualTo(all.at("/caches/idle"));
+        assertThat(((ObjectNode) app.get("weir/caches/IDLE").at("")).without("allNodes"))
+                .isEqualTo(all.at("/caches/idle"));
     }
 
     @Test
@@ -293,6 +295,39 @@ class EndpointTest {
         assertThat(orders("globex").getIfPresent(1)).contains("one");
         app.delete("weir/caches/orders", "all", "true");
         assertThat(orders("globex").getIfPresent(1)).isEmpty();
+    }
+
+    @Test
+    void anUnquotedKeyOrScopeAlsoNamesTheSameText() {
+        List.of("000001", "true", "o'brien").forEach(text -> {
+            orders(text).put(text, "one");
+            orders(text).put(2, "two");
+            String invoice = app.bean(Plans.class).invoice(1);
+
+            assertThat(app.get("weir/caches/orders", "key", text, "scope", text).at("/peek/entries"))
+                    .hasSize(1);
+            app.delete("weir/caches/orders", "key", text, "scope", text);
+            assertThat(orders(text).getIfPresent(text)).isEmpty();
+            assertThat(orders(text).getIfPresent(2)).contains("two");
+            app.delete("weir/caches/orders", "all", "true", "scope", text);
+            assertThat(orders(text).getIfPresent(2)).isEmpty();
+            app.delete("weir/caches", "tag", "billing", "scope", text);
+            assertThat(app.bean(Plans.class).invoice(1)).isNotEqualTo(invoice);
+        });
+        orders("7").put(7, "the number");
+        app.delete("weir/caches/orders", "key", "\"7\"", "scope", "7");
+        assertThat(orders("7").getIfPresent(7)).contains("the number");
+    }
+
+    @Test
+    void aBrowserGetsTheConsoleAndItsFilesAndNothingElse() {
+        Reply page = app.open("weir", "text/html,application/xhtml+xml,*/*;q=0.8");
+
+        assertThat(page.body()).contains("data-access=\"unrestricted\"", "./weir/console/files/js/main.js");
+        assertThat(app.open("weir", "*/*").at("/enabled").asBoolean()).isTrue();
+        assertThat(app.open("weir/console/files/js/main.js", "*/*").body()).contains("import");
+        assertThat(List.of("js/none.js", "js/main.css", "js/Console.class", "css/index.html"))
+                .allMatch(file -> app.open("weir/console/files/" + file, "*/*").status() == 404);
     }
 
     @Test
@@ -439,7 +474,12 @@ class EndpointTest {
             assertThat(app.get("health/ranked").status()).isEqualTo(200);
             assertThat(app.get("health/ranked").text("/status")).isEqualTo("DEGRADED");
 
-            assertThat(app.get("weir").status()).isEqualTo(200);
+            assertThat(app.get("weir").text("/allNodes/problem")).contains("unavailable");
+            assertThat(app.get("weir").at("/allNodes/complete").asBoolean()).isFalse();
+            assertThat(app.get("weir/caches/products", "key", "lamp")
+                            .at("/peek/complete")
+                            .asBoolean())
+                    .isFalse();
             assertThat(peek("log-in", "eve").at("/peek/degraded").asBoolean()).isTrue();
             assertRefused(app.delete("weir/limits/log-in", "key", "eve"), 503, "the outcome is unknown");
             assertRefused(
@@ -459,6 +499,15 @@ class EndpointTest {
             until(() -> app.get("health/weir").text("/status").equals("UP"));
         }
         assertThat(app.bean(Shop.class).find("lamp")).isNotEqualTo(cached);
+        until(() -> TestRedis.single()
+                .commands()
+                .zrange(app.prefix() + ":{nodes}:changes:endpoint", 0, -1)
+                .toString()
+                .contains("PENDING"));
+        assertThat(app.get("weir/changes").at("/changes").valueStream().limit(4))
+                .extracting(change -> change.get("action").asString() + " "
+                        + change.get("outcome").asString())
+                .containsExactlyInAnyOrder("invalidate pending", "block unknown", "override unknown", "reset unknown");
     }
 
     private static RateLimiters limiters() {

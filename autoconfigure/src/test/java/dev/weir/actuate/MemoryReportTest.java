@@ -55,7 +55,9 @@ class MemoryReportTest {
             assertThat(report.at("/limits/log-in/bytes").asLong()).isEqualTo(bytes(redis, app.prefix() + ":l:*"));
             assertThat(report.at("/geoIndexes/shops/bytes").asLong()).isEqualTo(bytes(redis, app.prefix() + ":g:*"));
             assertThat(report.at("/cacheVersions/bytes").asLong()).isEqualTo(bytes(redis, app.prefix() + ":c::*"));
-            assertThat(report.at("/other/keys").asInt()).isEqualTo(1);
+            assertThat(report.at("/other/keys").asInt())
+                    .as("the stray key, and the list of nodes")
+                    .isEqualTo(2);
             assertThat(report.at("/largest")).hasSize(2);
             assertThat(report.at("/largest/0").propertyNames()).containsExactly("key", "type", "length", "bytes");
             assertThat(report.at("/largest/0/key").asString()).startsWith(app.prefix() + ":c:bigpages:home");

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.weir.cache.Caches;
+import dev.weir.limit.Decision;
 import dev.weir.limit.Limit;
 import dev.weir.limit.MovingClock;
 import dev.weir.limit.RateLimiter;
@@ -18,6 +19,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -42,6 +44,18 @@ class MetersTest {
                             "COUNTER weir.limit.decisions limit=log-in outcome=shadow",
                             "COUNTER weir.limit.decisions limit=log-in outcome=degraded",
                             "COUNTER weir.limit.events.dropped ",
+                            "COUNTER weir.limit.permits change=charged limit=log-in",
+                            "COUNTER weir.limit.permits change=refunded limit=log-in",
+                            "TIMER weir.limit.waits limit=log-in",
+                            "GAUGE weir.limit.calls.waiting limit=log-in",
+                            "GAUGE weir.limit.calls.active limit=log-in",
+                            "GAUGE weir.limit.overrides limit=log-in",
+                            "GAUGE weir.limit.blocks limit=log-in",
+                            "COUNTER weir.cache.invalidations cache=products kind=key",
+                            "COUNTER weir.cache.invalidations cache=products kind=clear",
+                            "COUNTER weir.cache.invalidations cache=* kind=tag",
+                            "COUNTER weir.cache.invalidations cache=* kind=table",
+                            "COUNTER weir.cache.invalidations cache=* kind=clear",
                             "COUNTER weir.cache.hits cache=products level=local",
                             "COUNTER weir.cache.hits cache=products level=redis",
                             "COUNTER weir.cache.misses cache=products",
@@ -117,6 +131,79 @@ class MetersTest {
             var latency = app.get(MeterRegistry.class).get("weir.redis.latency").timer();
             until(() -> latency.count() >= 7);
             assertThat(latency.totalTime(TimeUnit.NANOSECONDS)).isPositive();
+        }
+    }
+
+    @Test
+    void permitsAreCountedOnceAtTheirFinalCostAndDecisionsByTier() {
+        App.Builder builder = App.on(TestRedis.single())
+                .properties(
+                        "weir.limits.api.rate=10/1h",
+                        "weir.limits.api.outbound=true",
+                        "weir.limits.api.tiers.gold.rate=100/1h");
+        try (App app = metered(builder).start()) {
+            RateLimiter api = app.get(RateLimiters.class).get("api");
+            api.settle(api.tryAcquire("ann", 4), 1);
+            api.settle(api.withTier("GOLD").tryAcquire("bob", 20), 25);
+            api.settle(api.tryAcquire("ann", 11), 50);
+
+            assertThat(value(app, "weir.limit.permits", "limit", "api", "change", "charged"))
+                    .isEqualTo(29);
+            assertThat(value(app, "weir.limit.permits", "limit", "api", "change", "refunded"))
+                    .isEqualTo(3);
+            assertThat(value(app, "weir.limit.decisions", "limit", "api", "outcome", "allowed"))
+                    .isEqualTo(2);
+            assertThat(value(app, "weir.limit.tier.decisions", "tier", "gold", "outcome", "allowed"))
+                    .isEqualTo(1);
+            assertThat(value(app, "weir.limit.tier.decisions", "tier", "(base)", "outcome", "refused"))
+                    .isEqualTo(1);
+        }
+    }
+
+    @Test
+    void callsInProgressWaitsOverridesAndBlocksShowWhileTheyLast() {
+        App.Builder builder = App.on(TestRedis.single())
+                .properties(
+                        "weir.limits.jobs.concurrent=1",
+                        "weir.limits.jobs.ban.after=9/1h",
+                        "weir.limits.jobs.ban.duration=1m");
+        try (App app = metered(builder).start()) {
+            RateLimiter jobs = app.get(RateLimiters.class).get("jobs");
+            Decision running = jobs.tryAcquire("ann");
+            CompletableFuture<Decision> next = jobs.acquireAsync("ann", 1, Duration.ofMinutes(1));
+            until(() -> value(app, "weir.limit.calls.waiting", "limit", "jobs") == 1);
+            assertThat(value(app, "weir.limit.calls.active", "limit", "jobs")).isEqualTo(1);
+
+            jobs.release(running);
+            jobs.release(next.join());
+            jobs.override("bob", Limit.of("1/s"), Duration.ofMinutes(1));
+            List.of("eve", "mallory").forEach(key -> jobs.block(key, Duration.ofMinutes(1)));
+
+            until(() -> value(app, "weir.limit.waits", "limit", "jobs") == 1);
+            assertThat(value(app, "weir.limit.calls.waiting", "limit", "jobs")).isZero();
+            assertThat(value(app, "weir.limit.calls.active", "limit", "jobs")).isZero();
+            assertThat(value(app, "weir.limit.overrides", "limit", "jobs")).isEqualTo(1);
+            assertThat(value(app, "weir.limit.blocks", "limit", "jobs")).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void eachWriteCountsOnceForWhatItInvalidates() {
+        try (App app = metered(App.on(TestRedis.cluster())).start()) {
+            Caches caches = app.get(Caches.class);
+            app.get(Shop.class).save("7");
+            app.get(Shop.class).save("kettle");
+            caches.get("products", String.class).invalidateAll();
+            caches.invalidateTag("shop");
+            caches.invalidateTable("product");
+            caches.invalidateAll();
+
+            assertThat(value(app, "weir.cache.invalidations", "cache", "products", "kind", "key"))
+                    .isEqualTo(2);
+            assertThat(value(app, "weir.cache.invalidations", "cache", "products", "kind", "clear"))
+                    .isEqualTo(1);
+            assertThat(List.of("tag", "table", "clear"))
+                    .allMatch(kind -> value(app, "weir.cache.invalidations", "cache", "*", "kind", kind) == 1);
         }
     }
 

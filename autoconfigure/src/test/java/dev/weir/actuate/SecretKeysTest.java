@@ -113,6 +113,7 @@ class SecretKeysTest {
     private void assertNotShown() {
         assertThat(List.of(
                         node.get("weir"),
+                        node.get("weir/changes"),
                         node.get("weir/limits/paid", "key", secret),
                         node.get("weir/memory", "top", "1000")))
                 .allSatisfy(reply -> assertThat(reply.status()).isEqualTo(200))

@@ -18,7 +18,6 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -133,9 +132,8 @@ class KafkaListenerTest {
             mailer.override(Limit.of("0/s"), Duration.ofHours(1));
             try (App node =
                     nodes.properties("weir.key-prefix=" + operator.prefix()).start()) {
-                LongAdder refusals =
-                        node.get(LimitRegistry.class).find("mailer").stats().of(LimitStats.Outcome.REFUSED);
-                until(() -> refusals.sum() > 1);
+                LimitStats stats = node.get(LimitRegistry.class).find("mailer").stats();
+                until(() -> stats.count(LimitStats.Outcome.REFUSED) > 1);
 
                 mailer.removeOverride();
 
@@ -235,11 +233,10 @@ class KafkaListenerTest {
             relay.cut();
 
             CompletableFuture<String> waiting = listeners.handler();
-            LongAdder degraded = node.get(LimitRegistry.class)
+            LimitStats stats = node.get(LimitRegistry.class)
                     .find("other-listeners-handler")
-                    .stats()
-                    .of(LimitStats.Outcome.DEGRADED);
-            until(() -> degraded.sum() > 0);
+                    .stats();
+            until(() -> stats.count(LimitStats.Outcome.DEGRADED) > 0);
             relay.restore();
 
             assertThat(waiting.join()).isEqualTo("handled");

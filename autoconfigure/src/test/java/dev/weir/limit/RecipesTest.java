@@ -246,9 +246,9 @@ class RecipesTest {
                 .as("its failing key does no harm, and the other limit still holds")
                 .isEqualTo(1);
 
-        assertThat(trial.stats().of(Outcome.ALLOWED).sum()).isEqualTo(1);
-        assertThat(trial.stats().of(Outcome.SHADOW).sum()).isEqualTo(2);
-        assertThat(trial.stats().of(Outcome.REFUSED).sum()).isZero();
+        assertThat(trial.stats().count(Outcome.ALLOWED)).isEqualTo(1);
+        assertThat(trial.stats().count(Outcome.SHADOW)).isEqualTo(2);
+        assertThat(trial.stats().count(Outcome.REFUSED)).isZero();
     }
 
     @Test

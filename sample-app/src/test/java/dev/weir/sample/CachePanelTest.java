@@ -33,6 +33,19 @@ class CachePanelTest extends Playground {
     }
 
     @Test
+    void aRightToLeftNameLeavesThePriceAfterIt() {
+        save("name", "ספל");
+        latestEventIs("invalidated", "SQL saved ספל, €18.50");
+
+        Object gap = browser.executeScript("""
+           const name = document.querySelector('.event bdi');
+           const rest = new Range();
+           rest.selectNode(name.nextSibling);
+           return Math.round(rest.getBoundingClientRect().left - name.getBoundingClientRect().right);""");
+        assertThat(gap).isEqualTo(0L);
+    }
+
+    @Test
     void aPriceWithACommaIsSavedAsItReadsOrRefused() {
         expectedStatuses = "400";
         save("price", "12,50");

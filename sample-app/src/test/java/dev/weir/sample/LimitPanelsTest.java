@@ -35,6 +35,9 @@ class LimitPanelsTest extends Playground {
                 assertThat(one(lane + " .headers").getText()).contains("HTTP 429", "Retry-After: ");
             });
         }
+        moveServerClock(Duration.ofSeconds(9));
+        eventually(() -> assertThat(one("#leaky-bucket .why").getText())
+                .matches("[6-9] passed: one leaves each second, which frees a place in its queue."));
         one("#stream").click();
         assertThat(one("#stream").getText()).isEqualTo("Start a steady stream");
     }
@@ -122,6 +125,33 @@ class LimitPanelsTest extends Playground {
 
         moveServerClock(Duration.ofSeconds(1));
         shows("#live-state", "You may call 5/s.");
+    }
+
+    @Test
+    void aBanRunsDownWhileTheApplicationGivesNoAnswer() {
+        expectedStatuses = "503";
+        one("#ban").click();
+        shows("#live-state", "You are banned. 30 s left.");
+        faults.fail("/api/live");
+        faults.fail("/api/redis");
+        shows("#notice", "The application is not answering. Is it still running?");
+
+        movePageClock(Duration.ofSeconds(12));
+        shows("#live-state", "You are banned. 18 s left.");
+        movePageClock(Duration.ofSeconds(18));
+        shows("#live-state", "You may call 5/s.");
+    }
+
+    @Test
+    void anErrorGoesOnceAllAnswersAgain() {
+        expectedStatuses = "503";
+        faults.fail("/api/live/ban");
+        one("#ban").click();
+        shows("#live-note", "HTTP 503.");
+
+        movePageClock(Duration.ofSeconds(3));
+
+        shows("#live-note", "");
     }
 
     /** Its queue takes four real seconds. */

@@ -70,7 +70,7 @@ abstract class Playground extends RunningShop {
     static void usePhone() {
         browser.executeCdpCommand(
                 "Emulation.setDeviceMetricsOverride",
-                Map.of("width", 340, "height", 700, "deviceScaleFactor", 1, "mobile", true));
+                Map.of("width", 320, "height", 700, "deviceScaleFactor", 1, "mobile", true));
     }
 
     static void press(CharSequence... keys) {

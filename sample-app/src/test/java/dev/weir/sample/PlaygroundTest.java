@@ -47,7 +47,12 @@ class PlaygroundTest extends Playground {
         latestEventIs("invalidated", "WWW");
 
         assertThat(browser.executeScript("return document.documentElement.scrollWidth"))
-                .isEqualTo(340L);
+                .isEqualTo(320L);
+        assertThat(one(".event .text").getRect().width).isEqualTo(one(".event").getRect().width);
+        assertThat(all("button, input, a")).allSatisfy(control -> {
+            assertThat(control.getRect().height).isGreaterThanOrEqualTo(44);
+            assertThat(control.getRect().width).isGreaterThanOrEqualTo(44);
+        });
         assertThat(all(".lane")).hasSize(6).allSatisfy(lane -> {
             WebElement track = lane.findElement(By.className("track"));
             WebElement axis = lane.findElement(By.className("axis"));
@@ -55,6 +60,17 @@ class PlaygroundTest extends Playground {
             assertThat(axis.getRect().y - track.getRect().y - track.getRect().height)
                     .isBetween(-1, 1);
         });
+    }
+
+    @Test
+    void theConsoleIsOneClickAwayAndShowsWhatTheVisitorChanged() {
+        one("#ban").click();
+        shows("#live-state", "You are banned. 30 s left.");
+
+        browser.get(one("header a").getDomProperty("href"));
+
+        eventually(() ->
+                assertThat(one("#changes").getText()).contains("127.0.0.1", "for 30s", "LiveLimitController.ban"));
     }
 
     @Test

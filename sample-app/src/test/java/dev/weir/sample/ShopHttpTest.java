@@ -145,9 +145,10 @@ class ShopHttpTest extends RunningShop {
     }
 
     @Test
-    void theActuatorShowsHealthButNotWeirsEndpoint() {
+    void theActuatorShowsHealthAndWeirsEndpointAndNoOther() {
         assertThat(get("/actuator/health").statusCode()).isEqualTo(200);
-        assertThat(get("/actuator/weir").statusCode()).isEqualTo(404);
+        assertThat(get("/actuator/weir").statusCode()).isEqualTo(200);
+        assertThat(get("/actuator/env").statusCode()).isEqualTo(404);
     }
 
     @Test

@@ -1,30 +1,91 @@
 package dev.weir.actuate.internal;
 
+import dev.weir.actuate.internal.nodes.Kind;
+import dev.weir.actuate.internal.nodes.LocalEntries;
+import dev.weir.actuate.internal.nodes.NodeReport;
+import dev.weir.actuate.internal.nodes.Summary;
 import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.core.Inspection;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.model.CacheKey;
-import dev.weir.cache.internal.model.CachePolicy;
-import dev.weir.cache.internal.model.CacheStats;
-import dev.weir.cache.internal.model.CacheStats.Uncached;
+import dev.weir.cache.internal.model.CacheUses;
+import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.cache.internal.model.EntryInfo;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.internal.async.CallerThread;
-import dev.weir.internal.config.Durations;
-import dev.weir.internal.config.Names;
+import dev.weir.internal.async.Futures;
 import dev.weir.internal.key.KeyEncoder;
+import dev.weir.internal.redis.RedisUnavailableException;
+import dev.weir.internal.stats.Change;
+import dev.weir.internal.stats.Change.Action;
+import dev.weir.internal.stats.Change.Target;
+import dev.weir.internal.stats.Change.What;
+import dev.weir.internal.stats.ChangeLog;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What an operator can see of caches, and do to them. Nothing here reads an entry. */
-public record CacheOperations(CacheRegistry registry, KeyEncoder keys) {
+/** What an operator can see of caches, and do to them. Nothing here decodes a value. */
+public record CacheOperations(CacheRegistry registry, KeyEncoder keys, NodeViews nodes, ChangeLog changes) {
+
+    /** A key has an address in each tenant's cache. Past this many, a lookup is incomplete. */
+    private static final int MOST_ADDRESSES = 500;
 
     Json describeAll() {
         Json all = new Json();
-        registry.caches().forEach(cache -> all.put(cache.name(), describe(cache)));
+        registry.caches().forEach(cache -> all.put(cache.name(), CacheViews.describe(cache)));
         return all;
     }
 
-    Json describe(String name) {
-        return describe(find(name));
+    Json describe(String name, @Nullable String typedKey, @Nullable String typedScope) {
+        if (typedKey == null && typedScope != null) {
+            throw new IllegalArgumentException("A scope belongs to a key, so give key too");
+        }
+        List<InvalidationTarget> entries = typedKey == null ? List.of() : entries(find(name), typedKey, typedScope);
+        NodeViews.Answers answers = nodes.ask(Kind.CACHES.subjectOf(name));
+        if (registry.find(name) == null && answers.knows(Kind.CACHES)) {
+            return new Json().put("allNodes", nodes.cache(name, answers));
+        }
+        NamedCache cache = find(name);
+        Json reply = CacheViews.describe(cache).put("allNodes", nodes.cache(name, answers));
+        return typedKey == null
+                ? reply
+                : reply.put("peek", peek(cache, entries).putAll(echo(cache, typedKey, typedScope)));
+    }
+
+    /** Looks in Redis and, if that has nothing, in each node's memory. */
+    private Json peek(NamedCache cache, List<InvalidationTarget> targets) {
+        Inspection inspection = registry.inspect(cache);
+        List<EntryAddress> addresses =
+                inspection.addressesOf(targets.subList(0, Math.min(targets.size(), MOST_ADDRESSES)));
+        boolean complete = addresses.size() == targets.size();
+        List<Json> found = new ArrayList<>();
+        for (CompletableFuture<List<EntryInfo>> asked :
+                addresses.stream().map(inspection::inRedis).toList()) {
+            try {
+                Futures.join(asked)
+                        .forEach(entry ->
+                                found.add(CacheViews.entry(cache, LocalEntries.Found.of(inspection, entry), null)));
+            } catch (RedisUnavailableException outage) {
+                complete = false;
+            }
+        }
+        if (found.isEmpty()) {
+            Set<String> scopedKeys =
+                    addresses.stream().map(inspection::scopedKeyOf).collect(Collectors.toSet());
+            NodeViews.Answers answers = nodes.ask(LocalEntries.subjectOf(cache.name(), scopedKeys));
+            complete &= answers.isComplete();
+            for (NodeReport node : answers.reports().parts()) {
+                LocalEntries.in(Objects.requireNonNullElseGet(node.summary(), Summary::new), scopedKeys)
+                        .forEach(entry -> found.add(CacheViews.entry(cache, entry, node.name())));
+            }
+        }
+        return new Json().put("complete", complete).put("entries", found);
     }
 
     /** A clear must be asked for, or a misspelt {@code key} parameter would empty the cache. */
@@ -33,37 +94,92 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys) {
         if (all == (typedKey != null)) {
             throw new IllegalArgumentException("Give either key, for one entry, or all=true");
         }
-        String key = typedKey == null ? null : keys.parse(typedKey);
-        String scope = typedScope == null ? null : keys.parse(typedScope);
-        invalidate(
-                key == null
-                        ? cache.allEntriesOfAllHomes(scope)
-                        : cache.homes().all(scope).stream()
-                                .flatMap(each -> cache.entries(each, CacheKey.stored(key)).stream())
-                                .toList());
-        return new Json().put("key", key).put("scope", scope);
+        List<InvalidationTarget> targets = typedKey != null
+                ? entries(cache, typedKey, typedScope)
+                : scopes(typedScope)
+                        .flatMap(scope -> cache.allEntriesOfAllHomes(scope).stream())
+                        .toList();
+        String scope = typedScope == null ? "" : "scope " + cache.uses().shownScope(keys.parse(typedScope));
+        What what = typedKey == null
+                ? new What(Action.CLEAR, Target.CACHE, cache.name(), What.ALL, scope)
+                : new What(
+                        Action.INVALIDATE,
+                        Target.CACHE,
+                        cache.name(),
+                        cache.uses().shownKey(keys.parse(typedKey)),
+                        scope);
+        return invalidate(targets, what, echo(cache, typedKey, typedScope));
     }
 
     Json invalidateTag(@Nullable String tag, @Nullable String typedScope) {
         if (tag == null) {
             throw new IllegalArgumentException("Give tag, or name one cache in the path");
         }
-        String scope = typedScope == null ? null : keys.parse(typedScope);
-        invalidate(List.of(registry.tag(scope, keys.encode(tag))));
-        return new Json().put("tag", tag).put("scope", scope);
+        String scope = typedScope == null ? null : shownInAnyCache(keys.parse(typedScope));
+        return invalidate(
+                scopes(typedScope)
+                        .map(each -> registry.tag(each, keys.encode(tag)))
+                        .toList(),
+                new What(
+                        Action.INVALIDATE,
+                        Target.TAG,
+                        keys.encode(tag),
+                        What.ALL,
+                        scope == null ? "" : "scope " + scope),
+                new Json().put("tag", tag).put("scope", scope));
+    }
+
+    /** A tag reaches every cache, so its scope is hidden if any cache's is. */
+    private String shownInAnyCache(String scope) {
+        return registry.caches().stream()
+                .map(NamedCache::uses)
+                .filter(CacheUses::hidesScopes)
+                .findAny()
+                .map(uses -> uses.shownScope(scope))
+                .orElse(scope);
     }
 
     Json invalidateTable(String table) {
-        invalidate(registry.table(table));
-        return new Json().put("table", table);
+        return invalidate(
+                registry.table(table),
+                new What(Action.INVALIDATE, Target.TABLE, table, What.ALL, ""),
+                new Json().put("table", table));
     }
 
-    int pendingInvalidations() {
-        return registry.pendingInvalidations();
-    }
-
-    private void invalidate(List<InvalidationTarget> targets) {
+    private Json invalidate(List<InvalidationTarget> targets, What what, Json reply) {
         CallerThread.await(registry.writes().invalidate(targets));
+        int pending = registry.pendingInvalidations();
+        changes.addByOperator(what, pending == 0 ? Change.Outcome.DONE : Change.Outcome.PENDING);
+        return reply.put("pendingInvalidations", pending);
+    }
+
+    private List<InvalidationTarget> entries(NamedCache cache, String typedKey, @Nullable String typedScope) {
+        List<String> readings = readings(typedKey).toList();
+        return scopes(typedScope)
+                .flatMap(scope -> cache.homes().all(scope).stream())
+                .flatMap(scope -> readings.stream().flatMap(key -> cache.entries(scope, CacheKey.stored(key)).stream()))
+                .distinct()
+                .toList();
+    }
+
+    private Stream<@Nullable String> scopes(@Nullable String typed) {
+        return typed == null
+                ? Stream.<@Nullable String>of((String) null)
+                : readings(typed).<@Nullable String>map(keys::shorten);
+    }
+
+    /** A fingerprint names no entry, so an invalidation of it would report success and do nothing. */
+    private Stream<String> readings(String typed) {
+        if (CacheUses.isFingerprint(typed)) {
+            throw new IllegalArgumentException("'" + typed + "' only stands for a secret. Type the secret itself");
+        }
+        return keys.allReadings(typed).stream();
+    }
+
+    private Json echo(NamedCache cache, @Nullable String typedKey, @Nullable String typedScope) {
+        return new Json()
+                .put("key", typedKey == null ? null : cache.uses().shownKey(keys.parse(typedKey)))
+                .put("scope", typedScope == null ? null : cache.uses().shownScope(keys.parse(typedScope)));
     }
 
     private NamedCache find(String name) {
@@ -73,60 +189,5 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys) {
                     + registry.caches().stream().map(NamedCache::name).toList());
         }
         return cache;
-    }
-
-    private static Json describe(NamedCache cache) {
-        return new Json()
-                .put("settings", settings(cache.policy()))
-                .put("cachedBy", cache.definition().cachedMethods())
-                .put("invalidatedBy", cache.definition().invalidatingMethods())
-                .put("tables", cache.tablesRead())
-                .put("localEntries", cache.localSize())
-                .put("counts", counts(cache.stats()));
-    }
-
-    private static Json settings(CachePolicy policy) {
-        return new Json()
-                .put("ttl", policy.ttl().equals(Durations.NEVER) ? "never" : policy.ttl())
-                .put("maxIdle", policy.maxIdle())
-                .put("sourceLag", policy.sourceLag())
-                .put("localTtl", policy.localTtl())
-                .put("nullTtl", policy.nullTtl())
-                .put("refreshAfter", policy.refreshAfter())
-                .put("staleIfError", policy.staleIfError())
-                .put("localSize", policy.localSize())
-                .put("localMemory", policy.localMemory())
-                .put("maxValueSize", policy.maxValueSize())
-                .put("jitter", policy.jitter())
-                .put("loadWait", policy.loadWait())
-                .put("scope", policy.scope())
-                .put("store", Names.kebab(policy.store()))
-                .put("refresh", Names.kebab(policy.refresh()))
-                .put(
-                        "ttlFrom",
-                        policy.ttlFrom() == null ? null : policy.ttlFrom().text())
-                .put("copy", policy.copy())
-                .put("tables", policy.tables().words())
-                .put("verify", policy.verify())
-                .put("enabled", policy.enabled());
-    }
-
-    private static Json counts(CacheStats stats) {
-        Json uncached = new Json();
-        for (Uncached reason : Uncached.values()) {
-            uncached.put(Names.kebab(reason), stats.uncached(reason).sum());
-        }
-        return new Json()
-                .put("localHits", stats.localHits.sum())
-                .put("redisHits", stats.redisHits.sum())
-                .put("misses", stats.misses.sum())
-                .put("loads", stats.loads.sum())
-                .put("loadFailures", stats.failedLoads.sum())
-                .put("staleServes", stats.staleServes.sum())
-                .put("unreadable", stats.unreadable.sum())
-                .put("uncached", uncached)
-                .put(
-                        "verifications",
-                        new Json().put("fresh", stats.verifiedFresh.sum()).put("stale", stats.verifiedStale.sum()));
     }
 }

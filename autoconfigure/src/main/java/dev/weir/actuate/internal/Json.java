@@ -21,6 +21,16 @@ final class Json {
         return this;
     }
 
+    Json putAll(Json other) {
+        fields.putAll(other.fields);
+        return this;
+    }
+
+    @Nullable
+    Object get(String name) {
+        return fields.get(name);
+    }
+
     Map<String, Object> toMap() {
         return Collections.unmodifiableMap(fields);
     }

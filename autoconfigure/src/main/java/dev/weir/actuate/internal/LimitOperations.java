@@ -1,8 +1,14 @@
 package dev.weir.actuate.internal;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.weir.actuate.internal.nodes.Kind;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.config.Durations;
 import dev.weir.internal.key.KeyEncoder;
+import dev.weir.internal.stats.Change;
+import dev.weir.internal.stats.Change.Action;
+import dev.weir.internal.stats.ChangeLog;
 import dev.weir.limit.Limit;
 import dev.weir.limit.RateLimiter;
 import dev.weir.limit.RateLimiters;
@@ -11,6 +17,7 @@ import dev.weir.limit.internal.model.EncodedKey;
 import dev.weir.limit.internal.model.LimitDefinition;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.model.Overrides;
+import dev.weir.limit.internal.rate.LimitTerms;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import java.time.Duration;
 import java.util.Collections;
@@ -21,7 +28,13 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** What an operator can see of limits, and do to them. */
-public record LimitOperations(LimitRegistry registry, RateLimiters limiters, LimitEngine engine, KeyEncoder keys) {
+public record LimitOperations(
+        LimitRegistry registry,
+        RateLimiters limiters,
+        LimitEngine engine,
+        KeyEncoder keys,
+        NodeViews nodes,
+        ChangeLog changes) {
 
     private static final String WHOLE_LIMIT = "all=true, for the whole limit";
 
@@ -33,11 +46,18 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Lim
 
     /** Describes a limit, with what a call of cost 1 would be told now. Redis does not know a key's tier. */
     Json peek(String name, @Nullable String typedKey, TypedLimits typed) {
-        NamedLimit limit = find(name);
         List<Limit> stated = typed.parse();
-        Json reply = LimitViews.describe(limit).put("mostRefused", LimitViews.mostRefused(limit));
-        // Asked first, so that an outage costs this request one timeout.
-        CompletableFuture<Map<String, Long>> blocks = engine.blocks(limit).exceptionally(failure -> Map.of());
+        NamedLimit known = typedKey == null ? registry.find(name) : find(name);
+        CompletableFuture<Map<String, Long>> blocks =
+                known == null ? completedFuture(Map.of()) : engine.blocks(known).exceptionally(failure -> Map.of());
+        NodeViews.Answers answers = nodes.ask(Kind.LIMITS.subjectOf(known == null ? name : known.name()));
+        if (known == null && answers.knows(Kind.LIMITS)) {
+            return new Json().put("allNodes", nodes.limit(name, answers));
+        }
+        NamedLimit limit = find(name);
+        Json reply = LimitViews.describe(limit)
+                .put("mostRefused", LimitViews.mostRefused(limit))
+                .put("allNodes", nodes.limit(name, answers));
         if (typedKey == null && stated.isEmpty() && !registry.isDefined(limit)) {
             return reply.put("blocked", LimitViews.blocked(limit, Futures.join(blocks)));
         }
@@ -59,7 +79,9 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Lim
     Json reset(String name, @Nullable String typedKey, TypedLimits typed) {
         NamedLimit limit = findActive(name);
         EncodedKey key = key(typedKey);
-        if (!forEachReading(typedKey, limiter(limit, typed.parse())::reset)) {
+        if (!logged(
+                limit.change(Action.RESET, textOf(key), ""),
+                forEachReading(typedKey, limiter(limit, typed.parse())::reset))) {
             throw EndpointException.unavailable(
                     "Redis is unavailable, so the outcome is unknown: this node's own count was reset, and the one in Redis may be. Look again when it is back");
         }
@@ -76,7 +98,8 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Lim
         requireKeyOr(typedKey, shared, "shared=true, for the calls that have no key");
         Duration length = required("duration", duration);
         RateLimiter limiter = limiter(limit, typed.parse());
-        if (!forEachReading(typedKey, each -> limiter.block(each, length))) {
+        Change.What block = limit.change(Action.BLOCK, textOf(key), "for " + Durations.format(length));
+        if (!logged(block, forEachReading(typedKey, each -> limiter.block(each, length)))) {
             throw EndpointException.unavailable(
                     "Redis is unavailable, so the outcome is unknown: this node blocks the key, and the others may. Look again when it is back");
         }
@@ -90,11 +113,11 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Lim
         RateLimiter limiter = forOverrides(limit, given);
         Overrides before = limit.overrides();
         try {
-            return overridden(
-                    limit,
-                    all
-                            ? limiter.override(given, life)
-                            : forEachReading(typedKey, key -> limiter.override(key, given, life)));
+            boolean reached = all
+                    ? limiter.override(given, life)
+                    : forEachReading(typedKey, key -> limiter.override(key, given, life));
+            String terms = LimitTerms.from(given).asGiven() + " for " + Durations.format(life);
+            return overridden(limit, logged(limit.change(Action.OVERRIDE, keyOrAll(typedKey), terms), reached));
         } catch (IllegalStateException tooMany) {
             // The first of two readings may have taken the last place.
             readings(typedKey).stream()
@@ -109,7 +132,21 @@ public record LimitOperations(LimitRegistry registry, RateLimiters limiters, Lim
         NamedLimit limit = find(name);
         requireKeyOr(typedKey, all, WHOLE_LIMIT);
         RateLimiter limiter = forOverrides(limit, Limit.of("unlimited"));
-        return overridden(limit, all ? limiter.removeOverride() : forEachReading(typedKey, limiter::removeOverride));
+        boolean reached = all ? limiter.removeOverride() : forEachReading(typedKey, limiter::removeOverride);
+        return overridden(limit, logged(limit.change(Action.REMOVE_OVERRIDE, keyOrAll(typedKey), ""), reached));
+    }
+
+    private boolean logged(Change.What what, boolean reachedRedis) {
+        changes.addByOperator(what, Change.Outcome.of(reachedRedis));
+        return reachedRedis;
+    }
+
+    private String keyOrAll(@Nullable String typedKey) {
+        return typedKey == null ? Overrides.EVERY_KEY : keys.parse(typedKey);
+    }
+
+    private static @Nullable String textOf(@Nullable EncodedKey key) {
+        return key == null ? null : key.text();
     }
 
     /** Where only code knows the limit, an override is checked against nothing but itself. */

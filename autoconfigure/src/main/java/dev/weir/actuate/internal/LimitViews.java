@@ -47,7 +47,7 @@ final class LimitViews {
                 .put("enabled", policy.enabled());
         Json decisions = new Json();
         for (Outcome outcome : Outcome.values()) {
-            decisions.put(Names.kebab(outcome), limit.stats().of(outcome).sum());
+            decisions.put(Names.kebab(outcome), limit.stats().count(outcome));
         }
         return new Json()
                 .put("settings", settings)
@@ -57,7 +57,7 @@ final class LimitViews {
     }
 
     static @Nullable List<Json> mostRefused(NamedLimit limit) {
-        return unlessEmpty(limit.stats().refusedKeys().top(MOST_REFUSED_KEYS).stream()
+        return unlessEmpty(limit.stats().mostRefused.top(MOST_REFUSED_KEYS).stream()
                 .map(refused -> ofKey(refused.getKey()).put("refusals", refused.getValue()))
                 .toList());
     }
@@ -108,7 +108,7 @@ final class LimitViews {
                 .put("resetAfter", decision.resetAfter());
     }
 
-    private static Json ofKey(String key) {
+    static Json ofKey(String key) {
         return key.equals(Overrides.EVERY_KEY)
                 ? new Json().put("all", true)
                 : new Json().put("key", key.equals(EncodedKey.NO_KEY) ? null : key);

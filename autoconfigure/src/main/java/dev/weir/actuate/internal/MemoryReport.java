@@ -2,6 +2,7 @@ package dev.weir.actuate.internal;
 
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.SharedKeys;
 import dev.weir.internal.async.Threads;
 import dev.weir.internal.key.KeyEncoder;
@@ -112,8 +113,22 @@ public final class MemoryReport {
         return cache == null ? stored : cache.name();
     }
 
-    /** A budget that an earlier version stored under a secret is shown under its hash. */
     private String shown(String redisKey) {
+        InvalidationTarget target = caches.layout().target(redisKey);
+        if (target == null) {
+            return shownBudget(redisKey);
+        }
+        if (!target.isEntry()) {
+            boolean hidesScopes =
+                    caches.caches().stream().anyMatch(cache -> cache.uses().hidesScopes());
+            return hidesScopes ? redisKey.replaceFirst("(:c::(scope|tag|cache):).*", "$1*") : redisKey;
+        }
+        NamedCache cache = caches.findStored(String.valueOf(target.cache()));
+        return cache == null ? redisKey : caches.inspect(cache).withoutSecrets(redisKey);
+    }
+
+    /** A budget that an earlier version stored under a secret is shown under its hash. */
+    private String shownBudget(String redisKey) {
         Matcher parts = Pattern.compile(Pattern.quote(limits.keyPrefix()) + "(\\w+):[^{]*\\{([^}]+)}")
                 .matcher(redisKey);
         NamedLimit limit = parts.matches() ? limits.find(parts.group(1)) : null;

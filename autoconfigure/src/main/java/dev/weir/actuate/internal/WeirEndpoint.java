@@ -2,9 +2,11 @@ package dev.weir.actuate.internal;
 
 import dev.weir.internal.redis.RedisRejectedException;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.EndpointId;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
@@ -23,10 +25,12 @@ import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 @Endpoint(id = "weir", defaultAccess = Access.READ_ONLY)
 public final class WeirEndpoint {
 
+    public static final EndpointId ID = EndpointId.of("weir");
+
     private static final String LIMITS = "limits";
     private static final String CACHES = "caches";
 
-    public record Features(LimitOperations limits, CacheOperations caches, MemoryReport memory) {}
+    public record Features(LimitOperations limits, CacheOperations caches, MemoryReport memory, NodeViews nodes) {}
 
     private final String keyPrefix;
     private final @Nullable Features features;
@@ -46,15 +50,17 @@ public final class WeirEndpoint {
                         .put("enabled", features != null)
                         .put("keyPrefix", keyPrefix)
                         .put(LIMITS, features == null ? new Json() : features.limits.describeAll())
-                        .put(CACHES, features == null ? new Json() : features.caches.describeAll()));
+                        .put(CACHES, features == null ? new Json() : features.caches.describeAll())
+                        .put("allNodes", features == null ? null : features.nodes.overview()));
     }
 
-    /** {@code GET /memory} */
+    /** {@code GET /memory} and {@code GET /changes} */
     @ReadOperation
     public WebEndpointResponse<Map<String, Object>> report(
             @Selector String kind, @Nullable Integer top, @Nullable Integer seconds) {
         return attempt(() -> switch (kind) {
             case "memory" -> reply(200, features().memory.take(top, seconds));
+            case "changes" -> reply(200, features().nodes.changes());
             default -> throw noRoute();
         });
     }
@@ -68,11 +74,12 @@ public final class WeirEndpoint {
             @Nullable String rate,
             @Nullable Long capacity,
             @Nullable String algorithm,
-            @Nullable String zone) {
+            @Nullable String zone,
+            @Nullable String scope) {
         TypedLimits typed = new TypedLimits(rate, capacity, algorithm, zone);
         return attempt(() -> switch (kind) {
             case LIMITS -> reply(200, features().limits.peek(name, key, typed));
-            case CACHES -> reply(200, features().caches.describe(name));
+            case CACHES -> reply(200, features().caches.describe(name, key, scope));
             default -> throw noRoute();
         });
     }
@@ -168,9 +175,8 @@ public final class WeirEndpoint {
     }
 
     /** An invalidation that Redis missed waits in this node's backlog, so it is accepted but not done. */
-    private WebEndpointResponse<Map<String, Object>> invalidated(Json what) {
-        int pending = features().caches.pendingInvalidations();
-        return reply(pending == 0 ? 200 : 202, what.put("pendingInvalidations", pending));
+    private static WebEndpointResponse<Map<String, Object>> invalidated(Json what) {
+        return reply(Objects.equals(what.get("pendingInvalidations"), 0) ? 200 : 202, what);
     }
 
     private Features features() {
@@ -182,7 +188,7 @@ public final class WeirEndpoint {
 
     private static EndpointException noRoute() {
         return EndpointException.notFound(
-                "GET takes limits/{name}, caches/{name} or memory."
+                "GET takes limits/{name}, caches/{name}, changes or memory."
                         + " POST takes limits/{name}/override or limits/{name}/block."
                         + " DELETE takes limits/{name}, which also lifts a block, limits/{name}/override, caches/{name}, caches?tag= or tables/{name}");
     }

@@ -27,21 +27,12 @@ public record WeirHealthIndicator(RedisGateway gateway, CacheRegistry caches) im
         boolean reachable = !nodes.isEmpty() && nodes.stream().allMatch(NodeStatus::available);
         boolean inStep = pending == 0 && (channel || caches.caches().isEmpty());
         Json details = new Json()
-                .put(
-                        "primaries",
-                        nodes.stream().map(WeirHealthIndicator::describe).toList())
+                .put("primaries", Primaries.describe(nodes))
                 .put("problem", refusal)
                 .put("channelConnected", channel)
                 .put("pendingInvalidations", pending);
         return Health.status(reachable && refusal == null && inStep ? Status.UP : DEGRADED)
                 .withDetails(details.toMap())
                 .build();
-    }
-
-    private static Json describe(NodeStatus node) {
-        return new Json()
-                .put("address", node.address())
-                .put("breaker", node.available() ? "closed" : "open")
-                .put("problem", node.problem());
     }
 }

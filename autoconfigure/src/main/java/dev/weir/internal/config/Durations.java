@@ -97,6 +97,13 @@ public final class Durations {
         return Optional.of(sum);
     }
 
+    /** Writes a duration as people type it, such as {@code 1h30m}. */
+    public static String format(Duration duration) {
+        String text = duration.toDays() + "d" + duration.toHoursPart() + "h" + duration.toMinutesPart() + "m"
+                + duration.toSecondsPart() + "s" + duration.toMillisPart() + "ms";
+        return duration.toMillis() == 0 ? "0s" : text.replaceAll("(?<!\\d)0[a-z]+", "");
+    }
+
     /** Rounds up to a millisecond, so that a wait is never too short. */
     public static Duration ofMicrosRoundedUp(long micros) {
         return Duration.ofMillis((micros + 999) / 1000);

@@ -109,7 +109,7 @@ public final class KeyEncoder {
      * {@code [a,7]}), or else as plain text. What is in double quotes is exactly that text.
      */
     public String parse(String typed) {
-        if (typed.length() >= 2 && typed.startsWith("\"") && typed.endsWith("\"")) {
+        if (isQuoted(typed)) {
             return encode(typed.substring(1, typed.length() - 1));
         }
         if (HASHED.matcher(typed).matches()) {
@@ -123,6 +123,24 @@ public final class KeyEncoder {
         return NUMBER_OR_UUID.matcher(typed).matches()
                 ? Stream.of(parse(typed), encode(typed)).distinct().toList()
                 : List.of(parse(typed));
+    }
+
+    /**
+     * Returns every key that an operator may mean, not yet shortened. Unless it is in double quotes, that is both the
+     * key that is written so and the plain text.
+     */
+    public List<String> allReadings(String typed) {
+        if (isQuoted(typed)) {
+            return List.of(write(typed.substring(1, typed.length() - 1)).text());
+        }
+        String text = write(typed).text();
+        boolean isKey =
+                HASHED.matcher(typed).matches() || ENCODED.matcher(typed).matches();
+        return isKey && !typed.equals(text) ? List.of(typed, text) : List.of(text);
+    }
+
+    private static boolean isQuoted(String typed) {
+        return typed.length() >= 2 && typed.startsWith("\"") && typed.endsWith("\"");
     }
 
     /** Takes the text of a key, and gives what stands for it in Redis. */

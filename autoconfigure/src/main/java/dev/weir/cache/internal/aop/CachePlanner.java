@@ -18,6 +18,7 @@ import dev.weir.internal.expression.AttributeReader;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.expression.Expr.Stage;
 import dev.weir.internal.expression.Expressions;
+import dev.weir.internal.expression.SecretNames;
 import dev.weir.internal.key.KeyEncoder;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -148,22 +149,16 @@ public final class CachePlanner implements Planner<CachePlan> {
             keyTypes.set(each.index(), EachParameter.elementType(keyTypes.get(each.index())));
         }
         keyChecks.reads(advised, cache.name(), keyTypes, codec.shape(), problems);
+        MethodKey methodKey = MethodKey.of(advised, key, keys);
+        if (SecretNames.areIn(key == null ? null : key.text()) || SecretNames.areIn(advised, methodKey.parameters())) {
+            cache.uses().hideKeys();
+        }
         TypedCache<Object> typed = registry.open(cache.name(), codec, cached.copy());
         // A map and an Optional can say that there is no value. Any other method may throw instead.
         Terms terms = Terms.of(
                 Integer.toHexString(advised.toString().hashCode()), each != null || returnType == Optional.class);
         return new CachedMethod(
-                cache,
-                typed,
-                advised.returnKind(),
-                returnType,
-                MethodKey.of(advised, key, keys),
-                terms,
-                condition,
-                unless,
-                tags,
-                each,
-                null);
+                cache, typed, advised.returnKind(), returnType, methodKey, terms, condition, unless, tags, each, null);
     }
 
     private static @Nullable EachParameter each(

@@ -161,6 +161,7 @@ final class BatchLookup<K, V> {
         }
         boolean unsaved = origin.unit().hasUnsavedState();
         for (Item item : missing.values()) {
+            reader.countRead(item.read != null ? item.read.address() : reader.address(item.key));
             item.outdated = unsaved || (item.read != null && writer.wouldBeOutdated(item.read, origin));
             if (item.outdated) {
                 origin.outdateLoads();

@@ -22,11 +22,13 @@ import dev.weir.internal.config.Names;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.RedisGateway;
+import dev.weir.internal.stats.ChangeLog;
 import io.micrometer.observation.ObservationRegistry;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -47,8 +49,12 @@ public final class CacheRegistry implements AutoCloseable {
     /** After a clear, the entries of a cache that lives this long are removed and not left to expire. */
     private static final Duration LONG_LIVED = Duration.ofDays(1);
 
+    private static final String NO_SHAPE = "0".repeat(16);
+
+    private record Opening(Location location, String shape, boolean copies) {}
+
     private record Registered(
-            NamedCache cache, LocalCache local, EntryStores stores, Map<List<?>, TypedCache<?>> byType) {}
+            NamedCache cache, LocalCache local, EntryStores stores, Map<Opening, TypedCache<?>> byType) {}
 
     /** Runs only Weir's own short steps: renewals, redelivery and sweeps. */
     private final ScheduledThreadPoolExecutor timer = Threads.timer("weir-cache-");
@@ -64,6 +70,7 @@ public final class CacheRegistry implements AutoCloseable {
     private final Supplier<ObservationRegistry> observations;
     private final boolean servesSpring;
     private final Writes writes;
+    private final InvalidationCounts invalidations;
     private final Map<String, Registered> byName = new ConcurrentSkipListMap<>();
     private final List<Consumer<NamedCache>> listeners = new ArrayList<>();
 
@@ -83,6 +90,7 @@ public final class CacheRegistry implements AutoCloseable {
             CacheClock clock,
             Continuations continuations,
             Supplier<ObservationRegistry> observations,
+            ChangeLog changes,
             boolean servesSpring) {
         this.database = database;
         this.keys = keys;
@@ -96,7 +104,8 @@ public final class CacheRegistry implements AutoCloseable {
         refresher = new Refresher(
                 "refresh", "is refreshed by its callers, not in the background", REFRESH_THREADS, continuations);
         verifier = new Verifier(continuations, backend, timer);
-        writes = new Writes(backend.layout(), backend.invalidator(), transactions, timer);
+        invalidations = new InvalidationCounts(backend.layout(), changes, this::findStored);
+        writes = new Writes(backend.layout(), backend.invalidator(), transactions, timer, invalidations::count);
         policies.names().forEach(this::declare);
         Runnable sweep =
                 () -> byName.values().forEach(registered -> registered.local().sweep());
@@ -116,6 +125,19 @@ public final class CacheRegistry implements AutoCloseable {
     /** Returns the cache that has entries under this name in Redis, or null. */
     public @Nullable NamedCache findStored(String id) {
         return caches().stream().filter(cache -> cache.hasPlace(id)).findFirst().orElse(null);
+    }
+
+    public Inspection inspect(NamedCache cache) {
+        Registered registered = Objects.requireNonNull(byName.get(Names.identity(cache.name())));
+        String shape = registered.byType().keySet().stream()
+                .map(Opening::shape)
+                .findAny()
+                .orElse(NO_SHAPE);
+        return new Inspection(cache, registered.local(), backend, shape);
+    }
+
+    public InvalidationCounts invalidations() {
+        return invalidations;
     }
 
     /** See {@link Backend#share}. */
@@ -159,30 +181,32 @@ public final class CacheRegistry implements AutoCloseable {
 
     @SuppressWarnings("unchecked") // A shape stands for one type.
     private <V> TypedCache<V> open(Registered registered, Location location, ValueCodec<V> codec, boolean copies) {
-        return (TypedCache<V>) registered.byType().computeIfAbsent(List.of(location, codec.shape(), copies), first -> {
-            NamedCache cache = registered.cache();
-            LoadRunner runner = new LoadRunner(cache, observations, database);
-            var reader = new EntryReader<>(
-                    cache,
-                    location,
-                    codec,
-                    copies,
-                    registered.local(),
-                    backend.stamps(),
-                    backend.layout(),
-                    registered.stores(),
-                    writes,
-                    runner);
-            var writer = new EntryWriter<>(
-                    cache,
-                    location,
-                    new ValueEncoder<>(cache, codec, copies, clock),
-                    backend.stamps(),
-                    clock,
-                    registered.stores(),
-                    database);
-            return new TypedCache<>(new CacheParts<>(cache, reader, writer, runner, refresher, verifier));
-        });
+        return (TypedCache<V>) registered
+                .byType()
+                .computeIfAbsent(new Opening(location, codec.shape(), copies), first -> {
+                    NamedCache cache = registered.cache();
+                    LoadRunner runner = new LoadRunner(cache, observations, database);
+                    var reader = new EntryReader<>(
+                            cache,
+                            location,
+                            codec,
+                            copies,
+                            registered.local(),
+                            backend.stamps(),
+                            backend.layout(),
+                            registered.stores(),
+                            writes,
+                            runner);
+                    var writer = new EntryWriter<>(
+                            cache,
+                            location,
+                            new ValueEncoder<>(cache, codec, copies, clock),
+                            backend.stamps(),
+                            clock,
+                            registered.stores(),
+                            database);
+                    return new TypedCache<>(new CacheParts<>(cache, reader, writer, runner, refresher, verifier));
+                });
     }
 
     /** Tells the listener of every cache, once: those there are, and each later one as it is created. */

@@ -22,6 +22,7 @@ import dev.weir.cache.internal.remote.Read;
 import dev.weir.cache.internal.tx.Writes;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
+import dev.weir.internal.stats.TopKeys;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -104,6 +105,7 @@ record EntryReader<V>(
             local.remove(key, entry);
         } else {
             cache.stats().localHits.increment();
+            countRead(entry.address());
             runner.served(entry.address(), loads);
         }
         return hit;
@@ -147,8 +149,18 @@ record EntryReader<V>(
         Result<V> hit = copy(key, entry);
         if (hit != null) {
             hits.increment();
+            countRead(Objects.requireNonNull(entry).address());
         }
         return hit;
+    }
+
+    /** Counts a hit or a miss among the hot keys. */
+    void countRead(EntryAddress address) {
+        TopKeys hot = cache.stats().hotKeys;
+        int reads = hot.pick();
+        if (reads > 0) {
+            hot.addPicked(address.key(), reads);
+        }
     }
 
     /** Whether the value is meant for other callers, so that the key's next one is to be read. */

@@ -333,6 +333,7 @@ final class Lookup<V> {
             outdated |= wasOutdated;
             tables = read;
         };
+        reader.countRead(address);
         return parts.loads().start(loadId, 1, origin, policy, ending, parent, loader.load());
     }
 

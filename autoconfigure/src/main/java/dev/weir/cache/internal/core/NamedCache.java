@@ -7,6 +7,7 @@ import dev.weir.cache.internal.model.CacheDefinition;
 import dev.weir.cache.internal.model.CacheKey;
 import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.CacheStats;
+import dev.weir.cache.internal.model.CacheUses;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.Home;
 import dev.weir.cache.internal.model.InvalidationTarget;
@@ -47,6 +48,7 @@ public final class NamedCache {
     private final LocalCache local;
     private final CacheStats stats = new CacheStats();
     private final Homes homes = new Homes();
+    private final CacheUses uses;
     /** The places of its entries in Redis: {@link #id}, and one for each Spring spelling of its name. */
     private final Set<String> ids = new CopyOnWriteArraySet<>();
 
@@ -71,6 +73,7 @@ public final class NamedCache {
                 : KeyLayout.springId(definition.name());
         this.ids.add(id);
         this.definition = definition;
+        this.uses = new CacheUses(definition);
         this.keys = keys;
         this.layout = layout;
         this.local = local;
@@ -83,6 +86,10 @@ public final class NamedCache {
     public synchronized void redefine(UnaryOperator<CacheDefinition> change) {
         definition = change.apply(definition);
         local.resize(definition.policy());
+    }
+
+    public CacheUses uses() {
+        return uses;
     }
 
     public Homes homes() {

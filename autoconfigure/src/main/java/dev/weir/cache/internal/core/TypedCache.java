@@ -154,6 +154,7 @@ public final class TypedCache<V> {
                             Result<V> hit = reader.storeHit(key, entry);
                             if (hit == null) {
                                 cache.stats().misses.increment();
+                                reader.countRead(read.address());
                             } else {
                                 parts.loads().served(read.address(), origin.loads());
                             }

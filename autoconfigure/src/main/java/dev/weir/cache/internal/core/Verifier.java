@@ -116,7 +116,7 @@ final class Verifier implements AutoCloseable {
         if (invalidator.isChannelUp() && entry.isValidFor(List.of())) {
             LOG.warn(
                     "Cache '" + Names.printable(cache.name()) + "' had a stale entry for the key "
-                            + Names.printable(layout.keyIn(entry.address()))
+                            + Names.printable(cache.uses().shownKey(layout.keyIn(entry.address())))
                             + ": its method gives another value now, and nothing has invalidated it. If the method needs a thread-local, carry that with a TaskDecorator bean");
             invalidator
                     .invalidate(List.of(layout.entry(entry.address())), Writers.ANY)

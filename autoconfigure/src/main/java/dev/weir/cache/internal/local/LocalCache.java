@@ -5,12 +5,15 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.RemovalCause;
 import dev.weir.cache.internal.model.CacheClock;
 import dev.weir.cache.internal.model.CachePolicy;
+import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.cache.internal.model.EntryInfo;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -96,6 +99,16 @@ public final class LocalCache implements HeapBudget.Holder {
     /** Frees the memory of dead entries that no call has replaced. */
     public void sweep() {
         entries.asMap().values().removeIf(entry -> !isAlive(entry, entry.keepNanos, List.of()));
+    }
+
+    /** Describes the live entries at some addresses, among those that Redis does not have. It looks at every entry. */
+    public List<EntryInfo> describeOnlyCopies(Predicate<EntryAddress> wanted, CachePolicy policy) {
+        return entries.asMap().values().stream()
+                .filter(entry -> entry.isOnlyCopy()
+                        && wanted.test(entry.address())
+                        && isAlive(entry, entry.keepNanos, List.of()))
+                .map(entry -> entry.describe(clock, policy))
+                .toList();
     }
 
     public long size() {

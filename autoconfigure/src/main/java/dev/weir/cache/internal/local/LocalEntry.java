@@ -7,6 +7,7 @@ import dev.weir.cache.internal.codec.ValueCodec.Encoded;
 import dev.weir.cache.internal.model.CacheClock;
 import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.cache.internal.model.EntryInfo;
 import dev.weir.internal.async.Result;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -167,6 +168,13 @@ public final class LocalEntry<V> {
 
     public long ageMillis(CacheClock clock) {
         return TimeUnit.NANOSECONDS.toMillis(clock.nanos() - bornNanos);
+    }
+
+    EntryInfo describe(CacheClock clock, CachePolicy policy) {
+        long age = ageMillis(clock);
+        long remaining = keepMillis() - policy.staleIfError().toMillis() - age;
+        long untilIdle = TimeUnit.NANOSECONDS.toMillis(readNanos + idleNanos - clock.nanos());
+        return new EntryInfo(address(), age, idleNanos == 0 ? remaining : Math.min(remaining, untilIdle), bytes);
     }
 
     public long keepMillis() {

@@ -1,6 +1,7 @@
 package dev.weir.cache.internal.model;
 
 import dev.weir.internal.async.Result;
+import dev.weir.internal.stats.TopKeys;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
@@ -63,6 +64,15 @@ public final class CacheStats {
 
     /** Entries that it has found to be wrong, with no invalidation to explain it. */
     public final LongAdder verifiedStale = new LongAdder();
+
+    /** Writes that invalidated one or more of its keys. */
+    public final LongAdder keyInvalidations = new LongAdder();
+
+    /** Writes that cleared it, or one of its scopes. */
+    public final LongAdder clears = new LongAdder();
+
+    /** Hits and misses, by the entry's Redis key. */
+    public final TopKeys hotKeys = new TopKeys();
 
     private final Map<Uncached, LongAdder> uncached = new EnumMap<>(Uncached.class);
 

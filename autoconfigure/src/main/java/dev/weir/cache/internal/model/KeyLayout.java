@@ -144,7 +144,7 @@ public final class KeyLayout {
     /** Returns the address, with no shape and no tags, of a key that matches {@link #entriesOf}. */
     public EntryAddress addressOf(String cache, String redisKey) {
         String key = redisKey.replaceFirst("\\{\\d+}$", "");
-        int bar = key.indexOf('|');
+        int bar = key.indexOf('|', startOfKey(cache));
         return new EntryAddress(
                 cache, bar < 0 ? null : key.substring(startOfKey(cache), bar), key, "", "", List.of(), List.of());
     }
@@ -154,6 +154,17 @@ public final class KeyLayout {
         return address.key()
                 .substring(startOfKey(address.cache())
                         + scoped(address.scope(), "").length());
+    }
+
+    /** Returns the user's key, after the scope and a bar if there is one. */
+    public String scopedKeyIn(EntryAddress address) {
+        return address.key().substring(startOfKey(address.cache()));
+    }
+
+    /** Returns the address, with no shape and no tags, of an entry's Redis key. */
+    public EntryAddress addressOf(String redisKey) {
+        int start = (redisKey.startsWith(SharedKeys.BASE) ? SharedKeys.BASE : base).length();
+        return addressOf(redisKey.substring(start, redisKey.indexOf(':', start)), redisKey);
     }
 
     private int startOfKey(String cache) {
@@ -257,6 +268,10 @@ public final class KeyLayout {
 
     public InvalidationTarget tag(@Nullable String scope, String encodedTag) {
         return new InvalidationTarget(base + ":tag:" + scoped(scope, encodedTag), "", false, null);
+    }
+
+    public boolean isTag(InvalidationTarget target) {
+        return target.key().startsWith(":tag:", base.length());
     }
 
     /** Takes one of {@link TableNames}. */

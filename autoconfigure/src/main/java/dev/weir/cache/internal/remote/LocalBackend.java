@@ -8,9 +8,11 @@ import dev.weir.cache.internal.model.CacheClock;
 import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.CacheStats;
 import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.cache.internal.model.EntryInfo;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.internal.async.Futures;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
@@ -51,6 +53,11 @@ public record LocalBackend(KeyLayout layout, Stamps stamps, Invalidator invalida
 
     @Override
     public void share() {}
+
+    @Override
+    public CompletableFuture<List<EntryInfo>> describe(EntryAddress address, CachePolicy policy) {
+        return completedFuture(List.of());
+    }
 
     @Override
     public void reclaim(String cacheId) {}

@@ -6,6 +6,7 @@ import dev.weir.cache.internal.model.CacheClock;
 import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.CacheStats;
 import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.cache.internal.model.EntryInfo;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.cache.internal.model.SharedKeys;
@@ -180,6 +181,11 @@ public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes 
             EntryAddress address, CompletableFuture<Fetched> marks, long sinceNanos) {
         return marks.handle((reply, failure) -> !RedisUnavailableException.isOutage(failure)
                 && reply.changedMicros() > scripts.micros(address, sinceNanos));
+    }
+
+    @Override
+    public CompletableFuture<List<EntryInfo>> describe(EntryAddress address, CachePolicy policy) {
+        return new EntryInspector(scripts, clock).describe(address, policy);
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.weir.cache.internal.spring;
 
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.model.CacheDefinition;
+import dev.weir.cache.internal.model.CacheUses;
 import dev.weir.cache.internal.parent.Parent;
 import dev.weir.cache.internal.parent.Resolvers;
 import dev.weir.cache.internal.parent.SpringAnnotations;
@@ -10,8 +11,11 @@ import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
 import dev.weir.internal.key.KeyEncoder;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
@@ -20,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.cache.interceptor.CacheAspectSupport;
+import org.springframework.cache.interceptor.CacheEvictOperation;
 import org.springframework.cache.interceptor.SimpleCacheResolver;
 import org.springframework.data.redis.cache.RedisCacheManager;
 
@@ -101,6 +106,28 @@ public final class SpringCacheSetup implements SmartInitializingSingleton {
         Stream.concat(initialNames.stream(), served.stream().map(SpringAnnotations.Use::name))
                 .forEach(needsNoRequest ? this::tryToOpen : caches.core().registry()::declare);
         problems.throwIfAny();
+        describeUses(
+                uses,
+                use -> isDefault && use.usesDefaultManager() && (!needsNoRequest || tryToOpen(use.name()) == null));
+    }
+
+    /** Tells each cache of its methods, also a cache that is opened later. */
+    private void describeUses(List<SpringAnnotations.Use> all, Predicate<SpringAnnotations.Use> isServed) {
+        Map<String, List<SpringAnnotations.Use>> byName =
+                all.stream().collect(Collectors.groupingBy(use -> Names.identity(use.name())));
+        Set<SpringAnnotations.Use> listed = all.stream().filter(isServed).collect(Collectors.toSet());
+        caches.core().registry().onCache(cache -> {
+            CacheUses uses = cache.uses();
+            for (SpringAnnotations.Use use : byName.getOrDefault(Names.identity(cache.name()), List.of())) {
+                if (SpringMethod.mayHaveSecretKey(use.operation(), use.method())) {
+                    uses.hideKeys();
+                }
+                if (listed.contains(use)) {
+                    (use.operation() instanceof CacheEvictOperation ? uses.springEvictions : uses.springFills)
+                            .add(use.method().toString());
+                }
+            }
+        });
     }
 
     private void serve(CacheAspectSupport aspect) {

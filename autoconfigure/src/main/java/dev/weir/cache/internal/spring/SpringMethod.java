@@ -4,6 +4,7 @@ import dev.weir.cache.internal.codec.DeclaredType;
 import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.ReturnKind;
+import dev.weir.internal.expression.SecretNames;
 import dev.weir.internal.key.KeyArguments;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.kotlin.ValueClassParameters;
@@ -95,6 +96,14 @@ record SpringMethod(
                 kind.isPlain() && !advised.method().isVarArgs() && operations.size() == 1
                         ? soleCache(operations.iterator().next())
                         : null);
+    }
+
+    static boolean mayHaveSecretKey(CacheOperation operation, AdvisedMethod advised) {
+        List<Integer> used = IntStream.range(0, advised.parameterCount())
+                .filter(position -> mayUse(operation, advised, position))
+                .boxed()
+                .toList();
+        return SecretNames.areIn(operation.getKey()) || SecretNames.areIn(advised, used);
     }
 
     private static boolean mayUse(CacheOperation operation, AdvisedMethod advised, int position) {

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +27,11 @@ final class Changes {
     private static final int MAX_VALUES = 1_000;
 
     /** What the changes of one application work with. */
-    record Parts(KeyLayout layout, Invalidator invalidator, Repeats repeats) {}
+    record Parts(
+            KeyLayout layout,
+            Invalidator invalidator,
+            Repeats repeats,
+            Consumer<Collection<InvalidationTarget>> onInvalidation) {}
 
     /** A loaded value that waits for the commit. */
     record Fill(LocalEntry<?> entry, Supplier<CompletableFuture<?>> send, Runnable dropped) {}
@@ -197,12 +202,12 @@ final class Changes {
         for (Invalidator.Guard guard : guards) {
             outage |= !guard.inTime().getNow(true);
         }
+        List<InvalidationTarget> targets = invalidations.take();
+        if (!targets.isEmpty()) {
+            parts.onInvalidation.accept(targets);
+        }
         Delivery delivery = new Delivery(
-                parts.layout,
-                parts.invalidator,
-                invalidations.take(),
-                after.isEmpty() ? Writers.ANY : writer(),
-                outage);
+                parts.layout, parts.invalidator, targets, after.isEmpty() ? Writers.ANY : writer(), outage);
         List<Invalidator.Guard> ending = new ArrayList<>(guards);
         fills.clear();
         puts.clear();

@@ -16,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.support.ResourceHolder;
@@ -35,9 +36,14 @@ public final class Writes {
     private final AtomicReference<CompletableFuture<?>> slowGuard = new AtomicReference<>(Futures.DONE);
     private final long startedNanos = System.nanoTime();
 
+    /** {@code onInvalidation} hears what each write invalidates, as that is sent. */
     public Writes(
-            KeyLayout layout, Invalidator invalidator, TransactionTracker tracker, ScheduledExecutorService timer) {
-        this.parts = new Changes.Parts(layout, invalidator, new Repeats(invalidator, timer));
+            KeyLayout layout,
+            Invalidator invalidator,
+            TransactionTracker tracker,
+            ScheduledExecutorService timer,
+            Consumer<Collection<InvalidationTarget>> onInvalidation) {
+        this.parts = new Changes.Parts(layout, invalidator, new Repeats(invalidator, timer), onInvalidation);
         this.tracker = tracker;
         this.none = new UnitOfWork(parts, null, List.of(), List.of(), UnitOfWork.NOW, false);
     }
@@ -152,6 +158,7 @@ public final class Writes {
 
     /** Invalidates at once, whatever the transaction. */
     public CompletableFuture<?> invalidateNow(Collection<InvalidationTarget> targets) {
+        parts.onInvalidation().accept(targets);
         return parts.invalidator().invalidate(targets, Writers.ANY);
     }
 }

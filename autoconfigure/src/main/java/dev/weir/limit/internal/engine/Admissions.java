@@ -56,6 +56,7 @@ public final class Admissions implements AutoCloseable {
 
     /** Replaces the cost of a charge that was made. */
     public CompletableFuture<?> settle(LimitResult charged, long finalCost) {
+        outcomes.reportFinalCost(charged, finalCost);
         return engine.get().settle(charged, finalCost);
     }
 
@@ -124,6 +125,7 @@ public final class Admissions implements AutoCloseable {
         }
         CompletableFuture<Boolean> pause = new CompletableFuture<>();
         waiting.add(pause);
+        limit.stats().waitFor(pause);
         pause.whenComplete((over, failure) -> {
             waiting.remove(pause);
             room.release();

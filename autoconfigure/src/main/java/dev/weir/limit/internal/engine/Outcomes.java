@@ -1,13 +1,17 @@
 package dev.weir.limit.internal.engine;
 
 import dev.weir.limit.internal.decision.CallDecision;
+import dev.weir.limit.internal.decision.KeyedLimit;
+import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.model.EncodedKey;
 import dev.weir.limit.internal.model.LimitStats;
+import dev.weir.limit.internal.model.LimitStats.Decisions;
 import dev.weir.limit.internal.model.LimitStats.Outcome;
+import dev.weir.limit.internal.rate.LimitSpec;
 import java.util.Objects;
 
-/** Reports each limit's part in a decided call: to its counters, its most refused keys and the listeners. */
+/** Reports each limit's part in a decided call: to its counters, its top keys and the listeners. */
 record Outcomes(DecisionEvents events) {
 
     CallDecision report(CallDecision call) {
@@ -23,19 +27,36 @@ record Outcomes(DecisionEvents events) {
     private void report(CallDecision part, boolean callAllowed) {
         PermitRequest request = Objects.requireNonNull(part.deciding()).request();
         LimitStats stats = request.limit().stats();
+        Decisions decisions = stats.onTier(request.of().tier());
         boolean hadRoom = part.allowed() && !part.shadow();
+        boolean charged = hadRoom && callAllowed && !part.unlimited();
         if (part.degraded()) {
-            stats.of(Outcome.DEGRADED).increment();
+            decisions.of(Outcome.DEGRADED).increment();
         } else if (!hadRoom) {
-            stats.of(part.allowed() ? Outcome.SHADOW : Outcome.REFUSED).increment();
-        } else if (callAllowed && !part.unlimited()) {
-            stats.of(Outcome.ALLOWED).increment();
+            decisions.of(part.allowed() ? Outcome.SHADOW : Outcome.REFUSED).increment();
+        } else if (charged) {
+            decisions.of(Outcome.ALLOWED).increment();
         }
-        if (!hadRoom && !part.isDenied()) {
-            stats.refusedKeys().count(EncodedKey.orNoKey(request.of().encodedKey()));
+        if (charged) {
+            stats.spend(request.of().encodedKey(), request.cost());
+        } else if (!hadRoom && !part.isDenied()) {
+            stats.mostRefused.add(EncodedKey.orNoKey(request.of().encodedKey()), 1);
         }
         if (callAllowed || !hadRoom) {
             events.publish(part);
+        }
+    }
+
+    /** A call is settled with each of its limit's budgets, and counted for the first. */
+    void reportFinalCost(LimitResult charged, long finalCost) {
+        PermitRequest request = charged.request();
+        KeyedLimit of = request.of();
+        if (finalCost != request.cost() && charged.fits() && !of.inClear()) {
+            of.specs().stream()
+                    .filter(LimitSpec::isMetered)
+                    .findFirst()
+                    .filter(first -> of.budgetKey(first).equals(request.key()))
+                    .ifPresent(first -> of.limit().stats().spend(of.encodedKey(), finalCost - request.cost()));
         }
     }
 }

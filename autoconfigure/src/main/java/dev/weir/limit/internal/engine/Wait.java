@@ -6,6 +6,7 @@ import dev.weir.internal.async.Futures;
 import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
+import dev.weir.limit.internal.model.NamedLimit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -43,6 +44,7 @@ final class Wait {
 
     private volatile Future<?> sleeping = Futures.DONE;
     private boolean hasHadTurn;
+    private boolean hasSlept;
 
     Wait(LimitEngine engine, PendingCosts pending, ScheduledExecutorService timer, List<PermitRequest> requests) {
         this.engine = engine;
@@ -90,7 +92,10 @@ final class Wait {
         if (slowest < 0) {
             answer.complete(decision.allowed() ? decision : new CallDecision(netOfWaiting(decision)));
         } else if (!decision.results().get(slowest).givesTurns()) {
-            sleep(Math.min(untilNextTry(slowest, decision.results()), timeLeft(slowest)), this::askAll);
+            sleep(
+                    requests.get(slowest).limit(),
+                    Math.min(untilNextTry(slowest, decision.results()), timeLeft(slowest)),
+                    this::askAll);
         } else if (hasHadTurn || othersWillHaveRoom(slowest, decision)) {
             hasHadTurn = true;
             takeTurn(slowest, decision);
@@ -196,7 +201,7 @@ final class Wait {
         if (delay == 0) {
             step.run();
         } else {
-            sleep(delay, () -> unlessStopped(turn, step));
+            sleep(turn.results().get(0).request().limit(), delay, () -> unlessStopped(turn, step));
         }
     }
 
@@ -213,7 +218,12 @@ final class Wait {
         });
     }
 
-    private void sleep(long micros, Runnable step) {
+    /** The whole wait counts for the limit that first holds the call back. */
+    private void sleep(NamedLimit heldBy, long micros, Runnable step) {
+        if (!hasSlept) {
+            hasSlept = true;
+            heldBy.stats().waitFor(answer);
+        }
         try {
             sleeping = timer.schedule(() -> then(Futures.DONE, now -> step.run()), micros, TimeUnit.MICROSECONDS);
         } catch (RejectedExecutionException closed) {

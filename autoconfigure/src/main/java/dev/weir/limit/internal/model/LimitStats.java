@@ -1,7 +1,17 @@
 package dev.weir.limit.internal.model;
 
+import dev.weir.internal.stats.TopKeys;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** One limit's counters on this node. */
 public final class LimitStats {
@@ -16,17 +26,103 @@ public final class LimitStats {
         DEGRADED
     }
 
-    private final LongAdder[] counts =
-            Stream.of(Outcome.values()).map(outcome -> new LongAdder()).toArray(LongAdder[]::new);
+    /** The decisions on one tier, by outcome. */
+    public static final class Decisions {
+        private final LongAdder[] counts =
+                Stream.of(Outcome.values()).map(outcome -> new LongAdder()).toArray(LongAdder[]::new);
 
-    private final RefusedKeys refusedKeys = new RefusedKeys();
-
-    public RefusedKeys refusedKeys() {
-        return refusedKeys;
+        @SuppressWarnings("EnumOrdinal") // It never leaves this JVM.
+        public LongAdder of(Outcome outcome) {
+            return counts[outcome.ordinal()];
+        }
     }
 
-    @SuppressWarnings("EnumOrdinal") // It never leaves this JVM.
-    public LongAdder of(Outcome outcome) {
-        return counts[outcome.ordinal()];
+    /** Names the calls that are on no configured tier. No tier's name has a bracket. */
+    public static final String BASE_TIER = "(base)";
+
+    public final LongAdder permitsCharged = new LongAdder();
+
+    /** Permits that a lower final cost or a later refusal gave back. */
+    public final LongAdder permitsRefunded = new LongAdder();
+
+    /** Calls that hold a permit of a concurrency bound. */
+    public final LongAdder inProgress = new LongAdder();
+
+    public final LongAdder waiting = new LongAdder();
+
+    /** Waits that have ended, however they did. */
+    public final LongAdder waits = new LongAdder();
+
+    public final LongAdder waitNanos = new LongAdder();
+
+    /** Permits spent, by {@link EncodedKey#orNoKey}. */
+    public final TopKeys mostUsed = new TopKeys();
+
+    public final TopKeys mostRefused = new TopKeys();
+
+    private final Decisions base = new Decisions();
+
+    /** Empty until a call is on a configured tier. */
+    private final Map<String, Decisions> tiers = new ConcurrentHashMap<>();
+
+    private final List<BiConsumer<String, Decisions>> tierListeners = new ArrayList<>();
+
+    public Decisions onTier(@Nullable String tier) {
+        Decisions known = tier == null ? base : tiers.get(tier);
+        return known != null ? known : addTier(Objects.requireNonNull(tier));
+    }
+
+    private synchronized Decisions addTier(String name) {
+        for (String tier : List.of(BASE_TIER, name)) {
+            Decisions added = tier.equals(BASE_TIER) ? base : new Decisions();
+            if (tiers.putIfAbsent(tier, added) == null) {
+                tierListeners.forEach(listener -> listener.accept(tier, added));
+            }
+        }
+        return Objects.requireNonNull(tiers.get(name));
+    }
+
+    public Map<String, Decisions> tiers() {
+        return Collections.unmodifiableMap(tiers);
+    }
+
+    /** Tells the listener of every tier, once: those that have had a call, and each later one as it gets its first. */
+    public synchronized void onEachTier(BiConsumer<String, Decisions> listener) {
+        tierListeners.add(listener);
+        tiers.forEach(listener);
+    }
+
+    /** Returns the count on all tiers. */
+    public long count(Outcome outcome) {
+        return tiers.isEmpty()
+                ? base.of(outcome).sum()
+                : tiers.values().stream()
+                        .mapToLong(tier -> tier.of(outcome).sum())
+                        .sum();
+    }
+
+    /** Takes a charge, or with a negative count a refund. Calls that cost 1 are sampled, and all others are counted. */
+    public void spend(@Nullable String encodedKey, long permits) {
+        (permits < 0 ? permitsRefunded : permitsCharged).add(Math.abs(permits));
+        if (permits == 1) {
+            int calls = mostUsed.pick();
+            if (calls > 0) {
+                mostUsed.addPicked(EncodedKey.orNoKey(encodedKey), calls);
+            }
+        } else if (permits != 0) {
+            mostUsed.add(EncodedKey.orNoKey(encodedKey), permits);
+        }
+    }
+
+    /** Counts a call as waiting from now until its wait ends. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    public void waitFor(CompletableFuture<?> end) {
+        long start = System.nanoTime();
+        waiting.increment();
+        end.whenComplete((done, failure) -> {
+            waiting.decrement();
+            waitNanos.add(System.nanoTime() - start);
+            waits.increment();
+        });
     }
 }

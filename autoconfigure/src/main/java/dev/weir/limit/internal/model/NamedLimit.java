@@ -2,7 +2,9 @@ package dev.weir.limit.internal.model;
 
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
+import dev.weir.internal.expression.SecretNames;
 import dev.weir.internal.key.KeyEncoder;
+import dev.weir.internal.stats.Change;
 import dev.weir.limit.Limit;
 import dev.weir.limit.internal.model.LimitPolicy.Tier;
 import dev.weir.limit.internal.rate.LimitTerms;
@@ -39,7 +41,7 @@ public final class NamedLimit {
         // A node that serves no requests has no path rules, but must name the same budgets.
         String key =
                 (definition.properties().selectsRequests() ? definition.settings() : definition.properties()).key();
-        this.secretKeys = key != null && SecretKeys.areGivenBy(key) ? new SecretKeys() : null;
+        this.secretKeys = SecretNames.areIn(key) ? new SecretKeys() : null;
     }
 
     public String name() {
@@ -100,6 +102,11 @@ public final class NamedLimit {
         return secretKeys == null || encodedKey.equals(EncodedKey.NO_KEY) || encodedKey.equals(Overrides.EVERY_KEY)
                 ? encodedKey
                 : KeyEncoder.hash(encodedKey);
+    }
+
+    /** Describes a change to one encoded key, or to {@link Overrides#EVERY_KEY}. */
+    public Change.What change(Change.Action action, @Nullable String key, String detail) {
+        return new Change.What(action, Change.Target.LIMIT, name(), storedKey(EncodedKey.orNoKey(key)), detail);
     }
 
     /** Returns how many nodes share its rate in an outage, or 0 if that is not known. */

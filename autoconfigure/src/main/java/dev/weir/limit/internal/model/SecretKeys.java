@@ -3,13 +3,8 @@ package dev.weir.limit.internal.model;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Expiry;
-import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.config.Durations;
-import dev.weir.internal.expression.Expr;
 import java.time.Duration;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The keys of a limit that may be credentials, and are therefore stored and shown only as hashes.
@@ -20,8 +15,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SecretKeys {
 
-    private static final Pattern MARKS_A_SECRET = Pattern.compile("(?i)key|token|secret|password|authorization|cookie");
-    private static final Pattern VARIABLE_CALLED_KEY = Pattern.compile("#key\\b");
     private static final int MAX_CHECKED = 50_000;
     /** A node that has just started looks again and again, as older ones may begin such a budget. Later it looks once. */
     private static final Duration LONGEST_DEPLOY = Duration.ofMinutes(30);
@@ -36,23 +29,6 @@ public final class SecretKeys {
                     System.nanoTime() - started < LONGEST_DEPLOY.toNanos() ? RECHECK_AFTER : Durations.LONGEST))
             .executor(Runnable::run)
             .build();
-
-    /**
-     * Returns whether any name in a key expression marks a secret, or the name of a parameter that it reads does. One that is
-     * simply called {@code key} does not, unless a request supplies it.
-     */
-    public static boolean areGivenBy(Expr key, @Nullable AdvisedMethod method) {
-        Stream<String> parameters =
-                method == null ? Stream.empty() : key.parameters().stream().flatMap(method::namesOf);
-        return areGivenBy(key.text())
-                || parameters.anyMatch(name -> MARKS_A_SECRET.matcher(name).find());
-    }
-
-    static boolean areGivenBy(String expression) {
-        return MARKS_A_SECRET
-                .matcher(VARIABLE_CALLED_KEY.matcher(expression).replaceAll(""))
-                .find();
-    }
 
     /** Takes the Redis key of a budget under a clear key. */
     public boolean mayBeInUse(String budgetKey) {

@@ -1,11 +1,14 @@
 package dev.weir.limit.internal.rate;
 
+import dev.weir.internal.config.Names;
 import dev.weir.limit.Algorithm;
 import dev.weir.limit.Limit;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -128,6 +131,18 @@ public final class LimitTerms implements Limit {
     @Override
     public int hashCode() {
         return specs.hashCode();
+    }
+
+    /** Describes an override, which takes what it leaves unset from the tier that it replaces. */
+    public String asGiven() {
+        StringJoiner given = new StringJoiner(", ");
+        if (rate != null) {
+            given.add(rate.rate().toString());
+            Optional.ofNullable(rate.givenCapacity()).ifPresent(capacity -> given.add("capacity " + capacity));
+            Optional.ofNullable(rate.givenAlgorithm()).ifPresent(algorithm -> given.add(Names.kebab(algorithm)));
+            Optional.ofNullable(rate.givenZone()).ifPresent(zone -> given.add(zone.getId()));
+        }
+        return (concurrent == null ? given : given.add(concurrent.toString())).toString();
     }
 
     @Override

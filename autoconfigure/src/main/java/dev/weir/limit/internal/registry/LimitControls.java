@@ -4,6 +4,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.config.Durations;
+import dev.weir.internal.stats.Change;
+import dev.weir.internal.stats.ChangeLog;
 import dev.weir.limit.Limit;
 import dev.weir.limit.internal.decision.KeyedLimit;
 import dev.weir.limit.internal.engine.LimitEngine;
@@ -25,7 +27,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What code and operators change about a limit at run time: resets, blocks and overrides. Each gives whether Redis confirmed it. */
-public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides> overrides) {
+public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides> overrides, ChangeLog changes) {
 
     private static final Duration LONGEST_OVERRIDE = Duration.ofDays(366);
     private static final int RESETS_AT_ONCE = 256;
@@ -41,7 +43,12 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
                 .map(KeyedLimit::underClearKey)
                 .filter(Objects::nonNull)
                 .toList();
-        return inClear.isEmpty() ? reset(keys) : both(reset(keys), reset(inClear));
+        return logged(
+                Change.Action.RESET,
+                limit,
+                encodedKey,
+                "",
+                inClear.isEmpty() ? reset(keys) : both(reset(keys), reset(inClear)));
     }
 
     private CompletableFuture<Boolean> reset(List<KeyedLimit> keys) {
@@ -60,7 +67,9 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
                 }
                 resets.forEach(LimitControls::requireReached);
             }
-            requireReached(overrides.get().clear());
+            Change.What what =
+                    new Change.What(Change.Action.RESET, Change.Target.LIMIT, Change.What.ALL, Change.What.ALL, "");
+            requireReached(changes.addByCode(what, overrides.get().clear()));
         } finally {
             engine.get().forgetLocalState();
         }
@@ -78,9 +87,10 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
         List<KeyedLimit> keys = onEachTier(limit, encodedKey, tiers);
         boolean allLook = limit.alwaysLooksForBlocks()
                 && keys.stream().noneMatch(key -> key.specs().stream().allMatch(LimitSpec::isUnlimited));
-        return both(
+        CompletableFuture<Boolean> blocked = both(
                 engine.get().block(keys.get(0), budgetKeys(keys, spec -> true), micros),
                 overrides.get().announceBlock(limit, micros, !allLook));
+        return logged(Change.Action.BLOCK, limit, encodedKey, "for " + Durations.format(duration), blocked);
     }
 
     /** Takes a key as {@link Overrides#byKey} has it. */
@@ -99,19 +109,30 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
                     + " Configure it with concurrent: unlimited to be able to set one at run time");
         }
         tiers.forEach(terms::inPlaceOf); // Throws if a tier's algorithm cannot count the rate.
-        return removeInClear(limit, key)
+        CompletableFuture<Boolean> stored = removeInClear(limit, key)
                 .thenCompose(reached -> reached
                         ? overrides.get().put(limit, limit.storedKey(key), terms, TimeUnit.MICROSECONDS.convert(ttl))
                         : completedFuture(false));
+        return logged(Change.Action.OVERRIDE, limit, key, terms.asGiven() + " for " + Durations.format(ttl), stored);
     }
 
     public CompletableFuture<Boolean> removeOverride(NamedLimit limit, String key) {
         if (!limit.isWeirEnabled()) {
             return completedFuture(true);
         }
-        return removeInClear(limit, key)
+        CompletableFuture<Boolean> removed = removeInClear(limit, key)
                 .thenCompose(reached ->
                         reached ? overrides.get().remove(limit, limit.storedKey(key)) : completedFuture(false));
+        return logged(Change.Action.REMOVE_OVERRIDE, limit, key, "", removed);
+    }
+
+    private CompletableFuture<Boolean> logged(
+            Change.Action action,
+            NamedLimit limit,
+            @Nullable String key,
+            String detail,
+            CompletableFuture<Boolean> change) {
+        return changes.addByCode(limit.change(action, key, detail), change);
     }
 
     /** Removes the override that an earlier version stored for a secret key, if there is one. */

@@ -7,6 +7,7 @@ import dev.weir.internal.config.Durations;
 import dev.weir.internal.expression.AttributeReader;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.expression.Expr.Stage;
+import dev.weir.internal.expression.SecretNames;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.decision.KeyedLimit;
@@ -16,7 +17,6 @@ import dev.weir.limit.internal.model.LimitPolicy;
 import dev.weir.limit.internal.model.LimitSettings;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.model.Overrides;
-import dev.weir.limit.internal.model.SecretKeys;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -79,7 +79,8 @@ public final class LimitRule {
         this.maxWaitMicros =
                 TimeUnit.MICROSECONDS.convert(Objects.requireNonNullElse(settings.maxWait(), Duration.ZERO));
         this.refundable = settles() || method == null; // A later refusal refunds a path rule.
-        if (key != null && SecretKeys.areGivenBy(key, method)) {
+        if (key != null
+                && (SecretNames.areIn(key.text()) || (method != null && SecretNames.areIn(method, key.parameters())))) {
             limit.hideKeys();
         }
         String unusable = key == null ? null : keys.whyUnusable(key.type());

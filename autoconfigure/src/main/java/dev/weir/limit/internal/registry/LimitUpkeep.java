@@ -28,7 +28,6 @@ public final class LimitUpkeep implements SmartLifecycle, AutoCloseable {
 
     private static final Duration OUTBOUND_INTERVAL = Duration.ofMillis(500);
     private static final Duration SWEEP_INTERVAL = Duration.ofMinutes(1);
-    private static final Duration REFUSED_KEYS_PERIOD = Duration.ofMinutes(5);
 
     private final ScheduledThreadPoolExecutor timer = Threads.timer("weir-limits-");
     private final LimitRegistry registry;
@@ -42,10 +41,7 @@ public final class LimitUpkeep implements SmartLifecycle, AutoCloseable {
         this.overrides = overrides;
         every(LiveOverrides.POLL_INTERVAL, overrides::poll);
         every(SWEEP_INTERVAL, engine::freeMemory);
-        every(
-                REFUSED_KEYS_PERIOD,
-                () -> registry.all()
-                        .forEach(limit -> limit.stats().refusedKeys().rotate()));
+
         every(OUTBOUND_INTERVAL, () -> {
             if (running) {
                 prepareOutboundLimits();

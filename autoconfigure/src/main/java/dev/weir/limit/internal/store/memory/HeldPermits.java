@@ -34,6 +34,7 @@ public final class HeldPermits {
     public void add(LimitResult admitted) {
         byPermit.computeIfAbsent(Objects.requireNonNull(admitted.request().permit()), permit -> {
             countByKey.merge(admitted.request().key(), 1, Integer::sum);
+            admitted.request().limit().stats().inProgress.increment();
             return new Held(admitted, Futures.DONE);
         });
     }
@@ -42,6 +43,7 @@ public final class HeldPermits {
     public @Nullable Held remove(Permit permit) {
         Held held = byPermit.remove(permit);
         if (held != null) {
+            held.admitted.request().limit().stats().inProgress.decrement();
             countByKey.computeIfPresent(held.admitted.request().key(), (key, count) -> count > 1 ? count - 1 : null);
         }
         return held;

@@ -1,0 +1,58 @@
+package dev.weir.cache.internal.model;
+
+import dev.weir.internal.config.Names;
+import dev.weir.internal.expression.SecretNames;
+import dev.weir.internal.key.KeyEncoder;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
+
+/** What an operator is told of the code that uses one cache, beyond its {@link CacheDefinition}, and what is kept from them. */
+public final class CacheUses {
+
+    /** Is shown in place of a secret. No encoded key has a star. */
+    private static final Pattern FINGERPRINT = Pattern.compile("\\*[\\w-]{8}");
+
+    private static final Pattern HOLDS_SECRETS = Pattern.compile("token|secret|password|credential|session|apikey|jwt");
+
+    /** The methods with {@code @Cacheable} or {@code @CachePut}. */
+    public final Set<String> springFills = ConcurrentHashMap.newKeySet();
+
+    /** The methods with {@code @CacheEvict}. */
+    public final Set<String> springEvictions = ConcurrentHashMap.newKeySet();
+
+    private final boolean hidesScopes;
+    private volatile boolean hidesKeys;
+
+    public CacheUses(CacheDefinition definition) {
+        this.hidesScopes = SecretNames.areIn(definition.policy().scope());
+        this.hidesKeys =
+                HOLDS_SECRETS.matcher(Names.canonical(definition.name())).find();
+    }
+
+    /** Call it for a method whose key may be a credential. */
+    public void hideKeys() {
+        hidesKeys = true;
+    }
+
+    /** Returns an encoded key, or a fingerprint that tells one secret from another. */
+    public String shownKey(String key) {
+        return hidesKeys ? fingerprint(key) : key;
+    }
+
+    public boolean hidesScopes() {
+        return hidesScopes;
+    }
+
+    public String shownScope(String scope) {
+        return hidesScopes && !scope.isEmpty() ? fingerprint(scope) : scope;
+    }
+
+    public static boolean isFingerprint(String shown) {
+        return FINGERPRINT.matcher(shown).matches();
+    }
+
+    private static String fingerprint(String encoded) {
+        return isFingerprint(encoded) ? encoded : "*" + KeyEncoder.hash(encoded).substring(1, 9);
+    }
+}
