@@ -11,7 +11,7 @@
 
   <artifactId>weir-protocols</artifactId>
   <name>Weir tests on other protocols</name>
-  <description>Tests with each protocol's real client and server, whose libraries would change the other tests' applications</description>
+  <description>Tests with each protocol's real client and server, a browser and Prometheus, whose libraries would change the other tests' applications</description>
 
   <properties>
     <jar.skipIfEmpty>true</jar.skipIfEmpty>
@@ -31,6 +31,29 @@
           <artifactId>*</artifactId>
         </exclusion>
       </exclusions>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.weir</groupId>
+      <artifactId>weir-sample-app</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.seleniumhq.selenium</groupId>
+      <artifactId>selenium-chrome-driver</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

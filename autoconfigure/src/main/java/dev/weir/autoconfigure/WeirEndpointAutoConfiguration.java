@@ -77,26 +77,27 @@ public final class WeirEndpointAutoConfiguration {
     static class Consoles {
 
         @Bean
+        Console.Settings weirConsoleSettings(
+                ObjectProvider<WebEndpointProperties> web, KeyEncoder keys, Environment environment) {
+            String id = WeirEndpoint.ID.toString();
+            String path = web.getIfAvailable(WebEndpointProperties::new)
+                    .getPathMapping()
+                    .getOrDefault(id, id);
+            Access access =
+                    new PropertiesEndpointAccessResolver(environment).accessFor(WeirEndpoint.ID, Access.READ_ONLY);
+            return new Console.Settings(path, keys.prefix(), access != Access.UNRESTRICTED);
+        }
+
+        @Bean
         @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
-        ServletConsole weirServletConsole(ObjectProvider<WebEndpointProperties> web, Environment environment) {
-            return new ServletConsole(settings(web, environment));
+        ServletConsole weirServletConsole(Console.Settings settings) {
+            return new ServletConsole(settings);
         }
 
         @Bean
         @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
-        ReactiveConsole weirReactiveConsole(ObjectProvider<WebEndpointProperties> web, Environment environment) {
-            return new ReactiveConsole(settings(web, environment));
-        }
-
-        private static Console.Settings settings(ObjectProvider<WebEndpointProperties> web, Environment environment) {
-            String id = WeirEndpoint.ID.toString();
-            Access access =
-                    new PropertiesEndpointAccessResolver(environment).accessFor(WeirEndpoint.ID, Access.READ_ONLY);
-            return new Console.Settings(
-                    web.getIfAvailable(WebEndpointProperties::new)
-                            .getPathMapping()
-                            .getOrDefault(id, id),
-                    access != Access.UNRESTRICTED);
+        ReactiveConsole weirReactiveConsole(Console.Settings settings) {
+            return new ReactiveConsole(settings);
         }
     }
 }

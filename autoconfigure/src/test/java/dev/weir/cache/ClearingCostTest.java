@@ -31,7 +31,7 @@ class ClearingCostTest {
     void aTagAndAClearRunTheSameCommandsAtAThousandAndAHundredThousandEntries() {
         try (TestRedis redis = TestRedis.start();
                 Relay relay = Relay.to(redis).rewrite(this::withoutProbe);
-                App app = App.on(relay).with(Rows.class).start()) {
+                App app = App.on(relay).quiet().with(Rows.class).start()) {
             app.get(LimitUpkeep.class).close(); // Its poll for overrides would be counted now and then.
             Caches caches = app.get(Caches.class);
             for (int size : List.of(1_000, 100_000)) {

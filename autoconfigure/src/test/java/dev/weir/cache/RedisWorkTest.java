@@ -32,7 +32,7 @@ class RedisWorkTest {
 
     private final TestRedis redis = TestRedis.start();
     private final Relay relay = Relay.to(redis);
-    private final App.Builder nodes = App.on(relay).with(Rows.class).properties("weir.caches.rows.jitter=0");
+    private final App.Builder nodes = App.on(relay).quiet().with(Rows.class).properties("weir.caches.rows.jitter=0");
 
     @AfterEach
     void stop() {

@@ -29,7 +29,7 @@ class OutageTest {
     private final TestRedis redis = TestRedis.start();
     private final Relay relay = Relay.to(redis);
     private final Shop.Database database = new Shop.Database();
-    private final App.Builder shops = Shop.in(App.on(redis), database);
+    private final App.Builder shops = Shop.in(App.on(redis).quiet(), database);
     private final List<App> apps = new ArrayList<>();
 
     @AfterEach

@@ -80,7 +80,8 @@ class WithoutTimeTest {
             String stored = redis.commands().hget(app.prefix() + ":l:overrides", "orders:*");
             assertThat(Long.parseLong(stored.split(" ", -1)[0]) / 1000 - HOUR.toMillis())
                     .isBetween(before, after);
-            assertThat(redis.keys(app.prefix() + "*")).containsExactly(app.prefix() + ":l:overrides");
+            assertThat(redis.keys(app.prefix() + "*"))
+                    .containsExactly(app.prefix() + ":l:overrides", app.prefix() + ":{nodes}:seen");
         }
     }
 

@@ -42,7 +42,7 @@ class GeoStorageTest {
             app.get(GeoIndexes.class).get("plain").put("a", EXAMPLE.get("a"));
 
             Map<String, Object> stored = new TreeMap<>();
-            for (String key : redis.keys(app.prefix() + ":*")) {
+            for (String key : redis.keys(app.prefix() + ":g:*")) {
                 assertThat(redis.commands().ttl(key)).isEqualTo(-1);
                 stored.put(
                         key.substring(app.prefix().length()),
@@ -99,7 +99,7 @@ class GeoStorageTest {
             assertThat(eight.size()).isEqualTo(5);
 
             two.clear();
-            assertThat(redis.keys(before.prefix() + ":*")).isEmpty();
+            assertThat(redis.keys(before.prefix() + ":g:*")).isEmpty();
             two.putAll(EXAMPLE);
             assertThatIllegalStateException().isThrownBy(() -> eight.put("x", HERE));
             assertThat(two.size()).isEqualTo(5);
@@ -157,7 +157,7 @@ class GeoStorageTest {
             shops(app).putAll(EXAMPLE);
 
             assertThat(own.server().commands().info("keyspace")).contains("db3:keys=2");
-            assertThat(TestRedis.single().keys(app.prefix() + ":*")).isEmpty();
+            assertThat(TestRedis.single().keys(app.prefix() + ":g:*")).isEmpty();
             assertThat(app.context().getBeansOfType(RedisConnectionFactory.class))
                     .hasSize(1);
 

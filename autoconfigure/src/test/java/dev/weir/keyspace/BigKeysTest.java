@@ -139,6 +139,7 @@ class BigKeysTest {
                 App app = App.on(relay)
                         .properties("spring.data.redis.timeout=10m")
                         .start()) {
+            redis.commands().del(app.prefix() + ":{nodes}:seen");
             fill(redis, "k");
             RedisKeyspace keyspace = app.get(RedisKeyspace.class).withPageSize(50);
             List<BigKey> seen = new ArrayList<>();

@@ -61,6 +61,7 @@ class BansTest extends TwoNodes {
     @BeforeParameterizedClassInvocation
     static void start(TestRedis redis) {
         startNodes(App.on(redis)
+                .quiet()
                 .with(Quotes.class)
                 .properties(
                         "weir.limits.login.rate=1/10m",

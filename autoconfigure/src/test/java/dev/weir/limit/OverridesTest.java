@@ -48,6 +48,7 @@ class OverridesTest extends TwoNodes {
     @BeforeParameterizedClassInvocation
     static void start(TestRedis redis) {
         startNodes(App.on(redis)
+                .quiet()
                 .with(Api.class)
                 .properties(
                         "weir.limits.api.tiers.vip.rate=unlimited",

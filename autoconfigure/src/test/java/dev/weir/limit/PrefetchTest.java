@@ -55,6 +55,7 @@ class PrefetchTest extends TwoNodes {
     @BeforeParameterizedClassInvocation
     static void start(TestRedis redis) {
         startNodes(App.on(redis)
+                .quiet()
                 .with(Search.class)
                 .properties(
                         "weir.defaults.limit.prefetch=10 ms",

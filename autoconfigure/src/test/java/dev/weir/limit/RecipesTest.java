@@ -117,6 +117,7 @@ class RecipesTest {
     @BeforeParameterizedClassInvocation
     static void start(TestRedis redis) {
         app = App.on(redis)
+                .quiet()
                 .with(Service.class)
                 .bean("weirClock", Clock.class, CLOCK)
                 .bean("accounts", Accounts.class, ACCOUNTS)

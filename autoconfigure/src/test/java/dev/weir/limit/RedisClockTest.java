@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 class RedisClockTest {
 
     private final TestRedis redis = TestRedis.single();
-    private final App app = App.on(redis).start();
+    private final App app = App.on(redis).quiet().start();
     private final RateLimiters limiters = app.get(RateLimiters.class);
 
     @AfterEach

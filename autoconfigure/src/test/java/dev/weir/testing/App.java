@@ -1,5 +1,6 @@
 package dev.weir.testing;
 
+import dev.weir.actuate.internal.nodes.Nodes;
 import dev.weir.internal.redis.RedisGateway;
 import io.lettuce.core.ReadFrom;
 import java.util.ArrayList;
@@ -18,6 +19,7 @@ import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfigurat
 import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
@@ -114,6 +116,15 @@ public final class App implements AutoCloseable {
                     .build();
             return customize(context -> context.registerBean(
                     LettuceConnectionFactory.class, () -> new LettuceConnectionFactory(servers, client)));
+        }
+
+        /** Stops what a node shares for the view of all nodes, for a test that counts Redis's commands or drops one's reply. */
+        public Builder quiet() {
+            return customize(context -> context.addApplicationListener(event -> {
+                if (event instanceof ContextRefreshedEvent && context.containsBean("weirNodes")) {
+                    context.getBean(Nodes.class).close();
+                }
+            }));
         }
 
         /** Adds auto-configurations beyond Weir's, Spring Data Redis's and AOP's. */

@@ -13,16 +13,16 @@ import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
 
 /** Starts the headless Chromium that is on {@code PATH}. Nothing is downloaded. */
-final class Chromium {
+public final class Chromium {
 
     private Chromium() {}
 
     /** Without a browser, skips the calling tests, or fails them under {@code -Dtest.browser=required}. */
-    static ChromeDriver start() {
+    public static ChromeDriver start() {
         Optional<File> browser = onPath("chromium", "chromium-browser");
         Optional<File> driver = onPath("chromedriver");
         if (browser.isEmpty() || driver.isEmpty()) {
-            String why = "The playground's browser test needs chromium and chromedriver on PATH";
+            String why = "A browser test needs chromium and chromedriver on PATH";
             if ("required"
                     .equalsIgnoreCase(System.getProperty("test.browser", "").strip())) {
                 return fail(why + ", and test.browser=required.");

@@ -183,12 +183,12 @@ public record NodeViews(Nodes nodes, @Nullable RedisGateway gateway, LimitRegist
         return kind.equals(Kind.CACHES) ? withBenefit(json, name -> counts[names.indexOf(name)]) : json;
     }
 
-    /** Each hit saves what the load of one missed key takes on average. */
+    /** Each hit saves what the load of one key takes on average. */
     private static Json withBenefit(Json json, ToLongFunction<String> count) {
         double local = (double) count.applyAsLong("localHits");
         double redis = (double) count.applyAsLong("redisHits");
-        long misses = count.applyAsLong("misses");
-        double reads = local + redis + misses;
+        double reads = local + redis + count.applyAsLong("misses");
+        long loaded = count.applyAsLong("loadedKeys");
         if (reads > 0) {
             json.put(
                     "hitRatio",
@@ -197,10 +197,10 @@ public record NodeViews(Nodes nodes, @Nullable RedisGateway gateway, LimitRegist
                             .put("local", local / reads)
                             .put("redis", redis / reads));
         }
-        return count.applyAsLong("loads") == 0 || misses == 0
+        return loaded == 0
                 ? json
                 : json.put("loadTimeSaved", Duration.ofMillis((long)
-                        ((local + redis) * count.applyAsLong("loadMicros") / misses / 1000)));
+                        ((local + redis) * count.applyAsLong("loadMicros") / loaded / 1000)));
     }
 
     private static long[] sum(Summary summary, String table, Collection<String> rows) {

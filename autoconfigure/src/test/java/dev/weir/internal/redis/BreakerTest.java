@@ -44,7 +44,10 @@ class BreakerTest {
     }
 
     private App start(String timeout) {
-        App app = App.on(relay).properties("weir.redis.timeout=" + timeout).start();
+        App app = App.on(relay)
+                .quiet()
+                .properties("weir.redis.timeout=" + timeout)
+                .start();
         until(() -> app.gateway().isAvailable("k"));
         return app;
     }

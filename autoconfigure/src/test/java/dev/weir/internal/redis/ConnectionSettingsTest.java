@@ -211,7 +211,8 @@ class ConnectionSettingsTest {
             increment(app.gateway(), app.prefix());
 
             assertThat(TestRedis.cluster().commands().get(app.prefix())).isEqualTo("1");
-            assertThat(app.get(Keyspace.class).scan(app.prefix() + "*")).containsExactly(app.prefix());
+            assertThat(app.get(Keyspace.class).scan(app.prefix() + "*"))
+                    .containsExactlyInAnyOrder(app.prefix(), app.prefix() + ":{nodes}:seen");
         } finally {
             target.destroy();
         }

@@ -5,6 +5,7 @@ import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.Objects;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
@@ -12,7 +13,6 @@ import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.core.io.Resource;
 import org.springframework.util.MimeType;
-import org.springframework.util.PropertyPlaceholderHelper;
 import org.springframework.web.util.HtmlUtils;
 
 /** Serves the console's files. As they come from the endpoint, they have its port, its path and its security. */
@@ -20,6 +20,7 @@ public abstract class Console {
 
     private static final Pattern FILE =
             Pattern.compile("console/files/(js/[a-z-]+\\.js|css/[a-z-]+\\.css|svg/[a-z-]+\\.svg)");
+    private static final Pattern PLACEHOLDER = Pattern.compile("\\{\\{(\\w+)}}");
     private static final Map<String, String> TYPES =
             Map.of("js", "text/javascript", "css", "text/css", "svg", "image/svg+xml");
 
@@ -28,7 +29,7 @@ public abstract class Console {
      *
      * @param path the endpoint's path under the actuator's
      */
-    public record Settings(String path, boolean readOnly) {}
+    public record Settings(String path, String keyPrefix, boolean readOnly) {}
 
     private final Settings settings;
     private final String template;
@@ -59,13 +60,17 @@ public abstract class Console {
                 // The page's address has no closing slash, so a relative link repeats its last segment.
                 "endpoint",
                 "./" + settings.path.replaceFirst("/+$", "").replaceFirst(".*/", ""),
+                "keyPrefix",
+                settings.keyPrefix,
                 "access",
                 settings.readOnly ? "read-only" : "unrestricted",
                 "csrfHeader",
                 csrfHeader,
                 "csrfToken",
                 csrfToken);
-        return new PropertyPlaceholderHelper("{{", "}}")
-                .replacePlaceholders(template, name -> HtmlUtils.htmlEscape(String.valueOf(values.get(name))));
+        return PLACEHOLDER
+                .matcher(template)
+                .replaceAll(found ->
+                        Matcher.quoteReplacement(HtmlUtils.htmlEscape(String.valueOf(values.get(found.group(1))))));
     }
 }

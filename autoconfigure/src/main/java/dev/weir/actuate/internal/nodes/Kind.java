@@ -33,6 +33,7 @@ public final class Kind<T> {
             .count("redisHits", cache -> cache.stats().redisHits.sum())
             .count("misses", cache -> cache.stats().misses.sum())
             .count("loads", cache -> cache.stats().loads.sum())
+            .count("loadedKeys", cache -> cache.stats().loadedKeys.sum())
             .count("loadFailures", cache -> cache.stats().failedLoads.sum())
             .count("loadMicros", cache -> cache.stats().loadNanos.sum() / 1_000)
             .count("staleServes", cache -> cache.stats().staleServes.sum())

@@ -47,6 +47,9 @@ public final class CacheStats {
 
     public final LongAdder failedLoads = new LongAdder();
 
+    /** The keys that {@link #loads} were for. A batch has several. */
+    public final LongAdder loadedKeys = new LongAdder();
+
     /** The time that {@link #loads} took. */
     public final LongAdder loadNanos = new LongAdder();
 
@@ -89,6 +92,7 @@ public final class CacheStats {
         return load.get().thenApply(result -> {
             loadNanos.add(System.nanoTime() - start);
             loads.increment();
+            loadedKeys.add(Math.max(keys, 1));
             if (result.error() != null) {
                 failedLoads.increment();
             }

@@ -1,8 +1,8 @@
 import { h } from './dom.js';
 import { time } from './format.js';
-import { card, chip, key, link, table, title, whose } from './parts.js';
+import { card, chip, key, link, table, title } from './parts.js';
 
-const VERBS = { override: 'Overrode', 'remove-override': 'Removed an override of', block: 'Blocked in', reset: 'Reset', invalidate: 'Invalidated', clear: 'Cleared' };
+const VERBS = { override: 'Overrode', 'remove-override': 'Removed the override of', block: 'Blocked', reset: 'Reset', invalidate: 'Invalidated', clear: 'Cleared' };
 const OUTCOMES = { unknown: 'outcome unknown', pending: 'waited for Redis' };
 const BRIEF_ROWS = 5;
 
@@ -15,8 +15,7 @@ function target({ limit, cache, tag, table: tableName }) {
 const rows = (changes, ifEmpty) => table(changes, change => JSON.stringify(change), [
   ['When', change => h('time', { datetime: change.time, title: change.time }, time(change.time))],
   ['What', change => [
-    VERBS[change.action] ?? change.action, ' ', target(change),
-    !change.all && [': ', whose(change)],
+    VERBS[change.action], ' ', !change.all && [change.key === undefined ? 'calls with no key' : key(change.key), ' in '], target(change),
     change.detail && h('span.muted', ' · ', h('bdi', change.detail)),
     change.outcome !== 'done' && chip(OUTCOMES[change.outcome], 'warn'),
   ]],

@@ -64,7 +64,7 @@ function describe(peek, typedKey, actions) {
     note(tone, whose(peek), peek.asText ? ' as a number or UUID ' : ' ', h('b', verdict), '.', peek.degraded && ' Redis is unavailable, so that is one node’s own answer.'),
     asText && note(asText[0], whose(peek), ' as text ', h('b', asText[1]), `, with ${leftOf(peek.asText)} left. An action applies to both.`),
     facts([
-      ['Permits left', leftOf(peek)],
+      [Object.keys(peek.tiers ?? {}).length ? 'Left if on no tier' : 'Permits left', leftOf(peek)],
       ['Full again in', peek.resetAfter === 'PT0S' ? undefined : peek.resetAfter && duration(peek.resetAfter)],
       ['Retry in', peek.retryAfter && duration(peek.retryAfter)],
       ['More calls at once', peek.concurrentRemaining],
@@ -107,7 +107,11 @@ export function limitPage(name) {
       whyReadOnly && note('', whyReadOnly),
       !own && note('warn', 'Only other nodes have used this limit, so its settings and actions are there.'),
       summaryTiles(all),
-      chart({ id: 'calls', heading: 'Calls' }, all.history, LIMIT_SERIES),
+      chart({ id: 'calls', heading: 'Calls', half: true }, all.history, LIMIT_SERIES),
+      own && lookup.view('Look up a key',
+        [field('Key', 'key'), rateIsInCode && [field('Rate, if code sets it', 'rate'), field('Algorithm, if code sets it', 'algorithm')]],
+        'It charges nothing. Leave the key empty for the calls that have none, and put text in double quotes to take it exactly.',
+        (peek, asked) => describe(peek, asked.key, actions)),
       data.overrides && card({ id: 'overrides', heading: 'Overrides in force' }, table(data.overrides, keyId, [
         ['For', keyButton],
         ['Terms', ({ rate, capacity, algorithm, zone, concurrent }) => [rate, capacity && `capacity ${capacity}`, algorithm, zone, concurrent !== undefined && `${concurrent} at once`].filter(Boolean).join(', ')],
@@ -116,10 +120,6 @@ export function limitPage(name) {
       ])),
       top('most-used', 'Who uses it most', all.mostUsed, 'Permits', 'allowed', 'No call has been allowed lately.'),
       top('most-refused', 'Who is refused', all.mostRefused, 'Refusals', 'refused', 'No call has been refused lately.'),
-      own && lookup.view('Look up a key',
-        [field('Key', 'key'), rateIsInCode && [field('Rate, if code sets it', 'rate'), field('Algorithm, if code sets it', 'algorithm')]],
-        'It charges nothing. Leave the key empty for the calls that have none, and put text in double quotes to take it exactly.',
-        (peek, asked) => describe(peek, asked.key, actions)),
       data.blocked && card({ id: 'blocked', heading: `Blocked: ${counted(data.blocked.length, 'key')}` }, table(data.blocked.slice(0, 50), keyId, [
         ['Key', keyButton],
         ['Ends in', row => duration(row.endsAfter), 'number'],

@@ -24,7 +24,7 @@ export class Lookup {
     const form = find('#lookup form');
     Object.entries(fields).forEach(([name, value]) => form.elements[name] && (form.elements[name].value = value ?? ''));
     form.querySelector('button').focus({ preventScroll: true });
-    find('#lookup').scrollIntoView({ block: 'center' });
+    find('#lookup').scrollIntoView({ block: 'nearest' });
     form.requestSubmit();
   }
 
@@ -47,7 +47,7 @@ export class Lookup {
       this.again(Object.fromEntries(new FormData(event.target)));
     };
     const reply = this.#reply;
-    return card({ id: 'lookup', heading, aside: reply?.ok ? `As of ${time(this.#answeredAt)}` : '' },
+    return card({ id: 'lookup', heading, half: true, aside: reply?.ok ? `As of ${time(this.#answeredAt)}` : '' },
       h('form.fields', { onsubmit: submit }, fields, h('button.solid', 'Look up')),
       h('div.result', { 'aria-live': 'polite' },
         !this.#asked ? h('small', hint)

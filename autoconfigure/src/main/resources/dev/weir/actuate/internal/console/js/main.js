@@ -44,7 +44,6 @@ async function poll() {
     latest = { body: reply.body, problem, at: new Date().toISOString() };
   }
   if (changed.ok) changes = changed.body.changes;
-  if (reply.body?.keyPrefix) show(find('#prefix'), reply.body.keyPrefix);
   timer = setTimeout(() => document.hidden || poll(), POLL_EVERY_MS);
   draw();
 }
@@ -54,7 +53,7 @@ function open() {
   maker = PAGES.get(kind) ?? overviewPage;
   page = maker(new URLSearchParams(`name=${name}`).get('name'));
   latest = undefined;
-  document.title = `${page.name} · Weir`;
+  document.title = `${page.name} · ${find('#prefix').textContent}`;
   find('main').replaceChildren();
   draw();
   poll();

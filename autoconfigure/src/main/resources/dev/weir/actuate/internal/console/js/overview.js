@@ -20,21 +20,25 @@ export const cacheChips = ({ settings }, { counts }) => [
   settings?.enabled === false && chip('off'),
 ];
 
-const rateOf = settings => settings && ([settings.rate, settings.concurrent && `${settings.concurrent} at once`].filter(Boolean).join(', ') || 'set by code');
+function rateOf({ rate, concurrent }) {
+  if (concurrent === undefined) return rate ?? 'set by code';
+  return `${rate && rate !== 'unlimited' ? `${rate}, ` : ''}${concurrent} at once`;
+}
+
 const hitsOf = minute => percent(minute.localHits + minute.redisHits, sum(minute));
 
 const COLUMNS = {
   limits: [
     ['Limit', row => [link('limits', row.name), limitChips(row.own)]],
-    ['Rate', row => rateOf(row.own.settings), 'wide'],
-    ['Calls a minute', row => count(sum(row.lastMinute)), 'number'],
+    ['Rate', row => row.own.settings && rateOf(row.own.settings), 'wide'],
+    ['Calls/min', row => count(sum(row.lastMinute)), 'number'],
     ['Refused', row => percent(row.lastMinute.refused, sum(row.lastMinute)), 'number'],
     [unseen('Outcomes'), row => bar(row.lastMinute), 'share wide'],
   ],
   caches: [
     ['Cache', row => [link('caches', row.name), cacheChips(row.own, row)]],
     ['Time saved', row => row.loadTimeSaved && duration(row.loadTimeSaved), 'number wide'],
-    ['Reads a minute', row => count(sum(row.lastMinute)), 'number'],
+    ['Reads/min', row => count(sum(row.lastMinute)), 'number'],
     ['Hits', row => hitsOf(row.lastMinute), 'number'],
     [unseen('Levels'), row => bar(row.lastMinute), 'share wide'],
   ],

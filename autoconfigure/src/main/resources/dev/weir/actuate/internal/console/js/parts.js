@@ -69,11 +69,11 @@ const reads = ({ localHits, redisHits, misses }) => localHits + redisHits + miss
 const lately = cell => node => node.answering ? cell(node.lastMinute) : '';
 
 export const LIMIT_COLUMNS = [
-  ['Calls a minute', lately(minute => count(calls(minute))), 'number'],
+  ['Calls/min', lately(minute => count(calls(minute))), 'number'],
   ['Refused', lately(minute => percent(minute.refused, calls(minute))), 'number wide'],
 ];
 export const CACHE_COLUMNS = [
-  ['Reads a minute', lately(minute => count(reads(minute))), 'number'],
+  ['Reads/min', lately(minute => count(reads(minute))), 'number'],
   ['Hits', lately(minute => percent(minute.localHits + minute.redisHits, reads(minute))), 'number wide'],
 ];
 
