@@ -122,7 +122,7 @@ class ConsoleTest {
         page.type("dialog input", "soon", Keys.ENTER);
         page.shows("dialog", "Nothing was changed", "'soon' is not a duration");
         page.type("dialog input", "2h", Keys.ENTER);
-        page.shows("#blocked", MARKUP + " 2 h");
+        page.shows("#blocked", MARKUP + " in 2 h");
         assertThat(service.limiter("log-in").peek(MARKUP).blocked()).isTrue();
 
         page.click("#blocked", "Unblock");
@@ -140,7 +140,7 @@ class ConsoleTest {
         tabTo("Override for all");
         page.press(Keys.ENTER, "7/1m", Keys.TAB, "5m", Keys.ENTER);
 
-        page.shows("#overrides", "Every key 7/1m 5 min");
+        page.shows("#overrides", "Every key 7/1m in 5 min");
         assertThat(focused()).isEqualTo("Override for all");
         tabTo("Remove");
         page.press(Keys.ENTER, Keys.TAB, Keys.ENTER);

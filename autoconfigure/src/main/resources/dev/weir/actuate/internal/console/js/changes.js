@@ -18,7 +18,7 @@ const rows = (changes, ifEmpty) => table(changes, change => JSON.stringify(chang
     VERBS[change.action], ' ', !change.all && [change.key === undefined ? 'calls with no key' : key(change.key), ' in '], target(change),
     change.detail && h('span.muted', ' · ', h('bdi', change.detail)),
     change.outcome !== 'done' && chip(OUTCOMES[change.outcome], 'warn'),
-  ]],
+  ], 'lead'],
   ['By', change => [h('bdi', change.author), change.byCode && chip('code')]],
   ['Node', change => h('bdi.muted', change.node), 'wide'],
 ], ifEmpty);

@@ -113,16 +113,16 @@ export function limitPage(name) {
         'It charges nothing. Leave the key empty for the calls that have none, and put text in double quotes to take it exactly.',
         (peek, asked) => describe(peek, asked.key, actions)),
       data.overrides && card({ id: 'overrides', heading: 'Overrides in force' }, table(data.overrides, keyId, [
-        ['For', keyButton],
+        ['For', keyButton, 'lead'],
         ['Terms', ({ rate, capacity, algorithm, zone, concurrent }) => [rate, capacity && `capacity ${capacity}`, algorithm, zone, concurrent !== undefined && `${concurrent} at once`].filter(Boolean).join(', ')],
-        ['Expires in', row => duration(row.expiresAfter), 'number'],
+        ['Expires', row => `in ${duration(row.expiresAfter)}`, 'number'],
         [unseen('Action'), row => (row.all || row.key !== undefined) && actions.remove(row), 'number'],
       ])),
       top('most-used', 'Who uses it most', all.mostUsed, 'Permits', 'allowed', 'No call has been allowed lately.'),
       top('most-refused', 'Who is refused', all.mostRefused, 'Refusals', 'refused', 'No call has been refused lately.'),
       data.blocked && card({ id: 'blocked', heading: `Blocked: ${counted(data.blocked.length, 'key')}` }, table(data.blocked.slice(0, 50), keyId, [
-        ['Key', keyButton],
-        ['Ends in', row => duration(row.endsAfter), 'number'],
+        ['Key', keyButton, 'lead'],
+        ['Ends', row => `in ${duration(row.endsAfter)}`, 'number'],
         [unseen('Action'), row => actions.reset('Unblock', row), 'number'],
       ]), data.blocked.length > 50 && h('small', 'These are the 50 that end last. Look up any other.')),
       Object.keys(all.tiers).length > 0 && card({ id: 'tiers', heading: 'Tiers', aside: 'Since the nodes started' }, table(Object.entries(all.tiers), ([tier]) => tier, [

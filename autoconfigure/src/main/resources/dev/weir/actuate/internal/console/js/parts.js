@@ -24,7 +24,8 @@ export const tiles = (...all) => h('dl.tiles', all.map(({ label, figure, about, 
 export const facts = pairs => h('dl.facts', pairs.filter(([, value]) => value !== undefined && value.length !== 0).map(([label, value]) =>
   h('div', { class: Array.isArray(value) || value.length > 24 ? 'long' : '' }, h('dt', label), h('dd', value))));
 
-// Each column is its heading, a function from a row to its cell, and any classes. A wide one is left out on a phone.
+// Each column is its heading, a function from a row to its cell, and any classes. On a phone a wide one is
+// left out, and a lead one has a line to itself.
 export function table(rows, idOf, columns, ifEmpty) {
   if (!rows?.length) return h('p.muted', ifEmpty);
   return h('table',
