@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weir.cache.Cached;
 import dev.weir.cache.Caches;
+import dev.weir.internal.stats.ChangeLog;
 import dev.weir.limit.Limit;
 import dev.weir.limit.MovingClock;
 import dev.weir.limit.RateLimiter;
@@ -26,11 +27,15 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.cache.interceptor.CacheResolver;
+import org.springframework.context.annotation.Bean;
 import tools.jackson.databind.JsonNode;
 
 /** What one node says of the calls that others have served. Only the node that is asked has the endpoint. */
@@ -115,6 +120,17 @@ class AllNodesTest {
     }
 
     @Test
+    void whenRedisLosesTheListTheNodesAreBackOnItBeforeTheAnswer() {
+        App.Builder shop = shop(App.on(TestRedis.single()));
+        try (App asked = withEndpoint(shop);
+                App other = shop.start()) {
+            TestRedis.single().commands().del(other.prefix() + ":{nodes}:seen");
+
+            assertThat(new Operator(asked).overview().at("/allNodes/nodes")).hasSize(2);
+        }
+    }
+
+    @Test
     void aFullRedisStillCarriesTheSummaries() {
         try (TestRedis redis = TestRedis.start()) {
             App.Builder shop = shop(App.on(redis));
@@ -191,6 +207,35 @@ class AllNodesTest {
     }
 
     @Test
+    void aCopyThatOutlivesItsEntryInRedisIsFound() {
+        try (App app = withEndpoint(shop(App.on(TestRedis.single())))) {
+            app.get(Shop.class).find("kettle");
+            TestRedis.single().commands().del(app.prefix() + ":c:products:kettle");
+
+            assertThat(new Operator(app)
+                            .cache("products", "kettle", null)
+                            .at("/peek/entries")
+                            .findValues("node"))
+                    .hasSize(1);
+        }
+    }
+
+    @Test
+    void aClearByCodeThatRedisHasMissedIsListedAsPending() {
+        try (Relay relay = Relay.to(TestRedis.single());
+                App app = withEndpoint(shop(App.on(relay)))) {
+            relay.cut();
+            app.get(Caches.class).get("products", String.class).invalidateAll();
+
+            until(() -> new Operator(app)
+                    .changes()
+                    .at("/changes/0/outcome")
+                    .asString("")
+                    .equals("pending"));
+        }
+    }
+
+    @Test
     void anEntryInAnotherNodesMemoryIsFound() {
         App.Builder shop = shop(App.on(TestRedis.single())).properties("weir.caches.products.store=local");
         try (App asked = withEndpoint(shop);
@@ -246,7 +291,7 @@ class AllNodesTest {
     @EnableCaching
     static class Accounts {
 
-        @Cached(name = "owners", ttl = "1m")
+        @Cached(name = "owners", ttl = "1m", tags = "'of' + #apiKey")
         public String ownerOf(String apiKey) {
             return "ann";
         }
@@ -254,6 +299,16 @@ class AllNodesTest {
         @Cacheable("roles")
         public String roleOf(String token) {
             return "admin";
+        }
+
+        @Cacheable(cacheNames = "roles", cacheResolver = "renaming")
+        public String otherRoleOf(String token) {
+            return "guest";
+        }
+
+        @Bean
+        static CacheResolver renaming(ObjectProvider<CacheManager> manager) {
+            return call -> List.of(manager.getObject().getCache("renamed"));
         }
 
         @CacheEvict("roles")
@@ -282,6 +337,8 @@ class AllNodesTest {
             Operator operator = new Operator(app);
             app.get(Accounts.class).ownerOf("hunter2");
             app.get(Accounts.class).roleOf("hunter2");
+            app.get(Accounts.class).otherRoleOf("hunter2");
+            TestRedis.single().commands().set(app.prefix() + ":c:unmet:hunter2", "of another node");
             app.get(Accounts.class).search("kettle");
             app.get(Caches.class).get("user-sessions", String.class).get("hunter2", () -> "ann");
             app.get(Caches.class).get("bills", String.class).get(1, () -> "paid");
@@ -291,7 +348,7 @@ class AllNodesTest {
                     operator.memory(),
                     operator.limit("api"),
                     operator.remove("ann", "limits", "api", "hunter2", null)));
-            for (String cache : List.of("owners", "roles", "user-sessions", "bills")) {
+            for (String cache : List.of("owners", "roles", "renamed", "user-sessions", "bills")) {
                 String key = cache.equals("bills") ? "1" : "hunter2";
                 String scope = cache.equals("bills") ? "hunter2" : null;
                 JsonNode found = operator.cache(cache, key, scope);
@@ -299,6 +356,7 @@ class AllNodesTest {
                 assertThat(found.at("/allNodes/hotKeys")).hasSize(1);
                 replies.addAll(List.of(found, operator.remove("ann", "caches", cache, key, scope)));
             }
+            ChangeLog.asOperator("ann", () -> operator.endpoint().removeTagged("caches", "ofhunter2", null));
             replies.add(operator.changes());
 
             assertThat(replies)

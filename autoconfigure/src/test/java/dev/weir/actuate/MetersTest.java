@@ -161,6 +161,21 @@ class MetersTest {
     }
 
     @Test
+    void inShadowNoMoreIsRefundedThanWasCharged() {
+        try (App app = metered(App.on(TestRedis.single()).properties("weir.defaults.limit.shadow=true"))
+                .start()) {
+            RateLimiter two = app.get(RateLimiters.class).of("two", Limit.of("1000/1d"), Limit.of("10/1h"));
+            two.tryAcquire("ann", 10);
+            two.settle(two.tryAcquire("ann", 10), 1);
+
+            assertThat(value(app, "weir.limit.permits", "limit", "two", "change", "charged"))
+                    .isEqualTo(20);
+            assertThat(value(app, "weir.limit.permits", "limit", "two", "change", "refunded"))
+                    .isEqualTo(9);
+        }
+    }
+
+    @Test
     void callsInProgressWaitsOverridesAndBlocksShowWhileTheyLast() {
         App.Builder builder = App.on(TestRedis.single())
                 .properties(

@@ -9,9 +9,9 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Uses a light application's endpoint directly, with no web server in between. */
-record Operator(App app) {
+public record Operator(App app) {
 
-    static final String EXPOSED = "management.endpoints.web.exposure.include=weir";
+    public static final String EXPOSED = "management.endpoints.web.exposure.include=weir";
 
     WeirEndpoint endpoint() {
         return app.get(WeirEndpoint.class);
@@ -33,11 +33,11 @@ record Operator(App app) {
         return body(endpoint().inspect("limits", name, null, null, null, null, null, null));
     }
 
-    JsonNode cache(String name, String key, String scope) {
+    public JsonNode cache(String name, String key, String scope) {
         return body(endpoint().inspect("caches", name, key, null, null, null, null, scope));
     }
 
-    JsonNode remove(String author, String kind, String name, String key, String scope) {
+    public JsonNode remove(String author, String kind, String name, String key, String scope) {
         return body(ChangeLog.asOperator(
                 author,
                 () -> endpoint().remove(kind, name, key, key == null ? true : null, scope, null, null, null, null)));

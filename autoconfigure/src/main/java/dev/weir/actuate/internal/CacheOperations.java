@@ -3,6 +3,7 @@ package dev.weir.actuate.internal;
 import dev.weir.actuate.internal.nodes.Kind;
 import dev.weir.actuate.internal.nodes.LocalEntries;
 import dev.weir.actuate.internal.nodes.NodeReport;
+import dev.weir.actuate.internal.nodes.Questions;
 import dev.weir.actuate.internal.nodes.Summary;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.Inspection;
@@ -26,6 +27,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -46,24 +48,34 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys, NodeViews
         if (typedKey == null && typedScope != null) {
             throw new IllegalArgumentException("A scope belongs to a key, so give key too");
         }
-        List<InvalidationTarget> entries = typedKey == null ? List.of() : entries(find(name), typedKey, typedScope);
+        NamedCache known = typedKey == null ? registry.find(name) : find(name);
         NodeViews.Answers answers = nodes.ask(Kind.CACHES.subjectOf(name));
-        if (registry.find(name) == null && answers.knows(Kind.CACHES)) {
+        if (known == null && answers.knows(Kind.CACHES)) {
             return new Json().put("allNodes", nodes.cache(name, answers));
         }
         NamedCache cache = find(name);
         Json reply = CacheViews.describe(cache).put("allNodes", nodes.cache(name, answers));
-        return typedKey == null
-                ? reply
-                : reply.put("peek", peek(cache, entries).putAll(echo(cache, typedKey, typedScope)));
+        return typedKey == null ? reply : reply.put("peek", peek(cache, typedKey, typedScope));
+    }
+
+    /** Asks the nodes for the tenants' caches that only they have met, and returns whether all have answered. */
+    private boolean meetAllHomes(NamedCache cache) {
+        if (!cache.homes().isLinked() && cache.homes().ids().isEmpty()) {
+            return true;
+        }
+        NodeViews.Answers answers = nodes.ask(Questions.about(cache.name(), Stream.of(Questions.HOMES)));
+        answers.sum().table(Questions.HOMES).keySet().forEach(cache.homes()::rememberFromAnotherNode);
+        return answers.isComplete();
     }
 
     /** Looks in Redis and, if that has nothing, in each node's memory. */
-    private Json peek(NamedCache cache, List<InvalidationTarget> targets) {
+    private Json peek(NamedCache cache, String typedKey, @Nullable String typedScope) {
+        boolean complete = meetAllHomes(cache);
+        List<InvalidationTarget> targets = entries(cache, typedKey, typedScope);
         Inspection inspection = registry.inspect(cache);
         List<EntryAddress> addresses =
                 inspection.addressesOf(targets.subList(0, Math.min(targets.size(), MOST_ADDRESSES)));
-        boolean complete = addresses.size() == targets.size();
+        complete &= addresses.size() == targets.size();
         List<Json> found = new ArrayList<>();
         for (CompletableFuture<List<EntryInfo>> asked :
                 addresses.stream().map(inspection::inRedis).toList()) {
@@ -78,14 +90,14 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys, NodeViews
         if (found.isEmpty()) {
             Set<String> scopedKeys =
                     addresses.stream().map(inspection::scopedKeyOf).collect(Collectors.toSet());
-            NodeViews.Answers answers = nodes.ask(LocalEntries.subjectOf(cache.name(), scopedKeys));
+            NodeViews.Answers answers = nodes.ask(Questions.about(cache.name(), LocalEntries.wordsFor(scopedKeys)));
             complete &= answers.isComplete();
             for (NodeReport node : answers.reports().parts()) {
                 LocalEntries.in(Objects.requireNonNullElseGet(node.summary(), Summary::new), scopedKeys)
                         .forEach(entry -> found.add(CacheViews.entry(cache, entry, node.name())));
             }
         }
-        return new Json().put("complete", complete).put("entries", found);
+        return new Json().put("complete", complete).put("entries", found).putAll(echo(cache, typedKey, typedScope));
     }
 
     /** A clear must be asked for, or a misspelt {@code key} parameter would empty the cache. */
@@ -94,6 +106,7 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys, NodeViews
         if (all == (typedKey != null)) {
             throw new IllegalArgumentException("Give either key, for one entry, or all=true");
         }
+        meetAllHomes(cache);
         List<InvalidationTarget> targets = typedKey != null
                 ? entries(cache, typedKey, typedScope)
                 : scopes(typedScope)
@@ -115,7 +128,9 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys, NodeViews
         if (tag == null) {
             throw new IllegalArgumentException("Give tag, or name one cache in the path");
         }
-        String scope = typedScope == null ? null : shownInAnyCache(keys.parse(typedScope));
+        UnaryOperator<String> shown =
+                registry.hasSecretTagsOrScopes() ? CacheUses::fingerprint : UnaryOperator.identity();
+        String scope = typedScope == null ? null : shown.apply(keys.parse(typedScope));
         return invalidate(
                 scopes(typedScope)
                         .map(each -> registry.tag(each, keys.encode(tag)))
@@ -123,20 +138,10 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys, NodeViews
                 new What(
                         Action.INVALIDATE,
                         Target.TAG,
-                        keys.encode(tag),
+                        shown.apply(keys.encode(tag)),
                         What.ALL,
                         scope == null ? "" : "scope " + scope),
                 new Json().put("tag", tag).put("scope", scope));
-    }
-
-    /** A tag reaches every cache, so its scope is hidden if any cache's is. */
-    private String shownInAnyCache(String scope) {
-        return registry.caches().stream()
-                .map(NamedCache::uses)
-                .filter(CacheUses::hidesScopes)
-                .findAny()
-                .map(uses -> uses.shownScope(scope))
-                .orElse(scope);
     }
 
     Json invalidateTable(String table) {

@@ -90,7 +90,7 @@ final class CacheViews {
                 .put("age", Duration.ofMillis(entry.ageMillis()))
                 .put("expiresAfter", CachePolicy.neverExpires(left) ? "never" : Duration.ofMillis(Math.max(left, 0)))
                 .put("size", entry.bytes() == 0 ? null : entry.bytes())
-                .put("tags", entry.tags())
+                .put("tags", entry.tags().stream().map(cache.uses()::shownKey).toList())
                 .put("tables", TableNames.printable(entry.tables()));
     }
 

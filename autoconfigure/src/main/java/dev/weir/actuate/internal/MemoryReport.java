@@ -119,12 +119,15 @@ public final class MemoryReport {
             return shownBudget(redisKey);
         }
         if (!target.isEntry()) {
-            boolean hidesScopes =
-                    caches.caches().stream().anyMatch(cache -> cache.uses().hidesScopes());
-            return hidesScopes ? redisKey.replaceFirst("(:c::(scope|tag|cache):).*", "$1*") : redisKey;
+            return caches.hasSecretTagsOrScopes()
+                    ? redisKey.replaceFirst("(:c::(scope|tag|cache):).*", "$1*")
+                    : redisKey;
         }
         NamedCache cache = caches.findStored(String.valueOf(target.cache()));
-        return cache == null ? redisKey : caches.inspect(cache).withoutSecrets(redisKey);
+        // This node cannot tell whether the keys of a cache that it has not met are secrets.
+        return cache == null
+                ? redisKey.replaceFirst("(:c:[^:]+:).*", "$1*")
+                : caches.inspect(cache).withoutSecrets(redisKey);
     }
 
     /** A budget that an earlier version stored under a secret is shown under its hash. */

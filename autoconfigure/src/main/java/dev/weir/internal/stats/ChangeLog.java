@@ -12,6 +12,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.apache.commons.logging.Log;
@@ -68,27 +69,28 @@ public final class ChangeLog {
         add(new Change(System.currentTimeMillis(), what, false, Objects.toString(OPERATOR.get(), ANONYMOUS), outcome));
     }
 
-    /** Call it on the thread that makes the change. It returns a future like the one that it takes. */
-    public CompletableFuture<Boolean> addByCode(Change.What what, CompletableFuture<Boolean> reachedRedis) {
+    /** Call it on the thread that makes the change. What it returns completes once the change has been logged too. */
+    public <T extends @Nullable Object> CompletableFuture<T> addByCode(
+            Change.What what, CompletableFuture<T> making, Function<T, Change.Outcome> outcome) {
         if (OPERATOR.get() != null) {
-            return reachedRedis;
+            return making;
         }
         boolean listed = madeByCode
                         .get(List.of(what.action(), what.target(), what.name()), first -> new AtomicInteger())
                         .incrementAndGet()
                 <= MOST_BY_CODE_PER_MINUTE;
         if (!listed && !LOG.isDebugEnabled()) {
-            return reachedRedis;
+            return making;
         }
         String author = callingMethod();
-        return reachedRedis.thenApply(reached -> {
-            Change change = new Change(System.currentTimeMillis(), what, true, author, Change.Outcome.of(reached));
+        return making.thenApply(result -> {
+            Change change = new Change(System.currentTimeMillis(), what, true, author, outcome.apply(result));
             if (listed) {
                 add(change);
             } else {
                 LOG.debug(change);
             }
-            return reached;
+            return result;
         });
     }
 

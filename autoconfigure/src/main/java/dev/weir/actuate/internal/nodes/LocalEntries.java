@@ -3,19 +3,16 @@ package dev.weir.actuate.internal.nodes;
 import dev.weir.cache.internal.core.Inspection;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.EntryInfo;
-import dev.weir.cache.internal.model.Writers;
 import dev.weir.internal.key.KeyEncoder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.springframework.util.StringUtils;
 
-/**
- * Asks the nodes for an entry that Redis does not have, as with {@code store: local}. The subject is that of the cache, a
- * bar, a token that keeps an older answer from being reused, and the hash codes of the keys, with commas between them.
- */
+/** The entries in a node's memory that a question asks for, by the hash codes of their keys. */
 public final class LocalEntries {
 
     private static final String TABLE = "entries";
@@ -45,17 +42,11 @@ public final class LocalEntries {
     private LocalEntries() {}
 
     /** Takes what {@link Inspection#scopedKeyOf} gives. */
-    public static String subjectOf(String cache, Set<String> scopedKeys) {
-        return Kind.CACHES.subjectOf(cache) + "|" + Writers.newToken()
-                + scopedKeys.stream().map(key -> "," + key.hashCode()).collect(Collectors.joining());
+    public static Stream<String> wordsFor(Set<String> scopedKeys) {
+        return scopedKeys.stream().map(key -> Integer.toString(key.hashCode()));
     }
 
-    static String cacheOf(String subject) {
-        return subject.split("\\|", 2)[0];
-    }
-
-    static void add(Inspection inspection, String subject, Summary summary) {
-        Set<String> hashCodes = Set.copyOf(List.of(subject.split(",", -1)));
+    static void add(Inspection inspection, Set<String> hashCodes, Summary summary) {
         inspection.inMemory(key -> hashCodes.contains(Integer.toString(key.hashCode()))).stream()
                 .limit(MOST_ENTRIES)
                 .forEach(entry -> {

@@ -119,7 +119,7 @@ public final class NodeSummaries {
                 caches.pendingInvalidations(),
                 caches.isChannelUp() || caches.caches().isEmpty() ? 0 : 1);
         Tracked<?> one = bySubject.get(subject);
-        Tracked<?> holder = bySubject.get(LocalEntries.cacheOf(subject));
+        Tracked<?> holder = bySubject.get(Questions.cacheOf(subject));
         if (one != null) {
             one.addCounts(summary);
             one.details.accept(summary);
@@ -127,7 +127,7 @@ public final class NodeSummaries {
             addBusiest(Kind.LIMITS, summary);
             addBusiest(Kind.CACHES, summary);
         } else if (holder != null && holder.source instanceof NamedCache cache) {
-            LocalEntries.add(caches.inspect(cache), subject, summary);
+            Questions.answer(subject, caches.inspect(cache), summary);
         }
         return summary;
     }

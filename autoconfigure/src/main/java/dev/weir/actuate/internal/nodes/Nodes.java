@@ -14,12 +14,10 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -37,9 +35,6 @@ public final class Nodes implements SmartLifecycle, AutoCloseable {
 
     /** A third of the time for which {@code nodes.lua} lists a silent node. */
     private static final long RELIST_NANOS = TimeUnit.MINUTES.toNanos(1);
-
-    private static final long LONGEST_WAIT_NANOS = TimeUnit.SECONDS.toNanos(3);
-    private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(150);
 
     /** The most that a silent Redis delays the start or the stop. */
     private static final long LIFECYCLE_WAIT_MILLIS = 250;
@@ -64,6 +59,7 @@ public final class Nodes implements SmartLifecycle, AutoCloseable {
     private final AtomicBoolean warned = new AtomicBoolean();
     private volatile CompletableFuture<?> sharing = Futures.DONE;
     private volatile long relistAt = System.nanoTime();
+    private volatile String listedAs = "";
     private volatile boolean running;
 
     /** {@code gateway} is null where Weir runs without Redis, and {@code port} gives null unless the node serves HTTP. */
@@ -105,12 +101,16 @@ public final class Nodes implements SmartLifecycle, AutoCloseable {
     /** It holds the lock, so that a node which has stopped does not list itself again. */
     private synchronized CompletableFuture<?> answer(RedisNodes store, List<String> subjects) {
         long now = System.nanoTime();
-        if (!running || (subjects.isEmpty() && now - relistAt < 0)) {
+        String name = name();
+        if (!running || (subjects.isEmpty() && now - relistAt < 0 && name.equals(listedAs))) {
             return Futures.DONE;
         }
         Map<String, Summary> answers = new LinkedHashMap<>();
         subjects.forEach(subject -> answers.put(subject, summaries.of(subject)));
-        return store.answer(name(), answers).thenRun(() -> relistAt = now + RELIST_NANOS);
+        return store.answer(name, answers).thenRun(() -> {
+            relistAt = now + RELIST_NANOS;
+            listedAs = name;
+        });
     }
 
     /** Sends the changes that Redis does not have yet. It never fails. */
@@ -138,20 +138,9 @@ public final class Nodes implements SmartLifecycle, AutoCloseable {
         });
     }
 
-    /** Blocks until each node has answered, for three seconds at most. */
+    /** Blocks until each node has answered, for about three seconds at most. */
     public Gathered<NodeReport> ask(String subject) {
-        Gathered<NodeReport> others = fromRedis(store -> {
-            long deadline = System.nanoTime() + LONGEST_WAIT_NANOS;
-            Optional<List<NodeReport>> reports = store.read(subject, true);
-            while (reports.isEmpty()) {
-                LockSupport.parkNanos(PAUSE_NANOS);
-                reports = store.read(
-                        subject,
-                        System.nanoTime() - deadline < 0
-                                && !Thread.currentThread().isInterrupted());
-            }
-            return reports.get();
-        });
+        Gathered<NodeReport> others = fromRedis(store -> store.read(subject));
         return new Gathered<>(
                 Stream.concat(
                                 Stream.of(new NodeReport(name(), Duration.ZERO, summaries.of(subject))),
@@ -181,7 +170,6 @@ public final class Nodes implements SmartLifecycle, AutoCloseable {
         }
     }
 
-    /** The web server has its port by now. */
     @Override
     public void start() {
         running = true;
@@ -212,6 +200,12 @@ public final class Nodes implements SmartLifecycle, AutoCloseable {
     @Override
     public boolean isRunning() {
         return running;
+    }
+
+    /** It stops after the web server, so the node is in the view while its last requests end. */
+    @Override
+    public int getPhase() {
+        return 1;
     }
 
     @Override

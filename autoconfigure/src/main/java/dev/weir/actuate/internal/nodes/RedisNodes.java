@@ -15,9 +15,10 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 
 /** The Java side of {@code nodes.lua} and {@code changes.lua}, for one node. */
@@ -29,6 +30,8 @@ final class RedisNodes {
 
     /** About what a read of many nodes takes. It keeps such calls from sharing one script. */
     private static final long READ_MICROS = 3_000;
+
+    private static final long LONGEST_WAIT_NANOS = TimeUnit.SECONDS.toNanos(3);
 
     private final String id = UUID.randomUUID().toString();
     private final RedisGateway gateway;
@@ -60,13 +63,23 @@ final class RedisNodes {
         return nodes.run(keys(List.of()), Args.list("leave", id));
     }
 
-    /** Watches a subject, and blocks for the other nodes' reports. If it may wait, it returns none while one is yet to come. */
-    Optional<List<NodeReport>> read(String subject, boolean mayWait) {
-        ScriptReply reply = new ScriptReply(Futures.join(
-                nodes.run(keys(List.of(subject)), Args.list("read", id, subject, mayWait ? 0 : 1), READ_MICROS)));
-        if (reply.number() == 0) {
-            return Optional.empty();
+    /** Watches a subject, and blocks until the other nodes have reported on it. */
+    List<NodeReport> read(String subject) {
+        long deadline = System.nanoTime() + LONGEST_WAIT_NANOS;
+        for (; ; ) {
+            boolean mayWait =
+                    System.nanoTime() - deadline < 0 && !Thread.currentThread().isInterrupted();
+            ScriptReply reply = new ScriptReply(Futures.join(
+                    nodes.run(keys(List.of(subject)), Args.list("read", id, subject, mayWait ? 0 : 1), READ_MICROS)));
+            long pauseMillis = reply.number();
+            if (pauseMillis == 0) {
+                return reports(reply);
+            }
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(pauseMillis));
         }
+    }
+
+    private static List<NodeReport> reports(ScriptReply reply) {
         List<NodeReport> reports = new ArrayList<>();
         for (byte[] name = reply.bytes(); name != null; name = reply.bytes()) {
             Duration silence = Duration.ofMillis(reply.number());
@@ -74,7 +87,7 @@ final class RedisNodes {
             reports.add(
                     new NodeReport(ScriptReply.text(name), silence, summary == null ? null : Summary.read(summary)));
         }
-        return Optional.of(reports);
+        return reports;
     }
 
     /** Adding a change twice does no harm. */

@@ -104,7 +104,7 @@ public final class CacheRegistry implements AutoCloseable {
         refresher = new Refresher(
                 "refresh", "is refreshed by its callers, not in the background", REFRESH_THREADS, continuations);
         verifier = new Verifier(continuations, backend, timer);
-        invalidations = new InvalidationCounts(backend.layout(), changes, this::findStored);
+        invalidations = new InvalidationCounts(backend, changes, this::findStored);
         writes = new Writes(backend.layout(), backend.invalidator(), transactions, timer, invalidations::count);
         policies.names().forEach(this::declare);
         Runnable sweep =
@@ -147,6 +147,13 @@ public final class CacheRegistry implements AutoCloseable {
 
     public boolean hasSharedCaches() {
         return caches().stream().flatMap(cache -> cache.homes().ids().stream()).anyMatch(SharedKeys::isShared);
+    }
+
+    /** Whether any cache's scopes are secrets, or its tags may be made of one. Tags reach every cache, so all are then hidden. */
+    public boolean hasSecretTagsOrScopes() {
+        return caches().stream()
+                .anyMatch(cache -> cache.uses().hidesScopes()
+                        || (cache.uses().hidesKeys() && cache.definition().tagged()));
     }
 
     public boolean servesSpring() {

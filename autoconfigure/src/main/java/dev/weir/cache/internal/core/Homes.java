@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +22,8 @@ public final class Homes {
 
     /** Past this many, an operator's clear does not reach a further one. */
     private static final int MOST_REMEMBERED = 10_000;
+
+    private static final Pattern HOME_ID = Pattern.compile("[@=][!-z~&&[^:]]{1,128}");
 
     private final Map<String, Home> met = new ConcurrentHashMap<>();
 
@@ -47,7 +50,14 @@ public final class Homes {
         }
     }
 
-    Set<String> ids() {
+    /** Takes a home that only another node has met. It is good for invalidations and lookups, which never ask the manager. */
+    public void rememberFromAnotherNode(String id) {
+        if (HOME_ID.matcher(id).matches()) {
+            remember(new Home(id, () -> null, key -> null));
+        }
+    }
+
+    public Set<String> ids() {
         return met.keySet();
     }
 

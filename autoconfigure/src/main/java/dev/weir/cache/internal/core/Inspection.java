@@ -69,8 +69,8 @@ public record Inspection(NamedCache cache, LocalCache local, Backend backend, St
         return backend.describe(address, cache.policy());
     }
 
-    /** Describes the entries that only this node has, by {@link #scopedKeyOf}. */
+    /** Describes the entries in this node's memory, by {@link #scopedKeyOf}. */
     public List<EntryInfo> inMemory(Predicate<String> scopedKey) {
-        return local.describeOnlyCopies(address -> scopedKey.test(scopedKeyOf(address)), cache.policy());
+        return local.describe(address -> scopedKey.test(scopedKeyOf(address)), cache.policy());
     }
 }

@@ -101,12 +101,10 @@ public final class LocalCache implements HeapBudget.Holder {
         entries.asMap().values().removeIf(entry -> !isAlive(entry, entry.keepNanos, List.of()));
     }
 
-    /** Describes the live entries at some addresses, among those that Redis does not have. It looks at every entry. */
-    public List<EntryInfo> describeOnlyCopies(Predicate<EntryAddress> wanted, CachePolicy policy) {
+    /** Describes the live entries at some addresses. It looks at every entry. */
+    public List<EntryInfo> describe(Predicate<EntryAddress> wanted, CachePolicy policy) {
         return entries.asMap().values().stream()
-                .filter(entry -> entry.isOnlyCopy()
-                        && wanted.test(entry.address())
-                        && isAlive(entry, entry.keepNanos, List.of()))
+                .filter(entry -> wanted.test(entry.address()) && isAlive(entry, entry.keepNanos, List.of()))
                 .map(entry -> entry.describe(clock, policy))
                 .toList();
     }

@@ -172,7 +172,7 @@ public final class LocalEntry<V> {
 
     EntryInfo describe(CacheClock clock, CachePolicy policy) {
         long age = ageMillis(clock);
-        long remaining = keepMillis() - policy.staleIfError().toMillis() - age;
+        long remaining = keepMillis() - (onlyCopy ? policy.staleIfError().toMillis() : 0) - age;
         long untilIdle = TimeUnit.NANOSECONDS.toMillis(readNanos + idleNanos - clock.nanos());
         return new EntryInfo(address(), age, idleNanos == 0 ? remaining : Math.min(remaining, untilIdle), bytes);
     }

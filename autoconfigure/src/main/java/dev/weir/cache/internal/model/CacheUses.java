@@ -35,9 +35,13 @@ public final class CacheUses {
         hidesKeys = true;
     }
 
-    /** Returns an encoded key, or a fingerprint that tells one secret from another. */
+    /** Returns an encoded key or tag or, if that may be made of a secret, a fingerprint that tells one from another. */
     public String shownKey(String key) {
         return hidesKeys ? fingerprint(key) : key;
+    }
+
+    public boolean hidesKeys() {
+        return hidesKeys;
     }
 
     public boolean hidesScopes() {
@@ -52,7 +56,7 @@ public final class CacheUses {
         return FINGERPRINT.matcher(shown).matches();
     }
 
-    private static String fingerprint(String encoded) {
+    public static String fingerprint(String encoded) {
         return isFingerprint(encoded) ? encoded : "*" + KeyEncoder.hash(encoded).substring(1, 9);
     }
 }

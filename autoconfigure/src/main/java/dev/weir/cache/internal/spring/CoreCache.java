@@ -133,6 +133,10 @@ final class CoreCache {
     /** For a method's own read or put. */
     @Nullable
     CoreKey of(Scope scope, Object key, SpringMethod method) {
+        // A CacheResolver can give a cache that no annotation names.
+        if (method.hasSecretKey() && !named.uses().hidesKeys()) {
+            named.uses().hideKeys();
+        }
         return of(scope, key, method.keyLabel(), method::mayReturn, !method.reads());
     }
 

@@ -48,6 +48,7 @@ record SpringMethod(
         KeyEncoder keys,
         List<Integer> keyParameters,
         @Nullable String keyLabel,
+        boolean hasSecretKey,
         boolean puts,
         Set<String> names,
         boolean reads,
@@ -82,6 +83,7 @@ record SpringMethod(
                 keys,
                 keyParameters,
                 sharesNoKey ? advised.toString() : ValueClassParameters.labelOf(advised.method(), keyParameters),
+                operations.stream().anyMatch(operation -> mayHaveSecretKey(operation, advised)),
                 operations.stream().anyMatch(CachePutOperation.class::isInstance),
                 operations.stream()
                         .filter(operation -> !(operation instanceof CacheEvictOperation))

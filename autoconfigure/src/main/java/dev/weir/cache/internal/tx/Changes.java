@@ -15,8 +15,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +31,7 @@ final class Changes {
             KeyLayout layout,
             Invalidator invalidator,
             Repeats repeats,
-            Consumer<Collection<InvalidationTarget>> onInvalidation) {}
+            BiConsumer<Collection<InvalidationTarget>, CompletableFuture<?>> onInvalidation) {}
 
     /** A loaded value that waits for the commit. */
     record Fill(LocalEntry<?> entry, Supplier<CompletableFuture<?>> send, Runnable dropped) {}
@@ -203,9 +203,7 @@ final class Changes {
             outage |= !guard.inTime().getNow(true);
         }
         List<InvalidationTarget> targets = invalidations.take();
-        if (!targets.isEmpty()) {
-            parts.onInvalidation.accept(targets);
-        }
+
         Delivery delivery = new Delivery(
                 parts.layout, parts.invalidator, targets, after.isEmpty() ? Writers.ANY : writer(), outage);
         List<Invalidator.Guard> ending = new ArrayList<>(guards);
@@ -217,6 +215,9 @@ final class Changes {
                 .whenComplete((done, failure) -> parts.repeats.repeat(
                         inDoubt ? delivery.targets() : List.of(),
                         () -> ending.forEach(guard -> guard.release().run())));
+        if (!targets.isEmpty()) {
+            parts.onInvalidation.accept(targets, delivered);
+        }
         sent.add(delivered);
         return sent.size() == 1 ? delivered : Futures.all(sent);
     }

@@ -16,7 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.support.ResourceHolder;
@@ -36,13 +36,13 @@ public final class Writes {
     private final AtomicReference<CompletableFuture<?>> slowGuard = new AtomicReference<>(Futures.DONE);
     private final long startedNanos = System.nanoTime();
 
-    /** {@code onInvalidation} hears what each write invalidates, as that is sent. */
+    /** {@code onInvalidation} hears what each write invalidates, and when that has been sent. */
     public Writes(
             KeyLayout layout,
             Invalidator invalidator,
             TransactionTracker tracker,
             ScheduledExecutorService timer,
-            Consumer<Collection<InvalidationTarget>> onInvalidation) {
+            BiConsumer<Collection<InvalidationTarget>, CompletableFuture<?>> onInvalidation) {
         this.parts = new Changes.Parts(layout, invalidator, new Repeats(invalidator, timer), onInvalidation);
         this.tracker = tracker;
         this.none = new UnitOfWork(parts, null, List.of(), List.of(), UnitOfWork.NOW, false);
@@ -136,10 +136,12 @@ public final class Writes {
     public CompletableFuture<?> invalidateNowAndAtEnd(Collection<InvalidationTarget> targets) {
         Transaction transaction = tracker.current(Context.empty());
         Transaction open = transaction == null ? null : transaction.innermostOpen();
-        if (open != null) {
-            open.add(parts, changes -> changes.invalidate(targets));
+        boolean repeated = open != null && open.add(parts, changes -> changes.invalidate(targets));
+        CompletableFuture<?> sent = invalidateNow(targets);
+        if (!repeated) {
+            parts.onInvalidation().accept(targets, sent);
         }
-        return invalidateNow(targets);
+        return sent;
     }
 
     /** Call it before a statement that writes. It sends the guard, and does not wait for it. */
@@ -158,7 +160,7 @@ public final class Writes {
 
     /** Invalidates at once, whatever the transaction. */
     public CompletableFuture<?> invalidateNow(Collection<InvalidationTarget> targets) {
-        parts.onInvalidation().accept(targets);
+
         return parts.invalidator().invalidate(targets, Writers.ANY);
     }
 }

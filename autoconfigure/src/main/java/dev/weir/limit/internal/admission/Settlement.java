@@ -88,7 +88,7 @@ public final class Settlement {
                 .filter(keyed -> keyed.limit().policy().outbound() && !keyed.inClear())
                 .distinct()
                 .map(keyed -> services.controls()
-                        .block(
+                        .pause(
                                 keyed.limit(),
                                 keyed.clearKey() != null ? keyed.clearKey() : keyed.encodedKey(),
                                 List.of(keyed.configured()),

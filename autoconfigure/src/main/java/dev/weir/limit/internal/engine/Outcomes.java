@@ -29,17 +29,19 @@ record Outcomes(DecisionEvents events) {
         LimitStats stats = request.limit().stats();
         Decisions decisions = stats.onTier(request.of().tier());
         boolean hadRoom = part.allowed() && !part.shadow();
-        boolean charged = hadRoom && callAllowed && !part.unlimited();
+        boolean passed = callAllowed && !part.unlimited();
         if (part.degraded()) {
             decisions.of(Outcome.DEGRADED).increment();
         } else if (!hadRoom) {
             decisions.of(part.allowed() ? Outcome.SHADOW : Outcome.REFUSED).increment();
-        } else if (charged) {
+        } else if (passed) {
             decisions.of(Outcome.ALLOWED).increment();
         }
-        if (charged) {
+        // In shadow a call can pass although a budget has no room. The first decides, as it does for a final cost.
+        if (passed && part.results().get(0).fits()) {
             stats.spend(request.of().encodedKey(), request.cost());
-        } else if (!hadRoom && !part.isDenied()) {
+        }
+        if (!hadRoom && !part.isDenied()) {
             stats.mostRefused.add(EncodedKey.orNoKey(request.of().encodedKey()), 1);
         }
         if (callAllowed || !hadRoom) {

@@ -69,13 +69,22 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
             }
             Change.What what =
                     new Change.What(Change.Action.RESET, Change.Target.LIMIT, Change.What.ALL, Change.What.ALL, "");
-            requireReached(changes.addByCode(what, overrides.get().clear()));
+            requireReached(changes.addByCode(what, overrides.get().clear(), Change.Outcome::of));
         } finally {
             engine.get().forgetLocalState();
         }
     }
 
     public CompletableFuture<Boolean> block(
+            NamedLimit limit, @Nullable String encodedKey, List<List<LimitSpec>> tiers, Duration duration) {
+        CompletableFuture<Boolean> blocked = pause(limit, encodedKey, tiers, duration);
+        return !limit.isActive() || duration.isZero()
+                ? blocked
+                : logged(Change.Action.BLOCK, limit, encodedKey, "for " + Durations.format(duration), blocked);
+    }
+
+    /** Blocks a key because a vendor has asked for that, which is nobody's change. */
+    public CompletableFuture<Boolean> pause(
             NamedLimit limit, @Nullable String encodedKey, List<List<LimitSpec>> tiers, Duration duration) {
         if (duration.isNegative() || duration.compareTo(Durations.LONGEST) > 0) {
             throw new IllegalArgumentException("A block lasts from 0 to 3650d, but this is " + duration);
@@ -87,10 +96,9 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
         List<KeyedLimit> keys = onEachTier(limit, encodedKey, tiers);
         boolean allLook = limit.alwaysLooksForBlocks()
                 && keys.stream().noneMatch(key -> key.specs().stream().allMatch(LimitSpec::isUnlimited));
-        CompletableFuture<Boolean> blocked = both(
+        return both(
                 engine.get().block(keys.get(0), budgetKeys(keys, spec -> true), micros),
                 overrides.get().announceBlock(limit, micros, !allLook));
-        return logged(Change.Action.BLOCK, limit, encodedKey, "for " + Durations.format(duration), blocked);
     }
 
     /** Takes a key as {@link Overrides#byKey} has it. */
@@ -132,7 +140,7 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
             @Nullable String key,
             String detail,
             CompletableFuture<Boolean> change) {
-        return changes.addByCode(limit.change(action, key, detail), change);
+        return changes.addByCode(limit.change(action, key, detail), change, Change.Outcome::of);
     }
 
     /** Removes the override that an earlier version stored for a secret key, if there is one. */

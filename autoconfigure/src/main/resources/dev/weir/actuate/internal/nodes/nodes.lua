@@ -5,10 +5,10 @@
 -- keys[3..]  <prefix>:{nodes}:summary:<subject>, a hash of "<ms when written> <summary>" by node id
 -- args       the operation and the node's id; for 'answer', its name and a summary for each of keys[3..];
 --            for 'read', the subject, and 1 to take whatever there is
--- reply      for 'read', 0 while a node is yet to answer. Otherwise 1, and for each other node its name, the ms since it
---            was last seen, and its summary or false
+-- reply      for 'read', the ms after which to ask again, while a node is yet to answer. Otherwise 0, and for each other node
+--            its name, the ms since it was last seen, and its summary or false
 local MOST_NODES, MOST_WATCHED = 500, 32
-local NODE_MS, WATCH_MS, FRESH_MS, WAIT_MS = 180000, 10000, 3500, 2500
+local NODE_MS, WATCH_MS, FRESH_MS, WAIT_MS, RELIST_MS, PAUSE_MS = 180000, 10000, 3500, 2500, 1500, 150
 local call, match, format = redis.call, string.match, string.format
 local now = math.floor(redis_micros / 1000)
 
@@ -63,16 +63,17 @@ end
 
 local function read(keys, args)
   local nodes = live_nodes(keys[1])
+  local watched, may_wait = watch(keys[2], args[3]), args[4] ~= '1'
+  -- Where this node is missing, Redis has lost the list. The others are back on it once they have seen the watch.
+  if may_wait and not nodes[args[2]] and watched < RELIST_MS then return { RELIST_MS - watched } end
   nodes[args[2]] = nil
-  if not next(nodes) then return { 1 } end
-  local watched = watch(keys[2], args[3])
   for _, id in ipairs(call('HKEYS', keys[3])) do
     if not nodes[id] and id ~= args[2] then call('HDEL', keys[3], id) end
   end
-  local reply = { 1 }
+  local reply = { 0 }
   for id, node in pairs(nodes) do
     local age, summary = unstamped(call('HGET', keys[3], id))
-    if age > FRESH_MS and args[4] ~= '1' and math.min(watched, node.silence) < WAIT_MS then return { 0 } end
+    if may_wait and age > FRESH_MS and math.min(watched, node.silence) < WAIT_MS then return { PAUSE_MS } end
     bytes_read = bytes_read + #(summary or '')
     local at = #reply
     reply[at + 1], reply[at + 2], reply[at + 3] = node.name, node.silence, age <= FRESH_MS and summary
