@@ -18,29 +18,44 @@ async function log(action, request, describe) {
 
   const reply = await request;
   if (reply.ok) show(...describe(reply));
-  else if (reply.status === 429) show('refused', `No reads are left. Try again in ${reply.headers.get('Retry-After')} s.`);
+  else if (reply.status === 429)
+    show('refused', `No reads are left. Try again in ${reply.headers.get('Retry-After')} s.`);
   else show('failed', reply.problem);
   setText(event.querySelector('.time'), `${Math.round(reply.millis)} ms`);
 }
 
 // The name stands apart, so that right-to-left text does not turn the rest of the line around.
-const label = ({ name, price }) => [Object.assign(document.createElement('bdi'), { textContent: name }), `, €${price.toFixed(2)}`];
+const label = ({ name, price }) => [
+  Object.assign(document.createElement('bdi'), { textContent: name }),
+  `, €${price.toFixed(2)}`,
+];
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-find('#read').onclick = () => log('Reading…', call(PRODUCT), ({ body, headers }) => {
-  const left = Number(headers.get('RateLimit').match(/;r=(\d+)/)[1]);
-  return [headers.get('X-Source') === 'store' ? 'loaded' : 'cached', ...label(body), ` (${counted(left, 'read')} left)`];
-});
+find('#read').onclick = () =>
+  log('Reading…', call(PRODUCT), ({ body, headers }) => {
+    const left = Number(headers.get('RateLimit').match(/;r=(\d+)/)[1]);
+    return [
+      headers.get('X-Source') === 'store' ? 'loaded' : 'cached',
+      ...label(body),
+      ` (${counted(left, 'read')} left)`,
+    ];
+  });
 
-find('#stampede').onclick = () => log('Sending the crowd…', call(`${PRODUCT}/stampede`, 'POST'), ({ body }) =>
-  ['stampede', `${body.callers} callers on an empty cache, ${counted(body.loads, 'load')}`]);
+find('#stampede').onclick = () =>
+  log('Sending the crowd…', call(`${PRODUCT}/stampede`, 'POST'), ({ body }) => [
+    'stampede',
+    `${body.callers} callers on an empty cache, ${counted(body.loads, 'load')}`,
+  ]);
 
 // The server alone checks the form, so it gets the text as it was typed.
 const form = find('#edit');
 form.onsubmit = event => {
   event.preventDefault();
-  log('Saving…', call(PRODUCT, 'PUT', Object.fromEntries(new FormData(form))), ({ body }) =>
-    ['invalidated', 'SQL saved ', ...label(body)]);
+  log('Saving…', call(PRODUCT, 'PUT', Object.fromEntries(new FormData(form))), ({ body }) => [
+    'invalidated',
+    'SQL saved ',
+    ...label(body),
+  ]);
 };
 
 const stored = await load(`${PRODUCT}/stored`, 'The product', find('#edit-note'));

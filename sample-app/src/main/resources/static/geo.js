@@ -5,7 +5,7 @@ import { find, setText } from './dom.js';
 const CENTRE = { lon: 5, lat: 52 };
 const UNITS_PER_KM = 100;
 const UNITS_PER_LAT = 111.226 * UNITS_PER_KM;
-const UNITS_PER_LON = UNITS_PER_LAT * Math.cos(CENTRE.lat * Math.PI / 180);
+const UNITS_PER_LON = UNITS_PER_LAT * Math.cos((CENTRE.lat * Math.PI) / 180);
 const STEPS = { ArrowLeft: [-20, 0], ArrowRight: [20, 0], ArrowUp: [0, -20], ArrowDown: [0, 20] };
 
 const plot = find('#plot');
@@ -51,11 +51,13 @@ function show(reply) {
     marker.querySelector('text').textContent = rank || '';
     if (rank) marker.parentNode.append(marker);
   });
-  find('#nearby').replaceChildren(...hits.map(hit => {
-    const item = Object.assign(document.createElement('li'), { textContent: hit.name });
-    item.append(Object.assign(document.createElement('span'), { textContent: `${hit.km.toFixed(2)} km` }));
-    return item;
-  }));
+  find('#nearby').replaceChildren(
+    ...hits.map(hit => {
+      const item = Object.assign(document.createElement('li'), { textContent: hit.name });
+      item.append(Object.assign(document.createElement('span'), { textContent: `${hit.km.toFixed(2)} km` }));
+      return item;
+    }),
+  );
   setText(find('#geo-note'), !reply.ok ? reply.problem : hits.length ? '' : 'No shop is that close. Widen the radius.');
 }
 
@@ -82,7 +84,10 @@ const shops = await load('api/shops', 'The shops', find('#map-note'));
 const create = tag => document.createElementNS(plot.namespaceURI, tag);
 for (const { name, lon, lat } of shops) {
   const marker = create('g');
-  marker.setAttribute('transform', `translate(${(lon - CENTRE.lon) * UNITS_PER_LON} ${(CENTRE.lat - lat) * UNITS_PER_LAT})`);
+  marker.setAttribute(
+    'transform',
+    `translate(${(lon - CENTRE.lon) * UNITS_PER_LON} ${(CENTRE.lat - lat) * UNITS_PER_LAT})`,
+  );
   marker.append(Object.assign(create('title'), { textContent: name }), create('circle'), create('text'));
   find('#shops').append(marker);
   markers.set(name, marker);

@@ -13,7 +13,8 @@ const ALGORITHMS = [
     title: 'Leaky bucket',
     about: 'Queues a burst, and releases it evenly.',
     attributes: ', maxWait = "4s"',
-    explain: ({ length }) => length > PERMITS ? `${length} passed: one leaves each second, which frees a place in its queue.` : '',
+    explain: ({ length }) =>
+      length > PERMITS ? `${length} passed: one leaves each second, which frees a place in its queue.` : '',
   },
   { id: 'sliding-log', title: 'Sliding log', about: 'At most 5 in any 5 seconds.' },
   {

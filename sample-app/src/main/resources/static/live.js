@@ -36,8 +36,9 @@ async function request(path, method) {
 // A ban runs down by the page's clock, so it also does while the application gives no answer.
 function show({ perSecond, bannedUntil }) {
   const bannedForSeconds = Math.max(0, Math.ceil((bannedUntil - performance.now()) / 1000));
-  document.querySelectorAll('[data-per-second]').forEach(button =>
-    button.setAttribute('aria-pressed', Number(button.dataset.perSecond) === perSecond));
+  document
+    .querySelectorAll('[data-per-second]')
+    .forEach(button => button.setAttribute('aria-pressed', Number(button.dataset.perSecond) === perSecond));
   find('#live-state').classList.toggle('banned', bannedForSeconds > 0);
   setText(find('#live-state [role=status]'), bannedForSeconds ? 'You are banned.' : `You may call ${perSecond}/s.`);
   setText(find('#ban-left'), bannedForSeconds ? `${bannedForSeconds} s left.` : '');
@@ -57,5 +58,6 @@ setInterval(() => state && show(state), COUNTDOWN_EVERY_MS);
 // An error stays until it could be read, and the state beside it is Redis's own again.
 poll(async () => {
   const { ok } = await request('api/live');
-  if (ok && document.body.dataset.redis !== 'down' && performance.now() - failedAt >= ERROR_SHOWN_MS) setText(find('#live-note'), '');
+  if (ok && document.body.dataset.redis !== 'down' && performance.now() - failedAt >= ERROR_SHOWN_MS)
+    setText(find('#live-note'), '');
 });

@@ -4,6 +4,7 @@ import static dev.weir.actuate.Actuator.json;
 import static dev.weir.testing.TestRedis.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weir.actuate.internal.nodes.Nodes;
 import dev.weir.cache.Cached;
 import dev.weir.cache.Caches;
 import dev.weir.internal.stats.ChangeLog;
@@ -71,7 +72,7 @@ class AllNodesTest {
             assertThat(overview.get("nodes")).hasSize(2);
             assertIs(
                     overview.at("/limits/log-in/lastMinute"),
-                    "{'allowed': 3, 'refused': 2, 'shadow': 0, 'degraded': 0}");
+                    "{'allowed': 3, 'refused': 2, 'shadow': 0, 'degradedAllowed': 0, 'degradedRefused': 0}");
             assertThat(overview.at("/limits/only-there/counts/permits").asInt()).isEqualTo(5);
             assertThat(limit.join().at("/decisions/allowed").asInt())
                     .as("this node's own")
@@ -153,6 +154,10 @@ class AllNodesTest {
             long now = TestRedis.single().millis();
             redis.hset(
                     base + "seen", Map.of("new", now + " odd:1", "dead", (now - 200_000) + " dead:1", "junk", "junk"));
+            redis.hset(
+                    base + "seen",
+                    "killed",
+                    (now - 9_000) + " " + asked.get(Nodes.class).name());
             redis.hset(base + "summary:all", Map.of("new", now + " junk", "dead", "0 junk"));
             redis.zadd(base + "changes:endpoint", 1, "1\tLATER_ACTION");
             Operator operator = new Operator(asked);
@@ -160,7 +165,7 @@ class AllNodesTest {
             assertThat(operator.overview().at("/allNodes/nodes").findValuesAsString("answering"))
                     .containsExactly("true", "false");
             assertThat(operator.changes().get("changes")).isEmpty();
-            assertThat(redis.hkeys(base + "seen")).hasSize(2);
+            assertThat(redis.hkeys(base + "seen")).hasSize(3).contains("new", "killed");
             assertThat(redis.hkeys(base + "summary:all")).doesNotContain("dead");
         }
     }

@@ -314,6 +314,9 @@ class EndpointTest {
             app.delete("weir/caches", "tag", "billing", "scope", text);
             assertThat(app.bean(Plans.class).invoice(1)).isNotEqualTo(invoice);
         });
+        orders("7").put(List.of("ann", 1), "a list");
+        app.delete("weir/caches/orders", "key", "[ann, 1]", "scope", "7");
+        assertThat(orders("7").getIfPresent(List.of("ann", 1))).isEmpty();
         orders("7").put(7, "the number");
         app.delete("weir/caches/orders", "key", "\"7\"", "scope", "7");
         assertThat(orders("7").getIfPresent(7)).contains("the number");

@@ -3,6 +3,8 @@ package dev.weir.protocols;
 import static dev.weir.protocols.Page.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weir.limit.Algorithm;
+import dev.weir.limit.Limit;
 import dev.weir.limit.RateLimiters;
 import dev.weir.testing.Relay;
 import dev.weir.testing.TestRedis;
@@ -40,7 +42,12 @@ class ConsoleTest {
         relay = Relay.to(TestRedis.single());
         service = new Service(WebApplicationType.SERVLET, Set.of(Service.Library.ACTUATOR), Shop.class)
                 .with(relay.properties())
-                .with("management.endpoints.web.exposure.include=weir", "weir.defaults.cache.jitter=0")
+                .with(
+                        "management.endpoints.web.exposure.include=weir",
+                        "weir.defaults.cache.jitter=0",
+                        "weir.limits.api.rate=1/1h",
+                        "weir.limits.api.tiers.pro.rate=9/1h",
+                        "weir.limits.api.enabled=true")
                 .start(1)
                 .with("management.endpoint.weir.access=unrestricted")
                 .start(1);
@@ -101,7 +108,7 @@ class ConsoleTest {
         page.shows("#lookup", HEBREW + " is in Redis");
         page.click("#lookup", "Invalidate");
         page.click("dialog", "Invalidate");
-        page.shows("#lookup", HEBREW + " is not cached");
+        page.shows("#lookup", "No entry was found for " + HEBREW);
         page.shows("#changes", "Invalidated " + HEBREW + " in products anonymous");
     }
 
@@ -114,7 +121,7 @@ class ConsoleTest {
         page.shows("#lookup", MARKUP + " would be refused now", "Permits left 0 of 2");
 
         page.click("#lookup", "Reset");
-        page.shows("dialog", "Reset log-in for " + MARKUP + "?");
+        page.shows("dialog", "Reset " + MARKUP + " in log-in?");
         page.click("dialog", "Cancel");
         assertThat(service.limiter("log-in").peek(MARKUP).remaining()).isZero();
 
@@ -133,11 +140,29 @@ class ConsoleTest {
     }
 
     @Test
+    void aKeyGetsAVerdictForEachTierAndALimitOfCodeNeedsNoRateTyped() {
+        service.limiter("api").withTier("pro").tryAcquire("acme", 3);
+        page.click("#limits", "api");
+        page.click("#most-used", "acme");
+        page.shows("#lookup", "depends on its tier", "(base) refused", "pro allowed 6 of 9");
+
+        service.bean(1, RateLimiters.class)
+                .of("sms", Limit.of("5/1h").withAlgorithm(Algorithm.SLIDING_LOG))
+                .tryAcquire("bob", 4);
+        page.click("nav", "Overview");
+        page.click("#limits", "sms");
+        page.click("#most-used", "bob");
+        page.shows("#lookup", "Permits left 1 of 5");
+    }
+
+    @Test
     void theKeyboardAloneOverridesALimitAndTheFocusOutlastsAnUpdate() {
         tabTo("log-in");
         page.press(Keys.ENTER);
         page.shows("#settings", "2/1h");
         tabTo("Override for all");
+        page.press(Keys.ENTER, "9/1m", Keys.ESCAPE);
+        assertThat(page.one("dialog").isDisplayed()).isFalse();
         page.press(Keys.ENTER, "7/1m", Keys.TAB, "5m", Keys.ENTER);
 
         page.shows("#overrides", "Every key 7/1m in 5 min");
@@ -145,6 +170,7 @@ class ConsoleTest {
         tabTo("Remove");
         page.press(Keys.ENTER, Keys.TAB, Keys.ENTER);
         eventually(() -> assertThat(page.all("#overrides")).isEmpty());
+        assertThat(page.browser.switchTo().activeElement().getTagName()).isEqualTo("main");
         assertThat(page.all("button, input, a, [role=img]"))
                 .filteredOn(WebElement::isDisplayed)
                 .noneMatch(control -> control.getAccessibleName().isBlank());
@@ -181,9 +207,13 @@ class ConsoleTest {
         relay.cut();
         try {
             page.shows("#alerts", "Redis is down", "alone");
+            Stream.generate(() -> "mallory")
+                    .limit(5)
+                    .forEach(service.bean(1, RateLimiters.class).get("log-in")::tryAcquire);
+            page.shows(".tiles", "Refused 60% 3 in the last minute");
             page.click("#lookup", "Reset");
             page.click("dialog", "Reset");
-            page.shows("#outcome", "Outcome unknown: Reset log-in for eve. Redis did not answer.");
+            page.shows("#outcome", "Outcome unknown: Reset eve in log-in. Redis did not answer.");
             page.shows("#changes", "Reset eve in log-in outcome unknown");
         } finally {
             relay.restore();
@@ -196,7 +226,7 @@ class ConsoleTest {
             page.browser.executeCdpCommand("Network.setBlockedURLs", Map.of("urls", List.of("*/limits/*")));
             page.click("#lookup", "Block");
             page.click("dialog", "Block");
-            page.shows("#outcome", "Outcome unknown: Block log-in for eve. The application gave no answer.");
+            page.shows("#outcome", "Outcome unknown: Block eve in log-in. The application gave no answer.");
             page.shows("#alerts", "The application gave no answer. These figures are from");
         } finally {
             page.browser.executeCdpCommand("Network.setBlockedURLs", Map.of("urls", List.of()));

@@ -25,6 +25,7 @@ final class CacheViews {
                 .put("settings", settings(cache.policy()))
                 .put("cachedBy", sorted(cache.definition().cachedMethods(), cache.uses().springFills))
                 .put("invalidatedBy", sorted(cache.definition().invalidatingMethods(), cache.uses().springEvictions))
+                .put("tagged", cache.definition().tagged())
                 .put("tables", cache.tablesRead())
                 .put("localEntries", cache.localSize())
                 .put("counts", counts(cache.stats()));

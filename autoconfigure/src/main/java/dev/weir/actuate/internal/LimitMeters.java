@@ -33,7 +33,11 @@ public record LimitMeters(LimitRegistry limits, DecisionEvents events, BlockCoun
                     "weir.limit.decisions", stats, all -> (double) all.count(outcome), "Calls that a limit decided");
             stats.onEachTier((tier, decisions) -> ofOutcome
                     .with("tier", tier)
-                    .counter("weir.limit.tier.decisions", decisions.of(outcome), "Calls decided on one tier"));
+                    .counter(
+                            "weir.limit.tier.decisions",
+                            decisions,
+                            ofTier -> (double) ofTier.count(outcome),
+                            "Calls decided on one tier"));
         }
         meters.with("change", "charged").counter("weir.limit.permits", stats.permitsCharged, PERMITS);
         meters.with("change", "refunded").counter("weir.limit.permits", stats.permitsRefunded, PERMITS);

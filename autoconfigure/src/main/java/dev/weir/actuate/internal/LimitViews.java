@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A limit's settings, overrides and counts as JSON, from this node's own state. */
@@ -51,9 +52,24 @@ final class LimitViews {
         }
         return new Json()
                 .put("settings", settings)
+                .put("rateInCode", rateInCode(limit))
                 .put("overrides", unlessEmpty(overrides(limit)))
                 .put("usedBy", uses(limit.definition()))
                 .put("decisions", decisions);
+    }
+
+    /** It has the parameters that a peek, a block and a reset take. */
+    private static @Nullable Json rateInCode(NamedLimit limit) {
+        List<LimitSpec> rates =
+                limit.firstGivenByCode().stream().filter(LimitSpec::isMetered).toList();
+        return rates.isEmpty()
+                ? null
+                : withGivenTerms(new Json(), new LimitTerms(rates.get(0), null))
+                        .put(
+                                "rate",
+                                rates.stream()
+                                        .map(spec -> spec.rate().toString())
+                                        .collect(Collectors.joining(",")));
     }
 
     static @Nullable List<Json> mostRefused(NamedLimit limit) {

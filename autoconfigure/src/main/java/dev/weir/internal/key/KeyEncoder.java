@@ -134,9 +134,9 @@ public final class KeyEncoder {
             return List.of(write(typed.substring(1, typed.length() - 1)).text());
         }
         String text = write(typed).text();
-        boolean isKey =
-                HASHED.matcher(typed).matches() || ENCODED.matcher(typed).matches();
-        return isKey && !typed.equals(text) ? List.of(typed, text) : List.of(text);
+        String key = typed.replace(", ", ","); // Java prints a list with spaces.
+        boolean isKey = HASHED.matcher(key).matches() || ENCODED.matcher(key).matches();
+        return isKey && !key.equals(text) ? List.of(key, text) : List.of(text);
     }
 
     private static boolean isQuoted(String typed) {

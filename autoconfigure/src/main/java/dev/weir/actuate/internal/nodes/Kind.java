@@ -3,7 +3,7 @@ package dev.weir.actuate.internal.nodes;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.key.KeyEncoder;
-import dev.weir.limit.internal.model.LimitStats.Outcome;
+import dev.weir.limit.internal.model.LimitStats;
 import dev.weir.limit.internal.model.NamedLimit;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,11 +14,12 @@ public final class Kind<T> {
 
     private record Count<T>(String name, ToLongFunction<T> value) {}
 
-    public static final Kind<NamedLimit> LIMITS = new Kind<NamedLimit>("limits", 4)
-            .count("allowed", limit -> limit.stats().count(Outcome.ALLOWED))
-            .count("refused", limit -> limit.stats().count(Outcome.REFUSED))
-            .count("shadow", limit -> limit.stats().count(Outcome.SHADOW))
-            .count("degraded", limit -> limit.stats().count(Outcome.DEGRADED))
+    public static final Kind<NamedLimit> LIMITS = new Kind<NamedLimit>("limits", 5)
+            .count("allowed", limit -> decided(limit, 0))
+            .count("refused", limit -> decided(limit, 1))
+            .count("shadow", limit -> decided(limit, 2))
+            .count("degradedAllowed", limit -> decided(limit, 3))
+            .count("degradedRefused", limit -> decided(limit, 4))
             .count(
                     "permits",
                     limit -> limit.stats().permitsCharged.sum()
@@ -52,6 +53,13 @@ public final class Kind<T> {
     private Kind(String name, int charted) {
         this.name = name;
         this.charted = charted;
+    }
+
+    /** Takes a place in {@link LimitStats.Decisions#toArray}. */
+    private static long decided(NamedLimit limit, int place) {
+        return limit.stats().tiers().values().stream()
+                .mapToLong(tier -> tier.toArray()[place])
+                .sum();
     }
 
     private Kind<T> count(String countName, ToLongFunction<T> value) {

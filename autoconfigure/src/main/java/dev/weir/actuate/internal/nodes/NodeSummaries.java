@@ -16,7 +16,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 
 /** Makes this node's summaries, from the counts that its limits and caches keep. */
 public final class NodeSummaries {
@@ -151,22 +150,8 @@ public final class NodeSummaries {
                 .top(MOST_KEYS)
                 .forEach(top -> summary.add(MOST_REFUSED, limit.storedKey(top.getKey()), top.getValue()));
         if (!limit.policy().tiers().isEmpty()) {
-            addTier(LimitStats.BASE_TIER, stats.onTier(null), summary);
-            stats.tiers().forEach((tier, decisions) -> {
-                if (!tier.equals(LimitStats.BASE_TIER)) {
-                    addTier(tier, decisions, summary);
-                }
-            });
+            stats.tiers().forEach((tier, decisions) -> summary.add(TIERS, tier, decisions.toArray()));
         }
-    }
-
-    private static void addTier(String tier, LimitStats.Decisions decisions, Summary summary) {
-        summary.add(
-                TIERS,
-                tier,
-                Stream.of(LimitStats.Outcome.values())
-                        .mapToLong(outcome -> decisions.of(outcome).sum())
-                        .toArray());
     }
 
     private void addDetails(NamedCache cache, Summary summary) {

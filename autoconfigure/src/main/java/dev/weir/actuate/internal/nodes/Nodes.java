@@ -10,16 +10,19 @@ import dev.weir.internal.stats.Change;
 import dev.weir.internal.stats.ChangeLog;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -141,12 +144,16 @@ public final class Nodes implements SmartLifecycle, AutoCloseable {
     /** Blocks until each node has answered, for about three seconds at most. */
     public Gathered<NodeReport> ask(String subject) {
         Gathered<NodeReport> others = fromRedis(store -> store.read(subject));
-        return new Gathered<>(
-                Stream.concat(
-                                Stream.of(new NodeReport(name(), Duration.ZERO, summaries.of(subject))),
-                                others.parts.stream().sorted(Comparator.comparing(NodeReport::name)))
-                        .toList(),
-                others.problem);
+        List<NodeReport> all = new ArrayList<>(others.parts);
+        all.sort(Comparator.comparing(NodeReport::name));
+        all.add(0, new NodeReport(name(), Duration.ZERO, summaries.of(subject)));
+        // A node that was killed and has started again is listed under both its ids.
+        Set<String> answering = all.stream()
+                .filter(node -> node.summary() != null)
+                .map(NodeReport::name)
+                .collect(Collectors.toSet());
+        all.removeIf(node -> node.summary() == null && answering.contains(node.name()));
+        return new Gathered<>(all, others.problem);
     }
 
     /** Returns the recent changes of all nodes, newest first. */

@@ -13,6 +13,7 @@ import dev.weir.limit.internal.admission.CallerLimits;
 import dev.weir.limit.internal.admission.DefaultAdmission;
 import dev.weir.limit.internal.admission.UnreleasedDecisions;
 import dev.weir.limit.internal.engine.Admissions;
+import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.rate.LimitSpec;
 import dev.weir.limit.internal.rate.LimitTerms;
 import dev.weir.limit.internal.registry.LimitControls;
@@ -62,8 +63,9 @@ public record DefaultRateLimiters(
             }
             specs = keptApart(name, all);
         }
-        return new DefaultRateLimiter(
-                admissions, controls, keys, continuations, unreleased, registry.forCode(name), specs, null);
+        NamedLimit named = registry.forCode(name);
+        named.noteGivenByCode(specs);
+        return new DefaultRateLimiter(admissions, controls, keys, continuations, unreleased, named, specs, null);
     }
 
     /** Adds the period to a bucket's Redis key where two buckets would otherwise share one. */

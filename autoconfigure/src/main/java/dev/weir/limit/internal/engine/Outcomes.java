@@ -31,11 +31,11 @@ record Outcomes(DecisionEvents events) {
         boolean hadRoom = part.allowed() && !part.shadow();
         boolean passed = callAllowed && !part.unlimited();
         if (part.degraded()) {
-            decisions.of(Outcome.DEGRADED).increment();
+            decisions.add(Outcome.DEGRADED, part.allowed());
         } else if (!hadRoom) {
-            decisions.of(part.allowed() ? Outcome.SHADOW : Outcome.REFUSED).increment();
+            decisions.add(part.allowed() ? Outcome.SHADOW : Outcome.REFUSED, part.allowed());
         } else if (passed) {
-            decisions.of(Outcome.ALLOWED).increment();
+            decisions.add(Outcome.ALLOWED, true);
         }
         // In shadow a call can pass although a budget has no room. The first decides, as it does for a final cost.
         if (passed && part.results().get(0).fits()) {

@@ -31,9 +31,23 @@ public final class LimitStats {
         private final LongAdder[] counts =
                 Stream.of(Outcome.values()).map(outcome -> new LongAdder()).toArray(LongAdder[]::new);
 
+        private final LongAdder degradedRefusals = new LongAdder();
+
         @SuppressWarnings("EnumOrdinal") // It never leaves this JVM.
-        public LongAdder of(Outcome outcome) {
-            return counts[outcome.ordinal()];
+        public void add(Outcome outcome, boolean allowed) {
+            (outcome == Outcome.DEGRADED && !allowed ? degradedRefusals : counts[outcome.ordinal()]).increment();
+        }
+
+        @SuppressWarnings("EnumOrdinal")
+        public long count(Outcome outcome) {
+            return counts[outcome.ordinal()].sum() + (outcome == Outcome.DEGRADED ? degradedRefusals.sum() : 0);
+        }
+
+        /** Returns the count of each outcome in order, but the degraded ones as two: those allowed, and those refused. */
+        public long[] toArray() {
+            return Stream.concat(Stream.of(counts), Stream.of(degradedRefusals))
+                    .mapToLong(LongAdder::sum)
+                    .toArray();
         }
     }
 
@@ -82,8 +96,9 @@ public final class LimitStats {
         return Objects.requireNonNull(tiers.get(name));
     }
 
+    /** It always has {@link #BASE_TIER}. */
     public Map<String, Decisions> tiers() {
-        return Collections.unmodifiableMap(tiers);
+        return tiers.isEmpty() ? Map.of(BASE_TIER, base) : Collections.unmodifiableMap(tiers);
     }
 
     /** Tells the listener of every tier, once: those that have had a call, and each later one as it gets its first. */
@@ -94,11 +109,7 @@ public final class LimitStats {
 
     /** Returns the count on all tiers. */
     public long count(Outcome outcome) {
-        return tiers.isEmpty()
-                ? base.of(outcome).sum()
-                : tiers.values().stream()
-                        .mapToLong(tier -> tier.of(outcome).sum())
-                        .sum();
+        return tiers().values().stream().mapToLong(tier -> tier.count(outcome)).sum();
     }
 
     /** Takes a charge, or with a negative count a refund. Calls that cost 1 are sampled, and all others are counted. */

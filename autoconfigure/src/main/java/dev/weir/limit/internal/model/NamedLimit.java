@@ -7,7 +7,9 @@ import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.stats.Change;
 import dev.weir.limit.Limit;
 import dev.weir.limit.internal.model.LimitPolicy.Tier;
+import dev.weir.limit.internal.rate.LimitSpec;
 import dev.weir.limit.internal.rate.LimitTerms;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.UnaryOperator;
 import org.apache.commons.logging.Log;
@@ -31,6 +33,7 @@ public final class NamedLimit {
 
     private volatile @Nullable LimitPolicy policy;
     private volatile @Nullable SecretKeys secretKeys;
+    private volatile List<LimitSpec> firstGivenByCode = List.of();
 
     public NamedLimit(LimitDefinition definition, String keyPrefix, OverrideTable overrides, boolean weirEnabled) {
         this.definition = definition;
@@ -69,6 +72,17 @@ public final class NamedLimit {
     public LimitPolicy policy() {
         LimitPolicy known = policy;
         return known != null ? known : resolve();
+    }
+
+    public void noteGivenByCode(List<LimitSpec> specs) {
+        if (firstGivenByCode.isEmpty()) {
+            firstGivenByCode = specs;
+        }
+    }
+
+    /** Returns the budgets that code first gave it, as a hint to an operator. Other keys may have others. */
+    public List<LimitSpec> firstGivenByCode() {
+        return firstGivenByCode;
     }
 
     public boolean isWeirEnabled() {

@@ -15,7 +15,12 @@ async function send(method, path, fields, headers) {
       method,
       cache: 'no-store',
       redirect: 'manual',
-      headers: { Accept: 'application/json', 'Content-Type': 'application/json', 'X-Requested-With': 'XMLHttpRequest', ...headers },
+      headers: {
+        Accept: 'application/json',
+        'Content-Type': 'application/json',
+        'X-Requested-With': 'XMLHttpRequest',
+        ...headers,
+      },
       body: method === 'POST' ? JSON.stringify(Object.fromEntries(given(fields))) : undefined,
       signal: AbortSignal.timeout(TIMEOUT_S * 1000),
     });
@@ -25,13 +30,20 @@ async function send(method, path, fields, headers) {
     const own = body.status === undefined ? body.error : undefined;
     return { ok: response.ok, status, body, isWeirs: own !== undefined, problem: own ?? problemOf(status) };
   } catch (error) {
-    const problem = error.name === 'TimeoutError' ? `The application gave no answer in ${TIMEOUT_S} s.` : 'The application gave no answer.';
+    const problem =
+      error.name === 'TimeoutError'
+        ? `The application gave no answer in ${TIMEOUT_S} s.`
+        : 'The application gave no answer.';
     return { ok: false, status: 0, problem };
   }
 }
 
 function problemOf(status) {
-  return status === 401 ? SIGNED_OUT : status === 403 ? 'You are not allowed to do this.' : `The answer was HTTP ${status}.`;
+  return status === 401
+    ? SIGNED_OUT
+    : status === 403
+      ? 'You are not allowed to do this.'
+      : `The answer was HTTP ${status}.`;
 }
 
 export const read = (path, fields = {}) => send('GET', path, fields);

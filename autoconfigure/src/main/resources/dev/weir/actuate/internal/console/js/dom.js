@@ -6,14 +6,23 @@ const EVENTS = ['onclick', 'onsubmit', 'oninput', 'onpointermove', 'onpointerlea
 export const find = selector => document.querySelector(selector);
 
 const isShown = value => value !== undefined && value !== null && value !== false && value !== '';
-const nodesOf = children => children.flat(Infinity).filter(isShown).map(child => child instanceof Node ? child : new Text(child));
+const nodesOf = children =>
+  children
+    .flat(Infinity)
+    .filter(isShown)
+    .map(child => (child instanceof Node ? child : new Text(child)));
 
 // Takes a tag with any classes, as in 'p.note', then any attributes, then the children.
 export function h(tagAndClasses, ...rest) {
   const [tag, ...classes] = tagAndClasses.split('.');
-  const element = SVG_TAGS.has(tag) ? document.createElementNS('http://www.w3.org/2000/svg', tag) : document.createElement(tag);
+  const element = SVG_TAGS.has(tag)
+    ? document.createElementNS('http://www.w3.org/2000/svg', tag)
+    : document.createElement(tag);
   const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
-  for (const [name, value] of Object.entries({ ...attributes, class: [...classes, attributes.class].join(' ').trim() })) {
+  for (const [name, value] of Object.entries({
+    ...attributes,
+    class: [...classes, attributes.class].join(' ').trim(),
+  })) {
     if (EVENTS.includes(name)) element[name] = value;
     else if (isShown(value)) element.setAttribute(name, value);
   }
@@ -22,10 +31,13 @@ export function h(tagAndClasses, ...rest) {
 }
 
 // Makes an element's children like these. What has not changed stays, and so do the focus, a selection and typed text.
+// If the focused element goes, the nearest part of the page takes the focus.
 export function show(parent, ...children) {
   const focused = document.activeElement;
+  const fallbacks = [focused, focused?.closest('section'), focused?.closest('main')];
   patchChildren(parent, nodesOf(children));
-  if (focused?.isConnected && document.activeElement !== focused) focused.focus({ preventScroll: true });
+  if (document.activeElement !== focused)
+    fallbacks.find(element => element?.isConnected)?.focus({ preventScroll: true });
 }
 
 // An element with a data-id is only ever reused for the same id, so that a focused button keeps its meaning.
@@ -33,10 +45,12 @@ const identity = node => `${node.nodeName} ${node.dataset?.id ?? ''}`;
 
 function patchChildren(parent, wanted) {
   const spare = new Map();
-  for (const node of parent.childNodes) spare.set(identity(node), [...spare.get(identity(node)) ?? [], node]);
+  for (const node of parent.childNodes) spare.set(identity(node), [...(spare.get(identity(node)) ?? []), node]);
   const kept = wanted.map(node => patch(spare.get(identity(node))?.shift(), node));
   [...spare.values()].flat().forEach(node => node.remove());
-  kept.forEach((node, place) => parent.childNodes[place] === node || parent.insertBefore(node, parent.childNodes[place] ?? null));
+  kept.forEach(
+    (node, place) => parent.childNodes[place] === node || parent.insertBefore(node, parent.childNodes[place] ?? null),
+  );
 }
 
 function patch(node, wanted) {
@@ -45,11 +59,14 @@ function patch(node, wanted) {
     if (node.data !== wanted.data) node.data = wanted.data;
     return node;
   }
-  node.getAttributeNames().filter(name => !wanted.hasAttribute(name)).forEach(name => node.removeAttribute(name));
+  node
+    .getAttributeNames()
+    .filter(name => !wanted.hasAttribute(name))
+    .forEach(name => node.removeAttribute(name));
   for (const { name, value } of wanted.attributes) {
     if (node.getAttribute(name) !== value) node.setAttribute(name, value);
   }
-  EVENTS.forEach(event => node[event] = wanted[event]);
+  for (const event of EVENTS) node[event] = wanted[event];
   patchChildren(node, [...wanted.childNodes]);
   return node;
 }

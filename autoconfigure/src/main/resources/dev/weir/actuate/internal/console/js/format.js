@@ -1,8 +1,15 @@
 const WHOLE = new Intl.NumberFormat('en');
 const BRIEF = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
-const UNITS = [['d', 86400], ['h', 3600], ['min', 60], ['s', 1]];
+const UNITS = [
+  ['d', 86400],
+  ['h', 3600],
+  ['min', 60],
+  ['s', 1],
+];
 
 export const sum = numbers => Object.values(numbers).reduce((all, number) => all + number, 0);
+
+export const refusals = ({ refused, degradedRefused }) => refused + degradedRefused;
 
 export const count = number => (Math.abs(number) < 100_000 ? WHOLE : BRIEF).format(number);
 
@@ -13,13 +20,13 @@ export const perSecond = number => `${BRIEF.format(number)}/s`;
 // A share that is not quite none or all never shows as that.
 export function percent(part, whole = 1) {
   if (!whole || part === undefined) return '–';
-  const share = 100 * part / whole;
+  const share = (100 * part) / whole;
   return share > 0 && share < 1 ? '<1%' : share > 99 && share < 100 ? '>99%' : `${Math.round(share)}%`;
 }
 
 export function size(bytes) {
   const power = Math.min(3, Math.floor(Math.log(Math.max(bytes, 1)) / Math.log(1024)));
-  return `${WHOLE.format(Math.round(10 * bytes / 1024 ** power) / 10)} ${['B', 'KB', 'MB', 'GB'][power]}`;
+  return `${WHOLE.format(Math.round((10 * bytes) / 1024 ** power) / 10)} ${['B', 'KB', 'MB', 'GB'][power]}`;
 }
 
 // Gives the seconds of a duration as Java writes it, such as PT1H30M.
@@ -35,7 +42,7 @@ export function duration(length) {
   const whole = Math.round(length);
   const first = UNITS.findIndex(([, unit]) => whole >= unit);
   const [[name, unit], [nextName, nextUnit] = []] = UNITS.slice(first);
-  const rest = Math.floor(whole % unit / nextUnit);
+  const rest = Math.floor((whole % unit) / nextUnit);
   return `${count(Math.floor(whole / unit))} ${name}${rest ? ` ${rest} ${nextName}` : ''}`;
 }
 
@@ -50,10 +57,12 @@ export const kebab = name => name.replace(/[A-Z]/g, capital => `-${capital.toLow
 
 const UNSEEN = /[\p{C}\p{Zl}\p{Zp}]/gu;
 
-const decode = key => key.replace(/%u([\da-f]{4})|%([\da-f]{2})/g, (_, wide, narrow) => String.fromCharCode(parseInt(wide ?? narrow, 16)));
+const decode = key =>
+  key.replace(/%u([\da-f]{4})|%([\da-f]{2})/g, (_, wide, narrow) => String.fromCharCode(parseInt(wide ?? narrow, 16)));
 
 // Gives a key as its owner wrote it. Characters that cannot be seen, or that turn the text around, show as their numbers.
-export const keyText = key => decode(key).replace(UNSEEN, unseen => `\\u${unseen.codePointAt(0).toString(16).padStart(4, '0')}`);
+export const keyText = key =>
+  decode(key).replace(UNSEEN, unseen => `\\u${unseen.codePointAt(0).toString(16).padStart(4, '0')}`);
 
 // Gives what an operator would type for a key.
 export function typed(key) {

@@ -22,7 +22,9 @@ export class Lookup {
   // Fills in the form, and sends it.
   ask(fields) {
     const form = find('#lookup form');
-    Object.entries(fields).forEach(([name, value]) => form.elements[name] && (form.elements[name].value = value ?? ''));
+    for (const [name, value] of Object.entries(fields)) {
+      if (form.elements[name]) form.elements[name].value = value ?? '';
+    }
     form.querySelector('button').focus({ preventScroll: true });
     find('#lookup').scrollIntoView({ block: 'nearest' });
     form.requestSubmit();
@@ -30,7 +32,8 @@ export class Lookup {
 
   async again(fields = this.#asked) {
     if (!fields) return;
-    const asked = this.#asked = { ...fields };
+    const asked = { ...fields };
+    this.#asked = asked;
     this.#reply = undefined;
     redraw();
     const reply = await read(this.#path, asked);
@@ -46,12 +49,26 @@ export class Lookup {
       event.preventDefault();
       this.again(Object.fromEntries(new FormData(event.target)));
     };
+    // The buttons under an answer are for its key, so the answer goes once another key is typed.
+    const forget = () => {
+      this.#asked = this.#reply = undefined;
+      redraw();
+    };
     const reply = this.#reply;
-    return card({ id: 'lookup', heading, half: true, aside: reply?.ok ? `As of ${time(this.#answeredAt)}` : '' },
-      h('form.fields', { onsubmit: submit }, fields, h('button.solid', 'Look up')),
-      h('div.result', { 'aria-live': 'polite' },
-        !this.#asked ? h('small', hint)
-          : !reply ? h('p.muted', 'Looking…')
-            : reply.ok ? describe(reply.body.peek, this.#asked) : note('bad', h('bdi', reply.problem))));
+    return card(
+      { id: 'lookup', heading, half: true, aside: reply?.ok ? `As of ${time(this.#answeredAt)}` : '' },
+      h('form.fields', { onsubmit: submit, oninput: forget }, fields, h('button.solid', 'Look up')),
+      h(
+        'div.result',
+        { 'aria-live': 'polite' },
+        !this.#asked
+          ? h('small', hint)
+          : !reply
+            ? h('p.muted', 'Looking…')
+            : reply.ok
+              ? describe(reply.body.peek, this.#asked)
+              : note('bad', h('bdi', reply.problem)),
+      ),
+    );
   }
 }

@@ -10,8 +10,17 @@ import { note, title } from './parts.js';
 import { showStatus } from './status.js';
 
 const POLL_EVERY_MS = 2000;
-const PAGES = new Map([['limits', limitPage], ['caches', cachePage], ['changes', changesPage], ['memory', memoryPage]]);
-const TABS = [['Overview', overviewPage, '#/'], ['Changes', changesPage, '#/changes'], ['Memory', memoryPage, '#/memory']];
+const PAGES = new Map([
+  ['limits', limitPage],
+  ['caches', cachePage],
+  ['changes', changesPage],
+  ['memory', memoryPage],
+]);
+const TABS = [
+  ['Overview', overviewPage, '#/'],
+  ['Changes', changesPage, '#/changes'],
+  ['Memory', memoryPage, '#/memory'],
+];
 
 let maker;
 let page;
@@ -23,12 +32,18 @@ let timer;
 
 function draw() {
   const { body, problem, at } = latest ?? {};
-  show(find('nav'), TABS.map(([name, tab, href]) => h('a', { href, 'aria-current': tab === maker && 'page' }, name)));
+  show(
+    find('nav'),
+    TABS.map(([name, tab, href]) => h('a', { href, 'aria-current': tab === maker && 'page' }, name)),
+  );
   showStatus(body?.allNodes, failure, at);
   find('main').classList.toggle('stale', Boolean(failure));
-  show(find('main'),
-    body?.allNodes ? page.view(body, changes)
-      : [title(page.name), latest ? note('warn', h('bdi', problem)) : !failure && h('p.muted', 'Asking the nodes…')]);
+  show(
+    find('main'),
+    body?.allNodes
+      ? page.view(body, changes)
+      : [title(page.name), latest ? note('warn', h('bdi', problem)) : !failure && h('p.muted', 'Asking the nodes…')],
+  );
 }
 
 // An answer that a later request has overtaken is dropped.
@@ -51,8 +66,9 @@ async function poll() {
 function open() {
   const [, kind, name = ''] = location.hash.split('/');
   maker = PAGES.get(kind) ?? overviewPage;
+  const before = page;
   page = maker(new URLSearchParams(`name=${name}`).get('name'));
-  latest = undefined;
+  if (page.path !== before?.path) latest = undefined;
   document.title = `${page.name} · ${find('#prefix').textContent}`;
   find('main').replaceChildren();
   draw();

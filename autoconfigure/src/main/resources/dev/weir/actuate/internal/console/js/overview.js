@@ -1,14 +1,16 @@
 import { recentChanges } from './changes.js';
 import { CACHE_SERIES, chart, LIMIT_SERIES } from './chart.js';
 import { h, redraw } from './dom.js';
-import { count, counted, duration, percent, sum } from './format.js';
+import { count, counted, duration, percent, refusals, sum } from './format.js';
 import { bar, CACHE_COLUMNS, card, chip, LIMIT_COLUMNS, link, nodes, table, tiles, title, unseen } from './parts.js';
 import { redisOf } from './status.js';
 
 const BRIEF_ROWS = 12;
 
-export const limitChips = ({ settings, overrides }) => [
-  overrides && chip(counted(overrides.length, 'override'), 'warn'),
+export const limitChips = ({ settings, overrides = [] }) => [
+  overrides.filter(override => override.all).map(override => chip(`${rateOf(override)} for all`, 'warn')),
+  overrides.some(override => !override.all) &&
+    chip(counted(overrides.filter(override => !override.all).length, 'override'), 'warn'),
   settings?.shadow && chip('shadow'),
   settings?.outbound && chip('outbound'),
   settings?.enabled === false && chip('off'),
@@ -32,7 +34,7 @@ const COLUMNS = {
     ['Limit', row => [link('limits', row.name), limitChips(row.own)]],
     ['Rate', row => row.own.settings && rateOf(row.own.settings), 'wide'],
     ['Calls/min', row => count(sum(row.lastMinute)), 'number'],
-    ['Refused', row => percent(row.lastMinute.refused, sum(row.lastMinute)), 'number'],
+    ['Refused', row => percent(refusals(row.lastMinute), sum(row.lastMinute)), 'number'],
     [unseen('Outcomes'), row => bar(row.lastMinute), 'share wide'],
   ],
   caches: [
@@ -48,17 +50,33 @@ const COLUMNS = {
 const magnitude = row => Math.ceil(Math.log10(1 + sum(row.lastMinute)));
 
 function summaryTiles(all) {
-  const total = (kind, name) => sum(Object.values(all[kind]).map(({ lastMinute }) => name ? lastMinute[name] : sum(lastMinute)));
+  const total = (kind, name) =>
+    sum(Object.values(all[kind]).map(({ lastMinute }) => (name ? lastMinute[name] : sum(lastMinute))));
   const silent = all.nodes.filter(node => !node.answering).length;
   const redis = redisOf(all);
   return tiles(
     {
-      label: 'Nodes', figure: all.problem ? '?' : count(all.nodes.length - silent), tone: all.complete ? '' : 'warn',
-      about: all.problem ? 'The others cannot be asked' : silent ? `${count(silent)} more not answering` : 'All answering',
+      label: 'Nodes',
+      figure: all.problem ? '?' : count(all.nodes.length - silent),
+      tone: all.complete ? '' : 'warn',
+      about: all.problem
+        ? 'The others cannot be asked'
+        : silent
+          ? `${count(silent)} more not answering`
+          : 'All answering',
     },
     { label: 'Redis', figure: redis.state, tone: redis.tone, about: redis.about },
-    { label: 'Refused', figure: percent(total('limits', 'refused'), total('limits')), about: `of ${counted(total('limits'), 'call')} in the last minute` },
-    { label: 'Cache hits', figure: percent(total('caches') - total('caches', 'misses'), total('caches')), about: `of ${counted(total('caches'), 'read')} in the last minute` });
+    {
+      label: 'Refused',
+      figure: percent(total('limits', 'refused') + total('limits', 'degradedRefused'), total('limits')),
+      about: `of ${counted(total('limits'), 'call')} in the last minute`,
+    },
+    {
+      label: 'Cache hits',
+      figure: percent(total('caches') - total('caches', 'misses'), total('caches')),
+      about: `of ${counted(total('caches'), 'read')} in the last minute`,
+    },
+  );
 }
 
 export function overviewPage() {
@@ -75,9 +93,17 @@ export function overviewPage() {
       if (!unfolded.delete(kind)) unfolded.add(kind);
       redraw();
     };
-    return card({ id: kind, heading, half: true },
-      table(folded ? rows.slice(0, BRIEF_ROWS) : rows, row => row.name, COLUMNS[kind], filter ? 'No name matches.' : `The application has no ${kind} yet.`),
-      rows.length > BRIEF_ROWS && h('button', { onclick: toggle }, folded ? `Show all ${count(rows.length)}` : 'Show fewer'));
+    return card(
+      { id: kind, heading, half: true },
+      table(
+        folded ? rows.slice(0, BRIEF_ROWS) : rows,
+        row => row.name,
+        COLUMNS[kind],
+        filter ? 'No name matches.' : `The application has no ${kind} yet.`,
+      ),
+      rows.length > BRIEF_ROWS &&
+        h('button', { onclick: toggle }, folded ? `Show all ${count(rows.length)}` : 'Show fewer'),
+    );
   }
 
   function search(event) {
@@ -89,7 +115,16 @@ export function overviewPage() {
     name: 'Overview',
     path: '',
     view: (data, changes) => [
-      title('Overview', [], h('input', { type: 'search', placeholder: 'Find a limit or cache', 'aria-label': 'Find a limit or cache', oninput: search })),
+      title(
+        'Overview',
+        [],
+        h('input', {
+          type: 'search',
+          placeholder: 'Find a limit or cache',
+          'aria-label': 'Find a limit or cache',
+          oninput: search,
+        }),
+      ),
       summaryTiles(data.allNodes),
       chart({ id: 'calls', heading: 'Calls to limits', half: true }, data.allNodes.history, LIMIT_SERIES),
       chart({ id: 'reads', heading: 'Reads of caches', half: true }, data.allNodes.history, CACHE_SERIES),
