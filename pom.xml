@@ -30,6 +30,8 @@
     <gateway4.version>4.3.0</gateway4.version>
     <!-- Compiles the Kotlin tests. It is the version that Boot manages. -->
     <kotlin.version>2.4.21</kotlin.version>
+    <!-- They are compiled again on every build, so a build that runs none of them sets this to none. -->
+    <kotlin.phase>process-test-classes</kotlin.phase>
     <embedded-redis.version>1.4.4</embedded-redis.version>
     <!-- Only the sample runs, so that `mvn spring-boot:run` works from the root. -->
     <spring-boot.run.skip>true</spring-boot.run.skip>
@@ -128,7 +130,7 @@
   </build>
 
   <profiles>
-    <!-- Leaves out the few tests that take longest. CI sets test.slow. -->
+    <!-- Leaves out the tests that take longest. CI sets test.slow. -->
     <profile>
       <id>quick</id>
       <activation>

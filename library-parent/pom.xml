@@ -322,7 +322,7 @@
         <executions>
           <execution>
             <!-- After the Java tests, whose helpers these use. `mvn spring-boot:run` stops before this phase. -->
-            <phase>process-test-classes</phase>
+            <phase>${kotlin.phase}</phase>
             <goals>
               <goal>test-compile</goal>
             </goals>

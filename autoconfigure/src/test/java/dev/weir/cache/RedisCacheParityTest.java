@@ -30,6 +30,7 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
  * answers.
  */
 @Tag("redis")
+@Tag("slow")
 class RedisCacheParityTest {
 
     /** Has its id as its text. */

@@ -2,6 +2,7 @@ package dev.weir.web;
 
 import dev.weir.limit.RateLimited;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.annotation.Bean;
@@ -27,6 +28,7 @@ import org.springframework.web.server.WebFilterChain;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
+@Tag("slow")
 class PublicApiOnNettyTest extends PublicApiContract {
 
     @RestController

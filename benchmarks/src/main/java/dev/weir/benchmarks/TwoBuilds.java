@@ -1,6 +1,7 @@
 package dev.weir.benchmarks;
 
 import dev.weir.testing.TestRedis;
+import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Path;
@@ -8,6 +9,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.DoubleSupplier;
+import org.springframework.core.io.ClassPathResource;
+import org.springframework.util.ClassUtils;
 
 /**
  * Compares this build's speed with another's, more finely than two runs on a noisy machine can. Both are loaded into one
@@ -15,10 +18,10 @@ import java.util.function.DoubleSupplier;
  */
 public final class TwoBuilds {
 
-    private static final int ROUNDS = Integer.getInteger("rounds", 7);
-    private static final int WARM_UP_TURNS = 60;
-    private static final int TURNS = 61;
-    private static final long TURN_NANOS = 100_000_000;
+    private static final int ROUNDS = Integer.getInteger("rounds", 15);
+    private static final int WARM_UP_TURNS = 50;
+    private static final int TURNS = 41;
+    private static final long TURN_NANOS = 40_000_000;
 
     private TwoBuilds() {}
 
@@ -29,7 +32,7 @@ public final class TwoBuilds {
         for (String row : List.of(args).subList(1, args.length)) {
             double[] ratios = new double[ROUNDS];
             for (int round = 0; round < ROUNDS; round++) {
-                ratios[round] = round % 2 == 0 ? ratio(row, own, other, own) : 1 / ratio(row, other, own, own);
+                ratios[round] = round % 2 == 0 ? ratio(row, own, other) : 1 / ratio(row, other, own);
             }
             Arrays.sort(ratios);
             System.out.printf(
@@ -44,11 +47,11 @@ public final class TwoBuilds {
     }
 
     /** Each round loads both builds afresh, as the JIT compiler's choices alone can make a difference of a few percent. */
-    private static double ratio(String row, URL first, URL second, URL own) throws Exception {
+    private static double ratio(String row, URL first, URL second) throws Exception {
         try (TestRedis oneRedis = TestRedis.start();
                 TestRedis otherRedis = TestRedis.start();
-                AutoCloseable one = open(row, oneRedis, first, own);
-                AutoCloseable other = open(row, otherRedis, second, own)) {
+                AutoCloseable one = open(row, oneRedis, first);
+                AutoCloseable other = open(row, otherRedis, second)) {
             double[] ratios = new double[TURNS];
             for (int turn = -WARM_UP_TURNS; turn < TURNS; turn++) {
                 ratios[Math.max(turn, 0)] =
@@ -60,9 +63,18 @@ public final class TwoBuilds {
     }
 
     /** An older build has no {@link Side}, and gets this one's. */
-    private static AutoCloseable open(String row, TestRedis redis, URL build, URL own)
-            throws ReflectiveOperationException {
-        ClassLoader loader = new URLClassLoader(new URL[] {build, own}, ClassLoader.getPlatformClassLoader());
+    private static AutoCloseable open(String row, TestRedis redis, URL build)
+            throws IOException, ReflectiveOperationException {
+        byte[] side =
+                new ClassPathResource(ClassUtils.getClassFileName(Side.class), Side.class).getContentAsByteArray();
+        ClassLoader loader = new URLClassLoader(new URL[] {build}, ClassLoader.getPlatformClassLoader()) {
+            @Override
+            protected Class<?> findClass(String name) throws ClassNotFoundException {
+                return name.equals(Side.class.getName())
+                        ? defineClass(name, side, 0, side.length)
+                        : super.findClass(name);
+            }
+        };
         Thread.currentThread().setContextClassLoader(loader);
         return (AutoCloseable) loader.loadClass(Side.class.getName())
                 .getConstructor(String.class, int.class)
@@ -84,16 +96,21 @@ public final class TwoBuilds {
         @Override
         public double getAsDouble() {
             long start = System.nanoTime();
-            long calls = Crowd.sum(0, row.threads(), thread -> {
-                long made = 0;
-                while (System.nanoTime() - start < TURN_NANOS) {
-                    for (int i = 0; i < row.callsPerSample(); i++) {
-                        made += workload.call(row.work().nextKey()) || row.work() instanceof Work.Limiting ? 1 : 0;
-                    }
-                }
-                return made;
-            });
+            long calls = row.threads() == 1
+                    ? callUntil(start + TURN_NANOS)
+                    : Crowd.sum(0, row.threads(), thread -> callUntil(start + TURN_NANOS));
             return (double) calls / (System.nanoTime() - start);
+        }
+
+        private long callUntil(long endNanos) {
+            int callsAtOnce = row.callsPerSample();
+            long made = 0;
+            while (System.nanoTime() - endNanos < 0) {
+                for (int i = 0; i < callsAtOnce; i++) {
+                    made += workload.call(row.work().nextKey()) || row.work() instanceof Work.Limiting ? 1 : 0;
+                }
+            }
+            return made;
         }
 
         @Override

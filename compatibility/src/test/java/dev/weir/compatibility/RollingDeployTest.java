@@ -46,7 +46,10 @@ class RollingDeployTest {
                         Arguments.of(redis, Version.RELEASE, Version.TODAY),
                         Arguments.of(redis, Version.TODAY, Version.RELEASE),
                         Arguments.of(redis, Version.TODAY_ON_BOOT_3, Version.TODAY),
-                        Arguments.of(redis, Version.TODAY, Version.TODAY_ON_BOOT_3)));
+                        Arguments.of(redis, Version.TODAY, Version.TODAY_ON_BOOT_3)))
+                // A pair without the release is the same in each release's run, so that of the first leaves it out.
+                .filter(deploy ->
+                        !Version.releaseIsTheFirst() || List.of(deploy.get()).contains(Version.RELEASE));
     }
 
     private String read(Node node, String path, String row) {

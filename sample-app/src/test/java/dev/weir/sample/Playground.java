@@ -11,6 +11,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 import org.openqa.selenium.By;
 import org.openqa.selenium.WebDriverException;
@@ -22,6 +23,7 @@ import org.openqa.selenium.logging.LogType;
 
 /** The playground, open in Chromium. The page's clock stands still too, until a test moves it. */
 @Timeout(60)
+@Tag("slow")
 abstract class Playground extends RunningShop {
 
     static ChromeDriver browser;

@@ -39,7 +39,8 @@ public record LimitMeters(LimitRegistry limits, DecisionEvents events, BlockCoun
                             ofTier -> (double) ofTier.count(outcome),
                             "Calls decided on one tier"));
         }
-        meters.with("change", "charged").counter("weir.limit.permits", stats.permitsCharged, PERMITS);
+        meters.with("change", "charged")
+                .counter("weir.limit.permits", stats, all -> (double) all.permitsCharged(), PERMITS);
         meters.with("change", "refunded").counter("weir.limit.permits", stats.permitsRefunded, PERMITS);
         meters.timer(
                 "weir.limit.waits",

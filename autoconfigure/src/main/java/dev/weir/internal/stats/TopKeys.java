@@ -16,13 +16,22 @@ import java.util.stream.Stream;
 public final class TopKeys {
 
     private static final int MAX_KEYS = 200;
-    private static final int PICKS_PER_STEP = 256;
-    private static final int RAREST_PICK = 1 << 20;
+    private static final int PICKS_UNTIL_RARER = 256;
 
-    /** {@code headStart} is what the key may have had when it was last forgotten. It decides who stays, and is never shown. */
-    private record Count(LongAdder sum, long headStart) {
-        long rank() {
-            return sum.sum() + headStart;
+    /** The mask at which picking stops, after some 65,000 calls. */
+    private static final int STOPPED = 255;
+
+    private static final class Count {
+        final LongAdder sum = new LongAdder();
+
+        /** What the key may have had when it was last forgotten. It decides who stays, and is never shown. */
+        final long headStart;
+
+        /** The calls that its picks in this step stand for. */
+        long picked;
+
+        Count(long headStart) {
+            this.headStart = headStart;
         }
     }
 
@@ -30,35 +39,52 @@ public final class TopKeys {
     private Map<String, Count> previous = Map.of();
     private long headStart;
 
-    /** One call in {@code mask + 1} is picked. Races on these two only change how many are. */
+    /** One call in {@code mask + 1} is picked. A race on it only changes how many are. */
     private int mask;
 
     private int picks;
+    private long callsPicked;
+    private long callsBeforeStep;
 
     /**
-     * Returns how many calls this one stands for, or 0 if it is not to be counted. The first calls after {@link #pickAll}
-     * are all picked, and later ones ever more rarely, so that counting costs a busy node next to nothing.
+     * Returns how many calls this one stands for, or 0 if it is not to be counted. The first calls of a step are all picked,
+     * later ones ever more rarely, and in the end none. So counting costs a busy node next to nothing.
      */
     public int pick() {
         int skipped = mask;
-        if ((ThreadLocalRandom.current().nextInt() & skipped) != 0) {
-            return 0;
-        }
-        if (++picks >= PICKS_PER_STEP && skipped < RAREST_PICK) {
-            picks = 0;
-            mask = 2 * skipped + 1;
-        }
-        return skipped + 1;
-    }
-
-    public void pickAll() {
-        picks = 0;
-        mask = 0;
+        return skipped == STOPPED || (ThreadLocalRandom.current().nextInt() & skipped) != 0 ? 0 : skipped + 1;
     }
 
     /** Takes what {@link #pick} gave. A key's first pick counts as one call, as there may have been no other. */
-    public void addPicked(String key, int calls) {
-        add(key, current.containsKey(key) ? calls : 1);
+    public synchronized void addPicked(String key, int calls) {
+        callsPicked += calls;
+        if (++picks % PICKS_UNTIL_RARER == 0) {
+            mask = Math.min(2 * mask + 1, STOPPED);
+        }
+        Count known = current.get(key);
+        if (known == null) {
+            admit(key).sum.increment();
+        } else {
+            known.sum.add(calls);
+            known.picked += calls;
+        }
+    }
+
+    /**
+     * Begins to pick again. If picking had stopped, the calls since then are shared out as the earlier ones were.
+     *
+     * @param calls how many have ever been offered to {@link #pick}
+     */
+    public synchronized void endStep(long calls) {
+        double unseen = mask == STOPPED ? Math.max(0, calls - callsBeforeStep - callsPicked) : 0;
+        for (Count count : current.values()) {
+            count.sum.add((long) (unseen * count.picked / Math.max(callsPicked, 1)));
+            count.picked = 0;
+        }
+        callsBeforeStep = calls;
+        callsPicked = 0;
+        picks = 0;
+        mask = 0;
     }
 
     public void add(String key, long amount) {
@@ -85,13 +111,13 @@ public final class TopKeys {
     private synchronized Count admit(String key) {
         if (current.size() >= MAX_KEYS) {
             Map<String, Long> ranks = new HashMap<>();
-            current.forEach((known, count) -> ranks.put(known, count.rank()));
+            current.forEach((known, count) -> ranks.put(known, count.sum.sum() + count.headStart));
             highestFirst(ranks).skip(MAX_KEYS / 2).forEach(rare -> {
                 current.remove(rare.getKey());
                 headStart = Math.max(headStart, rare.getValue());
             });
         }
-        return current.computeIfAbsent(key, first -> new Count(new LongAdder(), headStart));
+        return current.computeIfAbsent(key, first -> new Count(headStart));
     }
 
     private static Stream<Map.Entry<String, Long>> highestFirst(Map<String, Long> counts) {

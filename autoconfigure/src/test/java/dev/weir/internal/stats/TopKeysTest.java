@@ -50,13 +50,14 @@ class TopKeysTest {
 
         int picked = 0;
         for (int step = 0; step < 20; step++) {
-            keys.pickAll();
+            keys.endStep(256 + step * 100_000L);
             for (int i = 0; i < 100_000; i++) {
                 picked += sample(i % 2 == 0 ? "hot" : "once" + step + "-" + i) ? 1 : 0;
             }
         }
 
-        assertThat(picked).isLessThan(60_000);
+        keys.endStep(256 + 20 * 100_000L);
+        assertThat(picked).isEqualTo(20 * 8 * 256);
         assertThat(keys.top(1).get(0).getValue()).isBetween(850_000L, 1_150_000L);
         assertThat(keys.top(200))
                 .filteredOn(top -> top.getKey().startsWith("once"))

@@ -22,7 +22,7 @@ public final class Kind<T> {
             .count("degradedRefused", limit -> decided(limit, 4))
             .count(
                     "permits",
-                    limit -> limit.stats().permitsCharged.sum()
+                    limit -> limit.stats().permitsCharged()
                             - limit.stats().permitsRefunded.sum())
             .count("inProgress", limit -> limit.stats().inProgress.sum())
             .count("waiting", limit -> limit.stats().waiting.sum())

@@ -42,12 +42,13 @@ public final class NodeSummaries {
     /** Of each kind. An overview has the busiest. */
     private static final int MOST_NAMES = 1_000;
 
-    /** One limit or cache. */
+    /** One limit or cache. {@code sampling} ends a step of its sampled top keys. */
     private record Tracked<T>(
             Kind<T> kind,
             T source,
             Supplier<String> name,
             List<TopKeys> topKeys,
+            Runnable sampling,
             Consumer<Summary> details,
             History history) {
 
@@ -57,6 +58,7 @@ public final class NodeSummaries {
 
         void endStep() {
             history.endStep(kind.chartedOf(source));
+            sampling.run();
         }
 
         void addCounts(Summary summary) {
@@ -81,19 +83,27 @@ public final class NodeSummaries {
                 limit,
                 limit::name,
                 List.of(limit.stats().mostUsed, limit.stats().mostRefused),
+                () -> limit.stats().mostUsed.endStep(limit.stats().allowedAtCostOne()),
                 summary -> addDetails(limit, summary)));
         caches.onCache(cache -> track(
                 Kind.CACHES,
                 cache,
                 cache::name,
                 List.of(cache.stats().hotKeys),
+                () -> cache.stats().hotKeys.endStep(cache.stats().reads()),
                 summary -> addDetails(cache, summary)));
     }
 
     private <T> void track(
-            Kind<T> kind, T source, Supplier<String> name, List<TopKeys> topKeys, Consumer<Summary> details) {
+            Kind<T> kind,
+            T source,
+            Supplier<String> name,
+            List<TopKeys> topKeys,
+            Runnable sampling,
+            Consumer<Summary> details) {
         History history = new History(kind.chartedNames().size());
-        bySubject.put(kind.subjectOf(name.get()), new Tracked<>(kind, source, name, topKeys, details, history));
+        bySubject.put(
+                kind.subjectOf(name.get()), new Tracked<>(kind, source, name, topKeys, sampling, details, history));
     }
 
     /** Call it after each {@link History#STEP}. Top keys then cover the last five to ten minutes. */
@@ -101,7 +111,7 @@ public final class NodeSummaries {
         boolean periodEnds = ++steps % History.STEPS == 0;
         for (Tracked<?> tracked : bySubject.values()) {
             tracked.endStep();
-            tracked.topKeys.forEach(TopKeys::pickAll);
+
             if (periodEnds) {
                 tracked.topKeys.forEach(TopKeys::rotate);
             }

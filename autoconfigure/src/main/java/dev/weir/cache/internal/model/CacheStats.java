@@ -100,6 +100,10 @@ public final class CacheStats {
         });
     }
 
+    public long reads() {
+        return localHits.sum() + redisHits.sum() + misses.sum();
+    }
+
     public LongAdder uncached(Uncached reason) {
         return Objects.requireNonNull(uncached.get(reason));
     }

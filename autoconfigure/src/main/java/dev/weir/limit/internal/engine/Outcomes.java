@@ -6,7 +6,6 @@ import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.model.EncodedKey;
 import dev.weir.limit.internal.model.LimitStats;
-import dev.weir.limit.internal.model.LimitStats.Decisions;
 import dev.weir.limit.internal.model.LimitStats.Outcome;
 import dev.weir.limit.internal.rate.LimitSpec;
 import java.util.Objects;
@@ -27,25 +26,30 @@ record Outcomes(DecisionEvents events) {
     private void report(CallDecision part, boolean callAllowed) {
         PermitRequest request = Objects.requireNonNull(part.deciding()).request();
         LimitStats stats = request.limit().stats();
-        Decisions decisions = stats.onTier(request.of().tier());
+
         boolean hadRoom = part.allowed() && !part.shadow();
         boolean passed = callAllowed && !part.unlimited();
-        if (part.degraded()) {
-            decisions.add(Outcome.DEGRADED, part.allowed());
-        } else if (!hadRoom) {
-            decisions.add(part.allowed() ? Outcome.SHADOW : Outcome.REFUSED, part.allowed());
+        if (!hadRoom || part.degraded()) {
+            reportUnusual(part, request, passed);
         } else if (passed) {
-            decisions.add(Outcome.ALLOWED, true);
-        }
-        // In shadow a call can pass although a budget has no room. The first decides, as it does for a final cost.
-        if (passed && part.results().get(0).fits()) {
-            stats.spend(request.of().encodedKey(), request.cost());
-        }
-        if (!hadRoom && !part.isDenied()) {
-            stats.mostRefused.add(EncodedKey.orNoKey(request.of().encodedKey()), 1);
+            stats.allow(request.of().tier(), request.of().encodedKey(), request.cost());
         }
         if (callAllowed || !hadRoom) {
             events.publish(part);
+        }
+    }
+
+    private static void reportUnusual(CallDecision part, PermitRequest request, boolean passed) {
+        LimitStats stats = request.limit().stats();
+        String key = request.of().encodedKey();
+        Outcome outcome = part.degraded() ? Outcome.DEGRADED : part.allowed() ? Outcome.SHADOW : Outcome.REFUSED;
+        stats.onTier(request.of().tier()).add(outcome, part.allowed());
+        // In shadow a call can pass although a budget has no room. The first decides, as it does for a final cost.
+        if (passed && part.results().get(0).fits()) {
+            stats.spend(key, request.cost());
+        }
+        if ((!part.allowed() || part.shadow()) && !part.isDenied()) {
+            stats.mostRefused.add(EncodedKey.orNoKey(key), 1);
         }
     }
 

@@ -33,6 +33,9 @@ public final class LimitStats {
 
         private final LongAdder degradedRefusals = new LongAdder();
 
+        /** The usual call is counted here alone, both as a decision and as a permit. */
+        private final LongAdder allowedAtCostOne = new LongAdder();
+
         @SuppressWarnings("EnumOrdinal") // It never leaves this JVM.
         public void add(Outcome outcome, boolean allowed) {
             (outcome == Outcome.DEGRADED && !allowed ? degradedRefusals : counts[outcome.ordinal()]).increment();
@@ -40,21 +43,29 @@ public final class LimitStats {
 
         @SuppressWarnings("EnumOrdinal")
         public long count(Outcome outcome) {
-            return counts[outcome.ordinal()].sum() + (outcome == Outcome.DEGRADED ? degradedRefusals.sum() : 0);
+            return counts[outcome.ordinal()].sum()
+                    + (outcome == Outcome.DEGRADED
+                            ? degradedRefusals.sum()
+                            : outcome == Outcome.ALLOWED ? allowedAtCostOne.sum() : 0);
         }
 
         /** Returns the count of each outcome in order, but the degraded ones as two: those allowed, and those refused. */
         public long[] toArray() {
-            return Stream.concat(Stream.of(counts), Stream.of(degradedRefusals))
-                    .mapToLong(LongAdder::sum)
-                    .toArray();
+            long refused = degradedRefusals.sum();
+            return new long[] {
+                count(Outcome.ALLOWED),
+                count(Outcome.REFUSED),
+                count(Outcome.SHADOW),
+                count(Outcome.DEGRADED) - refused,
+                refused
+            };
         }
     }
 
     /** Names the calls that are on no configured tier. No tier's name has a bracket. */
     public static final String BASE_TIER = "(base)";
 
-    public final LongAdder permitsCharged = new LongAdder();
+    private final LongAdder otherCharges = new LongAdder();
 
     /** Permits that a lower final cost or a later refusal gave back. */
     public final LongAdder permitsRefunded = new LongAdder();
@@ -112,15 +123,36 @@ public final class LimitStats {
         return tiers().values().stream().mapToLong(tier -> tier.count(outcome)).sum();
     }
 
-    /** Takes a charge, or with a negative count a refund. Calls that cost 1 are sampled, and all others are counted. */
+    public long permitsCharged() {
+        return otherCharges.sum() + allowedAtCostOne();
+    }
+
+    /** Returns the calls that {@link #mostUsed} samples. */
+    public long allowedAtCostOne() {
+        return tiers().values().stream()
+                .mapToLong(tier -> tier.allowedAtCostOne.sum())
+                .sum();
+    }
+
+    /** Counts a call that was allowed, and its charge. Among the top keys, calls that cost 1 are only sampled. */
+    public void allow(@Nullable String tier, @Nullable String encodedKey, long cost) {
+        Decisions onTier = onTier(tier);
+        if (cost != 1) {
+            onTier.add(Outcome.ALLOWED, true);
+            spend(encodedKey, cost);
+            return;
+        }
+        onTier.allowedAtCostOne.increment();
+        int calls = mostUsed.pick();
+        if (calls > 0) {
+            mostUsed.addPicked(EncodedKey.orNoKey(encodedKey), calls);
+        }
+    }
+
+    /** Takes any other charge or, with a negative count, a refund. */
     public void spend(@Nullable String encodedKey, long permits) {
-        (permits < 0 ? permitsRefunded : permitsCharged).add(Math.abs(permits));
-        if (permits == 1) {
-            int calls = mostUsed.pick();
-            if (calls > 0) {
-                mostUsed.addPicked(EncodedKey.orNoKey(encodedKey), calls);
-            }
-        } else if (permits != 0) {
+        if (permits != 0) {
+            (permits < 0 ? permitsRefunded : otherCharges).add(Math.abs(permits));
             mostUsed.add(EncodedKey.orNoKey(encodedKey), permits);
         }
     }
