@@ -18,7 +18,7 @@ import org.springframework.util.ClassUtils;
  */
 public final class TwoBuilds {
 
-    private static final int ROUNDS = Integer.getInteger("rounds", 15);
+    private static final int ROUNDS = 13;
     private static final int WARM_UP_TURNS = 50;
     private static final int TURNS = 41;
     private static final long TURN_NANOS = 40_000_000;
