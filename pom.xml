@@ -35,8 +35,9 @@
     <embedded-redis.version>1.4.4</embedded-redis.version>
     <!-- Only the sample runs, so that `mvn spring-boot:run` works from the root. -->
     <spring-boot.run.skip>true</spring-boot.run.skip>
-    <!-- Test JVMs are short-lived: the optimising compiler costs them more than it gives. -->
-    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g</argLine>
+    <!-- Test JVMs are short-lived: the optimising compiler costs them more than it gives. Without it, the
+         code cache is by default too small. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC -Xmx1g</argLine>
     <!-- Many tests wait for servers to fail and return, so two JVMs pay off even on two cores. -->
     <forkCount>2</forkCount>
     <errorprone.options>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone.options>
@@ -115,6 +116,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.6.1</version>
         <configuration>
+          <!-- The same on every machine. ReleasedNamesTest also needs nodes that RollingDeployTest has not yet used. -->
+          <runOrder>alphabetical</runOrder>
           <properties>
             <!-- Each test has a thread of its own, because a caller that waits for a load ignores an interrupt. -->
             <configurationParameters>
