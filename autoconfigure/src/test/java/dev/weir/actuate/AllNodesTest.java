@@ -10,6 +10,7 @@ import dev.weir.cache.Caches;
 import dev.weir.internal.stats.ChangeLog;
 import dev.weir.limit.Limit;
 import dev.weir.limit.MovingClock;
+import dev.weir.limit.RateLimited;
 import dev.weir.limit.RateLimiter;
 import dev.weir.limit.RateLimiters;
 import dev.weir.testing.App;
@@ -293,8 +294,20 @@ class AllNodesTest {
         }
     }
 
+    record Login(String user, String password) {}
+
+    record Attempt(Login login, int number) {}
+
+    record Setting(String key) {}
+
     @EnableCaching
     static class Accounts {
+
+        @RateLimited(name = "checks", rate = "9/1h", key = "#login")
+        @Cached(name = "checks", ttl = "1m")
+        public boolean check(Login login) {
+            return true;
+        }
 
         @Cached(name = "owners", ttl = "1m", tags = "'of' + #apiKey")
         public String ownerOf(String apiKey) {
@@ -381,6 +394,35 @@ class AllNodesTest {
             assertIs(
                     operator.cache("roles", null, null).get("invalidatedBy"),
                     "['AllNodesTest.Accounts.revoke(String)']");
+        }
+    }
+
+    @Test
+    void aKeyIsSecretIfAnObjectInItHasASecretField() {
+        try (App app = withEndpoint(
+                App.on(TestRedis.single()).with(Accounts.class).properties("weir.spring-cache.enabled=true"))) {
+            Operator operator = new Operator(app);
+            Login login = new Login("ann", "hunter2");
+            app.get(Accounts.class).check(login);
+            Stream.of(new Attempt(login, 1), "as text: " + login, new Setting("colour"))
+                    .forEach(key ->
+                            app.get(Caches.class).get("mixed", String.class).get(key, () -> "value"));
+            JsonNode found = operator.cache("checks", "AllNodesTest.Login(ann,hunter2)", null);
+            JsonNode mixed = operator.cache("mixed", null, null);
+
+            assertThat(found.at("/peek/entries")).hasSize(1);
+            assertThat(mixed.at("/allNodes/hotKeys").findValuesAsString("key"))
+                    .hasSize(3)
+                    .contains("AllNodesTest.Setting(colour)");
+            assertThat(operator.limit("checks").at("/allNodes/mostUsed")).hasSize(1);
+            assertThat(List.of(
+                            found,
+                            mixed,
+                            operator.limit("checks"),
+                            operator.memory(),
+                            operator.remove("ann", "caches", "checks", "AllNodesTest.Login(ann, hunter2)", null),
+                            operator.changes()))
+                    .noneMatch(reply -> reply.has("error") || reply.toString().contains("hunter2"));
         }
     }
 

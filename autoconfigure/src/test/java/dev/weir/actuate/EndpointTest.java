@@ -17,8 +17,11 @@ import dev.weir.limit.RateLimiters;
 import dev.weir.testing.Relay;
 import dev.weir.testing.TestRedis;
 import java.time.Clock;
+import java.time.DayOfWeek;
+import java.time.LocalDate;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Tag;
@@ -320,6 +323,23 @@ class EndpointTest {
         orders("7").put(7, "the number");
         app.delete("weir/caches/orders", "key", "\"7\"", "scope", "7");
         assertThat(orders("7").getIfPresent(7)).contains("the number");
+    }
+
+    @Test
+    void aValueInAKeyNeedsNeitherItsQuotesNorItsType() {
+        Map.of(
+                        "[000001,7]", List.of("000001", 7),
+                        "MONDAY", DayOfWeek.MONDAY,
+                        "[FRIDAY, 2030-01-07]", List.of(DayOfWeek.FRIDAY, LocalDate.of(2030, 1, 7)),
+                        "[1,2,3,4,5,6,'7']", List.of("1", 2, "3", 4, "5", 6, "7"))
+                .forEach((typed, key) -> {
+                    orders("acme").put(key, "kept");
+                    assertThat(app.get("weir/caches/orders", "key", typed, "scope", "acme")
+                                    .at("/peek/entries"))
+                            .hasSize(1);
+                    app.delete("weir/caches/orders", "key", typed, "scope", "acme");
+                    assertThat(orders("acme").getIfPresent(key)).isEmpty();
+                });
     }
 
     @Test

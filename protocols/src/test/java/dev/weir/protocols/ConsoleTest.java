@@ -23,6 +23,8 @@ import org.junit.jupiter.api.Timeout;
 import org.openqa.selenium.Keys;
 import org.openqa.selenium.WebElement;
 import org.springframework.boot.WebApplicationType;
+import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.annotation.EnableCaching;
 
 /** The console on one node, about calls that the other has served. That other node's endpoint is read-only. */
 @Timeout(90)
@@ -32,19 +34,30 @@ class ConsoleTest {
     private static final String HEBREW = "שלום 1";
     private static final String OVERRIDING = "evil" + (char) 0x202e + "gnp.exe";
 
+    private static final String ODD_NAME = "users/by;id\\100%~2f#all";
+
     private static Page page;
     private static Relay relay;
     private static Service service;
+
+    @EnableCaching
+    static class Users {
+        @Cacheable(ODD_NAME)
+        public String find(int id) {
+            return "ann";
+        }
+    }
 
     @BeforeAll
     static void start() {
         page = new Page();
         relay = Relay.to(TestRedis.single());
-        service = new Service(WebApplicationType.SERVLET, Set.of(Service.Library.ACTUATOR), Shop.class)
+        service = new Service(WebApplicationType.SERVLET, Set.of(Service.Library.ACTUATOR), Shop.class, Users.class)
                 .with(relay.properties())
                 .with(
                         "management.endpoints.web.exposure.include=weir",
                         "weir.defaults.cache.jitter=0",
+                        "weir.spring-cache.enabled=true",
                         "weir.limits.api.rate=1/1h",
                         "weir.limits.api.tiers.pro.rate=9/1h",
                         "weir.limits.api.enabled=true")
@@ -153,6 +166,17 @@ class ConsoleTest {
         page.click("#limits", "sms");
         page.click("#most-used", "bob");
         page.shows("#lookup", "Permits left 1 of 5");
+    }
+
+    @Test
+    void aSpringCacheOpensWhateverItsName() {
+        service.bean(0, Users.class).find(7);
+        page.click("#caches", ODD_NAME);
+        page.click("#hot-keys", "7");
+        page.shows("#lookup", "7 is in Redis");
+        page.click("#lookup", "Invalidate");
+        page.click("dialog", "Invalidate");
+        page.shows("#lookup", "No entry was found for 7");
     }
 
     @Test

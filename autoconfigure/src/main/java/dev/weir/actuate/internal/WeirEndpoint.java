@@ -4,6 +4,8 @@ import dev.weir.internal.redis.RedisRejectedException;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.EndpointId;
@@ -29,6 +31,7 @@ public final class WeirEndpoint {
 
     private static final String LIMITS = "limits";
     private static final String CACHES = "caches";
+    private static final Pattern ESCAPE = Pattern.compile("~(25|2f|3b|5c|7e)");
 
     public record Features(LimitOperations limits, CacheOperations caches, MemoryReport memory, NodeViews nodes) {}
 
@@ -79,7 +82,7 @@ public final class WeirEndpoint {
         TypedLimits typed = new TypedLimits(rate, capacity, algorithm, zone);
         return attempt(() -> switch (kind) {
             case LIMITS -> reply(200, features().limits.peek(name, key, typed));
-            case CACHES -> reply(200, features().caches.describe(name, key, scope));
+            case CACHES -> reply(200, features().caches.describe(unescape(name), key, scope));
             default -> throw noRoute();
         });
     }
@@ -103,12 +106,13 @@ public final class WeirEndpoint {
                 }
                 yield reply(200, features().limits.reset(name, key, new TypedLimits(rate, capacity, algorithm, zone)));
             }
-            case CACHES -> invalidated(features().caches.invalidate(name, key, Boolean.TRUE.equals(all), scope));
+            case CACHES ->
+                invalidated(features().caches.invalidate(unescape(name), key, Boolean.TRUE.equals(all), scope));
             case "tables" -> {
                 if (key != null || scope != null) {
                     throw new IllegalArgumentException("A table is invalidated in every scope, with no key or scope");
                 }
-                yield invalidated(features().caches.invalidateTable(name));
+                yield invalidated(features().caches.invalidateTable(unescape(name)));
             }
             default -> throw noRoute();
         });
@@ -177,6 +181,12 @@ public final class WeirEndpoint {
     /** An invalidation that Redis missed waits in this node's backlog, so it is accepted but not done. */
     private static WebEndpointResponse<Map<String, Object>> invalidated(Json what) {
         return reply(Objects.equals(what.get("pendingInvalidations"), 0) ? 200 : 202, what);
+    }
+
+    /** The name of a Spring cache or a table may have a character that servers refuse in a path, so {@code ~2f} is a slash. */
+    private static String unescape(String name) {
+        return ESCAPE.matcher(name)
+                .replaceAll(code -> Matcher.quoteReplacement(Character.toString(Integer.parseInt(code.group(1), 16))));
     }
 
     private Features features() {

@@ -1,8 +1,11 @@
 package dev.weir.internal.expression;
 
 import dev.weir.internal.aop.AdvisedMethod;
+import java.lang.reflect.Modifier;
 import java.util.Collection;
+import java.util.Objects;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Tells from the names that a key is made of whether it may be a credential. */
@@ -25,5 +28,13 @@ public final class SecretNames {
     /** Nor does a parameter that is called {@code key}, unless a request supplies it. */
     public static boolean areIn(AdvisedMethod method, Collection<Integer> parameters) {
         return parameters.stream().flatMap(method::namesOf).anyMatch(MARKS_A_SECRET.asPredicate());
+    }
+
+    /** Nor does a field that is called {@code key}, or one of an enum or of the JDK's. */
+    public static boolean areIn(Class<?> type) {
+        return Stream.<Class<?>>iterate(type, Objects::nonNull, Class::getSuperclass)
+                .filter(owner -> !owner.isEnum() && !owner.getName().startsWith("java."))
+                .flatMap(owner -> Stream.of(owner.getDeclaredFields()))
+                .anyMatch(field -> !Modifier.isStatic(field.getModifiers()) && areIn("#" + field.getName()));
     }
 }

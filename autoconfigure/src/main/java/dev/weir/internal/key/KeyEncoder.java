@@ -94,6 +94,14 @@ public final class KeyEncoder {
         return types.converterFor(type) != null;
     }
 
+    /** Returns the classes whose fields an encoded key spells out, also by {@code toString}, of those that this node has met. */
+    public Stream<Class<?>> classesIn(String encoded) {
+        String text = encoded.replaceAll("%28|%5b", "(");
+        return types.names()
+                .types()
+                .filter(type -> text.contains(KeyText.escape(type.getSimpleName()) + "(") && !hasConverter(type));
+    }
+
     /** Takes note of a type that may become a key. */
     public void declare(ResolvableType type) {
         types.whyUnusable(type);
@@ -126,8 +134,8 @@ public final class KeyEncoder {
     }
 
     /**
-     * Returns every key that an operator may mean, not yet shortened. Unless it is in double quotes, that is both the
-     * key that is written so and the plain text.
+     * Returns every key that an operator may mean, not yet shortened. Unless it is in double quotes, that is the plain
+     * text and all its {@link KeyReadings}.
      */
     public List<String> allReadings(String typed) {
         if (isQuoted(typed)) {
@@ -136,7 +144,8 @@ public final class KeyEncoder {
         String text = write(typed).text();
         String key = typed.replace(", ", ","); // Java prints a list with spaces.
         boolean isKey = HASHED.matcher(key).matches() || ENCODED.matcher(key).matches();
-        return isKey && !key.equals(text) ? List.of(key, text) : List.of(text);
+        List<String> keys = isKey ? new KeyReadings(types.names()).of(key) : List.of();
+        return Stream.concat(keys.stream(), Stream.of(text)).distinct().toList();
     }
 
     private static boolean isQuoted(String typed) {

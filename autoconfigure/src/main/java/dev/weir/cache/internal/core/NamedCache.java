@@ -73,7 +73,7 @@ public final class NamedCache {
                 : KeyLayout.springId(definition.name());
         this.ids.add(id);
         this.definition = definition;
-        this.uses = new CacheUses(definition);
+        this.uses = new CacheUses(definition, keys);
         this.keys = keys;
         this.layout = layout;
         this.local = local;

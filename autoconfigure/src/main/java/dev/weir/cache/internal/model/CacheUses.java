@@ -21,10 +21,12 @@ public final class CacheUses {
     /** The methods with {@code @CacheEvict}. */
     public final Set<String> springEvictions = ConcurrentHashMap.newKeySet();
 
+    private final KeyEncoder keys;
     private final boolean hidesScopes;
     private volatile boolean hidesKeys;
 
-    public CacheUses(CacheDefinition definition) {
+    public CacheUses(CacheDefinition definition, KeyEncoder keys) {
+        this.keys = keys;
         this.hidesScopes = SecretNames.areIn(definition.policy().scope());
         this.hidesKeys =
                 HOLDS_SECRETS.matcher(Names.canonical(definition.name())).find();
@@ -37,7 +39,7 @@ public final class CacheUses {
 
     /** Returns an encoded key or tag or, if that may be made of a secret, a fingerprint that tells one from another. */
     public String shownKey(String key) {
-        return hidesKeys ? fingerprint(key) : key;
+        return hidesKeys || hasSecretField(key) ? fingerprint(key) : key;
     }
 
     public boolean hidesKeys() {
@@ -49,7 +51,11 @@ public final class CacheUses {
     }
 
     public String shownScope(String scope) {
-        return hidesScopes && !scope.isEmpty() ? fingerprint(scope) : scope;
+        return (hidesScopes && !scope.isEmpty()) || hasSecretField(scope) ? fingerprint(scope) : scope;
+    }
+
+    private boolean hasSecretField(String encoded) {
+        return keys.classesIn(encoded).anyMatch(SecretNames::areIn);
     }
 
     public static boolean isFingerprint(String shown) {

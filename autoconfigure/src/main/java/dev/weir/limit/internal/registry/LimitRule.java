@@ -79,8 +79,7 @@ public final class LimitRule {
         this.maxWaitMicros =
                 TimeUnit.MICROSECONDS.convert(Objects.requireNonNullElse(settings.maxWait(), Duration.ZERO));
         this.refundable = settles() || method == null; // A later refusal refunds a path rule.
-        if (key != null
-                && (SecretNames.areIn(key.text()) || (method != null && SecretNames.areIn(method, key.parameters())))) {
+        if (key != null && mayBeSecret(key, method, keys)) {
             limit.hideKeys();
         }
         String unusable = key == null ? null : keys.whyUnusable(key.type());
@@ -94,6 +93,13 @@ public final class LimitRule {
                 reader.mistake("the cost \"" + expr.text() + "\" must give a number that is not negative");
             }
         });
+    }
+
+    private static boolean mayBeSecret(Expr key, @Nullable AdvisedMethod method, KeyEncoder keys) {
+        Class<?> type = key.type().toClass();
+        return SecretNames.areIn(key.text())
+                || (method != null && SecretNames.areIn(method, key.parameters()))
+                || (SecretNames.areIn(type) && !keys.hasConverter(type));
     }
 
     /**

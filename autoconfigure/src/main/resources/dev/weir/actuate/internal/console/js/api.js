@@ -3,7 +3,10 @@ const TIMEOUT_S = 15;
 
 export const SIGNED_OUT = 'You are no longer signed in.';
 
-export const pathOf = (kind, name) => `/${kind}/${encodeURIComponent(name)}`;
+// Servers and Spring Security refuse these characters in a path, even with a percent sign.
+const escaped = name => name.replace(/[%/;\\~]/g, found => `~${found.charCodeAt(0).toString(16)}`);
+
+export const pathOf = (kind, name) => `/${kind}/${encodeURIComponent(escaped(name))}`;
 
 const given = fields => Object.entries(fields).filter(([, value]) => value !== undefined && value !== '');
 
