@@ -159,15 +159,15 @@ class BackgroundRefreshTest {
     @BeforeEach
     void reset() {
         TENANT.remove();
-        awaitRefreshes(0);
-        awaitRefreshes(1);
+        awaitRefreshes(nodes.node(0));
+        awaitRefreshes(nodes.node(1));
         nodes.clear(redis);
         DATABASE.reset();
     }
 
     /** A refresh that began after a clear would load, and the next test would count that. */
-    private static void awaitRefreshes(int node) {
-        Object refresher = ReflectionTestUtils.getField(nodes.get(node, CacheRegistry.class), "refresher");
+    private static void awaitRefreshes(App node) {
+        Object refresher = ReflectionTestUtils.getField(node.get(CacheRegistry.class), "refresher");
         until(((Set<?>) ReflectionTestUtils.getField(refresher, "submitted"))::isEmpty);
     }
 
@@ -204,32 +204,35 @@ class BackgroundRefreshTest {
         assertThat(DATABASE.loads()).isEqualTo(2);
     }
 
+    /** It has its own node, as a busy one stops waiting for its fills, which the other tests rely on. */
     @Test
     void pastThePoolsBoundARefreshIsLeftToALaterCall() {
-        int threads = 16;
-        int accepted = threads + 1_000;
-        Cache<String> rates = nodes.get(0, Caches.class).get("rates", String.class);
-        IntStream.rangeClosed(0, accepted).forEach(id -> rates.get(id, () -> "old"));
-        CLOCK.advance(Duration.ofMinutes(2));
-        AtomicInteger started = new AtomicInteger();
-        Gate loads = new Gate();
-        Supplier<String> held = () -> {
-            started.incrementAndGet();
-            loads.pass();
-            return "new";
-        };
+        try (Nodes busy = new Nodes(application(redis), 1)) {
+            int threads = 16;
+            int accepted = threads + 1_000;
+            Cache<String> rates = busy.get(0, Caches.class).get("rates", String.class);
+            IntStream.rangeClosed(0, accepted).forEach(id -> rates.get(id, () -> "old"));
+            CLOCK.advance(Duration.ofMinutes(2));
+            AtomicInteger started = new AtomicInteger();
+            Gate loads = new Gate();
+            Supplier<String> held = () -> {
+                started.incrementAndGet();
+                loads.pass();
+                return "new";
+            };
 
-        IntStream.range(0, threads).forEach(id -> rates.get(id, held));
-        until(() -> started.get() == threads);
-        assertThat(IntStream.rangeClosed(threads, accepted).mapToObj(id -> rates.get(id, held)))
-                .containsOnly("old");
-        assertThat(started).hasValue(threads);
-        loads.open();
-        awaitRefreshes(0);
+            IntStream.range(0, threads).forEach(id -> rates.get(id, held));
+            until(() -> started.get() == threads);
+            assertThat(IntStream.rangeClosed(threads, accepted).mapToObj(id -> rates.get(id, held)))
+                    .containsOnly("old");
+            assertThat(started).hasValue(threads);
+            loads.open();
+            awaitRefreshes(busy.node(0));
 
-        assertThat(started).hasValue(accepted);
-        assertThat(rates.get(accepted, held)).isEqualTo("old");
-        until(() -> rates.get(accepted, held).equals("new"));
+            assertThat(started).hasValue(accepted);
+            assertThat(rates.get(accepted, held)).isEqualTo("old");
+            until(() -> rates.get(accepted, held).equals("new"));
+        }
     }
 
     @Test
