@@ -70,7 +70,7 @@ public @interface RateLimited {
     /**
      * An expression that tells budgets apart, such as {@code caller.ip} or {@code #user.id}. With no key all callers
      * share one budget, as do all calls whose key is null. If the expression, a parameter that it reads or a field of
-     * its value has a name with "key", "token", "secret", "password", "authorization" or "cookie" in it, the limit's
+     * its declared type has a name with "key", "token", "secret", "password", "authorization" or "cookie" in it, the limit's
      * keys are stored and shown only as hashes.
      */
     String key() default "";

@@ -100,6 +100,26 @@ class AllNodesTest {
     }
 
     @Test
+    void whatVerifyFoundOnAnotherNodeShows() {
+        App.Builder shop = shop(App.on(TestRedis.single())).properties("weir.caches.products.verify=100%");
+        try (App asked = withEndpoint(shop);
+                App other = shop.start()) {
+            List.of("kettle", "kettle").forEach(other.get(Shop.class)::find);
+            Operator operator = new Operator(asked);
+
+            TestRedis.until(() -> operator.cache("products", null, null)
+                            .at("/allNodes/counts/verifiedStale")
+                            .asInt()
+                    == 1);
+            assertThat(operator.cache("products", null, null)
+                            .at("/counts/verifications/stale")
+                            .asInt(-1))
+                    .as("this node's own")
+                    .isZero();
+        }
+    }
+
+    @Test
     void aNodeThatIsCutOffShowsAsSilentAndOneThatStopsIsGone() {
         try (Relay relay = Relay.to(TestRedis.single());
                 App asked = withEndpoint(shop(App.on(TestRedis.single())))) {
@@ -423,6 +443,27 @@ class AllNodesTest {
                             operator.remove("ann", "caches", "checks", "AllNodesTest.Login(ann, hunter2)", null),
                             operator.changes()))
                     .noneMatch(reply -> reply.has("error") || reply.toString().contains("hunter2"));
+        }
+    }
+
+    static class Profiles {
+        @Cached(name = "profiles", ttl = "1m", tags = "'of ' + #login")
+        public String find(Login login) {
+            return "ann";
+        }
+    }
+
+    @Test
+    void soIsATagThatHoldsSuchAnObject() {
+        try (App app = withEndpoint(App.on(TestRedis.single()).with(Profiles.class))) {
+            Operator operator = new Operator(app);
+            Login login = new Login("ann", "hunter2");
+            app.get(Profiles.class).find(login);
+            JsonNode memory = operator.memory();
+            ChangeLog.asOperator("ann", () -> operator.endpoint().removeTagged("caches", "of " + login, null));
+
+            assertThat(memory.toString()).contains(":c::tag:").doesNotContain("hunter2");
+            assertThat(operator.changes().toString()).contains("tag").doesNotContain("hunter2");
         }
     }
 

@@ -276,6 +276,7 @@ class EndpointTest {
                 .isEqualTo(json("{'table': 'shop.PLAN', 'pendingInvalidations': 0}"));
         assertThat(plans.plans()).isNotEqualTo(before);
         assertRefused(app.delete("weir/tables/a,b"), 400, "is not a table");
+        assertThat(app.delete("weir/tables/a~2fb").text("/table")).isEqualTo("a/b");
         assertRefused(app.delete("weir/tables/plan", "scope", "a"), 400, "every scope");
     }
 

@@ -129,7 +129,7 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys, NodeViews
             throw new IllegalArgumentException("Give tag, or name one cache in the path");
         }
         UnaryOperator<String> shown =
-                registry.hasSecretTagsOrScopes() ? CacheUses::fingerprint : UnaryOperator.identity();
+                encoded -> registry.isSecretTagOrScope(encoded) ? CacheUses.fingerprint(encoded) : encoded;
         String scope = typedScope == null ? null : shown.apply(keys.parse(typedScope));
         return invalidate(
                 scopes(typedScope)

@@ -119,7 +119,7 @@ public final class MemoryReport {
             return shownBudget(redisKey);
         }
         if (!target.isEntry()) {
-            return caches.hasSecretTagsOrScopes()
+            return caches.isSecretTagOrScope(redisKey)
                     ? redisKey.replaceFirst("(:c::(scope|tag|cache):).*", "$1*")
                     : redisKey;
         }

@@ -6,6 +6,7 @@ import dev.weir.cache.internal.local.LocalCache;
 import dev.weir.cache.internal.model.CacheClock;
 import dev.weir.cache.internal.model.CacheDefinition;
 import dev.weir.cache.internal.model.CachePolicies;
+import dev.weir.cache.internal.model.CacheUses;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.cache.internal.model.SharedKeys;
@@ -149,11 +150,13 @@ public final class CacheRegistry implements AutoCloseable {
         return caches().stream().flatMap(cache -> cache.homes().ids().stream()).anyMatch(SharedKeys::isShared);
     }
 
-    /** Whether any cache's scopes are secrets, or its tags may be made of one. Tags reach every cache, so all are then hidden. */
-    public boolean hasSecretTagsOrScopes() {
-        return caches().stream()
-                .anyMatch(cache -> cache.uses().hidesScopes()
-                        || (cache.uses().hidesKeys() && cache.definition().tagged()));
+    /** Whether an encoded tag or scope may hold a secret. Tags reach every cache, so if one cache's may, all are hidden. */
+    public boolean isSecretTagOrScope(String encoded) {
+        return CacheUses.hasSecretField(keys, encoded)
+                || caches().stream()
+                        .anyMatch(cache -> cache.uses().hidesScopes()
+                                || (cache.uses().hidesKeys()
+                                        && cache.definition().tagged()));
     }
 
     public boolean servesSpring() {

@@ -39,7 +39,7 @@ public final class CacheUses {
 
     /** Returns an encoded key or tag or, if that may be made of a secret, a fingerprint that tells one from another. */
     public String shownKey(String key) {
-        return hidesKeys || hasSecretField(key) ? fingerprint(key) : key;
+        return hidesKeys || hasSecretField(keys, key) ? fingerprint(key) : key;
     }
 
     public boolean hidesKeys() {
@@ -51,10 +51,10 @@ public final class CacheUses {
     }
 
     public String shownScope(String scope) {
-        return (hidesScopes && !scope.isEmpty()) || hasSecretField(scope) ? fingerprint(scope) : scope;
+        return (hidesScopes && !scope.isEmpty()) || hasSecretField(keys, scope) ? fingerprint(scope) : scope;
     }
 
-    private boolean hasSecretField(String encoded) {
+    public static boolean hasSecretField(KeyEncoder keys, String encoded) {
         return keys.classesIn(encoded).anyMatch(SecretNames::areIn);
     }
 
