@@ -1,5 +1,6 @@
 package dev.weir.internal.caller;
 
+import dev.weir.internal.Classpath;
 import dev.weir.internal.async.Threads;
 import java.security.Principal;
 import java.util.function.Predicate;
@@ -14,7 +15,6 @@ import org.springframework.security.core.context.SecurityContext;
 import org.springframework.security.core.context.SecurityContextHolder;
 import org.springframework.security.oauth2.core.ClaimAccessor;
 import org.springframework.security.oauth2.core.OAuth2AuthenticatedPrincipal;
-import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
@@ -22,9 +22,9 @@ import reactor.util.context.ContextView;
 /** Reads claims and roles from Spring Security's {@link Authentication}, with the application's role prefix and hierarchy. */
 public final class SecurityIdentities implements Identities {
 
-    private static final boolean HAS_OAUTH2 = isPresent("org.springframework.security.oauth2.core.ClaimAccessor");
+    private static final boolean HAS_OAUTH2 = Classpath.has("org.springframework.security.oauth2.core.ClaimAccessor");
     private static final boolean HAS_CONFIG =
-            isPresent("org.springframework.security.config.core.GrantedAuthorityDefaults");
+            Classpath.has("org.springframework.security.config.core.GrantedAuthorityDefaults");
     private static final String ROLE_PREFIX = "ROLE_";
 
     private final SingletonSupplier<RoleHierarchy> hierarchy;
@@ -78,10 +78,6 @@ public final class SecurityIdentities implements Identities {
         String authority = role.startsWith(rolePrefix.obtain()) ? role : rolePrefix.obtain() + role;
         return hierarchy.obtain().getReachableGrantedAuthorities(authentication.getAuthorities()).stream()
                 .anyMatch(granted -> authority.equals(granted.getAuthority()));
-    }
-
-    private static boolean isPresent(String className) {
-        return ClassUtils.isPresent(className, SecurityIdentities.class.getClassLoader());
     }
 
     private static final class OAuth2 {

@@ -1,5 +1,6 @@
 package dev.weir.internal.embedded;
 
+import dev.weir.internal.Classpath;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -12,7 +13,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
-import org.springframework.util.ClassUtils;
 import org.springframework.util.FileSystemUtils;
 import redis.embedded.core.ExecutableProvider;
 
@@ -81,7 +81,7 @@ public final class RedisProcess implements AutoCloseable {
 
     /** Returns the path of the Redis that embedded-redis ships, unpacked once per JVM. */
     public static String bundledExecutable() {
-        if (!ClassUtils.isPresent("redis.embedded.core.ExecutableProvider", RedisProcess.class.getClassLoader())) {
+        if (!Classpath.has("redis.embedded.core.ExecutableProvider")) {
             throw new IllegalStateException(
                     "com.github.codemonstur:embedded-redis is not on the classpath (add that dependency)");
         }

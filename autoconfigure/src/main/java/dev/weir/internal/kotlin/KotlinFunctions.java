@@ -1,5 +1,6 @@
 package dev.weir.internal.kotlin;
 
+import dev.weir.internal.Classpath;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.ParameterizedType;
@@ -26,8 +27,7 @@ public final class KotlinFunctions {
     private static final ClassLoader LOADER = KotlinFunctions.class.getClassLoader();
     private static final String SPRING_ADAPTER = "org.springframework.aop.framework.CoroutinesUtils";
 
-    public static final boolean HAS_REACTOR_ADAPTERS =
-            ClassUtils.isPresent("kotlinx.coroutines.reactor.MonoKt", LOADER);
+    public static final boolean HAS_REACTOR_ADAPTERS = Classpath.has("kotlinx.coroutines.reactor.MonoKt");
 
     private KotlinFunctions() {}
 
