@@ -2,6 +2,8 @@ package dev.weir.internal.async;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.weir.internal.Classpath;
+import io.micrometer.context.ContextSnapshotFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -14,20 +16,25 @@ import org.springframework.core.task.TaskDecorator;
 import org.springframework.security.concurrent.DelegatingSecurityContextRunnable;
 import org.springframework.security.core.context.SecurityContext;
 import org.springframework.security.core.context.SecurityContextHolder;
-import org.springframework.util.ClassUtils;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import reactor.util.context.ContextView;
 
-/** Runs users' code after an asynchronous step, so that it never runs on the thread that talks to Redis. */
+/**
+ * Runs users' code after an asynchronous step, so that it never runs on the thread that talks to Redis.
+ *
+ * <p>Weir's threads get the caller's request, locale and security context, the thread-locals that are registered with
+ * Micrometer's context propagation, and whatever the application's {@link TaskDecorator} beans carry. They do not get its
+ * transaction. A decorator's {@code Runnable} may run several times for one call, and on several threads at once.
+ */
 public final class Continuations implements AutoCloseable {
 
     private static final ThreadLocal<Runnable> TASK = new ThreadLocal<>();
 
     private final GrowingPool pool = new GrowingPool("weir-async-");
-    /** Apart from the pool, as its threads may wait for work that needs the pool. */
+    /** Runs expressions that block. They may wait for a call that needs {@link #pool}, so they must not fill it. */
     private final GrowingPool blocking = new GrowingPool("weir-expression-");
 
     private final List<TaskDecorator> carriers = new ArrayList<>();
@@ -37,12 +44,15 @@ public final class Continuations implements AutoCloseable {
 
     /** Takes the application's own decorators, which carry its thread-locals as they do for {@code @Async}. */
     public Continuations(List<TaskDecorator> decorators, TaskDecorator otherCallers) {
-        ClassLoader loader = getClass().getClassLoader();
-        boolean servlet = ClassUtils.isPresent("org.springframework.web.context.request.RequestContextHolder", loader)
-                && ClassUtils.isPresent("jakarta.servlet.http.HttpServletRequest", loader);
+        boolean servlet = Classpath.has(
+                "org.springframework.web.context.request.RequestContextHolder",
+                "jakarta.servlet.http.HttpServletRequest");
         callerCarrier = servlet ? new RequestCarrier(otherCallers) : otherCallers;
-        if (ClassUtils.isPresent("org.springframework.security.concurrent.DelegatingSecurityContextRunnable", loader)) {
+        if (Classpath.has("org.springframework.security.concurrent.DelegatingSecurityContextRunnable")) {
             carriers.add(new SecurityCarrier());
+        }
+        if (Classpath.has("io.micrometer.context.ContextSnapshotFactory")) {
+            carriers.add(new RegisteredCarrier());
         }
         carriers.addAll(decorators);
     }
@@ -71,7 +81,8 @@ public final class Continuations implements AutoCloseable {
     }
 
     private Executor carrying(Executor threads) {
-        // Decorators read the context now, before the task is known.
+        // A decorator reads its thread-locals when it wraps a task, which must be now, on the caller's thread. The real
+        // tasks come later, so it wraps a stand-in that runs whichever is in TASK.
         Runnable carried = detach(callerCarrier.decorate(() -> TASK.get().run()));
         return task -> threads.execute(() -> {
             TASK.set(task);
@@ -118,6 +129,22 @@ public final class Continuations implements AutoCloseable {
                     LocaleContextHolder.resetLocaleContext();
                 }
             };
+        }
+    }
+
+    /** Carries the thread-locals in Micrometer's {@code ContextRegistry}, but for those that end with the call. */
+    private static final class RegisteredCarrier implements TaskDecorator {
+        private final ContextSnapshotFactory snapshots = ContextSnapshotFactory.builder()
+                .captureKeyPredicate(key -> !(key instanceof String name && holdsRequestOrCaller(name)))
+                .build();
+
+        private static boolean holdsRequestOrCaller(String key) {
+            return key.startsWith("org.springframework.web.") || key.startsWith("dev.weir.");
+        }
+
+        @Override
+        public Runnable decorate(Runnable task) {
+            return snapshots.captureAll().wrap(task);
         }
     }
 

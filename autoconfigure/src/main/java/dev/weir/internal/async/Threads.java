@@ -4,7 +4,7 @@ import io.netty.util.internal.ThreadExecutorMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
-import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
+import java.util.concurrent.atomic.AtomicInteger;
 import reactor.core.scheduler.Schedulers;
 
 /** Makes Weir's background threads, and tells which threads must not wait. */
@@ -34,10 +34,19 @@ public final class Threads {
         }
     }
 
+    /**
+     * Its threads inherit no {@link InheritableThreadLocal}. They serve all callers, and would otherwise keep the tenant
+     * or the user of whoever happened to start them.
+     */
     public static ThreadFactory daemons(String namePrefix) {
-        CustomizableThreadFactory threads = new CustomizableThreadFactory(namePrefix);
-        threads.setDaemon(true);
-        return threads;
+        AtomicInteger count = new AtomicInteger();
+        return task -> {
+            Thread thread = new Thread(null, task, namePrefix + count.incrementAndGet(), 0, false);
+            thread.setDaemon(true);
+            // Newer JDKs pass the class loader on only together with the thread-locals.
+            thread.setContextClassLoader(Thread.currentThread().getContextClassLoader());
+            return thread;
+        };
     }
 
     /** Returns a timer with one thread, whose cancelled tasks take no memory. */

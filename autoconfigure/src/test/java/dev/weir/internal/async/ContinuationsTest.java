@@ -2,6 +2,7 @@ package dev.weir.internal.async;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.micrometer.context.ContextRegistry;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -55,6 +56,39 @@ class ContinuationsTest {
                 assertThat(during.get(index).get(60, TimeUnit.SECONDS)).isEqualTo("ann");
                 assertThat(afterwards.get(index).get(60, TimeUnit.SECONDS)).isEqualTo("nobody");
             }
+        }
+    }
+
+    @Test
+    void aThreadDoesNotKeepTheTenantOfTheCallerWhoStartedIt() {
+        ThreadLocal<String> tenant = new InheritableThreadLocal<>();
+        try (Continuations continuations = new Continuations(List.of(), task -> task)) {
+            Executor ofNoTenant = continuations.capture();
+            tenant.set("acme");
+
+            assertThat(CompletableFuture.supplyAsync(tenant::get, ofNoTenant).join())
+                    .isNull();
+        } finally {
+            tenant.remove();
+        }
+    }
+
+    @Test
+    void aRegisteredThreadLocalNeedsNoDecorator() {
+        ThreadLocal<String> tenant = new ThreadLocal<>();
+        ContextRegistry.getInstance().registerThreadLocalAccessor("tenant", tenant);
+        try (Continuations continuations = new Continuations(List.of(), task -> task)) {
+            tenant.set("acme");
+            Executor ofAcme = continuations.capture();
+            tenant.remove();
+
+            assertThat(CompletableFuture.supplyAsync(tenant::get, ofAcme).join())
+                    .isEqualTo("acme");
+            assertThat(CompletableFuture.supplyAsync(tenant::get, continuations.capture())
+                            .join())
+                    .isNull();
+        } finally {
+            ContextRegistry.getInstance().removeThreadLocalAccessor("tenant");
         }
     }
 
