@@ -24,7 +24,8 @@ public final class EmbeddedRedis implements DataRedisConnectionDetails, AutoClos
      * Starts the server on a free loopback port.
      *
      * @param executable the binary to run, or blank for the one that embedded-redis ships
-     * @throws IllegalArgumentException with what the user can do instead, if that binary does not run here
+     * @throws IllegalArgumentException with what the user can do instead, if that binary does not run here or is
+     *     too old, as the one that is shipped for Windows is
      */
     public EmbeddedRedis(@Nullable String executable) {
         try {
@@ -34,15 +35,16 @@ public final class EmbeddedRedis implements DataRedisConnectionDetails, AutoClos
             throw new IllegalArgumentException(
                     "the embedded Redis cannot start here. " + OTHER_WAYS + "\n    " + e.getMessage(), e);
         }
-        // Stops Redis even if the context is never closed. Boot runs this after it has closed all contexts.
-        SpringApplication.getShutdownHandlers().add(server::close);
-        LOG.info("Embedded Redis listens on " + RedisProcess.HOST + ":" + server.port());
-
-        // The one for Windows is Redis 5. It is not refused, which would break any application that runs on it today.
         Matcher old = BEFORE_6_2.matcher(server.output());
         if (old.find()) {
-            LOG.warn("The embedded Redis is version " + old.group(1) + ", and Weir needs 6.2 or later. " + OTHER_WAYS);
+            server.close();
+            throw new IllegalArgumentException(
+                    "the embedded Redis is version " + old.group(1) + ", and Weir needs 6.2 or later. " + OTHER_WAYS);
         }
+        // Stops Redis even if the context is never closed. Boot runs this after it has closed all contexts.
+        SpringApplication.getShutdownHandlers().add(server::close);
+        server.stopWhenJvmDies();
+        LOG.info("Embedded Redis listens on " + RedisProcess.HOST + ":" + server.port());
     }
 
     public int port() {

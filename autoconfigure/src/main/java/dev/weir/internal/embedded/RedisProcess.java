@@ -114,6 +114,21 @@ public final class RedisProcess implements AutoCloseable {
         }
     }
 
+    /**
+     * Covers {@code kill -9}, after which no shutdown hook runs. A shell waits on a pipe from this JVM, which closes
+     * however the JVM ends, and then kills the server.
+     */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    void stopWhenJvmDies() {
+        try {
+            Process watchdog = new ProcessBuilder("/bin/sh", "-c", "read line; kill -9 " + process.pid()).start();
+            // Another process may get the server's id next. A ProcessHandle kills without closing the pipe first.
+            process.onExit().thenRun(() -> watchdog.toHandle().destroyForcibly());
+        } catch (IOException noShell) {
+            // Windows has none, so there the server is left to the shutdown hook.
+        }
+    }
+
     /** Returns what the server has logged. */
     String output() {
         try {

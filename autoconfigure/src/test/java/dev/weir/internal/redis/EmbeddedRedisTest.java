@@ -9,6 +9,7 @@ import dev.weir.geo.Position;
 import dev.weir.internal.config.MisconfigurationException;
 import dev.weir.internal.embedded.EmbeddedRedis;
 import dev.weir.testing.App;
+import dev.weir.testing.ChildJvm;
 import dev.weir.testing.Server;
 import dev.weir.testing.TestRedis;
 import java.io.IOException;
@@ -61,8 +62,7 @@ class EmbeddedRedisTest {
                     template.execute(connection -> connection.serverCommands().getConfig("bind"), true);
             assertThat(bind).containsEntry("bind", "127.0.0.1");
         }
-        assertThatThrownBy(() -> new Socket(InetAddress.getLoopbackAddress(), port).close())
-                .isInstanceOf(IOException.class);
+        assertThat(isListening(port)).isFalse();
     }
 
     /** Adds a property source below the builder's own, as {@code application.yml} lies below a test's properties. */
@@ -211,17 +211,50 @@ class EmbeddedRedisTest {
     @ParameterizedTest
     @CsvSource({"5.0.14.1, true", "6.0.20, true", "6.2.0, false", "10.0.1, false"})
     @DisabledOnOs(OS.WINDOWS)
-    void aRedisThatIsTooOldGetsAWarningWithTheFixes(
-            String version, boolean warned, @TempDir Path directory, CapturedOutput output) throws IOException {
+    void aRedisThatIsTooOldStopsStartUp(String version, boolean tooOld, @TempDir Path directory) throws IOException {
         Path wrapper = Files.writeString(
                 directory.resolve("redis-server"),
                 "#!/bin/sh\necho 'Redis version=%s, bits=64'\nexec '%s' \"$@\"\n"
                         .formatted(version, Server.executable()));
         Files.setPosixFilePermissions(wrapper, PosixFilePermissions.fromString("rwx------"));
 
-        embedded.properties("weir.embedded.executable=" + wrapper).start().close();
+        App.Builder application = embedded.properties("weir.embedded.executable=" + wrapper);
 
-        assertThat(output.getAll().contains("Weir needs 6.2 or later. Set weir.redis.enabled=false"))
-                .isEqualTo(warned);
+        if (tooOld) {
+            assertThatThrownBy(application::start)
+                    .hasMessageContaining("Weir needs 6.2 or later. Set weir.redis.enabled=false");
+        } else {
+            application.start().close();
+        }
+    }
+
+    @Test
+    @DisabledOnOs(OS.WINDOWS)
+    void itStopsWhenTheJvmIsKilled() throws Exception {
+        try (ChildJvm child = new ChildJvm("64m", Killed.class)) {
+            int port = Integer.parseInt(child.hear());
+            long jvm = Long.parseLong(child.hear());
+            assertThat(isListening(port)).isTrue();
+
+            ProcessHandle.of(jvm).orElseThrow().destroyForcibly();
+
+            TestRedis.until(() -> !isListening(port));
+        }
+    }
+
+    private static boolean isListening(int port) {
+        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
+            return socket.isConnected();
+        } catch (IOException refused) {
+            return false;
+        }
+    }
+
+    static final class Killed {
+        public static void main(String[] args) throws IOException {
+            ChildJvm.say(String.valueOf(new EmbeddedRedis(Server.executable()).port()));
+            ChildJvm.say(String.valueOf(ProcessHandle.current().pid()));
+            ChildJvm.awaitParent();
+        }
     }
 }
