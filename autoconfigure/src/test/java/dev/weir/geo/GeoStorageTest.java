@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.weir.keyspace.Keyspace;
 import dev.weir.testing.App;
+import dev.weir.testing.Relay;
 import dev.weir.testing.TestRedis;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.dao.DataAccessException;
+import org.springframework.dao.QueryTimeoutException;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** Where geo data is kept, and what guards it. */
@@ -176,6 +178,26 @@ class GeoStorageTest {
                 .start()) {
             assertThatExceptionOfType(DataAccessException.class)
                     .isThrownBy(() -> shops(app).put("x", HERE));
+        }
+    }
+
+    @Test
+    @Tag("slow")
+    void withNoTimeoutSetAFrozenRedisFailsACallInSecondsAndNotInAMinute() {
+        try (Relay relay = Relay.to(TestRedis.single());
+                App app = App.on(TestRedis.single())
+                        .properties("weir.geo.url=redis://127.0.0.1:" + relay.port())
+                        .start()) {
+            // First while it connects, and then on the open connection.
+            for (int outage = 0; outage < 2; outage++) {
+                relay.freeze();
+                assertThatExceptionOfType(QueryTimeoutException.class)
+                        .isThrownBy(() -> shops(app).size())
+                        .withMessageContaining("5000 ms");
+
+                relay.restore();
+                assertThat(shops(app).size()).isZero();
+            }
         }
     }
 

@@ -3,7 +3,6 @@ package dev.weir.geo.internal;
 import dev.weir.geo.Position;
 import org.springframework.data.geo.Distance;
 import org.springframework.data.geo.Metrics;
-import org.springframework.data.geo.Point;
 
 /** The Earth as Redis sees it: a sphere, indexed by a grid of 2^26 cells each way. */
 final class Earth {
@@ -17,8 +16,9 @@ final class Earth {
 
     private Earth() {}
 
-    static Point onGrid(Position position) {
-        return new Point(Math.min(position.longitude(), LAST_LONGITUDE), Math.min(position.latitude(), LAST_LATITUDE));
+    static Position onGrid(Position position) {
+        return Position.ofLonLat(
+                Math.min(position.longitude(), LAST_LONGITUDE), Math.min(position.latitude(), LAST_LATITUDE));
     }
 
     /** What {@code GEODIST} answers, which cannot be asked about members in different keys. */

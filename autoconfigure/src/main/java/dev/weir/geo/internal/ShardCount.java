@@ -3,6 +3,7 @@ package dev.weir.geo.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.weir.internal.redis.ApplicationRedis;
+import io.lettuce.core.SetArgs;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -52,20 +53,21 @@ final class ShardCount {
         if (check()) {
             return;
         }
-        Boolean won = redis.<@Nullable Boolean>call(c -> c.stringCommands().setNX(key, configured.getBytes(UTF_8)));
-        if (!Boolean.TRUE.equals(won) && !check()) {
+        String won = redis.<@Nullable String>send(
+                commands -> commands.set(key, configured.getBytes(UTF_8), SetArgs.Builder.nx()));
+        if (won == null && !check()) {
             throw new IllegalStateException("The shard count of geo index '" + index
                     + "' could not be read back: the index is being cleared, or a replica lags. Try again.");
         }
     }
 
     void forget() {
-        redis.call(c -> c.keyCommands().del(key));
+        redis.send(commands -> commands.del(key));
         trustedUntilNanos = System.nanoTime();
     }
 
     private @Nullable String stored() {
-        byte[] stored = redis.<byte @Nullable []>call(c -> c.stringCommands().get(key));
+        byte[] stored = redis.<byte @Nullable []>send(commands -> commands.get(key));
         return stored == null ? null : new String(stored, UTF_8);
     }
 

@@ -6,7 +6,12 @@ import dev.weir.geo.Position;
 import dev.weir.geo.Within;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.redis.ApplicationRedis;
+import io.lettuce.core.GeoCoordinates;
+import io.lettuce.core.GeoSearch;
+import io.lettuce.core.GeoValue;
+import io.lettuce.core.Value;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,9 +20,7 @@ import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.geo.Distance;
-import org.springframework.data.geo.Point;
 import org.springframework.data.redis.RedisSystemException;
-import org.springframework.data.redis.connection.RedisGeoCommands.GeoLocation;
 
 /** A geo index over one or more sorted sets, as {@link Layout} places them. */
 final class ShardedGeoIndex implements GeoIndex {
@@ -39,17 +42,15 @@ final class ShardedGeoIndex implements GeoIndex {
 
     @Override
     public void put(String member, Position position) {
-        GeoLocation<byte[]> row = row(member, position);
-        shardCount.claim();
-        add(layout.keyOf(row.getName()), List.of(row));
+        putAll(Collections.singletonMap(member, position));
     }
 
     @Override
     public void putAll(Map<String, Position> members) {
-        Map<Integer, List<GeoLocation<byte[]>>> byShard = new HashMap<>();
+        Map<Integer, List<GeoValue<byte[]>>> byShard = new HashMap<>();
         members.forEach((member, position) -> {
-            GeoLocation<byte[]> row = row(member, position);
-            byShard.computeIfAbsent(layout.shardOf(row.getName()), shard -> new ArrayList<>())
+            GeoValue<byte[]> row = row(member, position);
+            byShard.computeIfAbsent(layout.shardOf(row.getValue()), shard -> new ArrayList<>())
                     .add(row);
         });
         if (byShard.isEmpty()) {
@@ -63,24 +64,27 @@ final class ShardedGeoIndex implements GeoIndex {
         });
     }
 
-    private static GeoLocation<byte[]> row(String member, @Nullable Position position) {
+    private static GeoValue<byte[]> row(String member, @Nullable Position position) {
         byte[] bytes = Layout.member(member);
         if (position == null) {
             throw new IllegalArgumentException(
                     "Geo member '" + Names.printable(member) + "' has a null position. Nothing was written.");
         }
-        return new GeoLocation<>(bytes, Earth.onGrid(position));
+        Position stored = Earth.onGrid(position);
+        return GeoValue.just(stored.longitude(), stored.latitude(), bytes);
     }
 
-    private void add(byte[] key, List<GeoLocation<byte[]>> rows) {
-        redis.call(c -> c.geoCommands().geoAdd(key, rows));
+    @SuppressWarnings("unchecked") // Java has no arrays of a generic type.
+    private void add(byte[] key, List<GeoValue<byte[]>> rows) {
+        GeoValue<byte[]>[] values = (GeoValue<byte[]>[]) rows.toArray(GeoValue<?>[]::new);
+        redis.send(commands -> commands.geoadd(key, values));
     }
 
     @Override
     public boolean remove(String member) {
         byte[] bytes = Layout.member(member);
         shardCount.check();
-        return redis.call(c -> c.geoCommands().geoRemove(layout.keyOf(bytes), bytes)) > 0;
+        return redis.send(commands -> commands.zrem(layout.keyOf(bytes), bytes)) > 0;
     }
 
     @Override
@@ -104,19 +108,20 @@ final class ShardedGeoIndex implements GeoIndex {
     public Optional<Position> position(String member) {
         byte[] bytes = Layout.member(member);
         shardCount.checkForRead();
-        List<Point> points = redis.call(c -> c.geoCommands().geoPos(layout.keyOf(bytes), bytes));
-        return only(points).map(point -> Position.ofLonLat(point.getX(), point.getY()));
+        List<GeoCoordinates> points = redis.send(commands -> commands.geopos(layout.keyOf(bytes), bytes));
+        return points.stream()
+                .filter(Objects::nonNull)
+                .findFirst()
+                .map(point -> Position.ofLonLat(
+                        point.getX().doubleValue(), point.getY().doubleValue()));
     }
 
     @Override
     public Optional<String> geohash(String member) {
         byte[] bytes = Layout.member(member);
         shardCount.checkForRead();
-        return only(redis.call(c -> c.geoCommands().geoHash(layout.keyOf(bytes), bytes)));
-    }
-
-    private static <T> Optional<T> only(List<T> reply) {
-        return reply.stream().filter(Objects::nonNull).findFirst();
+        List<Value<String>> hashes = redis.send(commands -> commands.geohash(layout.keyOf(bytes), bytes));
+        return hashes.stream().flatMap(Value::stream).findFirst();
     }
 
     @Override
@@ -144,7 +149,7 @@ final class ShardedGeoIndex implements GeoIndex {
     private List<Nearby> nearInOneRoundTrip(byte[] member, Within within) {
         shardCount.checkForRead();
         try {
-            return new Search(redis, within).aroundMember(layout.keyOf(member), member);
+            return Search.run(redis, layout.shardKeys(), GeoSearch.fromMember(member), within);
         } catch (RedisSystemException e) {
             if (String.valueOf(e.getMostSpecificCause().getMessage()).contains("member")) {
                 return List.of();
@@ -156,7 +161,9 @@ final class ShardedGeoIndex implements GeoIndex {
     @Override
     public List<Nearby> near(Position center, Within within) {
         shardCount.checkForRead();
-        return new Search(redis, within).around(layout.shardKeys(), Objects.requireNonNull(center, "center"));
+        Position from = Earth.onGrid(center);
+        return Search.run(
+                redis, layout.shardKeys(), GeoSearch.fromCoordinates(from.longitude(), from.latitude()), within);
     }
 
     @Override

@@ -1,16 +1,20 @@
 package dev.weir.internal.redis;
 
+import dev.weir.internal.async.Threads;
+import io.lettuce.core.RedisURI;
 import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
@@ -22,21 +26,29 @@ import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Blocking access to Redis through a Spring Data connection factory, for work that must fail loudly instead of
- * degrading: geo data and scans. Failures are Spring's {@link DataAccessException}s, and the timeout is the factory's.
+ * degrading: geo data and scans. Failures are Spring's {@link DataAccessException}s.
+ *
+ * <p>It waits for each reply as long as the factory's command timeout says. Where that is still Lettuce's default of a
+ * minute, which in an outage would use up a server's threads, it waits 5 s.
  */
 public final class ApplicationRedis {
 
+    private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(5);
+
     private final Supplier<LettuceConnectionFactory> factories;
-    private final @Nullable Supplier<Duration> timeLeft;
+    private final FirstConnection firstConnection;
+    private final LongSupplier nanosLeft;
 
     /** The factory is looked up on first use, so an application that never calls needs none. */
     public ApplicationRedis(Supplier<LettuceConnectionFactory> factories) {
-        this(SingletonSupplier.of(factories), null);
+        this(SingletonSupplier.of(factories), new FirstConnection(), () -> Long.MAX_VALUE);
     }
 
-    private ApplicationRedis(Supplier<LettuceConnectionFactory> factories, @Nullable Supplier<Duration> timeLeft) {
+    private ApplicationRedis(
+            Supplier<LettuceConnectionFactory> factories, FirstConnection firstConnection, LongSupplier nanosLeft) {
         this.factories = factories;
-        this.timeLeft = timeLeft;
+        this.firstConnection = firstConnection;
+        this.nanosLeft = nanosLeft;
     }
 
     /** Fails each call, for an application that runs without Redis. */
@@ -48,27 +60,24 @@ public final class ApplicationRedis {
 
     /** A view whose waits for replies end by the given {@link System#nanoTime()}. */
     public ApplicationRedis until(long deadlineNanos) {
-        return new ApplicationRedis(factories, () -> Duration.ofNanos(deadlineNanos - System.nanoTime()));
-    }
-
-    /** Runs Spring Data commands, outside any pipeline or {@code MULTI} that the calling thread has open. */
-    public <T extends @Nullable Object> T call(Function<RedisConnection, T> commands) {
-        try (RedisConnection connection = factory().getConnection()) {
-            return commands.apply(connection);
-        }
+        return new ApplicationRedis(factories, firstConnection, () -> deadlineNanos - System.nanoTime());
     }
 
     /**
-     * Sends all the commands, then waits for all the replies, which keep their order. Spring Data's own pipeline would
-     * open a new connection for each such volley.
+     * Sends all the commands, then waits for all the replies, which keep their order. They are no part of any pipeline
+     * or {@code MULTI} that the calling thread has open. Spring Data's own pipeline would open a connection each time.
      */
     public <T extends @Nullable Object> List<T> atOnce(
             Function<RedisClusterAsyncCommands<byte[], byte[]>, List<? extends Future<T>>> commands) {
-        return call(connection -> await(commands.apply(lettuce(connection))));
+        // A cold JVM needs longer to connect than a short command timeout allows.
+        await(List.of(firstConnection.attempt(factory())), () -> Math.max(timeoutNanos(), DEFAULT_TIMEOUT.toNanos()));
+        try (RedisConnection connection = factory().getConnection()) {
+            return await(commands.apply(lettuce(connection)), this::replyNanos);
+        }
     }
 
-    /** Sends one command that Spring Data does not offer in the form needed, and waits for its reply. */
-    public <T> T send(Function<RedisClusterAsyncCommands<byte[], byte[]>, Future<T>> command) {
+    /** Sends one command, and waits for its reply. */
+    public <T extends @Nullable Object> T send(Function<RedisClusterAsyncCommands<byte[], byte[]>, Future<T>> command) {
         return this.<T>atOnce(redis -> List.of(command.apply(redis))).get(0);
     }
 
@@ -77,25 +86,30 @@ public final class ApplicationRedis {
         if (!(factory().getNativeClient() instanceof RedisClusterClient cluster)) {
             return List.of();
         }
-        await(List.of(cluster.refreshPartitionsAsync().toCompletableFuture()));
+        await(List.of(cluster.refreshPartitionsAsync().toCompletableFuture()), this::replyNanos);
         return cluster.getPartitions().stream()
                 .filter(node -> !node.hasNoSlots())
                 .map(RedisClusterNode::getNodeId)
                 .toList();
     }
 
-    private <T extends @Nullable Object> List<T> await(List<? extends Future<T>> futures) {
-        long timeoutNanos =
-                factory().getClientConfiguration().getCommandTimeout().toNanos();
-        long waitNanos = timeoutNanos > 0 ? timeoutNanos : Long.MAX_VALUE;
-        if (timeLeft != null) {
-            waitNanos = Math.min(waitNanos, timeLeft.get().toNanos());
-        }
-        long start = System.nanoTime();
+    private long replyNanos() {
+        return Math.min(timeoutNanos(), nanosLeft.getAsLong());
+    }
+
+    private long timeoutNanos() {
+        Duration set = factory().getClientConfiguration().getCommandTimeout();
+        long nanos = (set.equals(RedisURI.DEFAULT_TIMEOUT_DURATION) ? DEFAULT_TIMEOUT : set).toNanos();
+        return nanos > 0 ? nanos : Long.MAX_VALUE;
+    }
+
+    private <T extends @Nullable Object> List<T> await(List<? extends Future<T>> futures, LongSupplier nanosForEach) {
         List<T> replies = new ArrayList<>(futures.size());
+        long waitNanos = 0;
         try {
             for (Future<T> future : futures) {
-                replies.add(future.get(waitNanos - (System.nanoTime() - start), TimeUnit.NANOSECONDS));
+                waitNanos = nanosForEach.getAsLong();
+                replies.add(future.get(waitNanos, TimeUnit.NANOSECONDS));
             }
             return replies;
         } catch (ExecutionException e) {
@@ -124,5 +138,29 @@ public final class ApplicationRedis {
     @SuppressWarnings("unchecked") // Spring Data's Lettuce connections all use the byte-array codec.
     private static RedisClusterAsyncCommands<byte[], byte[]> lettuce(RedisConnection connection) {
         return (RedisClusterAsyncCommands<byte[], byte[]>) connection.getNativeConnection();
+    }
+
+    /**
+     * Spring Data connects under a lock, and waits for a frozen server for the whole command timeout. So one other
+     * thread does that for all callers. Once it has succeeded, Lettuce reconnects in the background.
+     */
+    private static final class FirstConnection {
+        private @Nullable CompletableFuture<Void> latest;
+
+        /** Returns a copy, which a caller who gives up may cancel. */
+        synchronized Future<Void> attempt(LettuceConnectionFactory factory) {
+            if (latest == null || latest.isCompletedExceptionally()) {
+                latest = CompletableFuture.runAsync(
+                        () -> connect(factory),
+                        task -> Threads.daemons("weir-connect-").newThread(task).start());
+            }
+            return latest.copy();
+        }
+
+        private static void connect(LettuceConnectionFactory factory) {
+            try (RedisConnection connection = factory.getConnection()) {
+                connection.getNativeConnection();
+            }
+        }
     }
 }

@@ -21,10 +21,8 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.Spliterator;
 import java.util.Spliterators;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -165,7 +163,7 @@ public final class RedisKeyspace implements Keyspace {
     }
 
     private <P, T> Stream<T> elements(Iterator<P> pages, Function<P, Stream<T>> content, Function<T, String> name) {
-        Set<String> seen = ConcurrentHashMap.newKeySet();
+        RecentNames seen = new RecentNames();
         return StreamSupport.stream(Spliterators.spliteratorUnknownSize(pages, Spliterator.ORDERED), false)
                 .flatMap(content)
                 .filter(element -> repeats || seen.add(name.apply(element)));
