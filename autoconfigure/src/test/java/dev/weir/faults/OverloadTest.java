@@ -152,13 +152,15 @@ class OverloadTest {
             until(() -> app.gateway().isAvailable("k"));
             documents.findAll(ids);
             Documents.LOADS.set(0);
-            long scripts = redis.scriptCalls();
+            // A read that has a round trip to itself is no script, so scripts alone may number fewer.
+            AtomicInteger roundTrips = new AtomicInteger();
+            app.gateway().onRoundTrip(nanos -> roundTrips.incrementAndGet());
 
             assertThat(documents.findAll(ids)).hasSize(256);
 
             assertThat(Documents.LOADS).hasValue(0);
-            assertThat(redis.scriptCalls() - scripts)
-                    .as("three values to a script at most")
+            assertThat(roundTrips.get())
+                    .as("three values to a round trip at most")
                     .isGreaterThanOrEqualTo(256 / 3);
         }
     }

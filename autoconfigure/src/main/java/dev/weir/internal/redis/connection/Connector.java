@@ -147,7 +147,6 @@ public final class Connector implements AutoCloseable {
 
     @Override
     public void close() {
-
         try {
             client.shutdown(0, 2, TimeUnit.SECONDS);
         } finally {

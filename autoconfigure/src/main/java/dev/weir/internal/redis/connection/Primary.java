@@ -6,25 +6,30 @@ import dev.weir.internal.redis.Traffic;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A server that runs scripts, with a {@link Node} for limits and one for caches. It logs an outage once for both. */
-public final class Primary implements Node.Listener {
+/**
+ * A server that runs scripts, with one {@link ServerLink} for limits and one for caches.
+ *
+ * <p>It logs an outage once for both, to {@code dev.weir.redis}: a warning when a breaker opens, or an error if a setting
+ * such as the password was refused, and a line when both are closed again.
+ */
+public final class Primary implements ServerLink.Listener {
     private final ServerAddress address;
     private final Runnable onRecovery;
-    private final Node limits;
-    private final Node caches;
+    private final ServerLink limits;
+    private final ServerLink caches;
 
     private @Nullable Reason logged;
 
-    public Primary(ServerAddress address, Node.Factory nodes, Runnable onRecovery) {
+    public Primary(ServerAddress address, ServerLink.Factory links, Runnable onRecovery) {
         this.address = address;
         this.onRecovery = onRecovery;
-        this.limits = nodes.create(address, Node.Role.PRIMARY, this);
-        this.caches = nodes.create(address, Node.Role.PRIMARY, this);
+        this.limits = links.create(address, ServerLink.Role.PRIMARY, this);
+        this.caches = links.create(address, ServerLink.Role.PRIMARY, this);
     }
 
     /** Call it once, to begin connecting. */
     public Primary start() {
-        nodes().forEach(Node::start);
+        links().forEach(ServerLink::start);
         return this;
     }
 
@@ -32,16 +37,16 @@ public final class Primary implements Node.Listener {
         return address;
     }
 
-    public Node node(Traffic traffic) {
+    public ServerLink link(Traffic traffic) {
         return traffic == Traffic.LIMITS ? limits : caches;
     }
 
-    /** Returns the node for Weir's own small requests, which must not wait behind large values. */
-    public Node control() {
+    /** Returns the link for Weir's own small requests, which must not wait behind large values. */
+    public ServerLink control() {
         return limits;
     }
 
-    public Stream<Node> nodes() {
+    public Stream<ServerLink> links() {
         return Stream.of(limits, caches);
     }
 
@@ -52,7 +57,7 @@ public final class Primary implements Node.Listener {
         return first == null || (second != null && second.reason() == Reason.SETTINGS) ? second : first;
     }
 
-    /** Takes note of a call that was not served. Both nodes check their connection, as the fault is likely the server's. */
+    /** Takes note of a call that was not served. Both links check their connection, as the fault is likely the server's. */
     public void failed(RedisUnavailableException failure) {
         limits.failed(failure);
         caches.failed(failure);

@@ -5,10 +5,10 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.weir.internal.redis.RedisUnavailableException;
 import dev.weir.internal.redis.Traffic;
 import dev.weir.internal.redis.connection.Deadlines;
-import dev.weir.internal.redis.connection.Node;
 import dev.weir.internal.redis.connection.Primary;
 import dev.weir.internal.redis.connection.RedisErrors;
 import dev.weir.internal.redis.connection.Request;
+import dev.weir.internal.redis.connection.ServerLink;
 import dev.weir.internal.redis.connection.Sharding;
 import dev.weir.internal.redis.topology.Topology;
 import java.util.ArrayList;
@@ -27,14 +27,14 @@ public record PlainReads(Topology topology, Sharding sharding, Deadlines deadlin
         }
         List<Request> requests = new ArrayList<>(commands.size());
         commands.forEach(words -> requests.add(Request.of(words)));
-        Node node = owner.node(Traffic.CACHE_READS);
+        ServerLink link = owner.link(Traffic.CACHE_READS);
         long start = System.nanoTime();
         long sentAt = deadlines.now();
-        if (!node.sendTogether(requests)) {
+        if (!link.sendTogether(requests)) {
             return completedFuture(List.of());
         }
         CompletableFuture<List<List<Object>>> replies = new CompletableFuture<>();
-        deadlines.watch(replies, node::lastAnswer);
+        deadlines.watch(replies, link.pace()::lastAnswer);
         // Replies come in order, so the others are there when the last is.
         requests.get(requests.size() - 1).whenComplete((last, failure) -> {
             if (failure != null && RedisErrors.reply(failure) == null) {
@@ -42,7 +42,7 @@ public record PlainReads(Topology topology, Sharding sharding, Deadlines deadlin
                 return;
             }
             long nanos = System.nanoTime() - start;
-            node.answered(nanos, sentAt, false);
+            link.pace().answered(nanos, sentAt, false);
             replies.complete(repliesTo(requests));
             reporter.answered(nanos);
         });

@@ -5,10 +5,10 @@ import dev.weir.internal.redis.RedisUnavailableException.Reason;
 import dev.weir.internal.redis.Traffic;
 import dev.weir.internal.redis.connection.Deadlines;
 import dev.weir.internal.redis.connection.Monitor;
-import dev.weir.internal.redis.connection.Node;
 import dev.weir.internal.redis.connection.Primary;
 import dev.weir.internal.redis.connection.RedisErrors;
 import dev.weir.internal.redis.connection.Request;
+import dev.weir.internal.redis.connection.ServerLink;
 import dev.weir.internal.redis.connection.Sharding;
 import dev.weir.internal.redis.topology.Topology;
 import java.time.Duration;
@@ -54,7 +54,7 @@ public final class Router {
         if (owner == null) {
             return CompletableFuture.failedFuture(topology.whyNoOwner());
         }
-        RuntimeException problem = owner.node(traffic).problem();
+        RuntimeException problem = owner.link(traffic).problem();
         if (problem != null) {
             return CompletableFuture.failedFuture(problem);
         }
@@ -81,17 +81,17 @@ public final class Router {
         }
         call.primary = to;
         call.sent = true;
-        Node node = to.node(call.traffic);
+        ServerLink link = to.link(call.traffic);
         long start = System.nanoTime();
         long sentAt = deadlines.now();
-        node.send(request(call, inFull), asking).whenComplete((reply, failure) -> {
+        link.send(request(call, inFull), asking).whenComplete((reply, failure) -> {
             String error = failure == null ? null : RedisErrors.reply(failure);
             if (failure != null && error == null) {
                 call.completeExceptionally(RedisErrors.translate(failure, call.script));
                 return;
             }
             long nanos = System.nanoTime() - start;
-            node.answered(nanos, sentAt, error == null && SendQueue.workOf(reply) >= LARGE_REPLY_WORK);
+            link.pace().answered(nanos, sentAt, error == null && SendQueue.workOf(reply) >= LARGE_REPLY_WORK);
             if (error == null) {
                 call.complete(reply);
             } else {

@@ -7,8 +7,8 @@ import dev.weir.internal.redis.RedisUnavailableException.Reason;
 import dev.weir.internal.redis.Script;
 import dev.weir.internal.redis.SharedScript;
 import dev.weir.internal.redis.Traffic;
-import dev.weir.internal.redis.connection.Node;
 import dev.weir.internal.redis.connection.Primary;
+import dev.weir.internal.redis.connection.ServerLink;
 import dev.weir.internal.redis.dispatch.SendQueue.Trip;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -45,15 +45,15 @@ public final class ScriptBatcher implements SharedScript {
                     Reason.OVERLOAD, SendQueue.MOST_WAITING + " calls are already waiting for Redis"));
             return;
         }
-        Node node = call.primary.node(traffic);
+        ServerLink link = call.primary.link(traffic);
         call.workMicros = workMicros;
-        depart(queue.add(call, node.isNear()), queue, node);
+        depart(queue.add(call, link.pace().isNear()), queue, link);
     }
 
     /** Starts round trips while there is room. It loops, as a long queue of trips that fail at once would overflow the stack. */
     @SuppressWarnings("FutureReturnValueIgnored")
-    private void depart(@Nullable Trip first, SendQueue queue, Node node) {
-        for (Trip next = first; next != null; next = queue.next(node.isNear())) {
+    private void depart(@Nullable Trip first, SendQueue queue, ServerLink link) {
+        for (Trip next = first; next != null; next = queue.next(link.pace().isNear())) {
             Trip trip = next;
             ScriptCall sent = trip.calls().size() == 1 ? trip.calls().get(0) : router.startBatch(many, trip.calls());
             router.send(sent);
@@ -64,7 +64,7 @@ public final class ScriptBatcher implements SharedScript {
                 // The next batch leaves before this one's callers are woken, so Redis works in the meantime.
                 sent.whenComplete((reply, failure) -> {
                     end(trip, sent, queue);
-                    depart(queue.next(node.isNear()), queue, node);
+                    depart(queue.next(link.pace().isNear()), queue, link);
                     deliver(sent);
                 });
             }

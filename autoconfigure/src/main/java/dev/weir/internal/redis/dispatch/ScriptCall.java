@@ -47,7 +47,7 @@ class ScriptCall extends CompletableFuture<List<Object>> {
 
     /** Returns when its server last answered any call. A queued call times out only one timeout after that. */
     long lastAnswer() {
-        return retrying ? Long.MIN_VALUE : primary.node(traffic).lastAnswer();
+        return retrying ? Long.MIN_VALUE : primary.link(traffic).pace().lastAnswer();
     }
 
     /** Stops the server's answers from extending its deadline. Otherwise each TRYAGAIN would, and it would retry on. */

@@ -12,12 +12,12 @@ import dev.weir.internal.redis.SharedScript;
 import dev.weir.internal.redis.Traffic;
 import dev.weir.internal.redis.connection.Connector;
 import dev.weir.internal.redis.connection.Deadlines;
-import dev.weir.internal.redis.connection.Handshake;
 import dev.weir.internal.redis.connection.Monitor;
-import dev.weir.internal.redis.connection.Node;
 import dev.weir.internal.redis.connection.Primary;
 import dev.weir.internal.redis.connection.RedisErrors;
 import dev.weir.internal.redis.connection.RedisSetup;
+import dev.weir.internal.redis.connection.ServerCheck;
+import dev.weir.internal.redis.connection.ServerLink;
 import dev.weir.internal.redis.connection.Sharding;
 import dev.weir.internal.redis.dispatch.CallReporter;
 import dev.weir.internal.redis.dispatch.PlainReads;
@@ -53,10 +53,10 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
         connector = new Connector(setup, timeout, monitor);
         deadlines = new Deadlines(timeout, connector.ioThreads());
         sharding = new Sharding(setup, keyPrefix);
-        Handshake handshake = new Handshake(deadlines, sharding);
-        Node.Factory nodes =
-                (address, role, listener) -> new Node(address, role, connector, monitor, handshake, listener);
-        topology = new Topology(setup, nodes, monitor, () -> recoveryActions.forEach(monitor::execute));
+        ServerCheck checks = new ServerCheck(deadlines, sharding);
+        ServerLink.Factory links =
+                (address, role, listener) -> new ServerLink(address, role, connector, monitor, checks, listener);
+        topology = new Topology(setup, links, monitor, () -> recoveryActions.forEach(monitor::execute));
         reporter = new CallReporter(deadlines);
         router = new Router(topology, sharding, monitor, deadlines, reporter);
         plainReads = new PlainReads(topology, sharding, deadlines, reporter);
@@ -131,7 +131,7 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
         if (primary == null) {
             return CompletableFuture.failedFuture(new RedisUnavailableException("No Redis primary is connected"));
         }
-        return primary.node(Traffic.CACHE_WRITES)
+        return primary.link(Traffic.CACHE_WRITES)
                 .ask(CommandType.PUBLISH, channel, message)
                 .exceptionally(failure -> {
                     String reply = RedisErrors.reply(failure);
@@ -147,12 +147,12 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
         if (owner == null) {
             return CompletableFuture.failedFuture(topology.whyNoOwner());
         }
-        Node node = owner.node(Traffic.LIMITS);
-        RuntimeException problem = node.problem();
+        ServerLink link = owner.link(Traffic.LIMITS);
+        RuntimeException problem = link.problem();
         if (problem != null) {
             return CompletableFuture.failedFuture(problem);
         }
-        return node.ask(CommandType.valueOf(command), words).handle((reply, failure) -> {
+        return link.ask(CommandType.valueOf(command), words).handle((reply, failure) -> {
             if (failure != null) {
                 throw RedisErrors.translate(failure, command);
             }
@@ -169,7 +169,7 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
     @Override
     public Object connectionTo(String key) {
         Primary owner = topology.owner(slot(key));
-        return owner == null ? this : owner.node(Traffic.CACHE_READS).connectionId();
+        return owner == null ? this : owner.link(Traffic.CACHE_READS).connectionId();
     }
 
     @Override
@@ -185,9 +185,9 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
     @Override
     public List<NodeStatus> nodes() {
         return topology.serving().stream()
-                .map(node -> {
-                    RuntimeException problem = node.problem();
-                    return new NodeStatus(node.address().toString(), problem == null ? null : problem.getMessage());
+                .map(primary -> {
+                    RuntimeException problem = primary.problem();
+                    return new NodeStatus(primary.address().toString(), problem == null ? null : problem.getMessage());
                 })
                 .toList();
     }

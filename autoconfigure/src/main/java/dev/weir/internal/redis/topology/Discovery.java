@@ -4,11 +4,11 @@ import dev.weir.internal.async.Futures;
 import dev.weir.internal.redis.RedisUnavailableException;
 import dev.weir.internal.redis.RedisUnavailableException.Reason;
 import dev.weir.internal.redis.ScriptReply;
-import dev.weir.internal.redis.connection.Handshake;
-import dev.weir.internal.redis.connection.Node;
 import dev.weir.internal.redis.connection.RedisSetup;
 import dev.weir.internal.redis.connection.Request;
 import dev.weir.internal.redis.connection.ServerAddress;
+import dev.weir.internal.redis.connection.ServerCheck;
+import dev.weir.internal.redis.connection.ServerLink;
 import io.lettuce.core.protocol.CommandType;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -30,7 +30,7 @@ final class Discovery {
     private Discovery() {}
 
     /** Asks the sources, of which there is at least one. */
-    static CompletableFuture<List<Shard>> find(RedisSetup setup, List<Node> sources) {
+    static CompletableFuture<List<Shard>> find(RedisSetup setup, List<ServerLink> sources) {
         return switch (setup.mode()) {
             case STANDALONE ->
                 CompletableFuture.completedFuture(whole(setup.seeds().get(0)));
@@ -46,7 +46,7 @@ final class Discovery {
 
     /** Asks everyone, because a Sentinel that is cut off from the others goes on naming the old primary. */
     private static CompletableFuture<List<Shard>> newestClaim(
-            List<Node> sources, Function<Node, CompletableFuture<Claim>> question) {
+            List<ServerLink> sources, Function<ServerLink, CompletableFuture<Claim>> question) {
         List<CompletableFuture<Claim>> answers = sources.stream().map(question).toList();
         return Futures.all(answers)
                 .handle((all, failure) -> answers.stream()
@@ -57,16 +57,16 @@ final class Discovery {
                 .thenApply(claim -> whole(claim.primary));
     }
 
-    private static CompletableFuture<Claim> askForRole(Node node) {
-        return node.ask(CommandType.HELLO).thenApply(hello -> {
-            if (Handshake.isReplica(hello)) {
+    private static CompletableFuture<Claim> askForRole(ServerLink link) {
+        return link.ask(CommandType.HELLO).thenApply(hello -> {
+            if (ServerCheck.isReplica(hello)) {
                 throw new RedisUnavailableException("only replicas answer");
             }
-            return new Claim(node.address(), 0);
+            return new Claim(link.address(), 0);
         });
     }
 
-    private static CompletableFuture<Claim> askSentinel(Node sentinel, String name) {
+    private static CompletableFuture<Claim> askSentinel(ServerLink sentinel, String name) {
         // MASTER has the epoch, but keeps the old address until a failover has reconfigured every replica.
         CompletableFuture<Long> epoch = sentinel.ask(CommandType.SENTINEL, "MASTER", name)
                 .thenApply(fields -> Long.parseLong(Request.field(fields, "config-epoch")))
@@ -84,7 +84,7 @@ final class Discovery {
                 });
     }
 
-    private static CompletableFuture<List<Shard>> askCluster(Node source) {
+    private static CompletableFuture<List<Shard>> askCluster(ServerLink source) {
         return source.ask(CommandType.CLUSTER, "SLOTS").thenApply(ranges -> {
             List<Shard> shards = new ArrayList<>();
             for (Object range : ranges) {

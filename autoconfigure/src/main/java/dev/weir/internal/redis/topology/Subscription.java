@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A connection can answer {@code PING} and still get no messages. So the channel is up only once this node has heard
  * a probe of its own, and while it goes on hearing them. In between, any message shows that the connection lives, which
- * keeps many nodes from flooding one another with probes.
+ * keeps many nodes from flooding one another with probes. A probe is the line {@code probe <id>}. It is published every
+ * 5 s, and whenever nothing has been heard for 300 ms.
  */
 public final class Subscription {
     private static final Duration TICK = Duration.ofMillis(200);
@@ -34,7 +35,7 @@ public final class Subscription {
     /** With the quiet before a probe, this stays under the two seconds in which a dead channel must be noticed. */
     private static final Duration PROBE_TIMEOUT = Duration.ofMillis(1300);
 
-    /** A probe is one line. To a cache of any version, that is a message which invalidates nothing. */
+    /** A cache of any version reads a message's first line as its sender, so a probe invalidates nothing. */
     private static final String PROBE = "probe ";
 
     private final String channel;
@@ -45,13 +46,13 @@ public final class Subscription {
     private final Topology topology;
 
     private volatile boolean tried;
-    private @Nullable Link link;
+    private @Nullable Subscriber subscriber;
     private boolean connecting;
     private boolean up;
     private boolean refusalLogged;
     private int ticksToSkip;
 
-    private final class Link extends RedisPubSubAdapter<byte[], byte[]> {
+    private final class Subscriber extends RedisPubSubAdapter<byte[], byte[]> {
         final StatefulRedisPubSubConnection<byte[], byte[]> connection;
         final Primary primary;
         final String probe = PROBE + UUID.randomUUID();
@@ -60,7 +61,7 @@ public final class Subscription {
         long lastProved;
         boolean proving;
 
-        Link(StatefulRedisPubSubConnection<byte[], byte[]> connection, Primary primary) {
+        Subscriber(StatefulRedisPubSubConnection<byte[], byte[]> connection, Primary primary) {
             this.connection = connection;
             this.primary = primary;
         }
@@ -98,7 +99,7 @@ public final class Subscription {
     }
 
     private void tick() {
-        Link current = link;
+        Subscriber current = subscriber;
         if (current == null) {
             if (ticksToSkip > 0) {
                 ticksToSkip--;
@@ -128,7 +129,7 @@ public final class Subscription {
                 failed(refusal);
                 return;
             }
-            Link fresh = new Link(connection, primary);
+            Subscriber fresh = new Subscriber(connection, primary);
             connection.addListener(fresh);
             CompletableFuture<Void> subscribed =
                     connection.async().subscribe(Args.of(channel)).toCompletableFuture();
@@ -139,20 +140,20 @@ public final class Subscription {
                     return;
                 }
                 connecting = false;
-                link = fresh;
+                subscriber = fresh;
                 connector.onLoss(connection, () -> drop(fresh));
                 prove(fresh);
             });
         });
     }
 
-    private void prove(Link current) {
+    private void prove(Subscriber current) {
         current.proving = true;
         current.probeHeard = new CompletableFuture<>();
         monitor.when(deadlines.within(PROBE_TIMEOUT, current.probeHeard), (heard, failure) -> {
             current.proving = false;
             current.lastProved = deadlines.now();
-            if (!current.equals(link)) {
+            if (!current.equals(subscriber)) {
                 return;
             }
             if (failure != null) {
@@ -170,10 +171,10 @@ public final class Subscription {
         publishProbe(current);
     }
 
-    private void publishProbe(Link current) {
+    private void publishProbe(Subscriber current) {
         monitor.when(
                 current.primary.control().ask(CommandType.PUBLISH, channel, current.probe), (receivers, failure) -> {
-                    if (failure != null && RedisErrors.reply(failure) != null && !up && current.equals(link)) {
+                    if (failure != null && RedisErrors.reply(failure) != null && !up && current.equals(subscriber)) {
                         drop(current);
                         failed(failure);
                     }
@@ -199,9 +200,9 @@ public final class Subscription {
         }
     }
 
-    private void drop(Link broken) {
-        if (broken.equals(link)) {
-            link = null;
+    private void drop(Subscriber broken) {
+        if (broken.equals(subscriber)) {
+            subscriber = null;
             tried = true;
             Connector.discard(broken.connection);
             if (up) {

@@ -4,12 +4,12 @@ import static dev.weir.internal.redis.connection.Monitor.LOG;
 
 import dev.weir.internal.redis.RedisUnavailableException;
 import dev.weir.internal.redis.connection.Monitor;
-import dev.weir.internal.redis.connection.Node;
 import dev.weir.internal.redis.connection.Primary;
 import dev.weir.internal.redis.connection.RedisErrors;
 import dev.weir.internal.redis.connection.RedisSetup;
 import dev.weir.internal.redis.connection.RedisSetup.Mode;
 import dev.weir.internal.redis.connection.ServerAddress;
+import dev.weir.internal.redis.connection.ServerLink;
 import dev.weir.internal.redis.topology.Discovery.Shard;
 import io.lettuce.core.cluster.SlotHash;
 import java.time.Duration;
@@ -26,22 +26,27 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Knows the primary of each slot, and keeps that current by polling: four times as often while one is in trouble. */
+/**
+ * Knows the primary of each slot, and keeps that current by polling.
+ *
+ * <p>It asks the Sentinels every 200 ms. It asks a Cluster or static replicas every 800 ms, or every 200 ms while a
+ * primary is down. Every 800 ms it also has each connection send a {@code PING}.
+ */
 public final class Topology {
 
     private static final Duration TICK = Duration.ofMillis(200);
     private static final int TICKS_PER_CALM_POLL = 4;
     private static final int POLLS_BEFORE_GIVING_UP = 2;
 
-    private final Node.Factory factory;
+    private final ServerLink.Factory factory;
     private final Monitor monitor;
     private final RedisSetup setup;
     private final Runnable onRecovery;
     private final AtomicReferenceArray<Primary> owners;
-    /** The owners of slots, and nodes that a redirect has named since the last poll. */
+    /** The owners of slots, and servers that a redirect has named since the last poll. */
     private final Map<ServerAddress, Primary> primaries = new ConcurrentHashMap<>();
-    /** Nodes that are asked for the topology: Sentinels, static replicas, or a Cluster's seeds and replicas. */
-    private final Map<ServerAddress, Node> discoveryNodes = new ConcurrentHashMap<>();
+    /** The servers that are asked for the topology: Sentinels, static replicas, or a Cluster's seeds and replicas. */
+    private final Map<ServerAddress, ServerLink> discoveryLinks = new ConcurrentHashMap<>();
 
     private volatile List<Primary> serving = List.of();
     private volatile RedisUnavailableException whyNoOwner =
@@ -51,7 +56,7 @@ public final class Topology {
     private boolean polling;
     private long ticks;
 
-    public Topology(RedisSetup setup, Node.Factory factory, Monitor monitor, Runnable onRecovery) {
+    public Topology(RedisSetup setup, ServerLink.Factory factory, Monitor monitor, Runnable onRecovery) {
         this.setup = setup;
         this.factory = factory;
         this.monitor = monitor;
@@ -82,20 +87,20 @@ public final class Topology {
     /** Returns one of the serving primaries that are connected, at random, or null. */
     public @Nullable Primary anyConnected() {
         List<Primary> connected = serving.stream()
-                .filter(primary -> primary.nodes().allMatch(Node::isConnected))
+                .filter(primary -> primary.links().allMatch(ServerLink::isConnected))
                 .toList();
         return connected.isEmpty()
                 ? null
                 : connected.get(ThreadLocalRandom.current().nextInt(connected.size()));
     }
 
-    /** Whether start-up has waited enough, for better or worse. */
+    /** Whether start-up may go on: each server is connected, or two attempts at it have failed. */
     public boolean hasBeenTried() {
         List<Primary> known = serving;
         return known.isEmpty()
                 ? failedPolls >= POLLS_BEFORE_GIVING_UP
-                        && discoveryNodes.values().stream().allMatch(Node::hasBeenTried)
-                : known.stream().flatMap(Primary::nodes).allMatch(Node::hasBeenTried);
+                        && discoveryLinks.values().stream().allMatch(ServerLink::hasBeenTried)
+                : known.stream().flatMap(Primary::links).allMatch(ServerLink::hasBeenTried);
     }
 
     public Primary primary(ServerAddress address) {
@@ -110,14 +115,14 @@ public final class Topology {
     private void tick() {
         boolean due = ticks++ % TICKS_PER_CALM_POLL == 0;
         if (due) {
-            Stream.concat(primaries.values().stream().flatMap(Primary::nodes), discoveryNodes.values().stream())
-                    .forEach(Node::heartbeat);
+            Stream.concat(primaries.values().stream().flatMap(Primary::links), discoveryLinks.values().stream())
+                    .forEach(ServerLink::heartbeat);
         }
         // After a failover by command the old primary still answers, so only Sentinel can tell.
         if (due
                 || setup.mode() == Mode.SENTINEL
                 || serving.isEmpty()
-                || !serving.stream().flatMap(Primary::nodes).allMatch(Node::isConnected)) {
+                || !serving.stream().flatMap(Primary::links).allMatch(ServerLink::isConnected)) {
             poll();
         }
     }
@@ -130,10 +135,10 @@ public final class Topology {
         if (polling) {
             return;
         }
-        List<Node> sources = sources();
+        List<ServerLink> sources = sources();
         if (sources.isEmpty()) {
-            discoveryNodes.values().stream()
-                    .map(Node::problem)
+            discoveryLinks.values().stream()
+                    .map(ServerLink::problem)
                     .filter(problem -> problem != null)
                     .findFirst()
                     .ifPresent(this::pollFailed);
@@ -150,8 +155,8 @@ public final class Topology {
         });
     }
 
-    private List<Node> sources() {
-        List<Node> connected = setup.mode() == Mode.CLUSTER
+    private List<ServerLink> sources() {
+        List<ServerLink> connected = setup.mode() == Mode.CLUSTER
                 ? connected(serving.stream().map(Primary::control).toList())
                 : List.of();
         Set<ServerAddress> wanted = new LinkedHashSet<>();
@@ -159,15 +164,15 @@ public final class Topology {
             wanted.addAll(setup.seeds());
             shards.forEach(shard -> wanted.addAll(shard.replicas()));
         }
-        retireAllBut(wanted, discoveryNodes, Node::retire);
-        Node.Role role = setup.mode() == Mode.SENTINEL ? Node.Role.SENTINEL : Node.Role.DISCOVERY;
-        wanted.forEach(address -> discoveryNodes.computeIfAbsent(
+        retireAllBut(wanted, discoveryLinks, ServerLink::retire);
+        ServerLink.Role role = setup.mode() == Mode.SENTINEL ? ServerLink.Role.SENTINEL : ServerLink.Role.DISCOVERY;
+        wanted.forEach(address -> discoveryLinks.computeIfAbsent(
                 address, at -> factory.create(at, role, this::poll).start()));
-        return connected.isEmpty() ? connected(discoveryNodes.values()) : connected;
+        return connected.isEmpty() ? connected(discoveryLinks.values()) : connected;
     }
 
-    private static List<Node> connected(Collection<Node> nodes) {
-        return nodes.stream().filter(Node::isConnected).toList();
+    private static List<ServerLink> connected(Collection<ServerLink> links) {
+        return links.stream().filter(ServerLink::isConnected).toList();
     }
 
     private void pollFailed(RedisUnavailableException reason) {
@@ -200,7 +205,7 @@ public final class Topology {
         serving = now;
         failedPolls = 0;
         whyNoOwner = new RedisUnavailableException("No Redis primary serves this key's slot");
-        retireAllBut(addresses, primaries, primary -> primary.nodes().forEach(Node::retire));
+        retireAllBut(addresses, primaries, primary -> primary.links().forEach(ServerLink::retire));
     }
 
     private static <T> void retireAllBut(Set<ServerAddress> wanted, Map<ServerAddress, T> servers, Consumer<T> retire) {

@@ -10,7 +10,7 @@ import java.util.concurrent.CompletionException;
 import java.util.function.LongSupplier;
 
 /** Asks a server whether it is alive and, on a new connection, whether it is fit for Weir's calls. */
-public record Handshake(Deadlines deadlines, Sharding sharding) {
+public record ServerCheck(Deadlines deadlines, Sharding sharding) {
 
     /** Fails only on an outage: a server that denies this user the command is alive. */
     CompletableFuture<?> ping(StatefulRedisConnection<byte[], byte[]> on, LongSupplier lastAnswer) {

@@ -19,10 +19,14 @@ import org.jspecify.annotations.Nullable;
  *       breaker opens.
  *   <li><b>Connecting</b>, at first and after losing the connection. Requests wait for this one attempt. If it fails, or
  *       outlasts a call, the breaker opens.
- *   <li><b>Open.</b> Requests fail at once, while new connections are tried until one answers a PING in time.
+ *   <li><b>Open.</b> Requests fail at once, while a new connection is tried 200 ms after each failed attempt, until one
+ *       answers a PING in time.
  * </ul>
+ *
+ * <p>On a Cluster, an open breaker affects only the keys of its shard. A server that is slow, but answers within the
+ * timeout, opens none.
  */
-public final class Node {
+public final class ServerLink {
 
     /** Only a primary runs scripts. The others are only asked where the primaries are. */
     public enum Role {
@@ -31,7 +35,7 @@ public final class Node {
         SENTINEL
     }
 
-    /** Hears of a node's state, on the monitor. */
+    /** Hears of a link's state, on the monitor. */
     public interface Listener {
         /** Calls that failed may work again. */
         void onRecovery();
@@ -41,11 +45,9 @@ public final class Node {
     }
 
     public interface Factory {
-        Node create(ServerAddress address, Role role, Listener listener);
+        ServerLink create(ServerAddress address, Role role, Listener listener);
     }
 
-    private static final long NEAR_NANOS = 250_000;
-    private static final long SLOW_NANOS = 5_000_000;
     private static final int HEARTBEATS_PER_PROBE = 4;
     private static final Duration RETRY = Duration.ofMillis(200);
     private static final Duration RECONNECT = Duration.ofMillis(5);
@@ -55,8 +57,9 @@ public final class Node {
     private final Connector connector;
     private final Monitor monitor;
     private final Deadlines deadlines;
-    private final Handshake handshake;
+    private final ServerCheck checks;
     private final Listener listener;
+    private final Pace pace;
 
     /** Set while a PING checks on a timeout, so that many timeouts send only one. */
     private final AtomicBoolean suspected = new AtomicBoolean();
@@ -65,33 +68,34 @@ public final class Node {
     private volatile @Nullable RedisUnavailableException problem;
     private volatile CompletableFuture<@Nullable Void> connecting = new CompletableFuture<>();
     private volatile Object connectionId = new Object();
-    private volatile boolean wasNear;
-    private volatile boolean slow;
-    private volatile long lastAnswer;
+
+    /** Set by a failed call, so that the next good PING is reported as a recovery although no breaker opened. */
     private volatile boolean failedACall;
+
     private volatile int failedAttempts;
     private long heartbeats;
     private boolean pinging;
     private boolean retired;
 
-    public Node(
+    public ServerLink(
             ServerAddress address,
             Role role,
             Connector connector,
             Monitor monitor,
-            Handshake handshake,
+            ServerCheck checks,
             Listener listener) {
         this.address = address;
         this.role = role;
         this.connector = connector;
         this.monitor = monitor;
-        this.deadlines = handshake.deadlines();
-        this.handshake = handshake;
+        this.deadlines = checks.deadlines();
+        this.checks = checks;
         this.listener = listener;
+        this.pace = new Pace(deadlines);
     }
 
     /** Call it once, to begin connecting. */
-    public Node start() {
+    public ServerLink start() {
         monitor.execute(this::connect);
         return this;
     }
@@ -105,32 +109,8 @@ public final class Node {
         return problem;
     }
 
-    /** Whether round trips are short: one on this connection took under 250 µs, and the latest at most 5 ms. */
-    public boolean isNear() {
-        return wasNear && !slow;
-    }
-
-    /** Returns when the server last showed that it serves calls, on the clock of {@link Deadlines}. */
-    public long lastAnswer() {
-        return lastAnswer;
-    }
-
-    /**
-     * Records a script's round trip, for {@link #isNear} and {@link #lastAnswer}. A reply that took longer than the
-     * timeout does not count as an answer, or a server that is too slow would keep queued calls waiting. A large reply
-     * counts all the same, as its time went into the transfer.
-     *
-     * @param sentAt when the script was sent, on the clock of {@link Deadlines}
-     */
-    public void answered(long nanos, long sentAt, boolean large) {
-        if (nanos < NEAR_NANOS) {
-            wasNear = true;
-        }
-        slow = nanos > SLOW_NANOS;
-        long now = deadlines.now();
-        if (large || now - sentAt < deadlines.timeout().toNanos()) {
-            lastAnswer = now;
-        }
+    public Pace pace() {
+        return pace;
     }
 
     public boolean isConnected() {
@@ -172,8 +152,9 @@ public final class Node {
         RuntimeException open = problem;
         if (current == null) {
             request.completeExceptionally(open != null ? open : unavailable("the connection was lost"));
-        } else if (handshake.sharding().wouldMisroute(request.keys)) {
-            // Checked here, as the keys may have been chosen before the proxy was known. A Cluster would answer so.
+        } else if (checks.sharding().wouldMisroute(request.keys)) {
+            // The keys may have been chosen before the proxy was found. It would run the script on a shard that lacks
+            // some of them, so refuse it with the error that a Cluster gives.
             request.completeExceptionally(new RedisCommandExecutionException("CROSSSLOT Keys have several hash tags"));
         } else {
             request.sendOn(current, asking);
@@ -182,13 +163,12 @@ public final class Node {
 
     /** Sends a background request, with a deadline. */
     public CompletableFuture<List<Object>> ask(CommandType type, String... words) {
-        return deadlines.within(deadlines.timeout(), send(Request.of(type, words), false), this::lastAnswer);
+        return deadlines.within(deadlines.timeout(), send(Request.of(type, words), false), pace::lastAnswer);
     }
 
     /** Reacts to a failed call: reconnects if only that can help, and after a timeout checks the server with a PING. */
     public void failed(RedisUnavailableException failure) {
         failedACall = true;
-
         StatefulRedisConnection<byte[], byte[]> current = connection;
         if (current != null && RedisErrors.needsNewConnection(failure)) {
             monitor.execute(() -> lost(current));
@@ -204,7 +184,7 @@ public final class Node {
             return;
         }
         pinging = true;
-        monitor.when(handshake.ping(current, this::lastAnswer), (pong, failure) -> {
+        monitor.when(checks.ping(current, pace::lastAnswer), (pong, failure) -> {
             pinging = false;
             if (failure != null && current.isOpen() && suspected.compareAndSet(false, true)) {
                 confirm();
@@ -215,13 +195,14 @@ public final class Node {
         });
     }
 
+    /** A proxy can gain shards while a connection stays open, so it is probed again about every 3 s. */
     private void probeIfDue(StatefulRedisConnection<byte[], byte[]> current) {
         if (role == Role.PRIMARY
                 && ++heartbeats % HEARTBEATS_PER_PROBE == 0
-                && handshake.sharding().isInDoubt()) {
-            monitor.when(handshake.probeShards(current), (done, failure) -> {
+                && checks.sharding().isInDoubt()) {
+            monitor.when(checks.probeShards(current), (done, failure) -> {
                 if (RedisUnavailableException.hasReason(failure, Reason.SETTINGS)) {
-                    lost(current); // The next handshake opens the breaker, and logs why.
+                    lost(current); // The check of the next connection opens the breaker, and logs why.
                 }
             });
         }
@@ -244,7 +225,7 @@ public final class Node {
             }
             return;
         }
-        monitor.when(handshake.ping(current, this::lastAnswer), (pong, failure) -> {
+        monitor.when(checks.ping(current, pace::lastAnswer), (pong, failure) -> {
             suspected.set(false);
             if (failure == null) {
                 reportRecovery();
@@ -264,7 +245,7 @@ public final class Node {
                 retry(explain(refusal));
                 return;
             }
-            monitor.when(handshake.check(fresh, address, role == Role.PRIMARY), (fit, failure) -> {
+            monitor.when(checks.check(fresh, address, role == Role.PRIMARY), (fit, failure) -> {
                 if (failure == null && !retired) {
                     adopt(fresh);
                     return;
@@ -278,7 +259,7 @@ public final class Node {
     }
 
     private void adopt(StatefulRedisConnection<byte[], byte[]> fresh) {
-        wasNear = false;
+        pace.forgetDistance();
         connection = fresh;
         problem = null;
         connector.onLoss(fresh, () -> lost(fresh));
@@ -288,12 +269,14 @@ public final class Node {
 
     private void retry(RedisUnavailableException reason) {
         RedisUnavailableException earlier = problem;
-        // Start-up reads the problem after the second attempt. Keep a refused setting from the first, so that it stops.
+        // Start-up stops for a refused setting, but looks only after the second attempt. If that one merely timed
+        // out, it must not hide what the first was told.
         open(failedAttempts == 1 && earlier != null && earlier.reason() == Reason.SETTINGS ? earlier : reason);
         failedAttempts = Math.min(2, failedAttempts + 1);
         monitor.after(RETRY, this::connect);
     }
 
+    /** Connects once more before the breaker opens. Requests wait for that attempt. */
     private void lost(StatefulRedisConnection<byte[], byte[]> broken) {
         if (connection == broken) {
             connecting = new CompletableFuture<>();
@@ -318,7 +301,7 @@ public final class Node {
         }
     }
 
-    /** Closes the node for good. It first waits one timeout, so that calls in flight can get their replies. */
+    /** Closes the link for good. It first waits one timeout, so that calls in flight can get their replies. */
     public void retire() {
         monitor.after(problem == null ? deadlines.timeout() : Duration.ZERO, () -> {
             retired = true;
