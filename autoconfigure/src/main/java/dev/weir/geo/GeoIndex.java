@@ -8,12 +8,19 @@ import org.springframework.dao.DataAccessException;
 import org.springframework.data.geo.Distance;
 
 /**
- * Named members at positions on Earth, kept in Redis until they are removed. Thread-safe; every method blocks until
- * Redis answers. Weir implements this interface, and may add methods to it.
+ * Named members at positions on Earth, kept in Redis until they are removed. It is thread-safe. Weir implements this
+ * interface, and may add methods to it.
  *
- * <p>A member is any text of 1 to 1,024 bytes in UTF-8; another throws {@link IllegalArgumentException}. There is no
- * fallback: when Redis fails, a method throws a {@link DataAccessException}. When the index was written with another
- * shard count than the one configured, every method but {@link #clear()} throws {@link IllegalStateException}.
+ * <p>A member is any text of 1 to 1,024 bytes in UTF-8, such as an id. Another throws {@link IllegalArgumentException}.
+ * Redis treats the Earth as a sphere, so a distance can be off by about 0.5%. Searches need Redis 6.2.
+ *
+ * <p>Every method blocks until Redis answers, and has no fallback: when Redis fails, it throws a
+ * {@link DataAccessException}. It waits for a reply as long as {@code spring.data.redis.timeout} says, or 5 s if that
+ * is unset or at its default of 60 s.
+ *
+ * <p>The first write stores the index's shard count. If this application is set to another, every method but
+ * {@link #clear()} throws {@link IllegalStateException} and changes nothing. Each write checks the count, and reads
+ * check it once a second. {@link GeoIndexes} says how to choose and to change it.
  */
 public interface GeoIndex {
 
@@ -41,7 +48,7 @@ public interface GeoIndex {
     /** Where a member is, to within about half a metre of where it was put; empty if it is unknown. */
     Optional<Position> position(String member);
 
-    /** A member's standard 11-character geohash; empty if it is unknown. */
+    /** A member's standard 11-character geohash, such as {@code wx4gd94yjn0}; empty if it is unknown. */
     Optional<String> geohash(String member);
 
     /** The great-circle distance between two members, in kilometres to four places; empty if either is unknown. */

@@ -5,6 +5,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A point on Earth that Redis can index, in degrees. The factory's name says which coordinate comes first: Redis and
  * GeoJSON put longitude first, most map sites latitude.
+ *
+ * <p>Redis cannot index the poles. The exception for a coordinate that is out of range says so if the two look swapped.
  */
 public final class Position {
 

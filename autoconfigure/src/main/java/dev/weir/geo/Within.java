@@ -11,6 +11,8 @@ import org.springframework.data.geo.Metrics;
  * What a search returns: {@code Within.km(20).limit(3)} is the three nearest members within 20 km. Distances in the
  * result are in the radius's unit. Immutable. A radius that is negative, infinite or NaN throws
  * {@link IllegalArgumentException}.
+ *
+ * <p>Redis examines every member inside the radius whatever the limit, so keep the radius small.
  */
 public final class Within {
 

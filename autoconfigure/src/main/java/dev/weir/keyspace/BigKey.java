@@ -9,7 +9,9 @@ public interface BigKey {
     /** What {@code TYPE} says: {@code string}, {@code list}, {@code set}, {@code zset}, {@code hash} and so on. */
     String type();
 
-    /** The bytes of a string or the elements of a collection, as in {@code redis-cli --bigkeys}; 0 for a module's type. */
+    /**
+     * The bytes of a string or the elements of a collection, as in {@code redis-cli --bigkeys}; 0 for a module's type.
+     */
     long length();
 
     /** The memory that key and value use, by {@code MEMORY USAGE}, which estimates a large collection from samples. */

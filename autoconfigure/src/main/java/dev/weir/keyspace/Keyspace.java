@@ -17,9 +17,17 @@ import org.springframework.dao.DataAccessException;
  * }</pre>
  *
  * <p>A pattern is a Redis glob ({@code *}, {@code ?}, {@code [a-z]}, {@code \} to escape) over the whole name: Weir's
- * key prefix is not added. What exists from the start of a scan to its end is returned; what is added or removed
- * meanwhile may or may not be. Streams are lazy, block while they fetch, and need no closing. A Redis failure is thrown
- * from the stream as a {@link DataAccessException}. Text that is not UTF-8 comes back with {@code \xNN} escapes.
+ * key prefix is not added. What exists from the start of a scan to its end is returned. What is added or removed
+ * meanwhile may or may not be, and on a Cluster a key that moves to another shard can be missed. Text that is not UTF-8
+ * comes back with {@code \xNN} escapes.
+ *
+ * <p>Streams are lazy, block while they fetch, and need no closing. A Redis failure is thrown from the stream as a
+ * {@link DataAccessException}. A page may take as long as {@code spring.data.redis.timeout} says, or 5 s if that is
+ * unset or at its default of 60 s.
+ *
+ * <p>It uses the application's own Lettuce {@code RedisConnectionFactory} or, beside Jedis or Redisson, a connection of
+ * Weir's. It asks only primaries, whatever {@code spring.data.redis.lettuce.read-from} says. It connects on first use,
+ * and {@code weir.enabled=false} does not affect it. The {@code with} methods leave the bean as it was.
  */
 public interface Keyspace {
 
@@ -37,6 +45,7 @@ public interface Keyspace {
 
     /**
      * The {@code n} matching keys that use the most memory, largest first. Holds only those and one page in memory.
+     * A page costs three round trips. It needs {@code MEMORY USAGE}, which some hosted services disable.
      *
      * @throws IllegalArgumentException unless {@code n} is from 1 to 100,000
      */
@@ -63,8 +72,9 @@ public interface Keyspace {
     Keyspace withPause(Duration pause);
 
     /**
-     * A keyspace whose scans use constant memory, but may return an element more than once, as Redis does when a table
-     * shrinks. By default a scan remembers each name that it has returned, to drop such repeats.
+     * A keyspace whose scans may return an element more than once, as Redis does when a table shrinks. By default a
+     * scan drops such repeats by remembering its last 200,000 names, at about 100 bytes of heap each. That catches them
+     * all, unless a longer scan sees its table lose nearly all its elements at once.
      */
     Keyspace withRepeats();
 }

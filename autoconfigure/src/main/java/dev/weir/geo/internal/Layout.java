@@ -12,10 +12,11 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * prefix:g:name:shards   string       the shard count n, in decimal
- * prefix:g:name:i        sorted set   the members whose CRC-32, over UTF-8, is i modulo n
+ * prefix:g:name:i        sorted set   the members whose CRC-32, over UTF-8, is i modulo n, as GEOADD stores them
  * </pre>
  *
- * The keys have no hash tag, so that Cluster spreads them over its nodes.
+ * The name is in lower case, with only its letters and digits. The keys have no hash tag, so that Cluster spreads them
+ * over its nodes.
  */
 final class Layout {
 

@@ -209,7 +209,10 @@ public record AdvisedMethod(Class<?> type, Method method) {
                         || Hierarchy.has(method, "org.springframework.web.service.annotation.HttpExchange"));
     }
 
-    /** Returns whether the method makes a response that is written later, such as an {@code SseEmitter}, for a handler to return. */
+    /**
+     * Returns whether the method makes a response that is written later, such as an {@code SseEmitter}, for a handler
+     * to return.
+     */
     public boolean returnsStreamedResponse() {
         return whyEndIsUnseen() != null
                 && Hierarchy.names(valueType().toClass())
@@ -217,7 +220,10 @@ public record AdvisedMethod(Class<?> type, Method method) {
                                 || name.startsWith("org.springframework.http."));
     }
 
-    /** Returns whether it is a gRPC service's, and answers through a {@code StreamObserver}. It may do so long after it has returned. */
+    /**
+     * Returns whether it is a gRPC service's, and answers through a {@code StreamObserver}. It may do so long after it
+     * has returned.
+     */
     public boolean answersThroughObserver() {
         return observer() != null;
     }

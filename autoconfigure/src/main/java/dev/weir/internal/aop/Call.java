@@ -35,7 +35,9 @@ public record Call(
     /** What a path rule's {@code finalCost} sees, in the place of a result. */
     public record Response(int status, Map<String, String> headers) {}
 
-    /** Returns this call with {@code #result} or {@code #item}, taken out of any {@code Optional}, and {@code #error}. */
+    /**
+     * Returns this call with {@code #result} or {@code #item}, taken out of any {@code Optional}, and {@code #error}.
+     */
     public Call finished(@Nullable Object value, @Nullable Throwable thrown) {
         return new Call(arguments, caller, context, value instanceof Optional<?> o ? o.orElse(null) : value, thrown);
     }

@@ -15,7 +15,12 @@ import org.jspecify.annotations.Nullable;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
-/** What a call of a suspending function, or a collection of a {@code Flow}, has that a subscription has not. */
+/**
+ * The coroutine that runs one call of a suspending function, or one collection of a {@code Flow}.
+ *
+ * <p>Weir's advice treats such a call as a subscription. This adds the two things that a subscription lacks: the
+ * thread-locals of the caller's coroutine context, and a way to wait until cancelled work has stopped.
+ */
 final class CallCoroutine {
 
     private final CoroutineContext ofCaller;
@@ -50,12 +55,15 @@ final class CallCoroutine {
         };
     }
 
-    /** Returns what a subscription to the method's {@code Flow} needs. */
+    /** Returns the Reactor context from which {@link KotlinFlows} takes the coroutine context of the method's flow. */
     ContextView forFlow() {
         return Context.of(CoroutineContext.class, ofCaller.plus(watcher));
     }
 
-    /** Gives an executor's tasks the thread-locals of the caller's context, such as a tenant that a key or a scope reads. */
+    /**
+     * Gives an executor's tasks the thread-locals of the caller's context, such as a tenant that a key or a scope
+     * reads.
+     */
     Executor carry(Executor executor) {
         return task -> executor.execute(ofCaller.<Runnable>fold(
                 task,
@@ -73,8 +81,8 @@ final class CallCoroutine {
     }
 
     /**
-     * Completes when the cancelled method has really stopped. It may be in a blocking write, which its permit must still
-     * count and its invalidation must follow.
+     * Completes when the cancelled method has really stopped. It may be in a blocking write, which its permit must
+     * still count and its invalidation must follow.
      */
     CompletableFuture<?> stopped() {
         if (!(watcher.first.compareAndExchange(null, JobWatcher.TOO_LATE) instanceof Job job)) {
@@ -88,11 +96,16 @@ final class CallCoroutine {
         return stopped;
     }
 
-    /** Learns the job of the method's coroutine, which Spring starts and hands to nobody, just before that first runs. */
+    /**
+     * Finds the job of the method's coroutine, which Spring starts and does not return. Kotlin calls each
+     * {@link ThreadContextElement} with the coroutine's context before it runs, and the job is in there.
+     */
     private static final class JobWatcher extends AbstractCoroutineContextElement
             implements ThreadContextElement<Unit> {
+        /** The call was cancelled and has ended before its coroutine began, so the method must not start any more. */
         static final Object TOO_LATE = new Object();
 
+        /** The first job that was seen, which is the method's own, or {@link #TOO_LATE}. */
         final AtomicReference<@Nullable Object> first = new AtomicReference<>();
 
         /** Each has a key of its own, as a limit and a cache may both watch one call. */

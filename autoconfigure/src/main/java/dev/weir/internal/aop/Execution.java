@@ -42,7 +42,9 @@ public final class Execution {
     /** The values that go straight to the subscriber, once the method runs. */
     final CompletableFuture<Flux<Object>> elements = new CompletableFuture<>();
 
-    /** Whether {@link #elements} has the method's own end too, as the advice does not wait for it. */
+    /**
+     * Whether {@link #elements} also signals completion or an error. Otherwise that waits until the advice has ended.
+     */
     volatile boolean endsByItself;
 
     private UnaryOperator<Flux<Object>> watcher = UnaryOperator.identity();
@@ -91,7 +93,10 @@ public final class Execution {
         return executor.obtain();
     }
 
-    /** Runs an advice's steps on this thread if the call may block it. Otherwise its caller carries on on the executor. */
+    /**
+     * Runs an advice's steps. A call that may block runs them all on this thread. Any other gets a future that
+     * completes on the executor.
+     */
     public CompletableFuture<Result<Object>> drive(
             Function<Supplier<Executor>, CompletableFuture<Result<Object>>> steps) {
         if (kind.mayBlock()) {
@@ -172,7 +177,8 @@ public final class Execution {
             return Result.failed(new CancellationException()).toFuture();
         }
         if (kind.adapter() != null) {
-            // Inside a subscription, the thread-locals are those that Reactor propagates, and no others.
+            // A limit defers the method into the subscription, where Reactor restores the subscriber's thread-locals. A
+            // cache calls it now, while the caller's are still on this thread.
             Publisher<Object> values = passesThrough ? deferred(body) : publisher(body);
             return coroutine == null ? subscribe(values, more) : subscribe(coroutine, values, more);
         }
@@ -220,8 +226,8 @@ public final class Execution {
     }
 
     /**
-     * Runs the body for a subscriber. Reactor throws a fatal error, such as a {@code LinkageError}, in place of signalling it.
-     * After a hand-over nothing would catch that, and the call would never end.
+     * Runs the body for a subscriber. Reactor throws a fatal error, such as a {@code LinkageError}, in place of
+     * signalling it. After a hand-over nothing would catch that, and the call would never end.
      */
     private Flux<Object> deferred(Body body) {
         Flux<Object> values = Flux.defer(() -> publisher(body));
@@ -234,7 +240,10 @@ public final class Execution {
         });
     }
 
-    /** It is hidden, because Reactor's shortcut for {@code Mono.error} throws a fatal error where nothing catches it. */
+    /**
+     * Calls the body, and adapts what it returns. {@code hide()} turns off Reactor's shortcut for {@code Mono.error},
+     * which would throw a fatal error where nothing catches it, in place of signalling it.
+     */
     private Publisher<Object> publisher(Body body) {
         try {
             Object returned = body.run();

@@ -45,7 +45,9 @@ public final class Hierarchy {
                 .anyMatch(found -> annotations.stream().anyMatch(found::isPresent));
     }
 
-    /** Returns the method, then each that it overrides or implements, also where a base class does so for a subclass. */
+    /**
+     * Returns the method, then each that it overrides or implements, also where a base class does so for a subclass.
+     */
     static List<Method> declarations(Class<?> type, Method method) {
         Stream<Method> overridden = of(type).flatMap(Hierarchy::declaredMethods)
                 .filter(other -> other.getName().equals(method.getName())

@@ -26,8 +26,8 @@ public record ReturnAdapter(Callers callers, Continuations continuations) {
         ReturnKind returnKind();
 
         /**
-         * Whether the method's caller gets the method's own values, as with a limit. A reactive method then runs as part
-         * of the caller's subscription, and cancelling a returned future cancels the method's.
+         * Whether the method's caller gets the method's own values, as with a limit. A reactive method then runs as
+         * part of the caller's subscription, and cancelling a returned future cancels the method's.
          */
         boolean passesThrough();
 

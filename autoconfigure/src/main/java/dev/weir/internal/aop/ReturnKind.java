@@ -23,8 +23,8 @@ import reactor.core.publisher.Mono;
  *
  * @param adapter converts a reactive type to and from a {@code Publisher}; null for a plain value or a future
  * @param mayBlock whether the call has a thread to itself, which it must not leave: a plain or an {@code @Async} method
- * @param waitsForFuture whether this is the plain {@code Future} of an {@code @Async} method. It has no callbacks, so the
- *     call's thread waits for it, and it counts as a plain value
+ * @param waitsForFuture whether this is the plain {@code Future} of an {@code @Async} method. It has no callbacks, so
+ *     the call's thread waits for it, and it counts as a plain value
  * @param suspends whether this is a suspending Kotlin function, whose last argument is its continuation
  */
 public record ReturnKind(
@@ -53,7 +53,9 @@ public record ReturnKind(
                 : new ReturnKind(false, null, true, isAsync && type == Future.class, false);
     }
 
-    /** Inside Spring's proxy, a {@code suspend} function returns a {@code Mono}, or a {@code Flux} for a {@code Flow}. */
+    /**
+     * Inside Spring's proxy, a {@code suspend} function returns a {@code Mono}, or a {@code Flux} for a {@code Flow}.
+     */
     static ReturnKind ofSuspending(Class<?> result) {
         ReactiveAdapter adapter =
                 ReactiveAdapterRegistry.getSharedInstance().getAdapter(isFlow(result) ? Flux.class : Mono.class);

@@ -14,7 +14,7 @@ import org.springframework.util.function.SingletonSupplier;
  */
 public final class WeirAdvisor extends StaticMethodMatcherPointcutAdvisor {
 
-    /** Inside method security, which by default runs at 100 to 600. */
+    /** Inside method security, which by default runs at 100 to 600. Advice with a lower order runs before a limit. */
     public static final int LIMIT_ORDER = 1000;
 
     /** Inside limits, and outside transactions, which run last. */

@@ -26,8 +26,8 @@ import reactor.util.context.ContextView;
  * Runs users' code after an asynchronous step, so that it never runs on the thread that talks to Redis.
  *
  * <p>Weir's threads get the caller's request, locale and security context, the thread-locals that are registered with
- * Micrometer's context propagation, and whatever the application's {@link TaskDecorator} beans carry. They do not get its
- * transaction. A decorator's {@code Runnable} may run several times for one call, and on several threads at once.
+ * Micrometer's context propagation, and whatever the application's {@link TaskDecorator} beans carry. They do not get
+ * its transaction. A decorator's {@code Runnable} may run several times for one call, and on several threads at once.
  */
 public final class Continuations implements AutoCloseable {
 
@@ -69,8 +69,9 @@ public final class Continuations implements AutoCloseable {
     }
 
     /**
-     * Runs a step that may block: on this thread, unless that is an event loop. It then runs on a thread of Weir's, with
-     * the thread-locals that Reactor propagates from the context, and the future completes as after {@link #capture}.
+     * Runs a step that may block: on this thread, unless that is an event loop. It then runs on a thread of Weir's,
+     * with the thread-locals that Reactor propagates from the context, and the future completes as after
+     * {@link #capture}.
      */
     public <T> CompletableFuture<T> offEventLoop(ContextView context, Supplier<T> step) {
         if (!Threads.isEventLoop()) {
@@ -94,7 +95,10 @@ public final class Continuations implements AutoCloseable {
         });
     }
 
-    /** Gives the calling thread's context to a task that outlives its call. The request stays behind, as servers reuse it. */
+    /**
+     * Gives the calling thread's context to a task that outlives its call. The request stays behind, as servers reuse
+     * it.
+     */
     public Runnable detach(Runnable task) {
         Runnable carried = task;
         for (TaskDecorator carrier : carriers) {

@@ -53,8 +53,8 @@ public final class Futures {
     }
 
     /**
-     * Returns a future that completes as {@code source} does, but on the executor, so that users' callbacks never run on
-     * the thread that talks to Redis. Cancelling it cancels both. A future that is done already needs no executor.
+     * Returns a future that completes as {@code source} does, but on the executor, so that users' callbacks never run
+     * on the thread that talks to Redis. Cancelling it cancels both. A future that is done already needs no executor.
      */
     public static <T extends @Nullable Object> CompletableFuture<T> handOver(
             CompletableFuture<T> source, Supplier<Executor> executors) {

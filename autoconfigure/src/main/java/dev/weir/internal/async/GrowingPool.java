@@ -14,8 +14,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * Adds a thread whenever none is idle, and queues only once it has them all. The JDK's pool queues first, so users'
  * methods that wait for one another would starve the tasks that they wait for.
  *
- * <p>Waking a thread costs more than most tasks do, so only one is called at a time. It works until no task is left, and
- * calls the next thread before each task, in case that task blocks.
+ * <p>Waking a thread costs more than most tasks do, so only one is called at a time. It works until no task is left,
+ * and calls the next thread before each task, in case that task blocks.
  */
 final class GrowingPool implements Executor {
 

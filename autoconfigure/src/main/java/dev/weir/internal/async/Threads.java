@@ -12,12 +12,17 @@ public final class Threads {
 
     private Threads() {}
 
-    /** Whether this thread serves other work between calls: one of Reactor's non-blocking ones, or a Netty event loop. */
+    /**
+     * Whether this thread serves other work between calls: one of Reactor's non-blocking ones, or a Netty event loop.
+     */
     public static boolean isEventLoop() {
         return Schedulers.isInNonBlockingThread() || ThreadExecutorMap.currentExecutor() != null;
     }
 
-    /** Returns the event loop of Reactor Netty that this thread runs, to go back to it, or else Reactor's parallel scheduler. */
+    /**
+     * Returns the event loop of Reactor Netty that this thread runs, to go back to it, or else Reactor's parallel
+     * scheduler.
+     */
     public static Executor thisEventLoop() {
         Executor netty = ThreadExecutorMap.currentExecutor();
         return netty != null && Schedulers.isInNonBlockingThread()
@@ -35,8 +40,8 @@ public final class Threads {
     }
 
     /**
-     * Its threads inherit no {@link InheritableThreadLocal}. They serve all callers, and would otherwise keep the tenant
-     * or the user of whoever happened to start them.
+     * Its threads inherit no {@link InheritableThreadLocal}. They serve all callers, and would otherwise keep the
+     * tenant or the user of whoever happened to start them.
      */
     public static ThreadFactory daemons(String namePrefix) {
         AtomicInteger count = new AtomicInteger();

@@ -13,7 +13,7 @@ import java.util.function.LongSupplier;
  * would only spin. If it takes a whole time slice, other threads are busy with work of their own, and a parked thread
  * would have been woken ahead of them; if that keeps happening, all callers leave off yielding for a while.
  *
- * <p>A virtual thread does not yield, as it parks without the kernel.
+ * <p>A caller yields 16 times at most. A virtual thread does not yield, as it parks without the kernel.
  */
 public final class Yielding {
 

@@ -29,7 +29,7 @@ public final class Callers implements SmartInitializingSingleton {
         this.identities = identities;
     }
 
-    /** Not earlier, as a resolver may depend on a bean that calls limited methods while it is made. */
+    /** Fetches the resolvers only now, as one may depend on a bean that calls limited methods while it is created. */
     @Override
     public void afterSingletonsInstantiated() {
         List<CallerResolver> all = new ArrayList<>(resolverBeans.get());
@@ -53,7 +53,7 @@ public final class Callers implements SmartInitializingSingleton {
         return user == null ? null : withoutIdentity(null).with(user);
     }
 
-    /** As {@link #current}, for an expression that does not ask who has signed in. It may be part of signing in. */
+    /** As {@link #current}, for an expression that does not ask who has signed in. It may run during a login. */
     public @Nullable CallerView currentWithoutIdentity() {
         Caller caller = ofThisThread();
         return caller == null ? null : withoutIdentity(caller);
@@ -95,13 +95,15 @@ public final class Callers implements SmartInitializingSingleton {
         return caller != null ? view(caller) : resolved ? null : ofThread;
     }
 
-    /** Gives the caller with the user of a subscriber's security context, if it has one. That user wins over any other. */
+    /**
+     * Gives the caller with the user of a subscriber's security context, if it has one. That user wins over any other.
+     */
     public Mono<CallerView> identify(ContextView context, @Nullable CallerView caller) {
         CallerView known = withoutIdentity(caller);
         return readsIdentity ? identities.signedIn(context).map(known::with).defaultIfEmpty(known) : Mono.just(known);
     }
 
-    /** Call it on the caller's thread. */
+    /** Adds who has signed in. Call it on the caller's thread, which has the security context. */
     public CallerView view(Caller caller) {
         CallerView view = withoutIdentity(caller);
         if (!readsIdentity) {

@@ -19,7 +19,10 @@ import org.springframework.util.function.SingletonSupplier;
 import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
 
-/** Reads claims and roles from Spring Security's {@link Authentication}, with the application's role prefix and hierarchy. */
+/**
+ * Reads claims and roles from Spring Security's {@link Authentication}, with the application's role prefix and
+ * hierarchy.
+ */
 public final class SecurityIdentities implements Identities {
 
     private static final boolean HAS_OAUTH2 = Classpath.has("org.springframework.security.oauth2.core.ClaimAccessor");
@@ -43,8 +46,8 @@ public final class SecurityIdentities implements Identities {
     }
 
     /**
-     * Context propagation stores a thread's security context under the name of its class. The code that loads a reactive one
-     * may call limited or cached methods, which must not ask for it again.
+     * Context propagation stores a thread's security context under the name of its class. The code that loads a
+     * reactive one may call limited or cached methods, which must not ask for it again.
      */
     @Override
     public Mono<Principal> signedIn(ContextView context) {

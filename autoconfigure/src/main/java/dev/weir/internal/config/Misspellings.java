@@ -8,8 +8,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
 /**
- * Finds the settings of a limit or a cache whose name is misspelled, and which would silently do nothing. Code may open any
- * name at any time, so a name that is not used yet is a mistake only if it is nearly another.
+ * Finds the settings of a limit or a cache whose name is misspelled, and which would silently do nothing. Code may open
+ * any name at any time, so a name that is not used yet is a mistake only if it is nearly another: one letter off, or
+ * two in a name of ten letters. {@code enabled: true} beside its other settings marks a name as meant.
  */
 public final class Misspellings {
 
@@ -66,7 +67,10 @@ public final class Misspellings {
                 && isWithin(length >= LONG_ENOUGH_FOR_TWO_SLIPS ? 2 : 1, a, b);
     }
 
-    /** Leaves out digits and very short words, as {@code api-v1} and {@code api-v2}, or {@code sms-us} and {@code sms-uk}, are meant to differ. */
+    /**
+     * Leaves out digits and very short words, as {@code api-v1} and {@code api-v2}, or {@code sms-us} and
+     * {@code sms-uk}, are meant to differ.
+     */
     private static String stem(String name) {
         return Names.kebab(name).replaceAll("\\d", "").replaceAll("\\b[a-z]{1,2}\\b|-", "");
     }

@@ -62,7 +62,9 @@ public final class Names {
         return whyInvalid(name) == null ? canonical(name) : name;
     }
 
-    /** Returns the form in which properties name a cache. A variable cannot hold symbols, so they do not count there. */
+    /**
+     * Returns the form in which properties name a cache. A variable cannot hold symbols, so they do not count there.
+     */
     public static String ofProperty(String name) {
         return name.chars().allMatch(c -> c < 0x80) && !canonical(name).isEmpty() ? canonical(name) : name;
     }

@@ -21,7 +21,10 @@ import org.springframework.expression.TypeConverter;
 import org.springframework.expression.TypeLocator;
 import org.springframework.expression.TypedValue;
 
-/** The SpEL context of one call. All but its variables come from a shared context, which caches reflection. */
+/**
+ * The SpEL context of one call. All but its variables come from a shared context, which caches reflection. Spring's
+ * {@code MethodBasedEvaluationContext} would fill a map of variables and copy the resolvers on each call.
+ */
 record CallContext(EvaluationContext shared, Map<String, Integer> parameters, Set<String> boxed, Call call, Root root)
         implements EvaluationContext {
 

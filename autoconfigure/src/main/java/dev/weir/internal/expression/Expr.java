@@ -41,7 +41,7 @@ public record Expr(
         CALLER_ADDRESS,
         /** Who signed in: the name, a claim or a role. */
         CALLER_IDENTITY,
-        /** A bean or one of Spring Security's classes, whose use of the security context cannot be seen. */
+        /** A bean or one of Spring Security's classes. It may read the security context, which Weir cannot tell. */
         OTHER_CODE,
         /** Code that may block, or a value that comes later, such as a {@code Mono}'s. */
         WAITING,
@@ -72,7 +72,9 @@ public record Expr(
         return parameterIndex >= 0 ? call.arguments()[parameterIndex] : evaluator.apply(call);
     }
 
-    /** Returns this as an expression that gives the value of its {@code Mono} or future, and blocks until that has come. */
+    /**
+     * Returns this as an expression that gives the value of its {@code Mono} or future, and blocks until that has come.
+     */
     public Expr awaited() {
         if (!uses(Input.WAITING)) {
             return this;

@@ -182,7 +182,9 @@ final class ExpressionCheck {
         return UNKNOWN;
     }
 
-    /** Kotlin boxes a value class only in some places, such as where it is nullable. An expression sees it in one form. */
+    /**
+     * Kotlin boxes a value class only in some places, such as where it is nullable. An expression sees it in one form.
+     */
     private ResolvableType unboxed(String variable, ResolvableType declared) {
         if (!KotlinClasses.isValueClass(declared.toClass())) {
             return declared;

@@ -110,7 +110,10 @@ public final class Expressions {
         };
     }
 
-    /** A security context alone has no address or headers, and a null for them would give all callers one key. */
+    /**
+     * Returns null, so that the expression throws, where the caller lacks what it asks for. A security context alone
+     * has no address or headers, and a null for them would give all callers one key.
+     */
     private @Nullable CallerView find(Call call, boolean needsIdentity, boolean needsRequest) {
         CallerView caller = call.caller();
         if (caller == null) {

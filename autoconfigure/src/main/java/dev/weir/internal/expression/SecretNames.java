@@ -17,7 +17,7 @@ public final class SecretNames {
 
     private SecretNames() {}
 
-    /** A variable that is simply called {@code key} marks none. */
+    /** Looks at an expression's text. A variable that is simply called {@code key} does not count. */
     public static boolean areIn(@Nullable String expression) {
         return expression != null
                 && MARKS_A_SECRET
@@ -25,12 +25,12 @@ public final class SecretNames {
                         .find();
     }
 
-    /** Nor does a parameter that is called {@code key}, unless a request supplies it. */
+    /** Looks at the names of parameters. One that is called {@code key} counts only if a request supplies it. */
     public static boolean areIn(AdvisedMethod method, Collection<Integer> parameters) {
         return parameters.stream().flatMap(method::namesOf).anyMatch(MARKS_A_SECRET.asPredicate());
     }
 
-    /** Nor does a field that is called {@code key}, or one of an enum or of the JDK's. */
+    /** Looks at a class's fields, but not at one that is called {@code key}, nor at those of an enum or of the JDK. */
     public static boolean areIn(Class<?> type) {
         return Stream.<Class<?>>iterate(type, Objects::nonNull, Class::getSuperclass)
                 .filter(owner -> !owner.isEnum() && !owner.getName().startsWith("java."))

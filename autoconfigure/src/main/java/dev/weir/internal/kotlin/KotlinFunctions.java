@@ -15,7 +15,8 @@ import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 
 /**
- * Reads a Kotlin function back from the method that it is compiled to. It loads no class of Kotlin's, which is optional.
+ * Reads a Kotlin function back from the method that it is compiled to. It loads no class of Kotlin's, which is
+ * optional.
  *
  * <p>A {@code suspend} function has a last parameter, {@code Continuation<? super Result>}. Spring's proxy runs it as a
  * {@code Mono} in the caller's coroutine context, and that is all that an aspect sees.
@@ -31,7 +32,9 @@ public final class KotlinFunctions {
 
     private KotlinFunctions() {}
 
-    /** Kotlin adds a hash to the name of a function that has a value class, and its module to that of an internal one. */
+    /**
+     * Kotlin adds a hash to the name of a function that has a value class, and its module to that of an internal one.
+     */
     public static String sourceName(Method method) {
         return KotlinDetector.isKotlinType(method.getDeclaringClass()) && !Modifier.isStatic(method.getModifiers())
                 ? method.getName().replaceFirst("(-[\\w-]{7})?(\\$\\w+)?$", "")

@@ -17,8 +17,8 @@ import org.springframework.util.ReflectionUtils;
 import org.springframework.util.StringUtils;
 
 /**
- * Reads a Kotlin property whose type is a value class, as what that wraps. Its getter's name ends in a hash of the type.
- * A Kotlin {@code Duration} wraps bits that mean nothing by themselves, so it becomes Java's.
+ * Reads a Kotlin property whose type is a value class, as what that wraps. Its getter's name ends in a hash of the
+ * type. A Kotlin {@code Duration} wraps bits that mean nothing by themselves, so it becomes Java's.
  */
 public final class ValueClassGetters implements PropertyAccessor {
 

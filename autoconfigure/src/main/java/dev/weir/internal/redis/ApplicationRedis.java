@@ -81,7 +81,10 @@ public final class ApplicationRedis {
         return this.<T>atOnce(redis -> List.of(command.apply(redis))).get(0);
     }
 
-    /** Returns the ids of a Cluster's primaries, freshly learnt because by default Lettuce does not follow them; or none. */
+    /**
+     * Returns the ids of a Cluster's primaries, freshly learnt because by default Lettuce does not follow them; or
+     * none.
+     */
     public List<String> clusterPrimaries() {
         if (!(factory().getNativeClient() instanceof RedisClusterClient cluster)) {
             return List.of();

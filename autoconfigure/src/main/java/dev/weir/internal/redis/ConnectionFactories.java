@@ -48,8 +48,8 @@ public final class ConnectionFactories {
     }
 
     /**
-     * Gives {@link #NO_PASSWORD} to each user who has no password. Spring Data and Lettuce would drop the name, and stay
-     * logged in as {@code default}. A credentials factory of the application's own decides for itself.
+     * Gives {@link #NO_PASSWORD} to each user who has no password. Spring Data and Lettuce would drop the name, and
+     * stay logged in as {@code default}. A credentials factory of the application's own decides for itself.
      */
     public static void completeLogins(RedisConfiguration servers, LettuceClientConfiguration client) {
         if (servers instanceof RedisConfiguration.WithAuthentication login

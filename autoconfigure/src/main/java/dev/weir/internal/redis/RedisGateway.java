@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  * <p>A script runs at most once: nothing is buffered for a dead server, and nothing is sent again unless Redis said
  * that it did not run. Every future completes with a reply, a {@link RedisUnavailableException} or a {@link
  * RedisRejectedException}, at the latest once Redis has been silent for {@link #timeout()}. Time in which this JVM
- * could not read a reply does not count. Futures and listeners complete on the gateway's threads, which must never be blocked.
+ * could not read a reply does not count. Futures and listeners complete on the gateway's threads, which must never be
+ * blocked.
  *
  * <p>Two calls are ordered only if the second starts after the first has completed.
  */
@@ -58,8 +59,8 @@ public interface RedisGateway {
     CompletableFuture<?> publish(String channel, String message);
 
     /**
-     * Sends a reading command, for polling. Unlike a script it follows no redirect, opens no breaker and is not reported
-     * as a round trip.
+     * Sends a reading command, for polling. Unlike a script it follows no redirect, opens no breaker and is not
+     * reported as a round trip.
      *
      * @param words its key, and then its arguments
      * @return the reply as text, which is empty if Redis gave nil

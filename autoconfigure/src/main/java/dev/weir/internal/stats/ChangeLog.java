@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
 /**
- * Logs this node's changes, and keeps the latest. Operators' changes have a list of their own, and so has each action of
- * code, so that a flood of one kind pushes out no other.
+ * Logs this node's changes, and keeps the latest. Operators' changes have a list of their own, and so has each action
+ * of code, so that a flood of one kind pushes out no other.
  */
 public final class ChangeLog {
 

@@ -10,8 +10,9 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Stream;
 
 /**
- * Counts recent calls by key, in bounded memory. When it is full it forgets the lesser half, as the Space-Saving algorithm
- * does one key at a time. So neither a flood of one-off keys nor a long past hides a key that is frequent now.
+ * Counts recent calls by key, in bounded memory. When it is full it forgets the lesser half, as the Space-Saving
+ * algorithm does one key at a time. So neither a flood of one-off keys nor a long past hides a key that is frequent
+ * now.
  */
 public final class TopKeys {
 
@@ -47,8 +48,8 @@ public final class TopKeys {
     private long callsBeforeStep;
 
     /**
-     * Returns how many calls this one stands for, or 0 if it is not to be counted. The first calls of a step are all picked,
-     * later ones ever more rarely, and in the end none. So counting costs a busy node next to nothing.
+     * Returns how many calls this one stands for, or 0 if it is not to be counted. The first calls of a step are all
+     * picked, later ones ever more rarely, and in the end none. So counting costs a busy node next to nothing.
      */
     public int pick() {
         int skipped = mask;

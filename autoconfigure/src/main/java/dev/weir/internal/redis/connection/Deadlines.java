@@ -19,8 +19,8 @@ import java.util.function.LongSupplier;
  * <p>Time is that of a {@link ReplyClock}. All calls have the same timeout, so they fall due in
  * the order they came, and watching one costs an append to a queue.
  *
- * <p>Time spent behind other calls is not silence. So a call that is overdue is kept while its server goes on answering,
- * up to a bound, and fails one timeout after the last answer.
+ * <p>Time spent behind other calls is not silence. So a call that is overdue is kept while its server goes on
+ * answering, up to a bound, and fails one timeout after the last answer.
  */
 public final class Deadlines implements AutoCloseable {
 

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A server that runs scripts, with one {@link ServerLink} for limits and one for caches.
  *
- * <p>It logs an outage once for both, to {@code dev.weir.redis}: a warning when a breaker opens, or an error if a setting
- * such as the password was refused, and a line when both are closed again.
+ * <p>It logs an outage once for both, to {@code dev.weir.redis}: a warning when a breaker opens, or an error if a
+ * setting such as the password was refused, and a line when both are closed again.
  */
 public final class Primary implements ServerLink.Listener {
     private final ServerAddress address;
@@ -57,7 +57,9 @@ public final class Primary implements ServerLink.Listener {
         return first == null || (second != null && second.reason() == Reason.SETTINGS) ? second : first;
     }
 
-    /** Takes note of a call that was not served. Both links check their connection, as the fault is likely the server's. */
+    /**
+     * Takes note of a call that was not served. Both links check their connection, as the fault is likely the server's.
+     */
     public void failed(RedisUnavailableException failure) {
         limits.failed(failure);
         caches.failed(failure);

@@ -10,8 +10,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 
 /**
- * Tells a mistake from an outage. Mistakes are few and Redis words them, while each hosted service has its own words for
- * a passing failure. So a reply that is not known is an outage.
+ * Tells a mistake from an outage. There are three mistakes, for which a call throws with Redis's own message: a script
+ * error, a key of the wrong type, and a missing ACL right. Any other reply is an outage, as each hosted service has its
+ * own words for a passing failure.
  */
 public final class RedisErrors {
     // Searched for anywhere in the reply, because Redis 6.2 wraps an error that is raised inside a script.
@@ -63,7 +64,10 @@ public final class RedisErrors {
                 : new RedisRejectedException(refused(script, reply));
     }
 
-    /** Explains a failure to connect or to find the primaries. That is always an outage, but the settings may be its cause. */
+    /**
+     * Explains a failure to connect or to find the primaries. That is always an outage, but the settings may be its
+     * cause.
+     */
     public static RedisUnavailableException ofSetup(Throwable failure, String action) {
         String reply = reply(failure);
         boolean knownSetting = reply != null && !advice(reply).isEmpty();
@@ -81,7 +85,9 @@ public final class RedisErrors {
         return reply.contains("CROSSSLOT");
     }
 
-    /** Whether only a new connection can help: it logs in again, and looks up a host name that may have a new primary. */
+    /**
+     * Whether only a new connection can help: it logs in again, and looks up a host name that may have a new primary.
+     */
     static boolean needsNewConnection(RedisUnavailableException outage) {
         String reply = String.valueOf(outage.getMessage());
         return outage.reason() == Reason.ERROR_REPLY

@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
  * <ul>
  *   <li><b>Connected.</b> Requests are sent. A call that times out only prompts a fresh PING; if that fails too, the
  *       breaker opens.
- *   <li><b>Connecting</b>, at first and after losing the connection. Requests wait for this one attempt. If it fails, or
- *       outlasts a call, the breaker opens.
+ *   <li><b>Connecting</b>, at first and after losing the connection. Requests wait for this one attempt. If it fails,
+ *       or outlasts a call, the breaker opens.
  *   <li><b>Open.</b> Requests fail at once, while a new connection is tried 200 ms after each failed attempt, until one
  *       answers a PING in time.
  * </ul>
@@ -122,7 +122,9 @@ public final class ServerLink {
         return connectionId;
     }
 
-    /** Whether it is connected or has failed twice. Start-up waits for two attempts, as a cold JVM can fail the first. */
+    /**
+     * Whether it is connected or has failed twice. Start-up waits for two attempts, as a cold JVM can fail the first.
+     */
     public boolean hasBeenTried() {
         return isConnected() || failedAttempts >= 2;
     }

@@ -19,6 +19,10 @@ import java.util.stream.IntStream;
  *
  * <p>It stores a mark with a script whose keys span slots. A service that checks slots refuses that. Otherwise scripts
  * with other first keys look for the mark, and one that misses it has run on another shard.
+ *
+ * <p>The mark is the key <code>&lt;prefix&gt;:probe:{uuid}</code>. It is looked for by 24 scripts, and then deleted.
+ * Each new connection runs a probe. Behind a proxy, or a server that does not answer {@code HELLO}, it repeats that
+ * about every 3 s.
  */
 final class ShardProbe {
     private static final Script SCRIPT = Script.of(ShardProbe.class, "shard-probe.lua");

@@ -118,7 +118,9 @@ public final class Sharding {
         return behindProxy && !probed;
     }
 
-    /** Whether to probe now and then: no probe has had an answer, or a proxy can gain shards under an open connection. */
+    /**
+     * Whether to probe now and then: no probe has had an answer, or a proxy can gain shards under an open connection.
+     */
     boolean isInDoubt() {
         return !cluster && (behindProxy || !probed);
     }

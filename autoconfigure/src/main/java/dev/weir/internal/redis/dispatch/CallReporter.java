@@ -14,7 +14,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Tells the breakers, the meters and the log how calls went. */
+/**
+ * Tells the breakers, the meters and the log how calls went. A server that turns calls away and opens no breaker, as a
+ * full or overloaded one does, gets one warning a minute.
+ */
 public final class CallReporter {
 
     private static final long RECENT_NANOS = TimeUnit.SECONDS.toNanos(10);

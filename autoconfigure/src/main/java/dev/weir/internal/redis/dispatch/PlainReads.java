@@ -18,7 +18,9 @@ import java.util.concurrent.CompletableFuture;
 /** Sends reading commands without a script, which saves a lone caller the time that Redis takes to run one. */
 public record PlainReads(Topology topology, Sharding sharding, Deadlines deadlines, CallReporter reporter) {
 
-    /** Gives no replies where a script must ask instead. A proxy may send a plain read to a replica, so it gets none. */
+    /**
+     * Gives no replies where a script must ask instead. A proxy may send a plain read to a replica, so it gets none.
+     */
     @SuppressWarnings("FutureReturnValueIgnored")
     public CompletableFuture<List<List<Object>>> send(List<List<String>> commands) {
         Primary owner = topology.owner(sharding.slot(commands.get(0).get(1)));

@@ -35,7 +35,7 @@ public final class Router {
     private final Deadlines deadlines;
     private final CallReporter reporter;
 
-    /** Set for good once a script has been refused {@code TIME}. */
+    /** Set once Redis has refused a script's {@code TIME}. From then on, all scripts use {@code time-by-expiry.lua}. */
     private final AtomicBoolean withoutTime = new AtomicBoolean();
 
     public Router(Topology topology, Sharding sharding, Monitor monitor, Deadlines deadlines, CallReporter reporter) {
@@ -74,6 +74,12 @@ public final class Router {
         send(call, Objects.requireNonNullElse(topology.owner(call.slot), call.primary), false, false);
     }
 
+    /**
+     * Makes one attempt.
+     *
+     * @param inFull whether to send the script's text, and not its digest
+     * @param asking whether to send {@code ASKING} first, which a server needs for a slot that it is still importing
+     */
     @SuppressWarnings("FutureReturnValueIgnored")
     private void send(ScriptCall call, Primary to, boolean inFull, boolean asking) {
         if (call.isDone()) {
@@ -107,7 +113,9 @@ public final class Router {
                 : Request.script(call.script.byTime(), inFull, call.keys, call.args);
     }
 
-    /** Handles an error reply. Where it proves that the script did not run, and another try can work, it sends again. */
+    /**
+     * Handles an error reply. Where it proves that the script did not run, and another try can work, it sends again.
+     */
     private void refused(ScriptCall call, String error, Throwable failure) {
         boolean spansSlots = sharding.noticeIn(error, call.keys);
         if (error.startsWith("NOSCRIPT")) {
@@ -139,7 +147,8 @@ public final class Router {
         if (!ask) {
             topology.moved(call.slot, target);
         }
-        // ASKING holds for the next command only, so a retry after NOSCRIPT would be redirected. Send the text at once.
+        // After ASK, send the script's text. If the server lacked its digest, the retry would come without ASKING and
+        // be redirected back.
         Runnable follow = () -> send(call, target, ask, ask);
         if (++call.redirects > REDIRECTS_WITHOUT_PAUSE) {
             pause(call, follow);
@@ -148,6 +157,7 @@ public final class Router {
         }
     }
 
+    /** Waits before the next attempt, while a slot is between two servers. */
     private void pause(ScriptCall call, Runnable again) {
         call.markRetrying();
         monitor.after(PAUSE, again);

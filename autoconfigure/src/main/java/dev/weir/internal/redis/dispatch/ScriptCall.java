@@ -17,7 +17,9 @@ class ScriptCall extends CompletableFuture<List<Object>> {
     /** The server that it waits for, or was last sent to. */
     volatile Primary primary;
 
-    /** Whether it was sent as a round trip of its own. Only then is its timeout recorded as a latency. */
+    /**
+     * False while it is queued, and for a call inside a batch. A timeout counts as a round trip only if this is true.
+     */
     volatile boolean sent;
 
     int redirects;
@@ -45,12 +47,15 @@ class ScriptCall extends CompletableFuture<List<Object>> {
         this.reporter = reporter;
     }
 
-    /** Returns when its server last answered any call. A queued call times out only one timeout after that. */
+    /** Returns when its server last answered any call. The call does not time out until one timeout after that. */
     long lastAnswer() {
         return retrying ? Long.MIN_VALUE : primary.link(traffic).pace().lastAnswer();
     }
 
-    /** Stops the server's answers from extending its deadline. Otherwise each TRYAGAIN would, and it would retry on. */
+    /**
+     * Gives the call a fixed deadline. An answer normally extends it, and each TRYAGAIN or redirect is an answer, so
+     * the call would otherwise keep itself alive by retrying.
+     */
     void markRetrying() {
         retrying = true;
     }

@@ -15,11 +15,20 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A call leaves at once while its slot has fewer than {@link #MOST_IN_FLIGHT} round trips under way. Otherwise it
  * waits, and the next reply makes room for all who wait to leave together. With a single round trip in flight, a call
- * would wait for most of it and then for its own, which doubles the latency on a slow network. To a server that is near,
- * that wait is short, and one round trip at a time makes for larger batches and less work.
+ * would wait for most of it and then for its own, which doubles the latency on a slow network. To a server that is
+ * near, that wait is short, and one round trip at a time makes for larger batches and less work.
  *
- * <p>Redis runs all that a connection has sent before it turns to the next. So the work in a batch is bounded, and so is
- * the work in flight for all slots together. The rest waits here, where it delays no other client.
+ * <p>Redis runs all that a connection has sent before it turns to the next. So the work in a batch is bounded, and so
+ * is the work in flight for all slots together. The rest waits here, where it delays no other client.
+ *
+ * <ul>
+ *   <li>A batch has at most 128 calls and about 1 ms of work, which is 256 KB of arguments or 1,000 permits of sliding
+ *       logs. A larger call ends its batch.
+ *   <li>{@code call-many.lua} stops once it has read 1 MB, and the calls that are left go first in the next batch. One
+ *       value is never split.
+ *   <li>About 10 ms of work may be in flight.
+ *   <li>50,000 calls may wait, each for 20 timeouts at most. Past either bound a call fails as an overload.
+ * </ul>
  */
 public final class SendQueue {
     public static final int MOST_IN_FLIGHT = 3;

@@ -10,6 +10,12 @@ import java.util.List;
 /**
  * A shared script in the two forms in which it can learn Redis's time: by {@code TIME}, and without it. Both read one
  * clock, so nodes agree whichever they use.
+ *
+ * <p>The second form is for servers such as ElastiCache Serverless, and for a user without {@code +time}. It sets the
+ * key
+ * <code>&lt;prefix&gt;:time:{tag}</code> to expire at a known time, reads the life that is left, and deletes it. That
+ * is exact to the millisecond, and adds three commands to each round trip, two of them writes. While Redis is full, a
+ * node goes by its own clock. While a Cluster slot moves, its calls wait, as that key is on neither server.
  */
 record TimedScript(Script byTime, Script byExpiry) {
     private static final Script TIME = Script.of(TimedScript.class, "time.lua", "call-begin.lua");

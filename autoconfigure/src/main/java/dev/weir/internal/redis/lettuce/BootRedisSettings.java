@@ -69,7 +69,9 @@ public final class BootRedisSettings {
         return new RedisSetup(bean != null ? bean : servers(details), client(BootDetails.sslBundle(details), tlsUrl));
     }
 
-    /** Returns the bean that Boot would prefer to the details. It tries each kind of setup in turn, and the bean first. */
+    /**
+     * Returns the bean that Boot would prefer to the details. It tries each kind of setup in turn, and the bean first.
+     */
     private static @Nullable RedisConfiguration configurationBean(
             ConfigurableListableBeanFactory beans, DataRedisConnectionDetails details) {
         Class<?> detailed = addresses(details).getClass();
