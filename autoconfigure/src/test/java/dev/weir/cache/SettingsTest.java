@@ -21,7 +21,6 @@ import java.util.concurrent.Future;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
-import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import reactor.core.publisher.Flux;
 
@@ -35,7 +34,7 @@ class SettingsTest {
             return "";
         }
 
-        @Cached(name = "allThree", ttl = "3m", staleIfError = "1h")
+        @Cached(name = "allThree", key = "#id", ttl = "3m", staleIfError = "1h")
         public String second(int id) {
             return "";
         }
@@ -47,9 +46,6 @@ class SettingsTest {
 
         @Invalidates("all-three")
         public void change(int id) {}
-
-        @Invalidates("al-three")
-        public void misspelt(int id) {}
     }
 
     @SuppressWarnings("unused")
@@ -162,6 +158,9 @@ class SettingsTest {
             return Map.of();
         }
 
+        @Invalidates("sharde")
+        public void misspelt(int id) {}
+
         @Invalidates(key = "#id")
         public void nameless(int id) {}
 
@@ -173,7 +172,7 @@ class SettingsTest {
     }
 
     @Test
-    void propertiesBeatAnnotationsWhichBeatDefaults(CapturedOutput log) {
+    void propertiesBeatAnnotationsWhichBeatDefaults() {
         try (App app = App.on(TestRedis.single())
                 .with(Sound.class)
                 .properties("weir.caches.ALL_THREE.ttl=7m", "weir.defaults.cache.local-ttl=9s")
@@ -217,10 +216,7 @@ class SettingsTest {
                     .singleElement()
                     .asString()
                     .endsWith("Sound.change(int)");
-            assertThat(seen).hasSize(4).endsWith("later");
-            assertThat(log.getAll())
-                    .containsOnlyOnce("which no @Cached method has")
-                    .contains("'al-three'");
+            assertThat(seen).hasSize(3).endsWith("later");
 
             assertThatIllegalArgumentException()
                     .isThrownBy(() -> app.get(Caches.class).get("a*", String.class))
@@ -270,6 +266,7 @@ class SettingsTest {
                                 "eachOfOne\\(long\\): .*collection or array parameter",
                                 "eachWithoutMap\\(List\\): .*must return a Map",
                                 "eachWithKey\\(List\\): .*Remove key",
+                                "misspelt\\(int\\): .*'sharde', which nothing fills",
                                 "nameless\\(int\\): .*needs the name",
                                 "both\\(int\\): .*Keep one",
                                 "notSeveral\\(int\\): .*For one key, use key",

@@ -360,6 +360,21 @@ class WrongValuesTest {
             return "";
         }
 
+        @Cached("people")
+        public String name(long id) {
+            return "";
+        }
+
+        @Cached("people")
+        public String email(Long id) {
+            return "";
+        }
+
+        @Cached("products")
+        public Optional<String> soundVariant(long id) {
+            return Optional.empty();
+        }
+
         @Invalidates("products")
         public void save(Product product) {}
 
@@ -394,15 +409,31 @@ class WrongValuesTest {
         }
     }
 
+    @Cached(name = "shops", key = "#id")
+    static class NamedAsAClass {
+        public String street(long id) {
+            return "";
+        }
+
+        public Optional<String> city(long id) {
+            return Optional.empty();
+        }
+    }
+
+    @Cached(name = "depots", key = "{#root.methodName, #id}")
+    static class KeptApart extends NamedAsAClass {}
+
     @Test
     void keysThatCannotBeMeantStopStartUp() {
-        assertThatThrownBy(App.on(TestRedis.single()).with(Mistaken.class)::start)
+        assertThatThrownBy(App.on(TestRedis.single()).with(Mistaken.class, NamedAsAClass.class, KeptApart.class)::start)
                 .hasMessageContainingAll(
                         "neither has a key",
+                        "shares the cache 'people'",
+                        "shares the cache 'shops'",
                         "save(Product): @Invalidates has the key (Product), which can match no entry of 'products'",
                         "reprice(): @Invalidates has the key ()",
                         "saveCodes(List): @Invalidates has the key (String)",
                         "order(long): @Invalidates has the key (long)")
-                .hasMessageNotContaining("sound(");
+                .hasMessageNotContainingAny("sound", "depots");
     }
 }

@@ -16,6 +16,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import reactor.util.context.Context;
+import reactor.util.context.ContextView;
 
 /**
  * All that the cache does around one method: it guards the write, reads, and then invalidates.
@@ -76,7 +78,7 @@ public record CachePlan(
 
     private CompletableFuture<Result<Object>> run(Execution execution, Supplier<Executor> executor) {
         if (rules.isEmpty()) {
-            return proceed(execution, executor);
+            return proceed(execution, executor, Context.empty());
         }
         Call call = execution.call();
         List<InvalidationRule.Scopes> scopes = new ArrayList<>(rules.size());
@@ -84,14 +86,16 @@ public record CachePlan(
         List<InvalidationTarget> expected = new ArrayList<>();
         List<InvalidationTarget> possible = new ArrayList<>();
         for (int i = 0; i < rules.size(); i++) {
-            rules.get(i).predict(call, scopes.get(i), expected, possible);
+            rules.get(i).collect(call, scopes.get(i), false, expected, possible);
         }
         Write write = registry.writes().begin(execution.context());
         CompletableFuture<?> guarded = write.guard(expected, possible, returnKind.mayBlock(), returnKind.suspends());
+        Supplier<CompletableFuture<Result<Object>>> method =
+                () -> write.run(expected, execution.context(), inside -> proceed(execution, executor, inside));
         CompletableFuture<Result<Object>> ended = Result.catching(
                 guarded.isDone()
-                        ? Futures.start(() -> proceed(execution, executor))
-                        : guarded.thenComposeAsync(done -> proceed(execution, executor), executor.get()));
+                        ? Futures.start(method)
+                        : guarded.thenComposeAsync(done -> method.get(), executor.get()));
         if (ended.isDone()) {
             return invalidate(call, scopes, ended.join(), write);
         }
@@ -100,8 +104,9 @@ public record CachePlan(
                 .thenCompose(refusedOrNot -> invalidate(call, scopes, ended.join(), write));
     }
 
-    private CompletableFuture<Result<Object>> proceed(Execution execution, Supplier<Executor> executor) {
-        return cached != null ? cached.run(execution, executor) : execution.proceed();
+    private CompletableFuture<Result<Object>> proceed(
+            Execution execution, Supplier<Executor> executor, ContextView inside) {
+        return cached != null ? cached.run(execution, executor) : execution.run(execution::invoke, inside);
     }
 
     /** A rule that fails does not stop the others. Its exception goes to the caller, unless the method has one. */
@@ -111,11 +116,9 @@ public record CachePlan(
         List<InvalidationTarget> targets = new ArrayList<>();
         Result<Object> outcome = result;
         for (int i = 0; i < rules.size(); i++) {
-            try {
-                rules.get(i).collect(finished, scopes.get(i), result.error() == null, targets::add);
-            } catch (RuntimeException failure) {
-                outcome = withFailure(outcome, failure);
-            }
+            RuntimeException failure =
+                    rules.get(i).collect(finished, scopes.get(i), result.error() == null, targets, targets);
+            outcome = failure == null ? outcome : withFailure(outcome, failure);
         }
         Result<Object> soFar = outcome;
         write.invalidate(targets);

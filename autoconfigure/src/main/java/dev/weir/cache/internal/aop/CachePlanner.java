@@ -41,6 +41,7 @@ public final class CachePlanner implements Planner<CachePlan> {
     private final Expressions expressions;
     private final Declarations declarations;
     private final KeyChecks keyChecks;
+    private final SharedEntries sharedEntries = new SharedEntries();
 
     public CachePlanner(
             CacheRegistry registry,
@@ -148,8 +149,15 @@ public final class CachePlanner implements Planner<CachePlan> {
         if (each != null && key == null) {
             keyTypes.set(each.index(), EachParameter.elementType(keyTypes.get(each.index())));
         }
-        keyChecks.reads(advised, cache.name(), keyTypes, codec.shape(), problems);
+        keyChecks.reads(advised, cache.name(), keyTypes);
         MethodKey methodKey = MethodKey.of(advised, key, keys);
+        boolean byClass = advised.onMethod(Cached.class).isEmpty();
+        if (name != null) {
+            sharedEntries.check(
+                    new SharedEntries.Reader(
+                            advised, cache.name(), codec.shape(), methodKey, keyTypes, byClass, each != null),
+                    problems);
+        }
         if (SecretNames.areIn(key == null ? null : key.text()) || SecretNames.areIn(advised, methodKey.parameters())) {
             cache.uses().hideKeys();
         }

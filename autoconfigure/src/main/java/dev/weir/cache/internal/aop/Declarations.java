@@ -23,16 +23,12 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.format.annotation.DurationFormat;
 import org.springframework.format.datetime.standard.DurationFormatterUtils;
 
 /** Merges what the annotations of each name say, and notes where they disagree. */
 final class Declarations {
-
-    private static final Log LOG = LogFactory.getLog(Declarations.class);
 
     private record Source(AdvisedMethod method, String value) {}
 
@@ -118,15 +114,18 @@ final class Declarations {
             Declared declared = byName.get(Names.identity(cache.name()));
             CacheSettings properties = policies.settingsOf(cache.name());
             checkRefresh(cache, declared, properties, problems);
-            // Only a warning, because the injected API or another application may fill the cache.
             List<String> invalidating = cache.definition().invalidatingMethods();
-            if (declared == null
-                    && properties.equals(CacheSettings.UNSET)
+            // An application with no @Cached at all may well invalidate for another.
+            if (!byName.isEmpty()
+                    && declared == null
                     && !invalidating.isEmpty()
-                    && !isSpringName(cache.name())) {
-                LOG.warn(invalidating + " invalidates the cache '" + cache.name()
-                        + "', which no @Cached method has. Check the name; if it is right, give the cache any"
-                        + " weir.caches property to end this warning");
+                    && properties.equals(CacheSettings.UNSET)
+                    && !isSpringName(cache.name())
+                    && !Misspellings.isConstantIn(beanClasses, cache.name())) {
+                problems.add(
+                        invalidating.get(0),
+                        "@Invalidates names the cache '%1$s', which nothing fills. Check the name. If code or another application fills it, set weir.caches.%1$s.enabled=true"
+                                .formatted(cache.name()));
             }
         }
     }

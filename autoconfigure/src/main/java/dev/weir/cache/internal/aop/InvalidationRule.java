@@ -12,6 +12,7 @@ import dev.weir.internal.key.KeyEncoder;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -62,55 +63,56 @@ record InvalidationRule(
     }
 
     /**
-     * Tells, before the method runs, what it will invalidate.
+     * Works out what a call invalidates. A key or a tag that cannot be computed is covered by a clear.
      *
-     * @param possible gets the clears that cover a key or a tag which is not known yet
+     * @param hasResult false before the method, and if it threw. A condition that needs {@code #result} then holds
+     * @param exact gets what the annotation names
+     * @param clears gets the clears that cover the rest
+     * @return what an expression threw, or null. Before the method, one may need a property that is not set yet
      */
-    void predict(Call call, Scopes scopes, List<InvalidationTarget> expected, List<InvalidationTarget> possible) {
-        boolean failed = false;
+    @Nullable
+    RuntimeException collect(
+            Call call,
+            Scopes scopes,
+            boolean hasResult,
+            List<InvalidationTarget> exact,
+            List<InvalidationTarget> clears) {
+        Predicate<@Nullable Expr> unknown = expr -> !hasResult && needsResult(expr);
         try {
-            collect(call, scopes, false, expected::add);
-        } catch (RuntimeException needsWhatTheMethodSets) {
-            failed = true;
-        }
-        if (cache != null && (key != null || each != null) && (failed || needsResult(key) || needsResult(each))) {
-            scopes.ofCache().forEach(scope -> possible.addAll(cache.allEntries(scope)));
-        }
-        for (Expr tag : tags.expressions()) {
-            if (failed || needsResult(tag)) {
-                possible.addAll(registry.allTagged());
+            if (condition == null || unknown.test(condition) || condition.test(call)) {
+                for (String tag : tags.of(call, hasResult)) {
+                    scopes.ofTags().forEach(scope -> exact.add(registry.tag(scope, tag)));
+                }
+                collectEntries(call, scopes, unknown, exact);
+                cover(
+                        scopes,
+                        unknown.test(key) || unknown.test(each),
+                        tags.expressions().stream().anyMatch(unknown),
+                        clears);
             }
+            return null;
+        } catch (RuntimeException failure) {
+            cover(scopes, true, !tags.expressions().isEmpty(), clears);
+            return failure;
         }
     }
 
-    private static boolean needsResult(@Nullable Expr expr) {
-        return expr != null && expr.uses(Expr.Input.RESULT);
-    }
-
-    /** @param hasResult false if the method threw or has not completed; what needs {@code #result} is then left out */
-    void collect(Call call, Scopes scopes, boolean hasResult, Consumer<InvalidationTarget> targets) {
-        if (condition != null && (hasResult || !condition.uses(Expr.Input.RESULT)) && !condition.test(call)) {
-            return;
-        }
-
-        for (String tag : tags.of(call, hasResult)) {
-            scopes.ofTags().forEach(scope -> targets.accept(registry.tag(scope, tag)));
-        }
+    private void collectEntries(
+            Call call, Scopes scopes, Predicate<@Nullable Expr> unknown, List<InvalidationTarget> targets) {
         if (cache == null) {
             return;
         }
         Consumer<@Nullable Object> entry = value -> scopes.ofCache()
-                .forEach(scope ->
-                        cache.entries(scope, CacheKey.of(value, scope, keys)).forEach(targets));
+                .forEach(scope -> targets.addAll(cache.entries(scope, CacheKey.of(value, scope, keys))));
         if (all) {
-            scopes.ofCache().forEach(scope -> cache.allEntries(scope).forEach(targets));
+            scopes.ofCache().forEach(scope -> targets.addAll(cache.allEntries(scope)));
         } else if (key == null && each == null && tags.expressions().isEmpty()) {
             entry.accept(KeyEncoder.ofArguments(call.arguments()));
         }
-        if (key != null && (hasResult || !key.uses(Expr.Input.RESULT))) {
+        if (key != null && !unknown.test(key)) {
             entry.accept(key.value(call));
         }
-        if (each != null && (hasResult || !each.uses(Expr.Input.RESULT))) {
+        if (each != null && !unknown.test(each)) {
             Object several = each.value(call);
             Iterable<?> elements = several == null ? List.of() : EachParameter.elements(several);
             if (elements == null) {
@@ -118,5 +120,18 @@ record InvalidationRule(
             }
             elements.forEach(entry);
         }
+    }
+
+    private void cover(Scopes scopes, boolean anyKey, boolean anyTag, List<InvalidationTarget> clears) {
+        if (cache != null && anyKey) {
+            scopes.ofCache().forEach(scope -> clears.addAll(cache.allEntries(scope)));
+        }
+        if (anyTag) {
+            clears.addAll(registry.allTagged());
+        }
+    }
+
+    private static boolean needsResult(@Nullable Expr expr) {
+        return expr != null && expr.uses(Expr.Input.RESULT);
     }
 }

@@ -25,14 +25,11 @@ import org.springframework.core.ResolvableType;
 import org.springframework.data.domain.Pageable;
 import org.springframework.util.ClassUtils;
 
-/**
- * Finds the keys that cannot be meant as they are declared: an invalidation that can match no entry, or one entry for
- * two methods.
- */
+/** Finds the invalidations whose key, by its declared type, can match no entry of their cache. */
 final class KeyChecks {
 
     /** A key's declared type or, for an argument list, those of its parts. */
-    private record Declared(AdvisedMethod method, String cache, List<ResolvableType> types) {
+    private record KeyUse(AdvisedMethod method, String cache, List<ResolvableType> types) {
 
         String describe() {
             return types.stream()
@@ -61,9 +58,8 @@ final class KeyChecks {
             List.of(Pageable.class));
 
     private final KeyEncoder keys;
-    private final Map<String, List<Declared>> readers = new HashMap<>();
-    private final List<Declared> invalidations = new ArrayList<>();
-    private final Map<List<String>, AdvisedMethod> keyless = new HashMap<>();
+    private final Map<String, List<KeyUse>> readers = new HashMap<>();
+    private final List<KeyUse> invalidations = new ArrayList<>();
 
     KeyChecks(KeyEncoder keys) {
         this.keys = keys;
@@ -75,27 +71,18 @@ final class KeyChecks {
                 .toList();
     }
 
-    /** Methods whose values have different shapes never share an entry. */
-    void reads(AdvisedMethod advised, String cache, List<ResolvableType> key, String shape, Problems problems) {
-        readers.computeIfAbsent(cache, first -> new ArrayList<>()).add(new Declared(advised, cache, key));
-        AdvisedMethod other = key.isEmpty() ? keyless.putIfAbsent(List.of(cache, shape), advised) : null;
-        if (other != null && !other.toString().equals(advised.toString())) {
-            problems.add(
-                    advised,
-                    "it shares the cache '" + cache + "' with " + other
-                            + ", and neither has a key, so each would return"
-                            + " the other's value. Give each key = \"#root.methodName\", or a name of its own");
-        }
+    void reads(AdvisedMethod advised, String cache, List<ResolvableType> key) {
+        readers.computeIfAbsent(cache, first -> new ArrayList<>()).add(new KeyUse(advised, cache, key));
     }
 
     void invalidates(AdvisedMethod advised, String cache, List<ResolvableType> key) {
-        invalidations.add(new Declared(advised, cache, key));
+        invalidations.add(new KeyUse(advised, cache, key));
     }
 
     /** @param hasOtherKeys whether code or Spring's annotations may store into a cache too */
     void finish(Predicate<String> hasOtherKeys, Problems problems) {
-        for (Declared invalidation : invalidations) {
-            List<Declared> cached = readers.getOrDefault(invalidation.cache(), List.of());
+        for (KeyUse invalidation : invalidations) {
+            List<KeyUse> cached = readers.getOrDefault(invalidation.cache(), List.of());
             if (!cached.isEmpty()
                     && cached.stream().noneMatch(reader -> mayMatch(reader.types(), invalidation.types()))
                     && !hasOtherKeys.test(invalidation.cache())) {

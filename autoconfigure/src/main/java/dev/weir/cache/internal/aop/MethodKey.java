@@ -34,6 +34,11 @@ record MethodKey(
         return new MethodKey(expression, parameters, ValueClassParameters.labelOf(advised.method(), parameters), keys);
     }
 
+    /** Whether the method's name is a part of it, as with {@code #root.methodName}. */
+    boolean namesMethod() {
+        return expression != null && expression.text().matches(".*(?<!#)\\bmethod(Name)?\\b.*");
+    }
+
     @Nullable
     Object of(Call call) {
         return labelled(expression != null ? expression.value(call) : KeyEncoder.ofArguments(call.arguments()));

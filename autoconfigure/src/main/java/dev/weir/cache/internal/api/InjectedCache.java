@@ -2,8 +2,10 @@ package dev.weir.cache.internal.api;
 
 import dev.weir.cache.Cache;
 import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.core.Peek;
 import dev.weir.cache.internal.core.TypedCache;
 import dev.weir.cache.internal.local.LocalKey;
+import dev.weir.cache.internal.local.RecentMisses;
 import dev.weir.cache.internal.local.Terms;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.Scope;
@@ -19,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
 /** The {@link Cache} that users inject. It waits for the core, whose steps run on the caller's thread. */
-record InjectedCache<V>(NamedCache named, TypedCache<V> cache) implements Cache<V> {
+record InjectedCache<V>(NamedCache named, TypedCache<V> cache, RecentMisses misses) implements Cache<V> {
 
     private static final Terms LOADING = Terms.of("code", true);
 
@@ -31,6 +33,7 @@ record InjectedCache<V>(NamedCache named, TypedCache<V> cache) implements Cache<
         LocalKey<V> localKey = key(key, LOADING);
         Result<V> result = cache.getLocal(localKey);
         if (result == null) {
+            misses.take(localKey);
             result = CallerThread.run(thread ->
                     cache.get(localKey, () -> Result.<V>call(loader::get).toFuture(), thread));
         }
@@ -46,9 +49,13 @@ record InjectedCache<V>(NamedCache named, TypedCache<V> cache) implements Cache<
             return Optional.empty();
         }
         LocalKey<V> localKey = key(key, Terms.ANY);
-        return Optional.ofNullable(
-                        CallerThread.run(thread -> cache.peek(localKey, thread)).hit())
-                .map(Result::value);
+        Peek<V> peek = CallerThread.run(thread -> cache.peek(localKey, thread));
+        if (peek.missedNanos() != null) {
+            misses.remember(localKey, peek.missedNanos());
+        } else {
+            misses.take(localKey);
+        }
+        return Optional.ofNullable(peek.hit()).map(Result::value);
     }
 
     @Override
@@ -58,16 +65,18 @@ record InjectedCache<V>(NamedCache named, TypedCache<V> cache) implements Cache<
         if (!elsewhere.isEmpty()) {
             CallerThread.await(cache.writes().invalidate(elsewhere));
         }
-        CallerThread.await(cache.putByHand(localKey, value, null));
+        CallerThread.await(cache.putByHand(localKey, value, misses.take(localKey)));
     }
 
     @Override
     public void invalidate(@Nullable Object key) {
+        scopes().forEach(scope -> misses.take(cache.key(scope, key, List.of(), Terms.ANY)));
         CallerThread.await(cache.writes().invalidate(entries(key, scope -> true)));
     }
 
     @Override
     public void invalidateAll() {
+        misses.forget(key -> key.owner().equals(cache));
         CallerThread.await(cache.writes()
                 .invalidate(scopes().flatMap(scope -> cache.allEntries(scope).stream())
                         .toList()));

@@ -5,6 +5,7 @@ import dev.weir.cache.Cache;
 import dev.weir.cache.Caches;
 import dev.weir.cache.internal.codec.json.ValueCodecs;
 import dev.weir.cache.internal.core.CacheRegistry;
+import dev.weir.cache.internal.local.RecentMisses;
 import dev.weir.cache.internal.model.CachePolicies;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.internal.aop.Call;
@@ -29,6 +30,7 @@ public final class InjectedCaches implements Caches {
     private final CachePolicies policies;
     private final ValueCodecs codecs;
     private final KeyEncoder keys;
+    private final RecentMisses misses = new RecentMisses();
     private final Map<Handle, Cache<?>> handles =
             Caffeine.newBuilder().maximumSize(10_000).<Handle, Cache<?>>build().asMap();
 
@@ -64,6 +66,7 @@ public final class InjectedCaches implements Caches {
 
     @Override
     public void invalidateAll() {
+        misses.forget(key -> true);
         invalidate(registry.everything());
     }
 
@@ -92,6 +95,6 @@ public final class InjectedCaches implements Caches {
         }
         policies.problems().throwIfAny();
         return new InjectedCache<>(
-                registry.declare(name), registry.open(name, codecs.of(ResolvableType.forType(type)), true));
+                registry.declare(name), registry.open(name, codecs.of(ResolvableType.forType(type)), true), misses);
     }
 }

@@ -1,6 +1,7 @@
 package dev.weir.cache.internal.tx;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.weir.internal.Classpath;
 import jakarta.persistence.EntityManager;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -16,7 +17,6 @@ import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.orm.jpa.AbstractEntityManagerFactoryBean;
 import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.orm.jpa.EntityManagerProxy;
-import org.springframework.util.ClassUtils;
 
 /**
  * An {@code EntityManager} that is bound to this thread, as by open-in-view. A load may get its entities in place of the
@@ -24,8 +24,7 @@ import org.springframework.util.ClassUtils;
  */
 final class BoundEntityManager {
 
-    private static final boolean HIBERNATE =
-            ClassUtils.isPresent("org.hibernate.Session", BoundEntityManager.class.getClassLoader());
+    private static final boolean HIBERNATE = Classpath.has("org.hibernate.Session");
 
     /** For each open one, a {@link System#nanoTime()} at which it was still empty. */
     private static final Map<EntityManager, Long> EMPTY_AT = Caffeine.newBuilder()

@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.tx;
 
+import static org.springframework.transaction.support.TransactionSynchronizationManager.getSynchronizations;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.isActualTransactionActive;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.isCurrentTransactionReadOnly;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.isSynchronizationActive;
@@ -8,6 +9,7 @@ import static org.springframework.transaction.support.TransactionSynchronization
 import dev.weir.internal.async.CallerThread;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.support.TransactionSynchronization;
+import reactor.util.context.Context;
 
 /** Follows the transactions that are bound to a thread. Spring Data brings spring-tx. */
 final class ThreadTransactions {
@@ -110,6 +112,13 @@ final class ThreadTransactions {
         @Override
         public void afterCommit() {
             CallerThread.await(transaction.afterCommit());
+            // A write around the transaction ends only after the other callbacks, which may tell others to read.
+            RunningWrite around = RunningWrite.around(Context.empty());
+            if (around != null
+                    && isSynchronizationActive()
+                    && getSynchronizations().size() > 1) {
+                CallerThread.await(around.invalidateEarly());
+            }
         }
 
         @Override

@@ -1,9 +1,11 @@
 package dev.weir.cache.internal.tx;
 
+import dev.weir.internal.Classpath;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
@@ -12,8 +14,8 @@ import org.springframework.transaction.ReactiveTransaction;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.jta.JtaTransactionManager;
+import org.springframework.transaction.support.ResourceHolder;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
-import org.springframework.util.ClassUtils;
 import reactor.util.context.ContextView;
 
 /**
@@ -22,9 +24,14 @@ import reactor.util.context.ContextView;
  */
 public final class TransactionTracker implements BeanPostProcessor, PriorityOrdered {
 
-    static final boolean JPA = ClassUtils.isPresent(
-                    "org.springframework.orm.jpa.EntityManagerHolder", TransactionTracker.class.getClassLoader())
-            && ClassUtils.isPresent("jakarta.persistence.EntityManager", TransactionTracker.class.getClassLoader());
+    private static final boolean JPA =
+            Classpath.has("org.springframework.orm.jpa.EntityManagerHolder", "jakarta.persistence.EntityManager");
+
+    private static final List<String> NO_DATABASE = List.of(
+            "org.springframework.jms.",
+            "org.springframework.amqp.",
+            "org.springframework.kafka.",
+            "org.springframework.data.redis.");
 
     private static final TransactionExecutionListener LISTENER = new Listener();
 
@@ -68,6 +75,14 @@ public final class TransactionTracker implements BeanPostProcessor, PriorityOrde
                         .map(BoundEntityManager::in)
                         .filter(Objects::nonNull)
                         .toList();
+    }
+
+    /** Returns the class names of the connections and sessions that are bound to this thread and may read a database. */
+    static Stream<String> databaseResources() {
+        return TransactionSynchronizationManager.getResourceMap().values().stream()
+                .filter(ResourceHolder.class::isInstance)
+                .map(resource -> resource.getClass().getName())
+                .filter(name -> NO_DATABASE.stream().noneMatch(name::startsWith));
     }
 
     private static final class Listener implements TransactionExecutionListener {

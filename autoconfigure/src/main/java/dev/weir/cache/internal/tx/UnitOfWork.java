@@ -13,8 +13,6 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.transaction.support.ResourceHolder;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** The transaction and the {@code EntityManager}s that one call runs in. What it reads may be as old as they are. */
 public final class UnitOfWork {
@@ -24,6 +22,7 @@ public final class UnitOfWork {
 
     private final Changes.Parts parts;
     private final @Nullable Transaction transaction;
+    private final @Nullable RunningWrite write;
     private final List<JdbcTransaction> connections;
     private final List<BoundEntityManager> entityManagers;
     private final Thread thread = Thread.currentThread();
@@ -34,12 +33,14 @@ public final class UnitOfWork {
     UnitOfWork(
             Changes.Parts parts,
             @Nullable Transaction transaction,
+            @Nullable RunningWrite write,
             List<JdbcTransaction> connections,
             List<BoundEntityManager> entityManagers,
             long beganNanos,
             boolean holdsConnection) {
         this.parts = parts;
         this.transaction = transaction;
+        this.write = write;
         this.connections = connections;
         this.entityManagers = entityManagers;
         this.beganNanos = beganNanos;
@@ -84,6 +85,11 @@ public final class UnitOfWork {
                         && (connections.stream().anyMatch(each -> each.hasChanged(address)) || mayFlushEdits()));
     }
 
+    /** Whether it is made inside a method that is going to invalidate the entry. A caller that can load must do so. */
+    public boolean isInsideWriteOf(EntryAddress address) {
+        return write != null && write.reaches(address);
+    }
+
     /** An edit to an entity is a write that no SQL has shown yet, and a query would flush it first. */
     private boolean mayFlushEdits() {
         return flushesEntities()
@@ -96,12 +102,11 @@ public final class UnitOfWork {
         if (!isOlderThanCall() || !thread.equals(Thread.currentThread())) {
             return false;
         }
-        long sessions = TransactionSynchronizationManager.getResourceMap().values().stream()
-                .filter(resource -> resource instanceof ResourceHolder
-                        && !resource.getClass().getSimpleName().equals("ConnectionHolder"))
-                .count();
         // Nothing is known of a transaction that the application manages by hand.
-        return sessions > entityManagers.size()
+        return TransactionTracker.databaseResources()
+                                .filter(name -> !name.endsWith(".ConnectionHolder"))
+                                .count()
+                        > entityManagers.size()
                 || entityManagers.stream().anyMatch(BoundEntityManager::mayHaveEntities)
                 || (transaction == null && !connections.isEmpty());
     }

@@ -10,8 +10,10 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import reactor.util.context.ContextView;
 
 /**
  * One call that changes what is cached. It is guarded before its method runs, and collects its invalidations and puts. At
@@ -92,6 +94,15 @@ public final class Write {
                 possible.isEmpty()
                         ? expected
                         : Stream.concat(expected.stream(), possible.stream()).toList());
+    }
+
+    /**
+     * Runs the method, whose own calls then skip the entries that it is going to invalidate.
+     *
+     * @param method gets what a subscription to its result must have in its context
+     */
+    public <T> T run(List<InvalidationTarget> expected, ContextView context, Function<ContextView, T> method) {
+        return new RunningWrite(parts, context, expected, possible).run(method);
     }
 
     public void invalidate(Collection<InvalidationTarget> targets) {

@@ -14,12 +14,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.transaction.support.ResourceHolder;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
@@ -27,13 +25,12 @@ import reactor.util.context.ContextView;
 /** Where one application's calls find their unit of work, and begin their writes. */
 public final class Writes {
 
-    /** How old a transaction or an {@code EntityManager} is taken to be, if Weir has not seen it begin. */
-    private static final long UNKNOWN_AGE_NANOS = TimeUnit.MINUTES.toNanos(1);
-
     private final Changes.Parts parts;
     private final TransactionTracker tracker;
     private final UnitOfWork none;
     private final AtomicReference<CompletableFuture<?>> slowGuard = new AtomicReference<>(Futures.DONE);
+
+    /** A transaction or a session that Weir has not seen begin may be of any age, so it counts as begun then. */
     private final long startedNanos = System.nanoTime();
 
     /** {@code onInvalidation} hears what each write invalidates, and when that has been sent. */
@@ -45,7 +42,7 @@ public final class Writes {
             BiConsumer<Collection<InvalidationTarget>, CompletableFuture<?>> onInvalidation) {
         this.parts = new Changes.Parts(layout, invalidator, new Repeats(invalidator, timer), onInvalidation);
         this.tracker = tracker;
-        this.none = new UnitOfWork(parts, null, List.of(), List.of(), UnitOfWork.NOW, false);
+        this.none = new UnitOfWork(parts, null, null, List.of(), List.of(), UnitOfWork.NOW, false);
     }
 
     /** For a call that is to ignore its transaction. */
@@ -58,12 +55,13 @@ public final class Writes {
         Transaction transaction = tracker.current(context);
         Map<Object, Object> resources = TransactionSynchronizationManager.getResourceMap();
         List<JdbcTransaction> connections = JdbcTransaction.open();
-        if (transaction == null && resources.isEmpty() && connections.isEmpty()) {
+        RunningWrite write = RunningWrite.around(context);
+        if (transaction == null && write == null && resources.isEmpty() && connections.isEmpty()) {
             return none;
         }
         long began = UnitOfWork.NOW;
         for (Transaction each = transaction; each != null; each = each.outer) {
-            began = Math.min(began, each.sawBeginning ? each.beganNanos : unknownBefore(each.beganNanos));
+            began = Math.min(began, each.sawBeginning ? each.beganNanos : startedNanos);
         }
         for (JdbcTransaction each : connections) {
             began = Math.min(began, each.beganNanos);
@@ -71,24 +69,15 @@ public final class Writes {
         List<BoundEntityManager> entityManagers = TransactionTracker.entityManagers();
         boolean holdsConnection = transaction != null || !connections.isEmpty();
         for (BoundEntityManager manager : entityManagers) {
-            began = Math.min(
-                    began, Objects.requireNonNullElseGet(manager.beganNanos(), () -> unknownBefore(System.nanoTime())));
+            began = Math.min(began, Objects.requireNonNullElse(manager.beganNanos(), startedNanos));
             holdsConnection |= manager.holdsConnection();
         }
         // With PROPAGATION_SUPPORTS, a connection or a mapper's session stays bound although there is no transaction.
-        if (transaction == null
-                && resources.values().stream()
-                                .filter(ResourceHolder.class::isInstance)
-                                .count()
-                        > entityManagers.size()) {
-            began = Math.min(began, unknownBefore(System.nanoTime()));
+        if (transaction == null && TransactionTracker.databaseResources().count() > entityManagers.size()) {
+            began = Math.min(began, startedNanos);
             holdsConnection = true;
         }
-        return new UnitOfWork(parts, transaction, connections, entityManagers, began, holdsConnection);
-    }
-
-    private long unknownBefore(long metNanos) {
-        return Math.min(metNanos, Math.max(startedNanos, metNanos - UNKNOWN_AGE_NANOS));
+        return new UnitOfWork(parts, transaction, write, connections, entityManagers, began, holdsConnection);
     }
 
     /**
@@ -97,6 +86,10 @@ public final class Writes {
      * @param canLoad whether the caller can load an entity instead, as a transaction needs its own instance to edit
      */
     public boolean mayServe(LocalEntry<?> entry, ContextView context, boolean canLoad) {
+        RunningWrite write = canLoad ? RunningWrite.around(context) : null;
+        if (write != null && write.reaches(entry.address())) {
+            return false;
+        }
         Transaction transaction = tracker.current(context);
         if ((transaction != null || JdbcTransaction.anyHasWritten())
                 && !entry.address().tables().isEmpty()
@@ -112,7 +105,10 @@ public final class Writes {
     public @Nullable LocalEntry<?> pending(Supplier<EntryAddress> address, ContextView context, boolean canLoad) {
         Transaction transaction = tracker.current(context);
         LocalEntry<?> entry = transaction == null ? null : transaction.pending(parts, address);
-        return entry == null || (canLoad && entry.holdsEntities()) ? null : entry;
+        if (entry == null || !canLoad) {
+            return entry;
+        }
+        return entry.holdsEntities() || unitOf(context).isInsideWriteOf(entry.address()) ? null : entry;
     }
 
     /** Call it on the caller's thread. */
@@ -160,7 +156,6 @@ public final class Writes {
 
     /** Invalidates at once, whatever the transaction. */
     public CompletableFuture<?> invalidateNow(Collection<InvalidationTarget> targets) {
-
         return parts.invalidator().invalidate(targets, Writers.ANY);
     }
 }
