@@ -17,6 +17,6 @@ class PathRulesConfiguration {
     @Bean
     @Lazy(false)
     PathRules weirPaths(LimitRegistry registry, CallerLimits limits, LimitRefresh refresh, WeirSettings settings) {
-        return PathRules.of(registry, limits, refresh, settings.problems());
+        return new PathRules(registry, limits, refresh, settings.problems());
     }
 }

@@ -3,6 +3,7 @@ package dev.weir.autoconfigure;
 import dev.weir.CallerResolver;
 import dev.weir.KeyConverter;
 import dev.weir.autoconfigure.internal.settings.WeirSettings;
+import dev.weir.internal.Classpath;
 import dev.weir.internal.aop.ReturnAdapter;
 import dev.weir.internal.aop.StartupChecks;
 import dev.weir.internal.async.Continuations;
@@ -18,16 +19,17 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
+import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.core.type.AnnotationMetadata;
-import org.springframework.util.ClassUtils;
 
 /** Sets up what all of Weir's features share: settings, keys, expressions and the start-up checks. */
 @AutoConfiguration
@@ -36,8 +38,10 @@ public final class WeirAutoConfiguration {
 
     WeirAutoConfiguration() {}
 
+    /** Static, as a post-processor reads it before it lets the first {@code DataSource} pass. */
     @Bean
-    WeirSettings weirSettings(Environment environment) {
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static WeirSettings weirSettings(Environment environment) {
         return WeirSettings.bind(environment);
     }
 
@@ -54,8 +58,7 @@ public final class WeirAutoConfiguration {
 
     @Bean
     Callers weirCallers(ObjectProvider<CallerResolver> resolvers, BeanFactory beans) {
-        boolean secured = ClassUtils.isPresent(
-                "org.springframework.security.core.Authentication", getClass().getClassLoader());
+        boolean secured = Classpath.has("org.springframework.security.core.Authentication");
         return new Callers(
                 () -> resolvers.orderedStream().toList(),
                 secured ? new SecurityIdentities(beans) : new Identities() {});

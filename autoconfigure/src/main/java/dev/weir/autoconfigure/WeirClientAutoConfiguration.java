@@ -9,7 +9,6 @@ import dev.weir.protocols.internal.client.ClientBeans;
 import dev.weir.protocols.internal.client.LimitExchangeFilter;
 import dev.weir.protocols.internal.client.LimitInterceptor;
 import dev.weir.protocols.internal.client.OutgoingLimits;
-import dev.weir.web.internal.Checkpoint;
 import dev.weir.web.internal.PathRules;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -36,7 +35,7 @@ public final class WeirClientAutoConfiguration {
     @Bean
     OutgoingLimits weirOutgoingLimits(
             PathRules rules, CallerLimits limits, Callers callers, Continuations continuations) {
-        return new OutgoingLimits(rules.at(Checkpoint.OUTGOING), limits, callers, continuations);
+        return new OutgoingLimits(rules, limits, callers, continuations);
     }
 
     @Bean

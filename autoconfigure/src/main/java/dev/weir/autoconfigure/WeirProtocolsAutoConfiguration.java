@@ -18,9 +18,7 @@ import dev.weir.protocols.internal.grpc.GrpcInterceptor;
 import dev.weir.protocols.internal.grpc.GrpcPaths;
 import dev.weir.protocols.internal.stomp.StompCallers;
 import dev.weir.protocols.internal.stomp.StompRefusals;
-import dev.weir.web.internal.Checkpoint;
 import dev.weir.web.internal.HttpSupport;
-import dev.weir.web.internal.PathRules;
 import dev.weir.web.internal.caller.TrustedProxies;
 import java.util.List;
 import java.util.function.Consumer;
@@ -135,8 +133,8 @@ public final class WeirProtocolsAutoConfiguration {
     static class ReactiveGateway {
 
         @Bean
-        ReactiveRouteFilter weirRouteFilter(PathRules rules, HttpSupport http) {
-            return new ReactiveRouteFilter(rules.at(Checkpoint.ROUTE), http);
+        ReactiveRouteFilter weirRouteFilter(HttpSupport http) {
+            return new ReactiveRouteFilter(http);
         }
     }
 
@@ -146,8 +144,8 @@ public final class WeirProtocolsAutoConfiguration {
     static class ServletGateway {
 
         @Bean
-        ServletRouteFilter weirRouteFilter(PathRules rules, HttpSupport http) {
-            return new ServletRouteFilter(rules.at(Checkpoint.ROUTE), http);
+        ServletRouteFilter weirRouteFilter(HttpSupport http) {
+            return new ServletRouteFilter(http);
         }
     }
 }

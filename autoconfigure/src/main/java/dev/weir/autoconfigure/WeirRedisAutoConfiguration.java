@@ -1,6 +1,7 @@
 package dev.weir.autoconfigure;
 
 import dev.weir.autoconfigure.internal.boot.EmbeddedChoice;
+import dev.weir.autoconfigure.internal.settings.PropertyBinder;
 import dev.weir.autoconfigure.internal.settings.RedisEnabled;
 import dev.weir.autoconfigure.internal.settings.WeirSettings;
 import dev.weir.internal.config.Problems;
@@ -41,8 +42,8 @@ public final class WeirRedisAutoConfiguration {
     @Conditional(EmbeddedWins.class)
     @ConditionalOnMissingBean(DataRedisConnectionDetails.class)
     static EmbeddedRedis weirEmbeddedRedis(Environment environment) {
-        String executable =
-                WeirSettings.bind(environment).properties().embedded().executable();
+        // WeirSettings is bound later, as the embedded Redis may change weir.geo.url.
+        String executable = PropertyBinder.text(environment, "weir.embedded.executable");
         Problems problems = new Problems();
         EmbeddedRedis redis = problems.attempt("weir.embedded.enabled", () -> new EmbeddedRedis(executable));
         problems.throwIfAny();

@@ -26,6 +26,7 @@ import dev.weir.web.internal.servlet.ServletLimitFilter;
 import dev.weir.web.internal.servlet.ServletLimitFilter.ServletRefusals;
 import dev.weir.web.internal.servlet.ServletRefusalResolver;
 import dev.weir.web.internal.servlet.SuspendingHandlers;
+import dev.weir.web.internal.servlet.WebSocketPermits;
 import jakarta.servlet.DispatcherType;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -62,6 +63,7 @@ public final class WeirWebAutoConfiguration {
             LimitClock clock,
             CallServices services,
             CallerLimits limits,
+            PathRules rules,
             Callers callers,
             ForwardedHeaders forwarded) {
         HttpSettings http = settings.properties().http();
@@ -71,7 +73,8 @@ public final class WeirWebAutoConfiguration {
                 callers,
                 clock,
                 services,
-                limits);
+                limits,
+                rules);
     }
 
     @Bean
@@ -91,13 +94,13 @@ public final class WeirWebAutoConfiguration {
         }
 
         @Bean
-        ServletLimitFilter weirFilterBeforeSecurity(PathRules paths, HttpSupport http, ApplicationContext context) {
-            return filter(Checkpoint.BEFORE_SECURITY, paths, http, context);
+        ServletLimitFilter weirFilterBeforeSecurity(HttpSupport http, ApplicationContext context) {
+            return filter(Checkpoint.BEFORE_SECURITY, http, context);
         }
 
         @Bean
-        ServletLimitFilter weirFilterAfterSecurity(PathRules paths, HttpSupport http, ApplicationContext context) {
-            return filter(Checkpoint.AFTER_SECURITY, paths, http, context);
+        ServletLimitFilter weirFilterAfterSecurity(HttpSupport http, ApplicationContext context) {
+            return filter(Checkpoint.AFTER_SECURITY, http, context);
         }
 
         @Bean
@@ -109,12 +112,11 @@ public final class WeirWebAutoConfiguration {
             return registration;
         }
 
-        private static ServletLimitFilter filter(
-                Checkpoint stage, PathRules paths, HttpSupport http, ApplicationContext context) {
+        private static ServletLimitFilter filter(Checkpoint stage, HttpSupport http, ApplicationContext context) {
             ServletRefusals refusals = context.getBeanProvider(ServletRefusals.class)
                     .getIfAvailable(() -> (request, response, refusal) -> false);
             return new ServletLimitFilter(
-                    paths, stage, http, new ServletCors(context), refusals, securityOrder(context.getEnvironment()));
+                    stage, http, new ServletCors(context), refusals, securityOrder(context.getEnvironment()));
         }
 
         private static int securityOrder(Environment environment) {
@@ -152,6 +154,11 @@ public final class WeirWebAutoConfiguration {
                 static ServletHandshakes weirHandshakes(ObjectProvider<HttpSupport> http) {
                     return new ServletHandshakes(SingletonSupplier.of(http::getObject));
                 }
+
+                @Bean
+                static WebSocketPermits weirWebSocketPermits() {
+                    return new WebSocketPermits();
+                }
             }
         }
     }
@@ -162,19 +169,17 @@ public final class WeirWebAutoConfiguration {
     static class Reactive {
 
         @Bean
-        ReactiveLimitFilter weirFilterBeforeSecurity(PathRules paths, HttpSupport http, ApplicationContext context) {
-            return filter(Checkpoint.BEFORE_SECURITY, paths, http, context);
+        ReactiveLimitFilter weirFilterBeforeSecurity(HttpSupport http, ApplicationContext context) {
+            return filter(Checkpoint.BEFORE_SECURITY, http, context);
         }
 
         @Bean
-        ReactiveLimitFilter weirFilterAfterSecurity(PathRules paths, HttpSupport http, ApplicationContext context) {
-            return filter(Checkpoint.AFTER_SECURITY, paths, http, context);
+        ReactiveLimitFilter weirFilterAfterSecurity(HttpSupport http, ApplicationContext context) {
+            return filter(Checkpoint.AFTER_SECURITY, http, context);
         }
 
-        private static ReactiveLimitFilter filter(
-                Checkpoint stage, PathRules paths, HttpSupport http, ApplicationContext context) {
+        private static ReactiveLimitFilter filter(Checkpoint stage, HttpSupport http, ApplicationContext context) {
             return new ReactiveLimitFilter(
-                    paths,
                     stage,
                     http,
                     new ReactiveCors(context),

@@ -18,6 +18,7 @@ import dev.weir.testing.Relay;
 import dev.weir.testing.TestRedis;
 import java.time.Clock;
 import java.time.DayOfWeek;
+import java.time.Duration;
 import java.time.LocalDate;
 import java.util.Arrays;
 import java.util.List;
@@ -450,6 +451,27 @@ class EndpointTest {
             app.delete("weir/limits/jobs", "key", typed);
             assertThat(keys).allMatch(key -> jobs.peek(key).remaining() == 2);
         }
+    }
+
+    enum Shade {
+        TEAL
+    }
+
+    @Test
+    void aLimitsKeyNeedsNoQuotesInsideAListAndNoTypeBeforeAConstant() {
+        RateLimiter jobs = limiters().get("jobs");
+        Map.<String, Object>of("[ann,7]", List.of("ann", "7"), "TEAL", Shade.TEAL)
+                .forEach((typed, key) -> {
+                    jobs.block(key, Duration.ofHours(1));
+                    assertThat(peek("jobs", typed)
+                                    .at("/peek/otherKeys/0/blocked")
+                                    .asBoolean())
+                            .isTrue();
+
+                    app.delete("weir/limits/jobs", "key", typed);
+
+                    assertThat(jobs.peek(key).blocked()).isFalse();
+                });
     }
 
     @Test

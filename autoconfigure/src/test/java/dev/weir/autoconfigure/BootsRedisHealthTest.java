@@ -114,7 +114,8 @@ class BootsRedisHealthTest {
                 WithRepository.class
             })
     void oneThatUsesRedisItselfGoesDown(Class<?> use) {
-        assertThat(statusInAnOutage(App.builder().with(use), true)).isEqualTo("DOWN");
+        assertThat(statusInAnOutage(App.builder().with(use).properties("spring.cache.type=redis"), true))
+                .isEqualTo("DOWN");
     }
 
     @Test

@@ -1,6 +1,7 @@
 package dev.weir.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.github.benmanes.caffeine.cache.CacheLoader;
 import com.github.benmanes.caffeine.cache.Caffeine;
@@ -20,7 +21,6 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.cache.actuate.endpoint.CachesEndpoint;
@@ -47,6 +47,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Primary;
 import org.springframework.data.redis.cache.RedisCacheManager;
+import org.springframework.data.redis.core.StringRedisTemplate;
 
 /** Which manager serves Spring's cache annotations, beside Boot's own cache configuration. */
 @Tag("redis")
@@ -169,7 +170,7 @@ class CacheManagerChoiceTest {
     }
 
     @Test
-    void caffeineStaysWhereAPropertyOrABeanShowsTheIntent(CapturedOutput log) {
+    void caffeineStaysWhereAPropertyOrABeanShowsTheIntent() {
         assertServedBy(
                 application.properties("spring.cache.caffeine.spec=maximumSize=5"), CaffeineCacheManager.class, false);
         assertServedBy(
@@ -182,7 +183,6 @@ class CacheManagerChoiceTest {
                         .properties("weir.enabled=false"),
                 CaffeineCacheManager.class,
                 false);
-        assertThat(log.getAll()).doesNotContain("has chosen RedisCacheManager");
     }
 
     static class CaffeineTuning {
@@ -214,19 +214,27 @@ class CacheManagerChoiceTest {
         }
     }
 
-    @ParameterizedTest
-    @CsvSource({
-        "spring.application.name=any, true",
-        "spring.cache.type=redis, false",
-        "spring.cache.redis.time-to-live=1m, false"
-    })
-    void redisFromTheClasspathAloneGetsAWarning(String property, boolean warns, CapturedOutput log) {
-        try (App app = application.properties(property).start()) {
-            assertThat(app.get(CacheManager.class)).isInstanceOf(RedisCacheManager.class);
-            assertThat(log.getAll()
-                            .contains(
-                                    "weir.spring-cache.enabled=true for Weir's caches, or spring.cache.type=caffeine"))
-                    .isEqualTo(warns);
+    record UsesRedis(StringRedisTemplate template) {}
+
+    @Test
+    void redisStaysWhereTheApplicationHasChosenItOrUsesItItself() {
+        for (App.Builder setUp : List.of(
+                application.properties("spring.cache.type=redis"),
+                application.properties("spring.cache.redis.time-to-live=1m"),
+                application.with(UsesRedis.class))) {
+            try (App app = setUp.start()) {
+                assertThat(app.get(CacheManager.class)).isInstanceOf(RedisCacheManager.class);
+            }
+        }
+    }
+
+    @Test
+    void startUpStopsWhereWeirsJarsMayHaveChangedBootsChoice() {
+        App.Builder both = application.with(UsesRedis.class).properties("spring.cache.caffeine.spec=maximumSize=5");
+
+        for (App.Builder setUp : List.of(application, both)) {
+            assertThatThrownBy(setUp::start)
+                    .hasMessageContainingAll("spring.cache.type: is not set", "weir.spring-cache.enabled=true");
         }
     }
 
@@ -253,7 +261,7 @@ class CacheManagerChoiceTest {
         try (App app = application.properties(ON, "spring.cache.type=none").start()) {
             assertThat(app.get(CacheManager.class)).isExactlyInstanceOf(NoOpCacheManager.class);
         }
-        assertThat(log.getAll()).contains("but spring.cache.type=none decides");
+        assertThat(log.getAll()).contains("but spring.cache.type=none turns");
     }
 
     @Test
@@ -286,7 +294,7 @@ class CacheManagerChoiceTest {
                 false);
         assertServedBy(application.with(OwnResolver.class).properties(ON), WeirCacheManager.class, true);
         assertServedBy(application.with(ConfiguredOnWeir.class), WeirCacheManager.class, true);
-        assertThat(log.getAll()).doesNotContain("decides what serves");
+        assertThat(log.getAll()).doesNotContain("spring.cache.type=none");
     }
 
     static class Invalidator {
@@ -324,25 +332,6 @@ class CacheManagerChoiceTest {
             assertThat(app.get(CacheManagerChoice.class).reachesWeir()).isTrue();
         }
         assertThat(log.getAll()).doesNotContain(TWO_CACHES);
-    }
-
-    @Test
-    void aNameThatIsTwoCachesGetsAWarning(CapturedOutput log) {
-        application
-                .with(Moved.class, Evictor.class)
-                .properties("spring.cache.type=caffeine")
-                .start()
-                .close();
-        application
-                .with(Moved.class)
-                .properties("spring.cache.type=simple", "spring.cache.cache-names=users,logins")
-                .start()
-                .close();
-
-        assertThat(log.getAll())
-                .containsPattern("'users' .* Spring's cache annotation on .*Users.find.*" + TWO_CACHES)
-                .containsPattern("'logins' .* Evictor, which uses a CacheManager")
-                .containsPattern("'logins' .* the CacheManager bean 'cacheManager'");
     }
 
     @Test

@@ -23,20 +23,16 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.builder.SpringApplicationBuilder;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** The recipes for a public API, on two nodes. Spring MVC and WebFlux must both keep them. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
-@ExtendWith(OutputCaptureExtension.class)
 abstract class PublicApiContract {
 
     static final String BROWSER = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8";
@@ -45,7 +41,6 @@ abstract class PublicApiContract {
 
     WebServer a;
     WebServer b;
-    private String startUpLog;
 
     abstract SpringApplicationBuilder application();
 
@@ -53,15 +48,15 @@ abstract class PublicApiContract {
     abstract List<String> streamedExports();
 
     @BeforeAll
-    void start(CapturedOutput log) {
+    void start() {
         String prefix = "weir.key-prefix=p" + UUID.randomUUID();
         Supplier<WebServer> node = () -> new WebServer(application()
                 .sources(PublicApi.class)
                 .properties(prefix, "spring.config.additional-location=classpath:/public-api/limits.yml")
+                .properties("weir.limits.unstaged.stage=before-security")
                 .run());
         a = node.get();
         b = node.get();
-        startUpLog = log.getAll();
     }
 
     @AfterAll
@@ -275,7 +270,7 @@ abstract class PublicApiContract {
     }
 
     @Test
-    void aRuleThatCallsABeanRunsAtItsStageOrGetsAWarning() {
+    void aRuleThatCallsABeanRunsAtItsStage() {
         assertThat(statuses(2, "/tenant", "X-Api-Key", "acme"))
                 .as("behind Spring Security")
                 .containsOnly(401);
@@ -284,9 +279,7 @@ abstract class PublicApiContract {
             assertThat(statuses(2, "/tenant", "Authorization", "Bearer " + tenant, "X-Api-Key", tenant))
                     .containsExactly(200, 429);
         }
-        assertThat(startUpLog)
-                .contains("weir.limits.unstaged calls other code", "stage: after-security")
-                .doesNotContain("weir.limits.by-bean");
+        assertThat(statuses(2, "/unstaged")).as("ahead of Spring Security").endsWith(429);
     }
 
     @Test

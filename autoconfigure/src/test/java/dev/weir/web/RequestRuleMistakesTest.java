@@ -30,7 +30,7 @@ class RequestRuleMistakesTest {
     }
 
     @Test
-    void eachMistakeInUrlsAndItemCostsIsNamedAtStartUp() {
+    void eachMistakeInARuleOrAnItemCostIsNamedAtStartUp() {
         App.Builder app = App.on(TestRedis.single())
                 .with(Wrong.class)
                 .properties(
@@ -44,7 +44,9 @@ class RequestRuleMistakesTest {
                         "weir.limits.plain.urls=https://api.vendor.example",
                         "weir.limits.plain.concurrent=1",
                         "weir.limits.e.routes=orders",
-                        "weir.limits.e.stage=before-security");
+                        "weir.limits.e.stage=before-security",
+                        "weir.limits.f.paths=/login",
+                        "weir.limits.f.key=@environment.getProperty('tenant')");
 
         assertThatThrownBy(app::start)
                 .hasMessageContainingAll(
@@ -53,6 +55,7 @@ class RequestRuleMistakesTest {
                         "weir.limits.c: urls are for outgoing requests",
                         "a limit with urls is always outbound",
                         "weir.limits.e: routes and urls are always checked after Spring Security",
+                        "weir.limits.f: calls other code",
                         "concurrent could count the method's calls or the requests",
                         "itemCost needs a method that gives a stream",
                         "itemCost and finalCost both replace the cost",

@@ -208,11 +208,12 @@ abstract class GatewayContract {
     }
 
     @Test
-    void aMisspelledRouteStopsStartUp() {
+    void anIdThatNoRouteHasStopsStartUp() {
         assertThatThrownBy(() -> gateway()
-                        .with("weir.limits.x.rate=1/s", "weir.limits.x.routes=odrers")
+                        .with("weir.limits.x.rate=1/s", "weir.limits.x.routes=odrers,invoices,discovered*")
                         .start(1))
-                .hasMessageContaining("no route has the id 'odrers'. Did you mean 'orders'?");
+                .hasMessageContainingAll("no route has the id 'odrers'. Did you mean 'orders'?", "write 'invoices*'")
+                .hasMessageNotContaining("discovered");
     }
 
     @Test

@@ -2,10 +2,12 @@ package dev.weir.protocols;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weir.limit.RateLimited;
 import dev.weir.protocols.Service.Library;
 import java.lang.reflect.Type;
+import java.net.http.WebSocketHandshakeException;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
@@ -13,6 +15,7 @@ import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -48,7 +51,7 @@ class StompTest {
 
         @Override
         public void registerStompEndpoints(StompEndpointRegistry endpoints) {
-            endpoints.addEndpoint("/socket");
+            endpoints.addEndpoint("/socket", "/scarce");
             endpoints.addEndpoint("/sockjs").withSockJS();
             endpoints.setPreserveReceiveOrder(true);
         }
@@ -99,7 +102,13 @@ class StompTest {
                         Chat.class,
                         CatchAll.class,
                         Logins.Servlet.class)
-                .with("server.forward-headers-strategy=framework")
+                .with(
+                        "server.forward-headers-strategy=framework",
+                        "weir.limits.sockets.paths=/scarce",
+                        "weir.limits.sockets.concurrent=1",
+                        "weir.limits.handshakes.paths=/scarce",
+                        "weir.limits.handshakes.rate=9/1h",
+                        "weir.limits.handshakes.final-cost=#status == 101 ? 3 : 1")
                 .start();
     }
 
@@ -150,6 +159,20 @@ class StompTest {
                     .startsWith("MESSAGE")
                     .contains("retry-after:60", "receipt-id:r1");
         }
+    }
+
+    @Test
+    void aSocketHoldsItsPermitUntilItClosesAndItsFinalCostIsSettledAtTheHandshake() {
+        Supplier<TextSocket> open = () ->
+                new TextSocket(service.url(0, "ws", "/scarce"), "v12.stomp", "Authorization", Service.basic("ann"));
+        try (TextSocket socket = open.get()) {
+            assertThat(socket.ask("CONNECT\naccept-version:1.2\n\n\0")).startsWith("CONNECTED");
+            service.awaitUsed("handshakes", null, 3);
+
+            assertThatThrownBy(open::get).hasCauseInstanceOf(WebSocketHandshakeException.class);
+        }
+
+        service.awaitUsed("sockets", null, 0);
     }
 
     private record Frame(StompHeaders headers, String body) {}

@@ -6,7 +6,6 @@ import dev.weir.limit.internal.model.LimitStats;
 import dev.weir.limit.internal.model.LimitStats.Outcome;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.registry.LimitRegistry;
-import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.MeterBinder;
@@ -19,9 +18,11 @@ public record LimitMeters(LimitRegistry limits, DecisionEvents events, BlockCoun
 
     @Override
     public void bindTo(MeterRegistry registry) {
-        FunctionCounter.builder("weir.limit.events.dropped", events.dropped(), LongAdder::doubleValue)
-                .description("Decisions that a listener missed because it was too far behind")
-                .register(registry);
+        new Meters(registry, Tags.empty())
+                .counter(
+                        "weir.limit.events.dropped",
+                        events.dropped(),
+                        "Decisions that a listener missed because it was too far behind");
         limits.onEach(limit -> bind(limit, new Meters(registry, Tags.of("limit", limit.name()))));
     }
 

@@ -20,11 +20,13 @@ import dev.weir.limit.internal.model.Overrides;
 import dev.weir.limit.internal.rate.LimitTerms;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What an operator can see of limits, and do to them. */
@@ -64,7 +66,9 @@ public record LimitOperations(
         RateLimiter limiter = limiter(limit, stated);
         EncodedKey key = key(typedKey);
         Json peek = LimitViews.budget(limiter.peek(key)).put("key", shown(limit, key));
-        readings(typedKey).stream().skip(1).forEach(text -> peek.put("asText", LimitViews.budget(limiter.peek(text))));
+        if (typedKey != null) {
+            peek.putAll(peekOtherReadings(limit, limiter, typedKey));
+        }
         if (stated.isEmpty()) {
             Json tiers = new Json();
             for (String tier : limit.policy().tiers().keySet()) {
@@ -74,6 +78,20 @@ public record LimitOperations(
         }
         return reply.put("blocked", LimitViews.blocked(limit, Futures.join(blocks)))
                 .put("peek", peek);
+    }
+
+    private Json peekOtherReadings(NamedLimit limit, RateLimiter limiter, String typedKey) {
+        Json budgets = new Json();
+        List<Json> others = new ArrayList<>();
+        for (EncodedKey key : readings(typedKey).stream().skip(1).toList()) {
+            Json budget = LimitViews.budget(limiter.peek(key));
+            if (keys.encode(typedKey).equals(textOf(key))) {
+                budgets.put("asText", budget);
+            } else {
+                others.add(budget.put("key", shown(limit, key)));
+            }
+        }
+        return budgets.put("otherKeys", others.isEmpty() ? null : others);
     }
 
     Json reset(String name, @Nullable String typedKey, TypedLimits typed) {
@@ -119,7 +137,7 @@ public record LimitOperations(
             String terms = LimitTerms.from(given).asGiven() + " for " + Durations.format(life);
             return overridden(limit, logged(limit.change(Action.OVERRIDE, keyOrAll(typedKey), terms), reached));
         } catch (IllegalStateException tooMany) {
-            // The first of two readings may have taken the last place.
+            // The first readings may have taken the last places.
             readings(typedKey).stream()
                     .filter(key ->
                             key != null && (before == null || !before.byKey().containsKey(limit.storedKey(key.text()))))
@@ -202,11 +220,19 @@ public record LimitOperations(
         return typed == null ? null : new EncodedKey(keys.parse(typed));
     }
 
-    /** An operator cannot be expected to know whether the key 42 is a number or text, so it stands for both. */
+    /** Returns each key that the operator may mean, the one as typed first. See {@link WeirEndpoint} for the rules. */
     private List<@Nullable EncodedKey> readings(@Nullable String typed) {
-        return typed == null
-                ? Collections.singletonList(null)
-                : keys.readings(typed).stream().map(EncodedKey::new).toList();
+        if (typed == null) {
+            return Collections.singletonList(null);
+        }
+        // Each reading gets an override or a block of its own, so a list or a record is not taken as text too.
+        String asText = keys.encode(typed);
+        Stream<String> others =
+                keys.allReadings(typed).stream().map(keys::shorten).filter(key -> !key.equals(asText));
+        return Stream.concat(keys.readings(typed).stream(), others)
+                .distinct()
+                .map(EncodedKey::new)
+                .toList();
     }
 
     private boolean forEachReading(@Nullable String typed, Predicate<@Nullable EncodedKey> change) {

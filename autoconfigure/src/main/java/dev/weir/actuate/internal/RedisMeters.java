@@ -2,8 +2,8 @@ package dev.weir.actuate.internal;
 
 import dev.weir.internal.redis.NodeStatus;
 import dev.weir.internal.redis.RedisGateway;
-import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.List;
@@ -21,14 +21,9 @@ public record RedisMeters(RedisGateway gateway) implements MeterBinder {
                 .description("Round trips to Redis, answered or timed out. Concurrent calls share one")
                 .register(registry);
         gateway.onRoundTrip(nanos -> latency.record(nanos, TimeUnit.NANOSECONDS));
-        Gauge.builder(BREAKERS, gateway, redis -> closed(redis.nodes()))
-                .description(DESCRIPTION)
-                .tag("state", "closed")
-                .register(registry);
-        Gauge.builder(BREAKERS, gateway, redis -> open(redis.nodes()))
-                .description(DESCRIPTION)
-                .tag("state", "open")
-                .register(registry);
+        Meters meters = new Meters(registry, Tags.empty());
+        meters.with("state", "closed").gauge(BREAKERS, gateway, redis -> closed(redis.nodes()), DESCRIPTION);
+        meters.with("state", "open").gauge(BREAKERS, gateway, redis -> open(redis.nodes()), DESCRIPTION);
     }
 
     private static double closed(List<NodeStatus> nodes) {

@@ -14,4 +14,5 @@ public record HttpSupport(
         Callers callers,
         LimitClock clock,
         CallServices services,
-        CallerLimits limits) {}
+        CallerLimits limits,
+        PathRules rules) {}

@@ -1,5 +1,6 @@
 package dev.weir.web.internal;
 
+import dev.weir.internal.Classpath;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
 import dev.weir.internal.expression.Expr;
@@ -15,10 +16,8 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpMethod;
-import org.springframework.util.ClassUtils;
 import org.springframework.web.util.pattern.PathPattern;
 import org.springframework.web.util.pattern.PathPatternParser;
 import org.springframework.web.util.pattern.PatternParseException;
@@ -29,6 +28,8 @@ final class PathRuleReader {
     private static final Pattern URL =
             Pattern.compile("(?i)(https?)://((?:[\\w.*-]+|\\[[\\da-f:]+])(?::(?:\\d{1,5}|\\*))?)(/[^?#]*)?");
     private static final Pattern PORT = Pattern.compile(":(\\d+|\\*)$");
+
+    private static final boolean HAS_SECURITY = Classpath.has("org.springframework.security.web.FilterChainProxy");
 
     /** The application's own mappings may ignore letter case. */
     private static final PathPatternParser ANY_CASE = new PathPatternParser();
@@ -125,14 +126,11 @@ final class PathRuleReader {
             }
             return Checkpoint.AFTER_SECURITY;
         }
-        if (given == null
-                && rule.uses(Expr.Input.OTHER_CODE)
-                && ClassUtils.isPresent("org.springframework.security.web.FilterChainProxy", null)) {
-            LogFactory.getLog(PathRuleReader.class)
-                    .warn(
-                            where
-                                    + " calls other code, and runs before Spring Security, where nobody has signed in yet."
-                                    + " If that code needs the user, set stage: after-security. If not, set stage: before-security");
+        if (given == null && rule.uses(Expr.Input.OTHER_CODE) && HAS_SECURITY) {
+            problems.add(
+                    where,
+                    "calls other code, and Weir cannot tell whether that needs the signed-in user. If it does, set"
+                            + " stage: after-security. If not, set stage: before-security, so that failed logins count too");
         }
         return given == SecurityStage.AFTER_SECURITY ? Checkpoint.AFTER_SECURITY : Checkpoint.BEFORE_SECURITY;
     }

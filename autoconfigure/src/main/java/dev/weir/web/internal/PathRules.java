@@ -13,14 +13,12 @@ import dev.weir.limit.internal.registry.LimitRule;
 import dev.weir.web.internal.caller.RequestPaths;
 import java.net.URI;
 import java.util.ArrayList;
-import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Predicate;
-import java.util.stream.Stream;
+import java.util.stream.Collectors;
 import org.springframework.http.server.PathContainer;
 import reactor.util.context.ContextView;
 
@@ -35,20 +33,11 @@ public final class PathRules {
         }
 
         public boolean useIdentity() {
-            return any(rule -> rule.uses(Expr.Input.CALLER_IDENTITY));
+            return variables.keySet().stream().anyMatch(rule -> rule.uses(Expr.Input.CALLER_IDENTITY));
         }
 
         public boolean haveFinalCost() {
-            return any(LimitRule::settles);
-        }
-
-        private boolean any(Predicate<LimitRule> test) {
-            for (LimitRule rule : variables.keySet()) {
-                if (test.test(rule)) {
-                    return true;
-                }
-            }
-            return false;
+            return variables.keySet().stream().anyMatch(LimitRule::settles);
         }
 
         /** Returns what each rule's expressions see. */
@@ -59,19 +48,12 @@ public final class PathRules {
         }
     }
 
-    private volatile List<PathRule> rules = List.of();
-
-    /** The parts that {@link #at} has given, which follow a refresh. */
-    private final Map<Checkpoint, PathRules> parts = new EnumMap<>(Checkpoint.class);
-
-    private PathRules() {}
+    private volatile Map<Checkpoint, List<PathRule>> rules = Map.of();
 
     /** Reads every limit that selects requests, now and after each refresh, and notes its mistakes. */
-    public static PathRules of(LimitRegistry registry, CallerLimits limits, LimitRefresh refresh, Problems problems) {
-        PathRules all = new PathRules();
-        all.read(registry, limits, problems);
-        refresh.afterEach(mistakes -> all.read(registry, limits, mistakes));
-        return all;
+    public PathRules(LimitRegistry registry, CallerLimits limits, LimitRefresh refresh, Problems problems) {
+        read(registry, limits, problems);
+        refresh.afterEach(mistakes -> read(registry, limits, mistakes));
     }
 
     /** A limit with a mistake keeps the rule that it had. */
@@ -87,38 +69,37 @@ public final class PathRules {
                         "weir.limits." + limit.name(),
                         "methods, exclude-paths and stage describe paths, and there are none. Add paths, such as /**");
             }
-            (mistakes.isEmpty()
-                            ? Stream.ofNullable(rule)
-                            : rules.stream().filter(old -> old.limit().limit() == limit))
-                    .forEach(read::add);
+            if (!mistakes.isEmpty()) {
+                rules.values().stream()
+                        .flatMap(List::stream)
+                        .filter(old -> old.limit().limit() == limit)
+                        .forEach(read::add);
+            } else if (rule != null) {
+                read.add(rule);
+            }
             problems.addAll(mistakes);
         }
-        rules = read;
-        parts.keySet().forEach(this::at);
+        rules = read.stream().collect(Collectors.groupingBy(PathRule::checkpoint));
     }
 
-    /** Returns the rules that are checked at one point. */
-    public synchronized PathRules at(Checkpoint checkpoint) {
-        PathRules part = parts.computeIfAbsent(checkpoint, first -> new PathRules());
-        part.rules =
-                rules.stream().filter(rule -> rule.checkpoint() == checkpoint).toList();
-        return part;
+    public boolean anyAt(Checkpoint checkpoint) {
+        return rules.containsKey(checkpoint);
     }
 
-    public boolean isEmpty() {
-        return rules.isEmpty();
+    public boolean useCallerAt(Checkpoint checkpoint) {
+        return at(checkpoint).stream().anyMatch(rule -> rule.limit().uses(Expr.Input.CALLER));
     }
 
-    public boolean useCaller() {
-        return rules.stream().anyMatch(rule -> rule.limit().uses(Expr.Input.CALLER));
+    private List<PathRule> at(Checkpoint checkpoint) {
+        return rules.getOrDefault(checkpoint, List.of());
     }
 
     /** {@code place} is a route's id, an {@link #origin}, or empty for a request that has neither. */
-    public Matches match(String place, String method, PathContainer sent) {
+    public Matches match(Checkpoint checkpoint, String place, String method, PathContainer sent) {
         PathContainer normal = RequestPaths.normalize(sent);
         String lowerCase = place.toLowerCase(Locale.ROOT);
         Map<LimitRule, Map<String, String>> matched = new LinkedHashMap<>();
-        for (PathRule rule : rules) {
+        for (PathRule rule : at(checkpoint)) {
             Map<String, String> variables = rule.match(lowerCase, method, sent, normal);
             if (variables != null) {
                 matched.put(rule.limit(), variables);

@@ -4,14 +4,11 @@ import com.github.benmanes.caffeine.cache.CacheLoader;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.CaffeineSpec;
 import dev.weir.cache.internal.parent.Parent;
-import java.lang.reflect.Method;
+import dev.weir.internal.config.Problems;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
-import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.AbstractBeanDefinition;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
@@ -21,6 +18,7 @@ import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.caffeine.CaffeineCacheManager;
+import org.springframework.cache.support.NoOpCacheManager;
 import org.springframework.core.env.Environment;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
 import org.springframework.data.redis.cache.RedisCacheManager;
@@ -29,47 +27,49 @@ import org.springframework.util.ClassUtils;
 
 /** The {@code CacheManager} that Boot has defined, if it has. Boot's cache module is optional, so it is known by names. */
 record BootCacheManager(ConfigurableListableBeanFactory beans, Environment environment) {
-    private static final Log LOG = LogFactory.getLog(BootCacheManager.class);
     private static final String NAME = "cacheManager";
 
     private static final String PACKAGE = "org.springframework.boot.cache.autoconfigure.";
 
     boolean isTurnedOff() {
-        return definedBy().equals(PACKAGE + "NoOpCacheConfiguration");
+        return isBoots(NoOpCacheManager.class);
     }
 
     Parent.Origin origin() {
-        if (definedBy().equals(PACKAGE + "RedisCacheConfiguration")) {
-            return environment.containsProperty("spring.cache.type") || wantsRedis()
-                    ? Parent.Origin.BOOT
-                    : Parent.Origin.NOT_CHOSEN;
+        if (isRedisByClasspathAlone()) {
+            return Parent.Origin.NOT_CHOSEN;
         }
-        return definedBy().startsWith(PACKAGE) || definedBy().equals(CaffeineManagers.class.getName())
-                ? Parent.Origin.BOOT
-                : Parent.Origin.APPLICATION;
+        return isBoots(CacheManager.class) ? Parent.Origin.BOOT : Parent.Origin.APPLICATION;
     }
 
     /**
-     * Boot prefers Redis as soon as it is on the classpath, and it may be there only for Weir.
+     * Keeps Weir's jars from changing the application's manager. Boot prefers Redis as soon as it is on the classpath,
+     * where it may be only for Weir. So Redis stays if the application uses Redis itself, and Caffeine takes its place
+     * if that has settings. With both or neither, start-up stops.
      *
-     * @param serves whether Boot's manager will serve the caches itself
+     * @param serves whether Boot's manager will serve the caches itself. If Weir serves them, nothing stops
      */
     void keepOffRedis(boolean serves) {
-        if (!definedBy().equals(PACKAGE + "RedisCacheConfiguration")
-                || environment.containsProperty("spring.cache.type")) {
+        if (!isRedisByClasspathAlone()) {
             return;
         }
-        boolean wantsRedis = wantsRedis();
         boolean wantsCaffeine = wantsCaffeine();
-        if (wantsCaffeine
-                && !wantsRedis
-                && ClassUtils.isPresent(
-                        "org.springframework.cache.caffeine.CaffeineCacheManager", beans.getBeanClassLoader())) {
-            useCaffeine();
-        } else if (serves && (wantsCaffeine || !wantsRedis)) {
-            LOG.warn(
-                    "Spring Boot has chosen RedisCacheManager for @Cacheable, because Redis is on the classpath, as Weir needs it. Say which you want: weir.spring-cache.enabled=true for Weir's caches, or spring.cache.type=caffeine, simple or redis");
+        if (serves && wantsCaffeine == new RedisUsers(beans).exist(NAME)) {
+            Problems problems = new Problems();
+            problems.add(
+                    "spring.cache.type",
+                    "is not set, and Spring Boot would choose Redis for @Cacheable, perhaps only because Weir brings"
+                            + " it onto the classpath. Set it to what the application has used: simple, caffeine or"
+                            + " redis. Or set weir.spring-cache.enabled=true, for Weir's caches");
+            problems.throwIfAny();
         }
+        if (wantsCaffeine) {
+            useCaffeine();
+        }
+    }
+
+    private boolean isRedisByClasspathAlone() {
+        return isBoots(RedisCacheManager.class) && !environment.containsProperty("spring.cache.type") && !wantsRedis();
     }
 
     /** Builds what the settings ask for where Boot has built nothing, as its cache module is absent. */
@@ -115,8 +115,11 @@ record BootCacheManager(ConfigurableListableBeanFactory beans, Environment envir
     }
 
     private boolean wantsCaffeine() {
-        return hasProperties("spring.cache.caffeine")
-                || hasBean(Caffeine.class.getName(), CaffeineSpec.class.getName(), CacheLoader.class.getName());
+        return ClassUtils.isPresent(
+                        "org.springframework.cache.caffeine.CaffeineCacheManager", beans.getBeanClassLoader())
+                && (hasProperties("spring.cache.caffeine")
+                        || hasBean(
+                                Caffeine.class.getName(), CaffeineSpec.class.getName(), CacheLoader.class.getName()));
     }
 
     /** Defines what Boot would have without Redis. */
@@ -129,10 +132,12 @@ record BootCacheManager(ConfigurableListableBeanFactory beans, Environment envir
         registry.registerBeanDefinition(NAME, manager);
     }
 
-    /** Returns the name of the configuration class that defines it, or empty text. */
-    private String definedBy() {
-        Method factory = beans.containsBeanDefinition(NAME) ? factoryMethodOf(NAME, beans) : null;
-        return factory == null ? "" : factory.getDeclaringClass().getName();
+    /** Whether the manager is of this type, and Boot has defined it or would have without Redis. */
+    private boolean isBoots(Class<? extends CacheManager> type) {
+        BeanDeclarations declarations = new BeanDeclarations(beans);
+        String definer = declarations.definerOf(NAME);
+        return (definer.startsWith(PACKAGE) || definer.equals(CaffeineManagers.class.getName()))
+                && type.isAssignableFrom(declarations.classOf(NAME));
     }
 
     private boolean hasProperties(String prefix) {
@@ -146,13 +151,5 @@ record BootCacheManager(ConfigurableListableBeanFactory beans, Environment envir
                 .filter(name -> ClassUtils.isPresent(name, beans.getBeanClassLoader()))
                 .map(name -> ClassUtils.resolveClassName(name, beans.getBeanClassLoader()))
                 .anyMatch(type -> beans.getBeanNamesForType(type, true, false).length > 0);
-    }
-
-    static @Nullable Method factoryMethodOf(String name, ConfigurableListableBeanFactory beans) {
-        // Asking for the type resolves the method.
-        return beans.getType(name, false) != null
-                        && beans.getMergedBeanDefinition(name) instanceof RootBeanDefinition merged
-                ? merged.getResolvedFactoryMethod()
-                : null;
     }
 }

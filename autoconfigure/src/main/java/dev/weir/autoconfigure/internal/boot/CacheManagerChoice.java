@@ -3,11 +3,7 @@ package dev.weir.autoconfigure.internal.boot;
 import dev.weir.autoconfigure.internal.settings.PropertyBinder;
 import dev.weir.cache.WeirCacheManager;
 import dev.weir.cache.internal.parent.Parent;
-import java.lang.reflect.Executable;
-import java.lang.reflect.Field;
-import java.lang.reflect.Method;
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -18,7 +14,6 @@ import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CachingConfigurer;
 import org.springframework.cache.interceptor.CacheResolver;
 import org.springframework.core.env.Environment;
-import org.springframework.util.ClassUtils;
 
 /**
  * Decides which {@code CacheManager} is the application's, once all are defined. It comes to the same answer when it runs
@@ -95,8 +90,8 @@ public final class CacheManagerChoice implements BeanFactoryPostProcessor {
             return;
         }
         if (wanted && boots.isTurnedOff()) {
-            LOG.warn(
-                    "weir.spring-cache.enabled is true, but spring.cache.type=none decides what serves Spring's cache annotations");
+            LOG.info(
+                    "weir.spring-cache.enabled is true, but spring.cache.type=none turns Spring's cache annotations off");
         }
         inherited = isDefault ? injectedByType(managers, beans) : null;
         if (USUAL_NAME.equals(inherited)) {
@@ -124,29 +119,7 @@ public final class CacheManagerChoice implements BeanFactoryPostProcessor {
         return Stream.of(beans.getBeanNamesForType(type, true, false)).filter(beans::containsBeanDefinition);
     }
 
-    /** Whether any bean asks for exactly this class. */
-    static boolean isInjected(Class<?> type, ConfigurableListableBeanFactory beans) {
-        return Stream.of(beans.getBeanDefinitionNames()).anyMatch(name -> {
-            try {
-                return takes(type, name, beans);
-            } catch (LinkageError needsAnAbsentLibrary) {
-                return false;
-            }
-        });
-    }
-
     private static boolean takesWeirs(String name, ConfigurableListableBeanFactory beans) {
-        return takes(WeirCacheManager.class, name, beans);
-    }
-
-    private static boolean takes(Class<?> wanted, String name, ConfigurableListableBeanFactory beans) {
-        Class<?> type = ClassUtils.getUserClass(Objects.requireNonNullElse(beans.getType(name, false), Object.class));
-        Method factory = BootCacheManager.factoryMethodOf(name, beans);
-        Stream<Class<?>> parameters = (factory != null
-                        ? Stream.<Executable>of(factory)
-                        : Stream.<Executable>of(type.getDeclaredConstructors()))
-                .flatMap(maker -> Stream.of(maker.getParameterTypes()));
-        return Stream.concat(parameters, Stream.of(type.getDeclaredFields()).map(Field::getType))
-                .anyMatch(wanted::equals);
+        return new BeanDeclarations(beans).takes(name, WeirCacheManager.class);
     }
 }

@@ -55,7 +55,7 @@ public final class CacheManagerProxies implements BeanPostProcessor, PriorityOrd
         }
         target = manager;
         Class<?> type = ClassUtils.getUserClass(bean);
-        if (BeanProxies.extendable(type) != type && CacheManagerChoice.isInjected(type, beans)) {
+        if (BeanProxies.extendable(type) != type && new BeanDeclarations(beans).isInjected(type)) {
             // Takeover then finds that code can go around Weir, and leaves the caches where they are.
             return bean;
         }

@@ -10,6 +10,7 @@ import dev.weir.cache.internal.database.TableWatcher;
 import dev.weir.cache.internal.database.WatchedConnection;
 import dev.weir.cache.internal.model.CachePolicies;
 import dev.weir.cache.internal.model.Tables;
+import dev.weir.internal.Classpath;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.StartupChecks;
 import dev.weir.internal.config.Names;
@@ -40,8 +41,9 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * Has the application's {@code DataSource} beans hand out watched connections, if any cache has {@code tables}. That must be
- * decided before the first of them is made, so it reads the properties and the bean definitions itself.
+ * Has the application's {@code DataSource} beans hand out watched connections, if any cache has {@code tables}. That
+ * must be decided before the first of them is made, when no cache exists yet. So it looks at the settings and at the
+ * annotations of the beans' classes.
  */
 public final class DataSourceProxies implements BeanPostProcessor, PriorityOrdered {
 
@@ -81,12 +83,10 @@ public final class DataSourceProxies implements BeanPostProcessor, PriorityOrder
         watcher.noteDataSource();
 
         Class<?> type = ClassUtils.getUserClass(bean);
-        if (BeanProxies.extendable(type) == type || !CacheManagerChoice.isInjected(type, beans)) {
+        if (BeanProxies.extendable(type) == type || !new BeanDeclarations(beans).isInjected(type)) {
             return watch(source);
         }
-        if (!ClassUtils.isPresent(
-                        "org.springframework.jdbc.datasource.DelegatingDataSource",
-                        getClass().getClassLoader())
+        if (!Classpath.has("org.springframework.jdbc.datasource.DelegatingDataSource")
                 || !WithSpringJdbc.watchTargets(source, this::watch)) {
             Problems problems = new Problems();
             problems.add(
@@ -135,7 +135,7 @@ public final class DataSourceProxies implements BeanPostProcessor, PriorityOrder
     }
 
     private boolean anyCacheHasTables() {
-        WeirProperties properties = WeirSettings.bind(environment).properties();
+        WeirProperties properties = beans.getBean(WeirSettings.class).properties();
         return Stream.concat(Stream.of(properties.defaults().cache()), properties.caches().values().stream())
                         .anyMatch(settings -> settings.parsedTables().isOn())
                 || Stream.of(beans.getBeanNamesForType(Object.class, true, false))

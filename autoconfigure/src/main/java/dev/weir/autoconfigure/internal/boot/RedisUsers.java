@@ -1,17 +1,10 @@
 package dev.weir.autoconfigure.internal.boot;
 
 import dev.weir.cache.WeirCacheManager;
-import java.lang.reflect.Executable;
-import java.lang.reflect.Method;
-import java.lang.reflect.Type;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.data.redis.connection.ReactiveRedisConnectionFactory;
@@ -21,11 +14,10 @@ import org.springframework.data.redis.core.RedisKeyValueTemplate;
 import org.springframework.data.redis.core.RedisOperations;
 import org.springframework.data.redis.listener.RedisMessageListenerContainer;
 import org.springframework.data.redis.repository.support.RedisRepositoryFactoryBean;
-import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** Finds beans that use Redis other than through Weir. It creates none, so it reads lazy ones by their declarations. */
-record RedisUsers(ConfigurableListableBeanFactory beans) {
+final class RedisUsers {
 
     private static final List<Class<?>> WAYS_TO_REDIS = List.of(
             RedisConnectionFactory.class,
@@ -43,24 +35,27 @@ record RedisUsers(ConfigurableListableBeanFactory beans) {
 
     private static final String LISTENER = "org.springframework.data.redis.annotation.RedisListener";
 
-    boolean exist() {
+    private final ConfigurableListableBeanFactory beans;
+    private final BeanDeclarations declarations;
+
+    RedisUsers(ConfigurableListableBeanFactory beans) {
+        this.beans = beans;
+        this.declarations = new BeanDeclarations(beans);
+    }
+
+    /** Whether there are any, apart from the beans that are named. */
+    boolean exist(String... apartFrom) {
         return Stream.of(beans.getBeanNamesForType(Object.class, true, false))
+                .filter(name -> !List.of(apartFrom).contains(name))
                 .anyMatch(name -> isPlumbing(name) ? isInjectedIntoTheApplication(name) : declaresUse(name));
     }
 
     boolean isPlumbing(String name) {
-        if (!beans.containsBeanDefinition(name)) {
-            return false;
-        }
-        Method factory = factoryMethod(name);
-        String definer = factory != null
-                ? factory.getDeclaringClass().getName()
-                : beans.getBeanDefinition(name).getBeanClassName();
+        String definer = declarations.definerOf(name);
         // Boot's cache manager sends nothing while Weir serves its caches.
-        return definer != null
-                && (PLUMBING.matcher(definer).matches()
-                        || (definer.startsWith("org.springframework.boot.")
-                                && beans.getSingleton(name) instanceof WeirCacheManager));
+        return PLUMBING.matcher(definer).matches()
+                || (definer.startsWith("org.springframework.boot.")
+                        && beans.getSingleton(name) instanceof WeirCacheManager);
     }
 
     private boolean isInjectedIntoTheApplication(String name) {
@@ -71,18 +66,10 @@ record RedisUsers(ConfigurableListableBeanFactory beans) {
     /** Whether the bean is a way to Redis, takes or keeps one, or has a method that listens to Redis. */
     private boolean declaresUse(String name) {
         try {
-            Class<?> type = beans.getType(name, false);
-            if (type == null) {
-                return false;
-            }
-            type = ClassUtils.getUserClass(type);
-            List<Type> declared = new ArrayList<>(List.of(type));
-            Method factory = factoryMethod(name);
-            for (Executable maker : factory != null ? new Executable[] {factory} : type.getDeclaredConstructors()) {
-                declared.addAll(List.of(maker.getGenericParameterTypes()));
-            }
-            ReflectionUtils.doWithFields(type, field -> declared.add(field.getGenericType()));
-            return declared.stream().map(ResolvableType::forType).anyMatch(RedisUsers::leadsToRedis) || listens(type);
+            Class<?> type = declarations.classOf(name);
+            return leadsToRedis(ResolvableType.forClass(type))
+                    || declarations.dependenciesOf(name).stream().anyMatch(RedisUsers::leadsToRedis)
+                    || listens(type);
         } catch (LinkageError | TypeNotPresentException | IllegalStateException needsAnAbsentLibrary) {
             return false;
         }
@@ -99,10 +86,5 @@ record RedisUsers(ConfigurableListableBeanFactory beans) {
         return Stream.concat(Stream.of(type), Stream.of(type.getGenerics()))
                 .map(ResolvableType::toClass)
                 .anyMatch(raw -> WAYS_TO_REDIS.stream().anyMatch(way -> way.isAssignableFrom(raw)));
-    }
-
-    private @Nullable Method factoryMethod(String name) {
-        BeanDefinition definition = beans.containsBeanDefinition(name) ? beans.getMergedBeanDefinition(name) : null;
-        return definition instanceof RootBeanDefinition root ? root.getResolvedFactoryMethod() : null;
     }
 }

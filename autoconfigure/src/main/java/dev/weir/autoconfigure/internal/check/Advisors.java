@@ -2,11 +2,14 @@ package dev.weir.autoconfigure.internal.check;
 
 import dev.weir.internal.aop.Hierarchy;
 import dev.weir.internal.aop.WeirAdvisor;
+import java.util.List;
 import java.util.stream.Stream;
+import org.aopalliance.aop.Advice;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.Pointcut;
 import org.springframework.aop.PointcutAdvisor;
+import org.springframework.aop.aspectj.AbstractAspectJAdvice;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.AopUtils;
@@ -15,6 +18,9 @@ import org.springframework.cache.interceptor.CacheAspectSupport;
 /** Finds a bean's proxies, and tells their advisors of security from those that may answer in a method's place. */
 final class Advisors {
     static final String SECURITY = "org.springframework.security.";
+
+    /** The packages of Spring Security, Apache Shiro and Sa-Token. */
+    private static final List<String> SECURITY_LIBRARIES = List.of(SECURITY, "org.apache.shiro.", "cn.dev33.satoken.");
 
     private Advisors() {}
 
@@ -31,11 +37,16 @@ final class Advisors {
     }
 
     static boolean isSecurity(Advisor advisor) {
-        return isSecurity(advisor.getClass()) || isSecurity(advisor.getAdvice().getClass());
+        Advice advice = advisor.getAdvice();
+        Class<?> code = advice instanceof AbstractAspectJAdvice aspect
+                ? aspect.getAspectJAdviceMethod().getDeclaringClass()
+                : advice.getClass();
+        return isSecurity(advisor.getClass()) || isSecurity(code);
     }
 
     static boolean isSecurity(Class<?> type) {
-        return Hierarchy.names(type).anyMatch(name -> name.startsWith(SECURITY));
+        return Hierarchy.names(type)
+                .anyMatch(name -> SECURITY_LIBRARIES.stream().anyMatch(name::startsWith));
     }
 
     static Pointcut pointcutOf(Advisor advisor) {

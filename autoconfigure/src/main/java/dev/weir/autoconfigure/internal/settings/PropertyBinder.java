@@ -26,10 +26,16 @@ public record PropertyBinder(Environment environment, Problems problems) impleme
 
     /** Reads one switch, for a condition. A mistake in it is reported when all properties are bound. */
     public static boolean isOn(Environment environment, String name, boolean byDefault) {
-        PropertyBinder quiet = new PropertyBinder(environment, new Problems());
+        return Objects.requireNonNullElse(readOne(environment, name, Boolean.class), byDefault);
+    }
 
-        return Objects.requireNonNull(
-                quiet.binder().bind(name, Bindable.of(Boolean.class), quiet).orElse(byDefault));
+    public static @Nullable String text(Environment environment, String name) {
+        return readOne(environment, name, String.class);
+    }
+
+    private static <T> @Nullable T readOne(Environment environment, String name, Class<T> type) {
+        PropertyBinder quiet = new PropertyBinder(environment, new Problems());
+        return quiet.binder().bind(name, Bindable.of(type), quiet).orElse(null);
     }
 
     private Binder binder() {

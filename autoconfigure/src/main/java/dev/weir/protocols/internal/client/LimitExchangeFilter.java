@@ -5,6 +5,7 @@ import dev.weir.internal.caller.CallerView;
 import dev.weir.internal.caller.Callers;
 import dev.weir.limit.internal.admission.DefaultAdmission;
 import dev.weir.limit.internal.admission.VendorResponses;
+import dev.weir.web.internal.Checkpoint;
 import dev.weir.web.internal.HttpReply;
 import dev.weir.web.internal.PathRules;
 import dev.weir.web.internal.reactive.ReactiveReply;
@@ -39,8 +40,9 @@ public record LimitExchangeFilter(Supplier<OutgoingLimits> limits) implements Ex
     }
 
     private void noteCaller(WebClient.RequestHeadersSpec<?> request) {
-        CallerView caller =
-                limits.get().rules().useCaller() ? limits.get().callers().current() : null;
+        CallerView caller = limits.get().rules().useCallerAt(Checkpoint.OUTGOING)
+                ? limits.get().callers().current()
+                : null;
         if (caller != null) {
             request.attribute(MADE_BY, caller);
         }

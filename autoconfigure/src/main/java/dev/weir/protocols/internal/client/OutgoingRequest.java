@@ -2,6 +2,7 @@ package dev.weir.protocols.internal.client;
 
 import dev.weir.Caller;
 import dev.weir.internal.caller.CallerView;
+import dev.weir.web.internal.Checkpoint;
 import dev.weir.web.internal.PathRules;
 import dev.weir.web.internal.caller.RequestPaths;
 import java.net.URI;
@@ -26,7 +27,7 @@ record OutgoingRequest(
         @Nullable CallerView incoming) implements Caller {
 
     static PathRules.Matches match(PathRules rules, HttpMethod method, URI url) {
-        return rules.match(PathRules.origin(url), method.name(), pathOf(url));
+        return rules.match(Checkpoint.OUTGOING, PathRules.origin(url), method.name(), pathOf(url));
     }
 
     private static PathContainer pathOf(URI url) {

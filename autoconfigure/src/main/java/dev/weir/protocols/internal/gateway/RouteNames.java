@@ -8,11 +8,13 @@ import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
-import org.apache.commons.logging.LogFactory;
-import org.jspecify.annotations.Nullable;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.handler.IgnoreErrorsBindHandler;
@@ -20,11 +22,16 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.core.env.Environment;
 import org.springframework.util.function.SingletonSupplier;
 
-/** Checks the ids in {@code routes}, at start-up and after a refresh. A route may also come later, as from service discovery. */
+/**
+ * Checks the ids in {@code routes}, at start-up and after a refresh, as one that matches no route would limit nothing.
+ * An id must stand in Gateway's properties, or as a constant in a bean's code. One with a {@code *} is not checked, and
+ * so serves for a route that comes later, as from service discovery.
+ */
 public final class RouteNames {
 
-    /** The one property of a route that matters here. */
-    record Route(@Nullable String id) {}
+    /** An id in a list of routes, or any property of a route in a map, under any of Gateway's prefixes. */
+    private static final Pattern ROUTE_PROPERTY =
+            Pattern.compile("(?i)(.*\\.)?routes(\\.\\d+\\.id|-?map\\.(?<key>[^.]+)\\..*)");
 
     private RouteNames() {}
 
@@ -32,6 +39,8 @@ public final class RouteNames {
             LimitRegistry registry, boolean hasGateway, ConfigurableApplicationContext context, Problems problems) {
         List<NamedLimit> limits = registry.all().stream()
                 .filter(limit -> limit.definition().properties().routes() != null)
+                .filter(limit ->
+                        !Boolean.FALSE.equals(limit.definition().settings().enabled()))
                 .toList();
         List<String> known = limits.isEmpty() ? List.of() : inProperties(context.getEnvironment());
         Supplier<Collection<Class<?>>> beanClasses = SingletonSupplier.of(
@@ -46,33 +55,29 @@ public final class RouteNames {
                     .map(String::strip)
                     .filter(id -> !id.contains("*") && known.stream().noneMatch(id::equalsIgnoreCase))
                     .filter(id -> !Misspellings.isConstantIn(beanClasses.get(), id))
-                    .forEach(id -> reportUnknown(id, known, where, problems));
+                    .forEach(id -> problems.add(where, whyUnknown(id, known)));
         }
     }
 
-    private static void reportUnknown(String id, List<String> known, String where, Problems problems) {
+    private static String whyUnknown(String id, List<String> known) {
         String meant = Misspellings.meantBy(id, known);
-        if (meant != null) {
-            problems.add(where, "no route has the id '%s'. Did you mean '%s'?".formatted(Names.printable(id), meant));
-        } else {
-            LogFactory.getLog(RouteNames.class)
-                    .warn("%s: no route has the id '%s' yet. The ids in the properties are %s"
-                            .formatted(where, Names.printable(id), known));
-        }
+        return "no route has the id '%1$s'. %2$s If it is added at run time, write '%1$s*'"
+                .formatted(
+                        Names.printable(id),
+                        meant != null ? "Did you mean '" + meant + "'?" : "The properties have " + known + ".");
     }
 
     private static List<String> inProperties(Environment environment) {
-        return Stream.of("webflux", "webmvc")
-                .flatMap(flavour -> Binder.get(environment)
-                        .bind(
-                                "spring.cloud.gateway.server." + flavour + ".routes",
-                                Bindable.listOf(Route.class),
-                                new IgnoreErrorsBindHandler())
-                        .orElse(List.of())
-                        .stream())
-                .filter(Objects::nonNull)
-                .map(Route::id)
-                .filter(Objects::nonNull)
-                .toList();
+        Map<String, String> properties = Binder.get(environment)
+                .bind("spring.cloud.gateway", Bindable.mapOf(String.class, String.class), new IgnoreErrorsBindHandler())
+                .orElseGet(Map::of);
+        Set<String> ids = new TreeSet<>();
+        properties.forEach((name, value) -> {
+            Matcher route = ROUTE_PROPERTY.matcher(name);
+            if (route.matches()) {
+                ids.add(Objects.requireNonNullElse(route.group("key"), value).strip());
+            }
+        });
+        return List.copyOf(ids);
     }
 }

@@ -1,7 +1,7 @@
 package dev.weir.protocols.internal.gateway;
 
+import dev.weir.web.internal.Checkpoint;
 import dev.weir.web.internal.HttpSupport;
-import dev.weir.web.internal.PathRules;
 import dev.weir.web.internal.servlet.ServletReply;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
@@ -20,7 +20,7 @@ import org.springframework.web.servlet.function.RouterFunctions;
  * route's id in a request attribute, so this watches that attribute. A refusal thus comes before a retry or a circuit
  * breaker can see it.
  */
-public record ServletRouteFilter(PathRules rules, HttpSupport http) implements Filter {
+public record ServletRouteFilter(HttpSupport http) implements Filter {
 
     /** {@code MvcUtils.GATEWAY_ROUTE_ID_ATTR} */
     private static final String ROUTE_ID = "GatewayServerMvc.gatewayRouteId";
@@ -29,7 +29,9 @@ public record ServletRouteFilter(PathRules rules, HttpSupport http) implements F
     public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
             throws IOException, ServletException {
         chain.doFilter(
-                rules.isEmpty() ? request : watching((HttpServletRequest) request, (HttpServletResponse) response),
+                http.rules().anyAt(Checkpoint.ROUTE)
+                        ? watching((HttpServletRequest) request, (HttpServletResponse) response)
+                        : request,
                 response);
     }
 
@@ -47,7 +49,7 @@ public record ServletRouteFilter(PathRules rules, HttpSupport http) implements F
                         && value instanceof String route
                         && getAttribute(RouterFunctions.REQUEST_ATTRIBUTE) != null) {
                     routed = true;
-                    ServletReply.of(request, response, http).admit(rules, route, request, response);
+                    ServletReply.of(request, response, http).admit(Checkpoint.ROUTE, route, request, response);
                 }
             }
         };

@@ -2,6 +2,7 @@ package dev.weir.protocols.internal.grpc;
 
 import com.google.protobuf.Any;
 import com.google.rpc.RetryInfo;
+import dev.weir.internal.Classpath;
 import dev.weir.limit.internal.decision.Refusal;
 import io.grpc.Metadata;
 import io.grpc.Status;
@@ -9,7 +10,6 @@ import io.grpc.StatusRuntimeException;
 import io.grpc.protobuf.StatusProto;
 import java.time.Duration;
 import java.util.Objects;
-import org.springframework.util.ClassUtils;
 
 /** Says a refusal in gRPC's terms. */
 final class GrpcRefusals {
@@ -18,8 +18,7 @@ final class GrpcRefusals {
     private static final Metadata.Key<String> PUSHBACK =
             Metadata.Key.of("grpc-retry-pushback-ms", Metadata.ASCII_STRING_MARSHALLER);
 
-    private static final boolean HAS_PROTOBUF =
-            ClassUtils.isPresent("io.grpc.protobuf.StatusProto", GrpcRefusals.class.getClassLoader());
+    private static final boolean HAS_PROTOBUF = Classpath.has("io.grpc.protobuf.StatusProto");
 
     private GrpcRefusals() {}
 

@@ -1,5 +1,6 @@
 package dev.weir.web.internal.reactive;
 
+import dev.weir.internal.Classpath;
 import dev.weir.internal.caller.Addresses;
 import dev.weir.limit.internal.engine.Reply;
 import dev.weir.web.internal.caller.HttpCaller;
@@ -12,7 +13,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.PathContainer;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
-import org.springframework.util.ClassUtils;
 import org.springframework.web.reactive.HandlerMapping;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.netty.http.server.HttpServerRequest;
@@ -24,8 +24,8 @@ record ReactiveCaller(
         @Nullable Principal principal,
         Reply reply) implements HttpCaller {
 
-    static final boolean HAS_NETTY = isPresent("reactor.netty.http.server.HttpServerRequest");
-    private static final boolean HAS_SERVLET = isPresent("jakarta.servlet.http.HttpServletRequest");
+    static final boolean HAS_NETTY = Classpath.has("reactor.netty.http.server.HttpServerRequest");
+    private static final boolean HAS_SERVLET = Classpath.has("jakarta.servlet.http.HttpServletRequest");
 
     /**
      * Behind trusted proxies it reads the server's own request, because both Reactor Netty and {@code
@@ -81,9 +81,5 @@ record ReactiveCaller(
     @Override
     public @Nullable String param(String name) {
         return exchange.getRequest().getQueryParams().getFirst(name);
-    }
-
-    private static boolean isPresent(String className) {
-        return ClassUtils.isPresent(className, ReactiveCaller.class.getClassLoader());
     }
 }

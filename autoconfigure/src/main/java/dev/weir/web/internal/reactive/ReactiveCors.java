@@ -1,5 +1,6 @@
 package dev.weir.web.internal.reactive;
 
+import dev.weir.internal.Classpath;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
@@ -8,7 +9,6 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.security.web.server.SecurityWebFilterChain;
-import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.cors.reactive.CorsWebFilter;
 import org.springframework.web.reactive.HandlerMapping;
@@ -23,8 +23,8 @@ import reactor.core.publisher.Mono;
  */
 public final class ReactiveCors {
 
-    private static final boolean HAS_SECURITY = ClassUtils.isPresent(
-            "org.springframework.security.web.server.SecurityWebFilterChain", ReactiveCors.class.getClassLoader());
+    private static final boolean HAS_SECURITY =
+            Classpath.has("org.springframework.security.web.server.SecurityWebFilterChain");
 
     private final SingletonSupplier<List<Function<ServerWebExchange, Mono<?>>>> places;
 

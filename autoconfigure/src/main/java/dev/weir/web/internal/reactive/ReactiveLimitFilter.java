@@ -6,7 +6,6 @@ import dev.weir.internal.expression.Expressions;
 import dev.weir.limit.internal.decision.Refusal;
 import dev.weir.web.internal.Checkpoint;
 import dev.weir.web.internal.HttpSupport;
-import dev.weir.web.internal.PathRules;
 import dev.weir.web.internal.caller.Handshake;
 import dev.weir.web.internal.caller.HttpCaller;
 import java.security.Principal;
@@ -28,7 +27,7 @@ public final class ReactiveLimitFilter implements WebFilter, Ordered {
     /** Spring Security's place among web filters. */
     private static final int SECURITY_ORDER = -100;
 
-    private final PathRules rules;
+    private final Checkpoint stage;
     private final boolean outermost;
     private final HttpSupport http;
     private final ReactiveCors cors;
@@ -36,13 +35,12 @@ public final class ReactiveLimitFilter implements WebFilter, Ordered {
     private final Expressions expressions;
 
     public ReactiveLimitFilter(
-            PathRules all,
             Checkpoint stage,
             HttpSupport http,
             ReactiveCors cors,
             ReactiveRefusalAdapter refusals,
             Expressions expressions) {
-        this.rules = all.at(stage);
+        this.stage = stage;
         this.outermost = stage == Checkpoint.BEFORE_SECURITY;
         this.http = http;
         this.cors = cors;
@@ -86,7 +84,7 @@ public final class ReactiveLimitFilter implements WebFilter, Ordered {
     private Mono<Void> admitAndPassOn(
             ServerWebExchange exchange, WebFilterChain chain, ReactiveReply reply, HttpCaller caller) {
         Mono<Void> passedOn = Mono.defer(
-                        () -> reply.admit(rules, "", exchange, http.callers().withoutIdentity(caller)))
+                        () -> reply.admit(stage, "", exchange, http.callers().withoutIdentity(caller)))
                 .then(Mono.defer(() -> chain.filter(exchange)))
                 .contextWrite(context -> context.put(Caller.class, caller));
         if (outermost || !ReactiveReply.isUpgrade(exchange)) {

@@ -5,6 +5,7 @@ import dev.weir.internal.async.Threads;
 import dev.weir.internal.caller.CallerView;
 import dev.weir.limit.internal.admission.DefaultAdmission;
 import dev.weir.limit.internal.decision.Refusal;
+import dev.weir.web.internal.Checkpoint;
 import dev.weir.web.internal.HttpReply;
 import dev.weir.web.internal.HttpSupport;
 import dev.weir.web.internal.PathRules;
@@ -55,13 +56,17 @@ public final class ReactiveReply extends HttpReply {
     }
 
     /** Lets the request in under those of the rules that it matches, or fails with the refusal. */
-    public Mono<Void> admit(PathRules rules, String route, ServerWebExchange exchange, CallerView anonymous) {
+    public Mono<Void> admit(Checkpoint checkpoint, String route, ServerWebExchange exchange, CallerView anonymous) {
         ServerHttpRequest request = exchange.getRequest();
-        if (rules.isEmpty() || CorsUtils.isPreFlightRequest(request)) {
+        if (!http.rules().anyAt(checkpoint) || CorsUtils.isPreFlightRequest(request)) {
             return Mono.empty();
         }
-        PathRules.Matches matches =
-                rules.match(route, request.getMethod().name(), request.getPath().pathWithinApplication());
+        PathRules.Matches matches = http.rules()
+                .match(
+                        checkpoint,
+                        route,
+                        request.getMethod().name(),
+                        request.getPath().pathWithinApplication());
         if (matches.isEmpty()) {
             return Mono.empty();
         }

@@ -1,5 +1,6 @@
 package dev.weir.web.internal.servlet;
 
+import dev.weir.internal.Classpath;
 import jakarta.servlet.Filter;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
@@ -14,7 +15,6 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.http.HttpHeaders;
 import org.springframework.security.web.SecurityFilterChain;
-import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.cors.CorsConfigurationSource;
 import org.springframework.web.filter.CorsFilter;
@@ -30,8 +30,8 @@ import org.springframework.web.util.ServletRequestPathUtils;
  */
 public final class ServletCors {
 
-    private static final boolean HAS_SECURITY = isPresent("org.springframework.security.web.SecurityFilterChain");
-    private static final boolean HAS_MVC = isPresent("org.springframework.web.servlet.HandlerMapping");
+    private static final boolean HAS_SECURITY = Classpath.has("org.springframework.security.web.SecurityFilterChain");
+    private static final boolean HAS_MVC = Classpath.has("org.springframework.web.servlet.HandlerMapping");
 
     /** One place where an application can keep CORS rules. */
     private interface Rules {
@@ -87,10 +87,6 @@ public final class ServletCors {
                 filter.doFilter(request, response, (passed, on) -> {});
             }
         }
-    }
-
-    private static boolean isPresent(String className) {
-        return ClassUtils.isPresent(className, ServletCors.class.getClassLoader());
     }
 
     private static final class Security {

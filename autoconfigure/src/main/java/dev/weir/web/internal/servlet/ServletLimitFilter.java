@@ -3,7 +3,6 @@ package dev.weir.web.internal.servlet;
 import dev.weir.limit.internal.decision.Refusal;
 import dev.weir.web.internal.Checkpoint;
 import dev.weir.web.internal.HttpSupport;
-import dev.weir.web.internal.PathRules;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
@@ -27,7 +26,7 @@ public final class ServletLimitFilter extends OncePerRequestFilter implements Or
                 HttpServletRequest request, HttpServletResponse response, RuntimeException refusal);
     }
 
-    private final PathRules rules;
+    private final Checkpoint stage;
     private final boolean outermost;
     private final HttpSupport http;
     private final ServletCors cors;
@@ -35,13 +34,8 @@ public final class ServletLimitFilter extends OncePerRequestFilter implements Or
     private final int order;
 
     public ServletLimitFilter(
-            PathRules all,
-            Checkpoint stage,
-            HttpSupport http,
-            ServletCors cors,
-            ServletRefusals refusals,
-            int securityOrder) {
-        this.rules = all.at(stage);
+            Checkpoint stage, HttpSupport http, ServletCors cors, ServletRefusals refusals, int securityOrder) {
+        this.stage = stage;
         this.outermost = stage == Checkpoint.BEFORE_SECURITY;
         this.http = http;
         this.cors = cors;
@@ -71,7 +65,7 @@ public final class ServletLimitFilter extends OncePerRequestFilter implements Or
         HttpServletResponse passedOn = reply.enter(request, response);
         try {
             if (isFirstDispatch(request)) {
-                reply.admit(rules, "", request, response);
+                reply.admit(stage, "", request, response);
             }
             chain.doFilter(request, passedOn);
         } catch (ServletException | RuntimeException ex) {

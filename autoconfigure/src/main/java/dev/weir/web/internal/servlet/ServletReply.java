@@ -7,6 +7,7 @@ import dev.weir.internal.caller.CallerView;
 import dev.weir.limit.internal.admission.DefaultAdmission;
 import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.engine.Reply;
+import dev.weir.web.internal.Checkpoint;
 import dev.weir.web.internal.HttpReply;
 import dev.weir.web.internal.HttpSupport;
 import dev.weir.web.internal.PathRules;
@@ -21,9 +22,14 @@ import jakarta.servlet.http.HttpServletResponseWrapper;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.security.Principal;
+import java.util.Objects;
+import java.util.Queue;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.cors.CorsUtils;
 import reactor.util.context.Context;
@@ -44,6 +50,11 @@ public final class ServletReply extends HttpReply implements CallerResolver {
     private volatile @Nullable HttpServletRequest continued;
 
     private volatile boolean threw;
+
+    /** Tells whether the WebSocket that this request asks for has closed. */
+    private volatile @Nullable BooleanSupplier socketClosed;
+
+    private final Queue<Supplier<CompletableFuture<?>>> finalCosts = new ConcurrentLinkedQueue<>();
 
     private ServletReply(@Nullable HttpServletResponse response, HttpSupport http) {
         super(http);
@@ -73,12 +84,12 @@ public final class ServletReply extends HttpReply implements CallerResolver {
     }
 
     /** Lets the request in under those of the rules that it matches, or throws the refusal. */
-    public void admit(PathRules rules, String route, HttpServletRequest request, HttpServletResponse target) {
-        if (rules.isEmpty() || CorsUtils.isPreFlightRequest(request)) {
+    public void admit(Checkpoint checkpoint, String route, HttpServletRequest request, HttpServletResponse target) {
+        if (!http.rules().anyAt(checkpoint) || CorsUtils.isPreFlightRequest(request)) {
             return;
         }
         HttpCaller caller = caller(request);
-        PathRules.Matches matches = rules.match(route, caller.method(), caller.sentPath());
+        PathRules.Matches matches = http.rules().match(checkpoint, route, caller.method(), caller.sentPath());
         if (matches.isEmpty()) {
             return;
         }
@@ -89,9 +100,23 @@ public final class ServletReply extends HttpReply implements CallerResolver {
                 .admitBlocking(matches.calls(view, Context.empty()))
                 .orThrow();
         if (matches.haveFinalCost()) {
-            whenResponseEnds(
+            finalCosts.add(
                     () -> admission.finish(response(status(target), target.getHeaderNames(), target::getHeader), null));
+            whenResponseEnds(this::settleFinalCosts);
         }
+    }
+
+    /** Each is settled once. It reads the request and the response, so it cannot wait for a WebSocket to close. */
+    private CompletableFuture<?> settleFinalCosts() {
+        return Futures.all(Stream.generate(finalCosts::poll)
+                .takeWhile(Objects::nonNull)
+                .map(Supplier::get)
+                .toList());
+    }
+
+    /** If the handshake succeeds, the reply does not end with its response. Whoever sees the socket close ends it. */
+    void expectSocket(BooleanSupplier closed) {
+        socketClosed = closed;
     }
 
     /** Notes the exception that ends the response. */
@@ -115,8 +140,11 @@ public final class ServletReply extends HttpReply implements CallerResolver {
     @Override
     public boolean hasEnded() {
         HttpServletRequest request = continued;
+        BooleanSupplier closed = socketClosed;
         try {
-            return super.hasEnded() || (request != null && request.getAttribute(ATTRIBUTE) != this);
+            return super.hasEnded()
+                    || (closed != null && closed.getAsBoolean())
+                    || (request != null && request.getAttribute(ATTRIBUTE) != this);
         } catch (RuntimeException recycled) {
             return true;
         }
@@ -183,6 +211,10 @@ public final class ServletReply extends HttpReply implements CallerResolver {
         if (request.isAsyncStarted()) {
             continued = request;
             request.getAsyncContext().addListener(new EndListener(this));
+        } else if (socketClosed != null
+                && response != null
+                && status(response) == HttpServletResponse.SC_SWITCHING_PROTOCOLS) {
+            Futures.join(settleFinalCosts());
         } else {
             Futures.join(end());
         }

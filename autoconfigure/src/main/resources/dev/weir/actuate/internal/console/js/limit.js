@@ -125,6 +125,15 @@ function describe(peek, typedKey, limit, actions) {
         isTiered && ' on (base)',
         `, with ${leftOf(peek.asText)} left. An action applies to both.`,
       ),
+    ...(peek.otherKeys ?? []).map(other =>
+      note(
+        toneOf(other),
+        whose(other),
+        ' ',
+        h('b', verdictOf(other)),
+        `, with ${leftOf(other)} left. An action applies to it too.`,
+      ),
+    ),
     h(
       'div.buttons',
       peek.key !== undefined && actions.override(peek, typedKey),
