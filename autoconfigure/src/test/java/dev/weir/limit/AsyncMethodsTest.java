@@ -21,11 +21,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.security.authentication.TestingAuthenticationToken;
 import org.springframework.security.core.context.SecurityContextHolder;
 import reactor.core.Disposable;
@@ -120,13 +117,6 @@ class AsyncMethodsTest {
         }
     }
 
-    static class Unobservable {
-        @RateLimited(rate = "1/s", finalCost = "#error == null ? 0 : 1")
-        Future<String> submit() {
-            return new CompletableFuture<>();
-        }
-    }
-
     @BeforeAll
     static void start() {
         relay = Relay.to(TestRedis.single());
@@ -208,14 +198,6 @@ class AsyncMethodsTest {
             Hooks.disableAutomaticContextPropagation();
             ContextRegistry.getInstance().removeThreadLocalAccessor("trace");
         }
-    }
-
-    @Test
-    @ExtendWith(OutputCaptureExtension.class)
-    void aFinalCostThatCannotWaitForItsResultGetsAWarning(CapturedOutput log) {
-        App.on(relay).with(Unobservable.class).start().close();
-
-        assertThat(log).containsPattern("Unobservable.submit\\(\\): finalCost is evaluated on return");
     }
 
     @Test

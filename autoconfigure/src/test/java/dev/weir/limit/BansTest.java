@@ -53,6 +53,9 @@ class BansTest extends TwoNodes {
         @RateLimited(name = "plans", rate = "10/1h", key = "#customer", tier = "#plan")
         void call(String customer, String plan) {}
 
+        @RateLimited(name = "guarded", rate = "1/1h", key = "#customer", tier = "#plan")
+        void guarded(String customer, String plan) {}
+
         @RateLimited(name = "first", rate = "1/1h", key = "'other ' + #user")
         @RateLimited(name = "login", key = "#user")
         void behindAnother(String user) {}
@@ -69,6 +72,9 @@ class BansTest extends TwoNodes {
                         "weir.limits.login.ban.duration=15 minutes",
                         "weir.limits.strict.ban.after=0/s",
                         "weir.limits.strict.ban.duration=1h",
+                        "weir.limits.guarded.ban.after=0/s",
+                        "weir.limits.guarded.ban.duration=1h",
+                        "weir.limits.guarded.tiers.vip.rate=unlimited",
                         "weir.limits.paced.outbound=true",
                         "weir.limits.trial.shadow=true",
                         "weir.limits.trial.ban.after=0/s",
@@ -254,6 +260,27 @@ class BansTest extends TwoNodes {
     }
 
     @Test
+    void aBanHoldsWhenItsKeyMovesToAnUnlimitedTier() {
+        assertThat(passed(2, () -> a.get(Quotes.class).guarded("ann", "free"))).isOne();
+
+        assertThat(passed(1, () -> b.get(Quotes.class).guarded("ann", "vip"))).isZero();
+        assertThat(passed(3, () -> b.get(Quotes.class).guarded("bob", "vip"))).isEqualTo(3);
+        CLOCK.advance(ofHours(1));
+        assertThat(passed(3, () -> b.get(Quotes.class).guarded("ann", "vip"))).isEqualTo(3);
+    }
+
+    @Test
+    void aBlockLastsNoLongerThanItsLengthAfterTheClockHasSteppedBack() {
+        limiter(a, "login").block("ann", ofMinutes(15));
+
+        CLOCK.advance(ofHours(-5));
+
+        assertThat(limiter(b, "login").tryAcquire("ann").retryAfter()).contains(ofMinutes(15));
+        CLOCK.advance(ofMinutes(15));
+        assertThat(limiter(b, "login").tryAcquire("ann").allowed()).isTrue();
+    }
+
+    @Test
     void aShadowLimitBansNobody() {
         RateLimiter trial = a.get(RateLimiters.class).of("trial", Limit.of("1/1h"));
         assertThat(trial.tryAcquire("acme", 2).shadow()).isTrue();
@@ -277,7 +304,7 @@ class BansTest extends TwoNodes {
     /** Only a lower bound, which a slow machine cannot break. */
     @Test
     void aBlockThatNodesMustFirstHearOfReturnsNoSoonerThanTheyPoll() {
-        RateLimiter unlimited = a.get(RateLimiters.class).of("paced", Limit.of("unlimited"));
+        RateLimiter unlimited = a.get(RateLimiters.class).of("ordinary", Limit.of("unlimited"));
         long start = System.nanoTime();
         CompletableFuture<Boolean> first = unlimited.blockAsync("ann", ofMinutes(1));
         until(() -> unlimited.peek("ann").blocked());

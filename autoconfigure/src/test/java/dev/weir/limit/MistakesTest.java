@@ -10,6 +10,9 @@ import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -108,6 +111,16 @@ class MistakesTest {
             return 0;
         }
 
+        @RateLimited(rate = "1/s", finalCost = "#error == null ? 0 : 1")
+        Future<String> unseenResult() {
+            return new CompletableFuture<>();
+        }
+
+        @RateLimited(concurrent = "1")
+        Callable<String> unseenEnd() {
+            return () -> "";
+        }
+
         @RateLimited(rate = "1/s")
         private void hidden() {}
 
@@ -161,6 +174,10 @@ class MistakesTest {
                         "weir.limits.quota.rate=1000/day",
                         "weir.limits.quota.prefetch=10ms",
                         "weir.limits.unitless.prefetch=10",
+                        "weir.limits.packets.rate=5/s",
+                        "weir.limits.packets.key=caller.port",
+                        "weir.limits.elsewhere.rate=5/s",
+                        "weir.limits.elsewhere.key=#user",
                         "weir.limits.b=5/s",
                         "weir.limit.c.rate=5/s",
                         "weir.key-prefix={app}")
@@ -197,6 +214,9 @@ class MistakesTest {
                     Wrong.notACondition(long)      | true or false
                     Wrong.syntax(long)             | not valid SpEL
                     Wrong.badFallback(long)        | returns java.lang.String
+                    Wrong.unseenResult()           | Return a CompletableFuture
+                    Wrong.unseenEnd()              | Return a CompletableFuture
+                    weir.limits.packets            | Use caller.ip
                     Wrong.hidden()                 | Remove 'private'
                     Wrong.sealed()                 | Remove 'final'
                     Final.call()                   | non-final class
@@ -219,6 +239,11 @@ class MistakesTest {
                     """)
     void theMessageNamesThePlaceAndTheFix(String place, String fix) {
         assertThat(lines).anySatisfy(line -> assertThat(line).contains(place, fix));
+    }
+
+    @Test
+    void anExpressionForABeanThatThisContextLacksIsNoMistake() {
+        assertThat(lines).noneMatch(line -> line.contains("weir.limits.elsewhere"));
     }
 
     @Test

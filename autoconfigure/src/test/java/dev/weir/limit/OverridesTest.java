@@ -184,6 +184,19 @@ class OverridesTest extends TwoNodes {
     }
 
     @Test
+    void anOverrideLastsNoLongerThanItsTtlAfterTheClockHasSteppedBack() {
+        limiter(a, "api").override(Limit.of("0/s"), Duration.ofMinutes(15));
+
+        CLOCK.advance(Duration.ofHours(-5));
+
+        try (App later = nodes.start()) {
+            assertThat(limiter(later, "api").tryAcquire("ann").allowed()).isFalse();
+            CLOCK.advance(Duration.ofMinutes(15));
+            assertThat(limiter(later, "api").tryAcquire("ann").allowed()).isTrue();
+        }
+    }
+
+    @Test
     void shuttingALimitBansNobody() {
         limiter(a, "log").override(Limit.of("0/s"), ofHours(1));
         assertThat(limiter(a, "log").tryAcquire("acme").allowed()).isFalse();

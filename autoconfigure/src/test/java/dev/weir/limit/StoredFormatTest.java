@@ -144,7 +144,7 @@ class StoredFormatTest {
         limiter.tryAcquire("ann", 2);
 
         long ends = START_MICROS + 901_000_000;
-        assertThat(stored("banned:ban:{ann}")).isEqualTo("%014x".formatted(ends));
+        assertThat(stored("banned:ban:{ann}")).isEqualTo("%014x%014x".formatted(ends, 900_000_000));
         until(() -> redis.commands()
                 .zrangeWithScores(app.prefix() + ":l:banned:bans", 0, -1)
                 .equals(List.of(ScoredValue.just((double) ends, "ann"))));
@@ -158,7 +158,7 @@ class StoredFormatTest {
         app.get(RateLimiters.class).of("banned", Limit.of("1/s")).block(null, Duration.ofSeconds(30));
 
         assertThat(stored("banned:shared-ban:{" + app.prefix() + ":l:banned:tb}"))
-                .isEqualTo("%014x".formatted(START_MICROS + 30_000_000));
+                .isEqualTo("%014x%014x".formatted(START_MICROS + 30_000_000, 30_000_000));
         assertThat(redis.commands().hget(app.prefix() + ":l:overrides", ":blocks:banned"))
                 .isEqualTo((START_MICROS + 90_000_000) + " ");
     }
@@ -176,9 +176,9 @@ class StoredFormatTest {
         assertThat(redis.commands().hgetall(app.prefix() + ":l:overrides"))
                 .hasSize(4)
                 .containsKey(":version")
-                .containsEntry("myapi:*", expires + "rate=5/2s burst=3 algorithm=LEAKY_BUCKET")
-                .containsEntry("myapi:ann%20lee", expires + "rate=9/1d capacity=4 zone=Europe/Berlin")
-                .containsEntry("myapi:", expires + "concurrent=7");
+                .containsEntry("myapi:*", expires + "rate=5/2s burst=3 algorithm=LEAKY_BUCKET life=60000000")
+                .containsEntry("myapi:ann%20lee", expires + "rate=9/1d capacity=4 zone=Europe/Berlin life=60000000")
+                .containsEntry("myapi:", expires + "concurrent=7 life=60000000");
         assertThat(redis.commands().pttl(app.prefix() + ":l:overrides")).isPositive();
         assertThat(limiter.peek("other").limit()).isEqualTo(3);
     }

@@ -115,7 +115,7 @@ class MistakesTest {
         ChildJvm(classPath, "256m", StartUp::class.java).use {
             assertThat(it.hear())
                 .containsPattern("Limited.call\\(\\): [^-]*kotlinx-coroutines-reactor and \\S*kotlin-reflect")
-                .containsPattern("Limited.stream\\(\\): the call is charged[^-]*kotlinx-coroutines-reactor")
+                .containsPattern("Limited.stream\\(\\): a limit charges each collection[^-]*kotlinx-coroutines-reactor")
         }
     }
 }

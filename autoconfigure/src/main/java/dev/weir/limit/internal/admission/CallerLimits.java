@@ -8,7 +8,6 @@ import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Threads;
 import dev.weir.internal.caller.Callers;
 import dev.weir.internal.config.Problems;
-import dev.weir.internal.expression.AttributeReader;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.internal.decision.CallDecision;
@@ -53,8 +52,7 @@ public final class CallerLimits {
 
     /** Reads a limit's properties, and notes their mistakes. */
     public LimitRule rule(NamedLimit limit, Problems problems) {
-        AttributeReader reader = new AttributeReader(expressions, "weir.limits." + limit.name(), null, problems);
-        return new LimitRule(limit, limit.definition().settings(), reader, keys);
+        return LimitRule.ofProperties(limit, limit.definition().settings(), expressions, keys, problems);
     }
 
     /** Returns what each limit's expressions see of a caller. Call it on the caller's thread. */

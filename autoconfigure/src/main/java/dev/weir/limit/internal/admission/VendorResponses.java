@@ -1,11 +1,11 @@
 package dev.weir.limit.internal.admission;
 
+import dev.weir.internal.Classpath;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.springframework.http.HttpHeaders;
-import org.springframework.util.ClassUtils;
 import org.springframework.web.client.RestClientResponseException;
 import org.springframework.web.reactive.function.client.WebClientResponseException;
 
@@ -25,9 +25,9 @@ public final class VendorResponses {
     private static final Pattern RESET = Pattern.compile("\\b(?:t|reset)=(" + NUMBER + ")");
 
     private static final boolean HAS_REST_CLIENT =
-            isPresent("org.springframework.web.client.RestClientResponseException");
+            Classpath.has("org.springframework.web.client.RestClientResponseException");
     private static final boolean HAS_WEB_CLIENT =
-            isPresent("org.springframework.web.reactive.function.client.WebClientResponseException");
+            Classpath.has("org.springframework.web.reactive.function.client.WebClientResponseException");
 
     private VendorResponses() {}
 
@@ -85,9 +85,5 @@ public final class VendorResponses {
                 .mapToDouble(reset -> Double.parseDouble(reset.group(1)))
                 .max()
                 .orElse(0);
-    }
-
-    private static boolean isPresent(String className) {
-        return ClassUtils.isPresent(className, VendorResponses.class.getClassLoader());
     }
 }

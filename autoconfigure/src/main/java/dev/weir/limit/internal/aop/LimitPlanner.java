@@ -19,12 +19,14 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a method's {@link RateLimited} annotations into its {@link LimitPlan}. */
 public final class LimitPlanner implements Planner<LimitPlan> {
+
+    private static final Pattern PARAMETER_OR_BEAN = Pattern.compile("@|#(?!result\\b|error\\b)");
 
     private final LimitRegistry registry;
     private final CallServices services;
@@ -51,7 +53,7 @@ public final class LimitPlanner implements Planner<LimitPlan> {
         boolean methodHasDefaultName = onMethod.stream().anyMatch(a -> a.name().isBlank());
         List<LimitRule> rules = new ArrayList<>();
         Map<NamedLimit, Fallback> fallbacks = new HashMap<>();
-        boolean concurrent = false;
+        boolean needsEnd = false;
         for (int i = 0; i < all.size(); i++) {
             boolean onClass = i >= onMethod.size();
             if (onClass && advised.hasName(fallbackName(advised, all.get(i)))) {
@@ -71,7 +73,7 @@ public final class LimitPlanner implements Planner<LimitPlan> {
             LimitSettings settings = limit.definition().settings(annotation);
             String where = advised + ", limit '" + limit.name() + "'";
             rules.add(new LimitRule(limit, settings, new AttributeReader(expressions, where, advised, problems), keys));
-            concurrent |= settings.concurrent() != null;
+            needsEnd |= settings.concurrent() != null || settings.finalCost() != null;
             String fallbackName = settings.fallbackMethod();
             Fallback fallback =
                     fallbackName == null ? null : problems.attempt(advised, () -> Fallback.find(advised, fallbackName));
@@ -85,15 +87,10 @@ public final class LimitPlanner implements Planner<LimitPlan> {
         }
         LimitedMethod method = LimitedMethod.of(advised, rules);
         String unseen = advised.whyEndIsUnseen();
-        Log log = LogFactory.getLog(LimitPlanner.class);
         if (advised.returnsUnadaptedFlow()) {
-            log.warn(advised + ": the call is charged, and not each collection, as Weir " + unseen);
-        }
-        if (unseen != null && !method.streamsResponse() && rules.stream().anyMatch(LimitRule::settles)) {
-            log.warn(advised + ": finalCost is evaluated on return, as Weir " + unseen);
-        }
-        if (unseen != null && !method.streamsResponse() && concurrent) {
-            log.warn(advised + ": concurrent counts a call only until it returns, as Weir " + unseen);
+            problems.add(advised, "a limit charges each collection, but Weir " + unseen);
+        } else if (unseen != null && !method.streamsResponse() && needsEnd) {
+            problems.add(advised, "concurrent and finalCost need the end of the call, but Weir " + unseen);
         }
         return new LimitPlan(method, fallbacks, false, services);
     }
@@ -101,6 +98,22 @@ public final class LimitPlanner implements Planner<LimitPlan> {
     @Override
     public void finish(Collection<Class<?>> beanClasses, Problems problems) {
         registry.finish(beanClasses, problems);
+        registry.all().forEach(limit -> checkIfOnlyForCallers(limit, problems));
+    }
+
+    /**
+     * Checks the expressions of a limit that only {@code RateLimiters.admit} can use. One that names a parameter or a bean
+     * is left to its first use, as it may be meant for a bean that this context lacks, in a test slice for example.
+     */
+    private void checkIfOnlyForCallers(NamedLimit limit, Problems problems) {
+        LimitSettings own = limit.definition().properties();
+        boolean mayNeedABean = Stream.of(own.key(), own.cost(), own.condition(), own.tier(), own.finalCost())
+                        .anyMatch(text ->
+                                text != null && PARAMETER_OR_BEAN.matcher(text).find())
+                || own.itemCost() != null;
+        if (limit.definition().annotations().isEmpty() && !own.selectsRequests() && !mayNeedABean) {
+            LimitRule.ofProperties(limit, own, expressions, keys, problems);
+        }
     }
 
     /** A class's limit does not cover its own fallback. */

@@ -113,9 +113,9 @@ public record PermitRequest(
         return of.shadow();
     }
 
-    /** Returns false if the settings alone give the answer. An unlimited key can only have been blocked by hand. */
+    /** Returns false if the settings alone give the answer. An unlimited key has no budget, but may be blocked. */
     public boolean needsStore() {
-        return spec.isUnlimited() ? limit().expectsBlocksFor(0) : !spec.isShut();
+        return spec.isUnlimited() ? limit().looksForBlocks() : !spec.isShut();
     }
 
     /** Returns the ban that a refusal of this counts towards, or null. What a shadow limit would refuse does not count. */

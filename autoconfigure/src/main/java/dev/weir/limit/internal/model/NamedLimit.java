@@ -41,10 +41,15 @@ public final class NamedLimit {
         this.keyStart = keyPrefix + canonicalName + ":";
         this.overrides = overrides;
         this.weirEnabled = weirEnabled;
-        // A node that serves no requests has no path rules, but must name the same budgets.
-        String key =
-                (definition.properties().selectsRequests() ? definition.settings() : definition.properties()).key();
-        this.secretKeys = SecretNames.areIn(key) ? new SecretKeys() : null;
+        hideKeysIfPropertiesNameASecret();
+    }
+
+    /** A node that serves no requests builds no path rule, and must hash the same keys as one that does. */
+    private void hideKeysIfPropertiesNameASecret() {
+        LimitSettings own = definition.properties();
+        if (SecretNames.areIn((own.selectsRequests() ? definition.settings() : own).key())) {
+            hideKeys();
+        }
     }
 
     public String name() {
@@ -62,6 +67,7 @@ public final class NamedLimit {
     public synchronized void redefine(UnaryOperator<LimitDefinition> change) {
         definition = change.apply(definition);
         policy = null;
+        hideKeysIfPropertiesNameASecret();
     }
 
     public LimitStats stats() {

@@ -94,11 +94,9 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
             return completedFuture(true);
         }
         List<KeyedLimit> keys = onEachTier(limit, encodedKey, tiers);
-        boolean allLook = limit.alwaysLooksForBlocks()
-                && keys.stream().noneMatch(key -> key.specs().stream().allMatch(LimitSpec::isUnlimited));
         return both(
                 engine.get().block(keys.get(0), budgetKeys(keys, spec -> true), micros),
-                overrides.get().announceBlock(limit, micros, !allLook));
+                overrides.get().announceBlock(limit, micros, !limit.alwaysLooksForBlocks()));
     }
 
     /** Takes a key as {@link Overrides#byKey} has it. */

@@ -4,10 +4,11 @@ import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.MessageListeners;
 import dev.weir.internal.config.Durations;
+import dev.weir.internal.config.Problems;
 import dev.weir.internal.expression.AttributeReader;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.expression.Expr.Stage;
-import dev.weir.internal.expression.SecretNames;
+import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.decision.KeyedLimit;
@@ -79,7 +80,7 @@ public final class LimitRule {
         this.maxWaitMicros =
                 TimeUnit.MICROSECONDS.convert(Objects.requireNonNullElse(settings.maxWait(), Duration.ZERO));
         this.refundable = settles() || method == null; // A later refusal refunds a path rule.
-        if (key != null && mayBeSecret(key, method, keys)) {
+        if (key != null && new SecretSearch(keys).findsOneIn(key, method)) {
             limit.hideKeys();
         }
         String unusable = key == null ? null : keys.whyUnusable(key.type());
@@ -95,11 +96,11 @@ public final class LimitRule {
         });
     }
 
-    private static boolean mayBeSecret(Expr key, @Nullable AdvisedMethod method, KeyEncoder keys) {
-        Class<?> type = key.type().toClass();
-        return SecretNames.areIn(key.text())
-                || (method != null && SecretNames.areIn(method, key.parameters()))
-                || (SecretNames.areIn(type) && !keys.hasConverter(type));
+    /** Reads a limit that stands on no method, and notes its mistakes. */
+    public static LimitRule ofProperties(
+            NamedLimit limit, LimitSettings settings, Expressions expressions, KeyEncoder keys, Problems problems) {
+        AttributeReader reader = new AttributeReader(expressions, "weir.limits." + limit.name(), null, problems);
+        return new LimitRule(limit, settings, reader, keys);
     }
 
     /**
@@ -228,9 +229,7 @@ public final class LimitRule {
             LimitPolicy.Tier applying = limit.tier(tier == null ? null : tier.value(call));
             if (applying.terms().isUnlimited()) {
                 enforced = false;
-                if (!withUnlimited
-                        && !policy.outbound()
-                        && limit.overrides() == null) { // A vendor may still ask for a pause.
+                if (!withUnlimited && !limit.looksForBlocks() && limit.overrides() == null) {
                     return;
                 }
             }

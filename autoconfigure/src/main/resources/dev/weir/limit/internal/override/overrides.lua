@@ -13,13 +13,23 @@ local function isOverride(field)
   return string.sub(field, 1, 1) ~= ':'
 end
 
--- Returns the live fields by name, how many of them are overrides, and the names of the expired ones.
+local function store(key, field, entry)
+  call('HSET', key, field, string.format('%.0f ', entry.expires) .. entry.text)
+end
+
+-- Returns the live fields by name, how many of them are overrides, and the names of the expired ones. An override that
+-- has more than its life left was stored before the clock stepped back. It then runs from now.
 local function load(key, now)
   local live, overrides, expired = {}, 0, {}
   for _, field in ipairs(call('HKEYS', key)) do
     local expires, text = string.match(call('HGET', key, field), '^(%d+) (.*)$')
     if expires and tonumber(expires) > now then
-      live[field] = { expires = tonumber(expires), text = text }
+      local entry, life = { expires = tonumber(expires), text = text }, string.match(text, ' life=(%d+)$')
+      if life and entry.expires > now + life + CLOCK_SLACK then
+        entry.expires = now + life
+        store(key, field, entry)
+      end
+      live[field] = entry
       if isOverride(field) then overrides = overrides + 1 end
     elseif expires then
       expired[#expired + 1] = field
@@ -42,8 +52,8 @@ local function handle(keys, args)
       call('HDEL', key, field)
     else
       local expires = math.max(now + args[7], operation == 'extend' and before and before.expires or 0)
-      live[field] = { expires = expires, text = args[6] }
-      call('HSET', key, field, string.format('%.0f ', expires) .. args[6])
+      live[field] = { expires = expires, text = operation == 'put' and args[6] .. ' life=' .. args[7] or '' }
+      store(key, field, live[field])
     end
     local last = now
     for _, entry in pairs(live) do last = math.max(last, entry.expires) end

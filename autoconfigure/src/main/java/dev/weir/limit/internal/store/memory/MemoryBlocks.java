@@ -15,7 +15,7 @@ record MemoryBlocks(KeyStates states) {
 
     private static final int REFUSALS_PER_WEIGHT = 10;
 
-    private record Block(NamedLimit limit, String key, long ends, List<Long> refusals, long idleFrom)
+    private record Block(NamedLimit limit, String key, long began, long ends, List<Long> refusals, long idleFrom)
             implements KeyStates.State {
 
         @Override
@@ -29,21 +29,29 @@ record MemoryBlocks(KeyStates states) {
         }
     }
 
-    /** Returns the time until the block ends, or 0. */
+    /** Returns the time until the block ends, or 0. If the clock has stepped back past its start, it runs from now. */
     long blockedFor(String blockKey, long now) {
-        return states.get(blockKey) instanceof Block block ? Math.max(block.ends - now, 0) : 0;
+        if (!(states.get(blockKey) instanceof Block block)) {
+            return 0;
+        }
+        if (block.began <= now + Meter.CLOCK_SLACK) {
+            return Math.max(block.ends - now, 0);
+        }
+        long length = block.ends - block.began;
+        states.put(blockKey, new Block(block.limit, block.key, now, now + length, List.of(), now + length));
+        return length;
     }
 
     /** Takes Redis's word for a block, or for its absence. */
     void learn(LimitResult answer, long now) {
         String blockKey = answer.request().blockKey();
         if (answer.isBlocked() || blockedFor(blockKey, now) > 0) {
-            put(answer.request().of(), blockKey, now + answer.blockedFor());
+            put(answer.request().of(), blockKey, now, answer.blockedFor());
         }
     }
 
     void block(KeyedLimit key, String blockKey, long micros, long now) {
-        put(key, blockKey, now + Math.max(micros, blockedFor(blockKey, now)));
+        put(key, blockKey, now, Math.max(micros, blockedFor(blockKey, now)));
     }
 
     /** Notes a refusal, and blocks the key if that is one more than the ban allows in any one period. */
@@ -55,12 +63,17 @@ record MemoryBlocks(KeyStates states) {
         refusals.removeIf(time -> time <= now - ban.periodMicros());
         refusals.add(now);
         if (refusals.size() > ban.after().count()) {
-            put(key, blockKey, now + ban.durationMicros());
+            put(key, blockKey, now, ban.durationMicros());
         } else {
             states.put(
                     blockKey,
                     new Block(
-                            key.limit(), EncodedKey.orNoKey(key.encodedKey()), 0, refusals, now + ban.periodMicros()));
+                            key.limit(),
+                            EncodedKey.orNoKey(key.encodedKey()),
+                            0,
+                            0,
+                            refusals,
+                            now + ban.periodMicros()));
         }
     }
 
@@ -74,7 +87,8 @@ record MemoryBlocks(KeyStates states) {
         return blocks;
     }
 
-    private void put(KeyedLimit key, String blockKey, long ends) {
-        states.put(blockKey, new Block(key.limit(), EncodedKey.orNoKey(key.encodedKey()), ends, List.of(), ends));
+    private void put(KeyedLimit key, String blockKey, long now, long micros) {
+        long ends = now + micros;
+        states.put(blockKey, new Block(key.limit(), EncodedKey.orNoKey(key.encodedKey()), now, ends, List.of(), ends));
     }
 }

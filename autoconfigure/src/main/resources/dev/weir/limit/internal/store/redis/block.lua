@@ -15,7 +15,7 @@ local function handle(keys, args)
   local now, grace = clock(tonumber(args[2]))
   if operation == 'block' then
     local bans = newBans()
-    local state = bans.load(key)
+    local state = bans.load(key, now, grace)
     bans.block(state, now, micros, grace)
     return { state.ends - now }
   elseif operation == 'list' then

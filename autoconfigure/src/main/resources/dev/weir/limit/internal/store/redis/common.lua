@@ -18,10 +18,6 @@ local call, encode, decode = redis.call, struct.pack, struct.unpack
 
 local MAX_USED = 1e12 -- debt past this is forgiven
 
--- After a failover the clock can step back. State that lies up to this far ahead stands still until the clock has caught
--- up. State that lies further ahead moves back with the clock, and keeps what was used.
-local CLOCK_SLACK = 1e6
-
 -- Returns the quotient and remainder of a * b / m, exactly, even where a * b is past 2^53.
 local function muldiv(a, b, m)
   local product = a * b

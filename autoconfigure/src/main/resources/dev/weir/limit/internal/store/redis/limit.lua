@@ -74,7 +74,7 @@ local function applyBans(budgets, count, keys)
     local b = budgets[i]
     if b.ban then
       at = at + 1
-      local state = states[keys[at]] or bans.load(keys[at])
+      local state = states[keys[at]] or bans.load(keys[at], b.now, b.grace)
       states[keys[at]], b.block = state, state
       local givesUp = b.retry == NEVER or b.retry > b.ban.patience
       if givesUp and b.ban.allowed >= 0 and state.ends <= b.now and not state.counted then
