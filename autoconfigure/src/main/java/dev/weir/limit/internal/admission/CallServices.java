@@ -3,13 +3,12 @@ package dev.weir.limit.internal.admission;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.weir.internal.async.Continuations;
-import dev.weir.internal.expression.Expr;
+import dev.weir.internal.async.Futures;
 import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.engine.Admissions;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.registry.LimitControls;
-import dev.weir.limit.internal.registry.LimitRule;
-import java.util.List;
+import dev.weir.limit.internal.registry.LimitRules;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -20,16 +19,19 @@ public record CallServices(
         Admissions admissions, LimitControls controls, Continuations continuations, UnreleasedDecisions unreleased) {
 
     /** Runs a step that evaluates the rules' expressions. If they may block, it does not run on an event loop. */
-    public <T> CompletableFuture<T> evaluate(List<LimitRule> rules, ContextView context, Supplier<T> step) {
-        return LimitRule.anyUses(rules, Expr.Input.WAITING)
-                ? continuations.offEventLoop(context, step)
-                : completedFuture(step.get());
+    public <T> CompletableFuture<T> evaluate(LimitRules rules, ContextView context, Supplier<T> step) {
+        return rules.mayBlock() ? continuations.offEventLoop(context, step) : completedFuture(step.get());
+    }
+
+    /** Returns a future that completes as this one does, on a thread where the application's code may carry on. */
+    public <T extends @Nullable Object> CompletableFuture<T> handOver(CompletableFuture<T> future) {
+        return Futures.handOver(future, continuations::capture);
     }
 
     /** Returns the pause before a refused call asks again, or null if it gives up. */
     public @Nullable CompletableFuture<Boolean> pauseAfter(
-            CallDecision decision, List<LimitRule> rules, boolean inDelivery) {
-        NamedLimit awaited = decision.allowed() ? null : LimitRule.awaitedAfter(decision, rules, inDelivery);
+            CallDecision decision, LimitRules rules, boolean inDelivery) {
+        NamedLimit awaited = decision.allowed() ? null : rules.awaitedAfter(decision, inDelivery);
         return awaited == null ? null : admissions.pause(awaited);
     }
 }

@@ -17,6 +17,7 @@ import dev.weir.limit.internal.engine.Reply;
 import dev.weir.limit.internal.model.LimitDefinition;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.registry.LimitRule;
+import dev.weir.limit.internal.registry.LimitRules;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -36,7 +37,6 @@ import reactor.util.context.Context;
 public final class CallerLimits {
 
     private final CallServices services;
-
     private final Expressions expressions;
     private final KeyEncoder keys;
     private final Callers callers;
@@ -44,7 +44,6 @@ public final class CallerLimits {
 
     public CallerLimits(CallServices services, Expressions expressions, KeyEncoder keys, Callers callers) {
         this.services = services;
-
         this.expressions = expressions;
         this.keys = keys;
         this.callers = callers;
@@ -108,12 +107,7 @@ public final class CallerLimits {
         if (PermitRequest.anyNeedsStore(requests)) {
             Threads.requireBlockingAllowed("Limit '" + requests.get(0).limit().name() + "'");
         }
-        try {
-            return services.admissions().admitBlocking(requests);
-        } catch (RuntimeException ex) {
-            services.admissions().release(requests);
-            throw ex;
-        }
+        return services.admissions().admitBlocking(requests);
     }
 
     /** Completes when the call is allowed or refused: at once, or else on the executor. Cancelling it ends a wait. */
@@ -160,7 +154,7 @@ public final class CallerLimits {
     /** One call on its way in. It is made on the caller's thread. */
     private final class Attempt {
 
-        final List<LimitRule> rules;
+        final LimitRules rules;
         final Call first;
         private final Map<LimitRule, Call> calls;
         private final @Nullable Reply reply;
@@ -169,11 +163,11 @@ public final class CallerLimits {
 
         Attempt(Map<LimitRule, Call> calls) {
             this.calls = calls;
-            this.rules = List.copyOf(calls.keySet());
+            this.rules = new LimitRules(List.copyOf(calls.keySet()));
             this.first = calls.values().iterator().next();
             this.reply = Reply.of(first.caller());
             this.prepaid = reply == null ? Prepaid.current(first.context()) : null;
-            this.inDelivery = reply == null && LimitRule.isInDelivery(rules);
+            this.inDelivery = reply == null && rules.isInDelivery();
         }
 
         List<PermitRequest> requests() {
@@ -188,7 +182,7 @@ public final class CallerLimits {
         }
 
         CallDecision unlimited() {
-            return new CallDecision(rules.get(0).limit().name());
+            return new CallDecision(rules.first().limit().name());
         }
 
         @Nullable

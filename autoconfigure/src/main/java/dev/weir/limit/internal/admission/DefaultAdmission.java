@@ -27,9 +27,7 @@ public final class DefaultAdmission implements Admission {
 
     /** Returns this, or throws the refusal. */
     public DefaultAdmission orThrow() {
-        if (!decision.allowed()) {
-            throw decision.toException();
-        }
+        decision.orThrow();
         return this;
     }
 
@@ -46,7 +44,7 @@ public final class DefaultAdmission implements Admission {
     @Override
     public CompletableFuture<Void> end(@Nullable Object result, @Nullable Throwable error) {
         CompletableFuture<?> ended = finish(result, error);
-        return Futures.handOver(ended, services.continuations()::capture).handle((done, overloaded) -> null);
+        return services.handOver(ended).handle((done, overloaded) -> null);
     }
 
     /** As {@link #end}, but it completes on any thread. A reply releases its own permits, and may have refunded a charge. */

@@ -5,6 +5,7 @@ import dev.weir.internal.async.Futures;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.registry.LimitRule;
+import dev.weir.limit.internal.registry.LimitRules;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,7 +26,7 @@ public final class Settlement {
     private static final Log LOG = LogFactory.getLog(Settlement.class);
 
     private final CallServices services;
-    private final List<LimitRule> rules;
+    private final LimitRules rules;
     private final Function<LimitRule, Call> calls;
     private final List<PermitRequest> requests;
 
@@ -39,10 +40,7 @@ public final class Settlement {
 
     /** {@code calls} gives what each rule's expressions see. */
     public Settlement(
-            CallServices services,
-            List<LimitRule> rules,
-            Function<LimitRule, Call> calls,
-            List<PermitRequest> requests) {
+            CallServices services, LimitRules rules, Function<LimitRule, Call> calls, List<PermitRequest> requests) {
         this.services = services;
         this.rules = rules;
         this.calls = calls;
@@ -51,7 +49,7 @@ public final class Settlement {
 
     /** Begins to sum the stream's elements. Without this, the first cost stands. */
     public void startCounting() {
-        rules.stream().filter(LimitRule::countsItems).forEach(rule -> itemSums.put(rule, 0L));
+        rules.all().stream().filter(LimitRule::countsItems).forEach(rule -> itemSums.put(rule, 0L));
     }
 
     /** Adds an element's cost. Elements come one at a time. */
@@ -72,9 +70,9 @@ public final class Settlement {
 
     /** Replaces the cost of these charges, and obeys the vendor if the call failed with its response. */
     public CompletableFuture<?> settle(List<LimitResult> charges, @Nullable Object result, @Nullable Throwable error) {
-        CompletableFuture<?> settled = rules.stream().noneMatch(LimitRule::settles)
-                ? Futures.DONE
-                : counted.thenCompose(all -> evaluate(() -> replaceCosts(charges, result, error)));
+        CompletableFuture<?> settled = rules.any(LimitRule::settles)
+                ? counted.thenCompose(all -> evaluate(() -> replaceCosts(charges, result, error)))
+                : Futures.DONE;
         return error == null ? settled : CompletableFuture.allOf(settled, pause(VendorResponses.pauseAskedBy(error)));
     }
 
@@ -101,7 +99,7 @@ public final class Settlement {
         List<CompletableFuture<?>> settlements = new ArrayList<>();
         for (LimitResult charge : charges) {
             PermitRequest request = charge.request();
-            for (LimitRule rule : rules) {
+            for (LimitRule rule : rules.all()) {
                 if (rule.settles()
                         && rule.limit() == request.limit()
                         && request.spec().isMetered()) {
@@ -125,13 +123,13 @@ public final class Settlement {
 
     @SuppressWarnings("FutureReturnValueIgnored") // The inner future is the one that is returned.
     private CompletableFuture<?> evaluate(Supplier<CompletableFuture<?>> step) {
-        return logged(services.evaluate(rules, calls.apply(rules.get(0)).context(), step)
+        return logged(services.evaluate(rules, calls.apply(rules.first()).context(), step)
                 .thenCompose(running -> running));
     }
 
     private CompletableFuture<?> logged(CompletableFuture<?> step) {
         return step.exceptionally(failure -> {
-            LOG.error("A call under limit '" + rules.get(0).limit().name() + "' could not be settled", failure);
+            LOG.error("A call under limit '" + rules.first().limit().name() + "' could not be settled", failure);
             return null;
         });
     }

@@ -17,7 +17,6 @@ import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.engine.Admissions;
 import dev.weir.limit.internal.engine.Reply;
 import dev.weir.limit.internal.model.NamedLimit;
-import dev.weir.limit.internal.registry.LimitRule;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -48,12 +47,12 @@ public record LimitPlan(
 
     @Override
     public boolean usesIdentity() {
-        return LimitRule.anyUses(method.rules(), Expr.Input.CALLER_IDENTITY);
+        return method.rules().any(rule -> rule.uses(Expr.Input.CALLER_IDENTITY));
     }
 
     /** Returns the plan for a call that this thread makes. */
     LimitPlan forThisThread() {
-        return LimitRule.isInDelivery(method.rules()) ? new LimitPlan(method, fallbacks, true, services) : this;
+        return method.rules().isInDelivery() ? new LimitPlan(method, fallbacks, true, services) : this;
     }
 
     /** The same as {@link #around} for a plain method, without the futures that would slow a flood of refusals. */
@@ -105,7 +104,7 @@ public record LimitPlan(
     @Override
     public CompletableFuture<Result<Object>> around(Execution execution) {
         Call call = execution.call();
-        if (Threads.isEventLoop() && LimitRule.anyUses(method.rules(), Expr.Input.WAITING)) {
+        if (Threads.isEventLoop() && method.rules().mayBlock()) {
             execution.executor(); // It captures this thread's context.
             return services.evaluate(
                             method.rules(), call.context(), () -> execution.inCoroutineContext(() -> requests(call)))
@@ -128,7 +127,7 @@ public record LimitPlan(
     }
 
     private List<PermitRequest> requests(Call call) {
-        return LimitRule.requests(method.rules(), call, services.admissions().hasListeners(), inDelivery);
+        return method.rules().requests(call, services.admissions().hasListeners(), inDelivery);
     }
 
     private CompletableFuture<Result<Object>> admitAndRun(List<PermitRequest> requests, Execution execution) {

@@ -14,6 +14,7 @@ import dev.weir.limit.internal.model.LimitSettings;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.limit.internal.registry.LimitRule;
+import dev.weir.limit.internal.registry.LimitRules;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -85,7 +86,7 @@ public final class LimitPlanner implements Planner<LimitPlan> {
         if (rules.isEmpty()) {
             return null;
         }
-        LimitedMethod method = LimitedMethod.of(advised, rules);
+        LimitedMethod method = LimitedMethod.of(advised, new LimitRules(rules));
         String unseen = advised.whyEndIsUnseen();
         if (advised.returnsUnadaptedFlow()) {
             problems.add(advised, "a limit charges each collection, but Weir " + unseen);

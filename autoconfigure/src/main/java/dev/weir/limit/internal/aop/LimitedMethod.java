@@ -4,7 +4,7 @@ import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.ReturnKind;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.registry.LimitRule;
-import java.util.List;
+import dev.weir.limit.internal.registry.LimitRules;
 
 /**
  * A method with its limits, and what is known at start-up of how its calls end.
@@ -16,12 +16,12 @@ import java.util.List;
 record LimitedMethod(
         AdvisedMethod advised,
         ReturnKind returnKind,
-        List<LimitRule> rules,
+        LimitRules rules,
         boolean isHandler,
         boolean answersThroughObserver,
         boolean streamsResponse) {
 
-    static LimitedMethod of(AdvisedMethod advised, List<LimitRule> rules) {
+    static LimitedMethod of(AdvisedMethod advised, LimitRules rules) {
         boolean streams = advised.returnsStreamedResponse()
                 || advised.answersThroughObserver()
                 || (advised.isRequestHandler() && advised.whyEndIsUnseen() != null);
@@ -36,25 +36,19 @@ record LimitedMethod(
 
     /** Returns whether a limit must hear how a call ends: for its final cost, or for a vendor's answer. */
     boolean needsOutcome() {
-        for (int i = 0; i < rules.size(); i++) {
-            if (rules.get(i).settles() || rules.get(i).limit().policy().outbound()) {
-                return true;
-            }
-        }
-        return false;
+        return rules.any(rule -> rule.settles() || rule.limit().policy().outbound());
     }
 
     boolean settles(NamedLimit limit) {
-        return rules.stream().anyMatch(rule -> rule.limit() == limit && rule.settles());
+        return rules.any(rule -> rule.limit() == limit && rule.settles());
     }
 
     boolean countsItems() {
-        return rules.stream().anyMatch(LimitRule::countsItems);
+        return rules.any(LimitRule::countsItems);
     }
 
     /** Returns whether one of its limits also applies to the requests that it sends. */
     boolean hasUrls() {
-        return rules.stream()
-                .anyMatch(rule -> rule.limit().definition().properties().urls() != null);
+        return rules.any(rule -> rule.limit().definition().properties().urls() != null);
     }
 }

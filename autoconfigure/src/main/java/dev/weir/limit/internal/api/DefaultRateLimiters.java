@@ -9,6 +9,7 @@ import dev.weir.limit.Admission;
 import dev.weir.limit.Limit;
 import dev.weir.limit.RateLimiter;
 import dev.weir.limit.RateLimiters;
+import dev.weir.limit.internal.admission.CallServices;
 import dev.weir.limit.internal.admission.CallerLimits;
 import dev.weir.limit.internal.admission.DefaultAdmission;
 import dev.weir.limit.internal.admission.UnreleasedDecisions;
@@ -19,11 +20,8 @@ import dev.weir.limit.internal.rate.LimitTerms;
 import dev.weir.limit.internal.registry.LimitControls;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.limit.internal.registry.LimitRule;
-import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -33,21 +31,29 @@ import org.springframework.util.Assert;
 /** The {@link RateLimiters} bean. {@code scan} gives the Redis keys that match a pattern. */
 public record DefaultRateLimiters(
         LimitRegistry registry,
-        Admissions admissions,
-        LimitControls controls,
-        KeyEncoder keys,
-        Continuations continuations,
-        UnreleasedDecisions unreleased,
+        CallServices services,
         CallerLimits callerLimits,
+        KeyEncoder keys,
         Function<String, Stream<String>> scan)
         implements RateLimiters {
 
     private static final int MAX_LIMITS = 16;
 
+    public DefaultRateLimiters(
+            LimitRegistry registry,
+            Admissions admissions,
+            LimitControls controls,
+            KeyEncoder keys,
+            Continuations continuations,
+            UnreleasedDecisions unreleased,
+            CallerLimits callerLimits,
+            Function<String, Stream<String>> scan) {
+        this(registry, new CallServices(admissions, controls, continuations, unreleased), callerLimits, keys, scan);
+    }
+
     @Override
     public RateLimiter get(String name) {
-        return new DefaultRateLimiter(
-                admissions, controls, keys, continuations, unreleased, registry.defined(name), List.of(), null);
+        return new DefaultRateLimiter(services, keys, registry.defined(name), List.of(), null);
     }
 
     @Override
@@ -55,35 +61,13 @@ public record DefaultRateLimiters(
         if (more.length >= MAX_LIMITS) {
             throw new IllegalArgumentException("A limiter takes at most " + MAX_LIMITS + " limits");
         }
-        List<LimitSpec> specs = LimitTerms.from(limit).specs();
-        if (more.length > 0) {
-            List<LimitSpec> all = new ArrayList<>(specs);
-            for (Limit other : more) {
-                all.addAll(LimitTerms.from(other).specs());
-            }
-            specs = keptApart(name, all);
-        }
+        List<LimitSpec> specs = more.length == 0
+                ? LimitTerms.from(limit).specs()
+                : LimitTerms.together(
+                        name, Stream.concat(Stream.of(limit), Stream.of(more)).toList());
         NamedLimit named = registry.forCode(name);
         named.noteGivenByCode(specs);
-        return new DefaultRateLimiter(admissions, controls, keys, continuations, unreleased, named, specs, null);
-    }
-
-    /** Adds the period to a bucket's Redis key where two buckets would otherwise share one. */
-    private static List<LimitSpec> keptApart(String name, List<LimitSpec> specs) {
-        List<LimitSpec> apart = new ArrayList<>(specs.size());
-        Set<String> segments = new HashSet<>();
-        for (LimitSpec spec : specs) {
-            long alike = specs.stream()
-                    .filter(other -> !other.isUnlimited() && other.algorithm() == spec.algorithm())
-                    .count();
-            LimitSpec own = alike > 1 && spec.isBucket() ? spec.withPeriodInKey() : spec;
-            if (!own.isUnlimited() && !segments.add(own.keySegment())) {
-                throw new IllegalArgumentException("Two limits of '" + name + "' have the algorithm and period of "
-                        + spec + ", so they would count under one key. Keep the stricter");
-            }
-            apart.add(own);
-        }
-        return apart;
+        return new DefaultRateLimiter(services, keys, named, specs, null);
     }
 
     @Override
@@ -94,7 +78,8 @@ public record DefaultRateLimiters(
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // The callback completes the answer.
     public CompletableFuture<Admission> admitAsync(Caller caller, String... names) {
-        CompletableFuture<DefaultAdmission> decided = callerLimits.admit(calls(caller, names), continuations.capture());
+        CompletableFuture<DefaultAdmission> decided = callerLimits.admit(
+                calls(caller, names), services.continuations().capture());
         CompletableFuture<Admission> answer = Futures.cancelling(new CompletableFuture<>(), decided);
         decided.whenComplete((admission, failure) -> {
             if (failure != null || !admission.decision().allowed()) {
@@ -116,7 +101,7 @@ public record DefaultRateLimiters(
     @Override
     public void resetAll() {
         if (registry.isWeirEnabled()) {
-            controls.resetAll(() -> scan.apply(KeyEncoder.patternFor(registry.keyPrefix())));
+            services.controls().resetAll(() -> scan.apply(KeyEncoder.patternFor(registry.keyPrefix())));
         }
     }
 }

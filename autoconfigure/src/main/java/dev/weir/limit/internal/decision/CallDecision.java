@@ -121,6 +121,14 @@ public final class CallDecision implements Decision {
         return isDenied() ? new RateLimiterUnavailableException(this) : new RateLimitExceededException(this);
     }
 
+    /** Returns this, or throws the refusal. */
+    public CallDecision orThrow() {
+        if (!allowed) {
+            throw toException();
+        }
+        return this;
+    }
+
     public List<PermitRequest> requests() {
         return results.stream().map(LimitResult::request).toList();
     }

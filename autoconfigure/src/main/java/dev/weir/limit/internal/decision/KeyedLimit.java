@@ -1,9 +1,10 @@
 package dev.weir.limit.internal.decision;
 
+import dev.weir.limit.internal.model.ClearBudgets;
 import dev.weir.limit.internal.model.LimitPolicy;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.model.Overrides;
-import dev.weir.limit.internal.model.SecretKeys;
+import dev.weir.limit.internal.rate.Headroom;
 import dev.weir.limit.internal.rate.LimitSpec;
 import java.util.List;
 import java.util.Objects;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param key as the application gave it
  * @param encodedKey its Redis form, or null for the one budget of calls that have no key
- * @param clearKey that form before it was hashed, if it is {@link SecretKeys a secret}
+ * @param clearKey that form before it was hashed, if it is {@link ClearBudgets a secret}
  * @param inClear whether this stands for the budgets under the clear key
  * @param tier the name of the configured tier that applies
  * @param configured the budgets that the settings or code give the key
@@ -68,7 +69,7 @@ public record KeyedLimit(
                 false,
                 tier,
                 configured,
-                policy.outbound() ? LimitSpec.neverExceeded(specs) : specs,
+                policy.outbound() ? Headroom.addTo(specs) : specs,
                 overridden != null,
                 overridden == null && policy.shadow());
     }

@@ -1,8 +1,8 @@
 package dev.weir.limit.internal.decision;
 
 import dev.weir.limit.Algorithm;
+import dev.weir.limit.internal.model.ClearBudgets;
 import dev.weir.limit.internal.model.NamedLimit;
-import dev.weir.limit.internal.model.SecretKeys;
 import dev.weir.limit.internal.rate.Ban;
 import dev.weir.limit.internal.rate.LimitSpec;
 import java.util.List;
@@ -56,7 +56,7 @@ public record PermitRequest(
         }
     }
 
-    /** See {@link SecretKeys}. Where there is no rate, it only looks for a block. */
+    /** See {@link ClearBudgets}. Where there is no rate, it only looks for a block. */
     private static void addInClear(
             List<PermitRequest> requests, KeyedLimit of, long cost, long wait, boolean refundable) {
         List<LimitSpec> rates = of.specs().stream()
@@ -64,7 +64,7 @@ public record PermitRequest(
                 .toList();
         for (LimitSpec spec : rates.isEmpty() ? List.of(LimitSpec.UNLIMITED) : rates) {
             String key = of.budgetKey(spec);
-            if (Objects.requireNonNull(of.limit().secretKeys()).mayBeInUse(key)) {
+            if (Objects.requireNonNull(of.limit().clearBudgets()).mayBeInUse(key)) {
                 requests.add(new PermitRequest(of, spec, key, cost, wait, refundable && spec.isMetered(), 0, null));
             }
         }

@@ -65,17 +65,26 @@ public final class Admissions implements AutoCloseable {
         return engine.get().release(requests);
     }
 
-    /** Blocks until the call may go ahead or is refused. An interrupt ends a wait for permits, but loses no decision. */
+    /**
+     * Blocks until the call may go ahead or is refused. An interrupt ends a wait for permits, but not one for Redis's
+     * answer. If it throws, the call holds no permit.
+     */
     public CallDecision admitBlocking(List<PermitRequest> requests) {
-        if (firstThatWaits(requests) == null) {
-            CompletableFuture<CallDecision> taken = engine.get().take(requests);
-            // An answer from memory is reported here, which saves a future. One from Redis is reported by the thread
-            // that reads it, so that the woken callers do not contend for the counters.
-            return taken.isDone()
-                    ? outcomes.report(Futures.join(taken))
-                    : Futures.join(taken.thenApply(outcomes::report));
+        try {
+            return firstThatWaits(requests) == null ? takeBlocking(requests) : await(admit(requests));
+        } catch (RuntimeException ex) {
+            release(requests);
+            throw ex;
         }
-        return await(admit(requests));
+    }
+
+    /**
+     * An answer from memory is reported on this thread, which saves a future. One from Redis is reported by the thread
+     * that reads it, so that the woken callers do not contend for the counters.
+     */
+    private CallDecision takeBlocking(List<PermitRequest> requests) {
+        CompletableFuture<CallDecision> taken = engine.get().take(requests);
+        return taken.isDone() ? outcomes.report(Futures.join(taken)) : Futures.join(taken.thenApply(outcomes::report));
     }
 
     /** Blocks for a wait, which an interrupt ends. */

@@ -7,9 +7,9 @@ import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.decision.KeyedLimit;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
+import dev.weir.limit.internal.model.ClearBudgets;
 import dev.weir.limit.internal.model.LimitClock;
 import dev.weir.limit.internal.model.NamedLimit;
-import dev.weir.limit.internal.model.SecretKeys;
 import dev.weir.limit.internal.store.BudgetStore;
 import dev.weir.limit.internal.store.memory.MemoryBudgets;
 import java.util.List;
@@ -27,7 +27,7 @@ public final class LimitEngine {
     private final BudgetStore store;
     private final MemoryBudgets memory;
     private final OutagePolicy local;
-    private final Budgets budgets;
+    private final AllOrNone allOrNone;
     private final PermitLeases leases;
     private final RefusalMemory refusals = new RefusalMemory();
     private final boolean remembers;
@@ -38,7 +38,7 @@ public final class LimitEngine {
         this.store = store;
         this.local = new OutagePolicy(memory);
         this.leases = new PermitLeases(store, memory.held(), refusals);
-        this.budgets = new Budgets(store, local, leases);
+        this.allOrNone = new AllOrNone(store, local, leases);
         this.remembers = clock.test() == null;
     }
 
@@ -56,7 +56,7 @@ public final class LimitEngine {
     }
 
     private CompletableFuture<CallDecision> ask(List<PermitRequest> requests, long stamp, long now) {
-        return budgets.decide(requests, true, now).thenApply(results -> {
+        return allOrNone.decide(requests, true, now).thenApply(results -> {
             CallDecision decision = taken(results);
             if (remembers && !decision.allowed() && !decision.degraded() && mayBeRepeated(results)) {
                 refusals.remember(requests, decision, stamp, now, System.nanoTime());
@@ -78,7 +78,7 @@ public final class LimitEngine {
         return decision;
     }
 
-    /** Stops asking a budget under a clear key once it says nothing that the hashed one does not. See {@link SecretKeys}. */
+    /** Stops asking a budget under a clear key once it says nothing that the hashed one does not. See {@link ClearBudgets}. */
     @SuppressWarnings("FutureReturnValueIgnored") // A budget that is not deleted now is found again.
     private void retireIfCaughtUp(LimitResult inClear, List<LimitResult> all) {
         PermitRequest request = inClear.request();
@@ -90,7 +90,7 @@ public final class LimitEngine {
                                 && hashed.request().spec().equals(request.spec())
                                 && hashed.remaining() == inClear.remaining());
         if (inClear.source() == LimitResult.Source.STORE && (unused || caughtUp)) {
-            Objects.requireNonNull(request.limit().secretKeys()).noteUnused(request.key());
+            Objects.requireNonNull(request.limit().clearBudgets()).noteUnused(request.key());
             if (!unused) {
                 reset(request.key());
             }
@@ -124,7 +124,7 @@ public final class LimitEngine {
         List<PermitRequest> looks = requests.stream()
                 .map(request -> request.withPatience(PermitRequest.ONLY_LOOKING))
                 .toList();
-        return budgets.decide(looks, false, System.nanoTime()).thenApply(results -> {
+        return allOrNone.decide(looks, false, System.nanoTime()).thenApply(results -> {
             CallDecision decision = new CallDecision(results);
             decision.claimSettlement(); // Nothing was charged, so nothing can be settled.
             return decision;
@@ -134,7 +134,7 @@ public final class LimitEngine {
     /** Replaces the cost of a charge that was made. If Redis is unavailable, that cost stands. */
     CompletableFuture<?> settle(LimitResult charged, long finalCost) {
         long change = finalCost - charged.request().cost();
-        CompletableFuture<?> settled = budgets.settle(charged, change);
+        CompletableFuture<?> settled = allOrNone.settle(charged, change);
         return change == 0
                 ? settled
                 : settled.whenComplete(

@@ -95,7 +95,7 @@ public record LimitPolicy(
     /** A limit with no rate gets an unlimited one, which passes its algorithm and zone on to tiers and overrides. */
     private static LimitTerms base(LimitSettings own, LimitSettings all, @Nullable ZoneId zone) {
         Rate rate = Rate.parse(Objects.requireNonNullElse(all.rate(), "unlimited"));
-        LimitSpec spec = new LimitSpec(rate, own.capacity(), all.algorithm(), zone);
+        LimitSpec spec = LimitSpec.of(rate, own.capacity(), all.algorithm(), zone);
         Long capacity = all.capacity();
         return new LimitTerms(
                 capacity != null && spec.isBucket() ? spec.withCapacity(capacity) : spec, concurrent(all.concurrent()));
@@ -107,7 +107,7 @@ public record LimitPolicy(
             throw new IllegalArgumentException("has no rate. Set one, or 'unlimited'");
         }
         return new LimitTerms(
-                rate == null ? null : new LimitSpec(Rate.parse(rate), tier.capacity(), all.algorithm(), zone),
+                rate == null ? null : LimitSpec.of(Rate.parse(rate), tier.capacity(), all.algorithm(), zone),
                 concurrent(tier.concurrent()));
     }
 

@@ -32,7 +32,7 @@ public final class NamedLimit {
     private volatile LimitDefinition definition;
 
     private volatile @Nullable LimitPolicy policy;
-    private volatile @Nullable SecretKeys secretKeys;
+    private volatile @Nullable ClearBudgets clearBudgets;
     private volatile List<LimitSpec> firstGivenByCode = List.of();
 
     public NamedLimit(LimitDefinition definition, String keyPrefix, OverrideTable overrides, boolean weirEnabled) {
@@ -107,19 +107,19 @@ public final class NamedLimit {
 
     /** Hashes all of this limit's keys from now on, wherever they come from, as one of its rules has a secret as its key. */
     public void hideKeys() {
-        if (secretKeys == null) {
-            secretKeys = new SecretKeys();
+        if (clearBudgets == null) {
+            clearBudgets = new ClearBudgets();
         }
     }
 
     /** Returns null unless its keys are hidden. */
-    public @Nullable SecretKeys secretKeys() {
-        return secretKeys;
+    public @Nullable ClearBudgets clearBudgets() {
+        return clearBudgets;
     }
 
     /** Returns an encoded key as it is stored and shown. The marks for no key and for every key stay as they are. */
     public String storedKey(String encodedKey) {
-        return secretKeys == null || encodedKey.equals(EncodedKey.NO_KEY) || encodedKey.equals(Overrides.EVERY_KEY)
+        return clearBudgets == null || encodedKey.equals(EncodedKey.NO_KEY) || encodedKey.equals(Overrides.EVERY_KEY)
                 ? encodedKey
                 : KeyEncoder.hash(encodedKey);
     }

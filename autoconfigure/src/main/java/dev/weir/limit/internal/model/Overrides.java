@@ -22,7 +22,7 @@ public record Overrides(Map<String, Entry> byKey, long blocksUntil, LimitClock c
     /**
      * Returns a key's budgets under the limit's override and then its own, or null if it has neither.
      *
-     * @param clearKey see {@link SecretKeys}
+     * @param clearKey see {@link ClearBudgets}
      */
     public @Nullable List<LimitSpec> apply(
             List<LimitSpec> configured, @Nullable String encodedKey, @Nullable String clearKey) {

@@ -107,7 +107,7 @@ final class OverrideFormat {
         }
         Long burst = value(words, "burst", Long::valueOf);
         return new LimitTerms(
-                new LimitSpec(
+                LimitSpec.of(
                         burst == null ? rate : new Rate(rate.count(), rate.period(), burst),
                         value(words, "capacity", Long::valueOf),
                         value(words, "algorithm", Algorithm::valueOf),

@@ -7,23 +7,37 @@ import java.time.Duration;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** One budget's rule, with what the script needs worked out: a rate, or a bound on the calls in progress. */
-public final class LimitSpec {
+/**
+ * The rule of one budget: a rate, or a bound on the calls in progress. The {@code given} parts are as the user wrote them,
+ * and null where that was left open. A tier or an override inherits those.
+ *
+ * @param rate for a concurrency bound, its count in one lease
+ * @param algorithm null for a concurrency bound
+ * @param periodMicros the rate's period, with any {@link Headroom}
+ * @param periodInKey whether a bucket's Redis key has its period, to keep it apart from another bucket's
+ * @param isSliced whether it is the log of an outbound limit, whose entries each cover a slice of time
+ * @param keySegment the part of a Redis key that keeps algorithms and window lengths apart
+ */
+public record LimitSpec(
+        Rate rate,
+        @Nullable Long givenCapacity,
+        @Nullable Algorithm givenAlgorithm,
+        @Nullable ZoneId givenZone,
+        @Nullable Algorithm algorithm,
+        long periodMicros,
+        boolean periodInKey,
+        boolean isSliced,
+        String keySegment) {
 
     public static final int MAX_LOG_COUNT = 10_000;
     public static final int MAX_CONCURRENT = 10_000;
 
     /** How long a call's permit counts unless its node renews it. */
     private static final RatePeriod LEASE = RatePeriod.of(10, ChronoUnit.SECONDS);
-
-    /** A call reaches a vendor a little after it was counted, and not always equally late. */
-    private static final long MOST_HEADROOM_MICROS = 1_000_000;
 
     /** Redis stores a bucket's count in four bytes, so a larger one is counted in thousands. */
     private static final long LARGEST_EXACT_BUCKET_COUNT = 4_000_000_000L;
@@ -32,100 +46,40 @@ public final class LimitSpec {
 
     public static final LimitSpec UNLIMITED = parse("unlimited");
 
-    private final Rate rate;
-    private final @Nullable Long givenCapacity;
-    private final @Nullable Algorithm givenAlgorithm;
-    private final @Nullable ZoneId givenZone;
-    private final boolean periodInKey;
-    private final @Nullable Algorithm algorithm;
-    private final long periodMicros;
-    private final String keySegment;
-    private final boolean sliced;
-
-    public LimitSpec(Rate rate, @Nullable Long capacity, @Nullable Algorithm algorithm, @Nullable ZoneId zone) {
-        this(rate, capacity, algorithm, zone, false, null);
+    /** Returns a rate's budget. Unless it names an algorithm, a quota counts in a fixed window and any other in a bucket. */
+    public static LimitSpec of(
+            Rate rate, @Nullable Long capacity, @Nullable Algorithm algorithm, @Nullable ZoneId zone) {
+        return of(rate, capacity, algorithm, zone, false, null);
     }
 
     /** {@code inherited} is the algorithm of the rate that an override replaces. */
-    private LimitSpec(
+    private static LimitSpec of(
             Rate rate,
             @Nullable Long capacity,
-            @Nullable Algorithm algorithm,
+            @Nullable Algorithm given,
             @Nullable ZoneId zone,
             boolean periodInKey,
             @Nullable Algorithm inherited) {
-        this.sliced = false;
-        this.rate = rate;
-        this.givenCapacity = capacity;
-        this.givenAlgorithm = algorithm;
-        this.givenZone = zone;
-        this.periodInKey = periodInKey;
-        this.periodMicros = rate.period().micros();
-        Algorithm byPeriod = capacity == null && isQuota() ? Algorithm.FIXED_WINDOW : Algorithm.TOKEN_BUCKET;
-        Algorithm counting = algorithm != null ? algorithm : Objects.requireNonNullElse(inherited, byPeriod);
-        this.algorithm = counting;
-        this.keySegment = switch (counting) {
-            case TOKEN_BUCKET -> periodInKey ? "tb:" + rate.period() : "tb";
-            case LEAKY_BUCKET -> periodInKey ? "lb:" + rate.period() : "lb";
-            case SLIDING_LOG -> "sl:" + rate.period();
-            case SLIDING_WINDOW -> "sw:" + rate.period();
-            case FIXED_WINDOW -> "fw:" + rate.period();
+        RatePeriod period = rate.period();
+        Algorithm byPeriod = capacity == null && period.isQuota() ? Algorithm.FIXED_WINDOW : Algorithm.TOKEN_BUCKET;
+        Algorithm algorithm = given != null ? given : Objects.requireNonNullElse(inherited, byPeriod);
+        String segment = switch (algorithm) {
+            case TOKEN_BUCKET -> periodInKey ? "tb:" + period : "tb";
+            case LEAKY_BUCKET -> periodInKey ? "lb:" + period : "lb";
+            case SLIDING_LOG -> "sl:" + period;
+            case SLIDING_WINDOW -> "sw:" + period;
+            case FIXED_WINDOW -> "fw:" + period;
         };
-        if (!isUnlimited() && !isShut()) {
-            validate();
+        LimitSpec spec =
+                new LimitSpec(rate, capacity, given, zone, algorithm, period.micros(), periodInKey, false, segment);
+        if (spec.isMetered()) {
+            spec.validate();
         }
-    }
-
-    /** Makes a sliced log, or else a concurrency bound. */
-    private LimitSpec(long count, RatePeriod period, long periodMicros, boolean sliced) {
-        this.rate = new Rate(count, period, count);
-        this.givenCapacity = null;
-        this.givenAlgorithm = null;
-        this.givenZone = null;
-        this.periodInKey = false;
-        this.algorithm = sliced ? Algorithm.SLIDING_LOG : null;
-        this.periodMicros = periodMicros;
-        this.keySegment = sliced ? "ol:" + period : "cc";
-        this.sliced = sliced;
-    }
-
-    /** Makes a copy that takes longer over each period. */
-    private LimitSpec(LimitSpec spec, long periodMicros) {
-        this.rate = spec.rate;
-        this.givenCapacity = spec.givenCapacity;
-        this.givenAlgorithm = spec.givenAlgorithm;
-        this.givenZone = spec.givenZone;
-        this.periodInKey = spec.periodInKey;
-        this.algorithm = spec.algorithm;
-        this.periodMicros = periodMicros;
-        this.keySegment = spec.keySegment;
-        this.sliced = false;
-    }
-
-    /**
-     * Returns an outbound limit's budgets, with headroom: a fifth of the period, or a second if that is less. Beside each
-     * rate that has no algorithm or capacity of its own is a log, which allows no more than the count in the period and its
-     * headroom. A bucket that spaces calls evenly spaces them over that time.
-     */
-    public static List<LimitSpec> neverExceeded(List<LimitSpec> specs) {
-        List<LimitSpec> all = new ArrayList<>(specs);
-        for (int i = 0; i < specs.size(); i++) {
-            LimitSpec spec = specs.get(i);
-            if (!spec.isMetered()) {
-                continue;
-            }
-            long headroom = Math.min(spec.periodMicros / 5, MOST_HEADROOM_MICROS);
-            if (spec.givenAlgorithm == null && spec.givenCapacity == null) {
-                all.add(new LimitSpec(spec.rate.count(), spec.rate.period(), spec.periodMicros + headroom, true));
-            } else if (spec.algorithm == Algorithm.LEAKY_BUCKET || (spec.isBucket() && spec.size() == 1)) {
-                all.set(i, new LimitSpec(spec, spec.periodMicros + headroom - headroom % spec.countUnit()));
-            }
-        }
-        return all;
+        return spec;
     }
 
     public static LimitSpec parse(String rate) {
-        return new LimitSpec(Rate.parse(rate), null, null, null);
+        return of(Rate.parse(rate), null, null, null);
     }
 
     public static LimitSpec of(long count, Duration period) {
@@ -133,7 +87,7 @@ public final class LimitSpec {
             throw new IllegalArgumentException("the period must be whole milliseconds");
         }
         RatePeriod exact = RatePeriod.of(TimeUnit.MILLISECONDS.convert(period), ChronoUnit.MILLIS);
-        return new LimitSpec(Rate.of(count, exact), null, null, null);
+        return of(Rate.of(count, exact), null, null, null);
     }
 
     /** Returns a bound on the calls in progress. {@code Long.MAX_VALUE} is none. */
@@ -141,7 +95,7 @@ public final class LimitSpec {
         if (calls != Long.MAX_VALUE && (calls < 0 || calls > MAX_CONCURRENT)) {
             throw new IllegalArgumentException("concurrent must be from 0 to " + MAX_CONCURRENT + ", but is " + calls);
         }
-        return new LimitSpec(calls, LEASE, LEASE.micros(), false);
+        return new LimitSpec(new Rate(calls, LEASE, calls), null, null, null, null, LEASE.micros(), false, false, "cc");
     }
 
     public static LimitSpec parseConcurrent(String text) {
@@ -177,20 +131,33 @@ public final class LimitSpec {
     }
 
     public LimitSpec withCapacity(long capacity) {
-        return new LimitSpec(rate, capacity, givenAlgorithm, givenZone);
+        return of(rate, capacity, givenAlgorithm, givenZone);
     }
 
     LimitSpec withAlgorithm(Algorithm algorithm) {
-        return new LimitSpec(rate, givenCapacity, algorithm, givenZone);
+        return of(rate, givenCapacity, algorithm, givenZone);
     }
 
     LimitSpec withZone(ZoneId zone) {
-        return new LimitSpec(rate, givenCapacity, givenAlgorithm, zone);
+        return of(rate, givenCapacity, givenAlgorithm, zone);
     }
 
     /** Returns this with its period in its Redis key, for a bucket that would otherwise share a key with another. */
-    public LimitSpec withPeriodInKey() {
-        return new LimitSpec(rate, givenCapacity, givenAlgorithm, givenZone, true, algorithm);
+    LimitSpec withPeriodInKey() {
+        return of(rate, givenCapacity, givenAlgorithm, givenZone, true, algorithm);
+    }
+
+    /** Returns this with each period taking longer, under the same Redis key. */
+    LimitSpec slowedTo(long micros) {
+        return new LimitSpec(
+                rate, givenCapacity, givenAlgorithm, givenZone, algorithm, micros, periodInKey, false, keySegment);
+    }
+
+    /** Returns the sliced log that allows this count in any window of so many microseconds. */
+    LimitSpec asLogOver(long micros) {
+        Rate whole = Rate.of(rate.count(), rate.period());
+        return new LimitSpec(
+                whole, null, null, null, Algorithm.SLIDING_LOG, micros, false, true, "ol:" + rate.period());
     }
 
     /** Returns this as a tier of {@code base}: with its algorithm and zone, unless this names its own. */
@@ -219,33 +186,11 @@ public final class LimitSpec {
                         && withPeriod == periodInKey
                         && counting == null
                 ? this
-                : new LimitSpec(rate, givenCapacity, given, zone, withPeriod, counting);
-    }
-
-    /** Returns the rate. That of a concurrency bound is its count in one lease. */
-    public Rate rate() {
-        return rate;
-    }
-
-    /** Returns null for a concurrency bound. */
-    public @Nullable Algorithm algorithm() {
-        return algorithm;
+                : of(rate, givenCapacity, given, zone, withPeriod, counting);
     }
 
     public ZoneId zone() {
         return givenZone != null ? givenZone : ZoneOffset.UTC;
-    }
-
-    public @Nullable Long givenCapacity() {
-        return givenCapacity;
-    }
-
-    public @Nullable Algorithm givenAlgorithm() {
-        return givenAlgorithm;
-    }
-
-    public @Nullable ZoneId givenZone() {
-        return givenZone;
     }
 
     public boolean isUnlimited() {
@@ -266,19 +211,13 @@ public final class LimitSpec {
         return !isConcurrent() && !isUnlimited() && !isShut();
     }
 
-    /** Returns whether its period is a day or more. */
     boolean isQuota() {
-        return periodMicros >= TimeUnit.DAYS.toMicros(1);
-    }
-
-    /** Returns whether it is the log of an outbound limit, whose entries each cover a slice of time. */
-    public boolean isSliced() {
-        return sliced;
+        return rate.period().isQuota();
     }
 
     /** Returns whether it stores each permit. */
     public boolean isExactLog() {
-        return algorithm == Algorithm.SLIDING_LOG && !sliced;
+        return algorithm == Algorithm.SLIDING_LOG && !isSliced;
     }
 
     public boolean isBucket() {
@@ -304,20 +243,12 @@ public final class LimitSpec {
         return rate.count() > LARGEST_EXACT_BUCKET_COUNT && isBucket() && isMetered() ? 1000 : 1;
     }
 
-    public long periodMicros() {
-        return periodMicros;
-    }
-
     /** Returns the time in which this many permits come back at a steady rate, rounded up. */
     public long microsFor(double permits) {
         return (long) Math.min(Math.ceil(permits * periodMicros / rate.count()), 2.0 * LONGEST_REFILL_MICROS);
     }
 
-    /** Returns the part of a Redis key that keeps other algorithms and window lengths apart. */
-    public String keySegment() {
-        return keySegment;
-    }
-
+    /** Two are equal if they count alike, whichever parts were given and whichever are defaults. */
     @Override
     public boolean equals(@Nullable Object other) {
         return this == other
@@ -325,7 +256,7 @@ public final class LimitSpec {
                         && rate.equals(that.rate)
                         && size() == that.size()
                         && algorithm == that.algorithm
-                        && sliced == that.sliced
+                        && isSliced == that.isSliced
                         && periodMicros == that.periodMicros
                         && zone().equals(that.zone()));
     }

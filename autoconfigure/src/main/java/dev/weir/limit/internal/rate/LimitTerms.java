@@ -5,27 +5,31 @@ import dev.weir.limit.Algorithm;
 import dev.weir.limit.Limit;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** A valid {@link Limit}: a rate, a bound on the calls in progress, or both. */
-public final class LimitTerms implements Limit {
-
-    private final @Nullable LimitSpec rate;
-    private final @Nullable LimitSpec concurrent;
-    private final List<LimitSpec> specs;
+/**
+ * A valid {@link Limit}: a rate, a bound on the calls in progress, or both.
+ *
+ * @param specs those of the two that are set, the rate first. A call draws on each
+ */
+public record LimitTerms(@Nullable LimitSpec rate, @Nullable LimitSpec concurrent, List<LimitSpec> specs)
+        implements Limit {
 
     /** One of the two must be set. */
     public LimitTerms(@Nullable LimitSpec rate, @Nullable LimitSpec concurrent) {
-        this.rate = rate;
-        this.concurrent = concurrent;
-        this.specs = rate != null && concurrent != null
-                ? List.of(rate, concurrent)
-                : List.of(Objects.requireNonNull(rate != null ? rate : concurrent));
+        this(
+                rate,
+                concurrent,
+                rate != null && concurrent != null
+                        ? List.of(rate, concurrent)
+                        : List.of(Objects.requireNonNull(rate != null ? rate : concurrent)));
     }
 
     public static LimitTerms from(Limit limit) {
@@ -35,21 +39,28 @@ public final class LimitTerms implements Limit {
         throw new IllegalArgumentException("A Limit must come from Limit.of");
     }
 
-    public @Nullable LimitSpec rate() {
-        return rate;
-    }
-
-    public @Nullable LimitSpec concurrent() {
-        return concurrent;
+    /** Returns the budgets of several limits of one name. Buckets that would share a Redis key get their periods in it. */
+    public static List<LimitSpec> together(String name, List<Limit> limits) {
+        List<LimitSpec> specs =
+                limits.stream().flatMap(limit -> from(limit).specs.stream()).toList();
+        List<LimitSpec> apart = new ArrayList<>(specs.size());
+        Set<String> segments = new HashSet<>();
+        for (LimitSpec spec : specs) {
+            long alike = specs.stream()
+                    .filter(other -> !other.isUnlimited() && other.algorithm() == spec.algorithm())
+                    .count();
+            LimitSpec own = alike > 1 && spec.isBucket() ? spec.withPeriodInKey() : spec;
+            if (!own.isUnlimited() && !segments.add(own.keySegment())) {
+                throw new IllegalArgumentException("Two limits of '" + name + "' have the algorithm and period of "
+                        + spec + ", so they would count under one key. Keep the stricter");
+            }
+            apart.add(own);
+        }
+        return apart;
     }
 
     public boolean isUnlimited() {
         return (rate == null || rate.isUnlimited()) && (concurrent == null || concurrent.isUnlimited());
-    }
-
-    /** Returns the budgets that a call draws on, the rate first. */
-    public List<LimitSpec> specs() {
-        return specs;
     }
 
     @Override
@@ -94,6 +105,8 @@ public final class LimitTerms implements Limit {
      */
     public List<LimitSpec> inPlaceOf(List<LimitSpec> replaced) {
         List<LimitSpec> result = new ArrayList<>(2);
+        // The rate whose algorithm and Redis key the override takes: one of the same period, or else one that it
+        // replaces.
         LimitSpec closest = null;
         for (LimitSpec spec : replaced) {
             if (spec.isConcurrent()) {
@@ -121,16 +134,6 @@ public final class LimitTerms implements Limit {
     /** Returns this with the algorithm that it has by itself, so that it inherits none. */
     public LimitTerms withOwnAlgorithm() {
         return withAlgorithm(Objects.requireNonNull(rateFor("algorithm").algorithm()));
-    }
-
-    @Override
-    public boolean equals(@Nullable Object other) {
-        return other instanceof LimitTerms that && specs.equals(that.specs);
-    }
-
-    @Override
-    public int hashCode() {
-        return specs.hashCode();
     }
 
     /** Describes an override, which takes what it leaves unset from the tier that it replaces. */

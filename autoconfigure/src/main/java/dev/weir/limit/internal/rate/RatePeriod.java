@@ -41,6 +41,11 @@ public record RatePeriod(long amount, ChronoUnit unit) {
         return amount * TimeUnit.MICROSECONDS.convert(Durations.length(unit));
     }
 
+    /** Returns whether it is a day or more. */
+    boolean isQuota() {
+        return micros() >= TimeUnit.DAYS.toMicros(1);
+    }
+
     boolean isCalendar() {
         return unit.isDateBased();
     }
@@ -57,7 +62,7 @@ public record RatePeriod(long amount, ChronoUnit unit) {
         return boundaries;
     }
 
-    /** Returns the form that is part of a window's Redis key. */
+    /** Returns the form that is part of a Redis key: {@code 90s}, {@code 1m}, {@code 1d}, {@code 1w}, {@code 1mo}, {@code 1y}. */
     @Override
     public String toString() {
         return amount

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -115,10 +116,10 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
                     + " Configure it with concurrent: unlimited to be able to set one at run time");
         }
         tiers.forEach(terms::inPlaceOf); // Throws if a tier's algorithm cannot count the rate.
-        CompletableFuture<Boolean> stored = removeInClear(limit, key)
-                .thenCompose(reached -> reached
-                        ? overrides.get().put(limit, limit.storedKey(key), terms, TimeUnit.MICROSECONDS.convert(ttl))
-                        : completedFuture(false));
+        CompletableFuture<Boolean> stored = changeOverride(
+                limit,
+                key,
+                storedKey -> overrides.get().put(limit, storedKey, terms, TimeUnit.MICROSECONDS.convert(ttl)));
         return logged(Change.Action.OVERRIDE, limit, key, terms.asGiven() + " for " + Durations.format(ttl), stored);
     }
 
@@ -126,9 +127,8 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
         if (!limit.isWeirEnabled()) {
             return completedFuture(true);
         }
-        CompletableFuture<Boolean> removed = removeInClear(limit, key)
-                .thenCompose(reached ->
-                        reached ? overrides.get().remove(limit, limit.storedKey(key)) : completedFuture(false));
+        CompletableFuture<Boolean> removed =
+                changeOverride(limit, key, storedKey -> overrides.get().remove(limit, storedKey));
         return logged(Change.Action.REMOVE_OVERRIDE, limit, key, "", removed);
     }
 
@@ -141,15 +141,17 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
         return changes.addByCode(limit.change(action, key, detail), change, Change.Outcome::of);
     }
 
-    /** Removes the override that an earlier version stored for a secret key, if there is one. */
-    private CompletableFuture<Boolean> removeInClear(NamedLimit limit, String key) {
+    /** Makes a change under the stored form of a key. It first removes any override that 0.2.0 stored under it in clear. */
+    private CompletableFuture<Boolean> changeOverride(
+            NamedLimit limit, String key, Function<String, CompletableFuture<Boolean>> change) {
         Overrides known = limit.overrides();
         String stored = limit.storedKey(key);
         return (known == null ? Stream.<String>empty() : known.byKey().keySet().stream())
                 .filter(other -> !other.equals(stored) && limit.storedKey(other).equals(stored))
                 .findFirst()
                 .map(clear -> overrides.get().remove(limit, clear))
-                .orElse(completedFuture(true));
+                .orElse(completedFuture(true))
+                .thenCompose(reached -> reached ? change.apply(stored) : completedFuture(false));
     }
 
     /** Redis does not know a key's tier, and tiers and overrides may count under Redis keys of their own. */

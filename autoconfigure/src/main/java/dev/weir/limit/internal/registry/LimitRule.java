@@ -10,7 +10,6 @@ import dev.weir.internal.expression.Expr;
 import dev.weir.internal.expression.Expr.Stage;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
-import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.decision.KeyedLimit;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.model.EncodedKey;
@@ -19,7 +18,6 @@ import dev.weir.limit.internal.model.LimitSettings;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.model.Overrides;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
@@ -103,59 +101,6 @@ public final class LimitRule {
         return new LimitRule(limit, settings, reader, keys);
     }
 
-    /**
-     * Returns what a call asks of the rules that apply to it.
-     *
-     * @param withUnlimited whether to include limits that do not bound the call, for a listener to hear of
-     * @param inDelivery whether a message listener makes the call
-     */
-    public static List<PermitRequest> requests(
-            List<LimitRule> rules, Call call, boolean withUnlimited, boolean inDelivery) {
-        List<PermitRequest> requests = new ArrayList<>(rules.size());
-        for (int i = 0; i < rules.size(); i++) {
-            rules.get(i).addRequests(requests, call, withUnlimited, inDelivery);
-        }
-        return requests;
-    }
-
-    /** Returns whether any of the rules reads this. */
-    public static boolean anyUses(List<LimitRule> rules, Expr.Input input) {
-        for (int i = 0; i < rules.size(); i++) {
-            if (rules.get(i).uses(input)) {
-                return true;
-            }
-        }
-        return false;
-    }
-
-    /** Returns the limit that a refused call is to wait for and ask again, or null if it gives up. A cost that can never fit does. */
-    public static @Nullable NamedLimit awaitedAfter(CallDecision refusal, List<LimitRule> rules, boolean inDelivery) {
-        for (int i = 0; i < rules.size(); i++) {
-            NamedLimit limit = rules.get(i).limit();
-            if (rules.get(i).waitsForTurn(inDelivery)
-                    && refusal.results().stream()
-                            .anyMatch(result ->
-                                    result.refuses() && result.request().limit() == limit)
-                    && refusal.requests().stream()
-                            .noneMatch(request -> request.spec().isMetered()
-                                    && !request.isShadow()
-                                    && request.cost() > request.spec().size())) {
-                return limit;
-            }
-        }
-        return null;
-    }
-
-    /** Returns whether a message listener makes this thread's call. It looks for one only where that would matter. */
-    public static boolean isInDelivery(List<LimitRule> rules) {
-        for (int i = 0; i < rules.size(); i++) {
-            if (rules.get(i).waitsForTurn(true) && !rules.get(i).waitsForTurn(false)) {
-                return MessageListeners.isDelivering();
-            }
-        }
-        return false;
-    }
-
     public boolean uses(Expr.Input input) {
         return inputs.contains(input);
     }
@@ -189,7 +134,7 @@ public final class LimitRule {
      * Returns whether a refused call asks again until it may run, because a refusal would lose a message. Of the methods that
      * a listener calls, only outbound ones wait: any other limit may be there to drop calls, and would stall the listener.
      */
-    public boolean waitsForTurn(boolean inDelivery) {
+    boolean waitsForTurn(boolean inDelivery) {
         return mayWaitForTurn
                 && (isOnListener
                         || (inDelivery && limit.isActive() && limit.policy().outbound()));
@@ -216,6 +161,12 @@ public final class LimitRule {
         }
     }
 
+    /**
+     * Adds what a call asks of this limit, which is nothing if the limit does not apply to it.
+     *
+     * @param withUnlimited whether to ask even a limit that does not bound the call, for a listener to hear of
+     * @param inDelivery whether a message listener makes the call
+     */
     public void addRequests(List<PermitRequest> requests, Call call, boolean withUnlimited, boolean inDelivery) {
         if (!limit.isActive()) {
             return;

@@ -10,6 +10,7 @@ import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.model.LimitClock;
 import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.rate.Headroom;
 import dev.weir.limit.internal.rate.LimitSpec;
 import dev.weir.limit.internal.rate.LimitTerms;
 import dev.weir.limit.internal.registry.LimitRegistry;
@@ -118,7 +119,7 @@ class MemoryAgainstRedisTest {
     private static LimitSpec spec(Algorithm algorithm, int count, Duration period) {
         Limit limit = Limit.of(count, period).withZone(ZoneId.of("Asia/Kolkata"));
         return algorithm == null
-                ? LimitSpec.neverExceeded(LimitTerms.from(limit).specs()).get(1)
+                ? Headroom.addTo(LimitTerms.from(limit).specs()).get(1)
                 : LimitTerms.from(limit.withAlgorithm(algorithm)).rate();
     }
 

@@ -7,7 +7,7 @@ import java.nio.LongBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** The token bucket and the leaky bucket: a level that calls raise and time drains. See {@code bucket.lua}. */
-final class Bucket extends Meter {
+final class Bucket extends Usage {
 
     private static final long NO_RECEIPTS = -1;
     private static final long SECOND = 1_000_000;

@@ -24,7 +24,7 @@ final class Budget {
      * @param own the charges that Redis does not know of. They outlast an outage, so that a Redis which comes and goes does not hand out a fresh budget each time
      * @param spentUntil by {@link LimitClock#local}, when a window that Redis found spent has room again. That covers debt, which its answer does not count
      */
-    private record Stored(Meter all, @Nullable Meter own, long spentUntil, long idleFrom, boolean holdsBack)
+    private record Stored(Usage all, @Nullable Usage own, long spentUntil, long idleFrom, boolean holdsBack)
             implements KeyStates.State {
 
         @Override
@@ -39,8 +39,8 @@ final class Budget {
     private final LimitClock clock;
     private final long now;
     private final @Nullable Stored stored;
-    private final Meter all;
-    private @Nullable Meter own;
+    private final Usage all;
+    private @Nullable Usage own;
 
     Budget(KeyStates states, PermitRequest request, LimitClock clock, long now) {
         this.states = states;
@@ -59,8 +59,8 @@ final class Budget {
         boolean bucket = request.spec().isBucket();
         long now = clock.micros();
         Stored before = states.get(request.key()) instanceof Stored found ? found : null;
-        Meter own = before == null || before.own == null ? null : load(before.own, request, now);
-        Meter all = load(before == null || bucket ? null : before.all, request, now);
+        Usage own = before == null || before.own == null ? null : load(before.own, request, now);
+        Usage all = load(before == null || bucket ? null : before.all, request, now);
         all.learn(request.spec().size() - answer.remaining(), answer.untilFull());
         long unknownToRedis = own == null ? 0 : own.used();
         long untilFull = answer.untilFull();
@@ -79,7 +79,7 @@ final class Budget {
                         answer.remaining() == 0 || answer.retry() > 0));
     }
 
-    private static Meter load(@Nullable Meter stored, PermitRequest request, long now) {
+    private static Usage load(@Nullable Usage stored, PermitRequest request, long now) {
         LimitSpec spec = request.spec();
         return switch (Objects.requireNonNull(spec.algorithm())) {
             case TOKEN_BUCKET, LEAKY_BUCKET -> new Bucket((Bucket) stored, request, now);
@@ -117,7 +117,7 @@ final class Budget {
         if (all instanceof Bucket bucket && !request.isPaced() && (request.refundable() || bucket.hasReceipts())) {
             bucket.drainUntil(now + judged.delay(), spec.count());
         }
-        Meter here = add(request.cost());
+        Usage here = add(request.cost());
         ByteBuffer receipt = null;
         if (request.refundable()) {
             long[] ofAll = all.receipt(request.cost());
@@ -161,7 +161,7 @@ final class Budget {
         }
     }
 
-    private Meter add(long permits) {
+    private Usage add(long permits) {
         own = own != null ? own : load(null, request, now);
         own.add(permits);
         all.add(permits);

@@ -7,7 +7,7 @@ import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
 
 /** One count, which starts again when its window ends. See {@code fixed-window.lua}. */
-final class FixedWindow extends Meter {
+final class FixedWindow extends Usage {
 
     private long ends;
     private long count;

@@ -34,7 +34,7 @@ record MemoryBlocks(KeyStates states) {
         if (!(states.get(blockKey) instanceof Block block)) {
             return 0;
         }
-        if (block.began <= now + Meter.CLOCK_SLACK) {
+        if (block.began <= now + Usage.CLOCK_SLACK) {
             return Math.max(block.ends - now, 0);
         }
         long length = block.ends - block.began;
@@ -57,7 +57,7 @@ record MemoryBlocks(KeyStates states) {
     /** Notes a refusal, and blocks the key if that is one more than the ban allows in any one period. */
     void countRefusal(KeyedLimit key, String blockKey, Ban ban, long now) {
         List<Long> refusals = new ArrayList<>(states.get(blockKey) instanceof Block block ? block.refusals : List.of());
-        if (!refusals.isEmpty() && refusals.get(refusals.size() - 1) > now + Meter.CLOCK_SLACK) {
+        if (!refusals.isEmpty() && refusals.get(refusals.size() - 1) > now + Usage.CLOCK_SLACK) {
             refusals.clear();
         }
         refusals.removeIf(time -> time <= now - ban.periodMicros());

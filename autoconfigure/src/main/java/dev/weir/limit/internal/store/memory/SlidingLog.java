@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * Each permit counts for one window after it was taken. See {@code sliding-log.lua}, and {@code sliced-log.lua} for the
  * log of an outbound limit, in which the permits of one slice of time share an entry.
  */
-final class SlidingLog extends Meter {
+final class SlidingLog extends Usage {
 
     private static final int SLICES = 64;
 

@@ -6,7 +6,7 @@ import java.nio.LongBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** This window's count, plus the last one's weighted by how much of it is in view. See {@code sliding-window.lua}. */
-final class SlidingWindow extends Meter {
+final class SlidingWindow extends Usage {
 
     private final long period;
     private long start;

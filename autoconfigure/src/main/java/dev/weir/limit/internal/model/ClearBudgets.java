@@ -13,7 +13,7 @@ import java.time.Duration;
  * a call must fit that one too, and is charged to both. No such budget is ever begun, and it is deleted once the hashed
  * one has caught up with it.
  */
-public final class SecretKeys {
+public final class ClearBudgets {
 
     private static final int MAX_CHECKED = 50_000;
     /** A node that has just started looks again and again, as older ones may begin such a budget. Later it looks once. */

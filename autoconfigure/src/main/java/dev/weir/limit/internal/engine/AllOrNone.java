@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * Charges a call to all its limits or to none: in the shared store or, during an outage, in memory. Limits that cannot share a
  * script, being in different slots or too much work, are charged in steps, and refunded if a later step refuses.
  */
-record Budgets(BudgetStore store, OutagePolicy local, PermitLeases leases) {
+record AllOrNone(BudgetStore store, OutagePolicy local, PermitLeases leases) {
 
     /** Takes the {@link System#nanoTime} at which the call began. */
     CompletableFuture<List<LimitResult>> decide(List<PermitRequest> requests, boolean take, long start) {

@@ -9,7 +9,7 @@ import java.nio.LongBuffer;
  * One budget under one algorithm, at one moment. {@code common.lua} describes the same steps. Times are microseconds.
  * A meter is loaded as a copy of the stored one, so that to look at a budget with another rate changes nothing.
  */
-abstract class Meter {
+abstract class Usage {
 
     /** Debt past this is forgiven. */
     static final long MAX_USED = 1_000_000_000_000L;
@@ -23,7 +23,7 @@ abstract class Meter {
     /** Whether loading changed it in a way that must be stored, even if nothing is charged. */
     boolean changed;
 
-    Meter(LimitSpec spec, long now) {
+    Usage(LimitSpec spec, long now) {
         this.spec = spec;
         this.now = now;
     }
