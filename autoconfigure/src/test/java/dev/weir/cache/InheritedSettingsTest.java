@@ -10,6 +10,7 @@ import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.internal.config.Durations;
 import dev.weir.testing.App;
+import dev.weir.testing.Relay;
 import dev.weir.testing.TestRedis;
 import java.nio.file.Path;
 import java.time.Clock;
@@ -226,6 +227,54 @@ class InheritedSettingsTest {
                                             .get()))
                     .isOne();
         }
+    }
+
+    @Test
+    void aCacheInMemoryThatNothingLoadsKeepsItsPutsWhileRedisIsDown() {
+        try (Relay relay = Relay.to(TestRedis.single());
+                App app = application
+                        .properties(relay.properties())
+                        .properties("spring.cache.type=caffeine", "weir.caches.moved.ttl=1h")
+                        .start()) {
+            CacheManager manager = app.get(CacheManager.class);
+            assertThat(isWeirs(manager.getCache("moved"))).isTrue();
+            relay.cut();
+
+            assertThat(manager.getCache("codes").putIfAbsent(id, "first")).isNull();
+
+            assertThat(manager.getCache("codes").putIfAbsent(id, "second").get())
+                    .isEqualTo("first");
+        }
+    }
+
+    @Test
+    void anOwnManagerKeepsItsRedisWhereWeirHasNone() {
+        App.Builder node = with(factory -> RedisCacheManager.builder(
+                                RedisCacheWriter.nonLockingRedisCacheWriter(Tenants.blocking(factory)))
+                        .cacheDefaults(redis())
+                        .build())
+                .properties("weir.redis.enabled=false");
+
+        assertThat(share(node, node)).isTrue();
+    }
+
+    static class Reports {
+        @Cached(name = "reports", key = "#id")
+        public String find(long id, String row) {
+            return row;
+        }
+    }
+
+    @Test
+    void aCachedMethodNeedsAScopeBesideAManagerThatMayKeepTenantsApart() {
+        for (App.Builder setUp : List.of(
+                Tenants.in(App.on(TestRedis.single())).with(Reports.class),
+                with(redis().computePrefixWith(name -> Tenants.current() + name))
+                        .with(Reports.class))) {
+            assertThatThrownBy(setUp::start).hasMessageContainingAll("Reports.find", "Set weir.caches.reports.scope");
+            setUp.properties("weir.defaults.cache.scope=none").start().close();
+        }
+        with(redis()).with(Reports.class).start().close();
     }
 
     static class NamesItsManager {

@@ -13,6 +13,7 @@ import dev.weir.testing.LosingDataSource;
 import dev.weir.testing.TestRedis;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Executors;
 import java.util.function.LongFunction;
@@ -283,6 +284,22 @@ class PutsTest {
             assertThat(table.entities().find(Item.class, key).stock).isEqualTo(5);
             assertThat(finder.apply(key).stock).isEqualTo(5);
         }
+    }
+
+    @Test
+    void aGetByHandInATransactionGivesAnEntityOnlyIfItWasPut() {
+        Cache entities = app.get(CacheManager.class).getCache("entities");
+        for (int round = 0; round < 3; round++) {
+            items.find(id);
+            table.inTransaction(() -> Objects.requireNonNullElseGet(
+                            entities.get(id, Item.class), () -> table.entities().find(Item.class, id))
+                    .stock--);
+        }
+        assertThat(table.entities().find(Item.class, id).stock).isEqualTo(7);
+        assertThat(entities.get(id, Item.class)).isNotNull();
+
+        entities.put(-id, items.find(id));
+        assertThat(table.inTransaction(() -> entities.get(-id, Item.class))).isNotNull();
     }
 
     @Test

@@ -2,6 +2,7 @@ package dev.weir.cache;
 
 import static dev.weir.testing.TestRedis.until;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.testing.App;
@@ -12,6 +13,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
+import org.springframework.dao.DataAccessResourceFailureException;
 
 /** Spring's cache annotations on a node that is cut off from Redis, beside one that is not. */
 @Tag("redis")
@@ -48,6 +50,9 @@ class SpringOutageTest {
             byHand.put(4L, "new");
             assertThat(List.of(a.find(2), a.findSynced(3), a.findMono(4).block()))
                     .containsOnly("new");
+
+            assertThatExceptionOfType(DataAccessResourceFailureException.class)
+                    .isThrownBy(() -> byHand.putIfAbsent(5L, "mine"));
 
             relay.restore();
             until(() -> changed.stream().map(b::find).allMatch("new"::equals));

@@ -17,6 +17,9 @@ import kotlinx.coroutines.async
 import kotlinx.coroutines.awaitAll
 import kotlinx.coroutines.cancelAndJoin
 import kotlinx.coroutines.currentCoroutineContext
+import kotlinx.coroutines.flow.Flow
+import kotlinx.coroutines.flow.flowOf
+import kotlinx.coroutines.flow.toList
 import kotlinx.coroutines.launch
 import kotlinx.coroutines.runBlocking
 import kotlinx.coroutines.withContext
@@ -137,6 +140,9 @@ class SuspendTest : OnTwoNodes(Shop::class.java, Names::class.java) {
 
         @CacheEvict("rows", key = "#id")
         suspend fun write(id: Long, work: suspend () -> Unit) = work()
+
+        @Cacheable("rows", key = "#id")
+        suspend fun rows(id: Long, load: suspend () -> String): Flow<String> = flowOf(load(), "last")
 
         @CachePut("rows", key = "#id")
         suspend fun put(id: Long, row: String): String = row.also { yield() }
@@ -397,6 +403,10 @@ class SuspendTest : OnTwoNodes(Shop::class.java, Names::class.java) {
                 legacy.put(id, "put")
                 assertThat(row(id) { "loaded" }).isEqualTo("put")
             }
+
+            legacy.rows(3) { withContext(Dispatchers.IO) { "old".also { legacy.write(3) {} } } }.toList()
+            assertThat(legacy.rows(3) { "new" }.toList()).containsExactly("new", "last")
+            assertThat(legacy.rows(3) { "again" }.toList()).containsExactly("new", "last")
         }
     }
 }

@@ -11,7 +11,6 @@ public final class Entities {
 
     private static final String ENTITY = "jakarta.persistence.Entity";
     private static final boolean JPA = ClassUtils.isPresent(ENTITY, Entities.class.getClassLoader());
-    private static final long MOST_BYTES_SEARCHED = 64 << 20;
 
     private static final ClassValue<Boolean> IS_ENTITY = new ClassValue<>() {
         @Override
@@ -27,7 +26,8 @@ public final class Entities {
     public static List<Object> in(@Nullable Object value) {
         List<Object> found = new ArrayList<>();
         if (JPA) {
-            HeapSize.walk(value, MOST_BYTES_SEARCHED, part -> !(IS_ENTITY.get(part.getClass()) && found.add(part)));
+            HeapSize.walk(
+                    value, HeapSize.MOST_BYTES_SEARCHED, part -> !(IS_ENTITY.get(part.getClass()) && found.add(part)));
         }
         return found;
     }

@@ -28,6 +28,9 @@ import org.springframework.util.ReflectionUtils;
  * take several times their text. The JDK's own fields are closed to reflection, so its types are known by kind.
  */
 public final class HeapSize {
+    /** A search ends here, as a value may refer to a constant that reaches much of the application. */
+    static final long MOST_BYTES_SEARCHED = 64 << 20;
+
     private static final int HEADER = 12;
     private static final int ARRAY_HEADER = 16;
     private static final int REFERENCE = 4;
@@ -73,10 +76,10 @@ public final class HeapSize {
         return walk(value, most, part -> true);
     }
 
-    /** Whether the test is true of the value or of any object in its first megabyte. */
+    /** Whether the test is true of the value or of any object in it. */
     public static boolean holds(@Nullable Object value, Predicate<Object> test) {
         boolean[] found = {false};
-        walk(value, 1 << 20, part -> {
+        walk(value, MOST_BYTES_SEARCHED, part -> {
             found[0] = found[0] || test.test(part);
             return !found[0];
         });

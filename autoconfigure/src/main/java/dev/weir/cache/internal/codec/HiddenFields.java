@@ -18,28 +18,41 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
-/** Finds text or bytes that a value hides from JSON, such as a password under {@code @JsonIgnore}. */
+/**
+ * Finds text or bytes that a value hides from JSON, such as a password under {@code @JsonIgnore}. Such a value stays in
+ * its JVM, unless its cache has {@code store: redis}. A hidden reference back to a part that JSON shows hides nothing.
+ */
 public final class HiddenFields {
 
-    /** A null place is one that JSON shows. */
+    /** @param place the hidden field that leads to it; null if JSON shows it */
     private record Found(Object value, @Nullable Field place, List<String> hiddenInside) {}
 
-    private static final int MOST_OBJECTS = 1_000_000;
+    /** More than the largest value in Redis can spell out. A constant or a range may still have more. */
+    private static final int MOST_PARTS = 5_000_000;
 
+    private static final JsonVisibility PLAIN = new JsonVisibility(MixIns.NONE);
+
+    private final JsonVisibility visibility;
     private final Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
 
     /** What is shown comes first, so a hidden reference back to it hides nothing. */
     private final Deque<Found> unvisited = new ArrayDeque<>();
 
-    private HiddenFields() {}
+    private int parts;
 
-    /** Returns the hidden field that leads to text or bytes, or null if there is none. */
+    private HiddenFields(JsonVisibility visibility) {
+        this.visibility = visibility;
+    }
+
     public static @Nullable Field withTextIn(@Nullable Object value) {
-        HiddenFields search = new HiddenFields();
+        return withTextIn(value, PLAIN);
+    }
+
+    /** Returns the hidden field that leads to text or bytes, or null. Throws {@link UnfitException} if it cannot tell. */
+    public static @Nullable Field withTextIn(@Nullable Object value, JsonVisibility visibility) {
+        HiddenFields search = new HiddenFields(visibility);
         search.add(value, null, List.of());
-        for (Found next = search.unvisited.poll();
-                next != null && search.seen.size() < MOST_OBJECTS;
-                next = search.unvisited.poll()) {
+        for (Found next = search.unvisited.poll(); next != null; next = search.unvisited.poll()) {
             if (isText(next.value())) {
                 return next.place();
             }
@@ -51,6 +64,9 @@ public final class HiddenFields {
     }
 
     private void add(@Nullable Object value, @Nullable Field place, List<String> hiddenInside) {
+        if (++parts > MOST_PARTS) {
+            throw new UnfitException("has too many parts to search for text that is hidden from JSON");
+        }
         if (value == null || value instanceof Number || value instanceof Enum<?> || value instanceof Boolean) {
             return;
         }
@@ -64,7 +80,7 @@ public final class HiddenFields {
     private void visit(Found found) {
         Object value = found.value();
         Consumer<@Nullable Object> part = element -> add(element, found.place(), found.hiddenInside());
-        for (JsonVisibility.Member member : JsonVisibility.of(value.getClass())) {
+        for (JsonVisibility.Member member : visibility.of(value.getClass())) {
             boolean hidden = member.hidden() || found.hiddenInside().stream().anyMatch(member.names()::contains);
             add(
                     ReflectionUtils.getField(member.field(), value),
@@ -76,7 +92,7 @@ public final class HiddenFields {
         } else if (value instanceof Map<?, ?> map) {
             map.keySet().forEach(part);
             map.values().forEach(part);
-        } else if (value instanceof Collection<?> items && items.size() <= MOST_OBJECTS) {
+        } else if (value instanceof Collection<?> items) {
             items.forEach(part);
         } else if (value instanceof Optional<?> optional) {
             part.accept(optional.orElse(null));

@@ -4,22 +4,34 @@ import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
-import java.lang.reflect.Parameter;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.util.ReflectionUtils;
 
-/** Reads from a class's annotations which of its fields JSON does not show. */
-final class JsonVisibility {
+/**
+ * Reads from a class's annotations, and from those of its {@link MixIns}, which of its fields JSON does not show. It
+ * knows:
+ *
+ * <ul>
+ *   <li>Jackson's {@code @JsonIgnore}, {@code @JsonIgnoreProperties}, {@code @JsonIgnoreType},
+ *       {@code @JsonIncludeProperties} and {@code WRITE_ONLY};
+ *   <li>JSON-B's {@code @JsonbTransient};
+ *   <li>{@code serialize = false} of Fastjson and Gson.
+ * </ul>
+ */
+public final class JsonVisibility {
 
     private static final String JACKSON = "com.fasterxml.jackson.annotation.";
 
@@ -29,46 +41,58 @@ final class JsonVisibility {
      */
     record Member(Field field, Set<String> names, boolean hidden, List<String> hiddenInside) {}
 
-    private static final ClassValue<List<Member>> MEMBERS = new ClassValue<>() {
-        @Override
-        protected List<Member> computeValue(Class<?> type) {
-            List<Member> members = new ArrayList<>();
-            ReflectionUtils.doWithFields(
-                    type,
-                    field -> members.add(memberOf(type, field)),
-                    field -> !Modifier.isStatic(field.getModifiers())
-                            && !field.getType().isPrimitive()
-                            && field.trySetAccessible());
-            return List.copyOf(members);
+    private final MixIns mixIns;
+    private final Map<Class<?>, List<Member>> byClass = new ConcurrentHashMap<>();
+
+    public JsonVisibility(MixIns mixIns) {
+        this.mixIns = mixIns;
+    }
+
+    /** Asking for mix-ins may create beans, so it holds no lock of the map. */
+    List<Member> of(Class<?> type) {
+        List<Member> known = byClass.get(type);
+        if (known != null) {
+            return known;
         }
-    };
-
-    private JsonVisibility() {}
-
-    static List<Member> of(Class<?> type) {
-        return MEMBERS.get(type);
+        List<Member> members = new ArrayList<>();
+        ReflectionUtils.doWithFields(
+                type,
+                field -> members.add(memberOf(type, field)),
+                field -> !Modifier.isStatic(field.getModifiers())
+                        && !field.getType().isPrimitive()
+                        && field.trySetAccessible());
+        byClass.put(type, members);
+        return members;
     }
 
     /** An annotation may stand on the field, on its accessors, on its constructor parameter or on either class. */
-    private static Member memberOf(Class<?> owner, Field field) {
+    private Member memberOf(Class<?> owner, Field field) {
         String name = plain(field.getName());
-        List<Method> methods = List.of(ReflectionUtils.getAllDeclaredMethods(owner));
+        List<Class<?>> owners = mixIns.with(owner);
+        List<Method> methods = owners.stream()
+                .flatMap(type -> Stream.of(ReflectionUtils.getAllDeclaredMethods(type)))
+                .toList();
         List<Method> accessors =
                 methods.stream().filter(method -> isAccessor(method, name)).toList();
-        Stream<AnnotatedElement> parameters = Stream.of(
-                        field.getDeclaringClass().getDeclaredConstructors())
-                .flatMap(constructor -> Stream.<AnnotatedElement>of(constructor.getParameters()))
-                .filter(parameter -> ((Parameter) parameter).getName().equals(field.getName()));
-        List<MergedAnnotation<?>> own = Stream.of(Stream.<AnnotatedElement>of(field), accessors.stream(), parameters)
-                .flatMap(places -> places.flatMap(JsonVisibility::annotationsOn))
-                .toList();
+        List<AnnotatedElement> places = new ArrayList<>(accessors);
+        places.add(field);
+        owners.stream()
+                .map(type -> ReflectionUtils.findField(type, field.getName()))
+                .filter(Objects::nonNull)
+                .forEach(places::add);
+        Stream.of(field.getDeclaringClass().getDeclaredConstructors())
+                .flatMap(constructor -> Stream.of(constructor.getParameters()))
+                .filter(parameter -> parameter.getName().equals(field.getName()))
+                .forEach(places::add);
+        List<MergedAnnotation<?>> own = annotationsOn(places).toList();
         Set<String> names = new HashSet<>(Set.of(name));
         own.stream()
                 .filter(annotation -> is(annotation, JACKSON + "JsonProperty"))
                 .forEach(annotation -> names.add(plain(annotation.getString("value"))));
         boolean hidden = own.stream().anyMatch(JsonVisibility::hides)
-                || annotationsOn(field.getType()).anyMatch(annotation -> is(annotation, JACKSON + "JsonIgnoreType"))
-                || annotationsOn(owner)
+                || annotationsOn(mixIns.with(field.getType()))
+                        .anyMatch(annotation -> is(annotation, JACKSON + "JsonIgnoreType"))
+                || annotationsOn(owners)
                         .anyMatch(annotation -> ignoredBy(annotation).stream().anyMatch(names::contains)
                                 || (is(annotation, JACKSON + "JsonIncludeProperties")
                                         && namesIn(annotation).stream().noneMatch(names::contains)))
@@ -97,7 +121,7 @@ final class JsonVisibility {
     }
 
     private static boolean hidesNoField(Method getter, Class<?> owner) {
-        return annotationsOn(getter).anyMatch(JsonVisibility::hides)
+        return annotationsOn(List.of(getter)).anyMatch(JsonVisibility::hides)
                 && Stream.<Class<?>>iterate(owner, Objects::nonNull, Class::getSuperclass)
                         .flatMap(type -> Stream.of(type.getDeclaredFields()))
                         .noneMatch(field -> isAccessor(getter, plain(field.getName())));
@@ -109,12 +133,10 @@ final class JsonVisibility {
                 .toList();
     }
 
-    private static Stream<MergedAnnotation<?>> annotationsOn(AnnotatedElement place) {
-        return MergedAnnotations.from(place, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY).stream()
-                .map(annotation -> annotation);
+    private static Stream<MergedAnnotation<?>> annotationsOn(List<? extends AnnotatedElement> places) {
+        return places.stream().flatMap(place -> MergedAnnotations.from(place, SearchStrategy.TYPE_HIERARCHY).stream());
     }
 
-    /** Knows Jackson, JSON-B, Fastjson and Gson. */
     private static boolean hides(MergedAnnotation<?> annotation) {
         return switch (annotation.getType().getSimpleName()) {
             case "JsonIgnore" -> !annotation.getValue("value").equals(Optional.of(false));

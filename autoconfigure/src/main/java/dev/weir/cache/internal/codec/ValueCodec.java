@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.codec;
 
+import java.lang.reflect.Field;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the values of one declared type into bytes and back. It is thread-safe. */
@@ -29,4 +30,8 @@ public interface ValueCodec<V> {
 
     /** Reads from {@code offset} to the end, and throws {@link UnfitException} if that is no value of this type. */
     Snapshot<V> decode(byte[] bytes, int offset);
+
+    /** See {@link HiddenFields}. Returns null if the value hides nothing, and may throw {@link UnfitException}. */
+    @Nullable
+    Field hiddenTextIn(@Nullable V value);
 }

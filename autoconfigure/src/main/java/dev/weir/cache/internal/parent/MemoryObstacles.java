@@ -9,20 +9,26 @@ import org.springframework.aop.support.AopUtils;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.caffeine.CaffeineCache;
-import org.springframework.util.ClassUtils;
 
 /** What a cache in memory may do that its name and its expiry do not show. */
 record MemoryObstacles(SpringAnnotations annotations) {
 
     @Nullable
-    Obstacle find(Parent parent, String name, Cache cache) {
+    Obstacle find(Parent parent, String name, Cache cache, boolean namedForWeir) {
         if (cache instanceof CaffeineCache caffeine
                 && (caffeine.getNativeCache() instanceof LoadingCache<?, ?>
                         || caffeine.getNativeCache().policy().expireVariably().isPresent())) {
             return Obstacle.inManager("it has a CacheLoader or an Expiry");
         }
-        List<CacheManager> choosers =
-                parent.parts().stream().filter(MemoryObstacles::choosesByItself).toList();
+        // Its manager keeps a put through an outage of Redis, and Weir would not.
+        if (!namedForWeir
+                && annotations.uses().stream()
+                        .noneMatch(use -> use.reads() && use.name().equals(name))) {
+            return new Obstacle(
+                    "no @Cacheable loads it, so it may hold the only copy of its data",
+                    "give it a ttl in weir.caches, if its entries may be lost while Redis is down");
+        }
+        List<CacheManager> choosers = parent.choosers();
         if (choosers.isEmpty()) {
             return null;
         }
@@ -38,13 +44,6 @@ record MemoryObstacles(SpringAnnotations annotations) {
                         use.method() + " is asynchronous, and the cache may depend on the calling thread"))
                 .findFirst()
                 .orElse(null);
-    }
-
-    /** Behind a proxy there may be a manager for each scope. */
-    private static boolean choosesByItself(CacheManager manager) {
-        return AopUtils.isAopProxy(manager)
-                || !Inherited.isSprings(ClassUtils.getMethod(manager.getClass(), "getCache", String.class)
-                        .getDeclaringClass());
     }
 
     private static boolean mayKeepSeveral(CacheManager manager) {

@@ -4,13 +4,16 @@ import java.util.Collection;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.caffeine.CaffeineCacheManager;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.cache.support.CompositeCacheManager;
 import org.springframework.cache.transaction.TransactionAwareCacheManagerProxy;
+import org.springframework.data.redis.cache.RedisCacheConfiguration;
 import org.springframework.data.redis.cache.RedisCacheManager;
+import org.springframework.util.ClassUtils;
 
 /** The {@code CacheManager} that would serve the application without Weir. */
 public record Parent(CacheManager manager, Origin origin) {
@@ -33,6 +36,27 @@ public record Parent(CacheManager manager, Origin origin) {
     /** Whether it has no code of the application's, so that it may be asked outside any request. */
     public boolean isPlain() {
         return PLAIN.contains(manager.getClass());
+    }
+
+    /** Whether the application's code picks its caches or their key prefixes, and so may do that by the caller. */
+    public boolean mayKeepTenantsApart() {
+        return !choosers().isEmpty() || parts().stream().anyMatch(Parent::computesPrefixes);
+    }
+
+    /** Returns the parts whose {@code getCache} is not Spring's. Behind a proxy there may be a manager for each scope. */
+    List<CacheManager> choosers() {
+        return parts().stream()
+                .filter(part -> AopUtils.isAopProxy(part)
+                        || !Inherited.isSprings(ClassUtils.getMethod(part.getClass(), "getCache", String.class)
+                                .getDeclaringClass()))
+                .toList();
+    }
+
+    private static boolean computesPrefixes(CacheManager part) {
+        return part instanceof RedisCacheManager
+                && new DirectFieldAccessor(part).getPropertyValue("defaultCacheConfiguration")
+                        instanceof RedisCacheConfiguration defaults
+                && !Inherited.isSprings(defaults.getKeyPrefix().getClass());
     }
 
     /** Returns the manager and, if it is one of Spring's wrappers, those inside it. */

@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.env.Environment;
 import org.springframework.data.redis.cache.FixedDurationTtlFunction;
 import org.springframework.data.redis.cache.RedisCache;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
@@ -43,7 +44,11 @@ record RedisObstacles(ConfigurableListableBeanFactory beans) {
     };
 
     @Nullable
-    Obstacle find(RedisCache cache) {
+    Obstacle find(Parent parent, RedisCache cache) {
+        if (parent.origin() == Parent.Origin.APPLICATION
+                && !beans.getBean(Environment.class).getProperty("weir.redis.enabled", Boolean.class, true)) {
+            return new Obstacle("it is in Redis, and Weir has none", "remove weir.redis.enabled=false");
+        }
         RedisCacheConfiguration configuration = cache.getCacheConfiguration();
         if (configuration.isTimeToIdleEnabled()
                 && !(configuration.getTtlFunction() instanceof FixedDurationTtlFunction)) {

@@ -36,7 +36,7 @@ public final class SpringAnnotations {
                     && operation.getCacheResolver().isEmpty();
         }
 
-        boolean reads() {
+        public boolean reads() {
             return operation instanceof CacheableOperation;
         }
 

@@ -58,13 +58,15 @@ public final class Takeover {
     /**
      * Returns why the cache stays and how to move it, or null if Weir can serve it. Takes it without Spring's
      * decorators.
+     *
+     * @param namedForWeir whether one of Weir's annotations or properties has the name
      */
-    public @Nullable String whyNot(Parent parent, String name, Cache cache) {
+    public @Nullable String whyNot(Parent parent, String name, Cache cache, boolean namedForWeir) {
         Obstacle obstacle;
         if (cache.getClass() == RedisCache.class) {
-            obstacle = new RedisObstacles(beans).find((RedisCache) cache);
+            obstacle = new RedisObstacles(beans).find(parent, (RedisCache) cache);
         } else if (cache.getClass() == CaffeineCache.class || cache.getClass() == ConcurrentMapCache.class) {
-            obstacle = new MemoryObstacles(annotations).find(parent, name, cache);
+            obstacle = new MemoryObstacles(annotations).find(parent, name, cache, namedForWeir);
         } else {
             obstacle = Obstacle.inManager(
                     "it is a " + cache.getClass().getName() + ", whose keys and expiry Weir cannot know");

@@ -72,7 +72,10 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
             throw thrown;
         }
         if (method.suspends() && !(assembled instanceof Publisher)) {
-            assembled = Mono.justOrEmpty(assembled);
+            // This is a hit, which Spring gives as it was stored.
+            assembled = method.kind().isStream() && assembled instanceof Iterable<?> elements
+                    ? Flux.fromIterable(elements)
+                    : Mono.justOrEmpty(assembled);
         }
         return this;
     }

@@ -4,16 +4,13 @@ import dev.weir.cache.internal.core.Load;
 import dev.weir.cache.internal.core.Loader;
 import dev.weir.cache.internal.core.Loader.Role;
 import dev.weir.cache.internal.core.LostContextException;
-import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.Scope;
-import dev.weir.cache.internal.tx.Writes;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.Execution;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
 import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Method;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -149,21 +146,9 @@ abstract class CacheCall implements MethodInvocation {
         }
     }
 
-    /** Guards what {@link #predictWrites} has found. See {@link Write#guard}. */
+    /** Guards what {@link #predictWrites} has found. */
     final CompletableFuture<?> guard() {
-        List<InvalidationTarget> expected = new ArrayList<>();
-        List<InvalidationTarget> possible = new ArrayList<>();
-        Writes writes = null;
-        for (WrittenKeys.Written each : written) {
-            if (each.cache() instanceof ServedCache cache) {
-                (each.known() ? expected : possible)
-                        .addAll(cache.entries().targetsOf(scopeOf(cache.entries()), each.key()));
-                writes = cache.entries().writes();
-            }
-        }
-        return writes == null
-                ? Futures.DONE
-                : write().guard(writes, expected, possible, method.kind().mayBlock(), method.suspends(), context());
+        return written.isEmpty() ? Futures.DONE : write().guard(written, this::scopeOf, method, context());
     }
 
     final @Nullable Object throughSpring() throws Throwable {

@@ -2,9 +2,6 @@ package dev.weir.cache.internal.spring;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.weir.cache.internal.core.Load;
-import dev.weir.cache.internal.core.Loader;
-import dev.weir.cache.internal.core.Loader.Role;
 import dev.weir.cache.internal.core.Peek;
 import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.internal.async.CallerThread;
@@ -14,8 +11,6 @@ import dev.weir.internal.async.Result;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -48,13 +43,21 @@ record CacheReads(CoreCache entries, RecentMisses recent, Continuations continua
     /** @param types null for any */
     @Nullable
     ValueWrapper getByHand(Object key, @Nullable Predicate<LocalEntry<?>> types) {
-        CoreKey entry = entries.policy().enabled() ? entries.byHand(entries.scope(), key, types) : null;
+        Predicate<LocalEntry<?>> suits = found -> (types == null || types.test(found)) && !mustBeLoaded(found);
+        CoreKey entry = entries.policy().enabled() ? entries.byHand(entries.scope(), key, suits) : null;
         if (entry == null) {
             return null;
         }
         recent.take(entry);
         Result<Object> hit = entry.inMemory(Context.empty(), false);
         return wrap(hit != null ? hit : peekAndRemember(entry));
+    }
+
+    /** A copy of an entity is not managed, so a transaction's edits to it would be lost. A put may be the only copy. */
+    private boolean mustBeLoaded(LocalEntry<?> entry) {
+        return !entry.wasPut()
+                && entry.holdsEntities()
+                && entries.writes().unitOf(Context.empty()).flushesEntities();
     }
 
     Result<Object> get(Object key, Callable<?> valueLoader, @Nullable CacheCall call) {
@@ -108,35 +111,6 @@ record CacheReads(CoreCache entries, RecentMisses recent, Continuations continua
         return Futures.handOver(entry.cache().get(entry.key(), code, executor), () -> executor);
     }
 
-    /** Of callers on all nodes who find no entry, one stores its value and the others get that. It waits for no commit. */
-    @Nullable
-    ValueWrapper putIfAbsent(Object key, @Nullable Object value) {
-        CoreKey entry = entry(key, null);
-        if (entry == null) {
-            return null;
-        }
-        recent.take(entry);
-        Result<Object> present = entry.inMemory(Context.empty(), false);
-        present = present != null
-                ? present
-                : CallerThread.run(thread -> entry.cache().peek(entry.key(), thread))
-                        .hit();
-        if (present != null) {
-            return wrap(present);
-        }
-        CallWrite.notePut(() -> entry.cache().entries(entry.key()));
-        AtomicBoolean absent = new AtomicBoolean();
-        Function<Load, CompletableFuture<Result<Object>>> offer = load -> {
-            absent.set(true);
-            return Result.of(value).toFuture();
-        };
-        Result<Object> result = CallerThread.run(thread -> entry.cache()
-                .getOrPut(
-                        entry.key(),
-                        new Loader<>(() -> thread, offer, Context.empty(), any -> false, Role.CALLER, null)));
-        return absent.get() ? null : wrap(result);
-    }
-
     private CompletableFuture<@Nullable ValueWrapper> lookUp(Object key, AsyncCall call) {
         CoreKey entry = entry(key, call);
         if (entry == null) {
@@ -150,7 +124,7 @@ record CacheReads(CoreCache entries, RecentMisses recent, Continuations continua
     }
 
     private @Nullable Result<Object> peekAndRemember(CoreKey entry) {
-        Peek<Object> peek = CallerThread.run(thread -> entry.cache().peek(entry.key(), thread));
+        Peek<Object> peek = entry.peek();
         if (peek.missedNanos() != null) {
             recent.remember(entry, peek.missedNanos());
         }
@@ -162,7 +136,7 @@ record CacheReads(CoreCache entries, RecentMisses recent, Continuations continua
         return entry.get(call.loader(entry, load -> code.get(), value -> call.hasStrayed(entries, key)));
     }
 
-    private static @Nullable ValueWrapper wrap(@Nullable Result<Object> hit) {
+    static @Nullable ValueWrapper wrap(@Nullable Result<Object> hit) {
         return hit == null ? null : new SimpleValueWrapper(hit.value());
     }
 

@@ -1,6 +1,7 @@
 package dev.weir.cache.internal.spring;
 
 import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.model.Scope;
 import dev.weir.cache.internal.tx.Write;
 import dev.weir.cache.internal.tx.Writes;
 import dev.weir.internal.async.Futures;
@@ -8,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.util.context.ContextView;
@@ -49,18 +51,29 @@ final class CallWrite {
 
     /** See {@link Write#guard}. */
     CompletableFuture<?> guard(
-            Writes writes,
-            List<InvalidationTarget> expected,
-            List<InvalidationTarget> possible,
-            boolean plain,
-            boolean suspends,
+            List<WrittenKeys.Written> written,
+            Function<CoreCache, Scope> scopes,
+            SpringMethod method,
             ContextView context) {
+        List<InvalidationTarget> known = new ArrayList<>();
+        List<InvalidationTarget> possible = new ArrayList<>();
+        Writes writes = null;
+        for (WrittenKeys.Written each : written) {
+            if (each.cache() instanceof ServedCache served) {
+                CoreCache cache = served.entries();
+                (each.known() ? known : possible).addAll(cache.targetsOf(scopes.apply(cache), each.key()));
+                writes = cache.writes();
+            }
+        }
+        if (writes == null) {
+            return Futures.DONE;
+        }
         Write begun = writes.begin(context);
         synchronized (this) {
-            this.write = begun;
-            this.expected = expected;
+            write = begun;
+            expected = known;
         }
-        return begun.guard(expected, possible, plain, suspends);
+        return begun.guard(known, possible, method.kind().mayBlock(), method.suspends());
     }
 
     synchronized void evictAgainAfterMethod(List<InvalidationTarget> targets) {

@@ -189,7 +189,7 @@ final class CoreCache {
             return cache().allEntries(scope);
         }
         CoreKey entry = byHand(scope, key, null);
-        return entry == null ? List.of() : entry.cache().entries(entry.key());
+        return entry == null ? List.of() : entry.targets();
     }
 
     /** Whether an eviction of this key may have removed many entries from the parent's cache. */

@@ -1,9 +1,13 @@
 package dev.weir.cache.internal.spring;
 
 import dev.weir.cache.internal.core.Loader;
+import dev.weir.cache.internal.core.Peek;
 import dev.weir.cache.internal.core.TypedCache;
 import dev.weir.cache.internal.local.LocalKey;
+import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Result;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import reactor.util.context.ContextView;
@@ -15,6 +19,16 @@ record CoreKey(TypedCache<Object> cache, LocalKey<Object> key) {
     @Nullable
     Result<Object> inMemory(ContextView context, boolean canLoad) {
         return cache.getLocalOrPending(key, context, canLoad);
+    }
+
+    /** Asks both levels, and waits for the answer. */
+    Peek<Object> peek() {
+        return CallerThread.run(thread -> cache.peek(key, thread));
+    }
+
+    /** Returns what an eviction of it invalidates. */
+    List<InvalidationTarget> targets() {
+        return cache.entries(key);
     }
 
     CompletableFuture<Result<Object>> get(Loader<Object> loader) {

@@ -3,23 +3,32 @@ package dev.weir.cache.internal.spring;
 import dev.weir.cache.WeirCacheManager;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.parent.Resolvers;
 import dev.weir.cache.internal.parent.SpringAnnotations;
 import dev.weir.internal.aop.StartupChecks;
-import dev.weir.internal.config.ClassTexts;
+import dev.weir.internal.config.MethodCode;
 import dev.weir.internal.config.Names;
-import java.util.Collection;
+import dev.weir.internal.config.Problems;
+import java.lang.reflect.Field;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.cache.CacheManager;
+import org.springframework.cache.interceptor.CacheAspectSupport;
+import org.springframework.cache.support.NoOpCacheManager;
 import org.springframework.util.ClassUtils;
 
-/** Warns of a name that is two caches: one of Weir's, and one of another manager. An eviction would reach only one. */
+/**
+ * Stops start-up where one name is two caches: one of Weir's annotations, and one of another manager. An eviction would
+ * reach only one of them.
+ *
+ * @param weirIsTheManager whether the application's default manager leads to Weir's caches
+ */
 public record SharedNames(
         ConfigurableListableBeanFactory beans,
         CacheRegistry registry,
@@ -30,63 +39,114 @@ public record SharedNames(
 
     @Override
     public void afterSingletonsInstantiated() {
-        Map<String, NamedCache> weirs = new HashMap<>();
-        for (NamedCache cache : registry.caches()) {
-            if (!cache.definition().cachedMethods().isEmpty()
-                    || !cache.definition().invalidatingMethods().isEmpty()) {
-                weirs.put(Names.identity(cache.name()), cache);
-            }
-        }
-        if (weirs.isEmpty()) {
+        if (registry.caches().stream().noneMatch(cache -> isWeirs(cache.name()))) {
             return;
         }
-        findUses((name, user) -> {
-            NamedCache cache = weirs.remove(Names.identity(name));
-            if (cache != null) {
-                LOG.warn("The cache '" + Names.printable(cache.name()) + "' of Weir's annotations is also named by "
-                        + user + ". These are two caches, and an eviction from one leaves stale values in the other. "
-                        + (registry.servesSpring()
-                                ? "Let WeirCacheManager serve that name"
-                                : "Set weir.spring-cache.enabled=true to make them one")
-                        + ", or use two names");
-            }
-        });
+        Map<String, CacheManager> others = new HashMap<>(beans.getBeansOfType(CacheManager.class));
+        others.values().removeIf(WeirCacheManager.class::isInstance);
+        Problems problems = new Problems();
+        checkAnnotations(others, problems);
+        others.values().removeIf(NoOpCacheManager.class::isInstance);
+        others.forEach((bean, manager) -> checkManager(bean, manager, problems));
+        if (!weirIsTheManager && !others.isEmpty()) {
+            StartupChecks.beanClasses(beans).values().stream()
+                    .<Class<?>>map(ClassUtils::getUserClass)
+                    .filter(SharedNames::holdsAManager)
+                    .forEach(type -> checkCode(type, problems));
+        }
+        problems.throwIfAny();
     }
 
-    private void findUses(BiConsumer<String, String> uses) {
-        Map<String, CacheManager> managers = new HashMap<>(beans.getBeansOfType(CacheManager.class));
-        managers.values().removeIf(WeirCacheManager.class::isInstance);
+    private void checkAnnotations(Map<String, CacheManager> others, Problems problems) {
+        boolean enabled = beans.getBeanNamesForType(CacheAspectSupport.class, false, false).length > 0;
+        boolean springStores =
+                enabled && (others.isEmpty() || !others.values().stream().allMatch(NoOpCacheManager.class::isInstance));
         for (SpringAnnotations.Use use : annotations.uses()) {
-            boolean elsewhere = use.usesDefaultManager()
-                    ? !weirIsTheManager
-                    : !registry.servesSpring()
-                            || managers.containsKey(use.operation().getCacheManager());
-            if (elsewhere) {
-                uses.accept(use.name(), "Spring's cache annotation on " + use.method());
+            // Where Spring stores nothing, only its evictions and puts can be missed.
+            if (!isWeirs(use.name()) || (!springStores && (use.reads() || !isFilledByWeir(use.name())))) {
+                continue;
+            }
+            if (!enabled) {
+                problems.add(
+                        use.method(),
+                        "does not reach the cache '" + Names.printable(use.name())
+                                + "' without @EnableCaching. Add that, or use @Invalidates");
+            } else if (goesElsewhere(use, others)) {
+                problems.add(use.method(), twoCaches(use.name()));
             }
         }
-        Collection<String> own = beans.getBeansOfType(WeirCacheManager.class).values().stream()
-                .flatMap(weir -> weir.getCacheNames().stream())
-                .toList();
-        // A manager that is built on Weir's lists Weir's caches too.
-        managers.forEach((bean, manager) -> manager.getCacheNames().stream()
-                .filter(name -> !own.contains(name) || !(manager.getCache(name) instanceof SpringCache))
-                .forEach(name -> uses.accept(name, "the CacheManager bean '" + bean + "'")));
-        if (!weirIsTheManager && !managers.isEmpty()) {
-            for (Class<?> type : StartupChecks.beanClasses(beans).values()) {
-                if (holdsAManager(ClassUtils.getUserClass(type))) {
-                    // Most managers learn a name only when it is first used.
-                    ClassTexts.in(ClassUtils.getUserClass(type))
-                            .forEach(text -> uses.accept(text, type.getSimpleName() + ", which uses a CacheManager"));
-                }
+    }
+
+    /** A resolver of the application's may lead to Weir's manager, if there is one. */
+    private boolean goesElsewhere(SpringAnnotations.Use use, Map<String, CacheManager> others) {
+        if (!registry.servesSpring()) {
+            return true;
+        }
+        if (use.usesDefaultManager()) {
+            return !weirIsTheManager
+                    && beans.getBeanProvider(CacheAspectSupport.class).stream()
+                            .map(Resolvers::simpleOf)
+                            .anyMatch(resolver ->
+                                    resolver != null && isElsewhere(resolver.getCacheManager(), use.name()));
+        }
+        CacheManager named = others.get(use.operation().getCacheManager());
+        return named != null && isElsewhere(named, use.name());
+    }
+
+    private void checkManager(String bean, CacheManager manager, Problems problems) {
+        for (String name : List.copyOf(manager.getCacheNames())) {
+            if (isWeirs(name) && isElsewhere(manager, name)) {
+                problems.add("The CacheManager bean '" + bean + "'", twoCaches(name));
             }
         }
+    }
+
+    /** A manager that is built on Weir's gives Weir's caches. One that needs a request cannot be asked now. */
+    private boolean isElsewhere(CacheManager manager, String name) {
+        try {
+            return !registry.servesSpring() || !(manager.getCache(name) instanceof SpringCache);
+        } catch (RuntimeException needsARequest) {
+            return false;
+        }
+    }
+
+    /** Most managers learn a name only when it is first used. A text that is not handed straight to one is a guess. */
+    private void checkCode(Class<?> type, Problems problems) {
+        for (MethodCode code : MethodCode.of(type.getName(), type.getClassLoader())) {
+            String where = type.getSimpleName() + "." + code.name();
+            code.cacheNames().stream().filter(this::isWeirs).forEach(name -> problems.add(where, twoCaches(name)));
+            code.texts().stream()
+                    .filter(this::isWeirs)
+                    .forEach(text ->
+                            LOG.warn("If " + where + " hands this name to its CacheManager, it " + twoCaches(text)));
+        }
+    }
+
+    private String twoCaches(String name) {
+        return "uses the cache '" + Names.printable(name) + "', and so do Weir's annotations. These are two caches, "
+                + "and an eviction from one leaves stale values in the other. "
+                + (registry.servesSpring()
+                        ? "Let WeirCacheManager serve that name"
+                        : "Set weir.spring-cache.enabled=true to make them one")
+                + ", or use two names";
+    }
+
+    private boolean isWeirs(String name) {
+        NamedCache cache = registry.find(name);
+        return isFilledByWeir(name)
+                || (cache != null && !cache.definition().invalidatingMethods().isEmpty());
+    }
+
+    private boolean isFilledByWeir(String name) {
+        NamedCache cache = registry.find(name);
+        return cache != null && !cache.definition().cachedMethods().isEmpty();
     }
 
     private static boolean holdsAManager(Class<?> type) {
         try {
             return Stream.of(type.getDeclaredFields())
-                    .anyMatch(field -> CacheManager.class.isAssignableFrom(field.getType()));
+                    .map(Field::getType)
+                    .anyMatch(held -> CacheManager.class.isAssignableFrom(held) && held != WeirCacheManager.class);
         } catch (LinkageError missingDependency) {
             return false;
         }

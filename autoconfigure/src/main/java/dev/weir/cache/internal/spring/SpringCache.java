@@ -94,7 +94,7 @@ record SpringCache(CacheReads reads, CacheWrites writes) implements Cache, Serve
 
     @Override
     public @Nullable ValueWrapper putIfAbsent(Object key, @Nullable Object value) {
-        return reads.putIfAbsent(key, plain(value));
+        return CacheReads.wrap(writes.putIfAbsent(key, plain(value)));
     }
 
     @Override

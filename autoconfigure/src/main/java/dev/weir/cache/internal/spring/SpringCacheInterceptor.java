@@ -20,6 +20,7 @@ import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -32,7 +33,9 @@ import org.springframework.cache.interceptor.SimpleCacheResolver;
 import org.springframework.cache.interceptor.SimpleKeyGenerator;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.util.function.SingletonSupplier;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.util.context.ContextView;
 
 /** Stands around Spring's cache interceptor, so that Weir's caches know when a call begins and ends. */
 public final class SpringCacheInterceptor implements MethodInterceptor {
@@ -96,14 +99,8 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
         }
         if (method.suspends()) {
             // Spring reads the cache as soon as it is called, so it is called once the transaction's context is known.
-            return Mono.deferContextual(context -> {
-                try {
-                    AsyncCall call = prepared(new AsyncCall(method, invocation, spring, null).in(context));
-                    return (Mono<?>) Objects.requireNonNull(adapter.get().invoke(invocation, call.assemble()));
-                } catch (Throwable thrown) {
-                    return Mono.error(thrown);
-                }
-            });
+            Flux<?> values = Flux.deferContextual(context -> startSuspending(method, invocation, context));
+            return method.kind().isStream() ? values : values.singleOrEmpty();
         }
         if (!method.kind().isPlain()) {
             return adapter.get()
@@ -122,6 +119,15 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
             started = true;
         }
         return value;
+    }
+
+    private Publisher<?> startSuspending(SpringMethod method, MethodInvocation invocation, ContextView context) {
+        try {
+            AsyncCall call = prepared(new AsyncCall(method, invocation, spring, null).in(context));
+            return (Publisher<?>) Objects.requireNonNull(adapter.get().invoke(invocation, call.assemble()));
+        } catch (Throwable thrown) {
+            return Mono.error(thrown);
+        }
     }
 
     private <C extends CacheCall> C prepared(C call) {

@@ -5,6 +5,7 @@ import dev.weir.cache.WeirCacheManager;
 import dev.weir.cache.internal.model.Home;
 import dev.weir.cache.internal.parent.Inherited;
 import dev.weir.cache.internal.parent.Parent;
+import dev.weir.internal.config.MisconfigurationException;
 import dev.weir.internal.config.Names;
 import java.util.Collection;
 import java.util.List;
@@ -15,6 +16,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
 import org.springframework.cache.support.NoOpCache;
@@ -25,6 +28,8 @@ import org.springframework.cache.transaction.TransactionAwareCacheDecorator;
  * caller.
  */
 public final class SpringCacheManager implements WeirCacheManager {
+
+    private static final Log LOG = LogFactory.getLog(SpringCacheManager.class);
 
     /** A cache that is forgotten is opened again. */
     private static final int MOST_REMEMBERED = 20_000;
@@ -118,7 +123,8 @@ public final class SpringCacheManager implements WeirCacheManager {
         boolean isOwn = known != null && known.origin() == Parent.Origin.APPLICATION;
         Cache given = known == null ? null : known.manager().getCache(name);
         if (!caches.isEnabled()) {
-            return isOwn && !caches.needsWeir(name) ? given : new NoOpCache(name);
+            // With Weir off an @Invalidates does nothing, so its cache must hold nothing.
+            return isOwn && !caches.isInvalidatedByWeir(name) ? given : new NoOpCache(name);
         }
         Cache bare = undecorated(given);
         if ((bare == null && isOwn) || bare instanceof SpringCache || bare instanceof NoOpCache) {
@@ -128,13 +134,24 @@ public final class SpringCacheManager implements WeirCacheManager {
         return weirs != null ? weirs : given;
     }
 
-    /** Returns why the cache of this name stays with the parent, or null. */
+    /** Opens a cache at start-up, unless the parent needs a request for that. Returns why it stays there, or null. */
     @Nullable
-    String whyStays(String name) {
-        Cache cache = undecorated(resolve(name));
-        return cache == null || cache instanceof SpringCache || cache instanceof NoOpCache
-                ? null
-                : serve(name, cache).whyNot();
+    String tryToOpen(String name) {
+        try {
+            Cache cache = undecorated(resolve(name));
+            if (cache instanceof SpringCache weirs) {
+                weirs.entries().home();
+                return null;
+            }
+            return cache == null || cache instanceof NoOpCache
+                    ? null
+                    : serve(name, cache).whyNot();
+        } catch (MisconfigurationException weirs) {
+            throw weirs;
+        } catch (RuntimeException needsARequest) {
+            LOG.debug("The cache '" + Names.printable(name) + "' is opened on first use", needsARequest);
+            return null;
+        }
     }
 
     /** Weir follows transactions itself. */
@@ -168,7 +185,8 @@ public final class SpringCacheManager implements WeirCacheManager {
         Cache cache = given.cache();
         Inherited inherited = Inherited.NOTHING;
         if (known != null && cache != null) {
-            String whyNot = caches.core().takeover().whyNot(known, given.name(), cache);
+            String whyNot =
+                    caches.core().takeover().whyNot(known, given.name(), cache, caches.isNamedForWeir(given.name()));
             if (whyNot != null) {
                 caches.noteStays(given.name(), whyNot);
                 return new Served(given, null, whyNot);

@@ -1,12 +1,10 @@
 package dev.weir.cache.internal.spring;
 
 import dev.weir.cache.internal.core.CacheRegistry;
-import dev.weir.cache.internal.model.CacheDefinition;
 import dev.weir.cache.internal.model.CacheUses;
 import dev.weir.cache.internal.parent.Parent;
 import dev.weir.cache.internal.parent.Resolvers;
 import dev.weir.cache.internal.parent.SpringAnnotations;
-import dev.weir.internal.config.MisconfigurationException;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
 import dev.weir.internal.key.KeyEncoder;
@@ -14,7 +12,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -36,8 +33,6 @@ public final class SpringCacheSetup implements SmartInitializingSingleton {
 
     private static final Log LOG = LogFactory.getLog(SpringCacheSetup.class);
 
-    private static final Pattern TTL_IN_NAME = Pattern.compile(".+#\\d+(ms|s|m|h|d)?(#.*)?", Pattern.CASE_INSENSITIVE);
-
     private final SpringCacheManager manager;
     private final SpringCaches caches;
     private final SpringAnnotations annotations;
@@ -45,7 +40,6 @@ public final class SpringCacheSetup implements SmartInitializingSingleton {
     private final List<String> initialNames;
     private final ObjectProvider<CacheAspectSupport> aspects;
     private final boolean isDefault;
-    private final Problems problems = new Problems();
 
     /** {@code isDefault} is false if the application hands caches to Weir's manager as it sees fit, or not at all. */
     public SpringCacheSetup(
@@ -87,28 +81,43 @@ public final class SpringCacheSetup implements SmartInitializingSingleton {
         }
         List<SpringAnnotations.Use> served =
                 uses.stream().filter(SpringAnnotations.Use::usesDefaultManager).toList();
+        if (parent != null && parent.origin() != Parent.Origin.NOT_CHOSEN) {
+            link(served, caches.core().takeover().namesInCode());
+            if (parent.manager() instanceof RedisCacheManager) {
+                caches.core().registry().share();
+            }
+        }
+        check(served, parent);
+        // Meters and endpoints then show them from the start. A manager with code of its own may need a request.
         boolean needsNoRequest = parent == null || parent.isPlain();
-        if (isDefault && needsNoRequest) {
-            served.forEach(use -> checkTtlInName(use, parent));
+        Stream.concat(initialNames.stream(), served.stream().map(SpringAnnotations.Use::name))
+                .forEach(needsNoRequest ? manager::tryToOpen : caches.core().registry()::declare);
+        describeUses(
+                uses,
+                use -> isDefault
+                        && use.usesDefaultManager()
+                        && (!needsNoRequest || manager.tryToOpen(use.name()) == null));
+    }
+
+    private void check(List<SpringAnnotations.Use> served, @Nullable Parent parent) {
+        SetupChecks checks = new SetupChecks(manager, caches.core(), new Problems());
+        if (isDefault && (parent == null || parent.isPlain())) {
+            Predicate<String> isConfigured = name ->
+                    parent != null && parent.manager().getCacheNames().contains(name) && !initialNames.contains(name);
+            served.forEach(use -> checks.checkTtlInName(use, isConfigured));
         }
         if (parent != null) {
             // This also reads the application's code, so that no call has to.
-            Set<String> namesInCode = caches.core().takeover().namesInCode();
-            if (parent.origin() != Parent.Origin.NOT_CHOSEN) {
-                link(served, namesInCode);
-                if (parent.manager() instanceof RedisCacheManager) {
-                    caches.core().registry().share();
-                }
+            Stream.concat(
+                            served.stream().map(SpringAnnotations.Use::name),
+                            caches.core().takeover().namesInCode().stream())
+                    .distinct()
+                    .forEach(checks::checkIsOneCache);
+            if (isDefault && parent.mayKeepTenantsApart()) {
+                checks.checkTenants(served);
             }
-            served.stream().map(SpringAnnotations.Use::name).distinct().forEach(this::checkIsOneCache);
         }
-        // Meters and endpoints then show them from the start. A manager with code of its own may need a request.
-        Stream.concat(initialNames.stream(), served.stream().map(SpringAnnotations.Use::name))
-                .forEach(needsNoRequest ? this::tryToOpen : caches.core().registry()::declare);
-        problems.throwIfAny();
-        describeUses(
-                uses,
-                use -> isDefault && use.usesDefaultManager() && (!needsNoRequest || tryToOpen(use.name()) == null));
+        checks.problems().throwIfAny();
     }
 
     /** Tells each cache of its methods, also a cache that is opened later. */
@@ -139,19 +148,6 @@ public final class SpringCacheSetup implements SmartInitializingSingleton {
         }
     }
 
-    private void checkTtlInName(SpringAnnotations.Use use, @Nullable Parent parent) {
-        if (TTL_IN_NAME.matcher(use.name()).matches()
-                && caches.core().policies().settingsOf(use.name()).ttl() == null
-                && (parent == null
-                        || !parent.manager().getCacheNames().contains(use.name())
-                        || initialNames.contains(use.name()))) {
-            problems.add(
-                    use.method(),
-                    "the cache name '%1$s' seems to hold a TTL, but no CacheManager reads it. Set weir.caches[%1$s].ttl"
-                            .formatted(Names.printable(use.name())));
-        }
-    }
-
     /** One name is one cache, so where Spring's annotations have a name, Weir's own must ask the parent too. */
     private void link(List<SpringAnnotations.Use> served, Set<String> namesInCode) {
         served.forEach(use -> link(use.name(), true));
@@ -167,37 +163,5 @@ public final class SpringCacheSetup implements SmartInitializingSingleton {
 
     private void link(String name, boolean reads) {
         caches.core().registry().declare(name).homes().link(name, () -> manager.homeOf(name), reads);
-    }
-
-    private void checkIsOneCache(String name) {
-        CacheDefinition definition = caches.core().registry().declare(name).definition();
-        Stream.concat(definition.cachedMethods().stream(), definition.invalidatingMethods().stream())
-                .findFirst()
-                .ifPresent(method -> {
-                    String why = tryToOpen(name);
-                    if (why != null) {
-                        problems.add(
-                                method,
-                                "Spring's annotations use the cache '" + Names.printable(name)
-                                        + "' too, and an eviction would reach only one"
-                                        + " kind. Use two names, or move that cache to Weir. It stays with its CacheManager, as "
-                                        + why);
-                    }
-                });
-    }
-
-    /** Returns why the cache stays with its manager, if that is known. */
-    private @Nullable String tryToOpen(String name) {
-        try {
-            if (manager.resolve(name) instanceof SpringCache cache) {
-                cache.entries().home();
-            }
-            return manager.whyStays(name);
-        } catch (MisconfigurationException weirs) {
-            throw weirs;
-        } catch (RuntimeException needsARequest) {
-            LOG.debug("The cache '" + Names.printable(name) + "' is opened on first use", needsARequest);
-            return null;
-        }
     }
 }

@@ -77,7 +77,7 @@ record SpringMethod(
                 kind.suspends() ? new ReturnKind(false, kind.adapter(), false, false, false) : kind,
                 kind.suspends(),
                 advised.method().getReturnType() == Optional.class,
-                !(kind.suspends() && kind.isStream()) && !(kind.isPlain() && advised.whyEndIsUnseen() != null),
+                !kind.isPlain() || advised.whyEndIsUnseen() == null,
                 // Spring may store a suspend function's value class boxed or not.
                 kind.suspends() ? DeclaredType.ANY : DeclaredType.of(storedType(advised)),
                 keys,

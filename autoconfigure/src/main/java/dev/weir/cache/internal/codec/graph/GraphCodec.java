@@ -1,5 +1,7 @@
 package dev.weir.cache.internal.codec.graph;
 
+import dev.weir.cache.internal.codec.HiddenFields;
+import dev.weir.cache.internal.codec.JsonVisibility;
 import dev.weir.cache.internal.codec.Snapshot;
 import dev.weir.cache.internal.codec.UnfitException;
 import dev.weir.cache.internal.codec.ValueCodec;
@@ -7,6 +9,7 @@ import dev.weir.cache.internal.codec.ValueCodec.Encoded;
 import dev.weir.cache.internal.codec.node.NodeCodecs;
 import dev.weir.cache.internal.codec.node.TrustedClasses;
 import dev.weir.cache.internal.codec.type.JsonBytes;
+import java.lang.reflect.Field;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +20,12 @@ import org.jspecify.annotations.Nullable;
  * @param trusted is for the writer alone
  */
 public record GraphCodec(
-        String shape, Predicate<@Nullable Object> accepts, NodeCodecs codecs, Leaves leaves, TrustedClasses trusted)
+        String shape,
+        Predicate<@Nullable Object> accepts,
+        NodeCodecs codecs,
+        Leaves leaves,
+        TrustedClasses trusted,
+        JsonVisibility visibility)
         implements ValueCodec<Object> {
     /** No JSON begins with this, so a node that knows only the declared type's JSON takes the entry for a miss. */
     private static final char MARK = '@';
@@ -43,6 +51,12 @@ public record GraphCodec(
     @Override
     public Snapshot<Object> decode(byte[] bytes, int offset) {
         return UnfitException.guard("cannot be read", () -> snapshot(read(bytes, offset)));
+    }
+
+    @Override
+    public @Nullable Field hiddenTextIn(@Nullable Object value) {
+        return UnfitException.<@Nullable Field>guard(
+                "cannot be searched", () -> HiddenFields.withTextIn(value, visibility));
     }
 
     private Graph read(byte[] bytes, int offset) {

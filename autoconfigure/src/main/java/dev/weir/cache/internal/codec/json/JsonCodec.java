@@ -6,6 +6,7 @@ import dev.weir.cache.internal.codec.ValueCodec;
 import dev.weir.cache.internal.codec.graph.GraphCodec;
 import dev.weir.cache.internal.codec.type.JsonBytes;
 import dev.weir.cache.internal.codec.type.TypeCodec;
+import java.lang.reflect.Field;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +33,11 @@ record JsonCodec(TypeCodec codec, GraphCodec graphs) implements ValueCodec<Objec
             // Also for a value that is too large, as a graph holds a shared object only once.
             return graphs.encode(value, maxBytes);
         }
+    }
+
+    @Override
+    public @Nullable Field hiddenTextIn(@Nullable Object value) {
+        return graphs.hiddenTextIn(value);
     }
 
     @Override

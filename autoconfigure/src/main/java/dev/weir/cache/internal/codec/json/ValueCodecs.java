@@ -2,6 +2,8 @@ package dev.weir.cache.internal.codec.json;
 
 import dev.weir.cache.CacheCodec;
 import dev.weir.cache.internal.codec.DeclaredType;
+import dev.weir.cache.internal.codec.JsonVisibility;
+import dev.weir.cache.internal.codec.MixIns;
 import dev.weir.cache.internal.codec.ValueCodec;
 import dev.weir.cache.internal.codec.graph.GraphCodec;
 import dev.weir.cache.internal.codec.graph.Leaves;
@@ -26,8 +28,13 @@ public final class ValueCodecs {
     private final TrustedClasses trusted;
     private final NodeCodecs nodes;
     private final Leaves leaves;
+    private final JsonVisibility visibility;
 
     public ValueCodecs(Collection<? extends CacheCodec<?>> codecs, TrustedClasses trusted) {
+        this(codecs, trusted, MixIns.NONE);
+    }
+
+    public ValueCodecs(Collection<? extends CacheCodec<?>> codecs, TrustedClasses trusted, MixIns mixIns) {
         for (CacheCodec<?> codec : codecs) {
             CacheCodec<?> other = plugged.put(codec.type(), codec);
             if (other != null) {
@@ -37,6 +44,7 @@ public final class ValueCodecs {
             }
         }
         this.trusted = trusted;
+        this.visibility = new JsonVisibility(mixIns);
         plugged.keySet().forEach(trusted::stored);
         this.nodes = new NodeCodecs(trusted.view());
         this.leaves = new JsonLeaves(plugged, trusted.view());
@@ -56,7 +64,7 @@ public final class ValueCodecs {
 
     /** Returns a codec for any value, with a shape of its own, for Spring's keys that are a single collection. */
     public ValueCodec<Object> ofLoneLists() {
-        return new GraphCodec(shapeOf("graph of a lone list"), DeclaredType.ANY, nodes, leaves, trusted);
+        return new GraphCodec(shapeOf("graph of a lone list"), DeclaredType.ANY, nodes, leaves, trusted, visibility);
     }
 
     /** Takes note of a bean with cached methods: its package and the declared type are trusted, and its constants known. */
@@ -80,7 +88,7 @@ public final class ValueCodecs {
         TypeCodec codec =
                 type.toClass() == Object.class && !plugged.containsKey(Object.class) ? null : builder.codecOrNull(type);
         String shape = shapeOf(codec == null ? "graph " + type : builder.description());
-        GraphCodec graphs = new GraphCodec(shape, accepted, nodes, leaves, trusted);
+        GraphCodec graphs = new GraphCodec(shape, accepted, nodes, leaves, trusted, visibility);
         return codec == null ? graphs : new JsonCodec(codec, graphs);
     }
 

@@ -1,0 +1,68 @@
+package dev.weir.cache.internal.codec;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import java.lang.reflect.Field;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.support.DefaultListableBeanFactory;
+import tools.jackson.databind.json.JsonMapper;
+
+class HiddenFieldsTest {
+
+    interface Named {
+        String name();
+    }
+
+    record Login(String name, String password) implements Named {}
+
+    record Ignored(@JsonIgnore String password) {}
+
+    abstract static class ByField {
+        @JsonIgnore
+        String password;
+    }
+
+    interface ByAccessor {
+        @JsonIgnore
+        String password();
+    }
+
+    @JsonIgnoreProperties("password")
+    interface ByClass {}
+
+    private static final JsonVisibility PLAIN = new JsonVisibility(MixIns.NONE);
+
+    @ParameterizedTest
+    @ValueSource(classes = {ByField.class, ByAccessor.class, ByClass.class})
+    void aMappersMixInHidesAField(Class<?> mixIn) {
+        Login login = new Login("ann", "hunter2");
+        for (Class<?> target : List.of(Login.class, Named.class)) {
+            DefaultListableBeanFactory beans = new DefaultListableBeanFactory();
+            beans.registerSingleton(
+                    "mapper", JsonMapper.builder().addMixIn(target, mixIn).build());
+
+            assertThat(HiddenFields.withTextIn(login, new JsonVisibility(MixIns.of(beans))))
+                    .extracting(Field::getName)
+                    .isEqualTo("password");
+        }
+        assertThat(HiddenFields.withTextIn(login, PLAIN)).isNull();
+    }
+
+    @Test
+    void aLargeValueIsSearchedToItsEndOrRefused() {
+        List<Object> large = new ArrayList<>(Collections.nCopies(1_100_000, 7));
+        large.add(new Ignored("hunter2"));
+
+        assertThat(HiddenFields.withTextIn(large, PLAIN)).isNotNull();
+        assertThatExceptionOfType(UnfitException.class)
+                .isThrownBy(() -> HiddenFields.withTextIn(Collections.nCopies(Integer.MAX_VALUE, 7), PLAIN));
+    }
+}
