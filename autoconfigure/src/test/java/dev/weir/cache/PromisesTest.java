@@ -280,14 +280,14 @@ class PromisesTest {
         }
 
         @Test
-        void methodsAndTheInjectedCacheShareEntriesNullsIncluded() {
+        void methodsAndTheInjectedCacheShareEntriesButALoaderThatMayThrowGetsNoMethodsNull() {
             assertThat(a.find(1)).isEqualTo("old");
             assertThat(a.find(-1)).isNull();
 
             assertThat(b.lookUp(1)).contains("old");
             assertThat(b.lookUp(-1)).isEmpty();
             assertThat(products.getIfPresent(1)).contains("old");
-            assertThat(products.get(-1, () -> "loaded")).isNull();
+            assertThat(products.get(-1, () -> "loaded")).isEqualTo("loaded");
             assertThat(DATABASE.loads()).isEqualTo(2);
         }
     }

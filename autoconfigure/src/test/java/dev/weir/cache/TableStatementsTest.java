@@ -14,8 +14,10 @@ import java.sql.Statement;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.ibatis.session.ExecutorType;
+import org.h2.api.Trigger;
 import org.jooq.DSLContext;
 import org.jooq.impl.DSL;
 import org.junit.jupiter.api.AfterAll;
@@ -282,6 +284,68 @@ class TableStatementsTest {
                         return true;
                     }
                 }));
+    }
+
+    @Test
+    void aWriteThroughTheStatementOfAResultSetCounts() {
+        kitchen.assertReaches(
+                PRICES,
+                () -> new JdbcTemplate(kitchen.source(0)).execute((ConnectionCallback<Integer>) connection -> {
+                    try (Statement statement = connection.createStatement();
+                            ResultSet rows = statement.executeQuery(PRICES)) {
+                        return rows.getStatement().executeUpdate("update dish set price = 5");
+                    }
+                }));
+    }
+
+    /** H2's triggers are Java classes. */
+    public static final class Raising implements Trigger {
+        @Override
+        public void fire(Connection connection, Object[] before, Object[] after) throws SQLException {
+            Routines.raise(connection);
+        }
+    }
+
+    @Test
+    void whatATriggerWritesCounts() {
+        kitchen.execute(0, "create table inflation (id int)");
+        String trigger = "create trigger raising after insert on inflation for each row ";
+        if (KIND == Kind.POSTGRES) {
+            kitchen.execute(
+                    0,
+                    "create function raising() returns trigger language plpgsql as 'begin update dish set price = 5; return new; end'");
+        }
+        kitchen.execute(
+                0,
+                switch (KIND) {
+                    case H2 -> trigger + "call '" + Raising.class.getName() + "'";
+                    case POSTGRES -> trigger + "execute function raising()";
+                    case MARIADB -> trigger + "update dish set price = 5";
+                });
+        Runnable write = () -> kitchen.execute(0, "insert into inflation values (1)");
+
+        kitchen.assertReaches(PRICES, write);
+        if (KIND != Kind.H2) {
+            kitchen.assertSpares("select name from chef", write);
+        }
+    }
+
+    @Test
+    void whatRowSecurityReadsCounts() {
+        assumeTrue(KIND == Kind.POSTGRES);
+        kitchen.execute(0, """
+                create role guest; create table secret as select 1 as id; grant select on secret, note to guest;
+                alter table secret enable row level security;
+                create policy noted on secret using (id in (select id from note))""");
+        Supplier<String> asGuest = () -> kitchen.transaction(0).execute(status -> {
+            kitchen.execute(0, "set local role guest");
+            return Kitchen.select(kitchen.source(0), "select count(*) from secret");
+        });
+
+        kitchen.assertReaches(
+                node -> kitchen.queries(node).cached("secret", asGuest),
+                () -> kitchen.execute(0, "insert into note values (1, 'x')"),
+                asGuest);
     }
 
     @Test

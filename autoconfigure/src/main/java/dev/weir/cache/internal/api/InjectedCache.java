@@ -23,7 +23,8 @@ import org.springframework.util.ReflectionUtils;
 /** The {@link Cache} that users inject. It waits for the core, whose steps run on the caller's thread. */
 record InjectedCache<V>(NamedCache named, TypedCache<V> cache, RecentMisses misses) implements Cache<V> {
 
-    private static final Terms LOADING = Terms.of("code", true);
+    /** A loader may throw where a method returns null, so it takes no method's null. */
+    private static final Terms LOADING = Terms.of("code", false);
 
     @Override
     public @Nullable V get(@Nullable Object key, Supplier<? extends @Nullable V> loader) {

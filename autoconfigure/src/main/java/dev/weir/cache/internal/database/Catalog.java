@@ -18,7 +18,10 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the tables of statements in one database. It reads that database's {@link Schema} when it needs to, and never fails. */
+/**
+ * Finds the tables of statements in one database. It reads that database's {@link Schema} when it needs to. If that
+ * fails, a statement counts for all tables.
+ */
 final class Catalog {
 
     private static final Log LOG = LogFactory.getLog(Catalog.class);
@@ -36,10 +39,11 @@ final class Catalog {
 
     private final BooleanSupplier unchanged;
     private final Collection<String> named;
+    private final Drift drift;
     private final long madeNanos = System.nanoTime();
     private final AtomicLong relistedNanos = new AtomicLong(madeNanos - RELIST_NANOS);
 
-    /** Names that stand where a table must, but were not listed even after a statement had them, such as {@code dual}. */
+    /** Names such as {@code dual}, which statements use as tables although a fresh listing does not have them. */
     private final Set<String> absent = ConcurrentHashMap.newKeySet();
 
     private volatile @Nullable Schema schema;
@@ -49,9 +53,20 @@ final class Catalog {
      * @param unchanged holds until the application runs DDL
      * @param named the tables that caches name, which are looked at before any statement has them
      */
-    Catalog(BooleanSupplier unchanged, Collection<String> named) {
+    Catalog(BooleanSupplier unchanged, Collection<String> named, Drift drift) {
+        this.drift = drift;
         this.unchanged = unchanged;
         this.named = named;
+    }
+
+    /** Returns the catalog that takes this one's place, or null if DDL has been seen, which invalidated all tables. */
+    @Nullable
+    Catalog renewed() {
+        if (!unchanged.getAsBoolean()) {
+            return null;
+        }
+        drift.compareAllAgain();
+        return new Catalog(unchanged, named, drift);
     }
 
     boolean isCurrent() {
@@ -66,7 +81,7 @@ final class Catalog {
     /** Call it just before the connection runs the statement. */
     Access accessOf(KnownStatement statement, Connection connection) {
         Access known = statement.accessIn(this);
-        if (known != null) {
+        if (known != null && !drift.hasMoreToCompare()) {
             return known;
         }
         SqlText text = statement.text();
@@ -74,7 +89,7 @@ final class Catalog {
             return text.isUnclear || mayTouchTables(text) ? Access.UNCLEAR : Access.NONE;
         }
         try {
-            // SET TRANSACTION and LOCK must come before any query of their transaction.
+            // SET TRANSACTION and LOCK must be first in their transaction, so the catalog is not read for them.
             return mayTouchTables(text) ? resolve(statement, connection) : statement.remember(this, Access.NONE);
         } catch (SQLException | RuntimeException failure) {
             failedNanos = System.nanoTime();
@@ -96,7 +111,6 @@ final class Catalog {
         if (known == null || (!knowsAll(known, text.tables) && mayRelist())) {
             known = Metadata.ask(connection, Schema::new);
             schema = known;
-            describe(known, named, connection);
             if (absent.size() < MAX_ABSENT) {
                 text.tables.stream()
                         .filter(Predicate.not(known::has))
@@ -104,8 +118,12 @@ final class Catalog {
                         .forEach(absent::add);
             }
         }
+        if (!known.undescribed(named).isEmpty()) {
+            describe(known, named, connection);
+        }
+        describe(known, drift.nextToCompare(), connection);
         if (!knowsAll(known, text.tables)) {
-            // It may be a new view.
+            // A name that is not listed may be a new view, so a read of it depends on all tables.
             boolean writes = !knowsAll(known, text.targets) || text.hasHiddenTarget;
             describe(known, text.targets, connection);
             Access direct = writes ? Access.UNCLEAR : accessOf(text, known);
@@ -124,7 +142,7 @@ final class Catalog {
         return System.nanoTime() - last >= RELIST_NANOS && relistedNanos.compareAndSet(last, System.nanoTime());
     }
 
-    private static void describe(Schema known, Collection<String> tables, Connection connection) throws SQLException {
+    private void describe(Schema known, Collection<String> tables, Connection connection) throws SQLException {
         for (List<String> next = known.undescribed(tables); !next.isEmpty(); next = known.undescribed(tables)) {
             List<String> names = next;
             Metadata.ask(connection, metadata -> {
@@ -134,6 +152,7 @@ final class Catalog {
                 return true;
             });
         }
+        tables.forEach(table -> drift.compare(table, known.sourcesOf(List.of(table))));
     }
 
     private static Access accessOf(SqlText text, Schema known) {

@@ -12,6 +12,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The statements that an application has run, and the catalog of each database that it has reached. */
 final class Catalogs {
@@ -41,9 +42,11 @@ final class Catalogs {
     private final Set<String> named = ConcurrentHashMap.newKeySet();
     private final AtomicInteger generation = new AtomicInteger();
     private final Supplier<BooleanSupplier> schemaWatch;
+    private final Runnable invalidateAll;
 
     /** {@code schemaWatch} gives a test that holds until any node runs DDL. */
-    Catalogs(Supplier<BooleanSupplier> schemaWatch) {
+    Catalogs(Supplier<BooleanSupplier> schemaWatch, Runnable invalidateAll) {
+        this.invalidateAll = invalidateAll;
         this.schemaWatch = schemaWatch;
     }
 
@@ -58,13 +61,18 @@ final class Catalogs {
         Catalog known = byUrl.get(url);
         return known != null && known.isCurrent()
                 ? known
-                : byUrl.compute(url, (same, other) -> other != null && other.isCurrent() ? other : newCatalog());
+                : byUrl.compute(url, (same, other) -> other != null && other.isCurrent() ? other : successorOf(other));
     }
 
-    private Catalog newCatalog() {
+    private Catalog successorOf(@Nullable Catalog old) {
+        Catalog renewed = old == null ? null : old.renewed();
+        if (renewed != null) {
+            return renewed;
+        }
         int current = generation.get();
         BooleanSupplier noDdlElsewhere = schemaWatch.get();
-        return new Catalog(() -> generation.get() == current && noDdlElsewhere.getAsBoolean(), named);
+        return new Catalog(
+                () -> generation.get() == current && noDdlElsewhere.getAsBoolean(), named, new Drift(invalidateAll));
     }
 
     void forget() {
@@ -74,7 +82,8 @@ final class Catalogs {
     /** Takes {@link TableNames} that a cache has in its settings. */
     void name(List<String> tables) {
         if (named.addAll(TableNames.printable(tables))) {
-            forget();
+            // A statement that is not known has the catalog look at the named tables.
+            statements.clear();
         }
     }
 

@@ -22,12 +22,15 @@ import org.springframework.util.ClassUtils;
 abstract class JdbcProxy<T> implements InvocationHandler {
 
     /** A call on the target. */
-    interface Call {
+    interface TargetCall {
         @Nullable
         Object run() throws Throwable;
     }
 
-    /** Any other method is the driver's own, or leads to it. Spring tells connections apart by its proxies' target. */
+    /**
+     * The names of JDBC's own methods. Any other, and {@code unwrap}, lets the caller run SQL that is not seen. Spring
+     * calls {@code getTargetConnection} only to compare connections.
+     */
     private static final Set<String> STANDARD = Stream.concat(
                     Stream.of(Object.class, Connection.class, CallableStatement.class)
                             .flatMap(type -> Stream.of(type.getMethods()))
@@ -62,10 +65,14 @@ abstract class JdbcProxy<T> implements InvocationHandler {
         this.target = target;
     }
 
+    static Class<?>[] interfacesOf(Class<?> type) {
+        return INTERFACES.get(type);
+    }
+
     /** Takes the type that the caller expects. Druid's data source declares a class there. */
     final Object newProxy(Class<?> declared) {
         if (declared.isInterface()) {
-            return Proxy.newProxyInstance(target.getClass().getClassLoader(), INTERFACES.get(target.getClass()), this);
+            return Proxy.newProxyInstance(target.getClass().getClassLoader(), interfacesOf(target.getClass()), this);
         }
         Factory proxy = (Factory) OBJENESIS.newInstance(SUBCLASSES.get(declared));
         proxy.setCallbacks(new Callback[] {
@@ -82,15 +89,15 @@ abstract class JdbcProxy<T> implements InvocationHandler {
             return proxy == arguments[0];
         }
         if (!STANDARD.contains(method.getName())) {
-            loseSight();
+            onDriverAccess();
         }
         return handle(
                 proxy, method, arguments, () -> AopUtils.invokeJoinpointUsingReflection(target, method, arguments));
     }
 
     /** The caller gets at the driver's own API, whose reads and writes cannot be seen. */
-    abstract void loseSight();
+    abstract void onDriverAccess();
 
-    abstract @Nullable Object handle(Object proxy, Method method, @Nullable Object[] arguments, Call call)
+    abstract @Nullable Object handle(Object proxy, Method method, @Nullable Object[] arguments, TargetCall call)
             throws Throwable;
 }

@@ -1,6 +1,7 @@
 package dev.weir.cache.internal.database;
 
 import dev.weir.cache.internal.model.TableNames;
+import dev.weir.internal.Classpath;
 import dev.weir.internal.aop.StartupChecks;
 import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.PersistenceException;
@@ -12,24 +13,21 @@ import org.apache.ibatis.session.SqlSessionFactory;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.util.ClassUtils;
 
 /** Finds the tables that Hibernate's or MyBatis's second-level cache may answer for. Any load may have used that, with no SQL. */
 public final class MapperCaches {
-
-    private static final ClassLoader LOADER = MapperCaches.class.getClassLoader();
 
     private MapperCaches() {}
 
     /** Returns {@link TableNames}. Where a cache holds the results of queries, or is another provider's, that is any table. */
     public static List<String> in(ConfigurableListableBeanFactory beans) {
         List<String> tables = new ArrayList<>();
-        if (ClassUtils.isPresent("org.hibernate.Session", LOADER)) {
+        if (Classpath.has("org.hibernate.Session")) {
             WithHibernate.collect(beans, tables);
         } else if (StartupChecks.hasBeanOf("jakarta.persistence.EntityManagerFactory", beans)) {
             tables.add(TableNames.ANY);
         }
-        if (ClassUtils.isPresent("org.apache.ibatis.session.SqlSessionFactory", LOADER) && WithMyBatis.caches(beans)) {
+        if (Classpath.has("org.apache.ibatis.session.SqlSessionFactory") && WithMyBatis.caches(beans)) {
             tables.add(TableNames.ANY);
         }
         return tables;

@@ -14,6 +14,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +46,20 @@ final class Metadata {
             select p.relname from pg_catalog.pg_inherits join pg_catalog.pg_class p on p.oid = inhparent
             join pg_catalog.pg_class c on c.oid = inhrelid where c.relname = ?""";
 
+    private static final String POSTGRES_POLICIES =
+            "select qual from pg_catalog.pg_policies where tablename = ? and schemaname = ?";
+
+    /** H2 has no {@code action_statement}, as its triggers are Java classes. */
+    private static final String TRIGGERS =
+            "select event_object_table, %s from information_schema.triggers where lower(trigger_schema) <> 'sys'";
+
+    private static final String POSTGRES_TRIGGERS = """
+            select relname, case when lanname in ('plpgsql', 'internal') then prosrc end
+            from pg_catalog.pg_trigger join pg_catalog.pg_class c on c.oid = tgrelid
+            join pg_catalog.pg_proc p on p.oid = tgfoid join pg_catalog.pg_language l on l.oid = prolang
+            where not tgisinternal
+            union select tablename, definition from pg_catalog.pg_rules where schemaname <> 'pg_catalog'""";
+
     /** One table or view, spelt as the database has it. */
     record Relation(@Nullable String catalog, @Nullable String schema, String name, String type) {
 
@@ -59,7 +74,7 @@ final class Metadata {
         }
     }
 
-    /** A foreign key that changes its own rows when the parent's are deleted or, with {@code onUpdate}, also updated. */
+    /** A table's rows change when its parent's are deleted or, with {@code onUpdate}, on any write to the parent. */
     record Cascade(String parent, boolean onUpdate) {}
 
     interface Question<T> {
@@ -133,6 +148,28 @@ final class Metadata {
             }
         }
         return routines;
+    }
+
+    /** Returns the triggers that the database shows to this user. */
+    List<Trigger> triggers(Predicate<SqlText> callsWritingRoutine) throws SQLException {
+        String code = "H2".equals(jdbc.getDatabaseProductName()) ? "null" : "action_statement";
+        List<Trigger> triggers = new ArrayList<>();
+        try (Statement query = connection.createStatement();
+                ResultSet rows = query.executeQuery(postgres ? POSTGRES_TRIGGERS : TRIGGERS.formatted(code))) {
+            while (rows.next()) {
+                triggers.add(Trigger.of(lower(rows.getString(1)), rows.getString(2), callsWritingRoutine));
+            }
+        } catch (SQLException noInformationSchema) {
+            if (postgres) {
+                throw noInformationSchema;
+            }
+        }
+        return triggers;
+    }
+
+    /** Returns the conditions of its row security policies. */
+    List<String> policiesOf(Relation table) throws SQLException {
+        return postgres ? strings(POSTGRES_POLICIES, table.name, table.schema) : List.of();
     }
 
     /** Returns null if the database does not show all of it to this user. */

@@ -34,14 +34,17 @@ final class PendingWrites {
     private @Nullable JdbcTransaction transaction;
     private boolean wroteAll;
     private boolean changedSchema;
+
+    /** Whether it wrote while the application was starting, and had no caches to invalidate yet. */
     private boolean wroteBeforeCaches;
+
     private boolean keptUntilClose;
 
     PendingWrites(TableWatcher watcher) {
         this.watcher = watcher;
     }
 
-    /** From now on it cannot be told when a transaction ends. */
+    /** Call it when commits may pass unseen. Each call that may commit then invalidates all that was written so far. */
     synchronized void keepUntilClose() {
         keptUntilClose = true;
         add(Access.NONE, false);
@@ -77,7 +80,7 @@ final class PendingWrites {
 
     /** Makes a call that may commit: after the guard has reached Redis, and with the invalidation after it, whatever its outcome. */
     @Nullable
-    Object around(JdbcProxy.Call call, End end) throws Throwable {
+    Object around(JdbcProxy.TargetCall call, End end) throws Throwable {
         JdbcTransaction open;
         boolean ends;
         boolean ddl;
@@ -122,7 +125,7 @@ final class PendingWrites {
         keptUntilClose = false;
     }
 
-    /** What Redis has refused waits in the backlog. */
+    /** The application's commit must not fail for the cache. An invalidation that Redis refuses is kept and sent again. */
     private static void quietly(Runnable step) {
         try {
             step.run();

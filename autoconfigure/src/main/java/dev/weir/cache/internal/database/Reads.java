@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Remembers when tables were read, for the loads that may get such data without running its SQL: from their thread's
@@ -18,18 +18,26 @@ import java.util.regex.Pattern;
  */
 final class Reads {
 
-    /** The code at the bottom of the threads that work for no load but their own. */
-    private static final Pattern OWN_WORK = Pattern.compile("(org\\.apache\\.catalina|org\\.eclipse\\.jetty\\.server"
-            + "|io\\.undertow\\.server|io\\.grpc\\.internal|org\\.springframework\\.(kafka|amqp\\.rabbit|jms)\\.listener)\\..*"
-            + "|(org\\.quartz|org\\.apache\\.dubbo)\\..*|org\\.springframework\\.scheduling\\.support\\.ScheduledMethodRunnable"
-            + "|dev\\.weir\\.cache\\.internal\\.core\\.Refresher");
+    /** A servlet container's threads only ever serve requests. */
+    private static final List<String> CONTAINERS =
+            List.of("org.apache.catalina.", "org.eclipse.jetty.server.", "io.undertow.server.");
+
+    /** Under this code, a thread has work of its own. It may be from a shared pool, and work for a load next. */
+    private static final List<String> OWN_TASKS = List.of(
+            "io.grpc.internal.",
+            "org.apache.dubbo.",
+            "org.quartz.",
+            "org.springframework.kafka.listener.",
+            "org.springframework.amqp.rabbit.listener.",
+            "org.springframework.jms.listener.",
+            "org.springframework.scheduling.support.ScheduledMethodRunnable",
+            "dev.weir.cache.internal.core.Refresher");
 
     /** Past this many, a read counts as one of any table. */
     private static final int MAX_TABLES = 10_000;
 
-    private static final ThreadLocal<Boolean> MAY_HELP = ThreadLocal.withInitial(() -> StackWalker.getInstance()
-            .walk(frames -> frames.noneMatch(
-                    frame -> OWN_WORK.matcher(frame.getClassName()).matches())));
+    /** Null until the answer of {@link #mayHelp} is known to hold for good. */
+    private static final ThreadLocal<@Nullable Boolean> MAY_HELP = new ThreadLocal<>();
 
     /** The {@link System#nanoTime()} of each table's last read. */
     private final ThreadLocal<Map<String, Long>> ofThread = ThreadLocal.withInitial(HashMap::new);
@@ -42,9 +50,29 @@ final class Reads {
     }
 
     void noteForOtherThreads(List<String> tables) {
-        if (loads.get() > 0 && MAY_HELP.get()) {
+        if (loads.get() > 0 && mayHelp()) {
             note(ofHelpers, tables);
         }
+    }
+
+    /** Whether this thread may be working for another thread's load. */
+    private static boolean mayHelp() {
+        Boolean known = MAY_HELP.get();
+        if (known != null) {
+            return known;
+        }
+        List<String> stack = StackWalker.getInstance()
+                .walk(frames -> frames.map(StackWalker.StackFrame::getClassName).toList());
+        boolean inContainer = hasAny(stack, CONTAINERS);
+        if (!inContainer && hasAny(stack, OWN_TASKS)) {
+            return false;
+        }
+        MAY_HELP.set(!inContainer);
+        return !inContainer;
+    }
+
+    private static boolean hasAny(List<String> classes, List<String> prefixes) {
+        return classes.stream().anyMatch(name -> prefixes.stream().anyMatch(name::startsWith));
     }
 
     private static void note(Map<String, Long> log, List<String> tables) {

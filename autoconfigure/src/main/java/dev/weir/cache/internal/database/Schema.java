@@ -5,10 +5,12 @@ import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -25,6 +27,7 @@ final class Schema {
 
     /**
      * @param sameRows the tables behind a view, or above a partition
+     * @param cascades its foreign keys that cascade, and the tables that its row security reads
      * @param isOpaque whether its data may come from any table
      */
     private record Table(Set<String> sameRows, List<Metadata.Cascade> cascades, boolean isOpaque) {
@@ -34,15 +37,35 @@ final class Schema {
 
     private final Map<String, List<Metadata.Relation>> relations;
     private final Map<String, Boolean> routines;
+    private final List<Trigger> triggers;
+
+    /** The views and partitions that triggers write. */
+    private final Set<String> standIns = new HashSet<>();
+
     private final Map<String, Table> described = new ConcurrentHashMap<>();
 
     Schema(Metadata metadata) throws SQLException {
         relations = metadata.relations();
         routines = metadata.routines();
+        triggers = metadata.triggers(code -> writingRoutineIn(code).isPresent());
+        for (Trigger trigger : triggers) {
+            for (String name : Objects.requireNonNullElse(trigger.mayWrite(), Set.<String>of())) {
+                for (Metadata.Relation relation : namesakes(name)) {
+                    if (!relation.isTable() || !metadata.parentsOf(relation).isEmpty()) {
+                        standIns.add(name);
+                    }
+                }
+            }
+        }
     }
 
     boolean has(String name) {
         return relations.containsKey(name);
+    }
+
+    private List<Metadata.Relation> namesakes(String name) {
+        List<Metadata.Relation> all = relations.getOrDefault(name, List.of());
+        return all.subList(0, Math.min(all.size(), MOST_NAMESAKES));
     }
 
     /** Returns the names of all that a statement may read. */
@@ -73,11 +96,15 @@ final class Schema {
         Set<String> sameRows = new HashSet<>();
         List<Metadata.Cascade> cascades = new ArrayList<>();
         boolean opaque = false;
-        List<Metadata.Relation> namesakes = relations.getOrDefault(name, List.of());
-        for (Metadata.Relation relation : namesakes.subList(0, Math.min(namesakes.size(), MOST_NAMESAKES))) {
+        for (Metadata.Relation relation : namesakes(name)) {
             if (relation.isTable()) {
                 sameRows.addAll(metadata.parentsOf(relation));
                 cascades.addAll(metadata.cascadesOf(relation));
+                for (String condition : metadata.policiesOf(relation)) {
+                    SqlText policy = new SqlText("select " + condition);
+                    tablesIn(policy).forEach(read -> cascades.add(new Metadata.Cascade(read, true)));
+                    opaque |= callsRoutine(policy);
+                }
             } else {
                 String definition = metadata.definitionOf(relation);
                 SqlText view = new SqlText(definition == null ? "" : definition);
@@ -85,7 +112,19 @@ final class Schema {
                 opaque |= definition == null || view.isUnclear || callsRoutine(view);
             }
         }
+        for (Trigger trigger : triggers) {
+            if (mayWrite(trigger, name)) {
+                cascades.add(new Metadata.Cascade(trigger.table(), true));
+            }
+        }
         described.put(name, new Table(sameRows, cascades, opaque));
+    }
+
+    /** A write to a view or a partition changes other tables than the one that it names, so it counts for all. */
+    private boolean mayWrite(Trigger trigger, String name) {
+        return trigger.mayWrite() == null
+                || trigger.mayWrite().contains(name)
+                || !Collections.disjoint(trigger.mayWrite(), standIns);
     }
 
     /** Returns the versions that change when what these tables give does. */

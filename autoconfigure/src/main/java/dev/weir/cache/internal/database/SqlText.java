@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class SqlText {
 
     /** Longer text is not read, and counts as unclear. */
-    private static final int MAX_LENGTH = 1 << 20;
+    static final int MAX_LENGTH = 1 << 20;
 
     /** The statements that touch only the tables which they name. */
     private static final Set<String> CLEAR = words("select with values table insert update delete merge replace upsert"

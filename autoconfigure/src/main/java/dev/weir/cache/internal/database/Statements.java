@@ -19,8 +19,8 @@ final class Statements {
         this.pending = pending;
     }
 
-    /** Until the connection is closed, it may write any table at any time. */
-    void loseSight() {
+    /** From now until the connection is closed, it may read or write any table at any time. */
+    void assumeAnyAccess() {
         pending.keepUntilClose();
         pending.add(Access.UNCLEAR, false);
         watcher.noteRead(Access.UNCLEAR, true);
@@ -38,7 +38,7 @@ final class Statements {
     }
 
     @Nullable
-    Object execute(Collection<KnownStatement> statements, JdbcProxy.Call call) throws Throwable {
+    Object execute(Collection<KnownStatement> statements, JdbcProxy.TargetCall call) throws Throwable {
         boolean autoCommit = target.getAutoCommit();
         boolean writes = false;
         boolean mayCommit = false;

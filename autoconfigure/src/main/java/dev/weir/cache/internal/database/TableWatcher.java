@@ -25,7 +25,7 @@ public final class TableWatcher implements Database {
 
     private static final Log LOG = LogFactory.getLog(TableWatcher.class);
 
-    final Catalogs catalogs = new Catalogs(this::watchSchema);
+    final Catalogs catalogs = new Catalogs(this::watchSchema, this::noteMissedWrite);
 
     private final Reads reads = new Reads();
     private final Set<String> warned = ConcurrentHashMap.newKeySet();
@@ -80,6 +80,14 @@ public final class TableWatcher implements Database {
             CallerThread.await(
                     registry.writes().invalidateNow(List.of(layout.allTables(), layout.table(TableNames.SCHEMA))));
         }
+    }
+
+    /** Whether a database has been read, and none has this table. Takes one of {@link TableNames}. */
+    public boolean lacks(String table) {
+        List<Schema> schemas = catalogs.schemas();
+        return !schemas.isEmpty()
+                && TableNames.printable(List.of(table)).stream()
+                        .anyMatch(name -> schemas.stream().noneMatch(schema -> schema.has(name)));
     }
 
     private BooleanSupplier watchSchema() {

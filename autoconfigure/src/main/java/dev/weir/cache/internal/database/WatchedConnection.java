@@ -1,6 +1,5 @@
 package dev.weir.cache.internal.database;
 
-import dev.weir.internal.aop.Call;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
@@ -14,7 +13,7 @@ import org.springframework.util.ObjectUtils;
 /** Follows a connection's commits, and wraps its statements. Nothing that it does for the cache makes one of those fail. */
 public final class WatchedConnection extends JdbcProxy<Connection> {
 
-    /** How many statements this thread has had wrapped. */
+    /** Counts the statements that this thread has wrapped. If it grows during a call, an inner proxy has done so. */
     private static final ThreadLocal<int[]> WRAPPED = ThreadLocal.withInitial(() -> new int[1]);
 
     private final Statements statements;
@@ -22,7 +21,6 @@ public final class WatchedConnection extends JdbcProxy<Connection> {
 
     private WatchedConnection(Connection target, TableWatcher watcher) {
         super(target);
-
         this.pending = new PendingWrites(watcher);
         this.statements = new Statements(target, watcher, pending);
     }
@@ -41,7 +39,7 @@ public final class WatchedConnection extends JdbcProxy<Connection> {
 
     @Override
     @Nullable
-    Object handle(Object proxy, Method method, @Nullable Object[] arguments, Call call) throws Throwable {
+    Object handle(Object proxy, Method method, @Nullable Object[] arguments, TargetCall call) throws Throwable {
         return switch (method.getName()) {
             case "createStatement", "prepareStatement", "prepareCall" -> watch(proxy, method, arguments, call);
             case "getMetaData" -> leadingBackTo(proxy, call.run());
@@ -56,7 +54,7 @@ public final class WatchedConnection extends JdbcProxy<Connection> {
     }
 
     /** Where one data source wraps another, only the innermost watches, as that sees the real commit. */
-    private @Nullable Object watch(Object proxy, Method method, @Nullable Object[] arguments, Call call)
+    private @Nullable Object watch(Object proxy, Method method, @Nullable Object[] arguments, TargetCall call)
             throws Throwable {
         int[] wrapped = WRAPPED.get();
         int before = wrapped[0];
@@ -69,7 +67,7 @@ public final class WatchedConnection extends JdbcProxy<Connection> {
                 arguments.length > 0 && arguments[0] instanceof String sql ? statements.of(sql) : null;
         boolean updatesRows = ObjectUtils.containsElement(arguments, ResultSet.CONCUR_UPDATABLE);
         if (updatesRows) {
-            loseSight();
+            onDriverAccess();
         }
         return new WatchedStatement(statement, prepared, statements, proxy).newProxy(method.getReturnType());
     }
@@ -84,7 +82,7 @@ public final class WatchedConnection extends JdbcProxy<Connection> {
     }
 
     @Override
-    void loseSight() {
-        statements.loseSight();
+    void onDriverAccess() {
+        statements.assumeAnyAccess();
     }
 }

@@ -1,7 +1,7 @@
 package dev.weir.cache.internal.database;
 
-import dev.weir.internal.aop.Call;
 import java.lang.reflect.Method;
+import java.sql.ResultSet;
 import java.sql.Statement;
 import java.util.HashSet;
 import java.util.List;
@@ -31,7 +31,14 @@ final class WatchedStatement extends JdbcProxy<Statement> {
 
     @Override
     @Nullable
-    Object handle(Object proxy, Method method, @Nullable Object[] arguments, Call call) throws Throwable {
+    Object handle(Object proxy, Method method, @Nullable Object[] arguments, TargetCall call) throws Throwable {
+        Object result = follow(method, arguments, call);
+        return result instanceof ResultSet rows && method.getReturnType() == ResultSet.class
+                ? ResultSets.leadingBackTo(proxy, rows)
+                : result;
+    }
+
+    private @Nullable Object follow(Method method, @Nullable Object[] arguments, TargetCall call) throws Throwable {
         switch (method.getName()) {
             case "execute", "executeQuery", "executeUpdate", "executeLargeUpdate" -> {
                 return statements.execute(List.of(statementOf(arguments)), call);
@@ -62,7 +69,7 @@ final class WatchedStatement extends JdbcProxy<Statement> {
     }
 
     @Override
-    void loseSight() {
-        statements.loseSight();
+    void onDriverAccess() {
+        statements.assumeAnyAccess();
     }
 }

@@ -6,7 +6,8 @@
  *
  * <p>A write is guarded when its statement begins, and invalidated when its connection commits ({@code WatchedConnection}).
  * It names only the tables that it writes directly. A read names every table whose writes can change what it gives, through
- * views and cascades. So a writer need not know of a view that was made after it started.
+ * views, cascades, triggers and row security ({@code Schema}). So a writer need not know of a view that was made after it
+ * started.
  */
 @NullMarked
 package dev.weir.cache.internal.database;
