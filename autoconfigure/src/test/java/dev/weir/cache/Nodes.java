@@ -6,7 +6,7 @@ import dev.weir.testing.App;
 import dev.weir.testing.Server;
 import dev.weir.testing.TestRedis;
 import java.util.List;
-import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
 
 /** Several nodes of one application, which the tests of a class share. */
@@ -52,7 +52,7 @@ final class Nodes implements AutoCloseable {
      */
     private boolean markerArrives(TestRedis redis, Server server) {
         String prefix = apps.get(0).prefix();
-        String marker = "m" + UUID.randomUUID();
+        String marker = "m" + ThreadLocalRandom.current().nextInt();
         String witness = marker + "witness";
         for (App app : apps) {
             markers(app).get(witness, () -> witness);

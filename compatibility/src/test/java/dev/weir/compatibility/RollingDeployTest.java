@@ -25,7 +25,11 @@ import tools.jackson.databind.JsonNode;
 @MethodSource("deploys")
 class RollingDeployTest {
 
-    private final String id = "id" + UUID.randomUUID();
+    /** Too short to be taken for a secret. */
+    private final String id = "id" + UUID.randomUUID().toString().substring(0, 13);
+
+    private final String secret = "sk-" + UUID.randomUUID();
+
     private final TestRedis redis;
     private final Node a;
     private final Node b;
@@ -147,6 +151,27 @@ class RollingDeployTest {
         assertThat(slow.join()).isEqualTo("old");
         assertThat(List.of(read(a, "/products", "new"), read(b, "/products", "new")))
                 .containsOnly("new");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"key", "tag"})
+    void anInvalidationReachesTheEntryOfASecret(String by) {
+        String read = "/products?hold=false&id=" + secret + "&row=";
+        b.get(read + "old");
+        assertThat(b.get(read + "new")).isEqualTo("old");
+
+        a.get("/invalidate?by=" + by + "&id=" + secret);
+
+        until(() -> b.get(read + "new").equals("new"));
+    }
+
+    @Test
+    void aPutUnderASecretReplacesTheLocalCopyAndTodaysCodeReadsIt() {
+        b.get("/row?row=old&id=" + secret);
+
+        a.get("/put?row=put&id=" + secret);
+
+        until(() -> b.get("/row?row=loaded&id=" + secret).equals(bReadsA ? "put" : "loaded"));
     }
 
     @Test

@@ -9,6 +9,7 @@ import dev.weir.cache.internal.model.CachePolicies;
 import dev.weir.cache.internal.model.CacheUses;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.model.Secrets;
 import dev.weir.cache.internal.model.SharedKeys;
 import dev.weir.cache.internal.model.TableNames;
 import dev.weir.cache.internal.remote.Backend;
@@ -152,7 +153,9 @@ public final class CacheRegistry implements AutoCloseable {
 
     /** Whether an encoded tag or scope may hold a secret. Tags reach every cache, so if one cache's may, all are hidden. */
     public boolean isSecretTagOrScope(String encoded) {
-        return CacheUses.hasSecretField(keys, encoded)
+        String name = encoded.replaceFirst(".*?:c::", "");
+        return !Secrets.stored(name).equals(name)
+                || CacheUses.hasSecretField(keys, encoded)
                 || caches().stream()
                         .anyMatch(cache -> cache.uses().hidesScopes()
                                 || (cache.uses().hidesKeys()
@@ -305,9 +308,7 @@ public final class CacheRegistry implements AutoCloseable {
 
     @SuppressWarnings("FutureReturnValueIgnored")
     private void followOldNode(InvalidationTarget old) {
-        List<InvalidationTarget> moved = caches().stream()
-                .flatMap(cache -> OldNodes.follow(old, cache, backend.layout()).stream())
-                .toList();
+        List<InvalidationTarget> moved = OldNodes.follow(old, caches(), backend.layout());
         if (!moved.isEmpty()) {
             writes.invalidateNow(moved);
         }

@@ -56,7 +56,7 @@ public record Inspection(NamedCache cache, LocalCache local, Backend backend, St
     public List<EntryAddress> addressesOf(List<InvalidationTarget> entries) {
         return entries.stream()
                 .map(entry -> backend.layout().addressOf(entry.key()))
-                .map(at -> new EntryAddress(at.cache(), at.scope(), at.key(), shape, shape, List.of(), List.of()))
+                .map(at -> at.withShape(shape))
                 .toList();
     }
 
@@ -71,6 +71,15 @@ public record Inspection(NamedCache cache, LocalCache local, Backend backend, St
 
     /** Describes the entries in this node's memory, by {@link #scopedKeyOf}. */
     public List<EntryInfo> inMemory(Predicate<String> scopedKey) {
-        return local.describe(address -> scopedKey.test(scopedKeyOf(address)), cache.policy());
+        return local.describe(address -> scopedKey.test(scopedKeyOf(address)), cache.policy()).stream()
+                .map(this::withoutSecretTags)
+                .toList();
+    }
+
+    /** A node's answer passes through Redis. */
+    private EntryInfo withoutSecretTags(EntryInfo entry) {
+        List<String> tags =
+                entry.address().tags().stream().map(cache.uses()::shownKey).toList();
+        return new EntryInfo(entry.address().withTags(tags), entry.ageMillis(), entry.remainingMillis(), entry.bytes());
     }
 }

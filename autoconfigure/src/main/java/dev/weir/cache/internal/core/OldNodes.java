@@ -6,17 +6,28 @@ import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
- * Carries the invalidations of nodes of format 1 over to the entries that stand elsewhere now: under a folded key, or
- * in a {@link Home}.
+ * Carries the invalidations of nodes of format 1 over to the entries that stand elsewhere now: under a folded key, under
+ * the hash of a secret, or in a {@link Home}.
  */
 final class OldNodes {
 
     private OldNodes() {}
 
-    /** Returns what else an old node's invalidation must reach in one cache. */
-    static List<InvalidationTarget> follow(InvalidationTarget old, NamedCache cache, KeyLayout layout) {
+    /** Returns what else an old node's invalidation must reach. It spares the clear key, where that node may have put. */
+    static List<InvalidationTarget> follow(InvalidationTarget old, List<NamedCache> caches, KeyLayout layout) {
+        return Stream.concat(
+                        Stream.of(layout.hashed(old)),
+                        caches.stream().flatMap(cache -> inCache(old, cache, layout).stream()))
+                .map(InvalidationTarget::withoutClearKey)
+                .filter(target -> !target.equals(old))
+                .distinct()
+                .toList();
+    }
+
+    private static List<InvalidationTarget> inCache(InvalidationTarget old, NamedCache cache, KeyLayout layout) {
         String place = old.cache();
         if (place == null
                 ? !old.equals(layout.everything())
@@ -40,7 +51,6 @@ final class OldNodes {
             cache.homes().all(address.scope()).stream()
                     .filter(scope -> scope.home() != null || !key.folded(false).equals(key.text()))
                     .flatMap(scope -> cache.entries(List.of(place), scope, key).stream())
-                    .filter(target -> !target.equals(old))
                     .forEach(moved::add);
         }
         return moved;

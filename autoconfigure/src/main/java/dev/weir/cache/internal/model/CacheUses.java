@@ -13,8 +13,6 @@ public final class CacheUses {
     /** Is shown in place of a secret. No encoded key has a star. */
     private static final Pattern FINGERPRINT = Pattern.compile("\\*[\\w-]{8}");
 
-    private static final Pattern HOLDS_SECRETS = Pattern.compile("token|secret|password|credential|session|apikey|jwt");
-
     /** The methods with {@code @Cacheable} or {@code @CachePut}. */
     public final Set<String> springFills = ConcurrentHashMap.newKeySet();
 
@@ -28,8 +26,7 @@ public final class CacheUses {
     public CacheUses(CacheDefinition definition, KeyEncoder keys) {
         this.keys = keys;
         this.hidesScopes = SecretNames.areIn(definition.policy().scope());
-        this.hidesKeys =
-                HOLDS_SECRETS.matcher(Names.canonical(definition.name())).find();
+        this.hidesKeys = Secrets.areKeysOf(Names.canonical(definition.name()));
     }
 
     /** Call it for a method whose key may be a credential. */
@@ -39,7 +36,7 @@ public final class CacheUses {
 
     /** Returns an encoded key or tag or, if that may be made of a secret, a fingerprint that tells one from another. */
     public String shownKey(String key) {
-        return hidesKeys || hasSecretField(keys, key) ? fingerprint(key) : key;
+        return hidesKeys || hasSecretField(keys, key) ? fingerprint(key) : Secrets.stored(key);
     }
 
     public boolean hidesKeys() {
@@ -51,7 +48,9 @@ public final class CacheUses {
     }
 
     public String shownScope(String scope) {
-        return (hidesScopes && !scope.isEmpty()) || hasSecretField(keys, scope) ? fingerprint(scope) : scope;
+        return (hidesScopes && !scope.isEmpty()) || hasSecretField(keys, scope)
+                ? fingerprint(scope)
+                : Secrets.stored(scope);
     }
 
     public static boolean hasSecretField(KeyEncoder keys, String encoded) {

@@ -7,13 +7,14 @@ import org.jspecify.annotations.Nullable;
  * Where an entry is, and what else can invalidate it.
  *
  * @param cache the cache's id in Redis
- * @param scope encoded; null for a cache without one
+ * @param scope as it is stored; null for a cache without one
  * @param key the entry's Redis key, without any partition suffix
  * @param shape tells its record from the others under that key, by the value's type and the key's spelling
  * @param putShape that of a value which was put, and which other spellings of the key may get too
- * @param tags encoded, sorted and distinct
+ * @param tags encoded, sorted and distinct. Secret ones may be in clear, so that a local hit hashes nothing
  * @param tables sorted {@link TableNames}. Those of an entry are known once it has been read or loaded. Until then, these are
  *     the ones that its reader requires
+ * @param clearKey the Redis key that older releases use for it, if that holds {@link Secrets}; otherwise null
  */
 public record EntryAddress(
         String cache,
@@ -22,24 +23,37 @@ public record EntryAddress(
         String shape,
         String putShape,
         List<String> tags,
-        List<String> tables) {
+        List<String> tables,
+        @Nullable String clearKey) {
 
     public static final int MAX_TAGS = 64;
 
-    /** The tags as an entry's header has them. */
+    public List<String> storedTags() {
+        return tags.isEmpty()
+                ? tags
+                : tags.stream().map(Secrets::stored).distinct().sorted().toList();
+    }
+
+    /** The tags as an entry's record has them. */
     public String joinedTags() {
-        return tags.isEmpty() ? "" : String.join(" ", tags);
+        return tags.isEmpty() ? "" : String.join(" ", storedTags());
+    }
+
+    public EntryAddress withShape(String other) {
+        return new EntryAddress(cache, scope, key, other, other, tags, tables, clearKey);
     }
 
     public EntryAddress withTags(List<String> others) {
-        return new EntryAddress(cache, scope, key, shape, putShape, others, tables);
+        return new EntryAddress(cache, scope, key, shape, putShape, others, tables, clearKey);
     }
 
     public EntryAddress withPutShape(String other) {
-        return new EntryAddress(cache, scope, key, shape, other, tags, tables);
+        return new EntryAddress(cache, scope, key, shape, other, tags, tables, clearKey);
     }
 
     public EntryAddress withTables(List<String> others) {
-        return others.equals(tables) ? this : new EntryAddress(cache, scope, key, shape, putShape, tags, others);
+        return others.equals(tables)
+                ? this
+                : new EntryAddress(cache, scope, key, shape, putShape, tags, others, clearKey);
     }
 }

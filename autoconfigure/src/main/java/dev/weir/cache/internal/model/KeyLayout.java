@@ -146,7 +146,7 @@ public final class KeyLayout {
         String key = redisKey.replaceFirst("\\{\\d+}$", "");
         int bar = key.indexOf('|', startOfKey(cache));
         return new EntryAddress(
-                cache, bar < 0 ? null : key.substring(startOfKey(cache), bar), key, "", "", List.of(), List.of());
+                cache, bar < 0 ? null : key.substring(startOfKey(cache), bar), key, "", "", List.of(), List.of(), null);
     }
 
     /** Returns the user's key in an entry's address. */
@@ -192,10 +192,40 @@ public final class KeyLayout {
         return new InvalidationTarget(id, "", isEntry, isEntry ? id.substring(start.length(), nameEnd) : null);
     }
 
-    public EntryAddress address(
-            String cache, @Nullable String scope, String encodedKey, String shape, List<String> tags) {
-        return new EntryAddress(
-                cache, scope, baseOf(cache) + cache + ":" + scoped(scope, encodedKey), shape, shape, tags, List.of());
+    /** Takes the scope and the key encoded, with any {@link Secrets} in clear. */
+    public EntryAddress address(String cache, @Nullable String scope, String key, String shape, List<String> tags) {
+        String start = baseOf(cache) + cache + ":";
+        String storedScope = stored(scope);
+        String clear = scoped(scope, key);
+        String stored = scoped(storedScope, Secrets.storedKey(cache, key));
+        // No older release has shared caches.
+        String clearKey = stored.equals(clear) || SharedKeys.isShared(cache) ? null : start + clear;
+        return new EntryAddress(cache, storedScope, start + stored, shape, shape, tags, List.of(), clearKey);
+    }
+
+    /** Returns where older releases have an entry whose key holds a secret, or null. It is only for reading. */
+    public @Nullable EntryAddress inClear(EntryAddress address) {
+        return address.clearKey() == null
+                ? null
+                : addressOf(address.cache(), address.clearKey())
+                        .withShape(address.shape())
+                        .withTags(address.tags())
+                        .withTables(address.tables());
+    }
+
+    /** Takes a target as an older release names it, and returns it with any secret hashed. */
+    public InvalidationTarget hashed(InvalidationTarget clear) {
+        if (clear.isEntry()) {
+            EntryAddress at = addressOf(clear.key());
+            return entry(address(at.cache(), at.scope(), keyIn(at), "", List.of()));
+        }
+        if (isTag(clear)) {
+            String name = clear.key().substring(tagKey(null, "").length());
+            int bar = name.indexOf('|');
+            return tag(bar < 0 ? null : name.substring(0, bar), name.substring(bar + 1));
+        }
+        String scopes = base + ":scope:";
+        return clear.key().startsWith(scopes) ? cache(clear.field(), clear.key().substring(scopes.length())) : clear;
     }
 
     /** The field of an entry's version keys. A shared cache has keys of its own, so that they expire with its entries. */
@@ -218,10 +248,10 @@ public final class KeyLayout {
             keys.add(inPartition(all, partition));
         }
         if (address.scope() != null) {
-            keys.add(inPartition(cache(address.cache(), address.scope()).key(), partition));
+            keys.add(inPartition(versionKey(address.cache(), address.scope()), partition));
         }
-        for (String tag : address.tags()) {
-            keys.add(inPartition(tag(address.scope(), tag).key(), partition));
+        for (String tag : address.storedTags()) {
+            keys.add(inPartition(tagKey(address.scope(), tag), partition));
         }
         return keys;
     }
@@ -240,8 +270,8 @@ public final class KeyLayout {
         if (address.scope() != null) {
             ids.add(cache(address.cache(), address.scope()).id());
         }
-        for (String tag : address.tags()) {
-            ids.add(tag(address.scope(), tag).id());
+        for (String tag : address.storedTags()) {
+            ids.add(tagKey(address.scope(), tag));
         }
         if (!address.tables().isEmpty()) {
             ids.add(tables);
@@ -255,19 +285,31 @@ public final class KeyLayout {
     }
 
     public InvalidationTarget entry(EntryAddress address) {
-        return new InvalidationTarget(address.key(), "", true, address.cache());
+        return new InvalidationTarget(address.key(), "", true, address.cache(), address.clearKey());
     }
 
     /** One scope of a cache or, with none given, all of it. */
     public InvalidationTarget cache(String cache, @Nullable String scope) {
+        String key = versionKey(cache, stored(scope));
         return SharedKeys.isShared(cache)
-                ? new InvalidationTarget(
-                        SharedKeys.CACHE + cache + (scope == null ? "" : ":" + scope), "", false, cache)
-                : new InvalidationTarget(scope == null ? all : base + ":scope:" + scope, cache, false, cache);
+                ? new InvalidationTarget(key, "", false, cache)
+                : new InvalidationTarget(key, cache, false, cache, ifOther(versionKey(cache, scope), key));
     }
 
-    public InvalidationTarget tag(@Nullable String scope, String encodedTag) {
-        return new InvalidationTarget(base + ":tag:" + scoped(scope, encodedTag), "", false, null);
+    private String versionKey(String cache, @Nullable String scope) {
+        if (SharedKeys.isShared(cache)) {
+            return SharedKeys.CACHE + cache + (scope == null ? "" : ":" + scope);
+        }
+        return scope == null ? all : base + ":scope:" + scope;
+    }
+
+    public InvalidationTarget tag(@Nullable String scope, String tag) {
+        String key = tagKey(stored(scope), Secrets.stored(tag));
+        return new InvalidationTarget(key, "", false, null, ifOther(tagKey(scope, tag), key));
+    }
+
+    private String tagKey(@Nullable String scope, String tag) {
+        return base + ":tag:" + scoped(scope, tag);
     }
 
     public boolean isTag(InvalidationTarget target) {
@@ -289,7 +331,7 @@ public final class KeyLayout {
 
     /** Stands for some tables' versions, where an entry's address is needed to find the partition and the backlog. */
     public EntryAddress addressOfTables(List<String> names) {
-        return new EntryAddress("", null, tables, "", "", List.of(), names);
+        return new EntryAddress("", null, tables, "", "", List.of(), names, null);
     }
 
     public InvalidationTarget everything() {
@@ -317,5 +359,13 @@ public final class KeyLayout {
 
     private static String scoped(@Nullable String scope, String encoded) {
         return scope == null ? encoded : scope + "|" + encoded;
+    }
+
+    private static @Nullable String stored(@Nullable String scope) {
+        return scope == null ? null : Secrets.stored(scope);
+    }
+
+    private static @Nullable String ifOther(String clearKey, String key) {
+        return clearKey.equals(key) ? null : clearKey;
     }
 }

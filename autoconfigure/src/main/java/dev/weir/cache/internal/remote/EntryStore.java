@@ -5,6 +5,7 @@ import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.internal.async.Futures;
+import dev.weir.internal.redis.RedisUnavailableException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -53,7 +54,15 @@ public interface EntryStore {
         STORED,
         /** An invalidation, a put or another load came first. */
         SUPERSEDED,
-        UNAVAILABLE
+        UNAVAILABLE;
+
+        /** Takes how a script has ended. A failure that is no outage is thrown. */
+        static Fill of(@Nullable Boolean stored, @Nullable Throwable failure) {
+            if (RedisUnavailableException.isOutage(failure)) {
+                return UNAVAILABLE;
+            }
+            return Boolean.TRUE.equals(stored) ? STORED : SUPERSEDED;
+        }
     }
 
     /** A put whose value is ready to be sent. */

@@ -42,10 +42,9 @@ final class InvalidationScript {
         List<String> keys = new ArrayList<>(targets.size() + 2);
         targets.forEach(target -> keys.add(layout.inPartition(target.key(), partition.number)));
         List<byte[]> args = Args.list(layout.channelsOf(targets), channel.message(targets));
-        if (targets.size() > 1 || !targets.get(0).isEntry() || !writer.isEmpty() || !mode.isEmpty()) {
+        if (targets.size() > 1 || !actionOn(targets.get(0)).isEmpty() || !writer.isEmpty() || !mode.isEmpty()) {
             args.addAll(Args.list(writer, mode));
-            targets.forEach(target ->
-                    args.add(Args.of(target.isEntry() || !target.field().isEmpty() ? target.field() : "!")));
+            targets.forEach(target -> args.add(Args.of(actionOn(target))));
         }
         if (partition.number == KeyLayout.WHOLE) {
             // If Redis has been sharded unnoticed, a lone key would be changed where other nodes no longer keep it.
@@ -58,5 +57,13 @@ final class InvalidationScript {
             partition.clock.heard(micros, sent, System.nanoTime());
             return channel.ensurePublished(targets, reply.bytes()).thenApply(published -> micros);
         });
+    }
+
+    /** Returns the script's argument for one key. */
+    private static String actionOn(InvalidationTarget target) {
+        if (target.isInClear()) {
+            return "|" + target.field();
+        }
+        return target.isEntry() || !target.field().isEmpty() ? target.field() : "!";
     }
 }

@@ -1,6 +1,7 @@
 package dev.weir.cache.internal.remote;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.weir.cache.internal.codec.ValueCodec.Encoded;
 import dev.weir.cache.internal.local.LocalCache;
@@ -8,13 +9,10 @@ import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.EntryAddress;
-import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
-import dev.weir.cache.internal.model.Writers;
 import dev.weir.internal.async.Futures;
-import dev.weir.internal.redis.Args;
-import dev.weir.internal.redis.RedisUnavailableException;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -29,6 +27,10 @@ final class RedisEntryStore implements EntryStore {
     /** A key keeps the values of this many other types, within the size of one value. */
     private static final int MOST_OTHER_SHAPES = 7;
 
+    /** Nodes of an older release are taken to be gone this long after this one has started. */
+    private static final Duration LONGEST_DEPLOY = Duration.ofMinutes(30);
+
+    private final long startedNanos = System.nanoTime();
     private final RedisRead.Parts parts;
     private final EntryScripts scripts;
     private final KeyLayout layout;
@@ -55,12 +57,38 @@ final class RedisEntryStore implements EntryStore {
 
     @Override
     public CompletableFuture<Read> read(LocalKey<?> key, EntryAddress address, Mode mode, int skip) {
-        return new RedisRead(parts, policyOf(key), address, mode, skip)
+        CachePolicy policy = policyOf(key);
+        return new RedisRead(parts, policy, address, mode, skip)
                 .start(lastReadWasHit)
-                .thenApply(read -> {
+                .thenCompose(read -> {
                     lastReadWasHit = read instanceof Read.Hit;
-                    return read;
+                    boolean missed =
+                            (read instanceof Read.Miss || read instanceof Read.Claimed) && read.stored() == null;
+                    EntryAddress clear = missed && mode != Mode.REPLACE ? layout.inClear(address) : null;
+                    return clear != null && mayHaveOldEntries(policy)
+                            ? readInClear(key, clear, read, mode, skip)
+                            : completedFuture(read);
                 });
+    }
+
+    /** Older releases' entries all expire, so in time a miss need not look for one. */
+    private boolean mayHaveOldEntries(CachePolicy policy) {
+        Duration running = Duration.ofNanos(System.nanoTime() - startedNanos);
+        return policy.ttlFrom() != null || running.compareTo(LONGEST_DEPLOY.plus(policy.ttl())) < 0;
+    }
+
+    /** After a miss, serves what an older release has stored under a secret in clear. It may be a put, and the only copy. */
+    private CompletableFuture<Read> readInClear(LocalKey<?> key, EntryAddress clear, Read miss, Mode mode, int skip) {
+        CachePolicy policy = policyOf(key);
+        return new RedisRead(parts, policy, clear, Mode.PEEK, skip).start(true).thenCompose(old -> {
+            // The miss's stamps must cover the entry, so it may have no other tags.
+            if (old instanceof Read.Hit hit
+                    && hit.address().tags().equals(miss.address().tags())
+                    && !(mode.reloadsDue() && policy.isDue(hit.stored().ageMillis()))) {
+                return release(key, miss, false).thenApply(done -> new Read.Hit(miss.watch(), hit.stored()));
+            }
+            return completedFuture(miss);
+        });
     }
 
     @Override
@@ -86,7 +114,7 @@ final class RedisEntryStore implements EntryStore {
                         ? release(key, claim, false).thenApply(released -> false)
                         : write(key, claim, tables, value, ttlMillis, reloadable))
                 .handle((stored, failure) -> {
-                    Fill fill = outcome(stored, failure);
+                    Fill fill = Fill.of(stored, failure);
                     if (fill == Fill.STORED && policy.hasLocalLevel()) {
                         local.put(key, entry);
                     }
@@ -104,7 +132,7 @@ final class RedisEntryStore implements EntryStore {
         CachePolicy policy = policyOf(key);
         EntryAddress address = claim.watch().address();
         Read.Fence fence = requireNonNull(claim.fence());
-        long now = nowMillis(address);
+        long now = parts.nowMillis(address);
         Versions versions = requireNonNull(fence.reply.versions());
         byte[] body = EntryRecord.write(
                 address,
@@ -155,56 +183,20 @@ final class RedisEntryStore implements EntryStore {
             LongSupplier ttlMillis,
             boolean reloadable,
             @Nullable Long sinceNanos) {
-        Payload payload = Payload.of(value.bytes());
-        List<InvalidationTarget> entry = List.of(layout.entry(address));
-        CachePolicy policy = policyOf(key);
-        Supplier<CompletableFuture<@Nullable TableVersions>> versions = () -> TableVersions.take(
-                scripts,
-                address.tables(),
-                sinceNanos == null ? System.nanoTime() : sinceNanos,
-                policy.keepMillis(ttlMillis.getAsLong()));
-        return writer -> versions.get()
-                .thenCompose(tables -> scripts.read(
-                                address, EntryScripts.Action.VERSIONS, Writers.newToken(), Args.of(writer))
-                        .thenCompose(reply -> {
-                            long digest = requireNonNull(reply.versions()).digest(reloadable);
-                            long ttl = ttlMillis.getAsLong();
-                            byte[] body = EntryRecord.write(
-                                    address,
-                                    true,
-                                    digest,
-                                    nowMillis(address),
-                                    ttl,
-                                    !policy.maxIdle().isZero(),
-                                    Objects.requireNonNullElse(tables, TableVersions.NONE),
-                                    payload);
-                            long began = sinceNanos == null ? reply.nowMicros() : scripts.micros(address, sinceNanos);
-                            boolean overtaken = tables == null
-                                    || (sinceNanos != null && scripts.mayHaveChanged(address, reply, sinceNanos));
-                            return scripts.put(address, writer, began, overtaken, policy.keepMillis(ttl), body);
-                        }))
-                .whenComplete((stored, failure) -> {
-                    if (failure == null) {
-                        parts.stamps().invalidate(entry, writer);
-                    } else {
-                        invalidator.invalidateLater(entry);
-                    }
-                })
-                .handle(RedisEntryStore::outcome);
+        return new RedisPut(
+                parts,
+                layout,
+                invalidator,
+                policyOf(key),
+                address,
+                Payload.of(value.bytes()),
+                ttlMillis,
+                reloadable,
+                sinceNanos);
     }
 
     private CachePolicy policyOf(LocalKey<?> key) {
         return key.terms().policyOr(policies.get());
-    }
-
-    private static Fill outcome(@Nullable Boolean stored, @Nullable Throwable failure) {
-        return RedisUnavailableException.isOutage(failure)
-                ? Fill.UNAVAILABLE
-                : Boolean.TRUE.equals(stored) ? Fill.STORED : Fill.SUPERSEDED;
-    }
-
-    private long nowMillis(EntryAddress address) {
-        return parts.clock().millis(scripts.micros(address, System.nanoTime()) / 1000);
     }
 
     @Override

@@ -98,9 +98,10 @@ final class RedisInvalidator implements Invalidator {
      * Invalidates everywhere but in this node's memory. One script is atomic, but several are not: between two, a load
      * could refill one target from another that is still old. So a first pass holds them all empty, and a second ends that.
      */
-    CompletableFuture<Boolean> announce(Collection<InvalidationTarget> targets, String writer) {
+    CompletableFuture<Boolean> announce(Collection<InvalidationTarget> given, String writer) {
+        List<InvalidationTarget> targets = withClearKeys(given);
         if (layout.isInUse(KeyLayout.WHOLE) && !targets.isEmpty() && targets.size() <= InvalidationScript.MAX_TARGETS) {
-            return sendInTurn(KeyLayout.WHOLE, List.copyOf(targets), writer, InvalidationScript.PLAIN);
+            return sendInTurn(KeyLayout.WHOLE, targets, writer, InvalidationScript.PLAIN);
         }
         Map<Integer, List<InvalidationTarget>> byPartition = byPartition(targets);
         if (byPartition.size() <= 1 && targets.size() <= InvalidationScript.MAX_TARGETS) {
@@ -117,7 +118,8 @@ final class RedisInvalidator implements Invalidator {
     }
 
     @Override
-    public void invalidateLater(Collection<InvalidationTarget> targets) {
+    public void invalidateLater(Collection<InvalidationTarget> given) {
+        List<InvalidationTarget> targets = withClearKeys(given);
         Map<Integer, List<InvalidationTarget>> byPartition = byPartition(targets);
         byPartition.forEach((partition, some) -> backlogs.get(partition).add(some));
         stamps.invalidate(targets, Writers.ANY);
@@ -125,6 +127,21 @@ final class RedisInvalidator implements Invalidator {
             tear(targets);
         }
         byPartition.keySet().forEach(this::deliver);
+    }
+
+    /** Gives each clear key a target of its own, as it may lie in another partition. */
+    private static List<InvalidationTarget> withClearKeys(Collection<InvalidationTarget> targets) {
+        List<InvalidationTarget> all = new ArrayList<>(targets.size());
+        for (InvalidationTarget target : targets) {
+            InvalidationTarget clear = target.inClear();
+            if (clear == null || target.isInClear()) {
+                all.add(target);
+            } else {
+                all.add(target.withoutClearKey());
+                all.add(clear);
+            }
+        }
+        return all;
     }
 
     private void tear(Collection<InvalidationTarget> targets) {

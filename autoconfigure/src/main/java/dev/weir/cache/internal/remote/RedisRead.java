@@ -34,7 +34,13 @@ final class RedisRead {
     private static final int MOST_BODIES_REJECTED = 3;
 
     /** What the reads of one cache work with. */
-    record Parts(EntryScripts scripts, LoadLeases leases, Stamps stamps, CacheClock clock, CacheStats stats) {}
+    record Parts(EntryScripts scripts, LoadLeases leases, Stamps stamps, CacheClock clock, CacheStats stats) {
+
+        /** Returns the time for a new record, on the server of an entry that has been read. */
+        long nowMillis(EntryAddress address) {
+            return clock.millis(scripts.micros(address, System.nanoTime()) / 1000);
+        }
+    }
 
     private final Parts parts;
     private final CachePolicy policy;
@@ -188,7 +194,7 @@ final class RedisRead {
         if (followedTags
                 || tags.size() > EntryAddress.MAX_TAGS
                 || !tags.stream().allMatch(TAG.asMatchPredicate())
-                || !tags.containsAll(address.tags())) {
+                || !tags.containsAll(address.storedTags())) {
             return false;
         }
         followedTags = true;

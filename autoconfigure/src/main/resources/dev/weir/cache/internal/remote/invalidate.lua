@@ -5,7 +5,8 @@
 --        writer  empty, or that of the puts which follow
 --        mode    empty; hold, which dates the marks ahead, so that nothing is stored until the next; or, to repeat
 --                invalidations after a failover, the micros at which each was made
---        per key: empty for an entry, the one cache whose version goes, or ! for all of them
+--        per key: empty for an entry, the one cache whose version goes, or ! for all of them. For a key that
+--                holds a secret, and so must get no mark: | to delete it, or |<cache> to delete that version
 -- reply  the time in micros; why the message could not be published, or false
 
 local BEFORE_TARGETS = 4
@@ -64,6 +65,10 @@ local function handle(keys, args)
     local cache, made = args[BEFORE_TARGETS + i], next_made and tonumber(next_made() or nil)
     if cache == '' then
       invalidate_entry(keys[i], time, writer, made)
+    elseif cache == '|' then
+      call('DEL', keys[i])
+    elseif sub(cache, 1, 1) == '|' then
+      typed('HDEL', keys[i], sub(cache, 2))
     else
       invalidate_version(keys[i], cache, time, writer, made)
     end
