@@ -82,7 +82,9 @@ class BreakerTest {
                     .isEqualTo(1);
             assertThat(log.lines().stream().skip(before))
                     .satisfiesExactly(
-                            line -> assertThat(line).contains("WARN", "is unavailable"),
+                            line -> assertThat(line)
+                                    .contains("WARN", "is unavailable")
+                                    .doesNotContain("enabled=false"),
                             line -> assertThat(line).contains("INFO", "is available again"));
         }
     }
@@ -176,6 +178,17 @@ class BreakerTest {
             assertThat(increment(app.gateway(), "k")).isEqualTo(1);
             assertThat(String.join("\n", log.lines())).containsOnlyOnce("turns calls away");
         }
+    }
+
+    @Test
+    void aRedisThatWasNeverReachedGetsAWarningThatNamesTheWayWithoutOne() {
+        relay.cut();
+
+        App.on(relay).quiet().start().close();
+
+        assertThat(log.lines())
+                .anySatisfy(line -> assertThat(line)
+                        .contains("WARN", "on this node alone", "caches store nothing", "weir.redis.enabled=false"));
     }
 
     @Test

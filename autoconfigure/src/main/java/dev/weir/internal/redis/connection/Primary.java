@@ -3,6 +3,7 @@ package dev.weir.internal.redis.connection;
 import dev.weir.internal.redis.RedisUnavailableException;
 import dev.weir.internal.redis.RedisUnavailableException.Reason;
 import dev.weir.internal.redis.Traffic;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -15,14 +16,16 @@ import org.jspecify.annotations.Nullable;
 public final class Primary implements ServerLink.Listener {
     private final ServerAddress address;
     private final Runnable onRecovery;
+    private final Consumer<String> onOutage;
     private final ServerLink limits;
     private final ServerLink caches;
 
     private @Nullable Reason logged;
 
-    public Primary(ServerAddress address, ServerLink.Factory links, Runnable onRecovery) {
+    public Primary(ServerAddress address, ServerLink.Factory links, Runnable onRecovery, Consumer<String> onOutage) {
         this.address = address;
         this.onRecovery = onRecovery;
+        this.onOutage = onOutage;
         this.limits = links.create(address, ServerLink.Role.PRIMARY, this);
         this.caches = links.create(address, ServerLink.Role.PRIMARY, this);
     }
@@ -75,7 +78,7 @@ public final class Primary implements ServerLink.Listener {
         if (logged == Reason.SETTINGS) {
             Monitor.LOG.error(problem.getMessage());
         } else {
-            Monitor.LOG.warn(problem.getMessage() + ". Limits and caches go on without it until it returns.");
+            onOutage.accept(String.valueOf(problem.getMessage()));
         }
     }
 

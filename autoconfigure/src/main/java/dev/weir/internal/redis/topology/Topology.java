@@ -54,6 +54,7 @@ public final class Topology {
     private volatile int failedPolls;
     private List<Shard> shards = List.of();
     private boolean polling;
+    private boolean everReached;
     private long ticks;
 
     public Topology(RedisSetup setup, ServerLink.Factory factory, Monitor monitor, Runnable onRecovery) {
@@ -104,12 +105,23 @@ public final class Topology {
     }
 
     public Primary primary(ServerAddress address) {
-        return primaries.computeIfAbsent(address, at -> new Primary(at, factory, onRecovery).start());
+        return primaries.computeIfAbsent(address, at -> new Primary(at, factory, this::recovered, this::warn).start());
     }
 
     /** Follows a {@code MOVED} reply ahead of the next poll. */
     public void moved(int slot, Primary owner) {
         owners.set(slot, owner);
+    }
+
+    private void recovered() {
+        everReached = true;
+        onRecovery.run();
+    }
+
+    private void warn(String outage) {
+        LOG.warn(outage + ". Until Redis answers, limits count on this node alone, unless on-redis-failure says"
+                + " otherwise, and caches store nothing, unless they have store: local."
+                + (everReached ? "" : " To run one node without Redis, set weir.redis.enabled=false."));
     }
 
     private void tick() {
@@ -178,8 +190,7 @@ public final class Topology {
     private void pollFailed(RedisUnavailableException reason) {
         whyNoOwner = reason;
         if (failedPolls == POLLS_BEFORE_GIVING_UP - 1 && serving.isEmpty()) {
-            LOG.warn("No Redis primary is known: " + reason.getMessage()
-                    + ". Limits and caches go on without Redis until one is.");
+            warn("No Redis primary is known: " + reason.getMessage());
         }
         failedPolls = Math.min(POLLS_BEFORE_GIVING_UP, failedPolls + 1);
     }
