@@ -30,13 +30,15 @@ public record DeclaredType(Class<?> raw, Class<?> element) implements Predicate<
         if (value == null || element == Object.class || !raw.isInstance(value)) {
             return value == null || raw.isInstance(value);
         }
-        Iterator<?> elements = (value instanceof Map<?, ?> map
-                        ? map.values()
-                        : value instanceof Collection<?> items
-                                ? items
-                                : value instanceof Slice<?> slice ? slice : List.of())
-                .iterator();
+        Iterator<?> elements = elementsOf(value).iterator();
         Object first = elements.hasNext() ? elements.next() : null;
         return first == null || element.isInstance(first);
+    }
+
+    private static Iterable<?> elementsOf(Object value) {
+        if (value instanceof Map<?, ?> map) {
+            return map.values();
+        }
+        return value instanceof Collection || value instanceof Slice ? (Iterable<?>) value : List.of();
     }
 }

@@ -1,16 +1,16 @@
 package dev.weir.cache.internal.codec;
 
+import dev.weir.internal.Classpath;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.annotation.MergedAnnotations;
-import org.springframework.util.ClassUtils;
 
 /** Finds the JPA entities in a value. */
 public final class Entities {
 
     private static final String ENTITY = "jakarta.persistence.Entity";
-    private static final boolean JPA = ClassUtils.isPresent(ENTITY, Entities.class.getClassLoader());
+    private static final boolean JPA = Classpath.has(ENTITY);
 
     private static final ClassValue<Boolean> IS_ENTITY = new ClassValue<>() {
         @Override

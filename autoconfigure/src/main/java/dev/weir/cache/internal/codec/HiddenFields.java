@@ -48,7 +48,9 @@ public final class HiddenFields {
         return withTextIn(value, PLAIN);
     }
 
-    /** Returns the hidden field that leads to text or bytes, or null. Throws {@link UnfitException} if it cannot tell. */
+    /**
+     * Returns the hidden field that leads to text or bytes, or null. Throws {@link UnfitException} if it cannot tell.
+     */
     public static @Nullable Field withTextIn(@Nullable Object value, JsonVisibility visibility) {
         HiddenFields search = new HiddenFields(visibility);
         search.add(value, null, List.of());

@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.codec;
 
+import dev.weir.internal.Classpath;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,7 +11,10 @@ import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** The mix-ins of the application's Jackson mappers. Weir needs neither Jackson 2 nor 3 to bind data, so it uses reflection. */
+/**
+ * The mix-ins of the application's Jackson mappers. Weir needs neither Jackson 2 nor 3 to bind data, so it uses
+ * reflection.
+ */
 public final class MixIns {
     public static final MixIns NONE = new MixIns(List::of);
 
@@ -29,10 +33,9 @@ public final class MixIns {
     public static MixIns of(ListableBeanFactory beans) {
         return new MixIns(() -> {
             List<Object> configs = new ArrayList<>();
-            ClassLoader loader = MixIns.class.getClassLoader();
             MAPPERS.forEach((mapper, getter) -> {
-                if (ClassUtils.isPresent(mapper, loader)) {
-                    Class<?> type = ClassUtils.resolveClassName(mapper, loader);
+                if (Classpath.has(mapper)) {
+                    Class<?> type = ClassUtils.resolveClassName(mapper, MixIns.class.getClassLoader());
                     for (String name : BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, type, false, false)) {
                         configs.add(
                                 ReflectionUtils.invokeMethod(ClassUtils.getMethod(type, getter), beans.getBean(name)));

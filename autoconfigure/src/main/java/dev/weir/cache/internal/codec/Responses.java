@@ -1,17 +1,16 @@
 package dev.weir.cache.internal.codec;
 
+import dev.weir.internal.Classpath;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpEntity;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.ResponseEntity;
-import org.springframework.util.ClassUtils;
 
 /** Recognises the HTTP responses that are meant for one caller, or for one moment. */
 public final class Responses {
 
-    private static final boolean WEB =
-            ClassUtils.isPresent("org.springframework.http.HttpEntity", Responses.class.getClassLoader());
+    private static final boolean WEB = Classpath.has("org.springframework.http.HttpEntity");
 
     private Responses() {}
 

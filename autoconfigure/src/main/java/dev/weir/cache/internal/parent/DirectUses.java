@@ -18,8 +18,8 @@ import org.springframework.data.redis.cache.RedisCache;
 import org.springframework.util.ClassUtils;
 
 /**
- * Finds the code that reaches a cache's entries past Spring's {@code Cache}: through a {@code RedisTemplate}, or the native
- * cache. It reads the beans' methods, and the static helpers that they call.
+ * Finds the code that reaches a cache's entries past Spring's {@code Cache}: through a {@code RedisTemplate}, or the
+ * native cache. It reads the beans' methods, and the static helpers that they call.
  */
 final class DirectUses {
 

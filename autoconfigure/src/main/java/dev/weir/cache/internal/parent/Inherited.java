@@ -30,11 +30,12 @@ import org.springframework.util.ClassUtils;
  * What Weir takes over from one of the application's own caches.
  *
  * @param settings those that the cache states
- * @param habits what it does unasked, which any of Weir's settings overrides
- * @param id gives its name in Redis, which may depend on the calling thread; null for that of the name that was asked for
+ * @param habits its defaults, which any of Weir's properties overrides
+ * @param id gives its name in Redis, which may depend on the calling thread; null for that of the name that was asked
+ *     for
  * @param ttl null unless each entry has its own
  * @param keys turns keys into text; null for a cache in memory
- * @param inMemory whether it has held its values as they are
+ * @param inMemory whether its callers have shared the instances that it held
  * @param evictsPatterns whether a key that ends in a star may stand for many
  */
 public record Inherited(
@@ -48,7 +49,7 @@ public record Inherited(
 
     public static final Inherited NOTHING = only(CacheSettings.UNSET);
 
-    /** No manager ends an entry early, or refuses a large value. */
+    /** Spring's caches have no jitter and no limit on size, so these replace Weir's built-in defaults. */
     private static final CacheSettings HABITS =
             Settings.of(CacheSettings.class, Map.of("jitter", 0.0, "maxValueSize", "8MB"));
 
@@ -137,7 +138,7 @@ public record Inherited(
                 : key.toString();
     }
 
-    /** The same for a key of the application's own class that stands for an id, which code may also give as it is. */
+    /** Returns that text for an id of the application's own class, as code may evict it by the text. Otherwise null. */
     public @Nullable String idOf(Object key) {
         if (keys == null
                 || key.getClass().getClassLoader() == null

@@ -43,7 +43,9 @@ public record Parent(CacheManager manager, Origin origin) {
         return !choosers().isEmpty() || parts().stream().anyMatch(Parent::computesPrefixes);
     }
 
-    /** Returns the parts whose {@code getCache} is not Spring's. Behind a proxy there may be a manager for each scope. */
+    /**
+     * Returns the parts whose {@code getCache} is not Spring's. Behind a proxy there may be a manager for each scope.
+     */
     List<CacheManager> choosers() {
         return parts().stream()
                 .filter(part -> AopUtils.isAopProxy(part)

@@ -23,7 +23,7 @@ import org.springframework.util.ReflectionUtils;
 /** What a {@code RedisCache} may do that its key prefix and its TTL do not show. */
 record RedisObstacles(ConfigurableListableBeanFactory beans) {
 
-    /** A writer cannot tell one caller from another if it calls nothing else, and has been given no function. */
+    /** What a writer may call. If it calls nothing else and holds no function, it cannot add a tenant to a key. */
     private static final Pattern PLAIN_CALL =
             Pattern.compile("java\\.(?!.*(ThreadLocal|ScopedValue)).*|\\[.*|kotlin\\..*|reactor\\..*"
                     + "|org\\.springframework\\.(data\\.redis|util|dao)\\..*|.*\\.Log(ger)?(Factory)?");

@@ -33,21 +33,40 @@ import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
 /**
- * A call of a method that returns a future or a reactive type. Spring computes its keys on the calling thread, as it does
- * for any manager. The lookup waits for the first subscription, as a lease taken without one would never be released.
- * Spring then puts and evicts in callbacks, on any thread, so this call is made current around each of them.
+ * A call of a method that returns a future or a reactive type. It has two phases:
+ *
+ * <ol>
+ *   <li>{@link #assemble} runs Spring's interceptor on the calling thread. Spring computes its keys, asks for the
+ *       cached value and builds its future or publisher on the answer. Redis is not asked yet, as a lease would never
+ *       be released if nobody subscribed.
+ *   <li>{@link #around} starts the work: at once for a future, and on subscription for a publisher.
+ * </ol>
+ *
+ * Spring puts and evicts in callbacks, on any thread. This call is made {@linkplain #current() current} around each of
+ * them, so that Weir's cache can tell whose they are.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Each callback completes the future that Spring holds.
 final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
+    /** What is known once the work has started: the subscriber, and the threads on which it may carry on. */
     private record Start(Execution execution, Executor executor) {}
 
     private final CompletableFuture<Start> start = new CompletableFuture<>();
+
+    /** As the calling thread had them. An empty scope is still to be evaluated, and an empty home is none. */
     private final Map<NamedCache, Optional<String>> scopes = new ConcurrentHashMap<>();
+
     private final Map<CoreCache, Optional<Home>> homes = new ConcurrentHashMap<>();
     private final KeyArguments keyArguments;
-    private volatile CompletableFuture<?> writes = Futures.DONE;
+
+    /** The guard, evictions and fills that the next read and the end of the call wait for. */
+    private volatile CompletableFuture<?> pending = Futures.DONE;
+
     private volatile ContextView context = Context.empty();
+
+    /** The thread of a {@code suspend} function, while it waits in {@link #lookUpBlocking}. */
     private volatile @Nullable CallerThread blocked;
+
+    /** The future or publisher that Spring has built. */
     private @Nullable Object assembled;
 
     AsyncCall(SpringMethod method, MethodInvocation invocation, MethodInterceptor spring, @Nullable CoreKey refreshed) {
@@ -55,12 +74,15 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
         keyArguments = method.keyArguments(invocation.getArguments());
     }
 
+    /** Gives it the Reactor context before Spring runs, which a {@code suspend} function needs for its transaction. */
     AsyncCall in(ContextView subscribers) {
         context = subscribers;
         return this;
     }
 
-    /** Lets Spring build its future or publisher. A future's work starts here, and a publisher's with each subscription. */
+    /**
+     * Lets Spring build its future or publisher. A future's work starts here, and a publisher's with each subscription.
+     */
     AsyncCall assemble() throws Throwable {
         if (method.kind().isFuture()) {
             waitFor(guard());
@@ -113,7 +135,7 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
         return Result.catching(guarded.isDone() ? rest.get() : guarded.thenComposeAsync(done -> rest.get(), captured))
                 .thenCompose(this::endWrite)
                 .thenCompose(this::end)
-                .thenCompose(result -> writes.thenApply(done -> result));
+                .thenCompose(result -> pending.thenApply(done -> result));
     }
 
     /** For a {@code suspend} function, Spring reads with {@code get}, which blocks. */
@@ -129,7 +151,7 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
         }
     }
 
-    /** Another coroutine's load may need the thread that is blocked. */
+    /** While it blocks a coroutine's thread, it waits for no other load, as that load may need the same thread. */
     @Override
     boolean mayWait() {
         return blocked == null;
@@ -138,7 +160,7 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
     /** Starts a read once the call has started and its earlier evictions are done, and hands its answer to Spring. */
     <T extends @Nullable Object> CompletableFuture<T> read(Supplier<CompletableFuture<T>> read) {
         return completing(start.thenCompose(started -> Futures.handOver(
-                writes.isDone() ? read.get() : writes.thenComposeAsync(done -> read.get(), executor()),
+                pending.isDone() ? read.get() : pending.thenComposeAsync(done -> read.get(), executor()),
                 started::executor)));
     }
 
@@ -175,7 +197,7 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
         return keyArguments.haveChanged();
     }
 
-    /** Before the start, Spring can only have been given a future that was complete, on the calling thread. */
+    /** Before the work has started, only the calling thread is involved, so a task runs at once. */
     @Override
     Executor executor() {
         if (blocked != null) {
@@ -200,7 +222,8 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
     @Override
     @Nullable
     Object invoke() throws Throwable {
-        // A tenant in a thread-local may be lost on this thread. Code on an event loop keeps none there.
+        // Fail if this thread lacks the caller's tenant, as the load would read another's data. Code that runs on an
+        // event loop cannot rely on thread-locals, so it is not checked.
         if (start.isDone() && !Schedulers.isInNonBlockingThread()) {
             scopes.forEach((cache, scope) -> cache.requireScope(
                     Scope.of(scope.orElse(null), null), start.join().execution().call()));
@@ -214,21 +237,29 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
 
     @Override
     synchronized void waitFor(CompletableFuture<?> step) {
-        writes = CompletableFuture.allOf(writes, step);
+        pending = CompletableFuture.allOf(pending, step);
     }
 
+    /** Returns a future whose callbacks, which are Spring's, run with this call current. */
     private <T extends @Nullable Object> CompletableFuture<T> completing(CompletableFuture<T> source) {
-        return Futures.completeOn(source, as(this));
+        return Futures.completeOn(source, withCurrent(this));
     }
 
-    /** Returns a reactive value whose two sides each have their own current call. */
+    /**
+     * Wraps a reactive value, so that this call is current in Spring's operators and not in the method's or the
+     * caller's.
+     *
+     * @param upstream the call that is current in the value's own operators
+     * @param downstream the one that is current in those that are added to it
+     */
     private @Nullable Object crossing(
             @Nullable Object returned, @Nullable CacheCall upstream, @Nullable CacheCall downstream) {
         ReactiveAdapter adapter = method.kind().adapter();
         if (adapter == null || returned == null) {
             return returned;
         }
-        Flux<Object> values = new Boundary(adapter.toPublisher(returned), as(upstream), as(downstream));
+        Flux<Object> values =
+                new Boundary(adapter.toPublisher(returned), withCurrent(upstream), withCurrent(downstream));
         for (Load load : loads()) {
             values = values.contextWrite(load.context());
         }
@@ -237,7 +268,8 @@ final class AsyncCall extends CacheCall implements ReturnAdapter.Advice {
         return adapter.fromPublisher(adapter.isMultiValue() ? values : Mono.fromDirect(values));
     }
 
-    private static Executor as(@Nullable CacheCall call) {
+    /** Returns an executor that runs a task at once, with that call current. */
+    private static Executor withCurrent(@Nullable CacheCall call) {
         return task -> {
             CacheCall before = swap(call);
             try {

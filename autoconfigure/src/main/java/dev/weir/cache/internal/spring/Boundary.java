@@ -8,7 +8,10 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.FluxOperator;
 import reactor.util.context.Context;
 
-/** Where a reactive stream passes between Spring's operators and others. Each side's signals run through its executor. */
+/**
+ * Stands between Spring's operators and others in a reactive stream. Signals that go up, such as a request, run through
+ * one executor, and those that go down through another. The executors set the thread's current {@code CacheCall}.
+ */
 final class Boundary extends FluxOperator<Object, Object> {
     private final Executor upstream;
     private final Executor downstream;

@@ -39,13 +39,16 @@ abstract class CacheCall implements MethodInvocation {
     /** The entry that this call reloads in the background; null for a caller's own call. */
     private final @Nullable CoreKey refreshed;
 
+    /** Whether Spring has asked for a cache by a name in the method's annotations. */
     private boolean resolvedByName;
+
     private List<WrittenKeys.Written> written = List.of();
     private volatile @Nullable CallWrite write;
 
-    /** Both are replaced, never changed, and are null for a local hit. */
+    /** Its lookups that have missed in memory. This and the next are replaced, never changed, and null until needed. */
     private volatile @Nullable List<OpenLoad> misses;
 
+    /** The loads that its method runs as: one for each cache that has missed. */
     private volatile @Nullable List<Load> loads;
 
     CacheCall(SpringMethod method, MethodInvocation invocation, MethodInterceptor spring, @Nullable CoreKey refreshed) {
@@ -67,8 +70,8 @@ abstract class CacheCall implements MethodInvocation {
     }
 
     /**
-     * Returns the current call if it is Spring that uses this cache. A key generator or an expression may use another. Where
-     * a resolver or a manager changes the names, all count as Spring's.
+     * Returns the current call, unless the cache is not one of its method's. A key generator or an expression may use
+     * another cache by hand. Where a resolver or a manager changes the names, Weir cannot tell, and returns the call.
      */
     static @Nullable CacheCall using(String cache) {
         CacheCall call = CURRENT.get();
@@ -104,6 +107,7 @@ abstract class CacheCall implements MethodInvocation {
         return true;
     }
 
+    /** Runs the steps that may reach the application's code. */
     abstract Executor executor();
 
     abstract ContextView context();
@@ -163,6 +167,7 @@ abstract class CacheCall implements MethodInvocation {
     @Override
     public final @Nullable Object proceed() throws Throwable {
         if (isRefresher() && loads == null) {
+            // It has computed another key than its caller did, so running the method would refresh nothing.
             throw new LostContextException();
         }
         CacheCall before = swap(null);
@@ -180,6 +185,7 @@ abstract class CacheCall implements MethodInvocation {
         }
     }
 
+    /** Runs the method as a part of each of these loads, from {@code next} on. */
     private Result<Object> inside(List<Load> all, int next) {
         if (next < all.size()) {
             return all.get(next).run(() -> inside(all, next + 1));
@@ -191,7 +197,10 @@ abstract class CacheCall implements MethodInvocation {
         }
     }
 
-    /** A method may name several caches. Waiting for one while it has the lease of another could deadlock two callers. */
+    /**
+     * Describes this call's load to the core. Only its first load may wait for other callers: a method may name several
+     * caches, and two callers that each hold one lease and wait for the other would deadlock.
+     */
     final Loader<Object> loader(
             CoreKey entry, Function<Load, CompletableFuture<Result<Object>>> code, Predicate<@Nullable Object> unless) {
         Function<Load, CompletableFuture<Result<Object>>> entering = load -> {
@@ -199,7 +208,7 @@ abstract class CacheCall implements MethodInvocation {
             return code.apply(load);
         };
         Role role = isRefresher() ? Role.REFRESHER : loads == null && mayWait() ? Role.CALLER : Role.ALONE;
-        // Inside the method's own transaction, running the rest of the invocation again would leave that out.
+        // If its transaction advice has run already, a refresher would run the method without a transaction.
         boolean repeatable = method.refreshable()
                 && !(method.transactional() && TransactionSynchronizationManager.isActualTransactionActive());
         return new Loader<>(
@@ -227,7 +236,10 @@ abstract class CacheCall implements MethodInvocation {
                 entry.get(loader(entry, code, value -> miss.isDeclined() || hasStrayed(cache, key))));
     }
 
-    /** Returns whether a put is the fill of a {@code @Cacheable}. One with no miss behind it has no fence, and is dropped. */
+    /**
+     * Takes a put of Spring's. Returns false if it is a {@code @CachePut}'s, which the caller is to make. Otherwise it
+     * completes the miss before it. With no such miss it is dropped, as no invalidation could have stopped it.
+     */
     final boolean fill(CoreCache cache, Object key, @Nullable Object value) {
         OpenLoad miss = misses().stream()
                 .filter(one -> one.awaits(cache, key))

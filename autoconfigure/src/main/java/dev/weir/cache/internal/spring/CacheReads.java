@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.weir.cache.internal.core.Peek;
 import dev.weir.cache.internal.local.LocalEntry;
+import dev.weir.cache.internal.local.RecentMisses;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Continuations;
 import dev.weir.internal.async.Futures;
@@ -48,7 +49,7 @@ record CacheReads(CoreCache entries, RecentMisses recent, Continuations continua
         if (entry == null) {
             return null;
         }
-        recent.take(entry);
+        recent.take(entry.key());
         Result<Object> hit = entry.inMemory(Context.empty(), false);
         return wrap(hit != null ? hit : peekAndRemember(entry));
     }
@@ -66,7 +67,7 @@ record CacheReads(CoreCache entries, RecentMisses recent, Continuations continua
             return Result.call(valueLoader);
         }
         if (call == null) {
-            recent.take(entry);
+            recent.take(entry.key());
         }
         Result<Object> hit = entry.inMemory(call == null ? Context.empty() : call.context(), true);
         if (hit != null) {
@@ -126,7 +127,7 @@ record CacheReads(CoreCache entries, RecentMisses recent, Continuations continua
     private @Nullable Result<Object> peekAndRemember(CoreKey entry) {
         Peek<Object> peek = entry.peek();
         if (peek.missedNanos() != null) {
-            recent.remember(entry, peek.missedNanos());
+            recent.remember(entry.key(), peek.missedNanos());
         }
         return peek.hit();
     }

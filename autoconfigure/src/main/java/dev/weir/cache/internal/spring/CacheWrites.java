@@ -3,6 +3,7 @@ package dev.weir.cache.internal.spring;
 import dev.weir.cache.internal.core.Load;
 import dev.weir.cache.internal.core.Loader;
 import dev.weir.cache.internal.core.Loader.Role;
+import dev.weir.cache.internal.local.RecentMisses;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.tx.Writes;
 import dev.weir.internal.async.CallerThread;
@@ -27,7 +28,7 @@ record CacheWrites(CoreCache entries, RecentMisses recent) {
         if (entry == null) {
             return;
         }
-        Long missedNanos = recent.take(entry);
+        Long missedNanos = recent.take(entry.key());
         CallWrite.notePut(entry::targets);
         if (call == null) {
             CallerThread.await(entry.cache().putByHand(entry.key(), value, missedNanos));
@@ -46,7 +47,7 @@ record CacheWrites(CoreCache entries, RecentMisses recent) {
         if (entry == null) {
             return null;
         }
-        recent.take(entry);
+        recent.take(entry.key());
         Result<Object> present = entry.inMemory(Context.empty(), false);
         present = present != null ? present : entry.peek().hit();
         if (present != null) {
@@ -93,13 +94,13 @@ record CacheWrites(CoreCache entries, RecentMisses recent) {
             return false;
         }
         boolean held = entry.cache().isHeld(entry.key());
-        recent.take(entry);
+        recent.take(entry.key());
         remove(entry.targets(), immediately, call);
         return held;
     }
 
     void clear(boolean immediately, @Nullable CacheCall call) {
-        recent.forget(entries);
+        recent.forget(entries::owns);
         remove(entries.cache().allEntries(CacheCall.scopeIn(call, entries)), immediately, call);
     }
 

@@ -14,13 +14,18 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.util.context.ContextView;
 
-/** The evictions and puts of one call through Spring's interceptor. Spring makes them one by one, and they are sent together. */
+/**
+ * The evictions and puts of one call through Spring's interceptor. Spring makes them one by one, and they are sent
+ * together.
+ */
 final class CallWrite {
 
     /** Those whose methods are running on this thread. */
     private static final ThreadLocal<List<CallWrite>> RUNNING = ThreadLocal.withInitial(ArrayList::new);
 
     private @Nullable Write write;
+
+    /** The keys that were known before the method, which are evicted if it throws. */
     private List<InvalidationTarget> expected = List.of();
 
     /** The {@code beforeInvocation} evictions, which are repeated after the method. */
@@ -28,7 +33,10 @@ final class CallWrite {
 
     private volatile long beganNanos = System.nanoTime();
 
-    /** A method that refills what it has evicted first must not have that undone. Takes the entries of a put. */
+    /**
+     * Takes the entries of a put on this thread. A method that has evicted them with {@code beforeInvocation} is
+     * refilling its cache, so that eviction is not repeated.
+     */
     static void notePut(Supplier<List<InvalidationTarget>> put) {
         RUNNING.get().forEach(call -> call.spare(put));
     }
@@ -39,7 +47,7 @@ final class CallWrite {
                         evicted.isEntry() ? evicted.equals(entry) : Objects.equals(evicted.cache(), entry.cache())));
     }
 
-    /** The call's guard and its own evictions come before this, so they do not overtake its put. */
+    /** A {@code @CachePut} yields to any change from now on. The call's own guard and evictions came earlier. */
     void methodStarts() {
         beganNanos = System.nanoTime();
         RUNNING.get().add(this);

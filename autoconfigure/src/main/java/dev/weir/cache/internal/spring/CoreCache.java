@@ -56,7 +56,10 @@ final class CoreCache {
     private volatile @Nullable Opened opened;
     private volatile @Nullable Home lastHome;
 
-    /** @param countedAs the name of its cache in the core */
+    /**
+     * @param countedAs the name of its cache in the core
+     * @param again asks the application's manager once more which cache the calling thread gets
+     */
     CoreCache(String name, String countedAs, Inherited inherited, Supplier<@Nullable Home> again, CoreParts core) {
         this.name = name;
         this.countedAs = countedAs;
@@ -105,7 +108,10 @@ final class CoreCache {
         return known;
     }
 
-    /** Call it on the caller's thread. */
+    /**
+     * Returns the cache that the application's manager has chosen, if it has a place of its own. Call it on the
+     * caller's thread.
+     */
     @Nullable
     Home home() {
         String given = inherited.id().get();
@@ -174,7 +180,7 @@ final class CoreCache {
         };
     }
 
-    /** What was put cannot be loaded again, so only a TTL that someone has set ends it. */
+    /** Returns null to leave it to the policy. A put cannot be loaded again, so Weir's default TTL does not end it. */
     private @Nullable Duration lifeOf(@Nullable Object value, boolean put) {
         if (!put || policy().ttlIsSet()) {
             return null;

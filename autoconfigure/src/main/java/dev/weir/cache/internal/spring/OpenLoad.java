@@ -7,13 +7,23 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A lookup whose load is what Spring does between its {@code get} and its {@code put}. */
+/**
+ * A lookup whose load is what Spring does between its {@code get} and its {@code put}. The core takes it for an
+ * ordinary load, which is still running until {@link #fill} or {@link #end} is called.
+ */
 final class OpenLoad {
     private final CoreCache cache;
     private final Object key;
+
+    /** What the core gets as the load's result. */
     private final CompletableFuture<Result<Object>> loaded = new CompletableFuture<>();
+
+    /** What Spring gets as the answer to its read. */
     private final CompletableFuture<@Nullable Result<Object>> found = new CompletableFuture<>();
+
+    /** What the core gives once it has stored the value, or has chosen to serve another. */
     private final CompletableFuture<Result<Object>> outcome = new CompletableFuture<>();
+
     private volatile boolean claimed;
     private volatile boolean declined;
 
@@ -34,9 +44,8 @@ final class OpenLoad {
                     if (failure == null) {
                         outcome.complete(result);
                         found.complete(result);
-                    }
-                    // A failure that the lookup's caller gets must not fail the end of the call again.
-                    else if (found.completeExceptionally(Futures.cause(failure))) {
+                    } else if (found.completeExceptionally(Futures.cause(failure))) {
+                        // Spring has got this failure from its read, so it must not fail the end of the call too.
                         outcome.complete(Result.failed(failure));
                     } else {
                         outcome.completeExceptionally(Futures.cause(failure));
@@ -62,7 +71,9 @@ final class OpenLoad {
         return outcome;
     }
 
-    /** Ends a load that got no put. Gives any value that is to be served in place of the method's outcome, or else null. */
+    /**
+     * Ends a load that got no put. Gives any value that is to be served in place of the method's outcome, or else null.
+     */
     CompletableFuture<@Nullable Result<Object>> end(@Nullable Throwable error) {
         if (claimed || outcome.isDone()) {
             return outcome.<@Nullable Result<Object>>handle(

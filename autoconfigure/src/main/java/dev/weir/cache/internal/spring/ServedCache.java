@@ -1,6 +1,6 @@
 package dev.weir.cache.internal.spring;
 
-/** One of Spring's caches that Weir serves, as a call knows it. */
+/** Lets a call recognise a {@code SpringCache} without depending on that class, which depends on the call. */
 interface ServedCache {
 
     CoreCache entries();

@@ -14,7 +14,10 @@ import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.cache.support.NullValue;
 import org.springframework.util.ClassUtils;
 
-/** Spring's {@link Cache}. Each method serves Spring's interceptor if a {@link CacheCall} uses it, and other code if not. */
+/**
+ * Spring's {@link Cache}. Each method serves Spring's interceptor if a {@link CacheCall} uses it, and other code if
+ * not.
+ */
 record SpringCache(CacheReads reads, CacheWrites writes) implements Cache, ServedCache {
 
     @Override

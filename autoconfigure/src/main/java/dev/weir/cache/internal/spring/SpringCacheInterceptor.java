@@ -40,7 +40,10 @@ import reactor.util.context.ContextView;
 /** Stands around Spring's cache interceptor, so that Weir's caches know when a call begins and ends. */
 public final class SpringCacheInterceptor implements MethodInterceptor {
 
-    /** Puts it in place. It is {@code PriorityOrdered}, because Spring's advisor is created along with the earliest proxy. */
+    /**
+     * Puts it in place. It is {@code PriorityOrdered}, because Spring's advisor is created along with the earliest
+     * proxy.
+     */
     public static final class Installer implements BeanPostProcessor, PriorityOrdered, SmartInitializingSingleton {
         private final BeanFactory beans;
         private final AtomicBoolean ready = new AtomicBoolean();

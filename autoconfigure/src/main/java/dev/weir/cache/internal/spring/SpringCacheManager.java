@@ -31,7 +31,9 @@ public final class SpringCacheManager implements WeirCacheManager {
 
     private static final Log LOG = LogFactory.getLog(SpringCacheManager.class);
 
-    /** A cache that is forgotten is opened again. */
+    /**
+     * Bounds {@link #served}, which has a cache for each tenant. One that is dropped is opened again when it is needed.
+     */
     private static final int MOST_REMEMBERED = 20_000;
 
     /** @param cache the parent's, without Spring's decorators */
@@ -88,8 +90,8 @@ public final class SpringCacheManager implements WeirCacheManager {
     }
 
     /**
-     * For a manager with code of its own, it lists only that manager's names. Boot asks for each at start-up, with no
-     * tenant.
+     * Lists the parent's names and, unless the parent has code of its own, Weir's. Boot opens each at start-up, with no
+     * tenant, which that code may not expect.
      */
     public Collection<String> names() {
         Parent known = parent();

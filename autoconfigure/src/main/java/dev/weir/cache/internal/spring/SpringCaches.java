@@ -3,6 +3,7 @@ package dev.weir.cache.internal.spring;
 import dev.weir.cache.Cached;
 import dev.weir.cache.Invalidates;
 import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.local.RecentMisses;
 import dev.weir.cache.internal.model.CacheSettings;
 import dev.weir.cache.internal.model.Home;
 import dev.weir.cache.internal.parent.Inherited;
@@ -50,7 +51,9 @@ public final class SpringCaches {
     private final Set<String> staying = ConcurrentHashMap.newKeySet();
     private final List<BiConsumer<String, NamedCache>> listeners = new ArrayList<>();
 
-    /** The core is fetched on first use, as JPA waits for the manager and a user's key converter may need a repository. */
+    /**
+     * The core is fetched on first use, as JPA waits for the manager and a user's key converter may need a repository.
+     */
     public SpringCaches(Supplier<CoreParts> core, boolean enabled, ConfigurableListableBeanFactory beans) {
         this.invalidatedByWeir = SingletonSupplier.of(() -> namesIn(beans, Invalidates.class, Invalidates::name));
         this.cachedByWeir = SingletonSupplier.of(() -> namesIn(beans, Cached.class, Cached::name));

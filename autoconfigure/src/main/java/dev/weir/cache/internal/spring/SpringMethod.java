@@ -27,6 +27,7 @@ import org.springframework.core.ResolvableType;
  * What Weir must know of a method with Spring's cache annotations.
  *
  * @param kind for a suspending function, that of the {@code Mono} which it returns inside the proxy
+ * @param endIsSeen false if it returns something like a {@code DeferredResult}. Its caches are then used as if by hand
  * @param values accepts the values that the method could return from a cache
  * @param keyParameters the positions of those that its keys may be made of
  * @param keyLabel see {@link LabelledKey}
@@ -36,7 +37,8 @@ import org.springframework.core.ResolvableType;
  * @param onlyReads whether it has nothing else, and returns one value
  * @param transactional whether it has a {@code @Transactional}
  * @param writes its {@code @CacheEvict} and {@code @CachePut} operations
- * @param soleCache the cache of a plain method whose one {@code @Cacheable} leaves all else to the defaults; otherwise null
+ * @param soleCache the cache of a plain method whose one {@code @Cacheable} leaves all else to the defaults; otherwise
+ *     null
  */
 record SpringMethod(
         Class<?> beanClass,

@@ -13,7 +13,9 @@ import org.springframework.cache.interceptor.CacheEvictOperation;
 import org.springframework.cache.interceptor.CacheInterceptor;
 import org.springframework.cache.interceptor.CacheOperation;
 
-/** Works out, before a method runs, the keys that Spring will evict or put after it. It uses Spring's own evaluation. */
+/**
+ * Works out, before a method runs, the keys that Spring will evict or put after it. It uses Spring's own evaluation.
+ */
 final class WrittenKeys extends CacheAspectSupport {
 
     /**

@@ -2,7 +2,7 @@ package dev.weir.cache.internal.codec.graph;
 
 import dev.weir.cache.internal.codec.HeapSize;
 import dev.weir.cache.internal.codec.UnfitException;
-import dev.weir.cache.internal.codec.graph.Node.Leaf;
+import dev.weir.cache.internal.codec.graph.StoredObject.Leaf;
 import dev.weir.cache.internal.codec.node.NodeCodec;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -18,11 +18,11 @@ import org.jspecify.annotations.Nullable;
 /** A parsed value. It builds the value once, and again for each copy, which shares what is immutable. */
 final class Graph {
     private static final int MAX_REFILLS = 10;
-    private static final int BYTES_PER_NODE = 100;
+    private static final int BYTES_PER_OBJECT = 100;
     private static final int BYTES_PER_PART = 20;
 
     private final @Nullable Object root;
-    private final List<Node> nodes;
+    private final List<StoredObject> stored;
     private final List<Leaf> leaves;
     private final List<BuildOrder.Group> mutable = new ArrayList<>();
     private final Builder first;
@@ -30,19 +30,19 @@ final class Graph {
     /** The deeply immutable objects, by number, and null for the others. */
     private final @Nullable Object[] shared;
 
-    Graph(@Nullable Object root, List<Node> nodes, List<Leaf> leaves) {
+    Graph(@Nullable Object root, List<StoredObject> stored, List<Leaf> leaves) {
         this.root = root;
-        this.nodes = nodes;
+        this.stored = stored;
         this.leaves = leaves;
-        this.shared = new Object[nodes.size()];
+        this.shared = new Object[stored.size()];
         this.first = new Builder();
-        for (BuildOrder.Group group : BuildOrder.of(nodes)) {
+        for (BuildOrder.Group group : BuildOrder.of(stored)) {
             first.build(group);
             int number = group.numbers()[0];
-            Node node = nodes.get(number);
+            StoredObject object = stored.get(number);
             if (!group.isCycle()
-                    && node.codec().isUnchangeable()
-                    && Arrays.stream(node.parts()).allMatch(this::isImmutable)) {
+                    && object.codec().isUnchangeable()
+                    && Arrays.stream(object.parts()).allMatch(this::isImmutable)) {
                 shared[number] = first.objects[number];
             } else {
                 mutable.add(group);
@@ -65,8 +65,8 @@ final class Graph {
 
     /** Estimates the heap that the parsed form holds beside the value, which has its own copy of each mutable leaf. */
     long heapBytes() {
-        long structure = nodes.stream()
-                .mapToLong(node -> BYTES_PER_NODE + (long) BYTES_PER_PART * node.parts().length)
+        long structure = stored.stream()
+                .mapToLong(object -> BYTES_PER_OBJECT + (long) BYTES_PER_PART * object.parts().length)
                 .sum();
         return structure
                 + HeapSize.of(
@@ -91,7 +91,7 @@ final class Graph {
     }
 
     private boolean isImmutable(@Nullable Object part) {
-        return part instanceof Node.Ref ref
+        return part instanceof StoredObject.Ref ref
                 ? shared[ref.number()] != null
                 : !(part instanceof Leaf leaf) || leaf.codec().isImmutable();
     }
@@ -104,16 +104,19 @@ final class Graph {
                 buildCycle(group.numbers());
             } else {
                 int number = group.numbers()[0];
-                objects[number] = nodes.get(number).codec().build(partsOf(number));
+                objects[number] = stored.get(number).codec().build(partsOf(number));
             }
         }
 
-        /** Shells exist before their parts, which breaks the cycle for the objects that need finished parts. */
+        /**
+         * First makes an empty shell of each object that allows it. The others, such as records, can then refer to
+         * those.
+         */
         private void buildCycle(int[] numbers) {
             Map<Integer, NodeCodec.Shell> shells = new LinkedHashMap<>();
             for (int number : numbers) {
                 NodeCodec.Shell shell =
-                        nodes.get(number).codec().allocate(nodes.get(number).parts().length);
+                        stored.get(number).codec().allocate(stored.get(number).parts().length);
                 if (shell != null) {
                     shells.put(number, shell);
                     objects[number] = shell.instance();
@@ -125,8 +128,7 @@ final class Graph {
                 Arrays.stream(numbers).forEach(number -> construct(number, new HashSet<>()));
             }
             fill(shells, true);
-            // A member's hash code may depend on a set of the same cycle that was filled after it. Each pass mends a
-            // level.
+            // A member's hash code may depend on a set in the cycle that was filled later. Each pass mends one level.
             for (int pass = 0; pass < MAX_REFILLS && !isSettled(shells); pass++) {
                 fill(shells, true);
             }
@@ -134,7 +136,7 @@ final class Graph {
 
         private boolean isSettled(Map<Integer, NodeCodec.Shell> shells) {
             return shells.entrySet().stream()
-                    .allMatch(shell -> nodes.get(shell.getKey())
+                    .allMatch(shell -> stored.get(shell.getKey())
                             .codec()
                             .isSettled(shell.getValue().instance()));
         }
@@ -143,7 +145,7 @@ final class Graph {
         private void fill(Map<Integer, NodeCodec.Shell> shells, boolean complete) {
             for (boolean hashing : new boolean[] {false, true}) {
                 shells.forEach((number, shell) -> {
-                    if (nodes.get(number).codec().hashes(0) == hashing) {
+                    if (stored.get(number).codec().hashes(0) == hashing) {
                         try {
                             shell.fill().accept(partsOf(number));
                         } catch (NullPointerException partIsMissing) {
@@ -163,27 +165,26 @@ final class Graph {
             if (!waiting.add(number)) {
                 throw new UnfitException("has a cycle of objects that each need the other before they can be made");
             }
-            Node node = nodes.get(number);
-            IntStream.range(0, node.parts().length)
-                    .map(node::target)
+            StoredObject object = stored.get(number);
+            IntStream.range(0, object.parts().length)
+                    .map(object::target)
                     .filter(target -> target >= 0)
                     .forEach(target -> construct(target, waiting));
-            objects[number] = node.codec().build(partsOf(number));
+            objects[number] = object.codec().build(partsOf(number));
         }
 
         @Nullable
         Object[] partsOf(int number) {
-            @Nullable Object[] stored = nodes.get(number).parts();
-            @Nullable Object[] parts = new Object[stored.length];
+            @Nullable Object[] parts = stored.get(number).parts().clone();
             for (int i = 0; i < parts.length; i++) {
-                parts[i] = resolve(stored[i]);
+                parts[i] = resolve(parts[i]);
             }
             return parts;
         }
 
         @Nullable
         Object resolve(@Nullable Object part) {
-            return part instanceof Node.Ref ref
+            return part instanceof StoredObject.Ref ref
                     ? objects[ref.number()]
                     : part instanceof Leaf leaf ? leaf.codec().copy(leaf.value()) : part;
         }

@@ -16,7 +16,7 @@ final class GraphReader {
     private final NodeCodecs codecs;
     private final Leaves leaves;
     private final List<String> ids = new ArrayList<>();
-    private final List<Node.Leaf> readLeaves = new ArrayList<>();
+    private final List<StoredObject.Leaf> readLeaves = new ArrayList<>();
 
     GraphReader(NodeCodecs codecs, Leaves leaves) {
         this.codecs = codecs;
@@ -27,7 +27,7 @@ final class GraphReader {
         TypeCodec.expect(in.nextToken(), JsonToken.START_ARRAY);
         in.nextToken();
         Object root = readPart(in);
-        List<Node> nodes = new ArrayList<>();
+        List<StoredObject> stored = new ArrayList<>();
         while (in.nextToken() != JsonToken.END_ARRAY) {
             TypeCodec.expect(in.currentToken(), JsonToken.START_ARRAY);
             NodeCodec codec = codecs.withId(readId(in));
@@ -35,9 +35,9 @@ final class GraphReader {
             while (in.nextToken() != JsonToken.END_ARRAY) {
                 parts.add(readPart(in));
             }
-            nodes.add(new Node(codec, parts.toArray()));
+            stored.add(new StoredObject(codec, parts.toArray()));
         }
-        return new Graph(root, nodes, readLeaves);
+        return new Graph(root, stored, readLeaves);
     }
 
     private @Nullable Object readPart(JsonParser in) {
@@ -50,15 +50,15 @@ final class GraphReader {
         };
     }
 
-    private static Node.Ref readRef(JsonParser in) {
+    private static StoredObject.Ref readRef(JsonParser in) {
         Assert.isTrue(in.getIntValue() >= 0, "A reference is negative");
-        return new Node.Ref(in.getIntValue());
+        return new StoredObject.Ref(in.getIntValue());
     }
 
-    private Node.Leaf readLeaf(JsonParser in) {
+    private StoredObject.Leaf readLeaf(JsonParser in) {
         TypeCodec.expect(in.currentToken(), JsonToken.START_ARRAY);
         TypeCodec codec = leaves.withId(readId(in)).codec();
-        Node.Leaf leaf = new Node.Leaf(codec, Objects.requireNonNull(codec.readNext(in)));
+        StoredObject.Leaf leaf = new StoredObject.Leaf(codec, Objects.requireNonNull(codec.readNext(in)));
         TypeCodec.expect(in.nextToken(), JsonToken.END_ARRAY);
         readLeaves.add(leaf);
         return leaf;

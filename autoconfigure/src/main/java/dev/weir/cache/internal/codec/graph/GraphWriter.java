@@ -10,7 +10,6 @@ import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 
@@ -59,9 +58,7 @@ final class GraphWriter implements NodeCodec.Writing {
         // Writing an object adds those that it refers to.
         for (int number = 0; number < objects.size(); number++) {
             Found object = objects.get(number);
-            @Nullable
-            Object[] parts =
-                    at(object.owner(), object.part(), () -> object.codec().parts(object.value(), this));
+            @Nullable Object[] parts = partsOf(object);
             out.json().writeStartArray();
             writeId(object.codec().id(), object.codec().namedClass(), out.json());
             for (int i = 0; i < parts.length; i++) {
@@ -72,10 +69,12 @@ final class GraphWriter implements NodeCodec.Writing {
         out.json().writeEndArray();
     }
 
-    /** Throws {@link UnfitException} unless each object and leaf of the graph is the same as the one that was written. */
+    /**
+     * Throws {@link UnfitException} unless each object and leaf of the graph is the same as the one that was written.
+     */
     void verify(Graph readBack) {
         for (int i = 0; i < writtenLeaves.size(); i++) {
-            Node.Leaf leaf = readBack.leaves().get(i);
+            StoredObject.Leaf leaf = readBack.leaves().get(i);
             leaf.codec().compare(writtenLeaves.get(i), leaf.value());
         }
         for (int number = 0; number < objects.size(); number++) {
@@ -136,11 +135,11 @@ final class GraphWriter implements NodeCodec.Writing {
         }
     }
 
-    private static @Nullable Object[] at(@Nullable Found owner, int part, Supplier<@Nullable Object[]> step) {
+    private @Nullable Object[] partsOf(Found object) {
         try {
-            return step.get();
+            return object.codec().parts(object.value(), this);
         } catch (UnfitException unfit) {
-            throw withPath(unfit, owner, part);
+            throw withPath(unfit, object.owner(), object.part());
         }
     }
 

@@ -1,8 +1,6 @@
 package dev.weir.cache.internal.codec.json;
 
-import java.lang.reflect.TypeVariable;
 import java.util.Arrays;
-import java.util.List;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 
@@ -34,24 +32,23 @@ final class Types {
 
     /** A subclass with the type arguments that its supertype implies: {@code Ok<String>} for {@code Result<String>}. */
     static ResolvableType specialise(ResolvableType base, Class<?> subclass) {
-        List<TypeVariable<?>> variables = List.of(subclass.getTypeParameters());
         ResolvableType[] arguments =
                 ResolvableType.forClass(subclass).getGenerics().clone();
-        ResolvableType[] passed =
-                ResolvableType.forClass(subclass).as(base.toClass()).getGenerics();
-        for (int i = 0; i < passed.length; i++) {
-            // A variable may reach the base through several supertypes, each with a name of its own for it.
-            for (int v = 0; v < variables.size(); v++) {
-                if (reaches(subclass, v, base.toClass(), i)) {
-                    arguments[v] = base.getGeneric(i);
+        for (int position = 0; position < base.toClass().getTypeParameters().length; position++) {
+            for (int variable = 0; variable < arguments.length; variable++) {
+                if (reaches(subclass, variable, base.toClass(), position)) {
+                    arguments[variable] = base.getGeneric(position);
                 }
             }
         }
-        return variables.isEmpty()
+        return arguments.length == 0
                 ? ResolvableType.forClass(subclass)
                 : plain(ResolvableType.forClassWithGenerics(subclass, arguments));
     }
 
+    /**
+     * A variable may have another name in each supertype, so this puts a marker class in and sees where it comes out.
+     */
     private static boolean reaches(Class<?> subclass, int variable, Class<?> base, int position) {
         Class<?>[] probe = new Class<?>[subclass.getTypeParameters().length];
         Arrays.setAll(probe, v -> v == variable ? Types.class : Object.class);

@@ -67,7 +67,9 @@ public final class ValueCodecs {
         return new GraphCodec(shapeOf("graph of a lone list"), DeclaredType.ANY, nodes, leaves, trusted, visibility);
     }
 
-    /** Takes note of a bean with cached methods: its package and the declared type are trusted, and its constants known. */
+    /**
+     * Takes note of a bean with cached methods: its package and the declared type are trusted, and its constants known.
+     */
     public void trust(Class<?> owner, ResolvableType declared) {
         trusted.trustPackage(owner.getPackageName());
         nodes.addBean(owner);

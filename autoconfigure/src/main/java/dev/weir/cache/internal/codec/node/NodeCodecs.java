@@ -68,12 +68,18 @@ public final class NodeCodecs {
         }
     }
 
-    /** A bean belongs to its JVM and may hold secrets, so a value that refers to one, as an inner class does, is not stored. */
+    /**
+     * A bean belongs to its JVM and may hold secrets, so a value that refers to one, as an inner class does, is not
+     * stored.
+     */
     public void addBean(Class<?> type) {
         beans.add(type);
     }
 
-    /** Returns what is stored in a value's place: the entity behind a loaded proxy, or a copy of a sorted view or a query's row. */
+    /**
+     * Returns what is stored in a value's place: the entity behind a loaded proxy, or a copy of a sorted view or a
+     * query's row.
+     */
     public static Object unwrap(Object value) {
         Object loaded = LazyLoading.loaded(value);
         String name = loaded.getClass().getName();
@@ -172,7 +178,7 @@ public final class NodeCodecs {
             throw nodeLocal(type);
         }
         // The serial form of a JSON tree is its text, which forgets the types of its numbers.
-        return forFields(type, serializable && !SerializedNode.isJsonTree(type));
+        return forFields(type, serializable && !SerialClass.isJsonTree(type));
     }
 
     private NodeCodec forFields(Class<?> type, boolean serializable) {
@@ -192,7 +198,7 @@ public final class NodeCodecs {
         // A collection's transient fields are its views, which it makes again when asked.
         boolean hasViews =
                 !transients.isEmpty() && (Collection.class.isAssignableFrom(type) || Map.class.isAssignableFrom(type));
-        if (serializable && (closed || hasViews || (!type.isRecord() && SerializedNode.hasOwnForm(type)))) {
+        if (serializable && (closed || hasViews || (!type.isRecord() && SerialClass.hasOwnForm(type)))) {
             return new SerializedNode(type, trusted);
         }
         if (closed) {

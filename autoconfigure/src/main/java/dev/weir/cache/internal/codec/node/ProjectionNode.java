@@ -17,7 +17,9 @@ import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** One of Spring Data's interface projections, as the results of its getters. It comes back as a proxy that has them. */
+/**
+ * One of Spring Data's interface projections, as the results of its getters. It comes back as a proxy that has them.
+ */
 final class ProjectionNode extends NodeCodec {
     private final Class<?> type;
     private final List<Method> getters;

@@ -2,7 +2,6 @@ package dev.weir.cache.internal.codec.node;
 
 import dev.weir.cache.internal.codec.UnfitException;
 import dev.weir.cache.internal.codec.type.Fields;
-import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.util.Arrays;
 import java.util.Collection;
@@ -10,19 +9,20 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
 /** A record, as the arguments of its constructor. */
 final class RecordNode extends NodeCodec {
     private final List<Field> components;
-    private final Constructor<?> canonical;
+    private final Function<@Nullable Object[], Object> maker;
 
     /** Takes accessible fields. */
     RecordNode(Class<?> type, List<Field> components) {
         super("class", type, structureOf(components), true);
         this.components = components;
-        this.canonical = Objects.requireNonNull(Fields.canonicalConstructor(type, components));
+        this.maker = Fields.recordMaker(type, components);
     }
 
     @Override
@@ -34,11 +34,7 @@ final class RecordNode extends NodeCodec {
 
     @Override
     public Object build(@Nullable Object[] parts) {
-        try {
-            return canonical.newInstance(parts);
-        } catch (ReflectiveOperationException failure) {
-            throw new UnfitException("is refused by the constructor of " + canonical.getName(), false, failure);
-        }
+        return maker.apply(parts);
     }
 
     /** A constructor may copy a part into a set. */

@@ -3,10 +3,8 @@ package dev.weir.cache.internal.codec.node;
 import dev.weir.cache.internal.codec.UnfitException;
 import dev.weir.cache.internal.codec.type.Fields;
 import dev.weir.cache.internal.codec.type.JsonBytes;
-import dev.weir.internal.key.Equality;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
-import java.io.Externalizable;
 import java.io.IOException;
 import java.io.InvalidObjectException;
 import java.io.ObjectInputFilter;
@@ -16,21 +14,16 @@ import java.io.ObjectStreamClass;
 import java.io.ObjectStreamConstants;
 import java.io.OutputStream;
 import java.io.Serializable;
-import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 import org.springframework.util.ReflectionUtils;
@@ -39,26 +32,18 @@ import org.springframework.util.StringUtils;
 /**
  * A {@code Serializable} object that only its own serial form can store. Java serialization writes that one object, and
  * the objects that it refers to become parts. So they need not be {@code Serializable}, and each is checked as any
- * other is. The first part is the serialized bytes.
+ * other is. The first part is the serialized bytes, and the last are the fields that serialization skips.
  */
 final class SerializedNode extends NodeCodec {
     private static final int MAX_DEPTH = 16;
     private static final String BACK_REFERENCE = (char) ObjectStreamConstants.TC_REFERENCE + "\0";
-    private static final Pattern JSON_TREE =
-            Pattern.compile("(tools|com\\.fasterxml)\\.jackson\\.databind\\.node\\.\\w+");
 
     /** Stands for a part in the serialized bytes. Its class name is part of the stored format. */
     private record Part(int index) implements Serializable {}
 
     private final Class<?> type;
     private final Trust trusted;
-    private final boolean hasWriteReplace;
-
-    /** Those of superclasses that are not {@code Serializable}. Serialization skips them, so they are the last parts. */
-    private final List<Field> skipped;
-
-    /** Those that their class does nothing to restore. */
-    private final List<Field> lostTransients;
+    private final SerialClass serial;
 
     SerializedNode(Class<?> type, Trust trusted) {
         // The JDK keeps its serial forms from one version to the next, whatever becomes of its fields.
@@ -71,36 +56,7 @@ final class SerializedNode extends NodeCodec {
                 false);
         this.type = type;
         this.trusted = trusted;
-        this.hasWriteReplace = ReflectionUtils.findMethod(type, "writeReplace") != null;
-        List<Field> open = hasWriteReplace
-                ? List.of()
-                : Fields.of(type).stream().filter(TrustedClasses::isOpen).toList();
-        this.skipped = open.stream()
-                .filter(field -> !Modifier.isTransient(field.getModifiers())
-                        && !Serializable.class.isAssignableFrom(field.getDeclaringClass()))
-                .toList();
-        boolean restores = Stream.<Class<?>>iterate(type, above -> !TrustedClasses.isJdk(above), Class::getSuperclass)
-                .flatMap(own -> Stream.of(own.getDeclaredMethods()))
-                .anyMatch(method -> method.getName().matches("read(Object|External|Resolve)"));
-        this.lostTransients = open.stream()
-                .filter(field -> !restores
-                        && Modifier.isTransient(field.getModifiers())
-                        && !Collection.class.isAssignableFrom(field.getType())
-                        && !Map.class.isAssignableFrom(field.getType()))
-                .toList();
-    }
-
-    static boolean isJsonTree(Class<?> type) {
-        return JSON_TREE.matcher(type.getName()).matches();
-    }
-
-    /** Whether a {@code Serializable} class has a say in how it is written or read. */
-    static boolean hasOwnForm(Class<?> type) {
-        return Externalizable.class.isAssignableFrom(type)
-                || ReflectionUtils.findMethod(type, "writeObject", ObjectOutputStream.class) != null
-                || ReflectionUtils.findMethod(type, "readObject", ObjectInputStream.class) != null
-                || ReflectionUtils.findMethod(type, "writeReplace") != null
-                || ReflectionUtils.findMethod(type, "readResolve") != null;
+        this.serial = new SerialClass(type);
     }
 
     @Override
@@ -119,7 +75,7 @@ final class SerializedNode extends NodeCodec {
                     "is a " + type.getName() + " that Java serialization cannot write", false, failure);
         }
         parts.set(0, bytes.toByteArray());
-        skipped.forEach(field -> parts.add(ReflectionUtils.getField(field, value)));
+        serial.skipped.forEach(field -> parts.add(ReflectionUtils.getField(field, value)));
         return parts.toArray();
     }
 
@@ -128,10 +84,10 @@ final class SerializedNode extends NodeCodec {
         try (Input in = new Input((byte[]) Objects.requireNonNull(parts[0]), parts)) {
             Object value = Objects.requireNonNull(in.readObject());
             Assert.isTrue(in.repeatsLeft >= 0, "The bytes repeat more parts than were counted");
-            // Bytes that were not spelled out could be the first part of any number of nodes.
+            // Such an array could be the serialized bytes of any number of other objects, each to be parsed again.
             Assert.isTrue(!(value instanceof byte[]), "The bytes hold only bytes");
-            for (int i = 0; i < skipped.size(); i++) {
-                ReflectionUtils.setField(skipped.get(i), value, parts[parts.length - skipped.size() + i]);
+            for (int i = 0; i < serial.skipped.size(); i++) {
+                ReflectionUtils.setField(serial.skipped.get(i), value, parts[parts.length - serial.skipped.size() + i]);
             }
             return value;
         } catch (IOException | ClassNotFoundException failure) {
@@ -145,52 +101,27 @@ final class SerializedNode extends NodeCodec {
     }
 
     /**
-     * Counts what looks like a back reference from the first part on, less the one by which each later part names its
-     * class. That is never too few for bytes that Weir wrote, and {@link Input} holds any others to it.
+     * Counts the back references that follow the first {@link Part}, as each may repeat one. Every later part has one
+     * for its class, which is not counted. {@link Input} refuses bytes that repeat more parts than this.
      */
     @Override
     public int repeats(byte[] first, int parts) {
         String bytes = new String(first, StandardCharsets.ISO_8859_1);
         int from = bytes.indexOf(Part.class.getName());
         int references = from < 0 ? 0 : StringUtils.countOccurrencesOf(bytes.substring(from), BACK_REFERENCE);
-        return Math.max(0, references - Math.max(0, parts - skipped.size() - 2));
+        return Math.max(0, references - Math.max(0, parts - serial.skipped.size() - 2));
     }
 
-    /** Members have been verified as parts. They may have no {@code equals}, and then their container's is no test. */
     @Override
     public void verify(Object original, @Nullable Object[] parts, Object built) {
-        ContainerNode.requireMembersFound(built);
-        lostTransients.forEach(field -> Fields.requireSameTransient(field, original, built));
-        boolean same;
-        if (ContainerNode.sizeOf(original) >= 0) {
-            same = ContainerNode.sizeOf(original) == ContainerNode.sizeOf(built)
-                    && jsonTreesIn(original).equals(jsonTreesIn(built));
-        } else if (!type.isInstance(built)) {
-            // Without writeReplace, the original was itself the serial stand-in of a part.
-            same = !hasWriteReplace || !Equality.isOwn(type) || original.equals(built);
-        } else if (parts.length == 1 && Equality.isOwn(type)) {
-            same = original.equals(built);
-        } else {
-            same = Objects.deepEquals(parts[0], serialize(built, Long.MAX_VALUE, unused -> {})[0])
-                    || original.equals(built);
-        }
-        if (!same) {
-            throw new UnfitException("is a " + type.getName() + " that differs after Java serialization");
-        }
+        BooleanSupplier sameBytes =
+                () -> Objects.deepEquals(parts[0], serialize(built, Long.MAX_VALUE, unused -> {})[0]);
+        serial.verify(original, built, parts.length > 1, sameBytes);
     }
 
-    /** Java serialization turns them into text before Weir sees them. */
-    private static Set<?> jsonTreesIn(Object container) {
-        return membersOf(container).stream()
-                .filter(member -> member != null && isJsonTree(member.getClass()))
-                .collect(Collectors.toSet());
-    }
-
-    private static Collection<?> membersOf(Object owner) {
-        return owner instanceof Map<?, ?> map ? map.values() : owner instanceof Collection<?> items ? items : List.of();
-    }
-
-    /** What stays in the serialized bytes. An inner object refers back to its owner, so neither could be built first. */
+    /**
+     * Whether an object stays in the bytes. An inner object does, as it and its owner each need the other to be built.
+     */
     private boolean staysInside(Object object) {
         Class<?> inner = object.getClass();
         return object instanceof String
@@ -212,7 +143,9 @@ final class SerializedNode extends NodeCodec {
         Output(OutputStream bytes, List<@Nullable Object> parts, Object owner, Consumer<Class<?>> classes)
                 throws IOException {
             super(bytes);
-            membersOf(owner).stream().filter(Object[].class::isInstance).forEach(members::add);
+            SerialClass.membersOf(owner).stream()
+                    .filter(Object[].class::isInstance)
+                    .forEach(members::add);
             this.parts = parts;
             this.classes = classes;
             enableReplaceObject(true);
@@ -240,7 +173,9 @@ final class SerializedNode extends NodeCodec {
         private final @Nullable Object[] parts;
         private boolean sawOwner;
 
-        /** A hash table has spare slots, so all arrays together may have somewhat more elements than there are bytes. */
+        /**
+         * A hash table has spare slots, so all arrays together may have somewhat more elements than there are bytes.
+         */
         private long elementsLeft;
 
         /** Each part comes once, in order, with one mention of its class. Any other reference may be to a part. */

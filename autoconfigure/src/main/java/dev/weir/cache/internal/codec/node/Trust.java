@@ -1,8 +1,8 @@
 package dev.weir.cache.internal.codec.node;
 
 /**
- * All that reading a value can do with {@link TrustedClasses}: ask for a class. No method initialises it, and each throws
- * {@code UnfitException} if it is not trusted for that use.
+ * All that reading a value can do with {@link TrustedClasses}: ask for a class. No method initialises it, and each
+ * throws {@code UnfitException} if it is not trusted for that use.
  */
 public interface Trust {
     /** A class whose code may run. */

@@ -26,9 +26,29 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The classes that this node builds when a stored value names them, so that whoever can write to Redis cannot choose code
- * to run. Only declaring a type or a package, and writing a value, add to them. Code that reads gets a {@link Trust},
- * which cannot. The sets are bounded by the classes that the application has.
+ * The classes that this node builds when a stored value names them, so that whoever can write to Redis cannot choose
+ * code to run. They are:
+ *
+ * <ul>
+ *   <li>those that a declared type names: a return type or the type in a {@code get}, its type arguments, their fields
+ *       and their listed subtypes;
+ *   <li>a declared library type's subtypes in that library, and their nested classes, such as Spring Security's
+ *       {@code User} for {@code UserDetails};
+ *   <li>those in or below the package of {@code @SpringBootApplication}, that of each class with a cached method, and
+ *       those in {@code weir.trusted-packages};
+ *   <li>the plain data in {@link #VALUE_TYPES};
+ *   <li>those that this node has itself stored.
+ * </ul>
+ *
+ * A class that is trusted by its package, or because the node stored it, does not bring its fields' types along. A
+ * {@code Class} that the node stored as a value may come back as one, and is not built. To find a trusted class's
+ * constants, a node may initialise its supertypes and the classes around it.
+ *
+ * <p>An entry that names any other class is a miss, with one warning, and the class is not initialised. The node then
+ * runs the method. If that returns the same class, the node trusts it from then on.
+ *
+ * <p>Nothing that is read from Redis adds to these, as code that reads gets only a {@link Trust}. The sets are bounded
+ * by the classes that the application has.
  */
 public final class TrustedClasses {
     private static final Pattern VALUE_TYPES = Pattern.compile("""
@@ -95,7 +115,9 @@ public final class TrustedClasses {
         packages.add(name.isEmpty() ? "" : name + ".");
     }
 
-    /** Trusts the classes that a declared type names: itself, its type arguments, its listed subtypes and their fields. */
+    /**
+     * Trusts the classes that a declared type names: itself, its type arguments, its listed subtypes and their fields.
+     */
     public void declare(Type root) {
         Set<Type> seen = new HashSet<>();
         Deque<Type> next = new ArrayDeque<>(List.of(root));

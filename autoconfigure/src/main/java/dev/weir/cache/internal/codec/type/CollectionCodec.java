@@ -45,7 +45,7 @@ public final class CollectionCodec extends TypeCodec {
         HashSpread spread = null;
         while (in.nextToken() != JsonToken.END_ARRAY) {
             Object item = element.read(in);
-            spread = hashes ? HashSpread.watch(spread, items.size(), element, item) : null;
+            spread = hashes ? HashSpread.count(spread, items.size(), element, item) : null;
             items.add(item);
         }
         return items;

@@ -13,7 +13,11 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** Finds a class's {@code static final} instances, which must come back from the cache as themselves. */
+/**
+ * Finds a class's {@code static final} instances, which must come back from the cache as themselves. A constant must be
+ * in its own class, a supertype, a class around it or in it, or a bean with cached methods. On a node where its fields
+ * differ, the entry is a miss.
+ */
 public final class Constants {
     private static final ClassValue<Map<String, Object>> BY_CLASS = new ClassValue<>() {
         @Override
@@ -37,7 +41,10 @@ public final class Constants {
         return BY_CLASS.get(type);
     }
 
-    /** Adds the constants that a bean holds, such as its sentinel for "not found". The JDK's values are compared by equals. */
+    /**
+     * Adds the constants that a bean holds, such as its sentinel for "not found". The JDK's values are compared by
+     * equals.
+     */
     public static void addHolder(Class<?> bean) {
         collect(bean, declared -> !declared.isPrimitive(), (name, value) -> {
             if (value.getClass() == Object.class || !value.getClass().getName().startsWith("java.")) {

@@ -13,6 +13,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanUtils;
@@ -48,8 +49,17 @@ public final class Fields {
         return transients.isEmpty() && stored.stream().allMatch(field -> Modifier.isFinal(field.getModifiers()));
     }
 
-    public static @Nullable Constructor<?> canonicalConstructor(Class<?> record, List<Field> components) {
-        return constructor(record, components.stream().map(Field::getType).toArray(Class<?>[]::new));
+    /** Makes a record from the values of its components. */
+    public static Function<@Nullable Object[], Object> recordMaker(Class<?> type, List<Field> components) {
+        Constructor<?> canonical = Objects.requireNonNull(
+                constructor(type, components.stream().map(Field::getType).toArray(Class<?>[]::new)));
+        return values -> {
+            try {
+                return canonical.newInstance(values);
+            } catch (ReflectiveOperationException failure) {
+                throw new UnfitException("is refused by the constructor of " + type.getName(), false, failure);
+            }
+        };
     }
 
     private static @Nullable Constructor<?> constructor(Class<?> type, Class<?>... parameters) {

@@ -1,14 +1,13 @@
 package dev.weir.cache.internal.codec.type;
 
 import dev.weir.cache.internal.codec.UnfitException;
+import dev.weir.internal.Classpath;
 import org.hibernate.Hibernate;
-import org.springframework.util.ClassUtils;
 
 /** Recognises what Hibernate has not loaded yet, without making it load. */
 public final class LazyLoading {
 
-    private static final boolean HIBERNATE =
-            ClassUtils.isPresent("org.hibernate.Hibernate", LazyLoading.class.getClassLoader());
+    private static final boolean HIBERNATE = Classpath.has("org.hibernate.Hibernate");
 
     private LazyLoading() {}
 

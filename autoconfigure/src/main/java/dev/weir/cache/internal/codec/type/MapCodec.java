@@ -50,7 +50,7 @@ public final class MapCodec extends TypeCodec {
         while (in.nextToken() != JsonToken.END_ARRAY) {
             expect(in.currentToken(), JsonToken.START_ARRAY);
             Object key = keys.readNext(in);
-            spread = map instanceof SortedMap ? null : HashSpread.watch(spread, map.size(), keys, key);
+            spread = map instanceof SortedMap ? null : HashSpread.count(spread, map.size(), keys, key);
             map.put(key, values.readNext(in));
             expect(in.nextToken(), JsonToken.END_ARRAY);
         }

@@ -1,10 +1,10 @@
 package dev.weir.cache.internal.codec.type;
 
 import dev.weir.cache.internal.codec.UnfitException;
-import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +23,7 @@ public final class ObjectCodec extends TypeCodec {
     private final Member[] members;
     private final List<Field> transients;
     private final boolean unchangeable;
-    private final @Nullable Constructor<?> canonical;
+    private final @Nullable Function<@Nullable Object[], Object> recordMaker;
     private final Supplier<Object> blank;
 
     public ObjectCodec(Class<?> type, List<Member> members, List<Field> transients) {
@@ -33,7 +33,7 @@ public final class ObjectCodec extends TypeCodec {
         this.members = members.toArray(Member[]::new);
         this.transients = transients;
         this.unchangeable = Fields.areUnchangeable(fieldsOf(members), transients);
-        this.canonical = type.isRecord() ? Fields.canonicalConstructor(type, fieldsOf(members)) : null;
+        this.recordMaker = type.isRecord() ? Fields.recordMaker(type, fieldsOf(members)) : null;
         this.blank = Fields.instantiator(type, !transients.isEmpty());
     }
 
@@ -113,18 +113,14 @@ public final class ObjectCodec extends TypeCodec {
     }
 
     private Object create(@Nullable Object[] values) {
-        try {
-            if (canonical != null) {
-                return canonical.newInstance(values);
-            }
-            Object value = blank.get();
-            for (int i = 0; i < members.length; i++) {
-                members[i].field().set(value, values[i]);
-            }
-            return value;
-        } catch (ReflectiveOperationException failure) {
-            throw new UnfitException("is refused by the constructor of " + type.getName(), false, failure);
+        if (recordMaker != null) {
+            return recordMaker.apply(values);
         }
+        Object value = blank.get();
+        for (int i = 0; i < members.length; i++) {
+            ReflectionUtils.setField(members[i].field(), value, values[i]);
+        }
+        return value;
     }
 
     private static @Nullable Object get(Field field, Object owner) {

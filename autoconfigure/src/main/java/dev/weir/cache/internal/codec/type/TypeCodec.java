@@ -10,7 +10,9 @@ import tools.jackson.core.JsonToken;
 /** How values of one declared type are written, read, compared and copied. Subclasses never see null or a proxy. */
 public abstract class TypeCodec {
 
-    /** One value being written. {@code enclosing} has the objects around the current place: one met again is a cycle. */
+    /**
+     * One value being written. {@code enclosing} has the objects around the current place: one met again is a cycle.
+     */
     public record Output(JsonGenerator json, Set<Object> enclosing) {}
 
     private final boolean immutable;

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param parts each is null, a string, a boolean, a leaf or a {@link Ref}
  */
 @SuppressWarnings("ArrayRecordComponent") // Nothing changes or compares it.
-record Node(NodeCodec codec, @Nullable Object[] parts) {
+record StoredObject(NodeCodec codec, @Nullable Object[] parts) {
     private static final int BYTES_PER_STEP = 64;
 
     record Leaf(TypeCodec codec, Object value) {}
@@ -28,16 +28,21 @@ record Node(NodeCodec codec, @Nullable Object[] parts) {
     /** Returns the steps that it takes to hash or compare a part that is no object. */
     int weight(int part) {
         Object value = parts[part] instanceof Leaf leaf ? leaf.value() : parts[part];
-        int bytes = value instanceof String text
-                ? text.length()
-                : value instanceof byte[] array
-                        ? array.length
-                        : value instanceof BigInteger number
-                                ? number.bitLength() / Byte.SIZE
-                                : value instanceof BigDecimal number ? number.precision() / 2 : 0;
-        return 1 + bytes / BYTES_PER_STEP;
+        return 1 + sizeOf(value) / BYTES_PER_STEP;
     }
 
+    private static int sizeOf(@Nullable Object value) {
+        if (value instanceof String text) {
+            return text.length();
+        } else if (value instanceof byte[] array) {
+            return array.length;
+        } else if (value instanceof BigInteger number) {
+            return number.bitLength() / Byte.SIZE;
+        }
+        return value instanceof BigDecimal number ? number.precision() / 2 : 0;
+    }
+
+    /** At most how many times its serialized bytes mention a part again. Each mention may hash that part. */
     int repeats() {
         return parts.length > 1 && parts[0] instanceof Leaf leaf && leaf.value() instanceof byte[] bytes
                 ? codec.repeats(bytes, parts.length)
