@@ -309,7 +309,7 @@ class MethodSecurityTest {
         }
 
         @PreAuthorize(ADMIN)
-        @Caching(evict = @CacheEvict("open"))
+        @Caching(evict = @CacheEvict("other"))
         public void write() {}
     }
 

@@ -30,7 +30,8 @@ public final class LazyLoading {
 
     public static UnfitException notLoaded() {
         return new UnfitException(
-                "is lazy and not loaded; fetch it (join fetch, @EntityGraph) or return a record of what is needed");
+                "is lazy and not loaded; return a record (a DTO) of what is needed, or else fetch every lazy"
+                        + " association that the value reaches (join fetch, @EntityGraph)");
     }
 
     private static final class WithHibernate {
