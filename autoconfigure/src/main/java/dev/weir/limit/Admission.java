@@ -5,8 +5,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A call that {@link RateLimiters#admit} has let in. End it when the call ends, which releases its {@code concurrent}
- * permits and settles its {@code final-cost}. Only the first end counts. One that is dropped gives up its permits once it
- * is garbage-collected. This interface is not for applications to implement.
+ * permits and settles its {@code final-cost}. Use {@link #end} if that cost reads the outcome, and otherwise
+ * {@link #close}. Only the first end counts. One that is dropped gives up its permits once it is garbage-collected.
+ * This interface is not for applications to implement.
  */
 public interface Admission extends AutoCloseable {
 

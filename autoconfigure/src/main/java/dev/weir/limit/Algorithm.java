@@ -1,29 +1,37 @@
 package dev.weir.limit;
 
-/** How a limit counts. When in doubt, leave it unset. */
+/**
+ * How a limit counts. When in doubt, leave it unset. All but {@link #FIXED_WINDOW} count a month as 30 days, and a year
+ * as 365.
+ */
 public enum Algorithm {
 
     /**
-     * Allows a burst of up to the capacity, and refills steadily. It decides exactly as GCRA and redis-cell do. This
-     * is the default for a period shorter than a day.
+     * For most APIs. It allows a burst of up to the capacity, and then a steady rate. The bucket starts full and keeps
+     * refilling, so {@code 100/1m} can allow about 200 calls in the first minute. It decides exactly as GCRA and
+     * redis-cell do. This is the default for a period shorter than a day, and wherever a capacity is set.
      */
     TOKEN_BUCKET,
 
     /**
-     * A funnel that holds the capacity, drains steadily and refuses the overflow. A call that does not wait is admitted
-     * as by a token bucket. With a {@code maxWait}, calls wait their turn and leave evenly spaced.
+     * For evenly spaced calls. With a {@link RateLimited#maxWait() maxWait}, calls queue up to the capacity and leave
+     * one by one. Without that, it acts as a token bucket.
      */
     LEAKY_BUCKET,
 
-    /** Counts exactly in any window of the period's length. It stores each call, so the count is at most 10,000. */
+    /** For a strict "n in any window", as for logins. It stores each permit, so a window holds 10,000 at most. */
     SLIDING_LOG,
 
-    /** Estimates a sliding window from this window's count and the last one's. Its memory is constant at any rate. */
+    /**
+     * Nearly a sliding log, at any rate and in constant memory. It is an estimate, which assumes that the last window's
+     * calls were evenly spread.
+     */
     SLIDING_WINDOW,
 
     /**
-     * Counts in aligned windows. Days, weeks (from Monday), months and years follow the calendar in the limit's zone. This is
-     * the default for a period of a day or more.
+     * For quotas that end at a known time. Twice the count can pass around the end of a window. Days, weeks (from
+     * Monday), months and years follow the calendar in the limit's zone, and shorter windows align to the Unix epoch.
+     * This is the default for a period of a day or more with no capacity.
      */
     FIXED_WINDOW
 }

@@ -14,8 +14,11 @@ package dev.weir.limit;
  * }
  * }</pre>
  *
- * <p>Each listener has a thread of its own, so it may block or throw and no call notices. That thread has no request or
- * security context. A listener that falls 10,000 decisions behind misses allowed ones, and at 20,000 refusals too.
+ * <p>Each listener gets the decisions in order on a thread of its own, so it may block or throw and no call notices.
+ * That thread has no request or security context.
+ *
+ * <p>A listener that falls 10,000 decisions behind misses allowed calls, and at 20,000 refusals too. The log and the
+ * meter {@code weir.limit.events.dropped} say so. At shutdown it gets 5 s to catch up.
  */
 @FunctionalInterface
 public interface RateLimitListener {

@@ -15,7 +15,9 @@ import org.jspecify.annotations.Nullable;
  * complete on a Redis thread.
  *
  * <p>Where the limit has {@link RateLimited#concurrent() concurrent}, an allowed call counts as in progress until you
- * {@link #release} its decision. If you drop a decision instead, Weir ends its call once it has been garbage-collected.
+ * {@link #release} its decision.
+ *
+ * <p>A call from code adds headers to an HTTP reply only when its refusal is thrown.
  */
 public interface RateLimiter {
 
@@ -46,30 +48,69 @@ public interface RateLimiter {
      */
     void settle(Decision decision, long finalCost);
 
-    /** Ends a call under a concurrency bound. Call it in a {@code finally} block. For any other decision, or again, it does nothing. */
+    /**
+     * Ends a call under a concurrency bound. Call it in a {@code finally} block. For any other decision, or again, it
+     * does nothing.
+     *
+     * <p>A decision that is dropped without this ends once it is garbage-collected, after 3 s at the earliest. On a
+     * quiet node, Weir brings a minor collection forward for that, once a minute at most. If the node's code has never
+     * released a decision of this limit, its calls then end as soon as they are decided, until it does.
+     */
     void release(Decision decision);
 
     /**
-     * Refuses all of a key's calls on all nodes for a time, those that already wait included. It never shortens a block,
-     * and {@link #reset} lifts one. On a limit with neither {@code ban} nor {@code outbound}, it can take a second, as
-     * the other nodes must first learn to look for blocks.
+     * Refuses all of a key's calls to this limit, on all nodes and every tier, for a time. {@link #reset} lifts a
+     * block.
+     *
+     * <ul>
+     *   <li>A blocked key is charged nothing. Its {@code retryAfter} covers both the block and the budget.
+     *   <li>A new block never shortens an existing one. It also stops calls that are already waiting, which check once
+     *       more at their turn.
+     *   <li>A limit that is disabled or in shadow blocks nobody.
+     *   <li>To save work, a limit with neither {@code ban} nor {@code outbound} does not normally look for blocks.
+     *       There this method takes 0.7 s, to tell all nodes to look. They do so until a minute after the block ends.
+     * </ul>
+     *
+     * <p>A ban blocks a key by itself, in the same way. With {@code ban: { after: 3/1h, duration: 15m }} under
+     * {@code weir.limits.<name>}, a key may be refused three times in any hour, and its fourth refusal blocks it for 15
+     * minutes.
+     *
+     * <ul>
+     *   <li>Only this limit's own refusals count. Those during a block do not, nor do those by a rate of {@code 0/s}.
+     *       After a block, the count starts again from zero.
+     *   <li>If the limit has no key but several budgets, each budget counts its own refusals.
+     *   <li>Calls on an {@code unlimited} tier of such a limit take a round trip too, to look for a block.
+     * </ul>
      *
      * @param duration up to ten years; zero does nothing
-     * @return false if Redis did not confirm it. The outcome is then unknown, as a command that timed out may still run.
-     *     This node blocks the key during the outage in any case
+     * @return false if Redis did not confirm it. The outcome is then unknown, as a command that timed out may still
+     *     run. This node blocks the key during the outage in any case
      */
     boolean block(@Nullable Object key, Duration duration);
 
     /**
-     * Replaces the limit on all nodes within a second, for every key and tier, until it expires or is removed. It also
-     * holds on nodes that start later, and enforces a limit that is disabled or in shadow. What the given limit leaves unset
-     * of rate, algorithm, zone and concurrency bound stays as it is. A rate of a day or more is enforced beside an
-     * override of another period, unless that is {@code unlimited}.
+     * Replaces the limit for every key, until the override expires or is removed. It reaches all nodes within a second,
+     * and holds for nodes that start later. Calls pay no round trip for it.
+     *
+     * <ul>
+     *   <li>It replaces the rate of every tier, even {@code unlimited}, and all the rates of a limiter that has
+     *       several.
+     *   <li>A rate of a day or more is a quota, and stays in force beside an override of another period. So
+     *       {@code 100/1m} slows a monthly plan down and does not lift it. To raise the quota, override it with a
+     *       monthly rate or with {@code unlimited}.
+     *   <li>It also enforces a limit that is disabled or in shadow. {@code condition} and {@code paths} still choose
+     *       the calls.
+     *   <li>It keeps the limit's algorithm and zone, unless it names its own. Its capacity is its own count, unless it
+     *       names one.
+     *   <li>{@link Limit#concurrent} overrides only the concurrency bound, and a rate leaves that alone. The limit must
+     *       have a bound already, and {@code concurrent: unlimited} is enough.
+     *   <li>Calls that are already waiting keep their turns, unless the override is {@code 0/s}.
+     * </ul>
      *
      * @param ttl from a millisecond to a year
      * @return false if Redis did not confirm it. The outcome is then unknown, as a command that timed out may still run
-     * @throws IllegalArgumentException if the limit or the ttl cannot be used
-     * @throws IllegalStateException if the application has 1,000 other overrides
+     * @throws IllegalArgumentException if the limit or the ttl cannot be used. Nothing is changed
+     * @throws IllegalStateException if the application has 1,000 other overrides. Nothing is changed
      */
     boolean override(Limit limit, Duration ttl);
 
@@ -87,12 +128,12 @@ public interface RateLimiter {
     boolean removeOverride(@Nullable Object key);
 
     /**
-     * Lifts a key's block, and forgets its refusals and what it has used, at the base rate and in every named tier. A plan that code supplies may count
-     * elsewhere: reset it through {@link #withTier(Limit)}. Other nodes may go on refusing the key for 100 ms. Calls in
-     * progress still count, and overrides stay.
+     * Lifts a key's block, and forgets its refusals and what it has used, at the base rate and in every named tier. A
+     * plan that code supplies may count elsewhere: reset it through {@link #withTier(Limit)}. Other nodes may go on
+     * refusing the key for 100 ms. Calls in progress still count, and overrides stay.
      *
-     * @return false if Redis did not confirm it. The outcome is then unknown, as a command that timed out may still run.
-     *     This node forgets in any case
+     * @return false if Redis did not confirm it. The outcome is then unknown, as a command that timed out may still
+     *     run. This node forgets in any case
      */
     boolean reset(@Nullable Object key);
 

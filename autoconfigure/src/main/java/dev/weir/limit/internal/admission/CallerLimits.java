@@ -30,8 +30,8 @@ import org.jspecify.annotations.Nullable;
 import reactor.util.context.Context;
 
 /**
- * Lets a caller in under limits that the properties define. It is the way in for all that has no annotation: path rules,
- * routes, outgoing requests and {@link RateLimiters#admit}.
+ * Lets a caller in under limits that the properties define. It is the way in for all that has no annotation: path
+ * rules, routes, outgoing requests and {@link RateLimiters#admit}.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Nobody waits for the release of a call that gets no answer.
 public final class CallerLimits {
@@ -190,7 +190,9 @@ public final class CallerLimits {
             return services.pauseAfter(decision, rules, inDelivery);
         }
 
-        /** Tells the reply of the decision. If that is a refusal, what earlier rules charged the request is refunded. */
+        /**
+         * Tells the reply of the decision. If that is a refusal, what earlier rules charged the request is refunded.
+         */
         CompletableFuture<DefaultAdmission> open(List<PermitRequest> asked, CallDecision decision) {
             Settlement settlement =
                     new Settlement(services, rules, rule -> Objects.requireNonNull(calls.get(rule)), asked);

@@ -10,7 +10,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** The answer of {@link CallerLimits}. It may be a refusal, which is cheaper to pass on as a value. */
+/** The answer of {@link CallerLimits}. It may hold a refusal, as returning one is cheaper than throwing it. */
 public final class DefaultAdmission implements Admission {
 
     private final CallServices services;
@@ -47,7 +47,10 @@ public final class DefaultAdmission implements Admission {
         return services.handOver(ended).handle((done, overloaded) -> null);
     }
 
-    /** As {@link #end}, but it completes on any thread. A reply releases its own permits, and may have refunded a charge. */
+    /**
+     * As {@link #end}, but it completes on any thread. A call with a {@link Reply} leaves its permits to that, and
+     * skips the charges that were refunded when a later limit refused the request.
+     */
     public CompletableFuture<?> finish(@Nullable Object result, @Nullable Throwable error) {
         if (!decision.claimSettlement()) {
             return Futures.DONE;

@@ -12,8 +12,8 @@ import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
 /**
- * Where one name has both an annotation and {@code urls}, the method's charge pays for the first request that it sends. A
- * request from another thread pays for itself, which is safe.
+ * Where one name has both an annotation and {@code urls}, the method's charge pays for the first request that it sends.
+ * A request from another thread pays for itself, which is safe.
  */
 public final class Prepaid {
 

@@ -20,7 +20,10 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
-/** What an admitted call owes when it ends: its final costs, and the pause that a vendor has asked for. Nothing here fails, as the call has run. */
+/**
+ * What an admitted call owes when it ends: its final costs, and the pause that a vendor has asked for. The call has run
+ * by then, so failures are logged and never thrown.
+ */
 public final class Settlement {
 
     private static final Log LOG = LogFactory.getLog(Settlement.class);
@@ -111,7 +114,10 @@ public final class Settlement {
         return Futures.all(settlements);
     }
 
-    /** A caller who leaves is not refunded for a failure, nor for a cost that has not shown yet. Either would dodge the limit. */
+    /**
+     * Returns what a call has really cost. If a caller could hang up for free, it could dodge the limit. So a hang-up
+     * is no {@code #error}, and a cost of 0 then leaves the first charge.
+     */
     private long finalCost(LimitRule rule, long charged, @Nullable Object result, @Nullable Throwable error) {
         boolean left = Futures.isCancellation(error);
         long cost = rule.countsItems()

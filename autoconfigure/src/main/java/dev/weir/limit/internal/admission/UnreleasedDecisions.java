@@ -16,9 +16,9 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Ends the calls of code that never calls {@link RateLimiter#release}, as when {@code concurrent} is added to a limit in
- * YAML. A decision that nothing refers to can no longer be released, so its call is over. Once that has happened on a limit
- * for which code has never released one, its calls end as soon as they are decided.
+ * Ends the calls of code that never calls {@link RateLimiter#release}, as when {@code concurrent} is added to a limit
+ * in YAML. A decision that nothing refers to can no longer be released, so its call is over. Once that has happened on
+ * a limit for which code has never released one, its calls end as soon as they are decided.
  */
 public final class UnreleasedDecisions {
 
@@ -52,7 +52,10 @@ public final class UnreleasedDecisions {
                 () -> System.nanoTime() - start > SHORTEST_LIFE_NANOS && isDropped(limit, reference, uncollected));
     }
 
-    /** {@code uncollected} is cleared by the first collection after the decision was made. */
+    /**
+     * Returns whether the decision has been collected. {@code uncollected} is cleared by the first collection after the
+     * decision was made. While it is not, none has run, so one is brought forward.
+     */
     private boolean isDropped(
             @Nullable NamedLimit limit, Reference<CallDecision> decision, Reference<Object> uncollected) {
         boolean dropped = decision.refersTo(null);

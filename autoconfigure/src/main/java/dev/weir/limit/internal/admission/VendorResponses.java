@@ -9,7 +9,9 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.web.client.RestClientResponseException;
 import org.springframework.web.reactive.function.client.WebClientResponseException;
 
-/** Reads how long a vendor asks its clients to pause. Its headers are input from outside: nonsense asks for no pause. */
+/**
+ * Reads how long a vendor asks its clients to pause. Its headers are input from outside: nonsense asks for no pause.
+ */
 public final class VendorResponses {
 
     private static final Duration LONGEST_PAUSE = Duration.ofMinutes(10);

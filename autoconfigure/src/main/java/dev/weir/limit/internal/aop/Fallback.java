@@ -16,7 +16,7 @@ import org.springframework.core.ResolvableType;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * The method that answers a refused call. That of a suspending function may suspend too, but need not.
+ * The method that answers a refused call. The fallback of a suspending function may suspend too, but need not.
  *
  * @param answers how the limited method delivers its result
  */

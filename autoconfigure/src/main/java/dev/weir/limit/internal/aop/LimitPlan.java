@@ -27,7 +27,7 @@ import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that limits do around one method: admit the call, run it or its fallback, and leave its end to an {@link AdmittedCall}.
+ * All that limits do around one method: admit the call, then run it or its fallback.
  *
  * @param inDelivery whether a message listener makes the call
  */
@@ -161,7 +161,10 @@ public record LimitPlan(
                 : Result.failed(decision.toException()).toFuture();
     }
 
-    /** Tells the reply of a decision. If the request's handler is refused, and no fallback answers, the request is refunded. */
+    /**
+     * Tells the reply of a decision. If the request's handler is refused, and no fallback answers, the request is
+     * refunded.
+     */
     private CompletableFuture<?> report(CallDecision decision, Call call) {
         Reply reply = Reply.of(call.caller());
         if (reply == null) {

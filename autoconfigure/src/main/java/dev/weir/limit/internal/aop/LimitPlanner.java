@@ -103,8 +103,9 @@ public final class LimitPlanner implements Planner<LimitPlan> {
     }
 
     /**
-     * Checks the expressions of a limit that only {@code RateLimiters.admit} can use. One that names a parameter or a bean
-     * is left to its first use, as it may be meant for a bean that this context lacks, in a test slice for example.
+     * Checks the expressions of a limit that only {@code RateLimiters.admit} can use. One that names a parameter or a
+     * bean is left to its first use, as it may be meant for a bean that this context lacks, in a test slice for
+     * example.
      */
     private void checkIfOnlyForCallers(NamedLimit limit, Problems problems) {
         LimitSettings own = limit.definition().properties();

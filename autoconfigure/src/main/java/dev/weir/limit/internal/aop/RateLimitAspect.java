@@ -14,7 +14,7 @@ import reactor.util.context.Context;
 public record RateLimitAspect(Plans<LimitPlan> plans, ReturnAdapter adapter, Callers callers)
         implements MethodInterceptor {
 
-    /** A refusal is thrown only here, because each frame that an exception unwinds costs more than the refusal itself. */
+    /** A refusal is returned up to here and thrown only now, as unwinding frames costs more than refusing. */
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         Result<Object> result = intercept(invocation);

@@ -26,7 +26,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The injected API. Each step is a future, which a blocking method joins and its twin hands over to the caller's executor.
+ * The injected API. Each step is a future, which a blocking method joins and its twin hands over to the caller's
+ * executor.
  *
  * @param own the limits that code gave, or none to use the name's rate and tiers
  * @param tier a tier's name, a {@link Limit}, or null for the base rate

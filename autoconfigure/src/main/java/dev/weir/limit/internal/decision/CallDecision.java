@@ -53,8 +53,8 @@ public final class CallDecision implements Decision {
     }
 
     /**
-     * Picks the budget that a decision describes: the longest refusal, or else the rate with the fewest permits left. After
-     * the rates come concurrency bounds, then shadows, and last what is unlimited.
+     * Picks the budget that a decision describes: the longest refusal, or else the rate with the fewest permits left.
+     * After the rates come concurrency bounds, then shadows, and last what is unlimited.
      */
     private static long weight(LimitResult result) {
         if (result.refuses()) {
@@ -81,7 +81,9 @@ public final class CallDecision implements Decision {
         return deciding;
     }
 
-    /** Returns what each named limit said by itself. One name may have several budgets, and they are next to each other. */
+    /**
+     * Returns what each named limit said by itself. One name may have several budgets, and they are next to each other.
+     */
     public List<CallDecision> byLimit() {
         if (results.get(0).request().limit()
                 == results.get(results.size() - 1).request().limit()) {

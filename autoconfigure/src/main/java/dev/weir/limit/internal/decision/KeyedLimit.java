@@ -82,8 +82,9 @@ public record KeyedLimit(
     }
 
     /**
-     * Returns a budget's Redis key. Calls with no key have no hash tag, so a budget that is added to the configured ones
-     * takes the first one's whole key as its tag. It then shares that one's slot, and so its block.
+     * Returns a budget's Redis key. Calls with no key have no hash tag. So a budget that an override or
+     * {@code outbound} adds for them is tagged with the first configured budget's whole key. The two then share a slot
+     * and a block.
      */
     @SuppressWarnings("ReferenceEquality") // Only an added budget or an override makes another list.
     public String budgetKey(LimitSpec spec) {

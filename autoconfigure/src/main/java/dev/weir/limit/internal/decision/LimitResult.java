@@ -124,7 +124,7 @@ public record LimitResult(
         return new LimitResult(request, source, retry, 0, left, untilFull, untilMore, null);
     }
 
-    /** Returns a bucket's answer to a call that could not wait, as it would be for one that can. */
+    /** Takes a bucket's refusal of a call that could not wait, and returns its answer if the call may wait so long. */
     public LimitResult ifItMayWait(long micros) {
         LimitSpec spec = request.spec();
         if (retry <= 0 || micros == 0 || !givesTurns() || source == Source.OVERLOAD) {

@@ -31,7 +31,10 @@ public record PermitRequest(
     /** The patience of a request that only looks, whose refusal never counts towards a ban. */
     public static final long ONLY_LOOKING = Long.MAX_VALUE;
 
-    /** Adds a request for each budget that bounds the key. If none does, it adds an unlimited one, which a block can refuse. */
+    /**
+     * Adds a request for each budget that bounds the key. If none does, it adds an unlimited one, which a block can
+     * refuse.
+     */
     public static void addAll(
             List<PermitRequest> requests, KeyedLimit of, long cost, long maxWaitMicros, boolean refundable) {
         long wait = of.shadow() ? 0 : maxWaitMicros;
@@ -56,7 +59,7 @@ public record PermitRequest(
         }
     }
 
-    /** See {@link ClearBudgets}. Where there is no rate, it only looks for a block. */
+    /** Adds the key's budgets in clear, or only a look for its block if it has no rate. See {@link ClearBudgets}. */
     private static void addInClear(
             List<PermitRequest> requests, KeyedLimit of, long cost, long wait, boolean refundable) {
         List<LimitSpec> rates = of.specs().stream()
@@ -118,7 +121,9 @@ public record PermitRequest(
         return spec.isUnlimited() ? limit().looksForBlocks() : !spec.isShut();
     }
 
-    /** Returns the ban that a refusal of this counts towards, or null. What a shadow limit would refuse does not count. */
+    /**
+     * Returns the ban that a refusal of this counts towards, or null. What a shadow limit would refuse does not count.
+     */
     public @Nullable Ban ban() {
         return patienceMicros == ONLY_LOOKING || isShadow() || of.inClear()
                 ? null

@@ -60,7 +60,7 @@ public final class Admissions implements AutoCloseable {
         return engine.get().settle(charged, finalCost);
     }
 
-    /** Ends a call that {@link PermitRequest#anyHasPermit has permits}, also one that is still waiting or was refused. It never fails. */
+    /** Releases a call's permits, even if the call is still waiting or was refused. It never fails. */
     public CompletableFuture<?> release(List<PermitRequest> requests) {
         return engine.get().release(requests);
     }

@@ -18,8 +18,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Charges a call to all its limits or to none: in the shared store or, during an outage, in memory. Limits that cannot share a
- * script, being in different slots or too much work, are charged in steps, and refunded if a later step refuses.
+ * Charges a call to all its limits or to none: in the shared store or, during an outage, in memory.
+ *
+ * <p>One script takes keys of one slot, and 10,000 permits of sliding logs, which keep Redis busy for about 10 ms. A
+ * call that needs more is charged in steps, and refunded if a later step refuses.
  */
 record AllOrNone(BudgetStore store, OutagePolicy local, PermitLeases leases) {
 

@@ -32,7 +32,10 @@ public final class LimitEngine {
     private final RefusalMemory refusals = new RefusalMemory();
     private final boolean remembers;
 
-    /** Without Redis, the memory is also the store. Under a test's clock no refusal is remembered, as that ages by real time. */
+    /**
+     * Without Redis, {@code memory} is also the store. Under a test's clock no refusal is remembered, because a
+     * remembered one expires by real time.
+     */
     public LimitEngine(BudgetStore store, MemoryBudgets memory, LimitClock clock) {
         this.memory = memory;
         this.store = store;
@@ -50,7 +53,7 @@ public final class LimitEngine {
         return repeated != null ? completedFuture(repeated) : ask(requests, stamp, now);
     }
 
-    /** As {@link #take}, for a call that has met an outage already. */
+    /** As {@link #take}, but in memory, for a call that has waited for one timeout already. */
     CompletableFuture<CallDecision> takeLocally(List<PermitRequest> requests) {
         return completedFuture(taken(local.decide(requests, true)));
     }
@@ -78,7 +81,7 @@ public final class LimitEngine {
         return decision;
     }
 
-    /** Stops asking a budget under a clear key once it says nothing that the hashed one does not. See {@link ClearBudgets}. */
+    /** Stops using a budget under a clear key once it is empty or equals the hashed one. See {@link ClearBudgets}. */
     @SuppressWarnings("FutureReturnValueIgnored") // A budget that is not deleted now is found again.
     private void retireIfCaughtUp(LimitResult inClear, List<LimitResult> all) {
         PermitRequest request = inClear.request();
@@ -97,7 +100,10 @@ public final class LimitEngine {
         }
     }
 
-    /** Redis must hear of each refusal that counts towards a ban, and one that never went there saves nothing. */
+    /**
+     * Returns false for a refusal that counts towards a ban, as Redis must count each one. It also does for one that
+     * the settings alone gave, as that took no round trip.
+     */
     private static boolean mayBeRepeated(List<LimitResult> results) {
         for (LimitResult result : results) {
             boolean counts = result.request().ban() != null && !result.isBlocked();
@@ -108,7 +114,9 @@ public final class LimitEngine {
         return true;
     }
 
-    /** Gives whether a call that has been given its turn is blocked by now. After an outage it does not ask Redis again. */
+    /**
+     * Gives whether a call that has been given its turn is blocked by now. After an outage it does not ask Redis again.
+     */
     CompletableFuture<Boolean> isBlocked(CallDecision turn) {
         PermitRequest request = turn.results().get(0).request();
         if (!turn.metOutage() && !request.limit().looksForBlocks()) {

@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Decides calls while Redis cannot, by each limit's {@link OnRedisFailure}.
  *
- * <p>An outbound limit must hold for all nodes together. So a node charges each call as if every other node made one too,
- * and charges Redis for its own calls when that is back.
+ * <p>An outbound limit must hold for all nodes together. So a node charges each call as if every other node made one
+ * too, and charges Redis for its own calls when that is back.
  */
 final class OutagePolicy {
 
@@ -111,14 +111,20 @@ final class OutagePolicy {
         };
     }
 
-    /** A node has none if it does not know how many there are, or if not each of them could make this call. */
+    /**
+     * Returns false if this node does not know how many nodes there are, or if the budget is too small for each of them
+     * to make this call. A cost that can never fit is left to the budget to refuse.
+     */
     private static boolean hasShare(PermitRequest request) {
         int nodes = request.limit().sharedBy();
         LimitSpec spec = request.spec();
         return nodes > 0 && (spec.isBucket() || request.cost() > spec.size() || request.cost() <= spec.size() / nodes);
     }
 
-    /** A bucket that is too small for a call from every node takes one when it is empty, and the rest as debt. */
+    /**
+     * Returns the request as if every node made it. If that exceeds a bucket's size, it asks for the whole bucket, and
+     * {@link #chargeTheRest} adds the remainder as debt.
+     */
     private static PermitRequest shareOf(PermitRequest request) {
         int nodes = request.limit().sharedBy();
         LimitSpec spec = request.spec();

@@ -22,11 +22,10 @@ record Outcomes(DecisionEvents events) {
         return call;
     }
 
-    /** A limit that had room for a call which another refused has decided nothing. */
+    /** Reports one limit's part. If it had room but another limit refused the call, nothing is reported. */
     private void report(CallDecision part, boolean callAllowed) {
         PermitRequest request = Objects.requireNonNull(part.deciding()).request();
         LimitStats stats = request.limit().stats();
-
         boolean hadRoom = part.allowed() && !part.shadow();
         boolean passed = callAllowed && !part.unlimited();
         if (!hadRoom || part.degraded()) {
@@ -44,7 +43,7 @@ record Outcomes(DecisionEvents events) {
         String key = request.of().encodedKey();
         Outcome outcome = part.degraded() ? Outcome.DEGRADED : part.allowed() ? Outcome.SHADOW : Outcome.REFUSED;
         stats.onTier(request.of().tier()).add(outcome, part.allowed());
-        // In shadow a call can pass although a budget has no room. The first decides, as it does for a final cost.
+        // A shadow limit passes calls that do not fit, and does not charge them. Its first budget stands for all.
         if (passed && part.results().get(0).fits()) {
             stats.spend(key, request.cost());
         }
@@ -53,7 +52,7 @@ record Outcomes(DecisionEvents events) {
         }
     }
 
-    /** A call is settled with each of its limit's budgets, and counted for the first. */
+    /** Counts a change of cost once for each limit, although it is called for each of the limit's budgets. */
     void reportFinalCost(LimitResult charged, long finalCost) {
         PermitRequest request = charged.request();
         KeyedLimit of = request.of();

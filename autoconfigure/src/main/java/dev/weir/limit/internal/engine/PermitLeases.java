@@ -29,8 +29,9 @@ final class PermitLeases {
     private final RefusalMemory refusals;
 
     /**
-     * Releases that met an outage. Redis may still have these permits, or may get them from a call that timed out. The
-     * earliest are kept, as later calls never left this node.
+     * Releases that met an outage, to send again. Redis may still have these permits, or may get them from a call that
+     * timed out. When it is full the earliest are kept, because later calls were decided in memory and Redis never
+     * heard of them.
      */
     private final BlockingQueue<PermitRequest> unreleased = new LinkedBlockingQueue<>(MAX_UNRELEASED);
 
@@ -101,7 +102,9 @@ final class PermitLeases {
         return was == null ? Futures.DONE : release(was.admitted(), was.renewal());
     }
 
-    /** A call that met an outage has spent its one timeout, so it does not wait. */
+    /**
+     * Sends a release. A call that was decided in an outage does not wait for it, as that could be a second timeout.
+     */
     private CompletableFuture<?> release(LimitResult admitted, CompletableFuture<?> after) {
         CompletableFuture<?> released = send(admitted.request(), after);
         return admitted.isDegraded() ? Futures.DONE : released;
@@ -111,7 +114,7 @@ final class PermitLeases {
         return after.thenCompose(renewed -> store.release(request))
                 .handle((reply, failure) -> {
                     refusals.forget(request.key());
-                    // A call that has not ended may take its permit again, and a late release must not undo that.
+                    // Only a call that has ended is released later. One that waits may have taken its permit again.
                     return isOutage(failure)
                             && Objects.requireNonNull(request.permit()).hasEnded()
                             && unreleased.offer(request.withoutKeyObject());

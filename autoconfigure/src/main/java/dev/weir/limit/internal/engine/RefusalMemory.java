@@ -9,10 +9,14 @@ import java.util.concurrent.atomic.AtomicLongArray;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Repeats a refusal for up to 100 ms, so that a flood barely reaches Redis.
+ * Repeats a refusal for up to 100 ms, so that a flood barely reaches Redis. After that, calls go to Redis until the
+ * first answer is back.
  *
- * <p>It remembers whole calls: one limit's refusal alone would give too early a {@code retryAfter} when another limit
- * of the call needs longer. A reset or refund bumps a stamp, which also voids refusals still in flight.
+ * <p>It remembers whole calls. One limit's refusal alone would give too early a {@code retryAfter} when another limit
+ * of the call needs longer.
+ *
+ * <p>A reset or refund on this node raises its key's stamp, and a refusal holds only while the stamp is as it was when
+ * the script was sent. So a refusal that arrives after the reset is not repeated.
  */
 final class RefusalMemory {
 

@@ -9,8 +9,9 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /**
- * A refused call, as {@link RefusalMemory} keeps it. Its life counts from when its script was sent, so it is never
- * repeated too long. Its times count down from when the reply came, so a {@code retryAfter} is never early.
+ * A refused call, as {@link RefusalMemory} keeps it. Redis decided at some moment between the sending and the reply. So
+ * the memory ages from the sending, and is never used too long. The {@code retryAfter} counts down from the reply, and
+ * is never early.
  */
 final class RememberedRefusal {
 

@@ -46,8 +46,8 @@ public final class RequestCharges {
     }
 
     /**
-     * Makes sure that one name on a path and on a method is charged once. It removes the method's requests that a path rule
-     * has paid for. Where the method has a cost of its own, the path rule's charge is refunded instead.
+     * Makes sure that one name on a path and on a method is charged once. It removes the method's requests that a path
+     * rule has paid for. Where the method has a cost of its own, the path rule's charge is refunded instead.
      */
     public synchronized CompletableFuture<?> chargeOnce(
             List<PermitRequest> ofMethod, Predicate<NamedLimit> hasFinalCost) {
@@ -73,8 +73,8 @@ public final class RequestCharges {
     }
 
     /**
-     * Refunds a request that a path rule or its handler's own limit has refused. It never fails. A refusal from further in
-     * refunds nothing, as the handler may have done its work by then.
+     * Refunds a request that a path rule or its handler's own limit has refused. It never fails. A refusal from further
+     * in refunds nothing, as the handler may have done its work by then.
      */
     public synchronized CompletableFuture<?> refund() {
         return refund(List.copyOf(standing));

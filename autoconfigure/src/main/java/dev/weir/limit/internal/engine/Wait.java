@@ -21,13 +21,14 @@ import java.util.stream.IntStream;
  * One call that may wait for its permits. A limit bounds when calls run, so each must be charged as of the moment that
  * the call goes ahead. Charged on arrival, calls that another limit holds back would be let go in a bunch.
  *
- * <p>So a call with several limits first asks them all without waiting. If that fails, it waits for the slowest. A bucket
- * gives it a turn, and the other limits are asked when that comes. A window, a block and a concurrency bound have no
- * turns, so the call sleeps and asks again. It also starts again if its key was blocked or shut before its turn came.
+ * <p>So a call with several limits first asks them all without waiting. If that fails, it waits for the slowest. A
+ * bucket gives it a turn, and the other limits are asked when that comes. A window, a block and a concurrency bound
+ * have no turns, so the call sleeps and asks again. It also starts again if its key was blocked or shut before its turn
+ * came.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Each step ends in another, or completes the answer.
 final class Wait {
-    /** A {@code maxWait} that has run out. With 0, a leaky bucket would admit the call at once, out of its turn. */
+    /** A {@code maxWait} that has run out. It is not 0, as a leaky bucket does not pace calls that never wait. */
     private static final long NO_TIME_LEFT = 1;
 
     /** The pauses between two tries for a permit of a concurrency bound. They grow with the time spent waiting. */
@@ -110,7 +111,7 @@ final class Wait {
             if (!result.refuses()) {
                 continue;
             }
-            // The store counts a refusal towards a ban by the patience that was sent, so the call gives up by that too.
+            // Use the patience that was sent, so that the call gives up exactly when the store counted it as refused.
             if (result.outlasts(
                             result.isBlocked() ? timeLeft(i) : result.request().patienceMicros())
                     || result.source() == LimitResult.Source.OVERLOAD) {
@@ -205,6 +206,7 @@ final class Wait {
         }
     }
 
+    /** Runs a step at its turn. If the key was blocked or the limit shut meanwhile, it refunds and starts again. */
     private void unlessStopped(CallDecision turn, Runnable step) {
         LimitResult charged = turn.results().get(0);
         boolean shut = charged.request().of().shutByOverride() != null;
@@ -218,7 +220,7 @@ final class Wait {
         });
     }
 
-    /** The whole wait counts for the limit that first holds the call back. */
+    /** Runs a step later. In the meters, the whole wait counts for the limit that first held the call back. */
     private void sleep(NamedLimit heldBy, long micros, Runnable step) {
         if (!hasSlept) {
             hasSlept = true;

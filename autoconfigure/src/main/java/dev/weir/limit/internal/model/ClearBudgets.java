@@ -7,16 +7,17 @@ import dev.weir.internal.config.Durations;
 import java.time.Duration;
 
 /**
- * The keys of a limit that may be credentials, and are therefore stored and shown only as hashes.
+ * Carries budgets over from 0.2.0, which stored secret keys in clear and whose nodes may still run. Today such keys are
+ * hashed.
  *
- * <p>Earlier versions stored them in clear, and their nodes may still run. So while a budget under the clear key is in use,
- * a call must fit that one too, and is charged to both. No such budget is ever begun, and it is deleted once the hashed
- * one has caught up with it.
+ * <p>While Redis has a budget under the clear key, a call must fit that one too, and is charged to both. This version
+ * never begins such a budget, and deletes it once the hashed one has counted as much. Blocks and overrides under the
+ * clear key count too. This class remembers which clear keys have no budget, so that calls stop asking for them.
  */
 public final class ClearBudgets {
 
     private static final int MAX_CHECKED = 50_000;
-    /** A node that has just started looks again and again, as older ones may begin such a budget. Later it looks once. */
+    /** For this long after a start, an old node may still begin a budget in clear, so this node looks again. */
     private static final Duration LONGEST_DEPLOY = Duration.ofMinutes(30);
 
     private static final Duration RECHECK_AFTER = Duration.ofSeconds(10);

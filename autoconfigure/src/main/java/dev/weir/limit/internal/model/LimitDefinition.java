@@ -95,7 +95,7 @@ public record LimitDefinition(
         }
     }
 
-    /** Adds the package where two classes have one name. */
+    /** Names a method for a message, with its package if two classes have one name. */
     private String label(AdvisedMethod method) {
         boolean ambiguous = annotations.keySet().stream()
                 .anyMatch(other -> !other.equals(method) && other.toString().equals(method.toString()));

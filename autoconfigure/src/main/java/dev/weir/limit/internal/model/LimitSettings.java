@@ -24,21 +24,26 @@ import org.jspecify.annotations.Nullable;
  * @param condition Expression that says whether the limit applies to a call.
  * @param tier Expression that gives the name of a tier, or a Limit.
  * @param maxWait How long a call may wait for its permits. By default only a message listener waits.
- * @param finalCost Expression over #result and #error, or with paths, routes or urls over #status, that replaces the cost after the call.
+ * @param finalCost Expression over #result and #error, or with paths, routes or urls over #status, that replaces the
+ *     cost after the call.
  * @param itemCost Expression over #item whose sum over a stream's elements replaces the cost.
- * @param outbound Whether the limit guards someone else's API, so that it is never exceeded, and a refusal is a 503 with no limit headers.
+ * @param outbound Whether the limit guards someone else's API, so that it is never exceeded, and a refusal is a 503
+ *     with no limit headers.
  * @param fallbackMethod Method of the same bean to call in place of throwing on a refusal.
  * @param onRedisFailure What to do while Redis cannot be reached. Defaults to local.
  * @param tiers Rate, capacity and concurrent calls of each tier, by name.
  * @param ban When repeated refusals block a key.
- * @param prefetch For a busy key of a token bucket, how far ahead a node takes permits from Redis, up to 1s. Off by default.
+ * @param prefetch For a busy key of a token bucket, how far ahead a node takes permits from Redis, up to 1s. Off by
+ *     default. Other nodes see a block or a reset that much later.
  * @param zone Time zone whose calendar a fixed window of days, weeks, months or years follows. Defaults to UTC.
  * @param paths Path patterns to apply the limit to, with no annotation.
  * @param routes Ids of the Spring Cloud Gateway routes to apply the limit to.
- * @param urls Patterns of the outgoing requests to apply the limit to, such as https://api.vendor.example/**. It implies outbound.
+ * @param urls Patterns of the outgoing requests to apply the limit to, such as https://api.vendor.example/**. It
+ *     implies outbound.
  * @param excludePaths Path patterns that are left out of the paths, routes or urls.
  * @param methods HTTP methods that the paths, routes or urls apply to. Defaults to all.
- * @param stage Which side of Spring Security the paths are checked on. Defaults to before-security, unless the limit uses who signed in.
+ * @param stage Which side of Spring Security the paths are checked on. Defaults to before-security, unless the limit
+ *     uses who signed in.
  * @param shadow Whether to count what would be refused, and refuse nothing.
  * @param enabled Whether the limit applies at all. Defaults to true.
  */

@@ -33,7 +33,7 @@ public final class LimitStats {
 
         private final LongAdder degradedRefusals = new LongAdder();
 
-        /** The usual call is counted here alone, both as a decision and as a permit. */
+        /** An allowed call of cost 1 raises only this counter. It counts as both a decision and a permit. */
         private final LongAdder allowedAtCostOne = new LongAdder();
 
         @SuppressWarnings("EnumOrdinal") // It never leaves this JVM.
@@ -49,7 +49,7 @@ public final class LimitStats {
                             : outcome == Outcome.ALLOWED ? allowedAtCostOne.sum() : 0);
         }
 
-        /** Returns the count of each outcome in order, but the degraded ones as two: those allowed, and those refused. */
+        /** Returns the counts: allowed, refused, shadow, degraded and allowed, degraded and refused. */
         public long[] toArray() {
             long refused = degradedRefusals.sum();
             return new long[] {

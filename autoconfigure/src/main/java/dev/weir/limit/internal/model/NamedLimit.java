@@ -16,7 +16,7 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
-/** One limit on this node: its current definition, the policy that follows from that, its overrides and its counters. */
+/** One limit on this node: its definition, the policy that follows from that, its overrides and its counters. */
 public final class NamedLimit {
 
     private static final Log LOG = LogFactory.getLog(NamedLimit.class);
@@ -105,7 +105,7 @@ public final class NamedLimit {
         return overrides.of(canonicalName);
     }
 
-    /** Hashes all of this limit's keys from now on, wherever they come from, as one of its rules has a secret as its key. */
+    /** Hashes all of this limit's keys from now on, wherever they come from. One secret key is enough for that. */
     public void hideKeys() {
         if (clearBudgets == null) {
             clearBudgets = new ClearBudgets();
@@ -178,7 +178,25 @@ public final class NamedLimit {
         return found != null ? found : new Tier(null, base);
     }
 
-    /** The caller's key is the hash tag, so that all of one caller's limits share a Cluster slot. */
+    /**
+     * Returns {@code <prefix>:l:<name>:<segment>:{<key>}}, or only up to the segment for a null key. The caller's key
+     * is the hash tag, so that all of one caller's limits share a Cluster slot. Released versions use the same keys, so
+     * they must not change.
+     *
+     * <table>
+     * <caption>Segments, and the script whose head describes the value</caption>
+     *   <tr><td>{@code tb}, {@code lb}<td>bucket.lua. Of several buckets of one algorithm, each has its period too
+     *   <tr><td>{@code sl:<period>}<td>sliding-log.lua
+     *   <tr><td>{@code sw:<period>}<td>sliding-window.lua
+     *   <tr><td>{@code fw:<period>}<td>fixed-window.lua
+     *   <tr><td>{@code ol:<period>}<td>sliced-log.lua, the log beside an outbound rate
+     *   <tr><td>{@code cc}<td>concurrent.lua
+     *   <tr><td>{@code ban}<td>ban.lua, a key's block
+     *   <tr><td>{@code shared-ban}<td>ban.lua. Calls with no key have one block for each budget, tagged with that
+     *       budget's whole Redis key
+     *   <tr><td>{@code bans}<td>block.lua, the list of blocked keys. It has no tag
+     * </table>
+     */
     public String redisKey(String segment, @Nullable String encodedKey) {
         return encodedKey == null ? keyStart + segment : keyStart + segment + ":{" + encodedKey + "}";
     }

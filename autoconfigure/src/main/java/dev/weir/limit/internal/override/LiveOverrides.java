@@ -62,7 +62,9 @@ public final class LiveOverrides {
         this.clock = clock;
     }
 
-    /** Reads the overrides if they have changed. It never fails: in an outage, the known ones hold until they expire. */
+    /**
+     * Reads the overrides if they have changed. It never fails: in an outage, the known ones hold until they expire.
+     */
     public CompletableFuture<?> poll() {
         if (!polling.compareAndSet(false, true)) {
             return Futures.DONE;
@@ -164,7 +166,7 @@ public final class LiveOverrides {
         }
     }
 
-    /** Where this node is missing, as after a restart of Redis, others are too, so the last count stands. */
+    /** If this node's field is missing, Redis has lost the others' too, as in a restart. So the last count stands. */
     private void countNodes(Map<String, OverrideStore.Field> fields) {
         OverrideStore.Field own = fields.get(nodeField);
         countedUntil = own == null ? Long.MIN_VALUE : clock.local() + own.timeLeft();

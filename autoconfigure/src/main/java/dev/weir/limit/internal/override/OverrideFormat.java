@@ -20,7 +20,22 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
-/** How overrides are stored: the names of their fields, and their terms as text. The manual describes both. */
+/**
+ * How overrides are stored. An application has one hash, {@code <prefix>:l:overrides}, which expires with its last
+ * field. {@code overrides.lua} puts the expiry and a space before each field's text.
+ *
+ * <table>
+ * <caption>Fields</caption>
+ *   <tr><td>{@code <name>:*}, {@code <name>:<key>}, {@code <name>:}<td>The override of a whole limit, of one key, or of
+ *       the calls with no key. Its text is those of {@code rate=5/2s}, {@code burst=3}, {@code capacity=},
+ *       {@code algorithm=TOKEN_BUCKET}, {@code zone=} and {@code concurrent=} that it sets, with spaces between them.
+ *       {@code burst} is the default capacity of a fractional rate. A node passes over other words.
+ *   <tr><td>{@code :blocks:<name>}<td>No text. Until it expires, nodes look for that limit's blocks.
+ *   <tr><td>{@code :node:<id>}<td>No text. Until it expires, that node shares the outbound limits in an outage.
+ *   <tr><td>{@code :version}<td>A random token with no expiry, which each change replaces. Nodes poll it, and read the
+ *       hash when it differs.
+ * </table>
+ */
 final class OverrideFormat {
 
     private static final Log LOG = LogFactory.getLog(OverrideFormat.class);

@@ -43,7 +43,7 @@ public final class RedisOverrides implements OverrideStore {
         this.clock = clock;
     }
 
-    /** An error reply may be a Cluster's redirect, which only a script follows. */
+    /** Polls with a plain command. After an error reply, such as a Cluster's redirect, it runs the script instead. */
     @Override
     public CompletableFuture<Optional<Snapshot>> readIfChanged(String version) {
         return gateway.poll("HGET", key, VERSION)

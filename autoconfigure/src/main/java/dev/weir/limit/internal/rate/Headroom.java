@@ -5,8 +5,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Keeps an outbound limit within its rate as the vendor counts it. Calls take different times to reach the vendor, so two
- * that left a period apart can arrive within one. Each period therefore lasts a fifth longer, and a second at most.
+ * Keeps an outbound limit within its rate as the vendor counts it. Calls take different times to reach the vendor, so
+ * two that left a period apart can arrive within one. Each period therefore lasts a fifth longer, and a second at most.
  */
 public final class Headroom {
 

@@ -12,8 +12,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rule of one budget: a rate, or a bound on the calls in progress. The {@code given} parts are as the user wrote them,
- * and null where that was left open. A tier or an override inherits those.
+ * The rule of one budget: a rate, or a bound on the calls in progress. The {@code given} parts are as the user wrote
+ * them, and null where that was left open. A tier or an override inherits those.
  *
  * @param rate for a concurrency bound, its count in one lease
  * @param algorithm null for a concurrency bound
@@ -46,7 +46,10 @@ public record LimitSpec(
 
     public static final LimitSpec UNLIMITED = parse("unlimited");
 
-    /** Returns a rate's budget. Unless it names an algorithm, a quota counts in a fixed window and any other in a bucket. */
+    /**
+     * Returns a rate's budget. Unless it names an algorithm, a quota counts in a fixed window and any other in a
+     * bucket.
+     */
     public static LimitSpec of(
             Rate rate, @Nullable Long capacity, @Nullable Algorithm algorithm, @Nullable ZoneId zone) {
         return of(rate, capacity, algorithm, zone, false, null);
@@ -165,7 +168,7 @@ public record LimitSpec(
         return inheriting(base.givenAlgorithm, base.givenZone, false, null);
     }
 
-    /** Returns this as an override of a rate. It counts as that does, unless it says otherwise, so what was used is kept. */
+    /** Returns this as an override. By default it keeps the replaced rate's algorithm, and so what was used. */
     LimitSpec inPlaceOf(LimitSpec replaced) {
         return inheriting(
                 replaced.givenAlgorithm,

@@ -39,7 +39,9 @@ public record LimitTerms(@Nullable LimitSpec rate, @Nullable LimitSpec concurren
         throw new IllegalArgumentException("A Limit must come from Limit.of");
     }
 
-    /** Returns the budgets of several limits of one name. Buckets that would share a Redis key get their periods in it. */
+    /**
+     * Returns the budgets of several limits of one name. Buckets that would share a Redis key get their periods in it.
+     */
     public static List<LimitSpec> together(String name, List<Limit> limits) {
         List<LimitSpec> specs =
                 limits.stream().flatMap(limit -> from(limit).specs.stream()).toList();

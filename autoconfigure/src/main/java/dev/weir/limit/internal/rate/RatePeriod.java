@@ -62,7 +62,10 @@ public record RatePeriod(long amount, ChronoUnit unit) {
         return boundaries;
     }
 
-    /** Returns the form that is part of a Redis key: {@code 90s}, {@code 1m}, {@code 1d}, {@code 1w}, {@code 1mo}, {@code 1y}. */
+    /**
+     * Returns the form that is part of a Redis key: {@code 90s}, {@code 1m}, {@code 1d}, {@code 1w}, {@code 1mo},
+     * {@code 1y}.
+     */
     @Override
     public String toString() {
         return amount

@@ -27,7 +27,10 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What code and operators change about a limit at run time: resets, blocks and overrides. Each gives whether Redis confirmed it. */
+/**
+ * What code and operators change about a limit at run time: resets, blocks and overrides. Each gives whether Redis
+ * confirmed it.
+ */
 public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides> overrides, ChangeLog changes) {
 
     private static final Duration LONGEST_OVERRIDE = Duration.ofDays(366);
@@ -84,7 +87,7 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
                 : logged(Change.Action.BLOCK, limit, encodedKey, "for " + Durations.format(duration), blocked);
     }
 
-    /** Blocks a key because a vendor has asked for that, which is nobody's change. */
+    /** Blocks a key without an entry in the log of changes, as when a vendor has asked for a pause. */
     public CompletableFuture<Boolean> pause(
             NamedLimit limit, @Nullable String encodedKey, List<List<LimitSpec>> tiers, Duration duration) {
         if (duration.isNegative() || duration.compareTo(Durations.LONGEST) > 0) {
@@ -141,7 +144,9 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
         return changes.addByCode(limit.change(action, key, detail), change, Change.Outcome::of);
     }
 
-    /** Makes a change under the stored form of a key. It first removes any override that 0.2.0 stored under it in clear. */
+    /**
+     * Makes a change under the stored form of a key. It first removes any override that 0.2.0 stored under it in clear.
+     */
     private CompletableFuture<Boolean> changeOverride(
             NamedLimit limit, String key, Function<String, CompletableFuture<Boolean>> change) {
         Overrides known = limit.overrides();
@@ -154,7 +159,7 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
                 .thenCompose(reached -> reached ? change.apply(stored) : completedFuture(false));
     }
 
-    /** Redis does not know a key's tier, and tiers and overrides may count under Redis keys of their own. */
+    /** Returns the key under every tier and override, as its tier is unknown and each may have its own Redis keys. */
     private static List<KeyedLimit> onEachTier(
             NamedLimit limit, @Nullable String encodedKey, List<List<LimitSpec>> tiers) {
         List<KeyedLimit> keys = new ArrayList<>();

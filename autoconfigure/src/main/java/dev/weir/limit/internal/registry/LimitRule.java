@@ -131,8 +131,9 @@ public final class LimitRule {
     }
 
     /**
-     * Returns whether a refused call asks again until it may run, because a refusal would lose a message. Of the methods that
-     * a listener calls, only outbound ones wait: any other limit may be there to drop calls, and would stall the listener.
+     * Returns whether a refused call asks again until it may run, so that no message is lost. Of the methods that a
+     * listener calls, only outbound ones wait. Any other limit may be there to drop calls, and waiting would stall the
+     * listener.
      */
     boolean waitsForTurn(boolean inDelivery) {
         return mayWaitForTurn
@@ -143,7 +144,8 @@ public final class LimitRule {
     /**
      * Returns what {@code finalCost} or {@code itemCost} gives, or nothing if that fails.
      *
-     * @param mayLackResult whether the call ended early, so that an expression such as {@code #result.tokens} is expected to fail
+     * @param mayLackResult whether the call ended early, so that an expression such as {@code #result.tokens} is
+     *     expected to fail
      */
     public OptionalLong costOf(Call finished, boolean mayLackResult) {
         if (readsResponse && !(finished.result() instanceof Call.Response)) {

@@ -43,7 +43,9 @@ public record LimitRules(List<LimitRule> all) {
         return requests;
     }
 
-    /** Returns whether a message listener makes this thread's call. It walks the stack only if a rule depends on that. */
+    /**
+     * Returns whether a message listener makes this thread's call. It walks the stack only if a rule depends on that.
+     */
     public boolean isInDelivery() {
         return any(rule -> rule.waitsForTurn(true) && !rule.waitsForTurn(false)) && MessageListeners.isDelivering();
     }

@@ -41,7 +41,6 @@ public final class LimitUpkeep implements SmartLifecycle, AutoCloseable {
         this.overrides = overrides;
         every(LiveOverrides.POLL_INTERVAL, overrides::poll);
         every(SWEEP_INTERVAL, engine::freeMemory);
-
         every(OUTBOUND_INTERVAL, () -> {
             if (running) {
                 prepareOutboundLimits();
@@ -61,8 +60,8 @@ public final class LimitUpkeep implements SmartLifecycle, AutoCloseable {
     }
 
     /**
-     * In an outage a node takes its share of what is left of an outbound limit. So it must be counted, and must know what
-     * the others have used, even while it makes no call itself.
+     * In an outage a node takes its share of what is left of an outbound limit. So it must be counted, and must know
+     * what the others have used, even while it makes no call itself.
      */
     private CompletableFuture<?> prepareOutboundLimits() {
         List<NamedLimit> outbound = registry.outbound();
@@ -82,7 +81,7 @@ public final class LimitUpkeep implements SmartLifecycle, AutoCloseable {
         timer.scheduleWithFixedDelay(task, interval.toMillis(), interval.toMillis(), TimeUnit.MILLISECONDS);
     }
 
-    /** All annotations have been read by now, and no web server or message listener has started yet. */
+    /** Prepares the outbound limits, after all annotations are read and before any server or listener starts. */
     @Override
     public void start() {
         Futures.join(prepareOutboundLimits());

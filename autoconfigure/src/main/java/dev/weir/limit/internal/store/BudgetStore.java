@@ -15,7 +15,9 @@ import org.jspecify.annotations.Nullable;
 /** Where the nodes share their budgets. In an outage its futures fail with {@code RedisUnavailableException}. */
 public interface BudgetStore {
 
-    /** Decides requests that share a slot. With {@code take}, it charges all of them or none; without, it only looks. */
+    /**
+     * Decides requests that share a slot. With {@code take}, it charges all of them or none; without, it only looks.
+     */
     CompletableFuture<List<LimitResult>> decide(List<PermitRequest> requests, boolean take);
 
     /** Charges permits, whether they fit or not. With a negative change, it refunds part of the receipt's charge. */

@@ -1,11 +1,13 @@
 -- Reads or changes an application's overrides.
 --
 -- keys[1]   a hash. Each field's value is "<expires> <text>", except that of :version, which each change replaces.
+--           'put' adds " life=<microseconds>" to the text. OverrideFormat describes the fields and their texts.
 --           A field that starts with a colon is no override, and does not count towards the most.
 -- args      the operation ('read', 'put', 'extend', 'remove' or 'clear'), a test's clock or -1, and the most overrides;
 --           for a change, the new version and the field; for 'put' and 'extend', its text and its life in microseconds.
 --           'extend' never brings a field's expiry forward.
--- reply     0 if there are too many overrides already; or 1, the version, and for each live field its name, text and time left
+-- reply     0 if there are too many overrides already; or 1, the version, and for each live field its name, text and
+--           time left
 
 local call, VERSION = redis.call, ':version'
 

@@ -118,7 +118,7 @@ final class Bucket extends Usage {
         }
     }
 
-    /** The time to drain also tells of debt and of parts of a permit, but it is rounded up. */
+    /** Takes the level from the time to drain, which unlike {@code used} includes debt and parts of a permit. */
     @Override
     void learn(long used, long untilFull) {
         BigInteger draining = times(untilFull, spec.count());

@@ -21,8 +21,11 @@ final class Budget {
     /**
      * What is kept between calls.
      *
-     * @param own the charges that Redis does not know of. They outlast an outage, so that a Redis which comes and goes does not hand out a fresh budget each time
-     * @param spentUntil by {@link LimitClock#local}, when a window that Redis found spent has room again. That covers debt, which its answer does not count
+     * @param all everything that is known to be in use
+     * @param own the part that Redis does not know of. It outlasts an outage, so that a Redis which comes and goes does
+     *     not hand out a fresh budget each time
+     * @param spentUntil when a window that Redis found spent has room again, by {@link LimitClock#local}. Redis does
+     *     not say how large a debt is, so the count alone would free the key too early
      */
     private record Stored(Usage all, @Nullable Usage own, long spentUntil, long idleFrom, boolean holdsBack)
             implements KeyStates.State {

@@ -5,14 +5,19 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One state for each Redis key, in bounded memory. Times are microseconds since the epoch. */
+/**
+ * One state for each Redis key, in bounded memory. Times are microseconds since the epoch.
+ *
+ * <p>It holds 100,000 budgets and blocks that are spent or blocked, and 100,000 others. Four entries of a sliding log,
+ * or ten refusals towards a ban, count as one more. A state that is pushed out starts afresh.
+ */
 final class KeyStates {
 
     private static final int MAX_WEIGHT = 100_000;
 
     interface State {
 
-        /** Returns from when it says nothing that the absence of a state would not. */
+        /** Returns when it can be dropped: when its budget is full again, or its block has ended. */
         long idleFrom();
 
         /** Returns whether it holds a caller back, as a spent budget or a block does. */

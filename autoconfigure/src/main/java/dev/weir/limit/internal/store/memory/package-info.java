@@ -1,4 +1,6 @@
-/** AllOrNone and blocks in memory, for a node without Redis and for an outage. Each class decides as its Lua twin does. */
+/**
+ * Budgets and blocks in memory, for a node without Redis and for an outage. Each class decides as its Lua twin does.
+ */
 @NullMarked
 package dev.weir.limit.internal.store.memory;
 

@@ -36,7 +36,10 @@ final class Demand {
         admittedCalls = Math.min(admittedCalls + 1, BUSY_CALLS);
     }
 
-    /** Returns the permits to order for a call that the stock did not serve, or 0. Any order must end in {@link #delivered}. */
+    /**
+     * Returns the permits to order for a call that the stock did not serve, or 0. Any order must end in
+     * {@link #delivered}.
+     */
     synchronized long toOrder(PermitRequest call, long now) {
         Stock last = stock;
         if (ordering
@@ -66,7 +69,9 @@ final class Demand {
         return Math.min(spec.count() * prefetchMicros / spec.periodMicros(), spec.size() / 4);
     }
 
-    /** Takes Redis's answer to an order, or null if there was none. After a refusal, orders pause for the prefetch time. */
+    /**
+     * Takes Redis's answer to an order, or null if there was none. After a refusal, orders pause for the prefetch time.
+     */
     synchronized void delivered(PermitRequest call, @Nullable LimitResult answer, long now) {
         ordering = false;
         if (answer != null && answer.fits()) {

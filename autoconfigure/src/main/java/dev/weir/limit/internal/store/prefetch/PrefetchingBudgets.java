@@ -21,8 +21,24 @@ import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Serves limits with {@code prefetch} from their {@link Stock}. A call that finds none goes to Redis as any other does,
- * and may send an order ahead of it, for which nobody waits.
+ * Serves token buckets with {@code prefetch} from memory. A node takes the permits that it expects to need within the
+ * prefetch time, and allows calls from that {@link Stock}. Redis has charged every permit before it is used. A call
+ * that finds no stock goes to Redis as any other does, and may send an order ahead of it, for which nobody waits.
+ *
+ * <ul>
+ *   <li>A key gets a stock once a node has allowed eight of its calls within the prefetch time. A node tracks 10,000
+ *       keys.
+ *   <li>A stock is at most what the bucket refills in that time, and at most a quarter of its capacity. None is taken
+ *       if that would not cover two calls, or would leave the bucket less than half full.
+ *   <li>Unused stock lapses after the prefetch time, and stays charged. That can waste up to half of the burst.
+ *   <li>A call can run up to the prefetch time after it was charged. So a burst can exceed the capacity by what refills
+ *       in that time.
+ *   <li>A block, reset, override or debt ends the stock at once on the node that made it. Other nodes go on until
+ *       theirs lapses.
+ *   <li>{@code remaining()} is the stock plus what Redis had left when the stock was taken. A peek counts all stock as
+ *       used.
+ *   <li>If another limit refuses the call, its permits go back to the stock.
+ * </ul>
  */
 public final class PrefetchingBudgets implements BudgetStore {
 

@@ -28,8 +28,8 @@ final class Stock {
     }
 
     /**
-     * Returns the request for a stock. It names half the bucket's size, so Redis refuses it unless the bucket stays at
-     * least half full. That refusal counts towards no ban.
+     * Returns the request for a stock. It claims that the bucket is half as large, so Redis refuses it unless the real
+     * one stays at least half full. That refusal counts towards no ban.
      */
     static PermitRequest order(PermitRequest call, long permits) {
         LimitSpec half = call.spec().withCapacity(call.spec().size() / 2);

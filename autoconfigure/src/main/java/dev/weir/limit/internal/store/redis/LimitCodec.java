@@ -125,7 +125,9 @@ public record LimitCodec(LimitClock clock) {
         return result.withBlock(blockedFor);
     }
 
-    /** Returns a bucket's receipt for one call's part of a larger charge, so that the call can refund no more than that. */
+    /**
+     * Returns a bucket's receipt for one call's part of a larger charge, so that the call can refund no more than that.
+     */
     public static ByteBuffer partOf(ByteBuffer receipt, long cost) {
         return ByteBuffer.allocate(receipt.remaining())
                 .put(receipt.duplicate())

@@ -50,14 +50,14 @@ public final class RedisBudgets implements BudgetStore {
     /** These have a queue of their own, so that other limits do not wait for all of them. */
     private final SharedScript longCalls;
 
-    /** So have renewals, which come all at once. */
+    /** Renewals have their own queue too, because they all come at once. */
     private final SharedScript renewals;
 
     private final RedisBlocks blocks;
     private final LimitCodec codec;
     private final MemoryBudgets memory;
 
-    /** Like calls in one round trip share an answer, and the memory needs it once. A race here only repeats it. */
+    /** Equal calls in one round trip share a reply, which {@code memory} needs only once. A race just repeats it. */
     private @Nullable Object lastAnswer;
 
     /** Tells {@code memory} each answer, for an outage to start from. */
@@ -74,7 +74,6 @@ public final class RedisBudgets implements BudgetStore {
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // The call does not wait for its ban to be listed.
     public CompletableFuture<List<LimitResult>> decide(List<PermitRequest> requests, boolean take) {
-
         List<String> keys = new ArrayList<>(requests.size());
         List<byte[]> args = new ArrayList<>(requests.size());
         long members = 0;

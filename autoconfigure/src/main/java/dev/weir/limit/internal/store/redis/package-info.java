@@ -1,4 +1,4 @@
-/** AllOrNone and blocks in Redis. The Lua scripts beside these classes decide. */
+/** Budgets and blocks in Redis. The Lua scripts beside these classes decide. */
 @NullMarked
 package dev.weir.limit.internal.store.redis;
 

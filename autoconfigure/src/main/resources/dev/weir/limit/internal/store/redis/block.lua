@@ -1,6 +1,7 @@
--- Blocks a key by hand, and keeps the list of a limit's blocked keys. The list is only for people to read: no call looks at it.
+-- Blocks a key by hand, and keeps the list of a limit's blocked keys. Only the endpoint reads the list.
 --
--- keys[1]   for 'block', the key's block; otherwise the list, a sorted set of encoded keys scored by when their blocks end
+-- keys[1]   for 'block', the key's block; otherwise the list, a sorted set of encoded keys, scored by when their
+--           blocks end
 -- args      the operation, a test's clock or -1, microseconds, and an encoded key
 -- reply     for 'block', the time until the block ends; for 'read', each key and the time until its block ends
 

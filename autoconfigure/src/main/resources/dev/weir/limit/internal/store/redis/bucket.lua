@@ -1,14 +1,17 @@
 -- The token bucket and the leaky bucket: a level that calls raise and time drains. They differ only in how a call
 -- waits, which is in limit.lua.
 --
--- Value: the level as whole + part / d permits, the n and d at which it has been draining, and its time. The stored rate
--- is history, not configuration: it brings the level up to now, and the caller's rate takes over from there. Once a
--- charge has a receipt, two more fields follow until the bucket is empty or its rate changes: when receipts began, and
--- the permits refunded since.
+-- Value, with the bytes of each field:
+--   whole (5), part (6)       the level, which is whole + part / d permits
+--   n (4), d (6)              the rate at which it has been draining. It brings the level up to now, and the caller's
+--                             rate takes over from there
+--   time (7)                  when the level was so
+--   began (7), refunded (7)   when receipts began, and the permits refunded since. They are there from the first charge
+--                             with a receipt, until the bucket is empty or its rate changes
 --
 -- While there are receipts, a call that waits is charged as of its turn, so the time can lie ahead. A refund then frees
--- only what is still in use at the last turn, and cannot give a second caller a turn that is taken. To tell such a lead
--- from a clock that has stepped back, "when receipts began" then also holds the lead: it is MARKED, plus the lead in
+-- only what is still in use at the last turn, and cannot give a second caller a turn that is taken. Such a lead must
+-- not be taken for a clock that has stepped back. So began then also holds the lead: it is MARKED, plus the lead in
 -- seconds times IDS, plus its own value modulo IDS.
 
 local function newBucket()

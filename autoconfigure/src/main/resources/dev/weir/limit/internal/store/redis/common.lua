@@ -1,4 +1,6 @@
 -- Shared by the algorithms. Times are microseconds, and every number is a whole one below 2^53, where Lua is exact.
+-- Stored times count from the epoch. Stored strings are unsigned big-endian numbers, and one of an unknown length
+-- counts as an unused budget. Released versions read and write the same values.
 --
 -- An algorithm works on a budget b: one key's state, with the limit that the caller sent.
 --   b.key, b.now   the Redis key, and the time

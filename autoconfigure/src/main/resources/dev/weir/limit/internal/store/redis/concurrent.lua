@@ -1,7 +1,7 @@
 -- The concurrency bound: each call in progress holds a permit, which lapses after b.d unless its node renews it.
 --
--- Value: a sorted set with one member per call, scored by when it lapses. The caller sends the member as b.receipt.
--- To add it again renews it, and a refund releases it.
+-- Value: a sorted set with a member "<JVM's random id>:<n>" for each call in progress, scored by when it lapses. The
+-- caller sends the member as b.receipt. To add it again renews it, and a refund releases it.
 
 local function newConcurrent()
   local concurrent = {}

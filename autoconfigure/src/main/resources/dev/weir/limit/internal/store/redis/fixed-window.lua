@@ -1,6 +1,6 @@
 -- The fixed window: one count, which starts again when its window ends.
 --
--- Value: when the window ends, and its count.
+-- Value: when the window ends (7 bytes), and its count (7).
 -- Lua knows no calendar, so for days, weeks and months b.calendar holds the four boundaries around the caller's own
 -- time. The script's clock chooses among them.
 

@@ -67,7 +67,7 @@ local function judge(b)
 end
 
 -- Looks up the blocks of a call's judged budgets, and counts its refusal towards a ban. A limit's budgets can share a
--- block, and count one refusal between them. Returns whether a block refuses the call, and whether anything was counted.
+-- block, and count one refusal between them. Returns whether a block refuses the call, and whether one was counted.
 local function applyBans(budgets, count, keys)
   local bans, states, at, refused, counted = newBans(), {}, count, false, false
   for i = 1, count do

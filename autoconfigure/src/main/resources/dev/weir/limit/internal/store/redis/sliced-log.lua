@@ -1,7 +1,8 @@
 -- The log that keeps an outbound limit from being exceeded in any window. The permits of one slice of time share an
 -- entry, and count from when the last of them was taken. So it is small at any rate, and no permit comes back early.
 --
--- Value: the time and the count of each entry, oldest first.
+-- Value: for each 64th of the window with calls, the time of the last (7 bytes) and their permits (7), oldest first.
+
 local function newSlicedLog()
   local slicedLog = {}
   local SLICES, ENTRY_BYTES = 64, 14

@@ -1,6 +1,6 @@
 -- The sliding window: this window's count, plus the last one's weighted by how much of it is still in view.
 --
--- Value: when this window started, its count, and the last window's count.
+-- Value: when this window started (7 bytes), its count (7), and the last window's count (7).
 
 local function newSlidingWindow()
   local slidingWindow = {}
