@@ -1,8 +1,8 @@
 package dev.weir.autoconfigure;
 
-import dev.weir.autoconfigure.internal.boot.CacheManagerChoice;
-import dev.weir.autoconfigure.internal.boot.DataSourceProxies;
-import dev.weir.autoconfigure.internal.check.SecurityFirst;
+import dev.weir.autoconfigure.internal.boot.cache.CacheManagerChoice;
+import dev.weir.autoconfigure.internal.boot.database.DataSourceProxies;
+import dev.weir.autoconfigure.internal.check.security.SecurityFirst;
 import dev.weir.autoconfigure.internal.settings.WeirEnabled;
 import dev.weir.autoconfigure.internal.settings.WeirProperties;
 import dev.weir.autoconfigure.internal.settings.WeirSettings;
@@ -15,6 +15,7 @@ import dev.weir.cache.internal.aop.CachePlan;
 import dev.weir.cache.internal.aop.CachePlanner;
 import dev.weir.cache.internal.api.InjectedCaches;
 import dev.weir.cache.internal.api.NoCaches;
+import dev.weir.cache.internal.codec.MixIns;
 import dev.weir.cache.internal.codec.json.ValueCodecs;
 import dev.weir.cache.internal.codec.node.TrustedClasses;
 import dev.weir.cache.internal.core.CacheRegistry;
@@ -100,7 +101,8 @@ public final class WeirCacheAutoConfiguration {
             }
             return new ValueCodecs(
                     codecs.orderedStream().toList(),
-                    new TrustedClasses(Objects.requireNonNull(beans.getBeanClassLoader()), packages));
+                    new TrustedClasses(Objects.requireNonNull(beans.getBeanClassLoader()), packages),
+                    MixIns.of(beans));
         }
 
         @Bean
@@ -154,7 +156,9 @@ public final class WeirCacheAutoConfiguration {
             return new TransactionTracker();
         }
 
-        /** A bean may invalidate as it is destroyed, so every bean that uses the caches is destroyed before they close. */
+        /**
+         * A bean may invalidate as it is destroyed, so every bean that uses the caches is destroyed before they close.
+         */
         @Bean
         SmartInitializingSingleton weirCacheShutdownOrder(ConfigurableListableBeanFactory beans) {
             List<Class<? extends Annotation>> writing =

@@ -23,7 +23,10 @@ import org.springframework.web.client.RestClient;
 import org.springframework.web.client.RestTemplate;
 import org.springframework.web.reactive.function.client.WebClient;
 
-/** Applies {@code urls} to the application's HTTP clients. A client finds its limits on first use, as it may be made before them. */
+/**
+ * Applies {@code urls} to the application's HTTP clients. A client finds its limits on first use, as it may be made
+ * before them.
+ */
 @AutoConfiguration(after = WeirLimitAutoConfiguration.class)
 @Conditional(WeirEnabled.class)
 @ConditionalOnClass(name = "org.springframework.web.client.RestClient")

@@ -1,15 +1,16 @@
 package dev.weir.autoconfigure;
 
 import dev.weir.actuate.internal.CacheOperations;
+import dev.weir.actuate.internal.ChangeAuthors;
 import dev.weir.actuate.internal.LimitOperations;
 import dev.weir.actuate.internal.MemoryReport;
 import dev.weir.actuate.internal.NodeViews;
-import dev.weir.actuate.internal.Operators;
 import dev.weir.actuate.internal.WeirEndpoint;
 import dev.weir.actuate.internal.console.Console;
 import dev.weir.actuate.internal.console.ReactiveConsole;
 import dev.weir.actuate.internal.console.ServletConsole;
 import dev.weir.actuate.internal.nodes.Nodes;
+import dev.weir.autoconfigure.internal.boot.database.DataSourceProxies;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.ApplicationRedis;
@@ -47,6 +48,7 @@ public final class WeirEndpointAutoConfiguration {
             RateLimiters limiters,
             ObjectProvider<LimitEngine> engine,
             ObjectProvider<CacheRegistry> cacheRegistry,
+            ObjectProvider<DataSourceProxies> dataSources,
             ObjectProvider<RedisGateway> gateway,
             ObjectProvider<Nodes> nodes,
             ChangeLog changes,
@@ -60,7 +62,7 @@ public final class WeirEndpointAutoConfiguration {
         NodeViews views = new NodeViews(nodes.getObject(), gateway.getIfAvailable(), limits, caches);
         var features = new WeirEndpoint.Features(
                 new LimitOperations(limits, limiters, engine.getObject(), keys, views, changes),
-                new CacheOperations(caches, keys, views, changes),
+                new CacheOperations(caches, dataSources.getObject()::lacks, keys, views, changes),
                 memory,
                 views);
         return new WeirEndpoint(keys.prefix(), features);
@@ -68,8 +70,8 @@ public final class WeirEndpointAutoConfiguration {
 
     @Bean
     @ConditionalOnAvailableEndpoint(WeirEndpoint.class)
-    Operators weirOperators(ObjectProvider<Nodes> nodes) {
-        return new Operators(nodes::getIfAvailable);
+    ChangeAuthors weirOperators(ObjectProvider<Nodes> nodes) {
+        return new ChangeAuthors(nodes::getIfAvailable);
     }
 
     @Configuration(proxyBeanMethods = false)

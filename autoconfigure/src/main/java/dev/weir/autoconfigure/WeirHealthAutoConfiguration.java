@@ -1,7 +1,7 @@
 package dev.weir.autoconfigure;
 
 import dev.weir.actuate.internal.WeirHealthIndicator;
-import dev.weir.autoconfigure.internal.boot.BootsRedisHealth;
+import dev.weir.autoconfigure.internal.boot.redis.BootsRedisHealth;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.internal.redis.RedisGateway;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -14,7 +14,9 @@ import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.Environment;
 
-/** Provides the {@code weir} health contributor, and takes away Boot's {@code redis} one where only Weir needs Redis. */
+/**
+ * Provides the {@code weir} health contributor, and takes away Boot's {@code redis} one where only Weir needs Redis.
+ */
 @AutoConfiguration(after = {WeirRedisAutoConfiguration.class, WeirCacheAutoConfiguration.class})
 @ConditionalOnClass({HealthIndicator.class, ConditionalOnEnabledHealthIndicator.class})
 public final class WeirHealthAutoConfiguration {

@@ -163,12 +163,9 @@ public final class WeirLimitAutoConfiguration {
         Keyspace keyspace = new RedisKeyspace(redis).withRepeats();
         return new DefaultRateLimiters(
                 registry,
-                services.admissions(),
-                services.controls(),
-                keys,
-                services.continuations(),
-                services.unreleased(),
+                services,
                 callerLimits,
+                keys,
                 pattern -> settings.properties().redis().enabled() ? keyspace.scan(pattern) : Stream.empty());
     }
 

@@ -5,7 +5,7 @@ import dev.weir.actuate.internal.CacheMeters;
 import dev.weir.actuate.internal.LimitMeters;
 import dev.weir.actuate.internal.RedisMeters;
 import dev.weir.actuate.internal.SpringCacheMeters;
-import dev.weir.autoconfigure.internal.boot.CacheManagerChoice;
+import dev.weir.autoconfigure.internal.boot.cache.CacheManagerChoice;
 import dev.weir.autoconfigure.internal.settings.WeirEnabled;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.spring.SpringCaches;

@@ -1,6 +1,7 @@
 package dev.weir.autoconfigure;
 
-import dev.weir.autoconfigure.internal.boot.EmbeddedChoice;
+import dev.weir.autoconfigure.internal.boot.redis.EmbeddedChoice;
+import dev.weir.autoconfigure.internal.boot.redis.RedisRepositoryScan;
 import dev.weir.autoconfigure.internal.settings.PropertyBinder;
 import dev.weir.autoconfigure.internal.settings.RedisEnabled;
 import dev.weir.autoconfigure.internal.settings.WeirSettings;
@@ -25,6 +26,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.Environment;
@@ -33,6 +35,7 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 
 /** Connects Weir to the application's Redis, and starts the embedded one if it is asked for. */
 @AutoConfiguration(after = WeirAutoConfiguration.class, before = DataRedisAutoConfiguration.class)
+@Import(RedisRepositoryScan.class)
 public final class WeirRedisAutoConfiguration {
 
     WeirRedisAutoConfiguration() {}

@@ -1,7 +1,7 @@
 package dev.weir.autoconfigure;
 
-import dev.weir.autoconfigure.internal.boot.CacheManagerChoice;
-import dev.weir.autoconfigure.internal.boot.CacheManagerProxies;
+import dev.weir.autoconfigure.internal.boot.cache.CacheManagerChoice;
+import dev.weir.autoconfigure.internal.boot.cache.CacheManagerProxies;
 import dev.weir.autoconfigure.internal.settings.WeirEnabled;
 import dev.weir.cache.WeirCacheManager;
 import dev.weir.cache.internal.codec.json.ValueCodecs;

@@ -1,4 +1,7 @@
-/** Properties and wiring. */
+/**
+ * The auto-configurations, and nothing else. Under {@code internal}, {@code settings} binds the properties, {@code
+ * boot} adjusts what Boot sets up by itself, and {@code check} has the start-up checks of the whole application.
+ */
 @NullMarked
 package dev.weir.autoconfigure;
 

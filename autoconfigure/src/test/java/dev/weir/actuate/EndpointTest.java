@@ -453,6 +453,16 @@ class EndpointTest {
         }
     }
 
+    @Test
+    void aResetUnderAMisstatedRateStillFreesTheCaller() {
+        RateLimiter digest = limiters().of("digest", Limit.of("1/day"));
+        digest.tryAcquire("ann");
+
+        app.delete("weir/limits/digest", "key", "ann", "rate", "1/1h", "algorithm", "sliding-log");
+
+        assertThat(digest.peek("ann").allowed()).isTrue();
+    }
+
     enum Shade {
         TEAL
     }

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.github.benmanes.caffeine.cache.CacheLoader;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.CaffeineSpec;
-import dev.weir.autoconfigure.internal.boot.CacheManagerChoice;
+import dev.weir.autoconfigure.internal.boot.cache.CacheManagerChoice;
 import dev.weir.cache.Cached;
 import dev.weir.cache.Invalidates;
 import dev.weir.cache.WeirCacheManager;

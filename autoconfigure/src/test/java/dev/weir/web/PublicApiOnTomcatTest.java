@@ -115,7 +115,7 @@ class PublicApiOnTomcatTest extends PublicApiContract {
 
     static class Jobs {
         @RateLimited(name = "jobs", concurrent = "1")
-        Future<String> run() {
+        CompletableFuture<String> run() {
             return completedFuture("ran");
         }
 

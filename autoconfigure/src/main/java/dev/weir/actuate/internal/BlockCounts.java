@@ -11,7 +11,10 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
-/** Counts each limit's blocked keys for the meters. One scrape asks Redis once, and only about limits that may have some. */
+/**
+ * Counts each limit's blocked keys for the meters. One scrape asks Redis once, and only about limits that may have
+ * some.
+ */
 public final class BlockCounts {
 
     private static final long REUSED_NANOS = TimeUnit.SECONDS.toNanos(1);

@@ -1,6 +1,6 @@
 package dev.weir.actuate.internal;
 
-import dev.weir.actuate.internal.nodes.Kind;
+import dev.weir.actuate.internal.nodes.CountTable;
 import dev.weir.actuate.internal.nodes.LocalEntries;
 import dev.weir.actuate.internal.nodes.NodeReport;
 import dev.weir.actuate.internal.nodes.Questions;
@@ -13,6 +13,7 @@ import dev.weir.cache.internal.model.CacheUses;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.EntryInfo;
 import dev.weir.cache.internal.model.InvalidationTarget;
+import dev.weir.cache.internal.model.TableNames;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.key.KeyEncoder;
@@ -27,13 +28,15 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What an operator can see of caches, and do to them. Nothing here decodes a value. */
-public record CacheOperations(CacheRegistry registry, KeyEncoder keys, NodeViews nodes, ChangeLog changes) {
+public record CacheOperations(
+        CacheRegistry registry, Predicate<String> isUnknownTable, KeyEncoder keys, NodeViews nodes, ChangeLog changes) {
 
     /** A key has an address in each tenant's cache. Past this many, a lookup is incomplete. */
     private static final int MOST_ADDRESSES = 500;
@@ -49,8 +52,8 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys, NodeViews
             throw new IllegalArgumentException("A scope belongs to a key, so give key too");
         }
         NamedCache known = typedKey == null ? registry.find(name) : find(name);
-        NodeViews.Answers answers = nodes.ask(Kind.CACHES.subjectOf(name));
-        if (known == null && answers.knows(Kind.CACHES)) {
+        NodeViews.Answers answers = nodes.ask(CountTable.CACHES.subjectOf(name));
+        if (known == null && answers.knows(CountTable.CACHES)) {
             return new Json().put("allNodes", nodes.cache(name, answers));
         }
         NamedCache cache = find(name);
@@ -144,11 +147,13 @@ public record CacheOperations(CacheRegistry registry, KeyEncoder keys, NodeViews
                 new Json().put("tag", tag).put("scope", scope));
     }
 
+    /** A name that the database lacks may be misspelt, so it stands for all tables. */
     Json invalidateTable(String table) {
+        boolean unknown = isUnknownTable.test(TableNames.parse(table));
         return invalidate(
-                registry.table(table),
-                new What(Action.INVALIDATE, Target.TABLE, table, What.ALL, ""),
-                new Json().put("table", table));
+                unknown ? List.of(registry.layout().allTables()) : registry.table(table),
+                new What(Action.INVALIDATE, Target.TABLE, table, What.ALL, unknown ? "unknown, so all tables" : ""),
+                new Json().put("table", table).put("allTables", unknown ? true : null));
     }
 
     private Json invalidate(List<InvalidationTarget> targets, What what, Json reply) {

@@ -2,7 +2,7 @@ package dev.weir.actuate.internal;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.weir.actuate.internal.nodes.Kind;
+import dev.weir.actuate.internal.nodes.CountTable;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.config.Durations;
 import dev.weir.internal.key.KeyEncoder;
@@ -17,6 +17,7 @@ import dev.weir.limit.internal.model.EncodedKey;
 import dev.weir.limit.internal.model.LimitDefinition;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.model.Overrides;
+import dev.weir.limit.internal.rate.LimitSpec;
 import dev.weir.limit.internal.rate.LimitTerms;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import java.time.Duration;
@@ -47,13 +48,13 @@ public record LimitOperations(
     }
 
     /** Describes a limit, with what a call of cost 1 would be told now. Redis does not know a key's tier. */
-    Json peek(String name, @Nullable String typedKey, TypedLimits typed) {
+    Json peek(String name, @Nullable String typedKey, StatedLimits typed) {
         List<Limit> stated = typed.parse();
         NamedLimit known = typedKey == null ? registry.find(name) : find(name);
         CompletableFuture<Map<String, Long>> blocks =
                 known == null ? completedFuture(Map.of()) : engine.blocks(known).exceptionally(failure -> Map.of());
-        NodeViews.Answers answers = nodes.ask(Kind.LIMITS.subjectOf(known == null ? name : known.name()));
-        if (known == null && answers.knows(Kind.LIMITS)) {
+        NodeViews.Answers answers = nodes.ask(CountTable.LIMITS.subjectOf(known == null ? name : known.name()));
+        if (known == null && answers.knows(CountTable.LIMITS)) {
             return new Json().put("allNodes", nodes.limit(name, answers));
         }
         NamedLimit limit = find(name);
@@ -94,19 +95,28 @@ public record LimitOperations(
         return budgets.put("otherKeys", others.isEmpty() ? null : others);
     }
 
-    Json reset(String name, @Nullable String typedKey, TypedLimits typed) {
+    Json reset(String name, @Nullable String typedKey, StatedLimits typed) {
         NamedLimit limit = findActive(name);
         EncodedKey key = key(typedKey);
-        if (!logged(
-                limit.change(Action.RESET, textOf(key), ""),
-                forEachReading(typedKey, limiter(limit, typed.parse())::reset))) {
+        RateLimiter stated = limiter(limit, typed.parse());
+        // A stated algorithm or window that is wrong names another Redis key, so the one that code has used is reset
+        // too.
+        List<Limit> inCode = limit.firstGivenByCode().stream()
+                .filter(LimitSpec::isMetered)
+                .<Limit>map(rate -> new LimitTerms(rate, null))
+                .toList();
+        boolean reached = forEachReading(
+                typedKey,
+                each -> stated.reset(each)
+                        && (inCode.isEmpty() || limiter(limit, inCode).reset(each)));
+        if (!logged(limit.change(Action.RESET, textOf(key), ""), reached)) {
             throw EndpointException.unavailable(
                     "Redis is unavailable, so the outcome is unknown: this node's own count was reset, and the one in Redis may be. Look again when it is back");
         }
         return new Json().put("key", shown(limit, key));
     }
 
-    Json block(String name, @Nullable String typedKey, boolean shared, TypedLimits typed, @Nullable String duration) {
+    Json block(String name, @Nullable String typedKey, boolean shared, StatedLimits typed, @Nullable String duration) {
         NamedLimit limit = findActive(name);
         EncodedKey key = key(typedKey);
         if (limit.policy().shadow() && LimitViews.overrides(limit).isEmpty()) {

@@ -20,7 +20,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -58,7 +57,9 @@ final class LimitViews {
                 .put("decisions", decisions);
     }
 
-    /** It has the parameters that a peek, a block and a reset take. */
+    /**
+     * Returns what code first gave {@code RateLimiters.of}, as the parameters that a peek, a block and a reset take.
+     */
     private static @Nullable Json rateInCode(NamedLimit limit) {
         List<LimitSpec> rates =
                 limit.firstGivenByCode().stream().filter(LimitSpec::isMetered).toList();
@@ -91,10 +92,9 @@ final class LimitViews {
         Overrides overrides = limit.overrides();
         List<Json> live = new ArrayList<>();
         if (overrides != null) {
-            Map<String, Overrides.Entry> wholeLimitFirst =
-                    new TreeMap<>(Comparator.comparing((String key) -> key.replace(Overrides.EVERY_KEY, " ")));
-            wholeLimitFirst.putAll(overrides.byKey());
-            wholeLimitFirst.forEach((key, entry) -> {
+            Comparator<String> wholeLimitFirst = Comparator.comparing(key -> key.replace(Overrides.EVERY_KEY, " "));
+            overrides.byKey().keySet().stream().sorted(wholeLimitFirst).forEach(key -> {
+                var entry = Objects.requireNonNull(overrides.byKey().get(key));
                 long timeLeft = overrides.timeLeft(entry);
                 if (timeLeft > 0) {
                     live.add(withGivenTerms(ofKey(limit.storedKey(key)), entry.terms())

@@ -26,8 +26,25 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 
 /**
- * Measures the keys under the application's prefix, and those of shared caches, for a bounded time, one report at a
- * time.
+ * Measures the keys under the application's prefix, on every primary. If the application has shared caches, it measures
+ * those of all applications too. The report has these fields:
+ *
+ * <ul>
+ *   <li>{@code complete}: false if time ran out. The figures then cover only the keys seen.
+ *   <li>{@code keys}, {@code bytes}: the totals. Bytes are by {@code MEMORY USAGE}, and a key that {@code SCAN} repeats
+ *       counts twice.
+ *   <li>{@code limits}, {@code caches}, {@code geoIndexes}: {@code keys} and {@code bytes} by name, largest first. Geo
+ *       indexes, and names that this node does not know, show in lower case without punctuation.
+ *   <li>{@code cacheVersions}: the keys that make tags, scopes, tables and clears work. They grow with the number of
+ *       distinct tags and scopes.
+ *   <li>{@code other}: other keys under the prefix, such as those of the overrides and the nodes, and names beyond
+ *       2,000 of a kind.
+ *   <li>{@code largest}: the {@code top} keys, each with {@code key}, {@code type}, {@code length} and {@code bytes}.
+ * </ul>
+ *
+ * <p>A node makes one report at a time, and answers within {@code seconds} plus 2. The scan uses the application's own
+ * Lettuce connection, whose user needs {@code SCAN}, {@code TYPE}, {@code MEMORY USAGE} and the length command of each
+ * type. It does not reach a separate {@code weir.geo.url}.
  */
 public final class MemoryReport {
 

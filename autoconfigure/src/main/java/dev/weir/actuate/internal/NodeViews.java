@@ -1,7 +1,7 @@
 package dev.weir.actuate.internal;
 
+import dev.weir.actuate.internal.nodes.CountTable;
 import dev.weir.actuate.internal.nodes.History;
-import dev.weir.actuate.internal.nodes.Kind;
 import dev.weir.actuate.internal.nodes.NodeChange;
 import dev.weir.actuate.internal.nodes.NodeReport;
 import dev.weir.actuate.internal.nodes.NodeSummaries;
@@ -32,8 +32,9 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The {@code allNodes} part of a reply: the nodes' summaries, added up, as JSON. Each node hides its secrets. One where only code
- * uses a name cannot know of them, so they are hidden here once more.
+ * The {@code allNodes} part of a reply: the nodes' summaries, added up, as JSON. Each node hides secret keys before it
+ * shares them. A node that has only used a name from code cannot know that its keys are secret, so this node hides them
+ * again.
  */
 public record NodeViews(Nodes nodes, @Nullable RedisGateway gateway, LimitRegistry limits, CacheRegistry caches) {
 
@@ -42,7 +43,7 @@ public record NodeViews(Nodes nodes, @Nullable RedisGateway gateway, LimitRegist
     /** The nodes' reports on one subject, and their sum. */
     record Answers(Nodes.Gathered<NodeReport> reports, Summary sum) {
 
-        boolean knows(Kind<?> kind) {
+        boolean knows(CountTable<?> kind) {
             return !sum.table(kind.table()).isEmpty();
         }
 
@@ -63,9 +64,9 @@ public record NodeViews(Nodes nodes, @Nullable RedisGateway gateway, LimitRegist
 
     Json overview() {
         Answers answers = ask(NodeSummaries.OVERVIEW);
-        List<Kind<?>> kinds = List.of(Kind.LIMITS, Kind.CACHES);
+        List<CountTable<?>> kinds = List.of(CountTable.LIMITS, CountTable.CACHES);
         Json view = nodesAndHistory(answers, kinds);
-        for (Kind<?> kind : kinds) {
+        for (CountTable<?> kind : kinds) {
             Json byName = new Json();
             // Two nodes may spell one name differently.
             answers.sum.table(kind.table()).keySet().stream()
@@ -82,8 +83,8 @@ public record NodeViews(Nodes nodes, @Nullable RedisGateway gateway, LimitRegist
         Function<String, String> keyOf = key -> limitKey(name, key);
         Json tiers = new Json();
         new TreeMap<>(answers.sum.table(NodeSummaries.TIERS))
-                .forEach((tier, counts) -> tiers.put(tier, named(Kind.LIMITS.chartedNames(), counts)));
-        return ofOne(answers, Kind.LIMITS)
+                .forEach((tier, counts) -> tiers.put(tier, named(CountTable.LIMITS.chartedNames(), counts)));
+        return ofOne(answers, CountTable.LIMITS)
                 .put("tiers", tiers)
                 .put("mostUsed", top(answers, NodeSummaries.MOST_USED, keyOf, LimitViews::ofKey, "permits"))
                 .put("mostRefused", top(answers, NodeSummaries.MOST_REFUSED, keyOf, LimitViews::ofKey, "refusals"));
@@ -95,7 +96,7 @@ public record NodeViews(Nodes nodes, @Nullable RedisGateway gateway, LimitRegist
                 .table(NodeSummaries.UNCACHED)
                 .forEach((reason, count) ->
                         uncached.put(reason, LongStream.of(count).sum()));
-        return ofOne(answers, Kind.CACHES)
+        return ofOne(answers, CountTable.CACHES)
                 .put("uncached", uncached)
                 .put(
                         "hotKeys",
@@ -125,7 +126,7 @@ public record NodeViews(Nodes nodes, @Nullable RedisGateway gateway, LimitRegist
                 .put("outcome", change.outcome());
     }
 
-    private Json ofOne(Answers answers, Kind<?> kind) {
+    private Json ofOne(Answers answers, CountTable<?> kind) {
         return withCounts(
                 nodesAndHistory(answers, List.of(kind)),
                 kind,
@@ -133,7 +134,7 @@ public record NodeViews(Nodes nodes, @Nullable RedisGateway gateway, LimitRegist
                 answers.sum.table(kind.table()).keySet());
     }
 
-    private Json nodesAndHistory(Answers answers, List<Kind<?>> kinds) {
+    private Json nodesAndHistory(Answers answers, List<CountTable<?>> kinds) {
         Json history = new Json().put("step", History.STEP);
         kinds.stream()
                 .flatMap(kind -> kind.chartedNames().stream())
@@ -155,7 +156,7 @@ public record NodeViews(Nodes nodes, @Nullable RedisGateway gateway, LimitRegist
                 .put("history", history);
     }
 
-    private static Json describe(NodeReport node, List<Kind<?>> kinds) {
+    private static Json describe(NodeReport node, List<CountTable<?>> kinds) {
         Summary summary = node.summary();
         Json json = new Json().put("name", node.name()).put("answering", summary != null);
         if (summary == null) {
@@ -163,7 +164,7 @@ public record NodeViews(Nodes nodes, @Nullable RedisGateway gateway, LimitRegist
         }
         long[] state = summary.row(NodeSummaries.NODE, "", 3);
         Json lastMinute = new Json();
-        for (Kind<?> kind : kinds) {
+        for (CountTable<?> kind : kinds) {
             String table = kind.lastMinuteTable();
             lastMinute.putAll(named(
                     kind.chartedNames(),
@@ -175,12 +176,12 @@ public record NodeViews(Nodes nodes, @Nullable RedisGateway gateway, LimitRegist
                 .put("lastMinute", lastMinute);
     }
 
-    private static Json withCounts(Json json, Kind<?> kind, Summary summary, Collection<String> spellings) {
+    private static Json withCounts(Json json, CountTable<?> kind, Summary summary, Collection<String> spellings) {
         List<String> names = kind.countNames();
         long[] counts = Arrays.copyOf(sum(summary, kind.table(), spellings), names.size());
         json.put("counts", named(names, counts))
                 .put("lastMinute", named(kind.chartedNames(), sum(summary, kind.lastMinuteTable(), spellings)));
-        return kind.equals(Kind.CACHES) ? withBenefit(json, name -> counts[names.indexOf(name)]) : json;
+        return kind.equals(CountTable.CACHES) ? withBenefit(json, name -> counts[names.indexOf(name)]) : json;
     }
 
     /** Each hit saves what the load of one key takes on average. */

@@ -8,7 +8,10 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.core.instrument.binder.cache.CacheMeterBinder;
 import org.jspecify.annotations.Nullable;
 
-/** Publishes Micrometer's {@code cache.*} meters with the tags that Boot gives them, also for caches that are opened later. */
+/**
+ * Publishes Micrometer's {@code cache.*} meters with the tags that Boot gives them, also for caches that are opened
+ * later.
+ */
 public record SpringCacheMeters(SpringCaches caches, String managerName) implements MeterBinder {
     @Override
     public void bindTo(MeterRegistry registry) {

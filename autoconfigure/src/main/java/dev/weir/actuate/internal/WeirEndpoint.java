@@ -2,7 +2,6 @@ package dev.weir.actuate.internal;
 
 import dev.weir.internal.redis.RedisRejectedException;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -19,10 +18,29 @@ import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 
 /**
  * The routes of the {@code weir} endpoint. Its method and parameter names are promised: JMX and query strings use them.
+ * Over JMX, each public method is an operation. It takes the path segments and then the parameters, and returns {@code
+ * status} and {@code body}.
  *
  * <p>The actuator tells routes apart by their number of segments alone, so each operation looks at its first. Keys and
  * tags are never segments, as servers refuse or rewrite slashes, dots and semicolons there. Operations block, and on
  * WebFlux the actuator moves such operations off the event loop.
+ *
+ * <h2>Typed keys</h2>
+ *
+ * <p>An operator types a key or a scope as it shows in Redis, such as {@code 42}, {@code [ann,7]}, {@code Point(1,2)}
+ * or {@code Color!RED}, or as text in double quotes. A tag is always plain text. The reply has the {@code key} that
+ * Weir looked for. Typing a secret finds its hash, and so does {@code #} with the hash's 43 characters.
+ *
+ * <ul>
+ *   <li>Text needs its quotes only if it reads as another kind of key, or has one of {@code %'!,()<>[]}. Redis and the
+ *       replies show text that looks like a number in single quotes, as {@code '42'}.
+ *   <li>A header's value is always text, and most claims are. So an unquoted number or UUID stands for both itself and
+ *       the text. A change applies to both, and a limit's peek shows the text's budget under {@code asText}.
+ *   <li>An enum constant or a date needs no type. Nor does each value in a list or record need its type or its quotes,
+ *       as in {@code [7,RED]}, as long as that makes no more than 32 keys. A change applies to all of them, and a
+ *       limit's peek lists their budgets under {@code otherKeys}.
+ *   <li>For a cache, any unquoted key or scope also stands for the text as a whole.
+ * </ul>
  */
 @Endpoint(id = "weir", defaultAccess = Access.READ_ONLY)
 public final class WeirEndpoint {
@@ -62,8 +80,8 @@ public final class WeirEndpoint {
     public WebEndpointResponse<Map<String, Object>> report(
             @Selector String kind, @Nullable Integer top, @Nullable Integer seconds) {
         return attempt(() -> switch (kind) {
-            case "memory" -> reply(200, features().memory.take(top, seconds));
-            case "changes" -> reply(200, features().nodes.changes());
+            case "memory" -> features().memory.take(top, seconds);
+            case "changes" -> features().nodes.changes();
             default -> throw noRoute();
         });
     }
@@ -79,10 +97,10 @@ public final class WeirEndpoint {
             @Nullable String algorithm,
             @Nullable String zone,
             @Nullable String scope) {
-        TypedLimits typed = new TypedLimits(rate, capacity, algorithm, zone);
+        StatedLimits typed = new StatedLimits(rate, capacity, algorithm, zone);
         return attempt(() -> switch (kind) {
-            case LIMITS -> reply(200, features().limits.peek(name, key, typed));
-            case CACHES -> reply(200, features().caches.describe(unescape(name), key, scope));
+            case LIMITS -> features().limits.peek(name, key, typed);
+            case CACHES -> features().caches.describe(unescape(name), key, scope);
             default -> throw noRoute();
         });
     }
@@ -104,15 +122,14 @@ public final class WeirEndpoint {
                 if (all != null || scope != null) {
                     throw new IllegalArgumentException("A limit is reset one key at a time, with no all or scope");
                 }
-                yield reply(200, features().limits.reset(name, key, new TypedLimits(rate, capacity, algorithm, zone)));
+                yield features().limits.reset(name, key, new StatedLimits(rate, capacity, algorithm, zone));
             }
-            case CACHES ->
-                invalidated(features().caches.invalidate(unescape(name), key, Boolean.TRUE.equals(all), scope));
+            case CACHES -> features().caches.invalidate(unescape(name), key, Boolean.TRUE.equals(all), scope);
             case "tables" -> {
                 if (key != null || scope != null) {
                     throw new IllegalArgumentException("A table is invalidated in every scope, with no key or scope");
                 }
-                yield invalidated(features().caches.invalidateTable(unescape(name)));
+                yield features().caches.invalidateTable(unescape(name));
             }
             default -> throw noRoute();
         });
@@ -134,20 +151,16 @@ public final class WeirEndpoint {
             @Nullable String concurrent,
             @Nullable String ttl,
             @Nullable String duration) {
-        TypedLimits typed = new TypedLimits(rate, capacity, algorithm, zone);
+        StatedLimits typed = new StatedLimits(rate, capacity, algorithm, zone);
         return attempt(() -> switch (kind + "/" + what) {
             case LIMITS + "/override" ->
-                reply(
-                        200,
-                        features()
-                                .limits
-                                .override(name, key, Boolean.TRUE.equals(all), typed.parseWith(concurrent), ttl));
+                features().limits.override(name, key, Boolean.TRUE.equals(all), typed.parseWith(concurrent), ttl);
             case LIMITS + "/block" -> {
                 if (all != null) {
                     throw new IllegalArgumentException(
                             "A block is for one key. To refuse all calls, override the rate with 0/s");
                 }
-                yield reply(200, features().limits.block(name, key, Boolean.TRUE.equals(shared), typed, duration));
+                yield features().limits.block(name, key, Boolean.TRUE.equals(shared), typed, duration);
             }
             default -> throw noRoute();
         });
@@ -162,8 +175,7 @@ public final class WeirEndpoint {
             @Nullable String key,
             @Nullable Boolean all) {
         return attempt(() -> switch (kind + "/" + what) {
-            case LIMITS + "/override" ->
-                reply(200, features().limits.removeOverride(name, key, Boolean.TRUE.equals(all)));
+            case LIMITS + "/override" -> features().limits.removeOverride(name, key, Boolean.TRUE.equals(all));
             default -> throw noRoute();
         });
     }
@@ -173,17 +185,15 @@ public final class WeirEndpoint {
     public WebEndpointResponse<Map<String, Object>> removeTagged(
             @Selector String kind, @Nullable String tag, @Nullable String scope) {
         return attempt(() -> switch (kind) {
-            case CACHES -> invalidated(features().caches.invalidateTag(tag, scope));
+            case CACHES -> features().caches.invalidateTag(tag, scope);
             default -> throw noRoute();
         });
     }
 
-    /** An invalidation that Redis missed waits in this node's backlog, so it is accepted but not done. */
-    private static WebEndpointResponse<Map<String, Object>> invalidated(Json what) {
-        return reply(Objects.equals(what.get("pendingInvalidations"), 0) ? 200 : 202, what);
-    }
-
-    /** The name of a Spring cache or a table may have a character that servers refuse in a path, so {@code ~2f} is a slash. */
+    /**
+     * The name of a Spring cache or a table may have a character that servers refuse in a path, so {@code ~2f} is a
+     * slash.
+     */
     private static String unescape(String name) {
         return ESCAPE.matcher(name)
                 .replaceAll(code -> Matcher.quoteReplacement(Character.toString(Integer.parseInt(code.group(1), 16))));
@@ -204,10 +214,11 @@ public final class WeirEndpoint {
     }
 
     /** Boot's error page hides messages by default, and an operator needs the cause. */
-    private static WebEndpointResponse<Map<String, Object>> attempt(
-            Supplier<WebEndpointResponse<Map<String, Object>>> operation) {
+    private static WebEndpointResponse<Map<String, Object>> attempt(Supplier<Json> operation) {
         try {
-            return operation.get();
+            Json body = operation.get();
+            // An invalidation that Redis missed waits in this node's backlog, so it is accepted but not done.
+            return reply(body.get("pendingInvalidations") instanceof Integer pending && pending > 0 ? 202 : 200, body);
         } catch (EndpointException ex) {
             return error(ex.status, ex);
         } catch (IllegalArgumentException ex) {

@@ -9,10 +9,20 @@ import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.boot.health.contributor.Status;
 
 /**
- * Reports what the breakers and heartbeats already know, so it never waits for Redis.
+ * Reports what the breakers and heartbeats already know, so it never waits for Redis. It is {@code DEGRADED} while:
  *
- * <p>It is never {@code DOWN}. All nodes lose Redis together and all go on serving, so taking them out of service would
- * turn a degradation into an outage. Boot leaves a status that it does not know out of the application's.
+ * <ul>
+ *   <li>a breaker is open, and that primary then has a {@code problem};
+ *   <li>no primary is known;
+ *   <li>Redis has turned a call away in the last 10 s, as a full one does, or Weir's queue for it has overflowed. The
+ *       details then have a {@code problem};
+ *   <li>invalidations are waiting to be delivered;
+ *   <li>the application has caches, and hears no invalidations.
+ * </ul>
+ *
+ * <p>A Redis that is only slow leaves it {@code UP}. It is never {@code DOWN}. All nodes lose Redis together and all go
+ * on serving, so taking them out of service would turn a degradation into an outage. Boot leaves a status that it does
+ * not know out of the application's, unless {@code management.endpoint.health.status.order} lists it.
  */
 public record WeirHealthIndicator(RedisGateway gateway, CacheRegistry caches) implements HealthIndicator {
 

@@ -1,4 +1,10 @@
-/** Meters, health and the actuator endpoint. The types are not API; meter names, tags, routes and JSON fields are. */
+/**
+ * Meters, health and the actuator endpoint. The types are not API. Meter names, tags, routes and JSON fields are.
+ *
+ * <p>{@link WeirEndpoint} has the routes, the {@code Operations} classes carry them out, and the {@code Views} classes
+ * make the JSON. {@code nodes} shares each node's summaries through Redis. {@code console} serves the static files that
+ * stand beside it in the resources.
+ */
 @NullMarked
 package dev.weir.actuate.internal;
 

@@ -53,8 +53,8 @@ public final class ApplicationHandlers {
     }
 
     /**
-     * Returns the order for an advice of Weir's that answers refusals: ahead of the application's advice, unless that has
-     * a handler for refusals.
+     * Returns the order for an advice of Weir's that answers refusals: ahead of the application's advice, unless that
+     * has a handler for refusals.
      *
      * @param handlerAnnotation one whose value is the exceptions that a method handles
      */

@@ -18,12 +18,28 @@ import org.springframework.core.env.Environment;
 import org.springframework.web.server.adapter.ForwardedHeaderTransformer;
 
 /**
- * How the application handles forwarded headers. Only Tomcat checks who sent them: the other servers and Spring take the
- * first address in {@code X-Forwarded-For}, which the client writes.
+ * How the application handles forwarded headers. Only Tomcat checks who sent them. The other servers and Spring take
+ * the first address in {@code X-Forwarded-For}, which the client writes, so Weir finds {@code caller.ip} by itself.
+ *
+ * <p>Without {@code weir.http.trusted-proxies}, it depends on {@code server.forward-headers-strategy}:
+ *
+ * <ul>
+ *   <li>{@code none}: the address is the peer's. Behind a proxy, all callers then share it. Weir cannot assume a proxy,
+ *       as any client that reached it from a private address could then choose its own.
+ *   <li>{@code native} on Tomcat: Tomcat finds the client, by {@code server.tomcat.remoteip.internal-proxies}. It acts
+ *       first even with {@code trusted-proxies}.
+ *   <li>{@code native} on Reactor Netty, or {@code framework}: the private, link-local and loopback addresses are the
+ *       proxies.
+ *   <li>{@code native} on Jetty or Undertow: they hide the real peer, so start-up stops if an expression uses the
+ *       address. So it does for {@code framework} with WebFlux on Undertow.
+ * </ul>
  */
 public record ForwardedHeaders(ApplicationContext context) implements ApplicationListener<ContextRefreshedEvent> {
 
-    /** Returns the proxies behind which Weir finds the client. A servlet request shows by itself whether Spring has acted on it. */
+    /**
+     * Returns the proxies behind which Weir finds the client. A servlet request shows by itself whether Spring has
+     * acted on it.
+     */
     public TrustedProxies proxies(List<Network> named) {
         String naming = context.getEnvironment().getProperty("server.request.header.forwarded.naming", "");
         TrustedProxies proxies =

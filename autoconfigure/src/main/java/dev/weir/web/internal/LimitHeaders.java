@@ -20,7 +20,18 @@ import java.util.function.Function;
 import org.springframework.http.HttpHeaders;
 import org.springframework.util.StringUtils;
 
-/** The rate-limit headers of one response, from each limit's latest result. */
+/**
+ * The rate-limit headers of one response, from each limit's latest result.
+ *
+ * <ul>
+ *   <li>{@code ietf} is {@code RateLimit-Policy} and {@code RateLimit}, as in draft-ietf-httpapi-ratelimit-headers-10,
+ *       with one entry for each limit. {@code r} is the permits left, and {@code t} the seconds until one more arrives.
+ *       A {@code concurrent} limit has {@code qu="concurrent-requests"} and no times.
+ *   <li>{@code legacy} is {@code X-RateLimit-Limit}, {@code -Remaining} and {@code -Reset}. They describe the limit
+ *       that refused, or else the one with the fewest permits left. The reset is the Unix time, in seconds, when its
+ *       whole budget is back.
+ * </ul>
+ */
 public final class LimitHeaders {
 
     private static final long MICROS_PER_SECOND = 1_000_000;
@@ -74,7 +85,9 @@ public final class LimitHeaders {
         }
     }
 
-    /** Also notes the lines that others have set since the last time. */
+    /**
+     * Returns whether a style's headers have changed. It also notes the lines that others have set since the last time.
+     */
     private boolean mustWrite(HeaderStyle style, List<String> names, Function<String, Collection<String>> headers) {
         if (byName.isEmpty() || !http.headerStyles().contains(style)) {
             return false;
@@ -91,7 +104,7 @@ public final class LimitHeaders {
         return changed;
     }
 
-    /** A limit's name needs no escaping. */
+    /** A limit's name has no character that needs escaping in a header. */
     private void writeIetf(BiConsumer<String, String> setHeader) {
         StringJoiner policies = new StringJoiner(",");
         StringJoiner states = new StringJoiner(",");
@@ -117,7 +130,10 @@ public final class LimitHeaders {
         return "q=" + quota + ";w=" + window;
     }
 
-    /** These have room for one limit, so they describe the one that a {@code Decision} would, or a backend's that has less left. */
+    /**
+     * These headers have room for one limit. They describe the one that a {@code Decision} would, or a backend's that
+     * has less left.
+     */
     private void writeLegacy(BiConsumer<String, String> setHeader) {
         Heard heard = Objects.requireNonNull(byName.get(
                 new CallDecision(byName.values().stream().map(Heard::result).toList()).name()));

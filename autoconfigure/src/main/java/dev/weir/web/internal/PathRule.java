@@ -10,20 +10,29 @@ import org.springframework.http.server.PathContainer;
 import org.springframework.util.PatternMatchUtils;
 import org.springframework.web.util.pattern.PathPattern;
 
-/** One limit that applies to the HTTP requests which its patterns match. */
+/**
+ * One limit that applies to the HTTP requests which its patterns match. The patterns are Spring's. They leave out the
+ * context path, but include any {@code spring.mvc.servlet.path}. A rule for {@code GET} also covers {@code HEAD}.
+ *
+ * <p>A client cannot dodge a rule by spelling the path differently. A trailing or doubled slash, {@code .} and {@code
+ * ..}, another letter case, percent-encoding and {@code ;parameters} all still match. An excluded path is stricter: it
+ * may differ only in a trailing slash, its encoding and its parameters.
+ */
 record PathRule(
         List<Target> targets, List<PathPattern> excluded, Set<String> methods, Checkpoint checkpoint, LimitRule limit) {
 
     /**
      * A path in one place.
      *
-     * @param place a route's id or an origin, in lower case, where {@code *} stands for any text; empty for a plain path
+     * @param place a route's id or an origin, in lower case, where {@code *} stands for any text; empty for a plain
+     *     path
      */
     record Target(String place, PathPattern path) {}
 
     /**
-     * Returns the variables of the first pattern that matches, or null if the rule does not apply. A request counts if either
-     * spelling of its path matches, and is left out only if both are excluded, as nobody knows which one its handler goes by.
+     * Returns the variables of the first pattern that matches, or null if the rule does not apply. The handler may be
+     * chosen by the path as sent or by its normal form. So a request counts if either matches, and is left out only if
+     * both are excluded.
      */
     @Nullable
     Map<String, String> match(String place, String method, PathContainer sent, PathContainer normal) {

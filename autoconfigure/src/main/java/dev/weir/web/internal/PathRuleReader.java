@@ -117,6 +117,11 @@ final class PathRuleReader {
         return settings.urls() != null ? Checkpoint.OUTGOING : Checkpoint.ROUTE;
     }
 
+    /**
+     * A rule runs before Spring Security, so that requests which fail to sign in count too. It runs after it if it uses
+     * the caller's identity, or if its {@code stage} says so. It then never sees a login that Spring Security answers
+     * itself.
+     */
     private static Checkpoint stage(@Nullable SecurityStage given, LimitRule rule, String where, Problems problems) {
         if (rule.uses(Expr.Input.CALLER_IDENTITY)) {
             if (given == SecurityStage.BEFORE_SECURITY) {

@@ -44,7 +44,9 @@ public abstract class Console {
         }
     }
 
-    /** {@code GET /console/files/{folder}/{file}}. With fewer segments, it would be one of the endpoint's own routes. */
+    /**
+     * {@code GET /console/files/{folder}/{file}}. With fewer segments, it would be one of the endpoint's own routes.
+     */
     @ReadOperation(produces = "*/*")
     public WebEndpointResponse<Resource> file(
             @Selector String console, @Selector String files, @Selector String folder, @Selector String file) {

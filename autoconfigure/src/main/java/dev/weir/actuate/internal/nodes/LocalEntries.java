@@ -12,7 +12,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.util.StringUtils;
 
-/** The entries in a node's memory that a question asks for, by the hash codes of their keys. */
+/**
+ * Finds entries in the nodes' memory. A question names each key by its hash code, as the key itself may be a secret. An
+ * answer has the key's SHA-256, by which the asking node drops the entries that only share a hash code.
+ */
 public final class LocalEntries {
 
     private static final String TABLE = "entries";

@@ -8,7 +8,10 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A change, and the node that made it. In Redis it is one line of fields with tabs between them. */
+/**
+ * A change, and the node that made it. In Redis it is one line of fields with tabs between them: the time in
+ * milliseconds, action, target, name, key, detail, whether code made it, author, outcome and node.
+ */
 public record NodeChange(Change change, String node) {
 
     String toLine() {

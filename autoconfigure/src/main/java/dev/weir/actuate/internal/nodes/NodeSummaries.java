@@ -44,7 +44,7 @@ public final class NodeSummaries {
 
     /** One limit or cache. {@code sampling} ends a step of its sampled top keys. */
     private record Tracked<T>(
-            Kind<T> kind,
+            CountTable<T> kind,
             T source,
             Supplier<String> name,
             List<TopKeys> topKeys,
@@ -79,14 +79,14 @@ public final class NodeSummaries {
     public NodeSummaries(LimitRegistry limits, CacheRegistry caches) {
         this.caches = caches;
         limits.onEach(limit -> track(
-                Kind.LIMITS,
+                CountTable.LIMITS,
                 limit,
                 limit::name,
                 List.of(limit.stats().mostUsed, limit.stats().mostRefused),
                 () -> limit.stats().mostUsed.endStep(limit.stats().allowedAtCostOne()),
                 summary -> addDetails(limit, summary)));
         caches.onCache(cache -> track(
-                Kind.CACHES,
+                CountTable.CACHES,
                 cache,
                 cache::name,
                 List.of(cache.stats().hotKeys),
@@ -95,7 +95,7 @@ public final class NodeSummaries {
     }
 
     private <T> void track(
-            Kind<T> kind,
+            CountTable<T> kind,
             T source,
             Supplier<String> name,
             List<TopKeys> topKeys,
@@ -133,15 +133,15 @@ public final class NodeSummaries {
             one.addCounts(summary);
             one.details.accept(summary);
         } else if (subject.equals(OVERVIEW)) {
-            addBusiest(Kind.LIMITS, summary);
-            addBusiest(Kind.CACHES, summary);
+            addBusiest(CountTable.LIMITS, summary);
+            addBusiest(CountTable.CACHES, summary);
         } else if (holder != null && holder.source instanceof NamedCache cache) {
             Questions.answer(subject, caches.inspect(cache), summary);
         }
         return summary;
     }
 
-    private void addBusiest(Kind<?> kind, Summary summary) {
+    private void addBusiest(CountTable<?> kind, Summary summary) {
         bySubject.values().stream()
                 .filter(tracked -> tracked.kind.equals(kind))
                 .map(tracked ->

@@ -36,7 +36,7 @@ public final class Nodes implements SmartLifecycle, AutoCloseable {
     private static final Log LOG = LogFactory.getLog(Nodes.class);
     private static final Duration POLL_INTERVAL = Duration.ofSeconds(1);
 
-    /** A third of the time for which {@code nodes.lua} lists a silent node. */
+    /** How often a node renews its place on the list. {@code nodes.lua} drops it after three times as long. */
     private static final long RELIST_NANOS = TimeUnit.MINUTES.toNanos(1);
 
     /** The most that a silent Redis delays the start or the stop. */
@@ -51,7 +51,7 @@ public final class Nodes implements SmartLifecycle, AutoCloseable {
 
     private final ScheduledThreadPoolExecutor timer = Threads.timer("weir-nodes-");
 
-    /** Looking it up can take seconds, so nothing waits for it. */
+    /** The process id and host. Looking up the host can take seconds, so nothing waits for it. */
     private final CompletableFuture<String> process = CompletableFuture.supplyAsync(
             () -> ManagementFactory.getRuntimeMXBean().getName(), timer);
 
@@ -65,7 +65,9 @@ public final class Nodes implements SmartLifecycle, AutoCloseable {
     private volatile String listedAs = "";
     private volatile boolean running;
 
-    /** {@code gateway} is null where Weir runs without Redis, and {@code port} gives null unless the node serves HTTP. */
+    /**
+     * {@code gateway} is null where Weir runs without Redis, and {@code port} gives null unless the node serves HTTP.
+     */
     public Nodes(
             NodeSummaries summaries,
             ChangeLog changes,

@@ -7,8 +7,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Subjects that ask the nodes one thing about a cache, once. Each is the cache's subject, a bar, a token that keeps an older
- * answer from being reused, and words with commas before them.
+ * Subjects that ask the nodes one thing about a cache: which tenants' caches they have met, or which entries their
+ * memory holds. Such a subject is {@code <the cache's subject>|<token>,<word>,<word>…}. The token is new each time, so
+ * that no earlier answer is reused.
  */
 public final class Questions {
 
@@ -18,7 +19,7 @@ public final class Questions {
     private Questions() {}
 
     public static String about(String cache, Stream<String> words) {
-        return Kind.CACHES.subjectOf(cache) + "|" + Writers.newToken()
+        return CountTable.CACHES.subjectOf(cache) + "|" + Writers.newToken()
                 + words.map(","::concat).collect(Collectors.joining());
     }
 

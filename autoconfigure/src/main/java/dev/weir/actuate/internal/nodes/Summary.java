@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What nodes say about one subject: tables of named rows of numbers, which add up over the nodes.
  *
- * <p>In Redis it is gzipped. Each row is its table and name in {@link DataOutputStream#writeUTF}, a count in two bytes, and
- * that many longs. A later version may add tables, and numbers at the end of a row.
+ * <p>In Redis it is gzipped. Each row is its table and name in {@link DataOutputStream#writeUTF}, a count in two bytes,
+ * and that many longs. A later version may add tables, and numbers at the end of a row.
  */
 public final class Summary {
 

@@ -14,16 +14,16 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** Reads how beans are declared, without making any. */
-record BeanDeclarations(ConfigurableListableBeanFactory beans) {
+public record BeanDeclarations(ConfigurableListableBeanFactory beans) {
 
     /** Returns {@code Object} where the class is not known yet. */
-    Class<?> classOf(String name) {
+    public Class<?> classOf(String name) {
         Class<?> type = beans.getType(name, false);
         return type == null ? Object.class : ClassUtils.getUserClass(type);
     }
 
     /** Returns the name of the class that has the bean's {@code @Bean} method, or else of its own, or empty text. */
-    String definerOf(String name) {
+    public String definerOf(String name) {
         if (!beans.containsBeanDefinition(name)) {
             return "";
         }
@@ -33,16 +33,16 @@ record BeanDeclarations(ConfigurableListableBeanFactory beans) {
     }
 
     /** Whether any bean asks for exactly this class. */
-    boolean isInjected(Class<?> type) {
+    public boolean isInjected(Class<?> type) {
         return Stream.of(beans.getBeanDefinitionNames()).anyMatch(name -> takes(name, type));
     }
 
-    boolean takes(String name, Class<?> type) {
+    public boolean takes(String name, Class<?> type) {
         return dependenciesOf(name).stream().anyMatch(dependency -> dependency.toClass() == type);
     }
 
     /** Returns the types of the bean's fields, and of the parameters of its {@code @Bean} method or constructors. */
-    List<ResolvableType> dependenciesOf(String name) {
+    public List<ResolvableType> dependenciesOf(String name) {
         try {
             Class<?> type = classOf(name);
             Method factory = factoryMethodOf(name);

@@ -8,12 +8,12 @@ import org.springframework.aop.target.SingletonTargetSource;
 import org.springframework.util.ClassUtils;
 
 /** Makes proxies that keep a bean's class, as far as that can be extended. */
-final class BeanProxies {
+public final class BeanProxies {
 
     private BeanProxies() {}
 
     /** A proxy cannot pass on a final method, and Kotlin's classes and methods are final by default. */
-    static Class<?> extendable(Class<?> type) {
+    public static Class<?> extendable(Class<?> type) {
         boolean isFinal = Modifier.isFinal(type.getModifiers())
                 || Stream.of(type.getMethods())
                         .anyMatch(method -> Modifier.isFinal(method.getModifiers())
@@ -23,7 +23,7 @@ final class BeanProxies {
     }
 
     /** The proxy has all the bean's interfaces, and extends what {@link #extendable} gives. */
-    static ProxyFactory factoryFor(Object bean) {
+    public static ProxyFactory factoryFor(Object bean) {
         Class<?> extended = extendable(ClassUtils.getUserClass(bean));
         ProxyFactory proxy = new ProxyFactory();
         proxy.setTargetSource(new SingletonTargetSource(bean) {

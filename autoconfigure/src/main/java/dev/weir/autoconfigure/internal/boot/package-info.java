@@ -1,4 +1,7 @@
-/** Adjusts what Boot sets up by itself: the cache manager, the Redis health check and the Redis to connect to. */
+/**
+ * Adjusts what Boot sets up by itself: the cache manager, the data sources, the Redis to connect to and its health
+ * check.
+ */
 @NullMarked
 package dev.weir.autoconfigure.internal.boot;
 

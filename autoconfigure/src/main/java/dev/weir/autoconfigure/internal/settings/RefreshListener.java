@@ -8,7 +8,10 @@ import org.springframework.context.ApplicationEvent;
 import org.springframework.context.event.SmartApplicationListener;
 import org.springframework.core.env.Environment;
 
-/** Applies changed limits when Spring Cloud refreshes the environment. Its event is known by name, as the library is optional. */
+/**
+ * Applies changed limits when Spring Cloud refreshes the environment. Its event is known by name, as the library is
+ * optional.
+ */
 public record RefreshListener(LimitRefresh refresh, Environment environment) implements SmartApplicationListener {
 
     private static final String EVENT = "org.springframework.cloud.context.environment.EnvironmentChangeEvent";

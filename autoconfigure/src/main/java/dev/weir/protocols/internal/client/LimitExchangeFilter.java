@@ -22,11 +22,12 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Applies {@code urls} to each request of a {@code WebClient}, and so to each subscription. */
-@SuppressWarnings(
-        "FutureReturnValueIgnored") // Ending a call never fails, and a subscriber that has left does not wait for it.
+@SuppressWarnings("FutureReturnValueIgnored") // Ending a call never fails.
 public record LimitExchangeFilter(Supplier<OutgoingLimits> limits) implements ExchangeFilterFunction {
 
-    /** The request attribute with the caller of the thread that made the request. A retry subscribes on an event loop. */
+    /**
+     * The request attribute with the caller of the thread that made the request. A retry subscribes on an event loop.
+     */
     private static final String MADE_BY = LimitExchangeFilter.class.getName();
 
     /** Makes this the last filter, so that it sees each attempt of one that retries. */

@@ -81,7 +81,7 @@ public record LimitInterceptor(Supplier<OutgoingLimits> limits) implements Clien
             }
         }
 
-        /** Whoever asks a client for the body as a stream closes only that. */
+        /** A caller that takes the body as a stream closes only the stream, so that ends the call too. */
         @Override
         public InputStream getBody() throws IOException {
             return new FilterInputStream(response.getBody()) {

@@ -17,8 +17,8 @@ import org.springframework.web.util.UriComponentsBuilder;
 import org.springframework.web.util.UriUtils;
 
 /**
- * The {@code caller} of a limit with URL patterns: the request that is about to be sent. What that lacks, such as an address
- * or a user, is taken from whoever called this application.
+ * The {@code caller} of a limit with URL patterns: the request that is about to be sent. What that lacks, such as an
+ * address or a user, is taken from whoever called this application.
  */
 record OutgoingRequest(
         HttpMethod httpMethod,

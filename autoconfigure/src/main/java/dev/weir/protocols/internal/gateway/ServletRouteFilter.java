@@ -16,9 +16,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.web.servlet.function.RouterFunctions;
 
 /**
- * Applies {@code routes} in Gateway on Spring MVC, which has no global filters. There each route's first filter puts the
- * route's id in a request attribute, so this watches that attribute. A refusal thus comes before a retry or a circuit
- * breaker can see it.
+ * Applies {@code routes} in Gateway on Spring MVC, which has no global filters. There each route's first filter puts
+ * the route's id in a request attribute, so this watches that attribute. A refusal thus comes before a retry or a
+ * circuit breaker can see it.
  */
 public record ServletRouteFilter(HttpSupport http) implements Filter {
 
@@ -40,7 +40,10 @@ public record ServletRouteFilter(HttpSupport http) implements Filter {
 
             private boolean routed;
 
-            /** The attribute is also set for each route that is tried, before Spring has chosen a handler. */
+            /**
+             * Gateway also sets the attribute for each route that it only tries. A route counts once Spring has chosen
+             * its handler.
+             */
             @Override
             public void setAttribute(String name, @Nullable Object value) {
                 super.setAttribute(name, value);

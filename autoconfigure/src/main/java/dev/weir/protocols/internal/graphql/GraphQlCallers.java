@@ -19,8 +19,8 @@ import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
 /**
- * Gives each data fetcher its {@code caller}, on whichever thread it runs. It is the last interceptor, so that it sees a
- * user whom another has signed in, as from a WebSocket's {@code connection_init}.
+ * Gives each data fetcher its {@code caller}, on whichever thread it runs. It is the last interceptor, so that it sees
+ * a user whom another has signed in, as from a WebSocket's {@code connection_init}.
  */
 public final class GraphQlCallers implements WebGraphQlInterceptor, Ordered {
 

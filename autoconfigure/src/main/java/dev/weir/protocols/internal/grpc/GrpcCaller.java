@@ -14,7 +14,9 @@ import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.CollectionUtils;
 
-/** The caller of a gRPC method. Its headers are the call's metadata, and its path is {@code /package.Service/Method}. */
+/**
+ * The caller of a gRPC method. Its headers are the call's metadata, and its path is {@code /package.Service/Method}.
+ */
 public record GrpcCaller(ServerCall<?, ?> call, Metadata headers, TrustedProxies proxies, Reply reply)
         implements Caller, Reply.Holder {
 

@@ -6,7 +6,10 @@ import dev.weir.limit.internal.registry.LimitRegistry;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** Finds the {@code paths} that are meant for gRPC methods, and would limit nothing. Others may be for a web application that shares the settings. */
+/**
+ * Stops start-up where an application that serves only gRPC has {@code paths} for its methods, which would limit
+ * nothing. Other paths pass, as they may be for a web application that shares the settings.
+ */
 public final class GrpcPaths {
 
     /** Its first segment is a wildcard, or has a dot as a service's name does. */

@@ -24,7 +24,7 @@ public final class StompCallers implements WebSocketMessageBrokerConfigurer, Exe
         channel.interceptors(this);
     }
 
-    /** It runs in the order of the session's frames, which handlers do not. */
+    /** Subscriptions are noted here, as this sees a session's frames in their order, and handlers may not. */
     @Override
     public Message<?> preSend(Message<?> message, MessageChannel channel) {
         StompRefusals.noteSubscription(message.getHeaders());

@@ -20,8 +20,8 @@ import org.springframework.util.MimeTypeUtils;
 import org.springframework.web.bind.annotation.ControllerAdvice;
 
 /**
- * Tells the sender of a refused message, ahead of the application's catch-all advice. STOMP's own ERROR frame would close
- * the session. The message goes straight to the session, so it needs nothing of the broker.
+ * Tells the sender of a refused message, ahead of the application's catch-all advice. STOMP's own ERROR frame would
+ * close the session. The message goes straight to the session, so it needs nothing of the broker.
  */
 @ControllerAdvice
 public final class StompRefusals implements Ordered {

@@ -7,7 +7,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.util.LinkedCaseInsensitiveMap;
 
-/** The request that opened a WebSocket. It is a copy, as the server reuses the request and the socket stays open. */
+/**
+ * The request that opened a WebSocket. It is a copy, as the server recycles the request while the socket stays open.
+ */
 public final class Handshake implements Caller {
 
     /** Its name among a session's attributes, and in the Reactor context. */

@@ -8,9 +8,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
 /**
- * Finds the client behind {@code weir.http.trusted-proxies}. Each proxy appends the address that it was called from, so the
- * rightmost one that is no proxy is true, and all to its left may be made up. Only one header is read, as a proxy that
- * writes one passes on whatever the client put in the other.
+ * Finds the client behind {@code weir.http.trusted-proxies}. Each proxy appends the address that it was called from, so
+ * the rightmost one that is no proxy is true, and all to its left may be made up. Only one header is read, as a proxy
+ * that writes one passes on whatever the client put in the other.
  *
  * @param standardHeader whether the proxies write RFC 7239's {@code Forwarded}, and not {@code X-Forwarded-For}
  */
@@ -24,7 +24,10 @@ public record TrustedProxies(List<Network> networks, boolean standardHeader) {
         return networks.isEmpty();
     }
 
-    /** Returns the proxies of an application that honours forwarded headers. If it has named none, they are the internal ones. */
+    /**
+     * Returns the proxies of an application that honours forwarded headers. If it has named none, they are the internal
+     * ones.
+     */
     public TrustedProxies orInternal() {
         return isEmpty() ? new TrustedProxies(INTERNAL, standardHeader) : this;
     }
@@ -63,8 +66,8 @@ public record TrustedProxies(List<Network> networks, boolean standardHeader) {
     }
 
     /**
-     * Returns the index of the last separator before {@code end} that is not inside quotes, or -1. It reads from the right, so
-     * that a quote which the client left open cannot swallow what a proxy has appended.
+     * Returns the index of the last separator before {@code end} that is not inside quotes, or -1. It reads from the
+     * right, so that a quote which the client left open cannot swallow what a proxy has appended.
      */
     private static int lastUnquoted(char separator, String text, int end) {
         boolean quoted = false;

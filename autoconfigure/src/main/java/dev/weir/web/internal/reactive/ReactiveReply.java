@@ -46,7 +46,10 @@ public final class ReactiveReply extends HttpReply {
                 .computeIfAbsent(ATTRIBUTE, name -> new ReactiveReply(exchange.getResponse(), http));
     }
 
-    /** Waits for a step in Redis, and carries on on one of Reactor's threads. The step goes on if the caller leaves. */
+    /**
+     * Waits for a step in Redis, and continues on one of Reactor's threads. The step is not cancelled if the caller
+     * leaves.
+     */
     public static Mono<Void> after(CompletableFuture<?> step) {
         return step.isDone() ? Mono.empty() : Mono.fromFuture(step, true).then().publishOn(Schedulers.parallel());
     }
@@ -87,7 +90,9 @@ public final class ReactiveReply extends HttpReply {
                 });
     }
 
-    /** The web filter has put the request's own principal in the context. */
+    /**
+     * Adds the user: the request's own principal, which the web filter has put in the context, and Spring Security's.
+     */
     private Mono<CallerView> identify(ContextView context, CallerView anonymous) {
         return http.callers()
                 .identify(

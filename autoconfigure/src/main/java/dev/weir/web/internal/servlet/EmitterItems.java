@@ -28,10 +28,16 @@ import org.springframework.web.servlet.mvc.method.annotation.ResponseBodyEmitter
 import org.springframework.web.servlet.mvc.method.annotation.ResponseBodyEmitterReturnValueHandler;
 import org.springframework.web.servlet.mvc.method.annotation.SseEmitter;
 
-/** Shows {@code itemCost} what an {@code SseEmitter} sends. An emitter has no hook for that, but each object passes a converter. */
+/**
+ * Shows {@code itemCost} what an {@code SseEmitter} sends. An emitter has no hook for that, but each object passes a
+ * message converter, so the converters are wrapped.
+ */
 public record EmitterItems(ListableBeanFactory beans) implements BeanPostProcessor {
 
-    /** The media type of the text that frames an event, such as {@code data:}. An application's data never has this instance. */
+    /**
+     * The media type of the text that frames an event, such as {@code data:}. An application's data never has this
+     * instance.
+     */
     private static final @Nullable MediaType FRAMING =
             SseEmitter.event().comment("").build().iterator().next().getMediaType();
 

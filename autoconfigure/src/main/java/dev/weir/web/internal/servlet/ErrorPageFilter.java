@@ -15,8 +15,8 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.web.util.ContentCachingResponseWrapper;
 
 /**
- * Keeps a refusal a refusal where Spring Security guards the error page. A caller who may not see that page would get a 401
- * or the login form, and gets the problem body instead. It runs ahead of Spring Security, on error dispatches only.
+ * Keeps a refusal a refusal where Spring Security guards the error page. A caller who may not see that page would get a
+ * 401 or the login form, and gets the problem body instead. It runs ahead of Spring Security, on error dispatches only.
  */
 public record ErrorPageFilter(HttpSupport http) implements Filter {
 

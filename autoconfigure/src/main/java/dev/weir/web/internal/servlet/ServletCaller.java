@@ -40,7 +40,10 @@ public final class ServletCaller implements HttpCaller {
         this.principals = principals;
     }
 
-    /** Reads the container's own request, because {@code ForwardedHeaderFilter} believes the client and hides the header. */
+    /**
+     * Reads the container's own request, because {@code ForwardedHeaderFilter} believes the client and hides the
+     * header.
+     */
     public static @Nullable String clientBehind(TrustedProxies proxies, HttpServletRequest request) {
         HttpServletRequest own = request;
         TrustedProxies trusted = proxies;

@@ -25,8 +25,12 @@ import org.springframework.web.util.ContentCachingResponseWrapper;
 import org.springframework.web.util.ServletRequestPathUtils;
 
 /**
- * Applies the application's own CORS rules to a request that was refused before it reached them, so that a page can read the
- * refusal. It asks what the request would have met: Spring Security's CORS filter, a {@link CorsFilter} bean, then Spring MVC.
+ * Applies the application's own CORS rules to a request that was refused before it reached them, so that a page on
+ * another origin can read the refusal.
+ *
+ * <p>It looks where the request would have gone, in this order: Spring Security's {@code cors(…)}, a {@link CorsFilter}
+ * bean, and Spring MVC's {@code addCorsMappings} and {@code @CrossOrigin}. It cannot find a CORS filter of the
+ * application's own, which must therefore have an order below Weir's -101.
  */
 public final class ServletCors {
 

@@ -21,8 +21,8 @@ import org.springframework.web.socket.sockjs.support.SockJsHttpRequestHandler;
 import org.springframework.web.socket.sockjs.transport.TransportHandlingSockJsService;
 
 /**
- * Keeps a {@link Handshake} in each WebSocket session of Spring MVC. The session's own address may be one that the client
- * wrote in a forwarded header.
+ * Keeps a {@link Handshake} in each WebSocket session of Spring MVC. The session's own address may be one that the
+ * client wrote in a forwarded header.
  */
 public record ServletHandshakes(Supplier<HttpSupport> http) implements BeanPostProcessor, HandshakeInterceptor {
 

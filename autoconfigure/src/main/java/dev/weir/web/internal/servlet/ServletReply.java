@@ -37,6 +37,9 @@ import reactor.util.context.Context;
 /**
  * What limits add to one servlet response. A response is not thread-safe, so headers from a decision on another thread
  * are set only when the body is about to be written.
+ *
+ * <p>A container notices that a client has left only when it next writes. So an {@code SseEmitter} that sends nothing
+ * keeps its permit until it times out.
  */
 public final class ServletReply extends HttpReply implements CallerResolver {
 
@@ -134,8 +137,8 @@ public final class ServletReply extends HttpReply implements CallerResolver {
     }
 
     /**
-     * After a hang-up, Tomcat sometimes recycles an asynchronous request and tells no listener. The request has then lost
-     * its attributes, or refuses to be read.
+     * After a hang-up, Tomcat sometimes recycles an asynchronous request and tells no listener. The request has then
+     * lost its attributes, or refuses to be read.
      */
     @Override
     public boolean hasEnded() {
@@ -192,7 +195,10 @@ public final class ServletReply extends HttpReply implements CallerResolver {
         return principal != null || secured == null ? principal : secured.getUserPrincipal();
     }
 
-    /** CORS may have come after the last decision, on a response with no body. An asynchronous one is another thread's. */
+    /**
+     * Ends a filter's part of a dispatch. CORS may have set its headers since the last write, so Weir's are exposed
+     * again, unless another thread has taken over the response.
+     */
     void leave(HttpServletRequest request) {
         if (!request.isAsyncStarted()) {
             writeHeaders();

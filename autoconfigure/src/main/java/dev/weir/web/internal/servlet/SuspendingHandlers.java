@@ -17,8 +17,8 @@ import reactor.core.publisher.Mono;
 import reactor.util.context.Context;
 
 /**
- * Gives the coroutine of a {@code suspend} handler in Spring MVC its caller. The request is a thread-local there, which the
- * coroutine leaves behind when it first suspends.
+ * Gives the coroutine of a {@code suspend} handler in Spring MVC its caller. The request is a thread-local there, which
+ * the coroutine leaves behind when it first suspends.
  */
 public record SuspendingHandlers(CallerResolver callers) implements BeanPostProcessor {
 
@@ -30,7 +30,10 @@ public record SuspendingHandlers(CallerResolver callers) implements BeanPostProc
         return bean;
     }
 
-    /** Stands before the handler that subscribes to the coroutine, which Spring has made a {@code Mono} or a {@code Flux}. */
+    /**
+     * Stands before the handler that subscribes to the coroutine, which Spring has made a {@code Mono} or a {@code
+     * Flux}.
+     */
     private record WithCaller(HandlerMethodReturnValueHandler subscriber, CallerResolver callers)
             implements HandlerMethodReturnValueHandler {
 
@@ -52,7 +55,9 @@ public record SuspendingHandlers(CallerResolver callers) implements BeanPostProc
             subscriber.handleReturnValue(withCaller(value), returnType, view, request);
         }
 
-        /** The caller is forgotten at the end, as a background refresh keeps the context and servers reuse a request. */
+        /**
+         * The caller is forgotten at the end, as a background refresh keeps the context and servers reuse a request.
+         */
         private @Nullable Object withCaller(@Nullable Object coroutine) {
             AtomicReference<@Nullable Caller> caller = new AtomicReference<>(callers.currentCaller());
             Runnable forget = () -> caller.set(null);

@@ -3,6 +3,9 @@
 -- keys    <prefix>:{nodes}:changes:<list>, each a sorted set of changes scored by their time
 -- args    none to read. To add, four for each change: its list's place in keys, the most that this holds, its time, its text
 -- reply   for a read, the text of every change
+--
+-- The list 'endpoint' holds 100 changes. Code's lists, one for each action, hold 20. A list expires 30 days after its last
+-- change. NodeChange.java has the text.
 local LIFE_MS = 30 * 24 * 3600 * 1000
 local call = redis.call
 

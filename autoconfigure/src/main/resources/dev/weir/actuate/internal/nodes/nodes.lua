@@ -7,6 +7,9 @@
 --            for 'read', the subject, and 1 to take whatever there is
 -- reply      for 'read', the ms after which to ask again, while a node is yet to answer. Otherwise 0, and for each other node
 --            its name, the ms since it was last seen, and its summary or false
+--
+-- 'seen' holds 500 nodes, each for 3 minutes after it was last seen. 'watched' holds 32 subjects, each for 10 s. A summary
+-- expires after 10 s, and is shown only while it is under 3.5 s old. Summary.java has its bytes.
 local MOST_NODES, MOST_WATCHED = 500, 32
 local NODE_MS, WATCH_MS, FRESH_MS, WAIT_MS, RELIST_MS, PAUSE_MS = 180000, 10000, 3500, 2500, 1500, 150
 local call, match, format = redis.call, string.match, string.format

@@ -141,9 +141,9 @@ function summaryTiles({ counts, hitRatio, loadTimeSaved }, own) {
           : 'Set verify to check hits',
     },
     {
-      label: 'Invalidations',
+      label: 'Invalidations by key or clear',
       figure: count(counts.keyInvalidations + counts.clears),
-      about: `${count(counts.keyInvalidations)} by key, and ${counted(counts.clears, 'clear')}`,
+      about: `${count(counts.keyInvalidations)} by key, and ${counted(counts.clears, 'clear')}. Tags and tables are not counted here`,
     },
   );
 }

@@ -1,5 +1,6 @@
-package dev.weir.autoconfigure.internal.boot;
+package dev.weir.autoconfigure.internal.boot.redis;
 
+import dev.weir.autoconfigure.internal.boot.BeanDeclarations;
 import dev.weir.cache.WeirCacheManager;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -17,7 +18,7 @@ import org.springframework.data.redis.repository.support.RedisRepositoryFactoryB
 import org.springframework.util.ReflectionUtils;
 
 /** Finds beans that use Redis other than through Weir. It creates none, so it reads lazy ones by their declarations. */
-final class RedisUsers {
+public final class RedisUsers {
 
     private static final List<Class<?>> WAYS_TO_REDIS = List.of(
             RedisConnectionFactory.class,
@@ -28,7 +29,10 @@ final class RedisUsers {
             RedisKeyValueTemplate.class,
             RedisRepositoryFactoryBean.class);
 
-    /** The classes that define what Weir's jars bring, whether the application uses it or not. */
+    /**
+     * The classes that define the Redis beans which Weir's jars bring. Such a bean is no sign that the application uses
+     * Redis.
+     */
     private static final Pattern PLUMBING = Pattern.compile("dev\\.weir\\.autoconfigure\\.Weir\\w*AutoConfiguration.*"
             + "|org\\.springframework\\.boot\\.(actuate\\.)?(autoconfigure\\.)?data\\.redis\\..*"
             + "|org\\.springframework\\.data\\.redis\\.(annotation\\.|config\\.|core\\.(convert\\.|RedisKeyValue)).*");
@@ -38,13 +42,13 @@ final class RedisUsers {
     private final ConfigurableListableBeanFactory beans;
     private final BeanDeclarations declarations;
 
-    RedisUsers(ConfigurableListableBeanFactory beans) {
+    public RedisUsers(ConfigurableListableBeanFactory beans) {
         this.beans = beans;
         this.declarations = new BeanDeclarations(beans);
     }
 
     /** Whether there are any, apart from the beans that are named. */
-    boolean exist(String... apartFrom) {
+    public boolean exist(String... apartFrom) {
         return Stream.of(beans.getBeanNamesForType(Object.class, true, false))
                 .filter(name -> !List.of(apartFrom).contains(name))
                 .anyMatch(name -> isPlumbing(name) ? isInjectedIntoTheApplication(name) : declaresUse(name));

@@ -1,4 +1,4 @@
-package dev.weir.autoconfigure.internal.boot;
+package dev.weir.autoconfigure.internal.boot.redis;
 
 import java.util.List;
 import java.util.Map;
@@ -13,7 +13,16 @@ import org.springframework.core.env.Environment;
 
 /**
  * Takes Boot's {@code redis} health contributor away where only Weir needs Redis, as an outage would turn every node
- * {@code DOWN} while they all still work. It acts once the beans are made, and before the web server starts.
+ * {@code DOWN} while they all still work. It acts once the beans are made, and before the web server starts. The
+ * contributor stays if:
+ *
+ * <ul>
+ *   <li>a bean of the application's injects or defines a Redis template, connection factory or listener container, or
+ *       has a {@code @RedisListener};
+ *   <li>the application has Redis repositories, Redis sessions or a {@code RedisCacheManager} that Weir does not serve;
+ *   <li>a health group includes {@code redis}, or {@code management.health.redis.enabled} is set. Code that gets to
+ *       Redis only through {@code getBean} must set that, as Weir cannot see it.
+ * </ul>
  */
 public record BootsRedisHealth(ConfigurableListableBeanFactory beans, Environment environment)
         implements SmartLifecycle {

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param rate one rate, or several with commas between them
  */
-record TypedLimits(
+record StatedLimits(
         @Nullable String rate,
         @Nullable Long capacity,
         @Nullable String algorithm,

@@ -1,4 +1,4 @@
-package dev.weir.autoconfigure.internal.check;
+package dev.weir.autoconfigure.internal.check.security;
 
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.config.Problems;
@@ -69,7 +69,7 @@ record UnreachableSecurity(GuardedMethods methods) {
                         problems.add(cached, methods.standIn(cached) + " would skip the method security that " + why));
     }
 
-    /** A fragment need not implement the interface that declares the method. */
+    /** Compares by name and parameters, as a fragment need not implement the interface that declares the method. */
     private static boolean answers(Method method, Method called) {
         return method.getName().equals(called.getName())
                 && method.getParameterCount() == called.getParameterCount()

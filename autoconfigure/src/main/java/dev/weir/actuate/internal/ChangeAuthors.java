@@ -16,7 +16,7 @@ import org.springframework.boot.actuate.endpoint.invoke.OperationParameters;
  * Names the signed-in user as the author of what an operation changes, and shares that with the other nodes at once. A
  * {@code Principal} parameter would show in the operations' JMX signatures.
  */
-public record Operators(Supplier<@Nullable Nodes> nodes) implements OperationInvokerAdvisor {
+public record ChangeAuthors(Supplier<@Nullable Nodes> nodes) implements OperationInvokerAdvisor {
 
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // What is not shared now is sent again.

@@ -1,4 +1,4 @@
-package dev.weir.autoconfigure.internal.boot;
+package dev.weir.autoconfigure.internal.boot.cache;
 
 import com.github.benmanes.caffeine.cache.CacheLoader;
 import com.github.benmanes.caffeine.cache.Caffeine;

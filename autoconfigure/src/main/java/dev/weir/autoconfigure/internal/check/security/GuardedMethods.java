@@ -1,4 +1,4 @@
-package dev.weir.autoconfigure.internal.check;
+package dev.weir.autoconfigure.internal.check.security;
 
 import dev.weir.cache.Cached;
 import dev.weir.internal.aop.AdvisedMethod;
@@ -18,7 +18,10 @@ import org.springframework.cache.interceptor.CacheableOperation;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 
-/** Finds the methods in whose place a cache or a limit's fallback can answer, and which security must therefore guard first. */
+/**
+ * Finds the methods in whose place a cache or a limit's fallback can answer, and which security must therefore guard
+ * first.
+ */
 final class GuardedMethods {
 
     private final @Nullable CacheOperationSource springs;

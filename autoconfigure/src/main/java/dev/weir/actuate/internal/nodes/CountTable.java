@@ -9,12 +9,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.ToLongFunction;
 
-/** Limits or caches, with the counts that a {@link Summary} has of each. A new count goes at the end. */
-public final class Kind<T> {
+/**
+ * The counts that a {@link Summary} has of each limit, or of each cache, in the order of a row's numbers. A new count
+ * goes at the end, so that nodes of different versions can add up their rows.
+ */
+public final class CountTable<T> {
 
     private record Count<T>(String name, ToLongFunction<T> value) {}
 
-    public static final Kind<NamedLimit> LIMITS = new Kind<NamedLimit>("limits", 5)
+    public static final CountTable<NamedLimit> LIMITS = new CountTable<NamedLimit>("limits", 5)
             .count("allowed", limit -> decided(limit, 0))
             .count("refused", limit -> decided(limit, 1))
             .count("shadow", limit -> decided(limit, 2))
@@ -29,7 +32,7 @@ public final class Kind<T> {
             .count("waits", limit -> limit.stats().waits.sum())
             .count("waitMillis", limit -> limit.stats().waitNanos.sum() / 1_000_000);
 
-    public static final Kind<NamedCache> CACHES = new Kind<NamedCache>("caches", 3)
+    public static final CountTable<NamedCache> CACHES = new CountTable<NamedCache>("caches", 3)
             .count("localHits", cache -> cache.stats().localHits.sum())
             .count("redisHits", cache -> cache.stats().redisHits.sum())
             .count("misses", cache -> cache.stats().misses.sum())
@@ -50,7 +53,7 @@ public final class Kind<T> {
     private final List<Count<T>> counts = new ArrayList<>();
 
     /** The first {@code charted} counts have a {@link History}. */
-    private Kind(String name, int charted) {
+    private CountTable(String name, int charted) {
         this.name = name;
         this.charted = charted;
     }
@@ -62,7 +65,7 @@ public final class Kind<T> {
                 .sum();
     }
 
-    private Kind<T> count(String countName, ToLongFunction<T> value) {
+    private CountTable<T> count(String countName, ToLongFunction<T> value) {
         counts.add(new Count<>(countName, value));
         return this;
     }

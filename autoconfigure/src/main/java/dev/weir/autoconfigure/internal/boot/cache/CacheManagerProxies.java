@@ -1,5 +1,7 @@
-package dev.weir.autoconfigure.internal.boot;
+package dev.weir.autoconfigure.internal.boot.cache;
 
+import dev.weir.autoconfigure.internal.boot.BeanDeclarations;
+import dev.weir.autoconfigure.internal.boot.BeanProxies;
 import dev.weir.cache.WeirCacheManager;
 import dev.weir.cache.internal.parent.Parent;
 import dev.weir.cache.internal.parent.Resolvers;
@@ -25,8 +27,8 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * Puts Weir in front of the application's {@code CacheManager} bean. The bean keeps its name and its class, so that code
- * gets the same caches as the annotations do, however it has got hold of the manager.
+ * Puts Weir in front of the application's {@code CacheManager} bean. The bean keeps its name and its class, so that
+ * code gets the same caches as the annotations do, however it has got hold of the manager.
  */
 public final class CacheManagerProxies implements BeanPostProcessor, PriorityOrdered {
 
@@ -80,8 +82,8 @@ public final class CacheManagerProxies implements BeanPostProcessor, PriorityOrd
     }
 
     /**
-     * Boot's manager stands for the one that a configurer has given to the annotations. The application's own stands
-     * for itself.
+     * Returns what serves the proxied bean's caches. Boot's bean gives the same caches as the annotations, even where a
+     * configurer has given those another manager. A bean of the application's own gives its own caches.
      */
     private SpringCacheManager frontOf(CacheManager manager) {
         Optional<Parent> own = Optional.of(new Parent(manager, Parent.Origin.APPLICATION));
@@ -90,7 +92,7 @@ public final class CacheManagerProxies implements BeanPostProcessor, PriorityOrd
                 : new SpringCacheManager(beans.getBean(SpringCaches.class), () -> own, () -> true);
     }
 
-    /** Whether a proxy stands for Weir's own manager. */
+    /** Whether the application has a manager bean that Weir serves through a proxy. */
     public boolean exists() {
         return choice().inherited() != null;
     }

@@ -1,4 +1,4 @@
-package dev.weir.autoconfigure.internal.check;
+package dev.weir.autoconfigure.internal.check.security;
 
 import dev.weir.internal.aop.Hierarchy;
 import dev.weir.internal.aop.WeirAdvisor;

@@ -1,5 +1,6 @@
-package dev.weir.autoconfigure.internal.boot;
+package dev.weir.autoconfigure.internal.boot.cache;
 
+import dev.weir.autoconfigure.internal.boot.BeanDeclarations;
 import dev.weir.autoconfigure.internal.settings.PropertyBinder;
 import dev.weir.cache.WeirCacheManager;
 import dev.weir.cache.internal.parent.Parent;
@@ -16,8 +17,8 @@ import org.springframework.cache.interceptor.CacheResolver;
 import org.springframework.core.env.Environment;
 
 /**
- * Decides which {@code CacheManager} is the application's, once all are defined. It comes to the same answer when it runs
- * again on the definitions that ahead-of-time processing has generated.
+ * Decides which {@code CacheManager} is the application's, once all are defined. Under ahead-of-time processing it runs
+ * twice, at build time and at start-up, and must come to the same answer.
  */
 public final class CacheManagerChoice implements BeanFactoryPostProcessor {
 
@@ -48,7 +49,9 @@ public final class CacheManagerChoice implements BeanFactoryPostProcessor {
                 .anyMatch(name -> takesWeirs(name, beans));
     }
 
-    /** Whether Spring's annotations and an injected {@code CacheManager} lead to Weir's caches, as far as one can tell. */
+    /**
+     * Whether Spring's annotations and an injected {@code CacheManager} lead to Weir's caches, as far as one can tell.
+     */
     public boolean reachesWeir() {
         return reachesWeir;
     }

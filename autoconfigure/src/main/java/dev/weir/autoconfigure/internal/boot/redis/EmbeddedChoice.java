@@ -1,4 +1,4 @@
-package dev.weir.autoconfigure.internal.boot;
+package dev.weir.autoconfigure.internal.boot.redis;
 
 import dev.weir.autoconfigure.internal.settings.PropertyBinder;
 import dev.weir.autoconfigure.internal.settings.RedisEnabled;
@@ -18,7 +18,19 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyS
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.MapPropertySource;
 
-/** Chooses between the embedded Redis and a server that properties name: the source with the higher priority wins. */
+/**
+ * Chooses between the embedded Redis and a server that {@code spring.data.redis.*} names.
+ *
+ * <ul>
+ *   <li>The property source with the higher priority wins. So a test's property beats {@code application.yml}, and a
+ *       command-line argument beats {@code weir.embedded.enabled} in that file.
+ *   <li>The login, TLS and database of a server that loses do not apply. A {@code weir.geo.url} in a lower source loses
+ *       too.
+ *   <li>Start-up stops if one source asks for both, or if a bean such as a {@code @ServiceConnection} names another
+ *       server.
+ *   <li>With {@code weir.redis.enabled=false}, nothing is started.
+ * </ul>
+ */
 public record EmbeddedChoice(ConfigurableEnvironment environment) {
     private static final String ENABLED = "weir.embedded.enabled";
     private static final String GEO_URL = "weir.geo.url";
@@ -42,7 +54,10 @@ public record EmbeddedChoice(ConfigurableEnvironment environment) {
         }
     }
 
-    /** A bean has no priority to compare, and a test must not wipe its server by mistake. */
+    /**
+     * Stops start-up if a bean names another server. A test that expects the embedded Redis could otherwise wipe that
+     * server.
+     */
     public static void requireUsed(@Nullable EmbeddedRedis embedded, RedisSetup setup) {
         if (embedded == null || !setup.seeds().equals(List.of(new ServerAddress(RedisProcess.HOST, embedded.port())))) {
             stop("is true, but a bean, such as a connection factory or a @ServiceConnection, names the Redis at "

@@ -1,5 +1,7 @@
-package dev.weir.autoconfigure.internal.boot;
+package dev.weir.autoconfigure.internal.boot.database;
 
+import dev.weir.autoconfigure.internal.boot.BeanDeclarations;
+import dev.weir.autoconfigure.internal.boot.BeanProxies;
 import dev.weir.autoconfigure.internal.settings.WeirProperties;
 import dev.weir.autoconfigure.internal.settings.WeirSettings;
 import dev.weir.cache.Cached;
@@ -12,8 +14,6 @@ import dev.weir.cache.internal.model.CachePolicies;
 import dev.weir.cache.internal.model.Tables;
 import dev.weir.internal.Classpath;
 import dev.weir.internal.aop.AdvisedMethod;
-import dev.weir.internal.aop.StartupChecks;
-import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
 import java.sql.Connection;
 import java.util.Arrays;
@@ -23,7 +23,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -72,6 +71,11 @@ public final class DataSourceProxies implements BeanPostProcessor, PriorityOrder
             watcher.noteDataSource();
         }
         return wanted.get() ? watcher : Database.UNWATCHED;
+    }
+
+    /** Whether the watched databases are known not to have a table. */
+    public boolean lacks(String table) {
+        return watcher.lacks(table);
     }
 
     @Override
@@ -149,41 +153,14 @@ public final class DataSourceProxies implements BeanPostProcessor, PriorityOrder
                                 !environment.resolvePlaceholders(table).strip().matches("(?i)|none"));
     }
 
-    /** Call it when all beans exist. It stops start-up where Weir would miss reads or writes. */
+    /** Call it when all beans exist. It runs the {@link TableChecks}, and tells the watcher which tables are named. */
     public void finish(CacheRegistry registry, CachePolicies policies) {
-        Map<String, Tables> settings = new TreeMap<>();
-        settings.put("weir.defaults.cache.tables", policies.defaultTables());
-        registry.caches()
-                .forEach(cache -> settings.put(
-                        "cache '" + Names.printable(cache.name()) + "'",
-                        cache.policy().tables()));
-        settings.values().removeIf(tables -> !tables.isOn());
+        Map<String, Tables> settings = TableChecks.settingsOf(registry, policies);
         if (settings.isEmpty()) {
             return;
         }
-        Problems problems = new Problems();
-        if (StartupChecks.hasBeanOf("io.r2dbc.spi.ConnectionFactory", beans)) {
-            settings.forEach((where, tables) -> {
-                if (tables.auto()) {
-                    problems.add(
-                            where,
-                            "tables is auto, but Weir cannot see what R2DBC reads or writes. Invalidate by key with"
-                                    + " @Invalidates, or name the tables and call Caches.invalidateTable after each write through R2DBC");
-                }
-            });
-        }
-        for (String name : beans.getSingletonNames()) {
-            if (beans.getSingleton(name) instanceof DataSource && !watched.contains(name)) {
-                problems.add(
-                        settings.keySet().iterator().next(),
-                        "has tables, but the DataSource '" + name + "' was made before Weir could watch it. "
-                                + (wanted.get()
-                                        ? "Declare it as a @Bean, and make any post-processor's dependency on it @Lazy"
-                                        : "Set tables in the properties too, or declare the cached bean by its own class"));
-            }
-        }
-        problems.throwIfAny();
-        // What writes as it is destroyed then does so before the caches close.
+        TableChecks.check(settings, watched, wanted.get(), beans);
+        // A bean that writes as it is destroyed depends on a DataSource, so it is destroyed before the caches close.
         watched.forEach(name -> beans.registerDependentBean("weirCacheRegistry", name));
         watcher.declare(
                 settings.values().stream()

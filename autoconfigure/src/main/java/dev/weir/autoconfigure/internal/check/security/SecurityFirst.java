@@ -1,4 +1,4 @@
-package dev.weir.autoconfigure.internal.check;
+package dev.weir.autoconfigure.internal.check.security;
 
 import dev.weir.internal.aop.StartupChecks;
 import dev.weir.internal.config.Problems;
@@ -17,11 +17,13 @@ import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostP
 import org.springframework.core.Ordered;
 
 /**
- * Where a cache or a limit's fallback can answer in a method's place, security runs first, whatever the advisors' orders.
- * Other methods keep their order, as a write may count on being checked inside its transaction. {@link UnreachableSecurity}
- * has the cases that no order mends.
+ * Where a cache or a limit's fallback can answer in a method's place, security runs first, whatever the advisors'
+ * orders. That holds for the advice of Spring Security, Apache Shiro and Sa-Token. Other methods keep their order, as a
+ * write may count on being checked inside its transaction. {@link UnreachableSecurity} has the cases that no order
+ * mends.
  *
- * <p>It is {@code Ordered}, as Spring's proxy creator is, so that no bean can meet that and miss this.
+ * <p>It is {@code Ordered}, so Spring registers it together with the proxy creator. No bean can then be proxied before
+ * this is in place.
  */
 public final class SecurityFirst
         implements SmartInstantiationAwareBeanPostProcessor, SmartInitializingSingleton, Ordered {
@@ -74,31 +76,31 @@ public final class SecurityFirst
             return;
         }
         for (Advisor late : advisors.subList(cache, advisors.size())) {
-            if (late instanceof Share || !Advisors.isSecurity(late)) {
+            if (late instanceof AdvisorPart || !Advisors.isSecurity(late)) {
                 continue;
             }
             if (proxy.isFrozen()) {
                 unreachable.refuse(
                         proxy, proxy, late, "its frozen proxy runs after the cache. Do not freeze it", problems);
             } else {
-                proxy.addAdvisor(cache++, share(late, true));
-                proxy.replaceAdvisor(late, share(late, false));
+                proxy.addAdvisor(cache++, partOf(late, true));
+                proxy.replaceAdvisor(late, partOf(late, false));
             }
         }
         unreachable.checkInner(proxy, problems);
     }
 
-    private Share share(Advisor security, boolean first) {
+    private AdvisorPart partOf(Advisor security, boolean first) {
         StaticMethodMatcher matcher = new StaticMethodMatcher() {
             @Override
             public boolean matches(Method method, Class<?> type) {
                 return methods.isCachedOrLimited(method, type) == first;
             }
         };
-        return new Share(
+        return new AdvisorPart(
                 new ComposablePointcut(Advisors.pointcutOf(security)).intersection(matcher), security.getAdvice());
     }
 
-    /** A security advisor's cached and limited methods, or its others. */
-    private record Share(Pointcut getPointcut, Advice getAdvice) implements PointcutAdvisor {}
+    /** A security advisor, narrowed to the cached and limited methods or to all the others. */
+    private record AdvisorPart(Pointcut getPointcut, Advice getAdvice) implements PointcutAdvisor {}
 }

@@ -1,8 +1,10 @@
-package dev.weir.autoconfigure.internal.boot;
+package dev.weir.autoconfigure.internal.boot.cache;
 
 import com.github.benmanes.caffeine.cache.CacheLoader;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.CaffeineSpec;
+import dev.weir.autoconfigure.internal.boot.BeanDeclarations;
+import dev.weir.autoconfigure.internal.boot.redis.RedisUsers;
 import dev.weir.cache.internal.parent.Parent;
 import dev.weir.internal.config.Problems;
 import java.time.Duration;
@@ -25,7 +27,9 @@ import org.springframework.data.redis.cache.RedisCacheManager;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.ClassUtils;
 
-/** The {@code CacheManager} that Boot has defined, if it has. Boot's cache module is optional, so it is known by names. */
+/**
+ * The {@code CacheManager} that Boot has defined, if it has. Boot's cache module is optional, so it is known by names.
+ */
 record BootCacheManager(ConfigurableListableBeanFactory beans, Environment environment) {
     private static final String NAME = "cacheManager";
 

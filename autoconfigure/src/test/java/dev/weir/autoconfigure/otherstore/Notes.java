@@ -1,0 +1,9 @@
+package dev.weir.autoconfigure.otherstore;
+
+import org.springframework.data.repository.CrudRepository;
+
+/** A repository that is not for Redis. */
+interface Notes extends CrudRepository<Notes.Note, Long> {
+
+    record Note(Long id) {}
+}
