@@ -72,7 +72,7 @@ class SecretsTest {
     @Test
     void whichKeysAreHashedIsAStoredFormat() {
         KeyEncoder keys = new KeyEncoder("app", false, List.of());
-        KeyLayout layout = new KeyLayout("app", () -> false);
+        KeyLayout layout = new KeyLayout("app");
         UUID id = UUID.randomUUID();
         List<Object> readable = List.of(
                 Long.MAX_VALUE,
@@ -121,6 +121,23 @@ class SecretsTest {
                 until(() -> cache(nodes.node(1), "users").getIfPresent(TOKEN).isEmpty());
                 nodes.awaitMessages(redis);
             }
+        }
+    }
+
+    @Test
+    void anEvictionFromASpringCacheStoresNoSpellingOfAToken() {
+        TestRedis redis = TestRedis.single();
+        String token = UUID.randomUUID().toString();
+        try (App app =
+                App.on(redis).properties("weir.spring-cache.enabled=true").start()) {
+            var logins = app.get(WeirCacheManager.class).getCache("logins");
+            logins.put(token, "ann");
+            assertThat(logins.get(token, String.class)).isEqualTo("ann");
+
+            logins.evict(token);
+
+            assertThat(logins.get(token)).isNull();
+            assertThat(redis.keys(app.prefix() + ":*")).isNotEmpty().noneMatch(key -> key.contains(token));
         }
     }
 

@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.TimeZone;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -65,10 +64,10 @@ final class JdkKeys {
     }
 
     /** Returns null unless the value is of one of these types. */
-    static @Nullable String encode(Object value, UnaryOperator<String> escape) {
+    static @Nullable String encode(Object value) {
         for (Form<?> form : FORMS) {
             if (form.type().isInstance(value)) {
-                return form.type().getSimpleName() + "!" + escape.apply(form.apply(value));
+                return form.type().getSimpleName() + "!" + KeyText.escape(form.apply(value));
             }
         }
         return null;

@@ -55,7 +55,7 @@ public final class KeyArguments {
         return changed;
     }
 
-    /** An expression may read the fields of what is no key itself. */
+    /** An argument that cannot be a key is compared by its fields, since the key expression may read those. */
     private static Object stateOf(Object argument, KeyEncoder keys) {
         return encoded(argument, keys)
                 .orElseGet(() -> KeyFields.openFieldsOf(argument.getClass())

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.core.ResolvableType;
 
-/** Turns users' values into the part of a Redis key that tells them apart. {@link KeyWriter} defines the format. */
+/** Turns users' values into the part of a Redis key that tells them apart. The package describes the format. */
 public final class KeyEncoder {
 
     /** An encoding longer than this is replaced by its hash. */
@@ -80,7 +80,9 @@ public final class KeyEncoder {
         return KeyWriter.isWholeNumberOrUuid(value);
     }
 
-    /** Whether one of Spring's keys is a single collection or array, whose encoding is also that of an argument list. */
+    /**
+     * Whether one of Spring's keys is a single collection or array, whose encoding is also that of an argument list.
+     */
     public static boolean isLoneList(Object key) {
         // No argument list is encoded as a list of one.
         return key instanceof Collection<?> items
@@ -94,7 +96,7 @@ public final class KeyEncoder {
         return types.converterFor(type) != null;
     }
 
-    /** Returns the classes whose fields an encoded key spells out, also by {@code toString}, of those that this node has met. */
+    /** Returns the classes that an encoded key names with their fields, as far as this node has met them. */
     public Stream<Class<?>> classesIn(String encoded) {
         String text = encoded.replaceAll("%28|%5b", "(");
         return types.names()
@@ -126,7 +128,10 @@ public final class KeyEncoder {
         return ENCODED.matcher(typed).matches() ? shorten(typed) : encode(typed);
     }
 
-    /** Returns what {@link #parse} gives and, for a number or a UUID, its encoding as text too. A header or a claim is text. */
+    /**
+     * Returns what {@link #parse} gives and, for a number or a UUID, its encoding as text too. A header or a claim is
+     * text.
+     */
     public List<String> readings(String typed) {
         return NUMBER_OR_UUID.matcher(typed).matches()
                 ? Stream.of(parse(typed), encode(typed)).distinct().toList()
@@ -152,7 +157,7 @@ public final class KeyEncoder {
         return typed.length() >= 2 && typed.startsWith("\"") && typed.endsWith("\"");
     }
 
-    /** Takes the text of a key, and gives what stands for it in Redis. */
+    /** Returns an encoded key, or its hash if it is long or {@code weir.hash-keys} is set. */
     public String shorten(String encoded) {
         return !hashAll && encoded.length() <= MAX_READABLE_LENGTH ? encoded : hash(encoded);
     }
@@ -170,8 +175,12 @@ public final class KeyEncoder {
         }
     }
 
-    /** Encodes a Spring cache's name. Colons are escaped, because one ends the name in a key. Only a long name is hashed. */
+    /**
+     * Encodes a Spring cache's name. Colons are escaped, because one ends the name in a key. Only a long name is
+     * hashed.
+     */
     public static String encodeName(String name) {
-        return new KeyEncoder("", false, List.of()).encode(name).replace(":", "%3a");
+        String encoded = KeyText.text(name);
+        return (encoded.length() <= MAX_READABLE_LENGTH ? encoded : hash(encoded)).replace(":", "%3a");
     }
 }

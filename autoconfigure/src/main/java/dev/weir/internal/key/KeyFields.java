@@ -54,8 +54,8 @@ final class KeyFields {
     }
 
     /**
-     * Returns the fields that tell this value from others, by name. Its class must be usable. Equal values must get one key,
-     * or an eviction would miss, so a field is left out if a copy without it is still equal.
+     * Returns the fields that tell this value from others, by name. Its class must be usable. Equal values must get one
+     * key, or an eviction would miss, so a field is left out if a copy without it is still equal.
      */
     static Chosen of(Object value) {
         List<Field> all = COMPARED.get(value.getClass()).orElseThrow();
@@ -139,7 +139,10 @@ final class KeyFields {
         return fields.stream().sorted(Comparator.comparing(Field::getName));
     }
 
-    /** Some classes compare it first, and it may differ from node to node. A {@code hash} or a {@code geohash} is data. */
+    /**
+     * Whether a field only remembers the hash code. Some classes compare that in {@code equals}, but it may differ from
+     * node to node. A field called {@code hash} or {@code geohash} is data.
+     */
     private static boolean isOwnHashCode(Field field, Object value) {
         return Equality.isCachedHash(field, value)
                 && (Modifier.isTransient(field.getModifiers())

@@ -5,7 +5,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Finds the keys that an operator may mean by one whose values lack their quotes or their types, as {@code [7,RED]}. */
+/**
+ * Finds the keys that an operator may mean by one whose values lack their quotes or their types, as {@code [7,RED]}.
+ */
 record KeyReadings(TypeNames names) {
 
     /** Past this many, the remaining values are taken as they are written. */
@@ -14,7 +16,7 @@ record KeyReadings(TypeNames names) {
     private static final Pattern BARE_VALUE = Pattern.compile("(?<=^|[\\[<(,])[\\w.-]+(?=$|[\\]>),])");
     private static final Pattern DATE = Pattern.compile("\\d{4}-\\d\\d-\\d\\d");
 
-    /** Takes a key in {@link KeyWriter}'s format, and returns it first. */
+    /** Takes an encoded key. The first reading is that key itself. */
     List<String> of(String key) {
         List<String> readings = List.of("");
         int done = 0;

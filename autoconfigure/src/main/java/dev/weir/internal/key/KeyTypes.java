@@ -87,7 +87,7 @@ record KeyTypes(List<KeyConverter<?>> converters, TypeNames names) {
 
     private @Nullable String whyUnusable(ResolvableType declared, Set<Class<?>> records) {
         Class<?> type = ClassUtils.resolvePrimitiveIfNecessary(declared.toClass());
-        // All nodes thus know the declared types' names, whichever keys they happen to get.
+        // So all nodes notice two declared types of one name, whichever keys they get.
         names.meet(type);
         if (converterFor(type) != null || isTime(type) || SIMPLE.stream().anyMatch(s -> s.isAssignableFrom(type))) {
             return null;

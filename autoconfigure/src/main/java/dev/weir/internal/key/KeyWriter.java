@@ -15,7 +15,6 @@ import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -26,7 +25,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.UUID;
-import java.util.stream.BaseStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.data.domain.Pageable;
@@ -34,23 +33,7 @@ import org.springframework.data.domain.Sort;
 import org.springframework.util.ObjectUtils;
 import org.springframework.util.ReflectionUtils;
 
-/**
- * The key format, which is stored in Redis and so never changes.
- *
- * <pre>
- * null  true  42  0b0e…-…     null, booleans, whole numbers of any width, UUIDs
- * text  '42'  a%20b  %u00e9   text; quoted when empty or when it would read as one of the above
- * Color!RED  LocalDate!…      enums, java.time and fractions: the type's name without its package, then the value
- * Point(1,2)  User.Id(7)      records, and types with a converter
- * [a,b]  &lt;a,b&gt;               lists and arrays in order; sets, sorted by their encoding
- * Map!&lt;[k,v],[k,v]&gt;          maps, sorted by their encoding
- * Date!…  Locale!de_AT       the JDK's other value types; see JdkKeys
- * Query(name!bob,page!1)     other classes with their own equals, by the names of their fields
- * </pre>
- *
- * Text escapes every character that has a meaning here. The format leaves out a few things, so that equal keys are the
- * same on every node and an invalidation finds them. A detailed writer adds those, and a cache keeps keys apart by them.
- */
+/** Writes one key in the format that this package describes. A detailed writer adds the key's details. */
 final class KeyWriter {
 
     private static final int MAX_DEPTH = 32;
@@ -62,6 +45,16 @@ final class KeyWriter {
     static {
         ReflectionUtils.makeAccessible(SIMPLE_KEY_PARAMS);
     }
+
+    /** A record's component. {@code field} is null if it cannot be read. */
+    private record Component(Method accessor, @Nullable Field field) {}
+
+    private static final ClassValue<List<Component>> COMPONENTS = new ClassValue<>() {
+        @Override
+        protected List<Component> computeValue(Class<?> record) {
+            return Stream.of(record.getRecordComponents()).map(KeyWriter::open).toList();
+        }
+    };
 
     private final KeyTypes types;
     private final boolean detailed;
@@ -81,7 +74,7 @@ final class KeyWriter {
         return leftOut;
     }
 
-    /** Call it where there is a detail to write. Returns whether to write it. */
+    /** Notes that the key has a detail here, and returns whether to write it. */
     private boolean writesDetail() {
         leftOut = true;
         return detailed;
@@ -203,16 +196,16 @@ final class KeyWriter {
         if (value.getClass() == SimpleKey.class) {
             return encode(ofArguments(parameters(value)), depth);
         }
-        BaseStream<?, ?> optional = value instanceof OptionalInt number
-                ? number.stream()
-                : value instanceof OptionalLong number
-                        ? number.stream()
-                        : value instanceof OptionalDouble number ? number.stream() : null;
-        if (optional != null) {
-            Iterator<?> content = optional.iterator();
-            return encode(content.hasNext() ? content.next() : null, depth);
+        if (value instanceof OptionalInt number) {
+            return encode(number.isPresent() ? number.getAsInt() : null, depth);
         }
-        String text = JdkKeys.encode(value, KeyText::escape);
+        if (value instanceof OptionalLong number) {
+            return encode(number.isPresent() ? number.getAsLong() : null, depth);
+        }
+        if (value instanceof OptionalDouble number) {
+            return encode(number.isPresent() ? number.getAsDouble() : null, depth);
+        }
+        String text = JdkKeys.encode(value);
         if (text != null) {
             return text;
         }
@@ -226,8 +219,9 @@ final class KeyWriter {
     }
 
     /**
-     * A value class arrives as what it wraps where it is a parameter, so it must give that key when it is boxed too. But
-     * those that share an interface of the application's can stand in one place, and only their class tells them apart.
+     * Kotlin passes a value class as the value that it wraps, so a boxed one must give the same key. The exception is
+     * one that implements an interface of the application's: a parameter of that interface can take several such
+     * classes, which must stay apart.
      */
     private static boolean isKeyAsUnboxed(Class<?> type) {
         return KotlinClasses.isValueClass(type)
@@ -276,15 +270,19 @@ final class KeyWriter {
 
     private List<@Nullable Object> components(Object record) {
         List<@Nullable Object> values = new ArrayList<>();
-        for (RecordComponent component : record.getClass().getRecordComponents()) {
-            Method accessor = component.getAccessor();
-            ReflectionUtils.makeAccessible(accessor);
-            Object shown = ReflectionUtils.invokeMethod(accessor, record);
+        for (Component component : COMPONENTS.get(record.getClass())) {
+            Object shown = ReflectionUtils.invokeMethod(component.accessor, record);
             // An accessor may mask a component, and equals compares the field.
-            Field field = Objects.requireNonNull(ReflectionUtils.findField(record.getClass(), component.getName()));
-            Object held = field.trySetAccessible() ? ReflectionUtils.getField(field, record) : shown;
+            Object held = component.field == null ? shown : ReflectionUtils.getField(component.field, record);
             values.add(!Objects.deepEquals(shown, held) && writesDetail() ? held : shown);
         }
         return values;
+    }
+
+    private static Component open(RecordComponent component) {
+        Method accessor = component.getAccessor();
+        ReflectionUtils.makeAccessible(accessor);
+        Field field = ReflectionUtils.findField(component.getDeclaringRecord(), component.getName());
+        return new Component(accessor, field != null && field.trySetAccessible() ? field : null);
     }
 }

@@ -28,7 +28,8 @@ import org.springframework.util.CollectionUtils;
 
 /**
  * One call for many keys. It takes a fence for every missing id but no lease: two batches that overlap would otherwise
- * wait for each other. A background refresh waits for none, so it takes leases, and one node reloads.
+ * wait for each other. Only a background refresh takes leases, so that one node reloads. It skips an id whose lease is
+ * taken, and never waits.
  */
 final class BatchLookup<K, V> {
 
@@ -74,7 +75,7 @@ final class BatchLookup<K, V> {
         this.stats = parts.cache().stats();
         this.reader = parts.reader();
         this.writer = parts.writer();
-        this.parent = parts.loads().parent(loader.context());
+        this.parent = parts.runner().parent(loader.context());
         this.refreshesLater = parts.refresher().serves(parts.cache(), loader.role());
         this.loader = loader;
         this.executor = loader.executor();
@@ -138,7 +139,7 @@ final class BatchLookup<K, V> {
                 return Futures.DONE;
             }
             item.answer = reader.storeHit(item.key, entry);
-            parts.loads().served(read.address(), origin.loads());
+            parts.runner().served(read.address(), origin.loads());
             return item.answer != null ? Futures.DONE : read(item, address, Mode.REPLACE);
         }
         return Futures.DONE;
@@ -167,7 +168,7 @@ final class BatchLookup<K, V> {
                 origin.outdateLoads();
             }
         }
-        return parts.loads()
+        return parts.runner()
                 .start(
                         null,
                         missing.size(),
@@ -236,7 +237,9 @@ final class BatchLookup<K, V> {
         }
     }
 
-    /** Serves older entries only if every missing id has one: a map with gaps would say that those ids have no value. */
+    /**
+     * Serves older entries only if every missing id has one: a map with gaps would say that those ids have no value.
+     */
     private CompletableFuture<Result<Map<K, V>>> recover(List<Item> missing, Throwable error) {
         AtomicBoolean hasGap =
                 new AtomicBoolean(missing.stream().anyMatch(item -> item.read == null || item.read.stored() == null));
@@ -245,7 +248,7 @@ final class BatchLookup<K, V> {
                 : reader.stale(item.key, item.read, error, executor).thenAccept(stale -> {
                     item.answer = reader.copy(item.key, stale);
                     if (stale != null) {
-                        parts.loads().served(stale.address(), origin.loads());
+                        parts.runner().served(stale.address(), origin.loads());
                     }
                     hasGap.compareAndSet(false, item.answer == null);
                 });
@@ -277,11 +280,11 @@ final class BatchLookup<K, V> {
     }
 
     private int partitionOf(EntryAddress address) {
-        return reader.layout().partitionOf(address);
+        return reader.stores().get().partitionOf(address);
     }
 
     private boolean isBypassed(EntryAddress address) {
-        return origin.unit().hasChanged(address);
+        return origin.unit().hasChanged(address) || origin.unit().isInsideWriteOf(address);
     }
 
     private CompletableFuture<?> inTurn(List<Item> all, int from, Function<Item, CompletableFuture<?>> step) {

@@ -5,6 +5,6 @@ record CacheParts<V>(
         NamedCache cache,
         EntryReader<V> reader,
         EntryWriter<V> writer,
-        LoadRunner loads,
+        LoadRunner runner,
         Refresher refresher,
         Verifier verifier) {}

@@ -151,7 +151,9 @@ public final class CacheRegistry implements AutoCloseable {
         return caches().stream().flatMap(cache -> cache.homes().ids().stream()).anyMatch(SharedKeys::isShared);
     }
 
-    /** Whether an encoded tag or scope may hold a secret. Tags reach every cache, so if one cache's may, all are hidden. */
+    /**
+     * Whether an encoded tag or scope may hold a secret. Tags reach every cache, so if one cache's may, all are hidden.
+     */
     public boolean isSecretTagOrScope(String encoded) {
         String name = encoded.replaceFirst(".*?:c::", "");
         return !Secrets.stored(name).equals(name)
@@ -171,14 +173,19 @@ public final class CacheRegistry implements AutoCloseable {
         return register(name).cache();
     }
 
-    /** Returns a cache as one type. Callers who share instances get entries of their own, so they cannot harm the rest. */
+    /**
+     * Returns a cache as one type. Callers who share instances get entries of their own, so they cannot harm the rest.
+     */
     public <V> TypedCache<V> open(String name, ValueCodec<V> codec, boolean copies) {
         Registered registered = register(name);
         return open(
                 registered, new Location(registered.cache(), registered.cache().id(), null), codec, copies);
     }
 
-    /** Returns a cache under a Spring name. Its entries are apart from those of other spellings, unless it {@code shares}. */
+    /**
+     * Returns a cache under a Spring name. With {@code shares} it uses the entries of the {@code @Cached} methods.
+     * Otherwise each spelling of the name has its own.
+     */
     public <V> TypedCache<V> openForSpring(String name, ValueCodec<V> codec, boolean shares) {
         Registered registered = register(name);
         String springId = KeyLayout.springId(name);
@@ -206,7 +213,6 @@ public final class CacheRegistry implements AutoCloseable {
                             copies,
                             registered.local(),
                             backend.stamps(),
-                            backend.layout(),
                             registered.stores(),
                             writes,
                             runner);
@@ -249,7 +255,10 @@ public final class CacheRegistry implements AutoCloseable {
         return backend.layout().tag(scope, encodedTag);
     }
 
-    /** Returns what any write to a table invalidates. Throws {@link IllegalArgumentException} if this is no table's name. */
+    /**
+     * Returns what any write to a table invalidates. Throws {@link IllegalArgumentException} if this is no table's
+     * name.
+     */
     public List<InvalidationTarget> table(String typed) {
         String table = TableNames.parse(typed);
         return Stream.of(table, TableNames.deletesOf(table), TableNames.ANY)

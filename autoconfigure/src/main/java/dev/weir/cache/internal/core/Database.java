@@ -5,7 +5,9 @@ import java.util.Collection;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** What loads need to know of the database, beside the SQL that their own threads run. Tables are {@link TableNames}. */
+/**
+ * What loads need to know of the database, beside the SQL that their own threads run. Tables are {@link TableNames}.
+ */
 public interface Database {
 
     /** For an application whose {@code DataSource}s are not watched. */
@@ -38,8 +40,8 @@ public interface Database {
     Collection<String> sourcesOf(List<String> named);
 
     /**
-     * Call it on the load's thread, and the result once, when the load has ended. That gives the tables which the load may
-     * have read with no SQL of its own.
+     * Call it on the load's thread, and the result once, when the load has ended. That gives the tables which the load
+     * may have read with no SQL of its own.
      */
     Supplier<Collection<String>> beginLoad(UnitOfWork unit);
 

@@ -14,7 +14,6 @@ import dev.weir.cache.internal.local.Stamps;
 import dev.weir.cache.internal.local.Terms;
 import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.EntryAddress;
-import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.cache.internal.model.Tables;
 import dev.weir.cache.internal.remote.EntryRecord;
 import dev.weir.cache.internal.remote.EntryStore;
@@ -44,7 +43,7 @@ record EntryReader<V>(
         boolean copies,
         LocalCache local,
         Stamps stamps,
-        KeyLayout layout,
+
         EntryStores stores,
         Writes writes,
         LoadRunner runner) {
@@ -56,7 +55,7 @@ record EntryReader<V>(
         return location.address(key, codec.shape());
     }
 
-    /** A caller that can load takes only an entry which depends on the cache's tables, and so none that was put without them. */
+    /** The address for a caller that can load. It requires the cache's tables, so an entry without them is a miss. */
     EntryAddress addressToLoad(LocalKey<V> key) {
         return address(key).withTables(cache.policyOf(key).tables().required());
     }
@@ -176,7 +175,7 @@ record EntryReader<V>(
             return (LocalEntry<V>) stored.held();
         }
         CachePolicy policy = cache.policyOf(key);
-        EntryRecord record = Objects.requireNonNull(stored.bytes());
+        EntryRecord record = Objects.requireNonNull(stored.inRedis());
         Stamps.Watch watch = read.watch();
         try {
             byte[] bytes = record.value(policy.maxValueSize());

@@ -3,7 +3,9 @@ package dev.weir.cache.internal.core;
 import dev.weir.cache.internal.codec.ValueCodec.Encoded;
 import dev.weir.cache.internal.remote.EntryStore;
 
-/** Gives a cache its store. The choice is made for each call, as a cache can be used before all its settings are read. */
+/**
+ * Gives a cache its store. The choice is made for each call, as a cache can be used before all its settings are read.
+ */
 record EntryStores(NamedCache cache, EntryStore remote, EntryStore memory) {
 
     EntryStore get() {

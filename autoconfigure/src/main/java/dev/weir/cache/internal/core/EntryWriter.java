@@ -43,7 +43,10 @@ record EntryWriter<V>(
         return stores.get().release(key, read, false);
     }
 
-    /** Whether a load that starts now may read data from before the entry's last invalidation. The fence covers the rest. */
+    /**
+     * Whether a load that starts now may read data from before the entry's last invalidation. The fence covers the
+     * rest.
+     */
     boolean wouldBeOutdated(Read read, Origin origin) {
         return read instanceof Read.Claimed claim
                 ? !origin.isPut() && stores.get().mayHaveChanged(claim, origin.beganNanos(cache.policy()))
@@ -76,7 +79,7 @@ record EntryWriter<V>(
         }
         Prepared<V> prepared = declined != null ? null : encoder.prepare(key, value, origin.isPut());
         if (prepared == null) {
-            // The old entry is out of date, unless the new value is older, or is from a transaction that may roll back.
+            // The load has replaced the old entry, so that goes, unless the load was outdated or may be rolled back.
             return new Filling<>(
                     stores.get()
                             .release(key, read, !outdated && !unit.writes())
@@ -90,6 +93,7 @@ record EntryWriter<V>(
             invalidateIfEdited(read.watch().address(), value, prepared.encoded().bytes(), unit);
         }
         if (!(read instanceof Read.Claimed claim)) {
+            encoder.count(Uncached.REDIS_UNAVAILABLE);
             return new Filling<>(completedFuture(unavailable(unkept, tables)), true);
         }
         if (outdated) {
@@ -131,7 +135,8 @@ record EntryWriter<V>(
         if (!tables.isComplete()) {
             cache.warnOnce(
                     "tables",
-                    "returns a value uncached, as tables is auto and the load read no table on its own thread through a DataSource bean."
+                    "returns a value uncached, as tables is auto and the load read no table on its own thread"
+                            + " through a DataSource bean."
                             + " Name its tables beside auto, or set tables to none and invalidate by key",
                     null);
             return Uncached.NO_TABLES;
@@ -158,18 +163,11 @@ record EntryWriter<V>(
             // Redis gets no value, so other nodes must neither wait for one nor keep the old.
             filled = filled.thenCombine(stores.get().release(key, claim, true), (fill, released) -> fill);
         }
-        return filled.thenApply(fill -> switch (fill) {
-            case STORED -> {
-                cache.stats().stores.increment();
-                yield new Outcome<>(Kind.CURRENT, entry, false);
-            }
-            case SUPERSEDED -> {
-                encoder.count(Uncached.SUPERSEDED);
-                yield new Outcome<>(Kind.SUPERSEDED, entry, false);
-            }
+        return filled.thenApply(this::counted).thenApply(fill -> switch (fill) {
+            case STORED -> new Outcome<>(Kind.CURRENT, entry, false);
+            case SUPERSEDED -> new Outcome<>(Kind.SUPERSEDED, entry, false);
             case UNAVAILABLE -> {
-                // A full Redis refuses the fill but can still release the lease, so that other nodes stop
-                // waiting.
+                // A full Redis refuses the fill but can still release the lease, so that other nodes stop waiting.
                 release(key, claim);
                 yield unavailable(entry, tables);
             }
@@ -178,12 +176,14 @@ record EntryWriter<V>(
 
     /** Those who waited get the value, but it is not kept: a local entry must never outlive its Redis entry. */
     private Outcome<V> unavailable(LocalEntry<V> entry, TablesRead tables) {
-        encoder.count(Uncached.REDIS_UNAVAILABLE);
         return new Outcome<>(
                 stamps.haveChanged(tables.tables(), tables.sinceNanos()) ? Kind.SUPERSEDED : Kind.CURRENT, entry, true);
     }
 
-    /** Takes a value that a transaction has loaded past the cache. If it edits the value's entities, the entry goes. */
+    /**
+     * Takes a value that a transaction has loaded without using the cache. If the transaction edits its entities, the
+     * entry is invalidated.
+     */
     void loadedPastCache(EntryAddress address, @Nullable V value, UnitOfWork unit) {
         if (unit.flushesEntities()
                 && !unit.hasChanged(address)
@@ -232,12 +232,12 @@ record EntryWriter<V>(
         }
     }
 
-    private EntryStore.Fill counted(EntryStore.Fill put) {
-        switch (put) {
+    private EntryStore.Fill counted(EntryStore.Fill fill) {
+        switch (fill) {
             case STORED -> cache.stats().stores.increment();
             case SUPERSEDED -> encoder.count(Uncached.SUPERSEDED);
             case UNAVAILABLE -> encoder.count(Uncached.REDIS_UNAVAILABLE);
         }
-        return put;
+        return fill;
     }
 }

@@ -20,14 +20,14 @@ public final class Homes {
         static final Chosen NONE = new Chosen(null, List.of(Optional.empty()));
     }
 
-    /** Past this many, an operator's clear does not reach a further one. */
+    /** A clear of all homes reaches only those that are remembered. */
     private static final int MOST_REMEMBERED = 10_000;
 
     private static final Pattern HOME_ID = Pattern.compile("[@=][!-z~&&[^:]]{1,128}");
 
     private final Map<String, Home> met = new ConcurrentHashMap<>();
 
-    /** Each asks the manager, by the spelling of the name that it asks for. */
+    /** For each spelling of the cache's name, a function that asks the manager for the current home. */
     private final Map<String, Supplier<@Nullable Home>> askers = new ConcurrentHashMap<>();
 
     private volatile @Nullable Supplier<@Nullable Home> forReads;
@@ -41,7 +41,7 @@ public final class Homes {
     /**
      * Has Weir's own annotations ask the manager too.
      *
-     * @param reads false if only invalidations are to
+     * @param reads false to ask it only for invalidations
      */
     public void link(String spelling, Supplier<@Nullable Home> asker, boolean reads) {
         askers.putIfAbsent(spelling, asker);
@@ -50,7 +50,10 @@ public final class Homes {
         }
     }
 
-    /** Takes a home that only another node has met. It is good for invalidations and lookups, which never ask the manager. */
+    /**
+     * Takes a home that only another node has met. It is good for invalidations and lookups, which never ask the
+     * manager.
+     */
     public void rememberFromAnotherNode(String id) {
         if (HOME_ID.matcher(id).matches()) {
             remember(new Home(id, () -> null, key -> null));

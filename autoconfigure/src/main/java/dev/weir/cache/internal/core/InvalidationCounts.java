@@ -19,8 +19,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts this node's writes by what they invalidate, and logs their clears. One key can be many targets, so a write counts
- * once for each cache and kind.
+ * Counts this node's writes by what they invalidate, and logs their clears. One key can be many targets, so a write
+ * counts once for each cache and kind.
  */
 public final class InvalidationCounts {
 

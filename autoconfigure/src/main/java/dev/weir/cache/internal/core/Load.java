@@ -1,6 +1,5 @@
 package dev.weir.cache.internal.core;
 
-import dev.weir.cache.internal.model.TableNames;
 import dev.weir.cache.internal.tx.UnitOfWork;
 import io.micrometer.observation.Observation;
 import java.util.ArrayList;
@@ -14,12 +13,12 @@ import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
 /**
- * One run of the code behind a cache. Cached calls inside it are traced under it, do not wait for the entry that it loads,
- * and get no local copy that is older than it. It collects the tables that it depends on.
+ * One run of the code behind a cache. Cached calls inside it are traced under it, do not wait for the entry that it
+ * loads, and get no local copy that is older than it. It collects the tables that it depends on.
  */
 public final class Load {
 
-    /** Identifies the entry. */
+    /** Identifies the entry that is being loaded. */
     record Id(String key, String shape, NamedCache cache) {}
 
     /** Where Micrometer keeps the current observation in a Reactor context. */
@@ -95,9 +94,7 @@ public final class Load {
 
     private synchronized void add(List<String> read, long sinceNanos) {
         tables = tables.isEmpty() ? new HashSet<>() : tables;
-        if (tables.size() <= TableNames.MAX_TABLES) {
-            tables.addAll(read);
-        }
+        tables.addAll(read);
         tablesSinceNanos = Math.min(tablesSinceNanos, sinceNanos);
     }
 

@@ -98,7 +98,7 @@ record LoadRunner(NamedCache cache, Supplier<ObservationRegistry> observations, 
     void served(EntryAddress entry, List<Load> loads) {
         pass(entry.tables(), UnitOfWork.NOW, loads);
         if (!cache.policy().tables().isOn()) {
-            // A load on another thread may be waiting for this value, of which nothing is known.
+            // This value's tables are unknown, so a load on another thread that uses it depends on all.
             database.served(ANY_TABLE);
         }
     }

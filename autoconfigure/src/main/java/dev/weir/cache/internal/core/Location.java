@@ -13,13 +13,18 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.DigestUtils;
 
 /**
- * Where one typed cache keeps its entries, among the places that its name has in Redis. A call's {@link Home} overrides it.
+ * Where one typed cache keeps its entries, among the places that its name has in Redis. A call's {@link Home} overrides
+ * it.
  *
  * @param id the name in its Redis keys
  * @param springId the place of the Spring name under which it was opened; null if Weir's own API opened it
  */
 record Location(NamedCache cache, String id, @Nullable String springId) {
 
+    /**
+     * A key that is folded or has details gets a shape of its own: the MD5 of the type's shape, the key and its
+     * details.
+     */
     EntryAddress address(LocalKey<?> local, String typeShape) {
         CacheKey key = cache.encode(local);
         Scope scope = local.scope();
@@ -33,7 +38,7 @@ record Location(NamedCache cache, String id, @Nullable String springId) {
                         .substring(0, typeShape.length())
                 : typeShape;
         EntryAddress address = cache.address(place, scope, stored, shape, local.tags());
-        // As with a RedisCache, what was put under 7 is found under "7". It may be the only copy.
+        // As with a RedisCache, what was put under 7 is found under "7", since it may be the only copy.
         return folded && scope.isShared() && key.isOneScalar() ? address.withPutShape(typeShape) : address;
     }
 

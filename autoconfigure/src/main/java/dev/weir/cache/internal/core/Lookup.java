@@ -21,19 +21,17 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One call for one key, after the local level has missed: join a flight, read Redis, wait for a lease, load, fill. Its
  * steps run one after another, each on the call's executor.
+ *
+ * <p>In an outage it runs the method and stores nothing, not even a local copy. Callers on this node still share that
+ * load.
  */
 final class Lookup<V> {
-
-    private static final long FIRST_POLL_MILLIS = 4;
-    private static final long LONGEST_POLL_MILLIS = 50;
-    private static final int MOST_HOLDERS_AWAITED = 2;
 
     private final CacheParts<V> parts;
     private final CachePolicy policy;
@@ -62,9 +60,7 @@ final class Lookup<V> {
     private boolean outdated;
     private TablesRead tables = TablesRead.NONE;
     private boolean fillEndsFlight;
-    private long pollMillis = FIRST_POLL_MILLIS;
-    private @Nullable String holder;
-    private int holders;
+    private final LeaseWait leaseWait = new LeaseWait();
 
     /** Null while this call has only peeked. */
     private @Nullable Mode lastMode;
@@ -84,7 +80,7 @@ final class Lookup<V> {
         this.executor = loader.executor().get();
         this.address = origin.isPut() ? reader.address(key) : reader.addressToLoad(key);
         this.loadId = new Load.Id(address.key(), address.shape(), parts.cache());
-        this.parent = parts.loads().parent(loader.context());
+        this.parent = parts.runner().parent(loader.context());
         this.refreshLater = parts.refresher().serves(parts.cache(), loader.role()) ? loader.again() : null;
         // Any other load, even on another node, may need the event loop that this caller blocks, or its connection.
         this.mayWait = !(executor instanceof CallerThread && Threads.isEventLoop())
@@ -104,6 +100,9 @@ final class Lookup<V> {
         }
 
         UnitOfWork unit = origin.unit();
+        if (unit.isInsideWriteOf(address)) {
+            return bypass();
+        }
         if (unit.writes()) {
             // A load on another thread would leave the transaction, so an asynchronous call is not cached in one.
             LocalEntry<V> known = reader.local().get(key);
@@ -149,31 +148,36 @@ final class Lookup<V> {
         });
     }
 
-    /** A {@code newer} outcome was read or loaded after this call began, so no invalidation can have outdated it for this call. */
+    /**
+     * Takes the outcome of another caller's lookup. If that is {@code newer}, it was read or loaded after this call
+     * began, and may be served even if it has been invalidated since.
+     */
     private CompletableFuture<Result<V>> follow(Outcome<V> outcome, boolean newer) {
         if (System.nanoTime() - deadlineNanos >= 0 && outcome.entry() == null && mayWait) {
             parts.cache()
                     .warnOnce(
                             "load-wait",
-                            "kept a caller waiting for all of load-wait. The load is slow, or asks for its own entry from another thread",
+                            "kept a caller waiting for all of load-wait. The load is slow,"
+                                    + " or asks for its own entry from another thread",
                             null);
         }
         outage |= outcome.outage();
         LocalEntry<V> entry = outcome.entry();
+        // With no local level, each caller must see Redis for itself, unless Redis is unavailable.
+        boolean fromMemory = policy.hasLocalLevel() || outcome.outage();
         boolean stillValid = entry != null
                 && outcome.kind() != Kind.SUPERSEDED
-                && (policy.hasLocalLevel() || outcome.outage())
+                && fromMemory
                 && entry.isValidFor(key.tags())
                 && entry.confirmedNanos() >= Load.lastStart(origin.loads());
         if (entry != null && (stillValid || (newer && entry.hasTags(key.tags())))) {
             if (outcome.kind() == Kind.SUPERSEDED) {
                 origin.outdateLoads();
             }
-            parts.loads().served(entry.address(), origin.loads());
+            parts.runner().served(entry.address(), origin.loads());
             Result<V> shared = outcome.kind() == Kind.STALE
                     ? reader.serveStale(key, entry)
-                    : reader.serve(
-                            key, entry, policy.hasLocalLevel() || outcome.outage() ? stats.localHits : stats.redisHits);
+                    : reader.serve(key, entry, fromMemory ? stats.localHits : stats.redisHits);
             return shared != null ? shared.toFuture() : read(Mode.FENCE);
         }
         if (outcome.kind() != Kind.UNSHARED && !retried) {
@@ -197,21 +201,11 @@ final class Lookup<V> {
             return bypass();
         }
         if (read instanceof Read.Busy busy) {
-            return waitsFor(busy) ? then(pause(), done -> read(Mode.RETRY)) : read(Mode.FENCE);
+            return leaseWait.goesOn(busy.holder(), deadlineNanos)
+                    ? then(leaseWait.pause(), done -> read(Mode.RETRY))
+                    : read(Mode.FENCE);
         }
         return read instanceof Read.Hit hit ? serve(hit) : load(read);
-    }
-
-    /**
-     * A busy node whose loads store nothing can take the lease again before a waiter has seen it free, so a waiter
-     * gives up after two holders.
-     */
-    private boolean waitsFor(Read.Busy busy) {
-        if (!busy.holder().equals(holder)) {
-            holder = busy.holder();
-            holders++;
-        }
-        return holders <= MOST_HOLDERS_AWAITED && System.nanoTime() - deadlineNanos < 0;
     }
 
     private CompletableFuture<Result<V>> serve(Read.Hit read) {
@@ -231,7 +225,7 @@ final class Lookup<V> {
             return then(reader.read(key, address, Mode.REPLACE, origin, 0), this::act);
         }
         releaseFollowers(new Outcome<>(Kind.CURRENT, entry, false));
-        parts.loads().served(read.address(), origin.loads());
+        parts.runner().served(read.address(), origin.loads());
         parts.verifier().offer(parts.cache(), key, loader.role(), loader.again());
         if (refreshLater != null && policy.isDue(read.stored().ageMillis())) {
             parts.refresher().submit(parts.cache(), key, refreshLater);
@@ -284,7 +278,10 @@ final class Lookup<V> {
         return filling.awaited() ? filled : loaded.toFuture();
     }
 
-    /** A cache whose method reads no database may be a store, whose values come from puts alone. */
+    /**
+     * Under {@code tables = auto}, a load skips an entry that was put. But a method that runs no SQL may only be a stub
+     * for values that come from puts, so such an entry wins over its result.
+     */
     private CompletableFuture<Result<V>> preferPut(Result<V> loaded) {
         return then(reader.read(key, reader.address(key), Mode.PEEK, origin, skip), read -> {
             LocalEntry<V> entry = read instanceof Read.Hit ? reader.decode(key, read) : null;
@@ -307,7 +304,7 @@ final class Lookup<V> {
                         return Result.<V>failed(error).toFuture();
                     }
                     releaseFollowers(new Outcome<>(Kind.STALE, old, false));
-                    parts.loads().served(read.address(), origin.loads());
+                    parts.runner().served(read.address(), origin.loads());
                     reader.servedStale(1, error);
                     return stale.toFuture();
                 });
@@ -334,7 +331,7 @@ final class Lookup<V> {
             tables = read;
         };
         reader.countRead(address);
-        return parts.loads().start(loadId, 1, origin, policy, ending, parent, loader.load());
+        return parts.runner().start(loadId, 1, origin, policy, ending, parent, loader.load());
     }
 
     private void beginRead() {
@@ -347,12 +344,6 @@ final class Lookup<V> {
         if (leading != null) {
             leading.finish(outcome);
         }
-    }
-
-    private CompletableFuture<?> pause() {
-        long millis = pollMillis;
-        pollMillis = Math.min(LONGEST_POLL_MILLIS, 2 * millis);
-        return new CompletableFuture<Boolean>().completeOnTimeout(true, millis, TimeUnit.MILLISECONDS);
     }
 
     private <T extends @Nullable Object> CompletableFuture<Result<V>> then(

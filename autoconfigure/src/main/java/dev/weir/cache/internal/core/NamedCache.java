@@ -131,7 +131,9 @@ public final class NamedCache {
         types.computeIfAbsent(spelling, first -> new HashMap<>()).put(type.toString(), type);
     }
 
-    /** Returns the type that all {@code @Cached} methods of this spelling store, or null if there is not exactly one. */
+    /**
+     * Returns the type that all {@code @Cached} methods of this spelling store, or null if there is not exactly one.
+     */
     public synchronized @Nullable ResolvableType soleType(String spelling) {
         Collection<ResolvableType> declared =
                 types.getOrDefault(spelling, Map.of()).values();
@@ -171,14 +173,14 @@ public final class NamedCache {
     }
 
     /**
-     * Where a call of Weir's own API reads. It takes the homes that were chosen as the call was made, or null to ask
-     * now.
+     * Returns where a call of Weir's own API reads. {@code chosen} is what the manager gave when the call was made, or
+     * null to ask it now.
      */
     public Scope scopeOf(Call call, Homes.@Nullable Chosen chosen) {
         return Scope.of(scopeValue(call), chosen != null ? chosen.toRead() : homes.toRead());
     }
 
-    /** Where it invalidates. */
+    /** Returns where such a call invalidates. */
     public List<Scope> scopesToInvalidate(Call call, Homes.@Nullable Chosen chosen) {
         String value = scopeValue(call);
         return (chosen != null ? chosen : homes.choose())
@@ -187,7 +189,10 @@ public final class NamedCache {
                         .toList();
     }
 
-    /** Throws {@link IllegalStateException} unless this thread has the scope, or a load would store another tenant's data. */
+    /**
+     * Throws {@link IllegalStateException} unless this thread has the scope, or a load would store another tenant's
+     * data.
+     */
     public void requireScope(Scope scope, Call call) {
         RuntimeException cause = null;
         Home home = scope.home();
@@ -207,7 +212,9 @@ public final class NamedCache {
                 cause);
     }
 
-    /** A key's entries, in all their shapes. Throws {@link IllegalArgumentException} unless the scope suits this cache. */
+    /**
+     * A key's entries, in all their shapes. Throws {@link IllegalArgumentException} unless the scope suits this cache.
+     */
     public List<InvalidationTarget> entries(Scope scope, CacheKey key) {
         return entries(ids, scope, key);
     }
@@ -248,7 +255,10 @@ public final class NamedCache {
                 .toList();
     }
 
-    /** A shared cache's own Spring place stays in, for older nodes. Beside any other home, that place is another cache. */
+    /**
+     * Adds the call's home to the places. Older nodes keep a shared cache under its Spring name, so that place stays.
+     * For any other home, the Spring name holds another tenant's entries, and is left out.
+     */
     private static Collection<String> withHome(Collection<String> places, Scope scope) {
         Home home = scope.home();
         return home == null

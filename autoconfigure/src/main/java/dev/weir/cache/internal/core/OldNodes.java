@@ -9,14 +9,16 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Carries the invalidations of nodes of format 1 over to the entries that stand elsewhere now: under a folded key, under
- * the hash of a secret, or in a {@link Home}.
+ * Carries the invalidations of nodes of format 1 over to the entries that stand elsewhere now: under a folded key,
+ * under the hash of a secret, or in a {@link Home}.
  */
 final class OldNodes {
 
     private OldNodes() {}
 
-    /** Returns what else an old node's invalidation must reach. It spares the clear key, where that node may have put. */
+    /**
+     * Returns what else an old node's invalidation must reach. It spares the clear key, where that node may have put.
+     */
     static List<InvalidationTarget> follow(InvalidationTarget old, List<NamedCache> caches, KeyLayout layout) {
         return Stream.concat(
                         Stream.of(layout.hashed(old)),
@@ -37,7 +39,7 @@ final class OldNodes {
         if (place == null || !old.isEntry()) {
             return clearsOfHomes(cache, layout);
         }
-        EntryAddress address = layout.addressOf(place, old.key());
+        EntryAddress address = layout.addressOf(old.key());
         CacheKey key = CacheKey.stored(layout.keyIn(address));
         List<InvalidationTarget> moved = new ArrayList<>();
         // A hash cannot be folded, and nor can an object that a manager turns into text of its own.

@@ -6,9 +6,8 @@ import dev.weir.cache.internal.tx.UnitOfWork;
 import java.util.List;
 
 /**
- * Where a call comes from.
+ * The transaction and the loads that a call is made in.
  *
- * @param loads those that it is a part of
  * @param isPut whether its value is offered by {@code putIfAbsent}, and cannot be loaded again
  */
 record Origin(UnitOfWork unit, List<Load> loads, boolean isPut) {
@@ -29,7 +28,10 @@ record Origin(UnitOfWork unit, List<Load> loads, boolean isPut) {
         loads.forEach(Load::outdate);
     }
 
-    /** Where its SQL must be shown, a call takes only what was put, which it could not load. The loads around it then store nothing. */
+    /**
+     * Whether the call may be served an entry. If a load around it must see its SQL, it has to run its method instead.
+     * A put cannot be loaded, so that is served, and the loads around the call store nothing.
+     */
     boolean mayTake(LocalEntry<?> entry, CachePolicy policy) {
         if (!mustShowSql(policy)) {
             return true;

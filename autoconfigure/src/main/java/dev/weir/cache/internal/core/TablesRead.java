@@ -15,7 +15,8 @@ import java.util.stream.Stream;
  * @param tables sorted {@link TableNames}
  * @param sinceNanos the {@link System#nanoTime()} after which a write to one of them outdates the value
  * @param endedNanos when a load that was watched ended; {@link UnitOfWork#NOW} for any other
- * @param isComplete false if {@code auto} has seen nothing of what the load read. The tables are then those that it may have read
+ * @param isComplete false if {@code auto} has seen nothing of what the load read. The tables are then those that it may
+ *     have read
  */
 record TablesRead(List<String> tables, long sinceNanos, long endedNanos, boolean isComplete) {
 

@@ -28,9 +28,9 @@ import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
 /**
- * A cache as one type of value: the core that the annotations, the injected API and Spring's {@code Cache} call. Call it on the caller's
- * thread, whose transaction it joins. It never blocks: later steps run on the executor that the call brings, which is a
- * {@link CallerThread} for a caller that waits.
+ * A cache as one type of value: the core that the annotations, the injected API and Spring's {@code Cache} call. Call
+ * it on the caller's thread, whose transaction it joins. It never blocks: later steps run on the executor that the call
+ * brings, which is a {@link CallerThread} for a caller that waits.
  */
 public final class TypedCache<V> {
 
@@ -39,7 +39,7 @@ public final class TypedCache<V> {
     private final CacheParts<V> parts;
     private final Writes writes;
 
-    /** At most one for each call in progress. */
+    /** The lookups in progress that other callers may join. */
     private final Map<String, Flight<V>> flights = new ConcurrentHashMap<>();
 
     /** Whether the next local hit of {@link #get} is to be verified. */
@@ -108,7 +108,9 @@ public final class TypedCache<V> {
         return hit.toFuture();
     }
 
-    /** As {@link #get}, for a loader that the application passes by hand, with no {@code unless} and no Reactor context. */
+    /**
+     * As {@link #get}, for a loader that the application passes by hand, with no {@code unless} and no Reactor context.
+     */
     public CompletableFuture<Result<V>> get(
             LocalKey<V> key, Supplier<CompletableFuture<Result<V>>> code, Executor executor) {
         return get(key, code, executor, Loader.Role.CALLER);
@@ -125,7 +127,9 @@ public final class TypedCache<V> {
         return new Lookup<>(parts, flights, key, loader, new Origin(writes.none(), List.of(), true)).run();
     }
 
-    /** Gives the values of the ids, in their order and without those that have none. One load fetches all the misses. */
+    /**
+     * Gives the values of the ids, in their order and without those that have none. One load fetches all the misses.
+     */
     public <K> CompletableFuture<Result<Map<K, V>>> getAll(Map<K, LocalKey<V>> keysById, Loader.Batch<K, V> loader) {
         return loader.role() == Loader.Role.REFRESHER && Verifier.isRunning()
                 ? new Verification<>(parts).run(keysById, loader)
@@ -156,7 +160,7 @@ public final class TypedCache<V> {
                                 cache.stats().misses.increment();
                                 reader.countRead(read.address());
                             } else {
-                                parts.loads().served(read.address(), origin.loads());
+                                parts.runner().served(read.address(), origin.loads());
                             }
                             return completedFuture(new Peek<>(
                                     hit, hit != null || bypassed ? null : origin.beganNanos(cache.policy())));
@@ -179,7 +183,10 @@ public final class TypedCache<V> {
         return write.end(null);
     }
 
-    /** Adds the result of a method that began at this {@link System#nanoTime()} to its write. Any change since overtakes it. */
+    /**
+     * Adds the result of a method that began at this {@link System#nanoTime()} to its write. Any change since overtakes
+     * it.
+     */
     public void putResult(LocalKey<V> key, @Nullable V value, Write write, long beganNanos) {
         parts.writer()
                 .put(

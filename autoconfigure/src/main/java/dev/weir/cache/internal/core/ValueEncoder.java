@@ -3,7 +3,6 @@ package dev.weir.cache.internal.core;
 import dev.weir.cache.internal.codec.AuthoredNull;
 import dev.weir.cache.internal.codec.Entities;
 import dev.weir.cache.internal.codec.HeapSize;
-import dev.weir.cache.internal.codec.HiddenFields;
 import dev.weir.cache.internal.codec.Responses;
 import dev.weir.cache.internal.codec.Snapshot;
 import dev.weir.cache.internal.codec.UnfitException;
@@ -64,7 +63,9 @@ record ValueEncoder<V>(NamedCache cache, ValueCodec<V> codec, boolean copies, Ca
         return encoded == null ? null : new Prepared<>(encoded, put, ttlMillis, since);
     }
 
-    /** A life that the value itself gave runs on while its transaction is open. */
+    /**
+     * Returns the TTL for storing it now. With {@code ttlFrom}, the time that it has waited for a commit is taken off.
+     */
     long millisLeft(Prepared<V> value) {
         long passed = cache.policy().ttlFrom() == null
                 ? 0
@@ -119,6 +120,9 @@ record ValueEncoder<V>(NamedCache cache, ValueCodec<V> codec, boolean copies, Ca
             }
             Uncached reason = unfit.isTooLarge() ? Uncached.TOO_LARGE : Uncached.UNFIT;
             count(reason);
+            if (reason == Uncached.UNFIT) {
+                cache.stats().whyUnfit = "the " + unfit.getMessage();
+            }
             String fix = unfit.isTooLarge()
                     ? "; raise " + property("max-value-size")
                     : shareable ? ". To keep such values in each node's memory, set " + property("store: local") : "";
@@ -141,18 +145,16 @@ record ValueEncoder<V>(NamedCache cache, ValueCodec<V> codec, boolean copies, Ca
     }
 
     private boolean hidesText(@Nullable V value) {
-        Field hidden =
-                UnfitException.<@Nullable Field>guard("cannot be searched", () -> HiddenFields.withTextIn(value));
-        if (hidden != null) {
-            cache.warnOnce(
-                    "hidden",
-                    "keeps a value out of Redis, as "
-                            + hidden.getDeclaringClass().getSimpleName() + "." + hidden.getName()
-                            + " is hidden from JSON. No other node gets it, even after a put. If that is no secret, set "
-                            + property("store: redis"),
-                    null);
+        Field hidden = codec.hiddenTextIn(value);
+        if (hidden == null) {
+            return false;
         }
-        return hidden != null;
+        String why = hidden.getDeclaringClass().getSimpleName() + "." + hidden.getName() + " is hidden from JSON."
+                + " No other node gets it, even after a put. If that is no secret, set " + property("store: redis");
+        cache.stats().keptLocal.increment();
+        cache.stats().whyKeptLocal = why;
+        cache.warnOnce("hidden", "keeps a value out of Redis, as " + why, null);
+        return true;
     }
 
     private String property(String setting) {

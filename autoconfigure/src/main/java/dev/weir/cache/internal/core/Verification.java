@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import reactor.util.context.ContextView;
 
-/** Runs the method behind cached entries again, and compares. It stores nothing. */
+/** Runs the method behind cached entries again, and compares the result with them. It stores nothing. */
 record Verification<V>(CacheParts<V> parts) {
 
     CompletableFuture<Result<V>> run(LocalKey<V> key, Loader<V> loader) {
@@ -85,7 +85,7 @@ record Verification<V>(CacheParts<V> parts) {
 
     private <T> CompletableFuture<Result<T>> load(
             LocalKey<V> key, ContextView context, Function<Load, CompletableFuture<Result<T>>> code) {
-        return parts.loads()
+        return parts.runner()
                 .start(
                         null,
                         0,
@@ -113,7 +113,10 @@ record Verification<V>(CacheParts<V> parts) {
         }
     }
 
-    /** Returns the value as it would be stored after it was read back, or null if it cannot be. An entity's {@code equals} is no use. */
+    /**
+     * Returns the value as it would be stored after it was read back, or null if it cannot be. An entity's
+     * {@code equals} is no use.
+     */
     private @Nullable String textOf(@Nullable V value) {
         ValueCodec<V> codec = parts.reader().codec();
         long most = parts.cache().policy().maxValueSize();

@@ -23,7 +23,10 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Picks the hits that {@code verify} checks, and decides whether a difference that a {@link Verification} finds is a stale entry. */
+/**
+ * Picks the hits that {@code verify} checks, and decides whether a difference that a {@link Verification} finds is a
+ * stale entry.
+ */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a verdict.
 final class Verifier implements AutoCloseable {
 
@@ -34,10 +37,13 @@ final class Verifier implements AutoCloseable {
 
     private static final int MAX_SUSPECTS = 1_000;
 
-    /** What the message of an invalidation may take. */
+    /** How long an invalidation's message may take to arrive. */
     private static final long MESSAGE_MILLIS = 1_000;
 
-    /** A write in progress is awaited for this many such times. A busy writer's guard never ends. */
+    /**
+     * A write in progress is awaited for at most this many times {@link #MESSAGE_MILLIS}, as a busy writer's guard
+     * never ends.
+     */
     private static final int MOST_WAITS = 10;
 
     private static final ThreadLocal<Boolean> RUNNING = ThreadLocal.withInitial(() -> false);
@@ -66,7 +72,7 @@ final class Verifier implements AutoCloseable {
         return policy.verify() > 0 && ThreadLocalRandom.current().nextDouble() < policy.verify() && !isRunning();
     }
 
-    /** Takes a hit, and submits it if it is picked. A refresher's is no caller's hit. */
+    /** Takes a hit, and submits it if it is picked. A background call's own hit is never picked. */
     void offer(NamedCache cache, LocalKey<?> key, Loader.Role role, @Nullable Runnable again) {
         if (role != Loader.Role.REFRESHER && picks(cache.policyOf(key))) {
             submit(cache, key, again);
@@ -88,8 +94,8 @@ final class Verifier implements AutoCloseable {
     }
 
     /**
-     * Takes an entry that differs from what its method gives now. A write commits before it invalidates, so the entry is
-     * stale only if it is still valid once the writes in progress have ended and their messages have come.
+     * Takes an entry that differs from what its method gives now. A write commits before it invalidates, so the entry
+     * is stale only if it is still valid once the writes in progress have ended and their messages have come.
      */
     void suspect(NamedCache cache, LocalKey<?> key, LocalEntry<?> entry) {
         if (suspects.size() < MAX_SUSPECTS && suspects.add(key)) {
@@ -111,13 +117,16 @@ final class Verifier implements AutoCloseable {
         timer.schedule(step, MESSAGE_MILLIS, TimeUnit.MILLISECONDS);
     }
 
-    /** The next caller loads the new value. This thread may lack a context of the caller's, such as a tenant's database. */
+    /**
+     * Invalidates a stale entry. It does not store the new value, which may have been loaded without a context of the
+     * caller's, such as a tenant's database.
+     */
     private void judge(NamedCache cache, LocalEntry<?> entry) {
         if (invalidator.isChannelUp() && entry.isValidFor(List.of())) {
-            LOG.warn(
-                    "Cache '" + Names.printable(cache.name()) + "' had a stale entry for the key "
-                            + Names.printable(cache.uses().shownKey(layout.keyIn(entry.address())))
-                            + ": its method gives another value now, and nothing has invalidated it. If the method needs a thread-local, carry that with a TaskDecorator bean");
+            LOG.warn("Cache '" + Names.printable(cache.name()) + "' had a stale entry for the key "
+                    + Names.printable(cache.uses().shownKey(layout.keyIn(entry.address())))
+                    + ": its method gives another value now, and nothing has invalidated it."
+                    + " If the method needs a thread-local, carry that with a TaskDecorator bean");
             invalidator
                     .invalidate(List.of(layout.entry(entry.address())), Writers.ANY)
                     .whenComplete((done, failure) -> cache.stats().verifiedStale.increment());

@@ -10,9 +10,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * A key of a cache, encoded.
  *
- * <p>{@code RedisCacheManager} turns keys into text, so code that is written for it may read by one spelling and evict by
- * another. Spring's entries therefore stand under a <b>folded</b> key, which such spellings have in common. One Redis key
- * holds a record for each spelling, and an invalidation removes them all.
+ * <p>{@code RedisCacheManager} turns keys into text, so code that is written for it may read by one spelling and evict
+ * by another. Spring's entries therefore stand under a <b>folded</b> key, which such spellings have in common. One
+ * Redis key holds a record for each spelling, and an invalidation removes them all.
+ *
+ * <p>A list of one folds to its element, and {@code Color!RED} to {@code RED}. In a shared cache a key folds to plain
+ * text: it also loses its brackets, quotes and type names, and its commas are escaped. Folding works on the encoded
+ * text, as that is all that an operator or an older node's message gives.
  *
  * @param text its encoding or, if that is long, the hash of it
  * @param detail empty, or what tells it from unequal keys with the same text
@@ -54,8 +58,8 @@ public record CacheKey(String text, String detail, @Nullable String alias) {
     }
 
     /**
-     * Returns the keys that its spellings have in one application's own Spring cache. A number and its text have one each,
-     * as they had before keys were folded.
+     * Returns each key under which a Spring cache that is not shared may have it: as it is, folded, and as text in
+     * place of a number or the other way round. Those two stay apart, as 0.2.0 stored them.
      */
     public List<String> spellings() {
         String folded = folded(false);

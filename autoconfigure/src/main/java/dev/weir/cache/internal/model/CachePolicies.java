@@ -40,7 +40,7 @@ public final class CachePolicies {
 
     /**
      * {@code enabled} is {@code weir.enabled}, which can be false here only in an application that was processed ahead
-     * of time
+     * of time.
      */
     public CachePolicies(
             CacheSettings defaults,
@@ -98,7 +98,10 @@ public final class CachePolicies {
         return policyOf(Settings.merge(settingsOf(name), declared, defaults), declaredTtlFrom);
     }
 
-    /** The same for a Spring cache. Its manager's settings count as declared, and its habits replace what is built in. */
+    /**
+     * The same for a Spring cache. Its manager's settings take the place of annotations. {@code habits} are how such a
+     * manager behaves when nothing is set, and rank just above what is built in.
+     */
     public CachePolicy inherit(String name, CacheSettings managers, CacheSettings habits) {
         return policyOf(Settings.merge(settingsOf(name), managers, defaults, habits), null);
     }
@@ -155,7 +158,8 @@ public final class CachePolicies {
             } else if (bytes < 1 || bytes > (local ? LARGEST_LOCAL_VALUE.toBytes() : CachePolicy.LARGEST_VALUE_BYTES)) {
                 problems.add(
                         path + ".max-value-size",
-                        "must be from 1B to 8MB, as a larger value holds up Redis. With store: local beside it, it may be 256MB");
+                        "must be from 1B to 8MB, as a larger value holds up Redis."
+                                + " With store: local beside it, it may be 256MB");
             }
         }
         var reader = new AttributeReader(expressions, path + ".scope", null, problems);

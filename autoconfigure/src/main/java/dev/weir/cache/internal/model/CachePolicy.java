@@ -54,7 +54,8 @@ public record CachePolicy(
     }
 
     /**
-     * Returns the TTL of a new entry, with random jitter; 0 if the value is not to be kept. Throws if {@code ttlFrom} fails.
+     * Returns the TTL of a new entry, with random jitter; 0 if the value is not to be kept. Throws if {@code ttlFrom}
+     * fails.
      *
      * @param given what takes the place of {@code ttl} for this entry, or null
      */
@@ -76,7 +77,10 @@ public record CachePolicy(
         return ttlMillis > Durations.LONGEST.toMillis();
     }
 
-    /** With {@code max-idle}, how old Redis's record of a read may get, and a local copy too, before it is renewed. */
+    /**
+     * With {@code max-idle}, how often a read is recorded in Redis. A local copy lives no longer, so that reads reach
+     * Redis.
+     */
     public long idleStepMillis() {
         return Math.max(1, maxIdle.toMillis() / 20);
     }

@@ -21,18 +21,25 @@ import org.springframework.util.StringUtils;
  * @param refreshAfter Age past which one caller reloads while the others get the current value. Off by default.
  * @param staleIfError How long an expired entry is kept, to serve when the method throws. Off by default.
  * @param localSize Most entries that a node keeps. Defaults to 10000.
- * @param localMemory Most heap that its entries take on a node. Defaults to 32MB, and to a quarter of the heap for all caches together.
+ * @param localMemory Most heap that its entries take on a node. Defaults to 32MB, and to a quarter of the heap for all
+ *     caches together.
  * @param maxValueSize Size of JSON past which a value is returned uncached. Defaults to 1MB, and is 8MB at most.
  * @param jitter Share of the TTL by which an entry may expire early. Defaults to 0.1.
  * @param loadWait How long a caller waits for another's load before it loads for itself. Defaults to 10s.
- * @param scope Expression that partitions keys, tags and clears, such as by tenant. The word none opts out of the default scope.
+ * @param scope Expression that partitions keys, tags and clears, such as by tenant. The word none opts out of the
+ *     default scope.
  * @param enabled Whether this cache is read and filled. Its invalidations are sent either way. Defaults to true.
- * @param store Where values are kept. With local they never leave the JVM, and invalidations still reach every node. Defaults to redis, but a value with text in a field that is hidden from JSON stays in its JVM unless this says redis.
+ * @param store Where values are kept. With local they never leave the JVM, and invalidations still reach every node.
+ *     Defaults to redis, but a value with text in a field that is hidden from JSON stays in its JVM unless this says
+ *     redis.
  * @param refresh Who reloads an entry past refresh-after. Defaults to caller.
- * @param ttlFrom Expression over #result that gives an entry's life: a Duration, an Instant or seconds. Any ttl caps it.
+ * @param ttlFrom Expression over #result that gives an entry's life: a Duration, an Instant or seconds. Any ttl caps
+ *     it.
  * @param copy Whether each hit gets its own copy of a value that could be changed. Defaults to true.
- * @param tables The tables whose writes invalidate an entry: auto for those that its load read, their names, or both. The word none opts out of the default. Off by default.
- * @param verify Share of hits, such as 1%, for which the method is run again in the background to find stale entries. Off by default.
+ * @param tables The tables whose writes invalidate an entry: auto for those that its load read, their names, or both.
+ *     The word none opts out of the default. Off by default.
+ * @param verify Share of hits, such as 1%, for which the method is run again in the background to find stale entries.
+ *     Off by default.
  */
 public record CacheSettings(
         @Durations.MayBeNever @Nullable Duration ttl,

@@ -8,6 +8,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** One cache's counters on this node. They only grow. */
 public final class CacheStats {
@@ -24,7 +25,10 @@ public final class CacheStats {
         NULL,
         /** {@code ttlFrom} gave zero or less, or failed. */
         EXPIRED,
-        /** An invalidation came after the load or its transaction began, another load came first, or an entity had an unsaved edit. */
+        /**
+         * An invalidation came after the load or its transaction began, another load came first, or an entity had an
+         * unsaved edit.
+         */
         SUPERSEDED,
         /** Its transaction rolled back, has invalidated it, or holds too many values already. */
         TRANSACTION,
@@ -73,6 +77,15 @@ public final class CacheStats {
 
     /** Writes that cleared it, or one of its scopes. */
     public final LongAdder clears = new LongAdder();
+
+    /** Values that stayed in this JVM, as they have text that is hidden from JSON. */
+    public final LongAdder keptLocal = new LongAdder();
+
+    /** Why the last of those did, as a sentence. */
+    public volatile @Nullable String whyKeptLocal;
+
+    /** Why the last value that was {@link Uncached#UNFIT} could not be stored. */
+    public volatile @Nullable String whyUnfit;
 
     /** Hits and misses, by the entry's Redis key. */
     public final TopKeys hotKeys = new TopKeys();

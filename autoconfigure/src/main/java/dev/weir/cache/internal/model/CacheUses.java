@@ -7,7 +7,10 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 
-/** What an operator is told of the code that uses one cache, beyond its {@link CacheDefinition}, and what is kept from them. */
+/**
+ * The methods of Spring's annotations that use one cache, and which of its keys and scopes the endpoint and the log
+ * must hide. Unlike {@link Secrets}, this may go by names that only this node knows, so it also hides short secrets.
+ */
 public final class CacheUses {
 
     /** Is shown in place of a secret. No encoded key has a star. */

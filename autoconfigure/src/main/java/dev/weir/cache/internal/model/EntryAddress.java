@@ -10,10 +10,11 @@ import org.jspecify.annotations.Nullable;
  * @param scope as it is stored; null for a cache without one
  * @param key the entry's Redis key, without any partition suffix
  * @param shape tells its record from the others under that key, by the value's type and the key's spelling
- * @param putShape that of a value which was put, and which other spellings of the key may get too
+ * @param putShape the shape under which a put is stored. It differs from {@code shape} where all spellings of the key
+ *     are to get the put
  * @param tags encoded, sorted and distinct. Secret ones may be in clear, so that a local hit hashes nothing
- * @param tables sorted {@link TableNames}. Those of an entry are known once it has been read or loaded. Until then, these are
- *     the ones that its reader requires
+ * @param tables sorted {@link TableNames}. Those of an entry are known once it has been read or loaded. Until then,
+ *     these are the ones that its reader requires
  * @param clearKey the Redis key that older releases use for it, if that holds {@link Secrets}; otherwise null
  */
 public record EntryAddress(

@@ -37,6 +37,10 @@ public record InvalidationTarget(
         return key.equals(clearKey);
     }
 
+    InvalidationTarget withClearKey(String clear) {
+        return clear.equals(key) ? this : new InvalidationTarget(key, field, isEntry, cache, clear);
+    }
+
     public InvalidationTarget withoutClearKey() {
         return new InvalidationTarget(key, field, isEntry, cache);
     }

@@ -13,7 +13,8 @@ import java.util.regex.Pattern;
  * <ul>
  *   <li>Every key of a cache whose name has one of {@link #WORDS} in it is hashed.
  *   <li>So is a key, scope or tag that holds a token, which is 20 or more letters, digits and {@code -._~+/=} in a row.
- *       The name of a type or a field is no token. Nor is a {@code UUID}, unless it is given as text.
+ *       The name of a type or a field is no token. Nor is a {@code UUID}, unless it is given as text or is a key of
+ *       Spring's annotations.
  * </ul>
  *
  * <p>Releases up to 0.2.0 store these in clear, and their nodes may still run. So an invalidation also deletes and
@@ -46,8 +47,9 @@ public final class Secrets {
 
     /** Returns an encoded key as the cache with this id stores it. */
     static String storedKey(String cache, String key) {
-        // A shared cache's keys have lost their quotes, so any UUID in them may be text.
-        return areKeysOf(cache) || holdsToken(key, !SharedKeys.isShared(cache)) ? KeyEncoder.hash(key) : key;
+        // In Spring's caches a UUID and its text are one key, so any UUID may be a token.
+        boolean isWeirsOwn = !cache.startsWith("@") && !SharedKeys.isShared(cache);
+        return areKeysOf(cache) || holdsToken(key, isWeirsOwn) ? KeyEncoder.hash(key) : key;
     }
 
     /** Returns an encoded scope or tag as it is stored. A hash stays as it is. */

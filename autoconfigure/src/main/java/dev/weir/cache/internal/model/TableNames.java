@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 
 /**
  * The names under which tables have their versions. Letter case and the schema are left out, so tables of one name
- * invalidate each other. No real table's name has a {@code ~}.
+ * invalidate each other. A name is in lower case and URL-encoded, so no real one has a {@code ~}.
  */
 public final class TableNames {
 

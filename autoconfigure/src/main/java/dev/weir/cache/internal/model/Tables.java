@@ -12,7 +12,7 @@ import org.springframework.util.StringUtils;
  * A cache's {@code tables} setting.
  *
  * @param named as {@link TableNames} has them
- * @param required those that an entry must depend on, to be served to a caller that could load it instead
+ * @param required an entry that does not depend on all of these is a miss for a caller that can load
  */
 public record Tables(boolean auto, List<String> named, List<String> required) {
 

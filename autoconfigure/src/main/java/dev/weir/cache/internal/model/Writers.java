@@ -25,8 +25,7 @@ public final class Writers {
 
     /** Returns 16 hex digits that differ from all other tokens, on any node: a count from a random 64-bit start. */
     public static String newToken() {
-        // Its odd step changes every digit. Lua hashes only some characters of a long string, and similar ones would
-        // collide.
+        // The large odd step changes every digit, since similar strings collide in Lua's string table.
         return HexFormat.of().toHexDigits(TOKENS.addAndGet(0x9e3779b97f4a7c15L));
     }
 

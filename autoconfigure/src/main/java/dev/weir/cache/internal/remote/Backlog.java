@@ -13,9 +13,12 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
-/** The invalidations for one partition that Redis has not confirmed. */
+/**
+ * The invalidations for one partition that Redis has not confirmed. A node keeps 10,000 in all. Past that, keys become
+ * a clear of their cache, and tags a clear of all caches.
+ */
 final class Backlog {
-    /** The bound for all partitions together. Past it, single entries and tags are replaced by clears. */
+    /** The bound for all partitions together. */
     private static final int MAX_PENDING = 10_000;
 
     /** It has a sequence number, so that a target which is added again during its delivery is sent again. */

@@ -12,31 +12,42 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
 /**
- * One value in the body of an entry's string. A body has a record for each shape, the newest first, but after any that its writer has passed over. Numbers are big-endian,
- * and times are milliseconds.
+ * One value in an entry's string. This is format 2. The string is a head, which {@code common.lua} describes, and then
+ * a body of records.
+ *
+ * <p>A body has a record for each <b>shape</b>, which is a fingerprint of the value's type: its class names, fields,
+ * enum constants and codec versions. The newest record is first, except that a caller who cannot use a value of its own
+ * shape stores behind that one. A fill keeps up to seven other records that can still be served.
  *
  * <pre>
  * bytes
  *   1  0x40 and the flags: 1 put, 2 compressed, 4 tagged, 8 idle, 16 with tables
  *   6  the first 12 hex digits of the shape
- *   6  the digest of the {@link Versions}
+ *   6  the digest of the {@link Versions}. The record counts only while this matches
  *   6  when it was written
  *   5  its time to live, or 0 for never
  *   3  the length of the payload
  *   6  only if idle: when it was last read
- *   2  only if tagged: the length of the tags, and then those, with spaces between them
- *   6  only with tables: the digest of their versions
- *   2  only with tables: the length of their names, and then those, with spaces between them
+ *   2  only if tagged: the length of the tags, and then those, sorted, with spaces between them
+ *   6  only with tables: the digest of their versions, and of their partition's epoch
+ *   2  only with tables: the length of their names, and then those, sorted, with spaces between them
  *      the {@link Payload}
  * </pre>
  *
- * <p>An entry of format 1 stands last in a body, as {@code 0<shape>1 <written> <expires> <versions> <tags>\n<value>}.
+ * <p>Numbers are big-endian, and times are milliseconds on Redis's clock.
+ *
+ * <p>In format 1, which releases up to 0.2.0 write, an entry is a hash. Its field {@code <shape>} holds {@code 1
+ * <written> <expires> <versions> <tags>\n<value>}, and {@code <shape>:lease} holds {@code <token> <lapses>}. Such an
+ * entry is a hit until the epoch changes, and its lease is waited for. {@code common.lua} hands it over as a record
+ * that stands last in a body: {@code 0}, the shape and the field. A node of format 1 takes a string for a miss, and
+ * replaces it.
  *
  * @param start where it begins in {@code string}
  * @param readMillis 0 if the record has no place for it
@@ -130,6 +141,11 @@ public record EntryRecord(
         return at == string.length && at > 0 ? records : null;
     }
 
+    /** The same, but gives none for a string that is missing or damaged. */
+    static List<EntryRecord> readAny(byte @Nullable [] string) {
+        return Objects.requireNonNullElse(string == null ? null : readAll(string), List.of());
+    }
+
     private static EntryRecord read(byte[] string, int start) {
         ByteBuffer in = ByteBuffer.wrap(string).position(start);
         int flags = in.get();
@@ -204,6 +220,10 @@ public record EntryRecord(
     /** Whether a reader of the address may get this value. */
     boolean isFor(EntryAddress address) {
         return shape == shapeOf(address.shape()) || (wasPut() && shape == shapeOf(address.putShape()));
+    }
+
+    List<String> tagList() {
+        return tags.isEmpty() ? List.of() : List.of(tags.split(" ", -1));
     }
 
     public boolean wasPut() {

@@ -8,6 +8,7 @@ import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.cache.internal.model.TableNames;
 import dev.weir.cache.internal.model.Writers;
+import dev.weir.cache.internal.remote.Partitions.Partition;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.redis.Args;
 import dev.weir.internal.redis.RedisGateway;
@@ -69,7 +70,7 @@ final class EntryScripts {
     private final SharedScript edit;
     private final SharedScript tables;
     private final AtomicInteger readsInFlight = new AtomicInteger();
-    private final Pace fillPace = new Pace();
+    private final Frequency fills = new Frequency();
 
     /** The fills that their callers do not wait for, by key. This node's next call on such a key does. */
     private final Map<String, CompletableFuture<?>> unawaited = new ConcurrentHashMap<>();
@@ -96,13 +97,16 @@ final class EntryScripts {
         this.tables = gateway.share(Script.of(getClass(), "common.lua", "tables.lua"), Traffic.CACHE_READS);
     }
 
-    /** Whether a peek would have a round trip to itself. It then needs no script. Many at once are cheaper in one script. */
+    /**
+     * Whether no other read is in flight. A peek then sends a {@code GET} and an {@code HMGET}, which is quicker than a
+     * script. Many reads at once are cheaper in one script.
+     */
     boolean isIdle() {
         return readsInFlight.get() == 0;
     }
 
     CompletableFuture<Fetched> peek(EntryAddress address) {
-        Partitions.Partition partition = partitions.of(address);
+        Partition partition = partitions.of(address);
         return whenSafe(address, partition, () -> {
             if (!isIdle() || !partition.clock.isRecent(System.nanoTime())) {
                 return run(address, partition, Action.PEEK);
@@ -117,7 +121,7 @@ final class EntryScripts {
     }
 
     private List<List<String>> commandsFor(EntryAddress address) {
-        List<String> keys = layout.keys(address);
+        List<String> keys = partitions.keysOf(address);
         List<List<String>> commands = new ArrayList<>(keys.size());
         for (String key : keys) {
             commands.add(
@@ -130,12 +134,11 @@ final class EntryScripts {
 
     /** Takes the last two arguments of {@code read.lua}. */
     CompletableFuture<Fetched> read(EntryAddress address, Action action, String token, byte[] seenOrWriter) {
-        Partitions.Partition partition = partitions.of(address);
+        Partition partition = partitions.of(address);
         return whenSafe(address, partition, () -> run(address, partition, action, token, seenOrWriter));
     }
 
-    private CompletableFuture<Fetched> run(
-            EntryAddress address, Partitions.Partition partition, Action action, Object... more) {
+    private CompletableFuture<Fetched> run(EntryAddress address, Partition partition, Action action, Object... more) {
         long life = action == Action.LEASE ? LoadLeases.FENCE_MILLIS : UNLEASED_FENCE_MILLIS;
         List<byte[]> args = Args.list(more);
         // Settings are one argument, as Redis spends time on each.
@@ -143,7 +146,11 @@ final class EntryScripts {
                 0,
                 Args.of(address.shape() + " " + KeyLayout.versionField(address) + " " + partition.serverId + " "
                         + action.word + " " + life));
-        return fetch(read, partition, layout.keys(address), args);
+        return fetch(read, partition, partitions.keysOf(address), args);
+    }
+
+    int partitionOf(EntryAddress address) {
+        return partitions.of(address).number;
     }
 
     EntryAddress addressOfTables(List<String> names) {
@@ -152,8 +159,8 @@ final class EntryScripts {
 
     /** Runs {@code tables.lua} for what {@link #addressOfTables} gave. */
     CompletableFuture<Fetched> readTables(EntryAddress address, String token, long lifeMillis) {
-        Partitions.Partition partition = partitions.of(address);
-        List<String> keys = List.of(partition.key, layout.inPartition(address.key(), partition.number));
+        Partition partition = partitions.of(address);
+        List<String> keys = List.of(partition.key, partition.keyOf(address.key()));
         return whenSafe(address, partition, () -> {
             List<byte[]> args = Args.list(token, partition.serverId, lifeMillis);
             address.tables().stream()
@@ -164,7 +171,7 @@ final class EntryScripts {
     }
 
     private CompletableFuture<Fetched> fetch(
-            SharedScript script, Partitions.Partition partition, List<String> keys, List<byte[]> args) {
+            SharedScript script, Partition partition, List<String> keys, List<byte[]> args) {
         long sent = System.nanoTime();
         CompletableFuture<List<Object>> asked = script.run(keys, args);
         readsInFlight.incrementAndGet();
@@ -190,15 +197,18 @@ final class EntryScripts {
                         address,
                         partitions.of(address),
                         () -> fill.run(
-                                layout.keys(address),
+                                partitions.keysOf(address),
                                 Args.list(KeyLayout.versionField(address), fence, lifeMillis, string)))
                 .thenApply(List::isEmpty);
     }
 
-    /** Returns whether a fill's caller may go on without it. Only a busy node does that, as others must then wait for the lease. */
+    /**
+     * Returns whether a caller may return before its fill is stored. Only a node with more than 250 fills a second
+     * allows that, as other nodes can miss the entry for a moment.
+     */
     @SuppressWarnings("FutureReturnValueIgnored")
     boolean leaveBehind(EntryAddress address, int bytes, CompletableFuture<?> filling) {
-        if (!fillPace.count() || bytes > LARGEST_FILL_UNAWAITED || unawaited.size() >= MOST_FILLS_UNAWAITED) {
+        if (!fills.count() || bytes > LARGEST_FILL_UNAWAITED || unawaited.size() >= MOST_FILLS_UNAWAITED) {
             return false;
         }
         unawaited.put(address.key(), filling);
@@ -213,7 +223,7 @@ final class EntryScripts {
     /** Gives whether the body was stored. */
     CompletableFuture<Boolean> put(
             EntryAddress address, String writer, long beganMicros, boolean overtaken, long lifeMillis, byte[] body) {
-        Partitions.Partition partition = partitions.of(address);
+        Partition partition = partitions.of(address);
         List<InvalidationTarget> entry = List.of(layout.entry(address));
         invalidator.guardsOf(entry.get(0)).notePut(address.cache());
         String message = channel.message(entry);
@@ -221,7 +231,7 @@ final class EntryScripts {
                 Args.list(writer, beganMicros, overtaken, lifeMillis, body, layout.channelsOf(entry), message);
         Supplier<CompletableFuture<Boolean>> send = () -> {
             long sent = System.nanoTime();
-            return put.run(layout.keys(address), args).thenCompose(table -> {
+            return put.run(partitions.keysOf(address), args).thenCompose(table -> {
                 ScriptReply reply = new ScriptReply(table);
                 boolean stored = reply.number() == 1;
                 long micros = reply.number();
@@ -236,7 +246,7 @@ final class EntryScripts {
     }
 
     CompletableFuture<?> edit(EntryAddress address, List<byte[]> args) {
-        return edit.run(layout.keys(address), args);
+        return edit.run(partitions.keysOf(address), args);
     }
 
     /** Returns the time, at a {@link System#nanoTime()}, on the server of an entry that has been read. */
@@ -245,8 +255,8 @@ final class EntryScripts {
     }
 
     /**
-     * Whether an entry may have changed between a {@link System#nanoTime()} and a reply. The marks say so exactly. What this
-     * node has heard makes up for a mark that has expired or was evicted, or that an older node never left.
+     * Whether an entry may have changed between a {@link System#nanoTime()} and a reply. The marks say so exactly. What
+     * this node has heard makes up for a mark that has expired or was evicted, or that an older node never left.
      */
     boolean mayHaveChanged(EntryAddress address, Fetched reply, long sinceNanos) {
         if (reply.changedMicros() > micros(address, sinceNanos)
@@ -261,9 +271,9 @@ final class EntryScripts {
 
     /** No script sees an entry whose invalidation is undelivered, or a server that has not been checked. */
     private <T> CompletableFuture<T> whenSafe(
-            EntryAddress address, Partitions.Partition partition, Supplier<CompletableFuture<T>> call) {
+            EntryAddress address, Partition partition, Supplier<CompletableFuture<T>> call) {
         Supplier<CompletableFuture<T>> safe =
-                () -> invalidator.afterBacklog(address, () -> failovers.afterCheck(partition, call));
+                () -> invalidator.backlogs().afterDelivery(address, () -> failovers.afterCheck(partition, call));
         CompletableFuture<?> filling = unawaited.get(address.key());
         return filling == null
                 ? safe.get()

@@ -10,7 +10,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Where one cache's entries are kept: in Redis, or in this JVM. An outage fails none of its futures; a missing right or a script error does. */
+/**
+ * Where one cache's entries are kept: in Redis, or in this JVM. An outage fails none of its futures; a missing right or
+ * a script error does.
+ */
 public interface EntryStore {
 
     /** What a read does about a miss. */
@@ -121,6 +124,11 @@ public interface EntryStore {
             LongSupplier ttlMillis,
             boolean reloadable,
             @Nullable Long sinceNanos);
+
+    /** Entries of one partition are on one server, so an outage strikes them together. */
+    default int partitionOf(EntryAddress address) {
+        return 0;
+    }
 
     /** Renews the read's lease, if it has one, until it is told to stop. */
     Renewal keepLease(Read read);

@@ -5,7 +5,9 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.weir.cache.internal.local.Stamps;
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.model.SharedKeys;
 import dev.weir.cache.internal.model.Writers;
+import dev.weir.cache.internal.remote.Partitions.Partition;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.redis.Args;
 import dev.weir.internal.redis.RedisGateway;
@@ -24,9 +26,13 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps invalidated entries from coming back when a failover or a restart loses Redis's last writes. No cache script uses
- * a new connection before {@code failover.lua} has looked at its server. If that is another process than before, all
- * loaded entries are let go. What was put cannot be loaded again, so it stays, and this node repeats its latest changes.
+ * Keeps invalidated entries from coming back when a failover, or a restart from a snapshot, loses Redis's last writes.
+ *
+ * <p>No cache script uses a new connection before {@code failover.lua} has asked which process the server is. If that
+ * is another than before, or a Cluster slot has moved, a new epoch makes all its loaded entries misses. What was put
+ * cannot be loaded again, so it stays. For those entries, each node repeats its last 16,384 invalidations and puts, as
+ * invalidations that spare what was put since. A put entry can thus come back only if no running node remembers its
+ * invalidation.
  */
 final class Failovers {
 
@@ -43,7 +49,7 @@ final class Failovers {
     private final InvalidationChannel channel;
     private final InvalidationScript invalidations;
     private final SharedScript script;
-    private final AtomicReferenceArray<@Nullable Check> checks = new AtomicReferenceArray<>(KeyLayout.WHOLE + 1);
+    private final AtomicReferenceArray<@Nullable Check> checks;
     private final AtomicReferenceArray<@Nullable Change> changes = new AtomicReferenceArray<>(CHANGES_REMEMBERED);
     private final AtomicInteger changeCount = new AtomicInteger();
     private volatile boolean shares;
@@ -61,16 +67,17 @@ final class Failovers {
         this.stamps = stamps;
         this.channel = channel;
         this.invalidations = invalidations;
+        this.checks = new AtomicReferenceArray<>(partitions.all().size());
         this.script = gateway.share(Script.of(getClass(), "common.lua", "failover.lua"), Traffic.CACHE_WRITES);
     }
 
-    /** Makes a call on a connection that has been checked. If the connection changed meanwhile, it makes the call again. */
-    <T> CompletableFuture<T> afterCheck(Partitions.Partition partition, Supplier<CompletableFuture<T>> call) {
+    /** Makes a call once its server has been checked, and once more if the connection changed during the call. */
+    <T> CompletableFuture<T> afterCheck(Partition partition, Supplier<CompletableFuture<T>> call) {
         return afterCheck(partition, call, true);
     }
 
     private <T> CompletableFuture<T> afterCheck(
-            Partitions.Partition partition, Supplier<CompletableFuture<T>> call, boolean firstTry) {
+            Partition partition, Supplier<CompletableFuture<T>> call, boolean firstTry) {
         Check check = check(partition);
         // Every call comes here, so the usual case adds no stage to its future.
         boolean passed = check.done.isDone() && !check.done.isCompletedExceptionally();
@@ -84,8 +91,11 @@ final class Failovers {
         });
     }
 
-    /** Takes an invalidation or a put, with Redis's time. Call it inside {@link #afterCheck}, so that no check misses it. */
-    void remember(Partitions.Partition partition, List<InvalidationTarget> targets, long micros) {
+    /**
+     * Takes an invalidation or a put, with Redis's time. Call it inside {@link #afterCheck}, so that no check misses
+     * it.
+     */
+    void remember(Partition partition, List<InvalidationTarget> targets, long micros) {
         for (InvalidationTarget target : targets) {
             // The epoch covers tables, whose many changes would push out the others.
             if (!layout.isTable(target)) {
@@ -104,9 +114,9 @@ final class Failovers {
 
     /** Checks the partitions that this node has used, as others may read them while it makes no call. */
     void checkAll() {
-        for (Partitions.Partition partition : partitions.all()) {
+        for (Partition partition : partitions.all()) {
             if (!partition.serverId.equals(Partitions.UNUSED)
-                    && layout.isInUse(partition.number)
+                    && partitions.isInUse(partition)
                     && gateway.isAvailable(partition.key)) {
                 check(partition);
             }
@@ -114,7 +124,7 @@ final class Failovers {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
-    private Check check(Partitions.Partition partition) {
+    private Check check(Partition partition) {
         Object connection = gateway.connectionTo(partition.key);
         Check last = checks.get(partition.number);
         if (last != null && last.connection.equals(connection) && !last.done.isCompletedExceptionally()) {
@@ -135,12 +145,9 @@ final class Failovers {
         return check;
     }
 
-    private CompletableFuture<Void> lookAtServer(Partitions.Partition partition) {
-        List<String> keys = shares
-                ? List.of(
-                        partition.key,
-                        layout.inPartition(layout.everythingShared().key(), partition.number))
-                : List.of(partition.key);
+    private CompletableFuture<Void> lookAtServer(Partition partition) {
+        List<String> keys =
+                shares ? List.of(partition.key, partition.keyOf(SharedKeys.EVERYTHING.key())) : List.of(partition.key);
         return script.run(keys, Args.list(partition.serverId, Writers.newToken()))
                 .thenCompose(table -> {
                     String serverId = ScriptReply.text(table.get(0));
@@ -149,7 +156,7 @@ final class Failovers {
                 });
     }
 
-    private CompletableFuture<?> mend(Partitions.Partition partition) {
+    private CompletableFuture<?> mend(Partition partition) {
         List<Change> own = IntStream.range(0, CHANGES_REMEMBERED)
                 .mapToObj(changes::get)
                 .filter(change -> change != null && change.partition == partition.number)

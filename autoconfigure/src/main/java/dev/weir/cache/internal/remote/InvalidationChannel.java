@@ -23,8 +23,14 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Carries invalidations between nodes. A message is the sender's id and then one target id per line. The application
- * has a channel, and all shared caches have another.
+ * Carries invalidations between nodes. The application has a channel, and all shared caches have another.
+ *
+ * <p>A message is the sender's id, which in format 2 begins with {@code 2} and a space. Then comes a line for each key
+ * that was invalidated, with a tab and the field where only that field was. A message of one line, such as the
+ * gateway's {@code probe <id>}, invalidates nothing.
+ *
+ * <p>A node notices within 2 s that it hears no messages. Its local copies then live 1 s at most, and it drops them all
+ * when it hears again.
  */
 final class InvalidationChannel {
 

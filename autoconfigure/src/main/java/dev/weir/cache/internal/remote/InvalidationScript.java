@@ -2,6 +2,7 @@ package dev.weir.cache.internal.remote;
 
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.remote.Partitions.Partition;
 import dev.weir.internal.redis.Args;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.internal.redis.Script;
@@ -25,30 +26,29 @@ final class InvalidationScript {
     private final KeyLayout layout;
     private final InvalidationChannel channel;
 
-    private final List<String> keysOfTwoShards;
+    private final Partitions partitions;
 
-    InvalidationScript(RedisGateway gateway, KeyLayout layout, InvalidationChannel channel) {
+    InvalidationScript(RedisGateway gateway, KeyLayout layout, Partitions partitions, InvalidationChannel channel) {
         this.script = gateway.share(Script.of(getClass(), "common.lua", "invalidate.lua"), Traffic.CACHE_WRITES);
         this.layout = layout;
         this.channel = channel;
 
-        this.keysOfTwoShards = layout.keysOfTwoShards();
+        this.partitions = partitions;
     }
 
     /** Gives Redis's time in microseconds, once the invalidation is made and published. */
-    CompletableFuture<Long> send(
-            Partitions.Partition partition, List<InvalidationTarget> targets, String writer, String mode) {
+    CompletableFuture<Long> send(Partition partition, List<InvalidationTarget> targets, String writer, String mode) {
 
         List<String> keys = new ArrayList<>(targets.size() + 2);
-        targets.forEach(target -> keys.add(layout.inPartition(target.key(), partition.number)));
+        targets.forEach(target -> keys.add(partition.keyOf(target.key())));
         List<byte[]> args = Args.list(layout.channelsOf(targets), channel.message(targets));
         if (targets.size() > 1 || !actionOn(targets.get(0)).isEmpty() || !writer.isEmpty() || !mode.isEmpty()) {
             args.addAll(Args.list(writer, mode));
             targets.forEach(target -> args.add(Args.of(actionOn(target))));
         }
-        if (partition.number == KeyLayout.WHOLE) {
-            // If Redis has been sharded unnoticed, a lone key would be changed where other nodes no longer keep it.
-            keys.addAll(keysOfTwoShards);
+        if (partition.equals(partitions.whole())) {
+            // These make the script fail if Redis has become sharded, where other nodes look for other keys.
+            keys.addAll(partitions.keysOfTwoShards());
         }
         long sent = System.nanoTime();
         return script.run(keys, args, MICROS_PER_TARGET * targets.size()).thenCompose(table -> {

@@ -1,7 +1,6 @@
 package dev.weir.cache.internal.remote;
 
 import dev.weir.cache.internal.model.EntryAddress;
-import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.cache.internal.remote.EntryStore.Renewal;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.redis.Args;
@@ -23,7 +22,11 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Renews and releases the leases that this node holds, with {@code lease.lua}. */
+/**
+ * Renews and releases the leases that this node holds, with {@code lease.lua}. A lease is renewed twice a second, and
+ * lapses after 3 s, so other nodes take over the load of one that dies or is cut off. A node that comes back releases
+ * its leases at once.
+ */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a renewal or a late release.
 final class LoadLeases {
     /** As in {@code common.lua}. */
@@ -49,17 +52,19 @@ final class LoadLeases {
         }
     }
 
-    private final KeyLayout layout;
+    private final Partitions partitions;
     private final SharedScript script;
 
     /** One for each load in progress, with whether a sweep has seen it. */
     private final Map<Lease, Boolean> held = new ConcurrentHashMap<>();
 
-    /** Those whose release met an outage. They are released when it ends, or else readers would wait for them to lapse. */
+    /**
+     * Those whose release met an outage. They are released when it ends, or else readers would wait for them to lapse.
+     */
     private final BlockingQueue<Lease> unreleased = new ArrayBlockingQueue<>(MAX_UNRELEASED);
 
-    LoadLeases(RedisGateway gateway, KeyLayout layout, ScheduledExecutorService timer) {
-        this.layout = layout;
+    LoadLeases(RedisGateway gateway, Partitions partitions, ScheduledExecutorService timer) {
+        this.partitions = partitions;
         this.script = gateway.share(Script.of(LoadLeases.class, "common.lua", "lease.lua"), Traffic.CACHE_WRITES);
         gateway.onRecovery(this::releaseAgain);
         timer.scheduleWithFixedDelay(this::sweep, SWEEP_MILLIS, SWEEP_MILLIS, TimeUnit.MILLISECONDS);
@@ -82,7 +87,7 @@ final class LoadLeases {
     /** A lease that is lost is dropped, or a load that never completes would renew it for ever. */
     private void renew(Lease lease) {
         // A throw would end the sweeps for good.
-        Futures.start(() -> script.run(layout.keys(lease.address), Args.list(lease.token, "", FENCE_MILLIS)))
+        Futures.start(() -> script.run(partitions.keysOf(lease.address), Args.list(lease.token, "", FENCE_MILLIS)))
                 .thenAccept(reply -> {
                     if (new ScriptReply(reply).number() == 0) {
                         held.remove(lease);
@@ -95,7 +100,10 @@ final class LoadLeases {
         return send(new Lease(address, token), discardFence, true);
     }
 
-    /** A server that turned the release away twice is not asked again, as it may be throttling this node. */
+    /**
+     * Repeats the releases that met an outage. One that gets an error reply this time is dropped, as the server may be
+     * throttling this node.
+     */
     private void releaseAgain() {
         List<Lease> leases = new ArrayList<>();
         unreleased.drainTo(leases);
@@ -103,7 +111,7 @@ final class LoadLeases {
     }
 
     private CompletableFuture<?> send(Lease lease, String discardFence, boolean firstTry) {
-        return script.run(layout.keys(lease.address), Args.list(lease.token, discardFence))
+        return script.run(partitions.keysOf(lease.address), Args.list(lease.token, discardFence))
                 .handle((reply, failure) -> {
                     boolean unanswered = RedisUnavailableException.hasReason(failure, Reason.NO_ANSWER);
                     return failure != null

@@ -21,7 +21,7 @@ public record LocalBackend(KeyLayout layout, Stamps stamps, Invalidator invalida
         implements Backend, MemoryEntryStore.OtherNodes {
 
     public static Backend of(String prefix, CacheClock clock) {
-        KeyLayout layout = new KeyLayout(prefix, () -> false);
+        KeyLayout layout = new KeyLayout(prefix);
         Stamps stamps = new Stamps(layout, clock);
         return new LocalBackend(layout, stamps, new LocalInvalidator(layout, stamps), clock);
     }

@@ -22,9 +22,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The store of a cache with {@code store: local}, and of the values that must not leave their JVM. Its entries are the local ones, and a load's stamps are its fence. Only a
- * refresh needs a lease, as the callers who miss share a flight. Each step holds the lock of the stamps, which makes it
- * atomic, as a script is.
+ * The store of a cache with {@code store: local}, and of the values that must not leave their JVM. Its entries are the
+ * local ones, and a load's stamps are its fence. Only a refresh needs a lease, as the callers who miss share a flight.
+ * Each step holds the lock of the stamps, which makes it atomic, as a script is.
  */
 record MemoryEntryStore(
         LocalCache local,

@@ -7,7 +7,10 @@ import java.util.zip.DataFormatException;
 import java.util.zip.Deflater;
 import java.util.zip.Inflater;
 
-/** A value's bytes as Redis holds them. A large value is its length in four bytes, and then a zlib stream. */
+/**
+ * A value's bytes as Redis holds them. From 2 KB on, where that saves a tenth, they are the length in four bytes and
+ * then a zlib stream.
+ */
 @SuppressWarnings("ArrayRecordComponent")
 record Payload(byte[] bytes, boolean compressed) {
 

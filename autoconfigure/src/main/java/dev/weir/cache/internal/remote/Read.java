@@ -12,13 +12,13 @@ public sealed interface Read {
     /**
      * An entry that has not been invalidated. It has expired if {@code remainingMillis} is 0 or less.
      *
-     * @param bytes its record, where the store is Redis
+     * @param inRedis its record, where the store is Redis
      * @param held the entry itself, where the store is this JVM's memory
      */
     record Stored(
             long ageMillis,
             long remainingMillis,
-            @Nullable EntryRecord bytes,
+            @Nullable EntryRecord inRedis,
             @Nullable LocalEntry<?> held) {}
 
     /** What Redis gave a load, which only the store reads. */
@@ -27,8 +27,8 @@ public sealed interface Read {
         final String token;
 
         /**
-         * The records that the caller could not use. The fill keeps them ahead of its own, where their readers find
-         * them.
+         * The records of the caller's shape that are meant for other callers. The fill keeps them ahead of its own,
+         * where those callers look first.
          */
         final List<EntryRecord> passedOver;
 

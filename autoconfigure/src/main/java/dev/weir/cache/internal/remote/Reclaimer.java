@@ -39,7 +39,7 @@ final class Reclaimer implements AutoCloseable {
     private final Function<String, Stream<String>> scan;
     private final ScheduledThreadPoolExecutor thread = Threads.timer("weir-reclaim-");
 
-    /** At most one for each cache. */
+    /** The caches whose scan is scheduled. */
     private final Set<String> waiting = ConcurrentHashMap.newKeySet();
 
     private final OncePerMinute warning = new OncePerMinute();
@@ -66,7 +66,7 @@ final class Reclaimer implements AutoCloseable {
             while (keys.hasNext()) {
                 List<CompletableFuture<?>> some = new ArrayList<>();
                 while (some.size() < KEYS_AT_ONCE && keys.hasNext()) {
-                    some.add(freeIfInvalid(layout.addressOf(cache, keys.next())));
+                    some.add(freeIfInvalid(layout.addressOf(keys.next())));
                 }
                 Futures.join(Futures.all(some));
                 Thread.sleep(PAUSE_MILLIS);
@@ -84,14 +84,14 @@ final class Reclaimer implements AutoCloseable {
     /** The first record is the newest, so if a clear has reached that, it has reached them all. */
     private CompletableFuture<Boolean> freeIfInvalid(EntryAddress address) {
         return scripts.peek(address).thenCompose(reply -> {
-            List<EntryRecord> records = reply.string() == null ? null : EntryRecord.readAll(reply.string());
-            if (records == null || records.isEmpty()) {
+            List<EntryRecord> records = EntryRecord.readAny(reply.string());
+            if (records.isEmpty()) {
                 return completedFuture(false);
             }
             EntryRecord first = records.get(0);
             if (!first.tags().equals(address.joinedTags())) {
                 return address.tags().isEmpty()
-                        ? freeIfInvalid(address.withTags(List.of(first.tags().split(" ", -1))))
+                        ? freeIfInvalid(address.withTags(first.tagList()))
                         : completedFuture(false);
             }
             return first.isValidUnder(reply.versions())

@@ -64,16 +64,16 @@ public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes 
             Consumer<InvalidationTarget> onOldNodes) {
         this.gateway = gateway;
         this.clock = clock;
-        layout = new KeyLayout(prefix, gateway::isSharded);
+        layout = new KeyLayout(prefix);
         stamps = new Stamps(layout, clock);
         channel = new InvalidationChannel(gateway, layout, stamps);
-        Partitions partitions = new Partitions(layout);
-        InvalidationScript script = new InvalidationScript(gateway, layout, channel);
+        Partitions partitions = new Partitions(layout, gateway::isSharded);
+        InvalidationScript script = new InvalidationScript(gateway, layout, partitions, channel);
         failovers = new Failovers(gateway, layout, partitions, stamps, channel, script);
         invalidator =
                 new RedisInvalidator(gateway, layout, partitions, stamps, channel, script, failovers, onDelivered);
         scripts = new EntryScripts(gateway, layout, partitions, stamps, channel, invalidator, failovers);
-        leases = new LoadLeases(gateway, layout, timer);
+        leases = new LoadLeases(gateway, partitions, timer);
         reclaimer = new Reclaimer(layout, scripts, scan);
         channel.subscribe(layout.channel(), onOldNodes);
         Runnable catchUp = () -> {
@@ -89,10 +89,10 @@ public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes 
                 carryOutOverdueGuards(layout.everything());
             }
             if (shares) {
-                carryOutOverdueGuards(layout.everythingShared());
+                carryOutOverdueGuards(SharedKeys.EVERYTHING);
             }
         });
-        // The writer may have been the only node, so this one must not serve its entries first.
+        // If the only node died during a write, its guards must be carried out before this one serves anything.
         carryOutOverdueGuards(layout.everything()).join();
     }
 
@@ -119,7 +119,7 @@ public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes 
             }
             failovers.share();
             channel.subscribe(SharedKeys.CHANNEL, target -> {});
-            carryOutOverdueGuards(layout.everythingShared()).join();
+            carryOutOverdueGuards(SharedKeys.EVERYTHING).join();
             shares = true;
         }
     }

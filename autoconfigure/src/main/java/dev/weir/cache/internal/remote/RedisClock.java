@@ -22,7 +22,9 @@ final class RedisClock {
     private volatile Reading best = new Reading(0, RecentChanges.LONG_AGO);
     private volatile boolean known;
 
-    /** Takes a reply's time, and the {@link System#nanoTime()} from before its script was sent and after it was read. */
+    /**
+     * Takes a reply's time, and the {@link System#nanoTime()} from before its script was sent and after it was read.
+     */
     void heard(long micros, long sentNanos, long readNanos) {
         boolean steppedBack = micros + RESOLUTION_MICROS < micros(sentNanos);
         if (!known || steppedBack || micros > micros(readNanos)) {

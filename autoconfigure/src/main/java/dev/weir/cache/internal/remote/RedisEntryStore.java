@@ -77,7 +77,10 @@ final class RedisEntryStore implements EntryStore {
         return policy.ttlFrom() != null || running.compareTo(LONGEST_DEPLOY.plus(policy.ttl())) < 0;
     }
 
-    /** After a miss, serves what an older release has stored under a secret in clear. It may be a put, and the only copy. */
+    /**
+     * After a miss, serves what an older release has stored under a secret in clear. It may be a put, and the only
+     * copy.
+     */
     private CompletableFuture<Read> readInClear(LocalKey<?> key, EntryAddress clear, Read miss, Mode mode, int skip) {
         CachePolicy policy = policyOf(key);
         return new RedisRead(parts, policy, clear, Mode.PEEK, skip).start(true).thenCompose(old -> {
@@ -197,6 +200,11 @@ final class RedisEntryStore implements EntryStore {
 
     private CachePolicy policyOf(LocalKey<?> key) {
         return key.terms().policyOr(policies.get());
+    }
+
+    @Override
+    public int partitionOf(EntryAddress address) {
+        return scripts.partitionOf(address);
     }
 
     @Override

@@ -27,13 +27,17 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Function;
-import java.util.function.Predicate;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
-/** Records, renews and removes this node's guards, and carries out any node's that are overdue, with {@code guards.lua}. */
+/**
+ * Records, renews and removes this node's guards, and carries out any node's that are overdue, with {@code guards.lua}.
+ *
+ * <p>A guard names what a write is going to invalidate, and costs that write one round trip. The writer renews it each
+ * second. When it is 5 s overdue, any node invalidates what it names. That happens six times, 5 s apart, as a writer
+ * that is only cut off may commit later. Frequent writes share a {@link StandingGuard}.
+ */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a renewal or a removal.
 final class RedisGuards {
 
@@ -53,13 +57,19 @@ final class RedisGuards {
     private final KeyLayout layout;
     private final SharedScript script;
     private final List<String> key;
-    private final Predicate<Supplier<Stream<InvalidationTarget>>> undelivered;
+    private final Backlogs backlogs;
 
-    /** Those of the writes in progress, each with whether a renewal has seen it. A short write costs no renewal. */
+    /**
+     * The guards of the writes in progress, each with whether {@link #renew} has seen it. It skips new ones, so a short
+     * write costs no renewal.
+     */
     private final Map<String, Boolean> open = new ConcurrentHashMap<>();
 
     private final BlockingQueue<String> ended = new LinkedBlockingQueue<>(MAX_ENDED);
-    /** Those that have ended, but whose invalidation Redis has missed. They are left to fall due until it has not. */
+    /**
+     * Guards whose write has ended, but whose invalidation is still in the backlog. They stay in Redis until it is
+     * delivered.
+     */
     private final BlockingQueue<String> owed = new LinkedBlockingQueue<>(MAX_OWED);
 
     /** A clear would lose what was put into these caches, so they get no standing guard. */
@@ -70,17 +80,12 @@ final class RedisGuards {
 
     private final OncePerMinute warning = new OncePerMinute();
 
-    /** {@code undelivered} tells whether Redis may have missed any of some invalidations. */
-    RedisGuards(
-            RedisGateway gateway,
-            KeyLayout layout,
-            String key,
-            Predicate<Supplier<Stream<InvalidationTarget>>> undelivered) {
+    RedisGuards(RedisGateway gateway, KeyLayout layout, String key, Backlogs backlogs) {
         this.gateway = gateway;
         this.layout = layout;
         this.script = gateway.share(Script.of(getClass(), "guards.lua"), Traffic.CACHE_WRITES);
         this.key = List.of(key);
-        this.undelivered = undelivered;
+        this.backlogs = backlogs;
     }
 
     Invalidator.Guard open(Collection<InvalidationTarget> targets) {
@@ -98,7 +103,7 @@ final class RedisGuards {
         if (!rest.isEmpty()) {
             parts.add(record(rest));
         }
-        // Only the last can be incomplete.
+        // A standing guard is shared only once Redis has it, so only the last part can still be on its way.
         return new Invalidator.Guard(
                 parts.get(parts.size() - 1).inTime(),
                 () -> parts.forEach(part -> part.release().run()));
@@ -152,7 +157,8 @@ final class RedisGuards {
 
     private void end(String guard) {
         if (open.remove(guard) != null) {
-            (undelivered.test(() -> targetsOf(guard)) ? owed : ended).offer(guard);
+            boolean missed = backlogs.pending() > 0 && targetsOf(guard).anyMatch(backlogs::mayHold);
+            (missed ? owed : ended).offer(guard);
         }
     }
 
@@ -182,7 +188,10 @@ final class RedisGuards {
         }
     }
 
-    /** Removes the guards that have ended, and that no later write has taken along. */
+    /**
+     * Removes the guards that have ended. A new guard's script does that too, so this has work only when writes are
+     * rare.
+     */
     CompletableFuture<Boolean> removeEnded() {
         return ended.isEmpty()
                 ? completedFuture(true)
@@ -215,8 +224,8 @@ final class RedisGuards {
                 return completedFuture(true);
             }
             if (warning.isDue()) {
-                LOG.warn(
-                        "A node died or was cut off during a write. This node invalidates the entries that it had named");
+                LOG.warn("A node died or was cut off during a write."
+                        + " This node invalidates the entries that it had named");
             }
             List<InvalidationTarget> targets = due.stream()
                     .flatMap(guard -> targetsOf(ScriptReply.text(guard)))

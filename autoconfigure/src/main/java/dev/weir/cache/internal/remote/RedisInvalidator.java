@@ -1,6 +1,5 @@
 package dev.weir.cache.internal.remote;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.weir.cache.internal.local.Stamps;
@@ -10,7 +9,7 @@ import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.cache.internal.model.SharedKeys;
 import dev.weir.cache.internal.model.Targets;
 import dev.weir.cache.internal.model.Writers;
-import dev.weir.internal.async.Futures;
+import dev.weir.cache.internal.remote.Partitions.Partition;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.internal.redis.RedisUnavailableException;
 import dev.weir.internal.redis.RedisUnavailableException.Reason;
@@ -22,17 +21,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
-/** Sends invalidations, and keeps those that Redis did not confirm until it does. */
+/**
+ * Sends invalidations. One that Redis does not confirm takes effect on this node at once, and waits in the {@link
+ * Backlogs}. A node that closes tries for 2 s to deliver those.
+ */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a delivery in the background.
 final class RedisInvalidator implements Invalidator {
 
@@ -41,7 +39,6 @@ final class RedisInvalidator implements Invalidator {
     /** Long enough for a connection attempt that is under way to fail, and for the next one to succeed. */
     private static final Duration LAST_ATTEMPT = Duration.ofSeconds(2);
 
-    private final RedisGateway gateway;
     private final KeyLayout layout;
     private final Partitions partitions;
     private final Stamps stamps;
@@ -54,10 +51,12 @@ final class RedisInvalidator implements Invalidator {
     private final RedisGuards sharedGuards;
 
     private final Consumer<InvalidationTarget> onDelivered;
-    private final AtomicInteger pending = new AtomicInteger();
-    private final List<Backlog> backlogs;
+    private final Backlogs backlogs;
 
-    /** Those that belong together, but reach their partitions apart. They are made once more when all have been delivered. */
+    /**
+     * Invalidations of one write that an outage has let reach their partitions at different times. In between, a load
+     * may have refilled one from another, so they are made once more when all have been delivered.
+     */
     private final Targets torn;
 
     /** {@code onDelivered} hears of each target that this node has invalidated, on a thread that must not block. */
@@ -70,7 +69,7 @@ final class RedisInvalidator implements Invalidator {
             InvalidationScript script,
             Failovers failovers,
             Consumer<InvalidationTarget> onDelivered) {
-        this.gateway = gateway;
+
         this.layout = layout;
         this.partitions = partitions;
         this.stamps = stamps;
@@ -78,15 +77,11 @@ final class RedisInvalidator implements Invalidator {
         this.script = script;
         this.failovers = failovers;
         this.onDelivered = onDelivered;
-        Predicate<Supplier<Stream<InvalidationTarget>>> undelivered =
-                targets -> pending.get() > 0 && targets.get().anyMatch(this::mayBePending);
-        this.guards = new RedisGuards(gateway, layout, layout.guards(), undelivered);
-        this.sharedGuards = new RedisGuards(gateway, layout, SharedKeys.GUARDS, undelivered);
+        this.backlogs = new Backlogs(
+                gateway, layout, partitions, (partition, targets, mode) -> send(partition, targets, Writers.ANY, mode));
+        this.guards = new RedisGuards(gateway, layout, layout.guards(), backlogs);
+        this.sharedGuards = new RedisGuards(gateway, layout, SharedKeys.GUARDS, backlogs);
         this.torn = new Targets(layout);
-        this.backlogs = partitions.all().stream()
-                .map(partition -> new Backlog(
-                        layout, pending, (targets, mode) -> send(partition.number, targets, Writers.ANY, mode)))
-                .toList();
     }
 
     @Override
@@ -96,14 +91,17 @@ final class RedisInvalidator implements Invalidator {
 
     /**
      * Invalidates everywhere but in this node's memory. One script is atomic, but several are not: between two, a load
-     * could refill one target from another that is still old. So a first pass holds them all empty, and a second ends that.
+     * could refill one target from another that is still old. So they run twice. The first pass dates its marks 2 s
+     * ahead, which keeps any load from storing, and the second ends that.
      */
     CompletableFuture<Boolean> announce(Collection<InvalidationTarget> given, String writer) {
         List<InvalidationTarget> targets = withClearKeys(given);
-        if (layout.isInUse(KeyLayout.WHOLE) && !targets.isEmpty() && targets.size() <= InvalidationScript.MAX_TARGETS) {
-            return sendInTurn(KeyLayout.WHOLE, targets, writer, InvalidationScript.PLAIN);
+        if (partitions.isInUse(partitions.whole())
+                && !targets.isEmpty()
+                && targets.size() <= InvalidationScript.MAX_TARGETS) {
+            return sendInTurn(partitions.whole(), targets, writer, InvalidationScript.PLAIN);
         }
-        Map<Integer, List<InvalidationTarget>> byPartition = byPartition(targets);
+        Map<Partition, List<InvalidationTarget>> byPartition = byPartition(targets);
         if (byPartition.size() <= 1 && targets.size() <= InvalidationScript.MAX_TARGETS) {
             return sendAll(byPartition, writer, InvalidationScript.PLAIN);
         }
@@ -120,13 +118,13 @@ final class RedisInvalidator implements Invalidator {
     @Override
     public void invalidateLater(Collection<InvalidationTarget> given) {
         List<InvalidationTarget> targets = withClearKeys(given);
-        Map<Integer, List<InvalidationTarget>> byPartition = byPartition(targets);
-        byPartition.forEach((partition, some) -> backlogs.get(partition).add(some));
+        Map<Partition, List<InvalidationTarget>> byPartition = byPartition(targets);
+        byPartition.forEach(backlogs::add);
         stamps.invalidate(targets, Writers.ANY);
         if (byPartition.size() > 1) {
             tear(targets);
         }
-        byPartition.keySet().forEach(this::deliver);
+        byPartition.keySet().forEach(backlogs::deliver);
     }
 
     /** Gives each clear key a target of its own, as it may lie in another partition. */
@@ -150,10 +148,11 @@ final class RedisInvalidator implements Invalidator {
         }
     }
 
-    private Map<Integer, List<InvalidationTarget>> byPartition(Collection<InvalidationTarget> targets) {
-        Map<Integer, List<InvalidationTarget>> byPartition = new HashMap<>();
+    private Map<Partition, List<InvalidationTarget>> byPartition(Collection<InvalidationTarget> targets) {
+        Map<Partition, List<InvalidationTarget>> byPartition = new HashMap<>();
         for (InvalidationTarget target : targets) {
-            layout.partitionsOf(target)
+            partitions
+                    .of(target)
                     .forEach(partition -> byPartition
                             .computeIfAbsent(partition, first -> new ArrayList<>())
                             .add(target));
@@ -163,7 +162,7 @@ final class RedisInvalidator implements Invalidator {
 
     /** Gives false if any went to the backlog. */
     private CompletableFuture<Boolean> sendAll(
-            Map<Integer, List<InvalidationTarget>> byPartition, String writer, String mode) {
+            Map<Partition, List<InvalidationTarget>> byPartition, String writer, String mode) {
         return byPartition.entrySet().stream()
                 .map(some -> sendInTurn(some.getKey(), some.getValue(), writer, mode))
                 .reduce((first, second) -> first.thenCombine(second, Boolean::logicalAnd))
@@ -172,12 +171,12 @@ final class RedisInvalidator implements Invalidator {
 
     /** Sends one script after another. Sent all at once, a long list would hold up all other invalidations. */
     private CompletableFuture<Boolean> sendInTurn(
-            int partition, List<InvalidationTarget> all, String writer, String mode) {
+            Partition partition, List<InvalidationTarget> all, String writer, String mode) {
         int count = Math.min(all.size(), InvalidationScript.MAX_TARGETS);
         return send(partition, all.subList(0, count), writer, mode)
                 .handle((reply, failure) -> {
                     if (failure != null) {
-                        backlogs.get(partition).add(all);
+                        backlogs.add(partition, all);
                     }
                     return !RedisUnavailableException.isOutage(failure);
                 })
@@ -186,11 +185,12 @@ final class RedisInvalidator implements Invalidator {
                         : completedFuture(sent));
     }
 
-    private CompletableFuture<Boolean> send(int number, List<InvalidationTarget> targets, String writer, String mode) {
-        if (!layout.isInUse(number)) {
+    private CompletableFuture<Boolean> send(
+            Partition partition, List<InvalidationTarget> targets, String writer, String mode) {
+        if (!partitions.isInUse(partition)) {
             return announce(targets, writer);
         }
-        Partitions.Partition partition = partitions.get(number);
+
         return failovers
                 .afterCheck(
                         partition,
@@ -236,40 +236,8 @@ final class RedisInvalidator implements Invalidator {
         return List.of(guards, sharedGuards);
     }
 
-    /**
-     * Makes a call on an entry, once any missed invalidation of it is delivered. It waits half a timeout for that, which
-     * leaves the call time of its own, and otherwise fails as in an outage.
-     */
-    <T> CompletableFuture<T> afterBacklog(EntryAddress address, Supplier<CompletableFuture<T>> call) {
-        int partition = pendingPartition(address);
-        if (partition < 0) {
-            return call.get();
-        }
-        return deliver(partition)
-                .thenApply(delivered -> true)
-                .completeOnTimeout(false, gateway.timeout().toNanos() / 2, TimeUnit.NANOSECONDS)
-                .thenCompose(delivered -> pendingPartition(address) < 0
-                        ? call.get()
-                        : CompletableFuture.failedFuture(
-                                new RedisUnavailableException("An invalidation is not delivered yet")));
-    }
-
-    /** A clear counts while anything is pending, as it may stand for its cache's keys. */
-    private boolean mayBePending(InvalidationTarget target) {
-        return !target.isEntry()
-                || pendingPartition(layout.addressOf(requireNonNull(target.cache()), target.key())) >= 0;
-    }
-
-    /** Returns the partition whose backlog invalidates the entry, or -1. It may date from before Redis was sharded. */
-    private int pendingPartition(EntryAddress address) {
-        if (pending.get() == 0) {
-            return -1;
-        }
-        List<String> ids = layout.targetIds(address);
-        int sharded = layout.shardedPartitionOf(address.key());
-        return backlogs.get(KeyLayout.WHOLE).hasAny(ids)
-                ? KeyLayout.WHOLE
-                : backlogs.get(sharded).hasAny(ids) ? sharded : -1;
+    Backlogs backlogs() {
+        return backlogs;
     }
 
     @Override
@@ -284,19 +252,14 @@ final class RedisInvalidator implements Invalidator {
             each.removeEnded().join();
         }
         if (pending() > 0) {
-            LOG.warn(pending() + " cache invalidations never reached Redis, and are lost with this node."
-                    + " Other nodes make up for those whose write began before the outage");
+            LOG.warn("This node stops while Redis is unavailable, so " + pending() + " cache invalidations are lost."
+                    + " When Redis is back, other nodes may serve those entries' old values until they expire."
+                    + " To prevent that, clear the caches then, with Caches.invalidateAll() or the endpoint");
         }
     }
 
     CompletableFuture<?> deliverBacklogs() {
-        List<CompletableFuture<?>> deliveries = new ArrayList<>();
-        for (int partition = 0; partition < backlogs.size(); partition++) {
-            if (!backlogs.get(partition).isEmpty()) {
-                deliveries.add(deliver(partition));
-            }
-        }
-        return Futures.all(deliveries).thenCompose(delivered -> {
+        return backlogs.deliverAll().thenCompose(delivered -> {
             if (pending() > 0) {
                 return completedFuture(true);
             }
@@ -311,13 +274,6 @@ final class RedisInvalidator implements Invalidator {
         });
     }
 
-    /** Fails at once while the breaker is open, so that calls do not each build a large script that cannot be sent. */
-    private CompletableFuture<?> deliver(int partition) {
-        return gateway.isAvailable(partitions.get(partition).key)
-                ? backlogs.get(partition).deliver()
-                : CompletableFuture.failedFuture(new RedisUnavailableException("The breaker is open"));
-    }
-
     @Override
     public boolean isChannelUp() {
         return channel.isUp();
@@ -325,6 +281,6 @@ final class RedisInvalidator implements Invalidator {
 
     @Override
     public int pending() {
-        return pending.get();
+        return backlogs.pending();
     }
 }

@@ -20,8 +20,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One read of an entry in Redis. Redis hands over what is stored, and this class judges it, so that Lua has no records to
- * parse. If that is no hit, it asks for the claim and says which body it has rejected.
+ * One read of an entry in Redis. Redis hands over what is stored, and this class judges it, so that Lua has no records
+ * to parse. If that is no hit, it asks for the claim and says which body it has rejected.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a late release, or for the record of a read.
 final class RedisRead {
@@ -137,7 +137,7 @@ final class RedisRead {
                 : checkTables(own.tables(), string);
     }
 
-    /** Their stamps are taken first, so that a later write shows in those. */
+    /** Checks the versions of the entry's tables. Their stamps are taken first, so that no later write is missed. */
     private CompletableFuture<Read> checkTables(TableVersions versions, byte @Nullable [] string) {
         Watch withTables = parts.stamps.withTables(watch, versions.tables());
         Read.Stored unchecked = stored;
@@ -171,7 +171,7 @@ final class RedisRead {
                         : ++rejected < MOST_BODIES_REJECTED ? EntryRecord.seen(string) : ANY_BODY);
     }
 
-    /** Returns the record that is to be served or replaced, if any. A fill keeps the rest. */
+    /** Returns the record that is to be served or replaced, if any, and notes the others for the fill to keep. */
     private @Nullable EntryRecord sort(List<EntryRecord> records) {
         passedOver.clear();
         others.clear();
@@ -190,7 +190,7 @@ final class RedisRead {
 
     /** An entry with more tags than its reader knows, as with the injected API, is checked against them all. */
     private boolean followTags(EntryRecord own) {
-        List<String> tags = List.of(own.tags().split(" ", -1));
+        List<String> tags = own.tagList();
         if (followedTags
                 || tags.size() > EntryAddress.MAX_TAGS
                 || !tags.stream().allMatch(TAG.asMatchPredicate())
@@ -221,7 +221,7 @@ final class RedisRead {
     private Read claimed(Fetched reply, String token) {
         boolean stillValid = stored != null
                 && reply.isRejectedThere()
-                && requireNonNull(stored.bytes()).isValidUnder(reply.versions());
+                && requireNonNull(stored.inRedis()).isValidUnder(reply.versions());
         Read.Stored old = stillValid ? stored : null;
         if (reply.status() == Fetched.Status.BUSY) {
             // While another node refreshes the entry, this one serves it.

@@ -4,13 +4,14 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One guard for a whole cache or a table, which all of this node's writes to it share while they are frequent. That saves each a
- * round trip. The price is that the cache is cleared if the node dies.
+ * One guard for a whole cache or a table, which this node's writes to it share while there are more than 250 a second.
+ * That saves each a round trip. The price is that the cache is cleared if the node dies. So a cache gets none if this
+ * node has put into it, or if applications share it.
  */
 final class StandingGuard {
 
     private final Supplier<Invalidator.Guard> opener;
-    private final Pace writes = new Pace();
+    private final Frequency writes = new Frequency();
     private Invalidator.@Nullable Guard guard;
     private int users;
 

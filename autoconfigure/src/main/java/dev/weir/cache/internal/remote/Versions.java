@@ -4,8 +4,8 @@ import dev.weir.internal.redis.Args;
 import java.util.Arrays;
 
 /**
- * The versions that an entry must have been stored under, as {@code common.lua} joins them: the epoch, and then that of
- * each version key. A record holds their digest.
+ * The versions that an entry must have been stored under, as {@code common.lua} joins them: the epoch, and then the
+ * tokens of the cache, the scope and each tag. A record holds their digest.
  */
 @SuppressWarnings("ArrayRecordComponent")
 record Versions(byte[] joined) {

@@ -5,10 +5,12 @@
 --   mark   "<micros>" of the last invalidation or put, or "<micros>:<writer>:<the micros that this writer compares with>"
 --   fence  "<token><versions>", while a load may fill
 --   lease  "<shape><token>", while one node is loading
--- A version key is a hash:
+-- A mark has the longer form after a put, or after an invalidation that one follows. A key with only a mark lives 10 s.
+-- A version key is a hash, which outlives the entries that depend on it. A clear deletes one version, and a tag or a
+-- clear of all caches deletes the whole key. Its fields:
 --   <cache>   the cache's version, which is a token
 --   !<cache>  the mark of that cache's last clear; "!" alone is that of all caches
---   #epoch    "<token><server id>", only in the key of whole caches
+--   #epoch    "<token><the start of the server's run_id>", only in the key of whole caches
 -- Tokens and shapes are 16 hex digits. <versions> is the epoch's token, and then the version in each version key.
 
 local TOKEN_LENGTH, SEEN_LENGTH = 16, 32

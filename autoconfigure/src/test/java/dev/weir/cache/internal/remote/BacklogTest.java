@@ -15,7 +15,7 @@ class BacklogTest {
 
     private record Script(List<InvalidationTarget> targets, String mode, CompletableFuture<Boolean> reply) {}
 
-    private final KeyLayout layout = new KeyLayout("t", () -> false);
+    private final KeyLayout layout = new KeyLayout("t");
     private final AtomicInteger pending = new AtomicInteger();
     private final List<Script> sent = new ArrayList<>();
     private final Backlog backlog = new Backlog(layout, pending, (targets, mode) -> {

@@ -2,8 +2,8 @@ package dev.weir.cache.internal.remote;
 
 import java.util.concurrent.TimeUnit;
 
-/** Tells whether something happens so often that its round trips are worth saving. */
-final class Pace {
+/** Tells whether something happens more than 250 times a second, so that its round trips are worth saving. */
+final class Frequency {
 
     private static final int BUSY_PER_SECOND = 250;
     private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
