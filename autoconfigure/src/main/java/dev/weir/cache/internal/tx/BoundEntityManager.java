@@ -88,13 +88,26 @@ final class BoundEntityManager {
         return isHibernates() && WithHibernate.hasEdits(manager, readOnly);
     }
 
-    private boolean isHibernates() {
+    EntityManager target() {
+        return manager;
+    }
+
+    /** False for Hibernate's session of a read-only transaction, which never writes the entities that it loads. */
+    boolean isWritable() {
+        return !isHibernates() || !WithHibernate.isReadOnly(manager);
+    }
+
+    boolean isHibernates() {
         return HIBERNATE && WithHibernate.owns(manager);
     }
 
     private static final class WithHibernate {
         static boolean owns(EntityManager manager) {
             return manager instanceof SessionImplementor;
+        }
+
+        static boolean isReadOnly(EntityManager manager) {
+            return ((SessionImplementor) manager).isDefaultReadOnly();
         }
 
         static boolean isEmpty(EntityManager manager) {

@@ -106,6 +106,9 @@ final class ThreadTransactions {
 
         @Override
         public void beforeCommit(boolean readOnly) {
+            if (!readOnly) {
+                OpenInView.saveEdits(transaction);
+            }
             CallerThread.await(transaction.beforeCommit());
         }
 

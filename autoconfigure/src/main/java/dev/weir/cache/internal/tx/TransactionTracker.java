@@ -24,7 +24,7 @@ import reactor.util.context.ContextView;
  */
 public final class TransactionTracker implements BeanPostProcessor, PriorityOrdered {
 
-    private static final boolean JPA =
+    static final boolean JPA =
             Classpath.has("org.springframework.orm.jpa.EntityManagerHolder", "jakarta.persistence.EntityManager");
 
     private static final List<String> NO_DATABASE = List.of(

@@ -74,6 +74,17 @@ public final class UnitOfWork {
         return !connections.isEmpty() && connections.stream().anyMatch(JdbcTransaction::hasWritten);
     }
 
+    /** Whether a caller that can load must do so, as its edits to a copy of the entry's entities would be lost. */
+    public boolean needsOwnEntities(LocalEntry<?> entry) {
+        return needsOwnEntities(entry, transaction);
+    }
+
+    static boolean needsOwnEntities(LocalEntry<?> entry, @Nullable Transaction transaction) {
+        return (transaction != null && transaction.flushesEntities())
+                ? entry.holdsEntities()
+                : OpenInView.needsOwnEntities(entry, transaction != null);
+    }
+
     public boolean flushesEntities() {
         return transaction != null && transaction.flushesEntities();
     }

@@ -96,9 +96,15 @@ public final class Writes {
                 && unitOf(context).hasChanged(entry.address())) {
             return false;
         }
-        return transaction == null
-                || !(transaction.hasChanged(parts, entry.address())
-                        || (canLoad && transaction.flushesEntities() && entry.holdsEntities()));
+        if (transaction != null && transaction.hasChanged(parts, entry.address())) {
+            return false;
+        }
+        return !canLoad || !UnitOfWork.needsOwnEntities(entry, transaction);
+    }
+
+    /** Call it on the caller's thread, with the value that a caller who could have loaded it has got from an entry. */
+    public void served(LocalEntry<?> entry, @Nullable Object value) {
+        OpenInView.served(parts, entry, value);
     }
 
     /** Returns what the call's transaction will store at an address when it commits, or null. */
