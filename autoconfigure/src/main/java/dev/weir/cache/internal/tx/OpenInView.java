@@ -57,10 +57,10 @@ final class OpenInView {
     }
 
     private static List<BoundEntityManager> managersOf(LocalEntry<?> entry) {
-        return TransactionTracker.JPA
+        return ThreadResources.JPA
                         && !TransactionSynchronizationManager.getResourceMap().isEmpty()
                         && entry.holdsEntities()
-                ? TransactionTracker.entityManagers()
+                ? ThreadResources.entityManagers()
                 : List.of();
     }
 
@@ -71,7 +71,7 @@ final class OpenInView {
 
     /** Returns null unless this thread serves a GET or HEAD request with an {@code EntityManager}. */
     private static @Nullable List<ServedEntities> ofRequest() {
-        return SERVLET && !TransactionTracker.entityManagers().isEmpty() ? WithServlet.served() : null;
+        return SERVLET && !ThreadResources.entityManagers().isEmpty() ? WithServlet.served() : null;
     }
 
     private static final class WithServlet {

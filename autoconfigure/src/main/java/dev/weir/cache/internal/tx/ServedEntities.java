@@ -31,7 +31,7 @@ final class ServedEntities {
     /** Merges the edited entities, and has the transaction invalidate their entry. */
     void saveEdits(Transaction transaction) {
         if (!manager.isOpen()
-                || TransactionTracker.entityManagers().stream()
+                || ThreadResources.entityManagers().stream()
                         .noneMatch(bound -> bound.target().equals(manager))
                 || !manager.isJoinedToTransaction()) {
             return;

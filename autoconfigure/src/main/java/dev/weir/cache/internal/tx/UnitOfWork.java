@@ -114,7 +114,7 @@ public final class UnitOfWork {
             return false;
         }
         // Nothing is known of a transaction that the application manages by hand.
-        return TransactionTracker.databaseResources()
+        return ThreadResources.databaseResources()
                                 .filter(name -> !name.endsWith(".ConnectionHolder"))
                                 .count()
                         > entityManagers.size()

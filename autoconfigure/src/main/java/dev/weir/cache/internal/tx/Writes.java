@@ -66,14 +66,14 @@ public final class Writes {
         for (JdbcTransaction each : connections) {
             began = Math.min(began, each.beganNanos);
         }
-        List<BoundEntityManager> entityManagers = TransactionTracker.entityManagers();
+        List<BoundEntityManager> entityManagers = ThreadResources.entityManagers();
         boolean holdsConnection = transaction != null || !connections.isEmpty();
         for (BoundEntityManager manager : entityManagers) {
             began = Math.min(began, Objects.requireNonNullElse(manager.beganNanos(), startedNanos));
             holdsConnection |= manager.holdsConnection();
         }
         // With PROPAGATION_SUPPORTS, a connection or a mapper's session stays bound although there is no transaction.
-        if (transaction == null && TransactionTracker.databaseResources().count() > entityManagers.size()) {
+        if (transaction == null && ThreadResources.databaseResources().count() > entityManagers.size()) {
             began = Math.min(began, startedNanos);
             holdsConnection = true;
         }

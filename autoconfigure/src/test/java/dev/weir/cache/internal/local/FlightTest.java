@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 
 class FlightTest {
 
-    private final KeyLayout layout = new KeyLayout("t", () -> false);
+    private final KeyLayout layout = new KeyLayout("t");
     private final Stamps stamps = new Stamps(layout, new CacheClock(null));
     private final EntryAddress address = layout.address("rows", null, "1", "", List.of());
     private final Map<String, Flight<String>> flights = new ConcurrentHashMap<>();

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 
 class StampsTest {
 
-    private final KeyLayout layout = new KeyLayout("t", () -> false);
+    private final KeyLayout layout = new KeyLayout("t");
     private final Stamps stamps = new Stamps(layout, new CacheClock(null));
     private final EntryAddress tagged = layout.address("rows", "acme", "1", "", List.of("shop"));
 
