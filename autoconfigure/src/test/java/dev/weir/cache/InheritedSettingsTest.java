@@ -267,7 +267,9 @@ class InheritedSettingsTest {
 
     @Test
     void aCachedMethodNeedsAScopeBesideAManagerThatMayKeepTenantsApart() {
+        var ownKeys = RedisSerializationContext.SerializationPair.fromSerializer(new StringRedisSerializer() {});
         for (App.Builder setUp : List.of(
+                with(redis().serializeKeysWith(ownKeys)).with(Reports.class),
                 Tenants.in(App.on(TestRedis.single())).with(Reports.class),
                 with(redis().computePrefixWith(name -> Tenants.current() + name))
                         .with(Reports.class))) {

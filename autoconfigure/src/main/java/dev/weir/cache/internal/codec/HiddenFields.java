@@ -30,8 +30,6 @@ public final class HiddenFields {
     /** More than the largest value in Redis can spell out. A constant or a range may still have more. */
     private static final int MOST_PARTS = 5_000_000;
 
-    private static final JsonVisibility PLAIN = new JsonVisibility(MixIns.NONE);
-
     private final JsonVisibility visibility;
     private final Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
 
@@ -42,10 +40,6 @@ public final class HiddenFields {
 
     private HiddenFields(JsonVisibility visibility) {
         this.visibility = visibility;
-    }
-
-    public static @Nullable Field withTextIn(@Nullable Object value) {
-        return withTextIn(value, PLAIN);
     }
 
     /**

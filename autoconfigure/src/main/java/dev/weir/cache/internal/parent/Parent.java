@@ -38,9 +38,9 @@ public record Parent(CacheManager manager, Origin origin) {
         return PLAIN.contains(manager.getClass());
     }
 
-    /** Whether the application's code picks its caches or their key prefixes, and so may do that by the caller. */
+    /** Whether the application's code picks its caches or their keys, and so may do that by the caller. */
     public boolean mayKeepTenantsApart() {
-        return !choosers().isEmpty() || parts().stream().anyMatch(Parent::computesPrefixes);
+        return !choosers().isEmpty() || parts().stream().anyMatch(Parent::computesKeys);
     }
 
     /**
@@ -54,11 +54,18 @@ public record Parent(CacheManager manager, Origin origin) {
                 .toList();
     }
 
-    private static boolean computesPrefixes(CacheManager part) {
-        return part instanceof RedisCacheManager
+    /** The manager has no public getter for its defaults, nor they for the serializer of keys. */
+    private static boolean computesKeys(CacheManager part) {
+        if (!(part instanceof RedisCacheManager
                 && new DirectFieldAccessor(part).getPropertyValue("defaultCacheConfiguration")
-                        instanceof RedisCacheConfiguration defaults
-                && !Inherited.isSprings(defaults.getKeyPrefix().getClass());
+                        instanceof RedisCacheConfiguration defaults)) {
+            return false;
+        }
+        Object writer = defaults.getKeySerializationPair().getWriter();
+        DirectFieldAccessor fields = new DirectFieldAccessor(writer);
+        Object serializer = fields.isReadableProperty("serializer") ? fields.getPropertyValue("serializer") : writer;
+        return !Inherited.isSprings(defaults.getKeyPrefix().getClass())
+                || (serializer != null && !Inherited.isSprings(serializer.getClass()));
     }
 
     /** Returns the manager and, if it is one of Spring's wrappers, those inside it. */

@@ -37,8 +37,8 @@
  *   <li>A name such as {@code dept#30d}, unless the application's manager or {@code weir.caches[dept#30d].ttl} gives it
  *       a TTL.
  *   <li>A name in Weir's annotations that is another cache to Spring, or that stays with its manager.
- *   <li>A {@code @Cached} name with no {@code scope}, not even {@code none}, where the parent picks caches or key
- *       prefixes by code of its own. Weir's annotations ask the parent only for a name that one of Spring's has too, so
+ *   <li>A {@code @Cached} name with no {@code scope}, not even {@code none}, where the parent picks caches or
+ *       keys by code of its own. Weir's annotations ask the parent only for a name that one of Spring's has too, so
  *       such a name needs no scope.
  * </ul>
  */

@@ -5,10 +5,14 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import dev.weir.cache.Caches;
+import dev.weir.testing.App;
+import dev.weir.testing.TestRedis;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -54,6 +58,21 @@ class HiddenFieldsTest {
                     .isEqualTo("password");
         }
         assertThat(HiddenFields.withTextIn(login, PLAIN)).isNull();
+    }
+
+    @Test
+    @Tag("redis")
+    void theApplicationsMapperKeepsAValueOutOfRedis() {
+        JsonMapper mapper =
+                JsonMapper.builder().addMixIn(Login.class, ByField.class).build();
+        App.Builder node = App.on(TestRedis.single()).bean("mapper", JsonMapper.class, mapper);
+        try (App first = node.start();
+                App second = node.start()) {
+            first.get(Caches.class).get("logins", Login.class).get(1, () -> new Login("ann", "hunter2"));
+
+            assertThat(second.get(Caches.class).get("logins", Login.class).getIfPresent(1))
+                    .isEmpty();
+        }
     }
 
     @Test
