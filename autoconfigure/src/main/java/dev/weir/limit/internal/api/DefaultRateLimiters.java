@@ -2,7 +2,6 @@ package dev.weir.limit.internal.api;
 
 import dev.weir.Caller;
 import dev.weir.internal.aop.Call;
-import dev.weir.internal.async.Continuations;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.Admission;
@@ -12,12 +11,9 @@ import dev.weir.limit.RateLimiters;
 import dev.weir.limit.internal.admission.CallServices;
 import dev.weir.limit.internal.admission.CallerLimits;
 import dev.weir.limit.internal.admission.DefaultAdmission;
-import dev.weir.limit.internal.admission.UnreleasedDecisions;
-import dev.weir.limit.internal.engine.Admissions;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.rate.LimitSpec;
 import dev.weir.limit.internal.rate.LimitTerms;
-import dev.weir.limit.internal.registry.LimitControls;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.limit.internal.registry.LimitRule;
 import java.util.List;
@@ -38,18 +34,6 @@ public record DefaultRateLimiters(
         implements RateLimiters {
 
     private static final int MAX_LIMITS = 16;
-
-    public DefaultRateLimiters(
-            LimitRegistry registry,
-            Admissions admissions,
-            LimitControls controls,
-            KeyEncoder keys,
-            Continuations continuations,
-            UnreleasedDecisions unreleased,
-            CallerLimits callerLimits,
-            Function<String, Stream<String>> scan) {
-        this(registry, new CallServices(admissions, controls, continuations, unreleased), callerLimits, keys, scan);
-    }
 
     @Override
     public RateLimiter get(String name) {

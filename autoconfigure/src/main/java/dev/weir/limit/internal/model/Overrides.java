@@ -12,12 +12,13 @@ import org.jspecify.annotations.Nullable;
  * @param byKey by encoded key, by {@link EncodedKey#NO_KEY}, or by {@link #EVERY_KEY}
  * @param blocksUntil until when a key may be blocked by hand, so that calls must look for a block
  */
-public record Overrides(Map<String, Entry> byKey, long blocksUntil, LimitClock clock) {
+public record Overrides(Map<String, Expiring> byKey, long blocksUntil, LimitClock clock) {
 
     /** Stands for the whole limit. No encoded key has a star. */
     public static final String EVERY_KEY = "*";
 
-    public record Entry(LimitTerms terms, long expires) {}
+    /** One override. */
+    public record Expiring(LimitTerms terms, long expires) {}
 
     /**
      * Returns a key's budgets under the limit's override and then its own, or null if it has neither.
@@ -27,30 +28,31 @@ public record Overrides(Map<String, Entry> byKey, long blocksUntil, LimitClock c
     public @Nullable List<LimitSpec> apply(
             List<LimitSpec> configured, @Nullable String encodedKey, @Nullable String clearKey) {
         List<LimitSpec> forAll = apply(byKey.get(EVERY_KEY), configured);
-        Entry ofKey = byKey.getOrDefault(EncodedKey.orNoKey(encodedKey), clearKey == null ? null : byKey.get(clearKey));
+        Expiring ofKey =
+                byKey.getOrDefault(EncodedKey.orNoKey(encodedKey), clearKey == null ? null : byKey.get(clearKey));
         List<LimitSpec> own = apply(ofKey, forAll != null ? forAll : configured);
         return own != null ? own : forAll;
     }
 
-    private @Nullable List<LimitSpec> apply(@Nullable Entry entry, List<LimitSpec> specs) {
-        if (entry == null || timeLeft(entry) <= 0) {
+    private @Nullable List<LimitSpec> apply(@Nullable Expiring override, List<LimitSpec> specs) {
+        if (override == null || timeLeft(override) <= 0) {
             return null;
         }
         try {
-            return entry.terms.inPlaceOf(specs);
+            return override.terms.inPlaceOf(specs);
         } catch (IllegalArgumentException ex) {
             // It was checked against the configured tiers, but code can give a tier with another algorithm.
-            return entry.terms.withOwnAlgorithm().inPlaceOf(specs);
+            return override.terms.withOwnAlgorithm().inPlaceOf(specs);
         }
     }
 
     public boolean coversEveryKey() {
-        Entry entry = byKey.get(EVERY_KEY);
-        return entry != null && timeLeft(entry) > 0;
+        Expiring override = byKey.get(EVERY_KEY);
+        return override != null && timeLeft(override) > 0;
     }
 
-    public long timeLeft(Entry entry) {
-        return entry.expires - clock.local();
+    public long timeLeft(Expiring override) {
+        return override.expires - clock.local();
     }
 
     /** Returns whether all nodes look for blocks for longer than this from now. */

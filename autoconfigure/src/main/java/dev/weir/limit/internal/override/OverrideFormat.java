@@ -83,7 +83,7 @@ final class OverrideFormat {
     /** Returns each limit's overrides, by canonical name. A field that cannot be read is left out, with a warning. */
     static Map<String, Overrides> read(Map<String, OverrideStore.Field> fields, LimitClock clock) {
         long now = clock.local();
-        Map<String, Map<String, Overrides.Entry>> entries = new HashMap<>();
+        Map<String, Map<String, Overrides.Expiring>> entries = new HashMap<>();
         Map<String, Long> blocksUntil = new HashMap<>();
         fields.forEach((field, value) -> {
             int colon = field.indexOf(':');
@@ -92,9 +92,9 @@ final class OverrideFormat {
                 entries.putIfAbsent(field.substring(BLOCKS.length()), new HashMap<>());
             } else if (colon > 0) {
                 try {
-                    Overrides.Entry entry = new Overrides.Entry(terms(value.text()), now + value.timeLeft());
+                    Overrides.Expiring override = new Overrides.Expiring(terms(value.text()), now + value.timeLeft());
                     entries.computeIfAbsent(field.substring(0, colon), name -> new HashMap<>())
-                            .put(field.substring(colon + 1), entry);
+                            .put(field.substring(colon + 1), override);
                 } catch (IllegalArgumentException | DateTimeException ex) {
                     LOG.warn("The override " + Names.printable(field) + " cannot be read, and is ignored: "
                             + Names.printable(value.text()));
