@@ -4,6 +4,7 @@ import static dev.weir.actuate.Actuator.json;
 import static dev.weir.testing.TestRedis.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import dev.weir.actuate.internal.nodes.Nodes;
 import dev.weir.cache.Cached;
 import dev.weir.cache.Caches;
@@ -96,6 +97,40 @@ class AllNodesTest {
             assertThat(redis.keys(asked.prefix() + ":{nodes}:*"))
                     .hasSize(6)
                     .allMatch(key -> redis.commands().pttl(key) > 0);
+        }
+    }
+
+    static class Awkward {
+        record Member(String name, @JsonIgnore String hash) {}
+
+        @Cached("logins")
+        public Member login() {
+            return new Member("ann", "hunter2");
+        }
+
+        @Cached("tasks")
+        public Object task() {
+            return (Runnable) () -> {};
+        }
+    }
+
+    @Test
+    void whyAnotherNodeKeptAValueOutOfRedisShows() {
+        App.Builder nodes = App.on(TestRedis.single())
+                .with(Awkward.class)
+                .properties("management.endpoints.web.exposure.include=weir");
+        try (App asked = nodes.start();
+                App other = nodes.start()) {
+            other.get(Awkward.class).login();
+            other.get(Awkward.class).task();
+
+            JsonNode logins = new Operator(asked).cache("logins", null, null).get("allNodes");
+            JsonNode tasks = new Operator(asked).cache("tasks", null, null).get("allNodes");
+
+            assertThat(logins.at("/counts/keptLocal").asInt()).isOne();
+            assertThat(logins.at("/why/keptLocal").toString()).contains("hash").doesNotContain("hunter2");
+            assertThat(tasks.at("/counts/unfit").asInt()).isOne();
+            assertThat(tasks.at("/why/unfit").toString()).contains("lambda");
         }
     }
 

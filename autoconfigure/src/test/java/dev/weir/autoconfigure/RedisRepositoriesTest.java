@@ -2,7 +2,7 @@ package dev.weir.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weir.autoconfigure.redisstore.Baskets;
+import com.example.redisstore.Baskets;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
 import org.junit.jupiter.api.Tag;
@@ -14,7 +14,7 @@ import org.springframework.util.ClassUtils;
 
 @Tag("redis")
 class RedisRepositoriesTest {
-    private static final String OTHER_STORE = "dev.weir.autoconfigure.otherstore";
+    private static final String OTHER_STORE = "com.example.otherstore";
 
     private static App startWith(String... packages) {
         Class<?>[] boots = ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()

@@ -96,8 +96,14 @@ public record NodeViews(Nodes nodes, @Nullable RedisGateway gateway, LimitRegist
                 .table(NodeSummaries.UNCACHED)
                 .forEach((reason, count) ->
                         uncached.put(reason, LongStream.of(count).sum()));
+        Json why = new Json();
+        for (String row : answers.sum.table(NodeSummaries.WHY).keySet()) {
+            int tab = row.indexOf('\t');
+            why.put(row.substring(0, Math.max(tab, 0)), row.substring(tab + 1));
+        }
         return ofOne(answers, CountTable.CACHES)
                 .put("uncached", uncached)
+                .put("why", why)
                 .put(
                         "hotKeys",
                         top(answers, NodeSummaries.HOT_KEYS, row -> hotKey(name, row), CacheViews::ofKey, "reads"));

@@ -1,6 +1,7 @@
 package dev.weir.actuate.internal.nodes;
 
 import dev.weir.cache.internal.core.NamedCache;
+import dev.weir.cache.internal.model.CacheStats;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.internal.model.LimitStats;
@@ -46,7 +47,11 @@ public final class CountTable<T> {
             .count("verifiedStale", cache -> cache.stats().verifiedStale.sum())
             .count("keyInvalidations", cache -> cache.stats().keyInvalidations.sum())
             .count("clears", cache -> cache.stats().clears.sum())
-            .count("localEntries", NamedCache::localSize);
+            .count("localEntries", NamedCache::localSize)
+            .count(
+                    "unfit",
+                    cache -> cache.stats().uncached(CacheStats.Uncached.UNFIT).sum())
+            .count("keptLocal", cache -> cache.stats().keptLocal.sum());
 
     private final String name;
     private final int charted;

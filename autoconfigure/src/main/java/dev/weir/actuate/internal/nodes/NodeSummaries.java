@@ -11,6 +11,7 @@ import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -33,6 +34,9 @@ public final class NodeSummaries {
     public static final String MOST_REFUSED = "mostRefused";
     public static final String TIERS = "tiers";
     public static final String UNCACHED = "uncached";
+
+    /** A row's name is {@code unfit} or {@code keptLocal}, a tab, and the last reason for that. It has no numbers. */
+    public static final String WHY = "why";
 
     /** A row's name is the home, the scope and the key, with tabs between them. */
     public static final String HOT_KEYS = "hotKeys";
@@ -176,5 +180,7 @@ public final class NodeSummaries {
                     Names.kebab(reason),
                     cache.stats().uncached(reason).sum());
         }
+        Optional.ofNullable(cache.stats().whyUnfit).ifPresent(why -> summary.add(WHY, "unfit\t" + why));
+        Optional.ofNullable(cache.stats().whyKeptLocal).ifPresent(why -> summary.add(WHY, "keptLocal\t" + why));
     }
 }

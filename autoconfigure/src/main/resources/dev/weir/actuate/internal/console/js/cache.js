@@ -23,7 +23,7 @@ import {
 } from './parts.js';
 
 const REASONS = {
-  unfit: 'The value would not come back whole. The log says why.',
+  unfit: 'The value would not come back whole.',
   'too-large': 'The value is past max-value-size.',
   unless: 'unless was true, or the response is not for others.',
   null: 'The value is null, and null-ttl is 0.',
@@ -143,17 +143,18 @@ function summaryTiles({ counts, hitRatio, loadTimeSaved }, own) {
     {
       label: 'Invalidations by key or clear',
       figure: count(counts.keyInvalidations + counts.clears),
-      about: `${count(counts.keyInvalidations)} by key, and ${counted(counts.clears, 'clear')}. Tags and tables are not counted here`,
+      about: `${count(counts.keyInvalidations)} by key, and ${counted(counts.clears, 'clear')}. Not tags or tables`,
     },
   );
 }
 
-function troubles({ counts, uncached }) {
+function troubles({ counts, uncached, why }) {
   const rows = [
     ['load failed', counts.loadFailures, 'The method threw, and exceptions are not cached.'],
     ['served stale', counts.staleServes, 'An old value stood in for a load that failed.'],
     ['unreadable', counts.unreadable, 'An entry could not be read back. The log says why.'],
-    ...Object.entries(uncached).map(([reason, times]) => [reason, times, REASONS[reason]]),
+    ['kept local', counts.keptLocal, 'The value stayed in memory, and out of Redis.', why.keptLocal],
+    ...Object.entries(uncached).map(([reason, times]) => [reason, times, REASONS[reason], why[reason]]),
   ].filter(([, times]) => times > 0);
   return card(
     { id: 'uncached', heading: 'What was not cached', aside: 'Since the nodes started', half: true },
@@ -161,7 +162,7 @@ function troubles({ counts, uncached }) {
       rows,
       ([reason]) => reason,
       [
-        ['Reason', ([reason, , meaning]) => [h('b', reason), ' ', h('small', meaning)]],
+        ['Reason', ([reason, , meaning, last]) => [h('b', reason), ' ', h('small', meaning, last && ` Last: ${last}`)]],
         ['Times', ([, times]) => count(times), 'number'],
       ],
       'Every loaded value was stored.',

@@ -18,6 +18,8 @@ export const limitChips = ({ settings, overrides = [] }) => [
 
 export const cacheChips = ({ settings }, { counts }) => [
   counts.verifiedStale > 0 && chip(`${count(counts.verifiedStale)} found stale`, 'bad'),
+  counts.unfit > 0 && chip(`${count(counts.unfit)} not stored`, 'bad'),
+  counts.keptLocal > 0 && chip(`${count(counts.keptLocal)} kept local`, 'warn'),
   settings?.store === 'local' && chip('local'),
   settings?.enabled === false && chip('off'),
 ];

@@ -1,4 +1,4 @@
-package dev.weir.autoconfigure.otherstore;
+package com.example.otherstore;
 
 import org.springframework.data.repository.CrudRepository;
 

@@ -1,4 +1,4 @@
-package dev.weir.autoconfigure.redisstore;
+package com.example.redisstore;
 
 import org.springframework.data.annotation.Id;
 import org.springframework.data.redis.core.RedisHash;
