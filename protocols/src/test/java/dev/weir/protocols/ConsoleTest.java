@@ -32,6 +32,10 @@ class ConsoleTest {
 
     private static final String MARKUP = "<img src=x onerror=alert(1)>";
     private static final String HEBREW = "שלום 1";
+
+    /** The colons keep it from being hashed as a token. */
+    private static final String WIDE = ("W".repeat(14) + ":").repeat(8);
+
     private static final String OVERRIDING = "evil" + (char) 0x202e + "gnp.exe";
 
     private static final String ODD_NAME = "users/by;id\\100%~2f#all";
@@ -65,7 +69,7 @@ class ConsoleTest {
                 .with("management.endpoint.weir.access=unrestricted")
                 .start(1);
         Shop shop = service.bean(0, Shop.class);
-        List.of(MARKUP, MARKUP, MARKUP, MARKUP, HEBREW, HEBREW, OVERRIDING, "W".repeat(120))
+        List.of(MARKUP, MARKUP, MARKUP, MARKUP, HEBREW, HEBREW, OVERRIDING, WIDE)
                 .forEach(key -> {
                     shop.find(key);
                     service.bean(0, RateLimiters.class).get("log-in").tryAcquire(key);
@@ -210,7 +214,7 @@ class ConsoleTest {
         assertFitsAPhone();
 
         page.click("#caches", "products");
-        page.click("#hot-keys", "W".repeat(120));
+        page.click("#hot-keys", WIDE);
         page.shows("main", "This console is read-only", "is in Redis");
         assertThat(page.all("button:disabled"))
                 .extracting(WebElement::getText)
