@@ -19,6 +19,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A key, scope or tag that may be a credential is stored only as a hash. */
 @Tag("redis")
@@ -138,6 +139,24 @@ class SecretsTest {
 
             assertThat(logins.get(token)).isNull();
             assertThat(redis.keys(app.prefix() + ":*")).isNotEmpty().noneMatch(key -> key.contains(token));
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"simple", "redis"})
+    void anOlderNodesEvictionOfATokenReachesASpringCache(String manager) {
+        TestRedis redis = TestRedis.single();
+        App.Builder application =
+                App.on(redis).properties("weir.spring-cache.enabled=true", "spring.cache.type=" + manager);
+        try (Nodes nodes = new Nodes(application, 1)) {
+            String base = nodes.node(0).prefix() + ":c:";
+            var logins = nodes.get(0, WeirCacheManager.class).getCache("logins");
+            logins.put(List.of(TOKEN), "ann");
+
+            redis.commands().publish(base + ":invalidations", "old-node\n" + base + "@logins:[" + TOKEN + "]");
+
+            until(() -> logins.get(List.of(TOKEN)) == null);
+            assertThat(redis.keys("*logins*")).isNotEmpty().noneMatch(key -> key.contains(TOKEN));
         }
     }
 

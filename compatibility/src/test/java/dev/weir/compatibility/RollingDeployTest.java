@@ -185,7 +185,7 @@ class RollingDeployTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"text", "number", "digits", "enum", "list", "long", "pair"})
+    @ValueSource(strings = {"text", "number", "digits", "enum", "list", "secret", "long", "pair"})
     void springsEvictionsAndClearsReachTheOtherNode(String kind) {
         assumeFalse(Version.releaseIsTheFirst());
         String query = "?kind=" + kind + "&id=" + id;
@@ -201,7 +201,7 @@ class RollingDeployTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"text", "number", "digits", "pair"})
+    @ValueSource(strings = {"text", "number", "digits", "secret", "pair"})
     void anEntryOfSpringsAnnotationsIsRead(String kind) {
         assumeTrue(bReadsA && !Version.releaseIsTheFirst() && !redis.isCluster());
         String read = "/spring/read?kind=" + kind + "&id=" + id + "&row=";

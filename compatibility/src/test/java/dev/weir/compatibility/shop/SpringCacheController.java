@@ -36,7 +36,8 @@ class SpringCacheController {
             case "digits" -> "1" + Integer.toUnsignedString(id.hashCode());
             case "enum" -> DayOfWeek.MONDAY;
             case "list" -> List.of(id);
-            case "long" -> List.of(id.repeat(5));
+            case "secret" -> id.repeat(2);
+            case "long" -> List.of(id.repeat(10));
             case "pair" -> new SimpleKey(id, 7);
             default -> id;
         };
