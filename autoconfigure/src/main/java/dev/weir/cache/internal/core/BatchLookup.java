@@ -133,12 +133,13 @@ final class BatchLookup<K, V> {
         if (read instanceof Read.Hit) {
             LocalEntry<V> entry = reader.decode(item.key, read);
             if (entry != null
-                    && ((origin.unit().flushesEntities() && entry.holdsEntities())
+                    && (origin.unit().needsOwnEntities(entry)
                             || !origin.mayTake(entry, parts.cache().policy()))) {
                 item.read = null;
                 return Futures.DONE;
             }
             item.answer = reader.storeHit(item.key, entry);
+            reader.noteServed(entry, item.answer);
             parts.runner().served(read.address(), origin.loads());
             return item.answer != null ? Futures.DONE : read(item, address, Mode.REPLACE);
         }

@@ -106,8 +106,18 @@ record EntryReader<V>(
             cache.stats().localHits.increment();
             countRead(entry.address());
             runner.served(entry.address(), loads);
+            if (canLoad) {
+                noteServed(entry, hit);
+            }
         }
         return hit;
+    }
+
+    /** Takes the hit of a caller that could have loaded it, and so may expect its entities to be managed. */
+    void noteServed(@Nullable LocalEntry<V> entry, @Nullable Result<V> hit) {
+        if (entry != null && hit != null) {
+            writes.served(entry, hit.value());
+        }
     }
 
     private boolean hasTables(LocalKey<V> key, LocalEntry<?> entry, List<Load> loads) {

@@ -171,6 +171,9 @@ final class Lookup<V> {
                 && entry.isValidFor(key.tags())
                 && entry.confirmedNanos() >= Load.lastStart(origin.loads());
         if (entry != null && (stillValid || (newer && entry.hasTags(key.tags())))) {
+            if (needsOwnEntities(entry)) {
+                return bypass();
+            }
             if (outcome.kind() == Kind.SUPERSEDED) {
                 origin.outdateLoads();
             }
@@ -178,6 +181,7 @@ final class Lookup<V> {
             Result<V> shared = outcome.kind() == Kind.STALE
                     ? reader.serveStale(key, entry)
                     : reader.serve(key, entry, fromMemory ? stats.localHits : stats.redisHits);
+            noteServed(entry, shared);
             return shared != null ? shared.toFuture() : read(Mode.FENCE);
         }
         if (outcome.kind() != Kind.UNSHARED && !retried) {
@@ -225,6 +229,7 @@ final class Lookup<V> {
             return then(reader.read(key, address, Mode.REPLACE, origin, 0), this::act);
         }
         releaseFollowers(new Outcome<>(Kind.CURRENT, entry, false));
+        noteServed(entry, hit);
         parts.runner().served(read.address(), origin.loads());
         parts.verifier().offer(parts.cache(), key, loader.role(), loader.again());
         if (refreshLater != null && policy.isDue(read.stored().ageMillis())) {
@@ -322,7 +327,13 @@ final class Lookup<V> {
 
     /** A copy of an entity is not managed, so a transaction's edits to it would be lost. */
     private boolean needsOwnEntities(@Nullable LocalEntry<V> entry) {
-        return entry != null && origin.unit().flushesEntities() && entry.holdsEntities();
+        return entry != null && origin.unit().needsOwnEntities(entry);
+    }
+
+    private void noteServed(@Nullable LocalEntry<V> entry, @Nullable Result<V> hit) {
+        if (!origin.isPut()) {
+            reader.noteServed(entry, hit);
+        }
     }
 
     private CompletableFuture<Result<V>> callLoader() {

@@ -4,7 +4,6 @@ import dev.weir.internal.key.KeyEncoder;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,10 +47,6 @@ public final class KeyLayout {
         this.tables = base + ":tables";
         this.channel = base + ":invalidations";
         this.everything = new InvalidationTarget(base + ":all", "", false, null);
-    }
-
-    public KeyLayout(String prefix, BooleanSupplier sharded) {
-        this(prefix);
     }
 
     /**
