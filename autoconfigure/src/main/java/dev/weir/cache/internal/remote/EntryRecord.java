@@ -222,6 +222,14 @@ public record EntryRecord(
         return shape == shapeOf(address.shape()) || (wasPut() && shape == shapeOf(address.putShape()));
     }
 
+    int length() {
+        return end - start;
+    }
+
+    void copyTo(ByteBuffer body) {
+        body.put(string, start, length());
+    }
+
     List<String> tagList() {
         return tags.isEmpty() ? List.of() : List.of(tags.split(" ", -1));
     }

@@ -14,13 +14,13 @@ import dev.weir.internal.redis.Traffic;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Renews and releases the leases that this node holds, with {@code lease.lua}. A lease is renewed twice a second, and
@@ -40,23 +40,16 @@ final class LoadLeases {
 
     private static final int MAX_UNRELEASED = 1_000;
 
-    private record Lease(EntryAddress address, String token) {
-        @Override
-        public boolean equals(@Nullable Object other) {
-            return other instanceof Lease lease && token.equals(lease.token);
-        }
-
-        @Override
-        public int hashCode() {
-            return token.hashCode();
-        }
-    }
+    private record Lease(EntryAddress address, String token) {}
 
     private final Partitions partitions;
     private final SharedScript script;
 
-    /** One for each load in progress, with whether a sweep has seen it. */
-    private final Map<Lease, Boolean> held = new ConcurrentHashMap<>();
+    /** The leases of the loads in progress, by token. */
+    private final Map<String, Lease> held = new ConcurrentHashMap<>();
+
+    /** The tokens that the last sweep saw. Only the timer's thread uses it. */
+    private Set<String> swept = Set.of();
 
     /**
      * Those whose release met an outage. They are released when it ends, or else readers would wait for them to lapse.
@@ -71,17 +64,13 @@ final class LoadLeases {
     }
 
     Renewal keep(EntryAddress address, String token) {
-        Lease lease = new Lease(address, token);
-        held.put(lease, false);
-        return () -> held.remove(lease);
+        held.put(token, new Lease(address, token));
+        return () -> held.remove(token);
     }
 
     private void sweep() {
-        held.keySet().forEach(lease -> {
-            if (Boolean.TRUE.equals(held.replace(lease, true))) {
-                renew(lease);
-            }
-        });
+        held.values().stream().filter(lease -> swept.contains(lease.token)).forEach(this::renew);
+        swept = Set.copyOf(held.keySet());
     }
 
     /** A lease that is lost is dropped, or a load that never completes would renew it for ever. */
@@ -90,7 +79,7 @@ final class LoadLeases {
         Futures.start(() -> script.run(partitions.keysOf(lease.address), Args.list(lease.token, "", FENCE_MILLIS)))
                 .thenAccept(reply -> {
                     if (new ScriptReply(reply).number() == 0) {
-                        held.remove(lease);
+                        held.remove(lease.token);
                     }
                 });
     }

@@ -13,6 +13,7 @@ import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.internal.async.Futures;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -137,7 +138,7 @@ final class RedisEntryStore implements EntryStore {
         Read.Fence fence = requireNonNull(claim.fence());
         long now = parts.nowMillis(address);
         Versions versions = requireNonNull(fence.reply.versions());
-        byte[] body = EntryRecord.write(
+        byte[] own = EntryRecord.write(
                 address,
                 !reloadable,
                 versions.digest(reloadable),
@@ -146,31 +147,36 @@ final class RedisEntryStore implements EntryStore {
                 !policy.maxIdle().isZero(),
                 tables,
                 Payload.of(value));
-        long longest = ttlMillis;
-        List<EntryRecord> kept = fence.passedOver.isEmpty()
-                ? fence.others
-                : Stream.concat(fence.passedOver.stream(), fence.others.stream())
-                        .toList();
-        int ahead = 0;
-        for (int i = 0; i < Math.min(kept.size(), MOST_OTHER_SHAPES); i++) {
-            EntryRecord other = kept.get(i);
-            int length = other.end() - other.start();
-            long remaining = other.expiresMillis() - now;
-            boolean passedOver = i < fence.passedOver.size();
-            if (remaining + policy.staleIfError().toMillis() > 0
-                    && body.length + length <= CachePolicy.LARGEST_VALUE_BYTES
-                    && !(passedOver && other.mustStandLast())) {
-                int at = passedOver ? ahead : body.length;
-                body = ByteBuffer.allocate(body.length + length)
-                        .put(body, 0, at)
-                        .put(other.string(), other.start(), length)
-                        .put(body, at, body.length - at)
-                        .array();
-                ahead += passedOver ? length : 0;
-                longest = Math.max(longest, remaining);
+        if (fence.passedOver.isEmpty() && fence.others.isEmpty()) {
+            return scripts.fill(address, fence.token, policy.keepMillis(ttlMillis), own);
+        }
+        List<EntryRecord> kept =
+                keptBeside(own.length, fence, now - policy.staleIfError().toMillis());
+        ByteBuffer body = ByteBuffer.allocate(
+                own.length + kept.stream().mapToInt(EntryRecord::length).sum());
+        kept.stream().filter(fence.passedOver::contains).forEach(record -> record.copyTo(body));
+        body.put(own);
+        kept.stream().filter(fence.others::contains).forEach(record -> record.copyTo(body));
+        long longest =
+                kept.stream().mapToLong(record -> record.expiresMillis() - now).reduce(ttlMillis, Math::max);
+        return scripts.fill(address, fence.token, policy.keepMillis(longest), body.array());
+    }
+
+    /** Returns the key's other records that expire after a time, as far as they fit beside a new one. */
+    private static List<EntryRecord> keptBeside(int bytes, Read.Fence fence, long afterMillis) {
+        List<EntryRecord> candidates = Stream.concat(
+                        fence.passedOver.stream().filter(record -> !record.mustStandLast()), fence.others.stream())
+                .limit(MOST_OTHER_SHAPES)
+                .toList();
+        List<EntryRecord> kept = new ArrayList<>();
+        int room = CachePolicy.LARGEST_VALUE_BYTES - bytes;
+        for (EntryRecord record : candidates) {
+            if (record.expiresMillis() > afterMillis && record.length() <= room) {
+                kept.add(record);
+                room -= record.length();
             }
         }
-        return scripts.fill(address, fence.token, policy.keepMillis(longest), body);
+        return kept;
     }
 
     @Override
