@@ -1,7 +1,8 @@
 package dev.weir.cache;
 
 /**
- * A bean that tells the cache how to store a type that it cannot store by itself, or one with a wire format of its own. It applies to {@link #type()} as a method's value or anywhere inside one, and takes precedence over the built-in handling.
+ * A bean that tells the cache how to store a type that it cannot store by itself, or one with a format of its own. It
+ * applies to {@link #type()} as a method's value or anywhere inside one, in place of the built-in handling.
  *
  * <pre>{@code
  * class PatternCodec implements CacheCodec<Pattern> {
@@ -13,7 +14,8 @@ package dev.weir.cache;
  *
  * <p>A value is stored only if its decoded copy {@code equals} it or, for a class with no {@code equals}, encodes to
  * the same bytes. Each local hit decodes a copy, unless {@link Cached#copy} is false. A codec must be thread-safe, and
- * never sees null. If it throws, the value is returned uncached or the entry counts as a miss.
+ * never sees null. If {@link #encode} throws, the value is returned uncached. If {@link #decode} throws or returns
+ * null, the entry is a miss, and is replaced.
  *
  * @param <T> the type it stores
  */

@@ -21,7 +21,7 @@ public interface Caches {
      *
      * @param type the values' type; to share entries with a method, its return type without {@code Optional},
      *     {@code CompletableFuture} or {@code Mono}
-     * @throws IllegalArgumentException if the name is unusable
+     * @throws IllegalArgumentException if the name is unusable, or is new and there are 1,000 caches already
      */
     <V> Cache<V> get(String name, Class<V> type);
 
@@ -35,9 +35,9 @@ public interface Caches {
     void invalidateTag(String tag);
 
     /**
-     * Removes the entries that depend on a {@linkplain Cached#tables table}, in every cache and scope and on every node. Call it
-     * after a write that has not gone through this application's {@code DataSource}. In a transaction this is done when that
-     * ends.
+     * Removes the entries that depend on a {@linkplain Cached#tables table}, in every cache and scope and on every
+     * node. Call it after a write by another application, by hand, or through R2DBC. In a transaction this is done when
+     * that ends.
      *
      * @param table as it is written in SQL; letter case, quotes and a schema make no difference
      * @throws IllegalArgumentException if that is no name of a table

@@ -243,6 +243,44 @@ class FrontsContractTest {
     }
 
     @Test
+    void aLoadBetweenAWriteAndItsCommitIsNotServedAfterwards() {
+        there.inTransaction(() -> {
+            b.write(id, () -> there.rename(id, "new"));
+            assertThat(Callers.start(() -> read(b)).result()).isEqualTo("old");
+            return true;
+        });
+
+        assertNewAndThenCached();
+    }
+
+    @Test
+    void aWriteBeatsALoadThatWaitsForItsCommit() {
+        silenceB();
+        here.inTransaction(() -> {
+            read(a);
+            elsewhere(() -> b.write(id, () -> there.rename(id, "new")));
+            return true;
+        });
+
+        assertThat(read(a)).isEqualTo("new");
+    }
+
+    @Test
+    void aLoadInATransactionWhoseBeginningWasNotSeenYieldsToAnyEarlierWrite() {
+        TransactionTemplate unseen = new TransactionTemplate(
+                new DataSourceTransactionManager(here.jdbc().getDataSource()));
+        unseen.setIsolationLevel(ISOLATION_REPEATABLE_READ);
+        unseen.executeWithoutResult(status -> {
+            here.name(id);
+            elsewhere(() -> b.write(id, () -> there.rename(id, "new")));
+
+            assertThat(read(a)).isEqualTo("old");
+        });
+
+        assertNewAndThenCached();
+    }
+
+    @Test
     void aValueIsStoredOnlyAfterTheOutermostCommit() {
         TransactionTemplate otherDatabase =
                 new TransactionTemplate(new DataSourceTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:")));

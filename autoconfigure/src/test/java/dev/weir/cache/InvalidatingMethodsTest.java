@@ -18,6 +18,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 /** What is read while an {@code @Invalidates} method runs, and after it has failed. */
 @Tag("redis")
@@ -84,6 +86,37 @@ class InvalidatingMethodsTest {
         assertThatIllegalStateException().isThrownBy(() -> byResult.byKey(false, this::renameAndFail));
 
         assertThat(read()).isEqualTo("old");
+    }
+
+    @Test
+    void aReadInsideItGetsItsWrite() {
+        read();
+
+        assertThat(service.write(id, () -> {
+                    read();
+                    table.rename(id, "new");
+                    return read();
+                }))
+                .isEqualTo("new");
+    }
+
+    @Test
+    void soDoesOneInsideItsSubscriptionOnAnyThread() {
+        read();
+        Mono<String> work = Mono.fromSupplier(() -> table.rename(id, "new"))
+                .publishOn(Schedulers.boundedElastic())
+                .then(service.row(id, Mono.fromSupplier(() -> table.name(id))));
+
+        assertThat(service.write(id, work).block()).isEqualTo("new");
+    }
+
+    @Test
+    void aReadThatCannotLoadStillGetsWhatWasPut() {
+        Cache<String> views = app.get(Caches.class).get("cached-views", String.class);
+        views.put(id, "code");
+
+        assertThat(service.write(id, () -> views.getIfPresent(id).orElse("gone")))
+                .isEqualTo("code");
     }
 
     @Test

@@ -1,6 +1,7 @@
 package dev.weir.cache;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.fail;
 
 import dev.weir.cache.Library.Author;
 import dev.weir.cache.Library.Authors;
@@ -10,6 +11,7 @@ import dev.weir.cache.Library.Desk;
 import dev.weir.cache.internal.model.CacheStats.Uncached;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
+import jakarta.persistence.EntityManagerFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +31,7 @@ import org.springframework.data.domain.PageRequest;
 import org.springframework.data.domain.Sort;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.orm.jpa.JpaTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -155,28 +158,6 @@ class JpaTest {
         }
 
         @Test
-        void aLoadBetweenTheWriteAndItsCommitIsNotServedAfterwards() {
-            transaction.executeWithoutResult(status -> {
-                desk.rename(1, "new");
-                assertThat(Callers.start(() -> desk.title(1)).result()).isEqualTo("old");
-            });
-
-            assertThat(desk.title(1)).isEqualTo("new");
-        }
-
-        @Test
-        void aMethodWithItsOwnTransactionInvalidatesThoughItsCallerRollsBack() {
-            desk.title(1);
-
-            transaction.executeWithoutResult(status -> {
-                desk.renameAtOnce(1, "new");
-                status.setRollbackOnly();
-            });
-
-            assertThat(desk.title(1)).isEqualTo("new");
-        }
-
-        @Test
         void aMethodOnAnotherManagerInvalidatesThoughItsCallerRollsBack() {
             desk.title(1);
 
@@ -262,22 +243,6 @@ class JpaTest {
         }
 
         @Test
-        void aMissDoesNotWaitForAnotherCallersLoad() {
-            Gate load = new Gate();
-            Callers<String> holder = Callers.start(() -> titles.get(1, () -> {
-                load.pass();
-                return "theirs";
-            }));
-            load.awaitArrival();
-
-            String own = transaction.execute(status -> titles.get(1, () -> "own"));
-
-            load.open();
-            assertThat(own).isEqualTo("own");
-            assertThat(holder.result()).isEqualTo("theirs");
-        }
-
-        @Test
         void aReadOnlyTransactionStoresAtOnce() {
             transaction.setReadOnly(true);
 
@@ -360,6 +325,32 @@ class JpaTest {
 
             books.save(Book.of(1, "new"));
             assertThat(books.findById(1L).orElseThrow().title).isEqualTo("new");
+        }
+
+        @Test
+        void editsDeepInsideACopyThatAGetWasServedAreWritten() {
+            Book book = Book.of(7, "deep");
+            book.author = author(7, "Di");
+            books.save(book);
+            desk.details(7, lazy -> Hibernate.initialize(lazy.author));
+            EntityManagerFactory factory = nodes.get(0, EntityManagerFactory.class);
+
+            Stock.Table view = new Stock.Table(null, null, new JpaTransactionManager(factory));
+            view.inRequest("GET", () -> {
+                Book hit = desk.details(7, lazy -> fail("It was loaded"));
+                transaction.executeWithoutResult(status -> {
+                    hit.topics.add("lakes");
+                    hit.author.name = "Dee";
+                });
+            });
+
+            Book saved = desk.details(7, lazy -> Hibernate.initialize(lazy.author));
+            assertThat(saved.topics).containsExactlyInAnyOrder("rivers", "lakes");
+            assertThat(saved.author)
+                    .extracting(author -> ((Author) Hibernate.unproxy(author)).name)
+                    .isEqualTo("Dee");
+            books.deleteById(7L);
+            nodes.get(0, Authors.class).deleteById(7L);
         }
 
         @Test

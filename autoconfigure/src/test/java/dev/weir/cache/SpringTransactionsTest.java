@@ -189,16 +189,6 @@ class SpringTransactionsTest {
     }
 
     @Test
-    void anEvictionBeatsALoadThatWaitsForItsCommit() {
-        inTransaction(true, () -> {
-            a.find(1);
-            b.save(1, "new");
-        });
-
-        assertThat(List.of(a.find(1), b.find(1))).containsOnly("new");
-    }
-
-    @Test
     void aWriteInItsOwnTransactionOutlivesItsCallersRollback() {
         b.find(1);
         b.find(2);

@@ -13,6 +13,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.mock.web.MockHttpServletRequest;
 import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.orm.jpa.JpaTransactionManager;
 import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
@@ -20,6 +21,8 @@ import org.springframework.orm.jpa.SharedEntityManagerCreator;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
+import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.context.request.ServletRequestAttributes;
 
 /** A table of items in H2, with JDBC and JPA on one transaction manager. Each node has its own pool of ten. */
 @EnableTransactionManagement(proxyTargetClass = true)
@@ -70,6 +73,16 @@ class Stock {
 
         <T> T inTransaction(Supplier<T> work) {
             return new TransactionTemplate(manager).execute(status -> work.get());
+        }
+
+        void inRequest(String method, Runnable handler) {
+            RequestContextHolder.setRequestAttributes(
+                    new ServletRequestAttributes(new MockHttpServletRequest(method, "/")));
+            try {
+                inView(handler);
+            } finally {
+                RequestContextHolder.resetRequestAttributes();
+            }
         }
 
         /** Binds an {@code EntityManager} to the thread, as open-in-view does. */

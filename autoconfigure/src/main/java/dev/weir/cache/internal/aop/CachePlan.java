@@ -40,8 +40,8 @@ public record CachePlan(
     }
 
     /**
-     * A reactive method runs on subscription, but Spring asks its manager as the method is called, and a tenant may be
-     * gone by then.
+     * Asks the application's cache manager now, on the caller's thread, as Spring would. A reactive method runs only on
+     * subscription, when the thread's tenant may be gone.
      */
     CachePlan forOneCall() {
         boolean linked = cached != null && cached.named().homes().isLinked();
@@ -59,7 +59,7 @@ public record CachePlan(
                         namesUser);
     }
 
-    /** An invalidation may reach the scope of any cache. */
+    /** A method that invalidates always counts, as its tags may reach a cache that is scoped by user. */
     @Override
     public boolean usesIdentity() {
         return namesUser || cached == null || !rules.isEmpty() || cached.named().isScopedByUser();

@@ -173,7 +173,9 @@ record CachedMethod(
                 .thenApply(result -> result.map(values -> ids.asDeclared(Objects.requireNonNull(values))));
     }
 
-    /** Only a load that leaves its thread can lose a tenant in a thread-local. Code on an event loop keeps none there. */
+    /**
+     * Only a load that leaves its thread can lose a tenant in a thread-local. Code on an event loop keeps none there.
+     */
     private Scope scopeToCheck(Scope scope) {
         return returnKind.mayBlock() || Schedulers.isInNonBlockingThread() ? Scope.NONE : scope;
     }

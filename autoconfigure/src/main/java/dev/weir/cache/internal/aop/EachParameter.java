@@ -66,7 +66,10 @@ record EachParameter(int index, Class<?> parameterType, Class<?> mapType, Class<
         return replace(arguments, container);
     }
 
-    /** Takes a {@code LinkedHashMap}. Throws {@link IllegalArgumentException} if no map of the declared type can be made. */
+    /**
+     * Takes a {@code LinkedHashMap}. Throws {@link IllegalArgumentException} if no map of the declared type can be
+     * made.
+     */
     Map<Object, Object> asDeclared(Map<Object, Object> values) {
         if (mapType.isInstance(values)) {
             return values;

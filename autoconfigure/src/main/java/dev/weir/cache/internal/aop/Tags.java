@@ -14,7 +14,10 @@ import org.jspecify.annotations.Nullable;
 /** The tag expressions of one annotation. Each gives a tag, or a collection or array of them. */
 record Tags(List<Expr> expressions, KeyEncoder keys) {
 
-    /** Returns the tags encoded, sorted and distinct, without nulls. An expression that needs a missing result is skipped. */
+    /**
+     * Returns the tags encoded, sorted and distinct, without nulls. An expression that needs a missing result is
+     * skipped.
+     */
     List<String> of(Call call, boolean hasResult) {
         if (expressions.isEmpty()) {
             return List.of();

@@ -8,8 +8,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
 /**
- * Notices DDL from outside the application. An entry keeps the tables that it was loaded with, so once a view, a foreign
- * key or a trigger has changed, it may miss writes. This remembers what each table depended on in earlier catalogs.
+ * Notices DDL from outside the application. An entry keeps the tables that it was loaded with, so once a view, a
+ * foreign key or a trigger has changed, it may miss writes. This remembers what each table depended on in earlier
+ * catalogs.
  */
 final class Drift {
 
@@ -24,7 +25,9 @@ final class Drift {
         this.invalidateAll = invalidateAll;
     }
 
-    /** Call it when the catalog is replaced. A hit runs no SQL, so no statement may ever name some of the tables again. */
+    /**
+     * Call it when the catalog is replaced. A hit runs no SQL, so no statement may ever name some of the tables again.
+     */
     void compareAllAgain() {
         Set<String> waiting = Set.copyOf(toCompare);
         sources.keySet().stream().filter(table -> !waiting.contains(table)).forEach(toCompare::add);

@@ -18,7 +18,9 @@ import org.springframework.cglib.proxy.MethodInterceptor;
 import org.springframework.objenesis.SpringObjenesis;
 import org.springframework.util.ClassUtils;
 
-/** The proxy of a connection or a statement. It has all the public interfaces of its target, so that casts still work. */
+/**
+ * The proxy of a connection or a statement. It has all the public interfaces of its target, so that casts still work.
+ */
 abstract class JdbcProxy<T> implements InvocationHandler {
 
     /** A call on the target. */

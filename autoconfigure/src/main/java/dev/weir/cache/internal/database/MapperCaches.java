@@ -14,12 +14,18 @@ import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
-/** Finds the tables that Hibernate's or MyBatis's second-level cache may answer for. Any load may have used that, with no SQL. */
+/**
+ * Finds the tables that Hibernate's or MyBatis's second-level cache may answer for. Any load may have used that, with
+ * no SQL.
+ */
 public final class MapperCaches {
 
     private MapperCaches() {}
 
-    /** Returns {@link TableNames}. Where a cache holds the results of queries, or is another provider's, that is any table. */
+    /**
+     * Returns {@link TableNames}. Where a cache holds the results of queries, or is another provider's, that is any
+     * table.
+     */
     public static List<String> in(ConfigurableListableBeanFactory beans) {
         List<String> tables = new ArrayList<>();
         if (Classpath.has("org.hibernate.Session")) {

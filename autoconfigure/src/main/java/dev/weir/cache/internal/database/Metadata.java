@@ -92,8 +92,8 @@ final class Metadata {
     }
 
     /**
-     * Asks on the application's own connection, as a pool may have no second one and a routing data source may choose another
-     * database. On PostgreSQL an error would end the transaction, so there a savepoint comes first.
+     * Asks on the application's own connection, as a pool may have no second one and a routing data source may choose
+     * another database. On PostgreSQL an error would end the transaction, so there a savepoint comes first.
      */
     static <T> T ask(Connection connection, Question<T> question) throws SQLException {
         Metadata metadata = new Metadata(connection);

@@ -13,7 +13,9 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
-/** The tables that one connection has written since its last commit. They are invalidated by each call that may commit. */
+/**
+ * The tables that one connection has written since its last commit. They are invalidated by each call that may commit.
+ */
 final class PendingWrites {
 
     private static final Log LOG = LogFactory.getLog(PendingWrites.class);
@@ -78,7 +80,10 @@ final class PendingWrites {
         }
     }
 
-    /** Makes a call that may commit: after the guard has reached Redis, and with the invalidation after it, whatever its outcome. */
+    /**
+     * Makes a call that may commit: after the guard has reached Redis, and with the invalidation after it, whatever its
+     * outcome.
+     */
     @Nullable
     Object around(JdbcProxy.TargetCall call, End end) throws Throwable {
         JdbcTransaction open;
@@ -125,7 +130,9 @@ final class PendingWrites {
         keptUntilClose = false;
     }
 
-    /** The application's commit must not fail for the cache. An invalidation that Redis refuses is kept and sent again. */
+    /**
+     * The application's commit must not fail for the cache. An invalidation that Redis refuses is kept and sent again.
+     */
     private static void quietly(Runnable step) {
         try {
             step.run();

@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
  * Remembers when tables were read, for the loads that may get such data without running its SQL: from their thread's
  * persistence context, or from another thread.
  *
- * <p>Nothing shows which thread works for a load. So a load depends on all that is read meanwhile on any thread, unless that
- * thread is a server's, a listener's or a scheduler's, and so has work of its own.
+ * <p>Nothing shows which thread works for a load. So a load depends on all that is read meanwhile on any thread, unless
+ * that thread is a server's, a listener's or a scheduler's, and so has work of its own.
  */
 final class Reads {
 

@@ -13,8 +13,8 @@ import org.springframework.objenesis.SpringObjenesis;
 import org.springframework.util.ClassUtils;
 
 /**
- * Makes {@code ResultSet.getStatement()} give the watched statement, so that writes through it are seen. A result set is
- * called for each column of each row, so unlike a {@link JdbcProxy} this proxy passes calls on with no reflection.
+ * Makes {@code ResultSet.getStatement()} give the watched statement, so that writes through it are seen. A result set
+ * is called for each column of each row, so unlike a {@link JdbcProxy} this proxy passes calls on with no reflection.
  */
 final class ResultSets {
 

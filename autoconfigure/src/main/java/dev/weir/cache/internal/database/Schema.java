@@ -17,8 +17,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is known of one database's tables, and how they change each other. A table is looked at when a statement first names
- * it. Names are in lower case, and those that it returns are {@link TableNames}.
+ * What is known of one database's tables, and how they change each other. A table is looked at when a statement first
+ * names it. Names are in lower case, and those that it returns are {@link TableNames}.
  */
 final class Schema {
 

@@ -8,7 +8,10 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What the text of a statement, or of several, says about tables. It is no parser: it looks at words and their neighbours. */
+/**
+ * What the text of a statement, or of several, says about tables. It is no parser: it looks at words and their
+ * neighbours.
+ */
 final class SqlText {
 
     /** Longer text is not read, and counts as unclear. */

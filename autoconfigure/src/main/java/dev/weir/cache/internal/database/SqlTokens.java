@@ -9,8 +9,8 @@ import java.util.regex.Pattern;
 /**
  * Splits SQL of any dialect into lower-case words, quoted names and symbols, without its comments and literals.
  *
- * <p>Dialects disagree on where some of those end, as after {@code \'} or {@code #}. From such a place on nothing is left
- * out, so that a table or a verb can be seen once too often, but is never missed.
+ * <p>Dialects disagree on where some of those end, as after {@code \'} or {@code #}. From such a place on nothing is
+ * left out, so that a table or a verb can be seen once too often, but is never missed.
  */
 final class SqlTokens {
 

@@ -30,7 +30,10 @@ final class Statements {
         return watcher.catalogs.statement(sql);
     }
 
-    /** A mapper flushes its batch before a query, so its transaction must not be served an entry that the batch outdates. */
+    /**
+     * A mapper flushes its batch before a query, so its transaction must not be served an entry that the batch
+     * outdates.
+     */
     void addToBatch(KnownStatement statement) throws SQLException {
         if (!target.getAutoCommit()) {
             note(statement, false);

@@ -20,7 +20,10 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Stands between one application's JDBC connections and its caches. It exists before the caches do, as migrations run first. */
+/**
+ * Stands between one application's JDBC connections and its caches. It exists before the caches do, as migrations run
+ * first.
+ */
 public final class TableWatcher implements Database {
 
     private static final Log LOG = LogFactory.getLog(TableWatcher.class);

@@ -10,7 +10,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.util.ObjectUtils;
 
-/** Follows a connection's commits, and wraps its statements. Nothing that it does for the cache makes one of those fail. */
+/**
+ * Follows a connection's commits, and wraps its statements. Nothing that it does for the cache makes one of those fail.
+ */
 public final class WatchedConnection extends JdbcProxy<Connection> {
 
     /** Counts the statements that this thread has wrapped. If it grows during a call, an inner proxy has done so. */

@@ -9,9 +9,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Single flight: one caller, the leader, looks an entry up, and the other callers in this JVM wait for its outcome.
  *
- * <p>An invalidation outdates a load for those who come after it, but not for those who were there before the load
- * began. The first caller to find a load outdated starts another at once. If that is outdated too, the key is contended:
- * callers wait for the load to end and share the next, so that loads do not pile up.
+ * <p>If the key is invalidated during a load, callers who come later cannot use that load's value. The first of them
+ * starts a second load at once. If that is invalidated too, the key is contended: callers wait for the running load to
+ * end, and then share a new one. So a key that changes faster than it loads has two loads at most.
  */
 public final class Flight<V> {
 
@@ -47,12 +47,19 @@ public final class Flight<V> {
     /** Null until the load begins. */
     private volatile Stamps.@Nullable Watch loading;
 
+    /** When the leader last began to read the store or to load. */
     private volatile long askedNanos = System.nanoTime();
 
     // The rest is used only under the map's lock for the key.
     private boolean finished;
+
+    /** Whether callers join it even if it is outdated, and try again when it ends. */
     private boolean contended;
+
+    /** Whether a second load has been started beside it. Nobody joins it after that. */
     private boolean wasOvertaken;
+
+    /** The outdated flight beside which this one was started. */
     private @Nullable Flight<V> overtaken;
 
     /** Takes a concurrent map of the flights in progress, by Redis key and shape. */
@@ -73,8 +80,8 @@ public final class Flight<V> {
                 contended = again || other != null;
                 return this;
             }
-            // A caller on its second try arrived before this load began, so the load is new enough for it even if
-            // outdated.
+            // A caller on its second try has waited since before this load began. It can use the value even if the key
+            // is invalidated meanwhile.
             if (!other.wasOvertaken && (again || other.isWorthJoining())) {
                 other.contended |= again;
                 return other;
@@ -104,6 +111,7 @@ public final class Flight<V> {
         return askedNanos - arrivedNanos > 0;
     }
 
+    /** Gives the outcome or, at the deadline, one that has the follower load for itself. */
     public CompletableFuture<Outcome<V>> await(long deadlineNanos) {
         return outcome.copy()
                 .completeOnTimeout(Outcome.unshared(false), deadlineNanos - System.nanoTime(), TimeUnit.NANOSECONDS);
@@ -118,7 +126,9 @@ public final class Flight<V> {
         outcome.complete(result);
     }
 
-    /** The slower load that this one replaced goes back in the map while it runs. Otherwise a third load could start. */
+    /**
+     * The slower load that this one replaced goes back in the map while it runs. Otherwise a third load could start.
+     */
     private @Nullable Flight<V> stillOvertaken() {
         return overtaken != null && overtaken.isRunning() ? overtaken : null;
     }

@@ -30,8 +30,7 @@ public final class LocalCache implements HeapBudget.Holder {
     private final Cache<LocalKey<?>, LocalEntry<?>> entries;
     private final AtomicLong heldBytes = new AtomicLong();
 
-    /** The least that an entry weighs. */
-    private volatile int share;
+    private volatile int leastWeight;
 
     /** Null if this cache has a bound of its own. */
     private final @Nullable HeapBudget budget;
@@ -42,7 +41,7 @@ public final class LocalCache implements HeapBudget.Holder {
         this.channelUp = channelUp;
         this.entries = Caffeine.newBuilder()
                 .maximumWeight(0)
-                .<LocalKey<?>, LocalEntry<?>>weigher((key, entry) -> Math.max(share, entry.heapBytes()))
+                .<LocalKey<?>, LocalEntry<?>>weigher((key, entry) -> Math.max(leastWeight, entry.heapBytes()))
                 .removalListener((@Nullable LocalKey<?> key, @Nullable LocalEntry<?> entry, RemovalCause cause) ->
                         count(-Objects.requireNonNull(entry).heapBytes()))
                 .executor(Runnable::run)
@@ -57,8 +56,8 @@ public final class LocalCache implements HeapBudget.Holder {
     public void resize(CachePolicy policy) {
         long memory = Math.max(0, policy.localMemory());
         long size = Math.max(1, Math.min(policy.localSize(), memory));
-        share = (int) Math.min(Integer.MAX_VALUE, memory / size);
-        entries.policy().eviction().orElseThrow().setMaximum(share * size);
+        leastWeight = (int) Math.min(Integer.MAX_VALUE, memory / size);
+        entries.policy().eviction().orElseThrow().setMaximum(leastWeight * size);
     }
 
     public <V> @Nullable LocalEntry<V> get(LocalKey<V> key) {
@@ -140,8 +139,8 @@ public final class LocalCache implements HeapBudget.Holder {
     private boolean isAlive(LocalEntry<?> entry, long lifeNanos, List<String> tags) {
         long now = clock.nanos();
         long age = now - entry.bornNanos;
-        // A channel that returns first breaks the stamps, and then counts as up. So the channel is checked first here:
-        // if it is up, the check of the stamps sees them broken.
+        // On a reconnect, all stamps are broken before the channel counts as up. This reads the two in the other order,
+        // so it cannot see the channel up and still trust a stamp that missed messages while it was down.
         return age < lifeNanos
                 && (entry.idleNanos == 0 || now - entry.readNanos < entry.idleNanos)
                 && (channelUp.getAsBoolean() || age < LIFE_WITHOUT_CHANNEL_NANOS)

@@ -15,12 +15,14 @@ import org.jspecify.annotations.Nullable;
 
 /** A value in this JVM's memory, with what is needed to tell whether it may still be served. */
 public final class LocalEntry<V> {
-    /** The entry, its keys, its stamp and Caffeine's nodes for both. */
+    /** The heap of an entry beside its value: this object, its keys, its stamp and Caffeine's nodes. */
     private static final int OVERHEAD_BYTES = 700;
 
     private static final int TABLE_BYTES = 64;
 
-    /** No value holds this many times its JSON, unless it shares something with the application. */
+    /**
+     * Caps a value's estimate by the length of its JSON. More than this must be objects that the application holds too.
+     */
     private static final long MOST_HEAP_PER_BYTE = 64;
 
     /** The length of its JSON; 0 for a value that is shared as it is, and never measured. */
@@ -77,8 +79,7 @@ public final class LocalEntry<V> {
         this.author = snapshot.author();
         this.wasPut = wasPut;
         this.hit = Result.of(snapshot.value());
-        // An entry without stamps is never shared, so its one caller needs no copy.
-        this.copier = watch.hasStamps() ? snapshot : null;
+        this.copier = snapshot;
         this.bytes = bytes;
         this.watch = watch;
         this.bornNanos = bornNanos;
@@ -99,7 +100,7 @@ public final class LocalEntry<V> {
                 value.readBack(), wasPut, value.bytes().length, watch, bornNanos, life, keep, idle, onlyCopy);
     }
 
-    /** The entry's own instance, which no caller may get. */
+    /** The entry's own instance. Callers get theirs from {@link #copy}. */
     public @Nullable V value() {
         return hit.value();
     }
@@ -120,6 +121,12 @@ public final class LocalEntry<V> {
 
     /** Returns the value for one caller to keep. Throws what {@link Snapshot#copy} does. */
     public Result<V> copy() {
+        // An entry without stamps is never shared, so its one caller can have the entry's own instance.
+        return watch.hasStamps() ? copyAnyway() : hit;
+    }
+
+    /** As {@link #copy}, also for an entry that has only one caller. */
+    public Result<V> copyAnyway() {
         Snapshot<V> snapshot = copier;
         if (snapshot == null) {
             return hit;
@@ -153,7 +160,10 @@ public final class LocalEntry<V> {
         return known;
     }
 
-    /** The {@link System#nanoTime()} up to which no node has invalidated it, whatever message is still on its way. */
+    /**
+     * The last {@link System#nanoTime()} at which Redis confirmed it. A later invalidation may still be on its way
+     * here.
+     */
     public long confirmedNanos() {
         return confirmedNanos;
     }

@@ -21,7 +21,9 @@ public final class RecentChanges {
     private static final int SLOT_BITS = 16;
 
     /**
-     * @param previous the time that its own writer compares with
+     * The last change in one slot.
+     *
+     * @param previous the last change by another writer, as a put is not overtaken by its own writer's changes
      * @param othersInSlot the last change to any other target of this slot
      */
     private record Change(int idHash, long nanos, String writer, long previous, long othersInSlot) {}
@@ -42,7 +44,10 @@ public final class RecentChanges {
         return last;
     }
 
-    /** Whether a put by hand that is overtaken leaves the entry alone, as another has replaced it since. See {@code put.lua}. */
+    /**
+     * Whether a put by hand has been overtaken by another such put. It must then keep that value, and not empty the
+     * key. {@code put.lua} has the same rule.
+     */
     public boolean yieldsToPut(String id, String writer, long sinceNanos) {
         Change change = slots.get(slotOf(id));
         return change != null
@@ -52,7 +57,12 @@ public final class RecentChanges {
                 && (change.writer.equals(Writers.PUT) || change.writer.equals(writer));
     }
 
-    /** Callers take turns. A put by hand gives the time at which it was called, and all others {@link #LONG_AGO}. */
+    /**
+     * Notes a change. Call it only under the lock of {@link Stamps}.
+     *
+     * @param calledNanos when a put by hand was called, so that one called earlier cannot replace it; else
+     *     {@link #LONG_AGO}
+     */
     void record(String id, String writer, long calledNanos) {
         Change before = slots.get(slotOf(id));
         long others = before == null ? LONG_AGO : before.idHash == id.hashCode() ? before.othersInSlot : before.nanos;

@@ -16,9 +16,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This node's record of what has been invalidated. There is a stamp for each key, cache, scope, tag and table in use. Breaking
- * one disables every local entry and flight that holds it, without visiting them. A stamp exists only while something
- * holds it, which bounds their number.
+ * This node's record of what has been invalidated. There is a stamp for each key, cache, scope, tag and table in use.
+ * Breaking one disables every local entry and flight that holds it, without visiting them. A stamp exists only while
+ * something holds it, which bounds their number.
  *
  * <p>Stamps are broken under this object's lock. Whoever takes it sees all of an invalidation, or none.
  */
@@ -82,8 +82,8 @@ public final class Stamps {
     }
 
     /**
-     * Adds the stamps of an entry's tables, once those are known. They show changes from now on, so the caller must look for
-     * earlier ones afterwards.
+     * Adds the stamps of an entry's tables, once those are known. They show changes from now on, so the caller must
+     * look for earlier ones afterwards.
      */
     public Watch withTables(Watch watch, List<String> tables) {
         EntryAddress address = watch.address.withTables(tables);
@@ -131,7 +131,8 @@ public final class Stamps {
     /** Breaks the stamps of a change. See {@link RecentChanges#record} for {@code calledNanos}. */
     public synchronized void invalidateIds(List<String> targetIds, String writer, long calledNanos) {
         for (String id : targetIds) {
-            // A load takes its stamps and then looks at the recent changes, so in this order it cannot miss both.
+            // A load takes its stamps first, and reads the recent changes second. With the opposite order here, it
+            // either holds the stamp that is broken, or sees the record.
             recent.record(id, writer, calledNanos);
             breakStamp(id);
         }

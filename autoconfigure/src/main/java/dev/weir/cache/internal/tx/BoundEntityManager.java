@@ -19,8 +19,8 @@ import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.orm.jpa.EntityManagerProxy;
 
 /**
- * An {@code EntityManager} that is bound to this thread, as by open-in-view. A load may get its entities in place of the
- * database's rows. This class needs spring-orm.
+ * An {@code EntityManager} that is bound to this thread, as by open-in-view. A load may get its entities in place of
+ * the database's rows. This class needs spring-orm.
  */
 final class BoundEntityManager {
 
@@ -39,7 +39,10 @@ final class BoundEntityManager {
         this.manager = manager instanceof EntityManagerProxy proxy ? proxy.getTargetEntityManager() : manager;
     }
 
-    /** If the bean makes {@code EntityManager}s, has it tell when. It has no getter for the application's own callback. */
+    /**
+     * Has a factory bean note when it makes each {@code EntityManager}. The application's own initializer must still
+     * run, and has no getter, so it is read from its field.
+     */
     @SuppressWarnings("unchecked")
     static void track(Object bean) {
         if (bean instanceof AbstractEntityManagerFactoryBean factory) {
@@ -61,7 +64,10 @@ final class BoundEntityManager {
         }
     }
 
-    /** Returns a time before which it has read nothing, or null if none is known. With no entities yet, that is never. */
+    /**
+     * Returns a {@link System#nanoTime()} that all its entities were read after, or null if none is known. With no
+     * entities it has nothing old, and this returns {@code Long.MAX_VALUE}.
+     */
     @Nullable
     Long beganNanos() {
         if (!mayHaveEntities()) {

@@ -26,7 +26,7 @@ final class Changes {
     /** Past this, loaded values are not stored and puts become invalidations. */
     private static final int MAX_VALUES = 1_000;
 
-    /** What the changes of one application work with. */
+    /** What the changes of one application work with. It also tells apart the applications in one JVM. */
     record Parts(
             KeyLayout layout,
             Invalidator invalidator,
@@ -34,7 +34,7 @@ final class Changes {
             BiConsumer<Collection<InvalidationTarget>, CompletableFuture<?>> onInvalidation) {}
 
     /** A loaded value that waits for the commit. */
-    record Fill(LocalEntry<?> entry, Supplier<CompletableFuture<?>> send, Runnable dropped) {}
+    record PendingFill(LocalEntry<?> entry, Supplier<CompletableFuture<?>> send, Runnable dropped) {}
 
     private final Parts parts;
     private final boolean guardsAll;
@@ -42,12 +42,12 @@ final class Changes {
     private final Targets guarded;
     private final List<Invalidator.Guard> guards = new ArrayList<>();
     private final Map<String, PendingPut> puts = new LinkedHashMap<>();
-    private final Map<EntryAddress, Fill> fills = new LinkedHashMap<>();
+    private final Map<EntryAddress, PendingFill> fills = new LinkedHashMap<>();
 
     /** The entries that hold entities of this transaction, each with whether those have been edited since. */
     private final Map<InvalidationTarget, BooleanSupplier> entities = new HashMap<>();
 
-    /** Its own puts are not overtaken by the invalidations that it makes under this name. */
+    /** The token that marks its invalidations, so that they do not count as overtaking its own puts. */
     private @Nullable String writer;
 
     /** With {@code guardsAll}, each change gets a guard as it is added. */
@@ -98,7 +98,7 @@ final class Changes {
         }
     }
 
-    synchronized void fill(Fill fill) {
+    synchronized void fill(PendingFill fill) {
         if (puts.size() + fills.size() < MAX_VALUES) {
             fills.put(fill.entry.address(), fill);
         } else {
@@ -106,7 +106,10 @@ final class Changes {
         }
     }
 
-    /** Invalidates the entry at the commit if the entities in its value have been edited. Past the bound, it does so anyway. */
+    /**
+     * Invalidates the entry at the commit if the entities in its value have been edited. Past the bound, it does so
+     * anyway.
+     */
     synchronized void invalidateIfEdited(EntryAddress address, BooleanSupplier edited) {
         if (entities.size() < MAX_VALUES) {
             entities.putIfAbsent(parts.layout.entry(address), edited);
@@ -128,7 +131,7 @@ final class Changes {
     /** Returns the value that it will store, or null. */
     synchronized @Nullable LocalEntry<?> pending(EntryAddress address) {
         PendingPut put = puts.get(address.key());
-        Fill fill = reach(address) ? null : fills.get(address);
+        PendingFill fill = reach(address) ? null : fills.get(address);
         LocalEntry<?> entry = put != null ? put.entry() : fill != null ? fill.entry : null;
         return entry != null && entry.address().equals(address) && entry.isValidFor(address.tags()) ? entry : null;
     }
@@ -147,12 +150,16 @@ final class Changes {
                 .toList());
     }
 
-    /** Has a transaction repeat the invalidations, as it may hold a part of the write. */
+    /** Has a transaction make the invalidations again at its end, as a part of the write may commit only then. */
     synchronized void repeatIn(Changes transaction) {
         transaction.invalidate(invalidations.all());
     }
 
-    /** Leaves its values to an outer transaction, which may hold what they were made of. A put by hand is the caller's own. */
+    /**
+     * Call it when an inner transaction ends, while the outer one has uncommitted writes that the values may be made
+     * of. Loaded values then wait for the outer commit, and a method's put becomes an invalidation. A put by hand
+     * stays.
+     */
     synchronized void deferValuesTo(Changes transaction) {
         invalidate(puts.values().stream()
                 .filter(put -> !Writers.isByHand(put.writer()))
@@ -162,6 +169,7 @@ final class Changes {
         fills.clear();
     }
 
+    /** Hands all to a transaction, which sends it at its end. */
     synchronized void moveTo(Changes transaction) {
         transaction.invalidate(invalidations.take());
         puts.values().forEach(transaction::put);
@@ -181,14 +189,14 @@ final class Changes {
     }
 
     /**
-     * Sends everything, and releases the guards. A put that its own invalidations reach follows them. Any other comes first,
-     * so that its key is never empty.
+     * Sends everything, and releases the guards. Puts go before the invalidations, so that their keys are never empty.
+     * Only a put that those invalidations would remove goes after them.
      *
      * @param inDoubt whether the write may still take effect later
      */
     synchronized CompletableFuture<?> send(boolean inDoubt) {
         List<CompletableFuture<?>> sent = new ArrayList<>();
-        for (Fill fill : fills.values()) {
+        for (PendingFill fill : fills.values()) {
             if (reach(fill.entry.address())) {
                 fill.dropped.run();
             } else {
@@ -203,7 +211,6 @@ final class Changes {
             outage |= !guard.inTime().getNow(true);
         }
         List<InvalidationTarget> targets = invalidations.take();
-
         Delivery delivery = new Delivery(
                 parts.layout, parts.invalidator, targets, after.isEmpty() ? Writers.ANY : writer(), outage);
         List<Invalidator.Guard> ending = new ArrayList<>(guards);

@@ -55,7 +55,10 @@ final class Delivery {
                 .thenCompose(done -> first);
     }
 
-    /** An overtaken put leaves its key empty before the others are invalidated, so that key is invalidated again with them. */
+    /**
+     * An overtaken put empties its key before the write's other entries are invalidated. A load could refill the key
+     * from those in between, so unless the put is {@code alone}, its key is invalidated again together with them.
+     */
     private CompletableFuture<?> send(PendingPut put, String as, boolean alone) {
         InvalidationTarget entry = layout.entry(put.entry().address());
         if (outage) {

@@ -10,8 +10,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one JDBC connection has done since its last commit, whether or not Spring manages the transaction. Its owner calls it
- * from one thread at a time.
+ * What one JDBC connection has done since its last commit, whether or not Spring manages the transaction. Its owner
+ * calls it from one thread at a time.
  */
 public final class JdbcTransaction {
 
@@ -52,7 +52,7 @@ public final class JdbcTransaction {
         }
     }
 
-    /** {@code repeater} has the thread's transaction repeat some changes. */
+    /** Notes a write, and guards it. {@code repeater} hands changes to the thread's transaction; see {@link #end}. */
     void write(Changes.Parts application, Consumer<Changes> repeater, List<InvalidationTarget> tables) {
         Changes own = changes;
         if (own == null) {

@@ -34,7 +34,10 @@ final class ReactiveTransactions {
         BEGAN.put(transaction, System.nanoTime());
     }
 
-    /** Spring does not tell a listener the transaction's context. The holder is all that the two have in common. */
+    /**
+     * Spring gives a listener the transaction's status, but not its Reactor context. Both refer to the holder of the
+     * connection, so the time is kept under that, where {@link #current} finds it.
+     */
     static void afterBegin(TransactionExecution transaction) {
         Long began = BEGAN.remove(transaction);
         if (began != null && transaction instanceof GenericReactiveTransaction spring && spring.isNewTransaction()) {
@@ -68,12 +71,7 @@ final class ReactiveTransactions {
                     .filter(Objects::nonNull)
                     .min(Long::compare)
                     .orElse(null);
-            Transaction joined = new Transaction(
-                    known,
-                    null,
-                    oldest == null ? System.nanoTime() : oldest,
-                    oldest != null,
-                    spring.isCurrentTransactionReadOnly());
+            Transaction joined = new Transaction(known, null, oldest, spring.isCurrentTransactionReadOnly());
             spring.getResources().put(Transaction.class, joined);
             new TransactionSynchronizationManager(spring).registerSynchronization(new Synchronization(spring, joined));
             return joined;

@@ -1,14 +1,17 @@
 package dev.weir.cache.internal.tx;
 
 import dev.weir.cache.internal.local.LocalEntry;
+import dev.weir.internal.async.Result;
 import jakarta.persistence.EntityManager;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.OptimisticLockingFailureException;
+import org.springframework.util.function.SingletonSupplier;
 
 /** The copies of entities in one hit. It writes their edits, as the {@code EntityManager} would have after a miss. */
 final class ServedEntities {
@@ -18,14 +21,23 @@ final class ServedEntities {
     private final LocalEntry<?> entry;
     private final @Nullable Object value;
 
+    /** Two unedited copies of the value. */
+    private final Supplier<List<Result<?>>> originals;
+
     /** The states that have no unsaved edit. Null until the first commit. */
     private @Nullable Map<EntityStates.Id, EntityStates.State> saved;
 
+    @SuppressWarnings({"ReferenceEquality", "ReturnValueIgnored"})
     ServedEntities(Changes.Parts application, EntityManager manager, LocalEntry<?> entry, @Nullable Object value) {
         this.application = application;
         this.manager = manager;
         this.entry = entry;
         this.value = value;
+        this.originals = SingletonSupplier.of(() -> List.<Result<?>>of(entry.copyAnyway(), entry.copyAnyway()));
+        if (value == entry.value()) {
+            // The caller has the entry's own instance, so later copies would have its edits.
+            originals.get();
+        }
     }
 
     /** Merges the edited entities, and has the transaction invalidate their entry. */
@@ -37,8 +49,10 @@ final class ServedEntities {
             return;
         }
         EntityStates states = new EntityStates(manager);
-        Map<EntityStates.Id, EntityStates.State> cached = states.in(entry.copy().value());
-        Map<EntityStates.Id, EntityStates.State> twin = states.in(entry.copy().value());
+        Map<EntityStates.Id, EntityStates.State> cached =
+                states.in(originals.get().get(0).value());
+        Map<EntityStates.Id, EntityStates.State> twin =
+                states.in(originals.get().get(1).value());
         Map<EntityStates.Id, EntityStates.State> before = Objects.requireNonNullElse(saved, cached);
         Map<EntityStates.Id, EntityStates.State> now = states.in(value);
         List<Object> toMerge = new ArrayList<>();

@@ -33,7 +33,9 @@ final class ThreadResources {
                         .toList();
     }
 
-    /** Returns the class names of the connections and sessions that are bound to this thread and may read a database. */
+    /**
+     * Returns the class names of the connections and sessions that are bound to this thread and may read a database.
+     */
     static Stream<String> databaseResources() {
         return TransactionSynchronizationManager.getResourceMap().values().stream()
                 .filter(ResourceHolder.class::isInstance)

@@ -21,7 +21,7 @@ final class ThreadTransactions {
     /** Call it when a transaction manager has begun a transaction. */
     static void began(long nanos) {
         if (isSynchronizationActive()) {
-            join(innermost(), nanos, true);
+            join(innermost(), nanos);
         }
     }
 
@@ -41,10 +41,10 @@ final class ThreadTransactions {
             return known.transaction.outer;
         }
         if (inSpring && isActualTransactionActive()) {
-            return join(known, System.nanoTime(), false);
+            return join(known, null);
         }
         if (jta != null && jta.isActive()) {
-            return jta.inSpring(() -> join(known, System.nanoTime(), false));
+            return jta.inSpring(() -> join(known, null));
         }
         return known == null ? null : known.transaction;
     }
@@ -59,14 +59,13 @@ final class ThreadTransactions {
         return known;
     }
 
-    private static Transaction join(@Nullable Synchronization outer, long nanos, boolean sawBeginning) {
+    private static Transaction join(@Nullable Synchronization outer, @Nullable Long beganNanos) {
         Synchronization joined = new Synchronization(
                 outer,
                 new Transaction(
                         outer == null ? null : outer.transaction,
                         Thread.currentThread(),
-                        nanos,
-                        sawBeginning,
+                        beganNanos,
                         isCurrentTransactionReadOnly()));
         registerSynchronization(joined);
         INNERMOST.set(joined);

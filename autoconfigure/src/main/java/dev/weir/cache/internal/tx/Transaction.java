@@ -15,21 +15,23 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.support.TransactionSynchronization;
 
 /**
- * One transaction, thread-bound or reactive, and the changes that wait for its end. All applications in a JVM share it, as
- * they share Spring's.
+ * One transaction, thread-bound or reactive, and the changes that wait for its end. All applications in a JVM share it,
+ * as they share Spring's.
  */
 final class Transaction {
 
-    /** The one that was suspended for this. With another transaction manager, that can still be written to. */
+    /**
+     * The one that was suspended for this. If it has another transaction manager, code inside this can still write to
+     * it.
+     */
     final @Nullable Transaction outer;
 
     /** Null for a reactive transaction. */
     final @Nullable Thread thread;
 
-    /** If Weir has not seen it begin, this is when Weir met it. */
-    final long beganNanos;
+    /** A {@link System#nanoTime()}, or null if Weir has not seen it begin. */
+    final @Nullable Long beganNanos;
 
-    final boolean sawBeginning;
     private final boolean readOnly;
     private final Map<Changes.Parts, Changes> changes = new ConcurrentHashMap<>();
     private final AtomicInteger suspensions = new AtomicInteger();
@@ -38,16 +40,10 @@ final class Transaction {
     private volatile boolean ended;
     private volatile boolean committed;
 
-    Transaction(
-            @Nullable Transaction outer,
-            @Nullable Thread thread,
-            long beganNanos,
-            boolean sawBeginning,
-            boolean readOnly) {
+    Transaction(@Nullable Transaction outer, @Nullable Thread thread, @Nullable Long beganNanos, boolean readOnly) {
         this.outer = outer == null ? null : outer.innermostOpen();
         this.thread = thread;
         this.beganNanos = beganNanos;
-        this.sawBeginning = sawBeginning;
         this.readOnly = readOnly;
         if (outer != null) {
             outer.suspensions.incrementAndGet();
@@ -123,9 +119,12 @@ final class Transaction {
         changes.values().forEach(Changes::dropValues);
     }
 
-    /** Spring also reports a commit inside a JTA transaction that it did not begin, which is yet to commit. */
+    /**
+     * Inside a JTA transaction that it did not begin, Spring reports a commit before the real one. So if Weir has not
+     * seen the beginning, it only invalidates now, and does the rest on completion.
+     */
     CompletableFuture<?> afterCommit() {
-        return sawBeginning
+        return beganNanos != null
                 ? afterCompletion(TransactionSynchronization.STATUS_COMMITTED)
                 : Futures.all(
                         changes.values().stream().map(Changes::invalidateEarly).toList());

@@ -89,7 +89,10 @@ public final class UnitOfWork {
         return transaction != null && transaction.flushesEntities();
     }
 
-    /** Whether its transaction has invalidated or put the entry, or written one of its tables, and so must neither read nor fill it. */
+    /**
+     * Whether its transaction has invalidated or put the entry, or written one of its tables, and so must neither read
+     * nor fill it.
+     */
     public boolean hasChanged(EntryAddress address) {
         return (transaction != null && transaction.hasChanged(parts, address))
                 || (!address.tables().isEmpty()
@@ -108,7 +111,9 @@ public final class UnitOfWork {
                 && entityManagers.stream().anyMatch(BoundEntityManager::mayHaveEdits);
     }
 
-    /** Whether a load on this thread may get what was read before it, from a persistence context or a mapper's session. */
+    /**
+     * Whether a load on this thread may get what was read before it, from a persistence context or a mapper's session.
+     */
     public boolean remembersReads() {
         if (!isOlderThanCall() || !thread.equals(Thread.currentThread())) {
             return false;
@@ -122,7 +127,10 @@ public final class UnitOfWork {
                 || (transaction == null && !connections.isEmpty());
     }
 
-    /** Whether a load on this thread could read something that no commit will write. Ask before the load. */
+    /**
+     * Whether a load on this thread could read what no commit will write: edits to entities outside a read-write
+     * transaction, or the state of one that has failed. Ask before the load.
+     */
     public boolean hasUnsavedState() {
         if (transaction != null && transaction.hasFailed()) {
             return true;
@@ -134,7 +142,9 @@ public final class UnitOfWork {
         return entityManagers.stream().anyMatch(manager -> manager.hasEdits(readOnlyEntities));
     }
 
-    /** Whether a loaded value holds a read-only entity from before the load, whose edits would not show. */
+    /**
+     * Whether a loaded value holds a read-only entity from before the load. Hibernate cannot tell if that was edited.
+     */
     public boolean mayHoldUnsavedEntity(@Nullable Object value) {
         return !readOnlyEntities.isEmpty()
                 && Entities.in(value).stream().map(LazyLoading::unproxied).anyMatch(readOnlyEntities::contains);
@@ -142,7 +152,7 @@ public final class UnitOfWork {
 
     /** Sends a fill after the outermost commit, or else runs {@code dropped}. */
     public void fillAtCommit(LocalEntry<?> entry, Supplier<CompletableFuture<?>> send, Runnable dropped) {
-        if (!add(changes -> changes.fill(new Changes.Fill(entry, send, dropped)))) {
+        if (!add(changes -> changes.fill(new Changes.PendingFill(entry, send, dropped)))) {
             dropped.run();
         }
     }

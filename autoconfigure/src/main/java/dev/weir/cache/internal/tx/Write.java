@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
 import reactor.util.context.ContextView;
 
 /**
- * One call that changes what is cached. It is guarded before its method runs, and collects its invalidations and puts. At
- * its end they are sent together, or left to its transaction.
+ * One call that changes what is cached. It is guarded before its method runs, and collects its invalidations and puts.
+ * At its end they are sent together, or left to its transaction.
  */
 public final class Write {
 
@@ -28,7 +28,7 @@ public final class Write {
     private final UnitOfWork unit;
     private final Changes own;
 
-    /** While a guard that was waited for in vain is unanswered, no asynchronous caller waits for another. */
+    /** The last guard that an asynchronous caller waited for. While Redis has not answered it, no such caller waits. */
     private final AtomicReference<CompletableFuture<?>> slowGuard;
 
     private final @Nullable Transaction transaction;
@@ -56,7 +56,8 @@ public final class Write {
 
     /**
      * Records in Redis what the method is expected to invalidate, in case this node dies before it can. The future is
-     * incomplete only on an event loop or in a coroutine. Any other caller waits here, so that the method keeps its thread.
+     * incomplete only on an event loop or in a coroutine. Any other caller waits here, so that the method keeps its
+     * thread.
      *
      * @param possible clears that cover the keys which need {@code #result}. A transaction guards those keys themselves
      * @param plain whether the method's work ends when it returns
@@ -120,6 +121,7 @@ public final class Write {
             own.invalidate(possible);
         }
         Transaction open = transaction == null ? null : transaction.innermostOpen();
+        // The method ran partly outside its caller's transaction: in another, on another thread, or past its end.
         boolean leftIt = transaction != null
                 && (transaction.suspensions() != suspensions
                         || !transaction.equals(open)

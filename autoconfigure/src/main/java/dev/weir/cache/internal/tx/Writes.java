@@ -61,7 +61,7 @@ public final class Writes {
         }
         long began = UnitOfWork.NOW;
         for (Transaction each = transaction; each != null; each = each.outer) {
-            began = Math.min(began, each.sawBeginning ? each.beganNanos : startedNanos);
+            began = Math.min(began, Objects.requireNonNullElse(each.beganNanos, startedNanos));
         }
         for (JdbcTransaction each : connections) {
             began = Math.min(began, each.beganNanos);

@@ -50,6 +50,18 @@ class FlightTest {
     }
 
     @Test
+    void theSlowerLoadStillCountsWhenTheSecondHasEnded() {
+        Flight<String> first = arrive();
+        loadAndInvalidate(first);
+        arrive().finish(Flight.Outcome.unshared(false));
+        Flight<String> next = arrive();
+        loadAndInvalidate(next);
+
+        assertThat(next).isNotSameAs(first);
+        assertThat(arrive()).isSameAs(next);
+    }
+
+    @Test
     void aFlightThatHangsIsReplaced() {
         Flight<String> hanging = new Flight<>(flights, address.key(), Duration.ZERO).leadOrJoin(false);
 
