@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Objects;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Starts a Redis, runs the chosen rows on it, and reports. Exits with 1 if a check failed; a missed target is no error. */
+/** Starts a Redis, runs the chosen rows on it, and reports. Exits with 1 if a check failed. */
 public final class Main {
 
     private final Options options;
@@ -161,7 +161,6 @@ public final class Main {
                 ? results.after(JsonMapper.shared().readValue(json, Results.class))
                 : results;
         Files.writeString(options.out().resolve("results.md"), Report.of(all));
-        Files.writeString(options.out().resolve("results.svg"), Chart.of(all));
         JsonMapper.shared().writerWithDefaultPrettyPrinter().writeValue(json, all);
         Files.copy(options.out().resolve("results.md"), System.out);
         System.out.flush();

@@ -64,7 +64,7 @@ record Options(
               --append             keep the results in <out> of the rows that do not run, to measure in parts
               --redis-server=PATH  the server binary to start (default: the embedded Redis)
               --postgres=DIR       the directory of initdb and pg_ctl; zipf-postgres runs only with it
-              --out=DIR            for results.md, .svg and .json, and logs (default: benchmarks/target/results)
+              --out=DIR            for results.md and .json, and logs (default: benchmarks/target/results)
 
             Rows: %s
             Libraries: %s

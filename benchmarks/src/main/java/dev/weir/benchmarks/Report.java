@@ -9,7 +9,6 @@ import static dev.weir.benchmarks.Figures.times;
 import dev.weir.benchmarks.Footprints.Growth;
 import dev.weir.benchmarks.Footprints.Stage;
 import dev.weir.benchmarks.Footprints.Weight;
-import dev.weir.benchmarks.Row.Target;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -18,10 +17,6 @@ import java.util.function.ToDoubleFunction;
 
 /** The results as Markdown. */
 final class Report {
-
-    private static final double MEMORY_TARGET = 0.8;
-    /** "About 10 a second": a remembered refusal lasts 100 ms, and each permit that comes due adds a call or two. */
-    private static final int FLOOD_SCRIPTS_PER_SECOND = 20;
 
     private final Results results;
     private final StringBuilder text = new StringBuilder();
@@ -33,7 +28,7 @@ final class Report {
     static String of(Results results) {
         Report report = new Report(results);
         results.settings().forEach(setting -> report.text.append(setting).append('\n'));
-        report.targets();
+        report.comparisons();
         report.timings();
         report.excesses();
         report.weights();
@@ -42,98 +37,31 @@ final class Report {
         return report.text.toString();
     }
 
-    private void targets() {
+    private void comparisons() {
         List<List<String>> lines = new ArrayList<>();
         for (Row row : Row.ALL) {
-            Optional<Timing> best = results.of(row).stream()
+            Optional<Timing> fastestPeer = results.of(row).stream()
                     .filter(timing -> row.peers().contains(timing.library()))
-                    .max(Comparator.comparingDouble(timing -> timing.median()));
-            results.of(row, Library.WEIR).ifPresent(weir -> {
-                best.ifPresent(peer -> lines.add(comparison(row, weir, peer)));
-                if (row.isFlood()) {
-                    double scripts = weir.observed().scriptsPerSecond();
-                    lines.add(List.of(
-                            "Redis calls a second in that flood",
-                            plain(scripts),
-                            "",
-                            "",
-                            "",
-                            "",
-                            "about 10",
-                            verdict(scripts <= FLOOD_SCRIPTS_PER_SECOND)));
-                }
-            });
+                    .max(Comparator.comparingDouble(Timing::median));
+            results.of(row, Library.WEIR)
+                    .flatMap(weir -> fastestPeer.map(peer -> comparison(row, weir, peer)))
+                    .ifPresent(lines::add);
         }
-        memory("Redis memory per bucket", Footprints.LIMIT_MEMORY, Library.BUCKET4J, MEMORY_TARGET)
-                .ifPresent(lines::add);
-        memory("Redis memory per small entry", Footprints.CACHE_MEMORY, Library.SPRING_REDIS, 1.15)
-                .ifPresent(lines::add);
-        memory("Redis memory for 20 KB of JSON", Footprints.LARGE_MEMORY, Library.SPRING_REDIS, 0.4)
-                .ifPresent(lines::add);
-        table("Against the targets", List.of("Work", "Weir", "Peer", "Ratio", "Spread", "CPU", "Target", "Met"), lines);
+        table("Beside the fastest peer", List.of("Work", "Weir", "Peer", "Ratio", "Spread"), lines);
         if (!lines.isEmpty()) {
             text.append("\nThe spread runs from Weir's worst iteration against the peer's best, to the reverse.\n");
-            text.append("CPU is Weir's time for a call over the peer's, in the JVM and in Redis together.\n");
         }
     }
 
-    private Optional<List<String>> memory(String title, String row, Library library, double target) {
-        return results.weight(row, Library.WEIR)
-                .flatMap(weir -> results.weight(row, library).map(peer -> {
-                    double ratio = weir.bytesPerKey() / peer.bytesPerKey();
-                    return List.of(
-                            title,
-                            bytes(weir),
-                            library.title + ": " + bytes(peer),
-                            times(ratio),
-                            "",
-                            "",
-                            "memory ≤ " + times(target),
-                            verdict(ratio <= target));
-                }));
-    }
-
-    private List<String> comparison(Row row, Timing weir, Timing peer) {
-        Target target = row.target();
-        double median = weir.median() / peer.median();
+    private static List<String> comparison(Row row, Timing weir, Timing peer) {
         double worst = weir.speed().getMin() / peer.speed().getMax();
         double best = weir.speed().getMax() / peer.speed().getMin();
-        double ratio = switch (target.kind()) {
-            case SPEED -> median;
-            case TIME -> 1 / median;
-            case MEDIAN -> (double) weir.observed().p50Nanos() / peer.observed().p50Nanos();
-        };
-        String spread = switch (target.kind()) {
-            case SPEED -> plain(worst) + " to " + plain(best);
-            case TIME -> plain(1 / best) + " to " + plain(1 / worst);
-            case MEDIAN -> "";
-        };
-        String aim = switch (target.kind()) {
-            case SPEED -> "speed ≥ ";
-            case TIME -> "time ≤ ";
-            case MEDIAN -> "p50 ≤ ";
-        };
-        boolean aimed = !Double.isNaN(target.ratio());
-        boolean met = target.kind() == Target.Kind.SPEED ? ratio >= target.ratio() : ratio <= target.ratio();
-        boolean allPeersRan = row.peers().stream()
-                .allMatch(library -> results.of(row, library).isPresent());
         return List.of(
                 row.title(),
-                headline(row, weir),
-                peer.library().title + ": " + headline(row, peer),
-                times(ratio),
-                spread,
-                times(weir.observed().cpuNanosPerCall() / peer.observed().cpuNanosPerCall()),
-                aimed ? aim + times(target.ratio()) : "none",
-                !aimed ? "" : allPeersRan ? verdict(met) : "peers missing");
-    }
-
-    private static String headline(Row row, Timing timing) {
-        return switch (row.target().kind()) {
-            case SPEED -> count(timing.median()) + "/s";
-            case TIME -> nanos(1e9 * row.threads() / timing.median());
-            case MEDIAN -> nanos((double) timing.observed().p50Nanos());
-        };
+                count(weir.median()) + "/s",
+                peer.library().title + ": " + count(peer.median()) + "/s",
+                times(weir.median() / peer.median()),
+                plain(worst) + " to " + plain(best));
     }
 
     private void timings() {
@@ -238,10 +166,6 @@ final class Report {
 
     private static String bytes(Weight weight) {
         return plain(weight.bytesPerKey()) + " B";
-    }
-
-    private static String verdict(boolean met) {
-        return met ? "yes" : "**no**";
     }
 
     private void table(String heading, List<String> columns, List<List<String>> lines) {

@@ -57,10 +57,4 @@ record Results(
     Optional<Timing> of(Row row, Library library) {
         return of(row).stream().filter(timing -> timing.library() == library).findFirst();
     }
-
-    Optional<Footprints.Weight> weight(String row, Library library) {
-        return weights.stream()
-                .filter(weight -> weight.row().equals(row) && weight.library() == library)
-                .findFirst();
-    }
 }

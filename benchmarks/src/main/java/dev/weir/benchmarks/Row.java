@@ -35,8 +35,7 @@ import java.util.stream.Stream;
  * @param peers Weir is compared with the fastest of these
  * @param forScale measured too, but not compared with
  */
-record Row(
-        String id, String title, int threads, Work work, Target target, List<Library> peers, List<Library> forScale) {
+record Row(String id, String title, int threads, Work work, List<Library> peers, List<Library> forScale) {
 
     static final String DELAYED = "limit-delay";
     static final String DATABASE = "zipf-postgres";
@@ -53,51 +52,30 @@ record Row(
     private static final List<Library> SPRING = List.of(SPRING_REDIS);
 
     static final List<Row> ALL = List.of(
-            row("limit-1", "Limit, one thread", 1, Limiting.open(1), Target.speed(1), UNBATCHED, GET),
-            row("limit-hot", "Limit, 64 threads, one key", 64, Limiting.open(1), Target.speed(2), LIMITERS),
+            row("limit-1", "Limit, one thread", 1, Limiting.open(1), UNBATCHED, GET),
+            row("limit-hot", "Limit, 64 threads, one key", 64, Limiting.open(1), LIMITERS),
             row(
                     "limit-prefetch",
                     "Limit, 64 threads, one key, with prefetch",
                     64,
                     Limiting.prefetching(),
-                    Target.speed(10),
                     BATCHING,
                     BUCKET4J_DELAYING),
-            row(VIRTUAL, "Limit, 256 virtual threads, one key", 256, Limiting.open(1), Target.NONE, BATCHING),
+            row(VIRTUAL, "Limit, 256 virtual threads, one key", 256, Limiting.open(1), BATCHING),
             row(
                     "limit-async",
                     "Limit, 256 asynchronous calls, one key",
                     1,
                     new AsyncLimiting(Limiting.open(1), 256),
-                    Target.NONE,
                     BATCHING),
-            row(
-                    "limit-keys",
-                    "Limit, 64 threads, 10,000 keys",
-                    64,
-                    Limiting.open(10_000),
-                    Target.speed(2.5),
-                    UNBATCHED),
-            row(
-                    "limit-flood",
-                    "Limit, 64 threads flooding past it",
-                    64,
-                    Limiting.flooded(),
-                    Target.speed(30),
-                    LIMITERS),
-            row(
-                    DELAYED,
-                    "Limit, 64 threads, 1 ms of added delay",
-                    64,
-                    Limiting.open(10_000),
-                    new Target(Target.Kind.MEDIAN, 1.5),
-                    List.of(SCRIPT)),
+            row("limit-keys", "Limit, 64 threads, 10,000 keys", 64, Limiting.open(10_000), UNBATCHED),
+            row("limit-flood", "Limit, 64 threads flooding past it", 64, Limiting.flooded(), LIMITERS),
+            row(DELAYED, "Limit, 64 threads, 1 ms of added delay", 64, Limiting.open(10_000), List.of(SCRIPT)),
             row(
                     "local-hit",
                     "Local hit, immutable value",
                     1,
                     new Caching(Hit.LOCAL_IMMUTABLE, 1000),
-                    Target.speed(5),
                     List.of(SPRING_CAFFEINE),
                     JETCACHE,
                     CAFFEINE),
@@ -106,87 +84,46 @@ record Row(
                     "Local hit through @Cacheable",
                     1,
                     new Caching(Hit.LOCAL_CACHEABLE, 1000),
-                    new Target(Target.Kind.TIME, 1.3),
                     List.of(SPRING_CAFFEINE)),
             row(
                     "local-cacheable-key",
                     "Local hit through @Cacheable, with a key expression",
                     1,
                     new Caching(Hit.LOCAL_CACHEABLE_KEYED, 1000),
-                    new Target(Target.Kind.TIME, 1.3),
                     List.of(SPRING_CAFFEINE)),
             row(
                     "local-copy",
                     "Local hit, copied 400-byte value",
                     1,
                     new Caching(Hit.LOCAL_MUTABLE, 1000),
-                    Target.speed(1),
                     List.of(JETCACHE)),
-            row(
-                    "redis-hit-1",
-                    "Redis hit, one thread",
-                    1,
-                    new Caching(Hit.REDIS, 1000),
-                    Target.speed(0.9),
-                    SPRING,
-                    JETCACHE),
-            row(
-                    "redis-hit-64",
-                    "Redis hit, 64 threads",
-                    64,
-                    new Caching(Hit.REDIS, 1000),
-                    Target.speed(1.5),
-                    SPRING,
-                    JETCACHE,
-                    GET),
-            row("miss-1", "Miss and fill, one thread", 1, Changing.MISSES, Target.speed(0.9), SPRING, JETCACHE),
-            row("miss-64", "Miss and fill, 64 threads", 64, Changing.MISSES, Target.speed(1.3), SPRING, JETCACHE),
-            row(
-                    "invalidate",
-                    "Invalidation, 64 threads",
-                    64,
-                    Changing.INVALIDATIONS,
-                    Target.speed(1),
-                    SPRING,
-                    JETCACHE),
-            row(
-                    "zipf-empty",
-                    "A million ids, Zipf, 5% writes, 64 threads",
-                    64,
-                    Changing.ZIPF,
-                    Target.speed(2),
-                    SPRING,
-                    JETCACHE),
-            row("zipf-filled", "The same, with every id in Redis", 64, Changing.ZIPF_FILLED, Target.speed(2), SPRING),
-            row(DATABASE, "Zipf on PostgreSQL, Redis 0.5 ms away", 64, Changing.ZIPF_DATABASE, Target.NONE, SPRING),
+            row("redis-hit-1", "Redis hit, one thread", 1, new Caching(Hit.REDIS, 1000), SPRING, JETCACHE),
+            row("redis-hit-64", "Redis hit, 64 threads", 64, new Caching(Hit.REDIS, 1000), SPRING, JETCACHE, GET),
+            row("miss-1", "Miss and fill, one thread", 1, Changing.MISSES, SPRING, JETCACHE),
+            row("miss-64", "Miss and fill, 64 threads", 64, Changing.MISSES, SPRING, JETCACHE),
+            row("invalidate", "Invalidation, 64 threads", 64, Changing.INVALIDATIONS, SPRING, JETCACHE),
+            row("zipf-empty", "A million ids, Zipf, 5% writes, 64 threads", 64, Changing.ZIPF, SPRING, JETCACHE),
+            row("zipf-filled", "The same, with every id in Redis", 64, Changing.ZIPF_FILLED, SPRING),
+            row(DATABASE, "Zipf on PostgreSQL, Redis 0.5 ms away", 64, Changing.ZIPF_DATABASE, SPRING),
             row(
                     "http",
                     "A request to Tomcat, with a limit and a cached read",
                     1,
                     new Serving(1000),
-                    new Target(Target.Kind.TIME, Double.NaN),
                     List.of(BUCKET4J_AND_SPRING),
                     WEIR_LIMIT,
                     WEIR_CACHE,
                     TOMCAT),
-            row(
-                    "geo-search",
-                    "Geo search, 100,000 members, one key",
-                    1,
-                    new Searching(100_000, 1),
-                    new Target(Target.Kind.TIME, 1.2),
-                    List.of(GEOSEARCH)),
+            row("geo-search", "Geo search, 100,000 members, one key", 1, new Searching(100_000, 1), List.of(GEOSEARCH)),
             row(
                     "geo-million",
                     "Geo search, a million members, 128 shards",
                     1,
                     new Searching(1_000_000, 128),
-                    new Target(Target.Kind.TIME, Double.NaN),
                     List.of(WEIR_ONE_KEY)));
 
-    private static Row row(
-            String id, String title, int threads, Work work, Target target, List<Library> peers, Library... forScale) {
-        return new Row(id, title, threads, work, target, peers, List.of(forScale));
+    private static Row row(String id, String title, int threads, Work work, List<Library> peers, Library... forScale) {
+        return new Row(id, title, threads, work, peers, List.of(forScale));
     }
 
     static Row withId(String id) {
@@ -217,24 +154,5 @@ record Row(
     /** An asynchronous call is timed only until it has begun, so its percentiles say nothing. */
     boolean isAsync() {
         return work instanceof AsyncLimiting;
-    }
-
-    /** Weir's aim, as a ratio to the peer's figure; NaN where there is none. */
-    record Target(Kind kind, double ratio) {
-
-        static final Target NONE = speed(Double.NaN);
-
-        enum Kind {
-            /** Calls a second: at least the ratio. */
-            SPEED,
-            /** Mean time of a call: at most the ratio. */
-            TIME,
-            /** Median time of a call: at most the ratio. */
-            MEDIAN
-        }
-
-        static Target speed(double ratio) {
-            return new Target(Kind.SPEED, ratio);
-        }
     }
 }

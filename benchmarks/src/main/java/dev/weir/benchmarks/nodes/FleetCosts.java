@@ -26,7 +26,7 @@ import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.data.redis.connection.convert.Converters;
 import org.springframework.util.Assert;
 
-/** Prints the table of the manual: Redis's work for many nodes with many limits and caches, while idle and while watched. */
+/** Prints Redis's work for many nodes with many limits and caches, while idle and while watched. */
 public final class FleetCosts {
 
     private static final int NODES = 50;

@@ -18,7 +18,7 @@ import javax.sql.DataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
-/** Prints the tables of the manual. The sides of a comparison take short turns in one JVM, so that noise hits them alike. */
+/** Prints what invalidation by tables costs. The sides of a comparison take short turns in one JVM, so that noise hits them alike. */
 public final class TableCosts {
 
     private static final int WARM_UP_TURNS = 40;
