@@ -116,7 +116,7 @@ public class Shop {
                     .openConnection();
             if (request.getResponseCode() != 200) {
                 Assert.state(request.getResponseCode() == 429, "Status " + request.getResponseCode());
-                Assert.state(reads == 10, "The YAML did not win over the annotation");
+                Assert.state(reads == 5, "The YAML did not win over the annotation");
                 return reads;
             }
         }

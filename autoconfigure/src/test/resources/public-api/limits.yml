@@ -1,4 +1,4 @@
-# The recipes of docs/public-api.md, with smaller numbers.
+# The recipes of docs/limit-recipes.md, with smaller numbers.
 management:
   endpoints.web.exposure.include: weir
   endpoint.weir.access: unrestricted
