@@ -295,7 +295,7 @@ class MetersTest {
             relay.cut();
             App.Builder builder = App.builder().properties("spring.data.redis.cluster.nodes=127.0.0.1:" + relay.port());
             try (App app = metered(builder).start()) {
-                assertThat(app.gateway().nodes()).isEmpty();
+                assertThat(app.gateway().primaries()).isEmpty();
                 assertThat(value(app, "weir.redis.breakers", "state", "open")).isEqualTo(1);
             }
         }

@@ -115,7 +115,7 @@ class LostWritesTest {
 
             sentinels.failOver();
 
-            until(() -> app.gateway().nodes().get(0).address().equals(sentinels.replica.address())
+            until(() -> app.gateway().primaries().get(0).address().equals(sentinels.replica.address())
                     && rows.getIfPresent("kept").isPresent());
             assertThat(List.of(rows.getIfPresent("loaded"), rows.getIfPresent("evicted")))
                     .containsOnly(Optional.empty());

@@ -1,5 +1,6 @@
 package dev.weir.cache;
 
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
@@ -19,6 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.dao.OptimisticLockingFailureException;
 
@@ -155,6 +157,15 @@ class OpenInViewTest {
         assertThat(table.inTransaction(() -> byHand.getIfPresent(id))).isEmpty();
         assertThat(table.inTransaction(() -> byHand.getIfPresent(-id))).isPresent();
         assertThat(byHand.getIfPresent(id)).isPresent();
+    }
+
+    @Test
+    void springsGetByHandGivesAWriterNoLoadedEntity() {
+        var byHand = requireNonNull(app.get(CacheManager.class).getCache("spring-items"));
+        find("cacheable");
+
+        table.inRequest("POST", () -> assertThat(byHand.get(id)).isNull());
+        assertThat(byHand.get(id)).isNotNull();
     }
 
     @Test

@@ -4,7 +4,7 @@ import static dev.weir.testing.TestRedis.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.weir.internal.redis.NodeStatus;
+import dev.weir.internal.redis.PrimaryStatus;
 import dev.weir.testing.App;
 import dev.weir.testing.Load;
 import dev.weir.testing.Sentinels;
@@ -40,7 +40,7 @@ class FailoverTest {
     }
 
     private static boolean isServedBy(App app, Server server) {
-        return app.gateway().nodes().contains(new NodeStatus(server.address(), null));
+        return app.gateway().primaries().contains(new PrimaryStatus(server.address(), null));
     }
 
     /** Both nodes charge one budget, and hear each other's invalidations. */
@@ -114,8 +114,8 @@ class FailoverTest {
                                 .filter(customer -> shop.order(customer).degraded()))
                         .isNotEmpty()
                         .isEqualTo(onSecond);
-                assertThat(one.gateway().nodes())
-                        .filteredOn(NodeStatus::available)
+                assertThat(one.gateway().primaries())
+                        .filteredOn(PrimaryStatus::available)
                         .hasSize(2);
             }
         }

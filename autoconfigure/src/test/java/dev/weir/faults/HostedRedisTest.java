@@ -8,7 +8,7 @@ import dev.weir.actuate.internal.WeirHealthIndicator;
 import dev.weir.cache.Cache;
 import dev.weir.cache.Caches;
 import dev.weir.cache.internal.core.CacheRegistry;
-import dev.weir.internal.redis.NodeStatus;
+import dev.weir.internal.redis.PrimaryStatus;
 import dev.weir.limit.Decision;
 import dev.weir.limit.Limit;
 import dev.weir.limit.RateLimiter;
@@ -344,12 +344,12 @@ class HostedRedisTest {
         first.rewrite(Vendors::slave);
         try (App app = shops.staticReplicas(first.port(), second.port()).start()) {
             until(() -> app.gateway().isAvailable("k"));
-            assertThat(app.gateway().nodes())
-                    .extracting(NodeStatus::address)
+            assertThat(app.gateway().primaries())
+                    .extracting(PrimaryStatus::address)
                     .containsExactly("127.0.0.1:" + second.port());
         }
         try (App app = start(first)) {
-            assertThat(app.gateway().nodes().get(0).problem()).contains("replica");
+            assertThat(app.gateway().primaries().get(0).problem()).contains("replica");
         }
     }
 }

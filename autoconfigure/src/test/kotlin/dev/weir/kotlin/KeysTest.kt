@@ -104,7 +104,7 @@ class KeysTest : OnTwoNodes(Users::class.java, Guarded::class.java, Names::class
         fun tagged(name: String, one: UserId?, more: List<UserId>): Long = System.nanoTime()
 
         @Cached(key = "1", ttlFrom = "#result.life.plus(#result.grace)")
-        fun token(): Token = Token(30.seconds, 10.seconds)
+        fun permit(): Token = Token(30.seconds, 10.seconds)
 
         @Cached(name = "next", unless = "#result == 0")
         suspend fun next(id: UserId): UserId = UserId(System.nanoTime())
@@ -206,9 +206,9 @@ class KeysTest : OnTwoNodes(Users::class.java, Guarded::class.java, Names::class
 
     @Test
     fun aKotlinDurationIsJavasInAnExpression() {
-        users.token()
+        users.permit()
 
-        val life = TestRedis.single().commands().pttl("${a.prefix()}:c:userstoken:1")
+        val life = TestRedis.single().commands().pttl("${a.prefix()}:c:userspermit:1")
         assertThat(life).`as`("40 s, less jitter").isBetween(30_000, 40_000)
     }
 

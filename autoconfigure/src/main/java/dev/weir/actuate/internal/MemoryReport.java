@@ -6,7 +6,7 @@ import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.SharedKeys;
 import dev.weir.internal.async.Threads;
 import dev.weir.internal.key.KeyEncoder;
-import dev.weir.internal.redis.NodeStatus;
+import dev.weir.internal.redis.PrimaryStatus;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.keyspace.BigKey;
 import dev.weir.keyspace.internal.RedisKeyspace;
@@ -84,8 +84,8 @@ public final class MemoryReport {
         if (gateway == null) {
             throw EndpointException.notFound("weir.redis.enabled is false, so there is no Redis to measure");
         }
-        List<NodeStatus> nodes = gateway.nodes();
-        if (nodes.stream().noneMatch(NodeStatus::available)) {
+        List<PrimaryStatus> primaries = gateway.primaries();
+        if (primaries.stream().noneMatch(PrimaryStatus::available)) {
             throw EndpointException.unavailable("Redis is unavailable");
         }
         if (!turn.tryAcquire()) {

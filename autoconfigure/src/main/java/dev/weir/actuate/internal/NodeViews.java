@@ -152,7 +152,7 @@ public record NodeViews(Nodes nodes, @Nullable RedisGateway gateway, LimitRegist
         return new Json()
                 .put("complete", answers.isComplete())
                 .put("problem", answers.reports.problem())
-                .put("primaries", gateway == null ? null : Primaries.describe(gateway.nodes()))
+                .put("primaries", gateway == null ? null : Primaries.describe(gateway.primaries()))
                 .put("redisProblem", gateway == null ? null : gateway.recentRefusal())
                 .put(
                         "nodes",

@@ -1,6 +1,6 @@
 package dev.weir.actuate.internal;
 
-import dev.weir.internal.redis.NodeStatus;
+import dev.weir.internal.redis.PrimaryStatus;
 import java.util.List;
 
 /** Redis's primaries as JSON, as this node's breakers see them. */
@@ -8,7 +8,7 @@ final class Primaries {
 
     private Primaries() {}
 
-    static List<Json> describe(List<NodeStatus> primaries) {
+    static List<Json> describe(List<PrimaryStatus> primaries) {
         return primaries.stream()
                 .map(primary -> new Json()
                         .put("address", primary.address())

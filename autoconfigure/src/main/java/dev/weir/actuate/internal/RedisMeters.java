@@ -1,6 +1,6 @@
 package dev.weir.actuate.internal;
 
-import dev.weir.internal.redis.NodeStatus;
+import dev.weir.internal.redis.PrimaryStatus;
 import dev.weir.internal.redis.RedisGateway;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
@@ -22,16 +22,16 @@ public record RedisMeters(RedisGateway gateway) implements MeterBinder {
                 .register(registry);
         gateway.onRoundTrip(nanos -> latency.record(nanos, TimeUnit.NANOSECONDS));
         Meters meters = new Meters(registry, Tags.empty());
-        meters.with("state", "closed").gauge(BREAKERS, gateway, redis -> closed(redis.nodes()), DESCRIPTION);
-        meters.with("state", "open").gauge(BREAKERS, gateway, redis -> open(redis.nodes()), DESCRIPTION);
+        meters.with("state", "closed").gauge(BREAKERS, gateway, redis -> closed(redis.primaries()), DESCRIPTION);
+        meters.with("state", "open").gauge(BREAKERS, gateway, redis -> open(redis.primaries()), DESCRIPTION);
     }
 
-    private static double closed(List<NodeStatus> nodes) {
-        return (double) nodes.stream().filter(NodeStatus::available).count();
+    private static double closed(List<PrimaryStatus> primaries) {
+        return (double) primaries.stream().filter(PrimaryStatus::available).count();
     }
 
     /** Knowing no primary at all is an outage too, and must fire the same alert. */
-    private static double open(List<NodeStatus> nodes) {
-        return Math.max(nodes.size(), 1) - closed(nodes);
+    private static double open(List<PrimaryStatus> primaries) {
+        return Math.max(primaries.size(), 1) - closed(primaries);
     }
 }

@@ -1,7 +1,7 @@
 package dev.weir.actuate.internal;
 
 import dev.weir.cache.internal.core.CacheRegistry;
-import dev.weir.internal.redis.NodeStatus;
+import dev.weir.internal.redis.PrimaryStatus;
 import dev.weir.internal.redis.RedisGateway;
 import java.util.List;
 import org.springframework.boot.health.contributor.Health;
@@ -30,14 +30,14 @@ public record WeirHealthIndicator(RedisGateway gateway, CacheRegistry caches) im
 
     @Override
     public Health health() {
-        List<NodeStatus> nodes = gateway.nodes();
+        List<PrimaryStatus> primaries = gateway.primaries();
         String refusal = gateway.recentRefusal();
         boolean channel = caches.isChannelUp();
         int pending = caches.pendingInvalidations();
-        boolean reachable = !nodes.isEmpty() && nodes.stream().allMatch(NodeStatus::available);
+        boolean reachable = !primaries.isEmpty() && primaries.stream().allMatch(PrimaryStatus::available);
         boolean inStep = pending == 0 && (channel || caches.caches().isEmpty());
         Json details = new Json()
-                .put("primaries", Primaries.describe(nodes))
+                .put("primaries", Primaries.describe(primaries))
                 .put("problem", refusal)
                 .put("channelConnected", channel)
                 .put("pendingInvalidations", pending);

@@ -88,11 +88,11 @@ public interface RedisGateway {
     void onRoundTrip(LongConsumer listener);
 
     /** Returns the state of each primary. It is empty while no Sentinel or Cluster node has named one. */
-    List<NodeStatus> nodes();
+    List<PrimaryStatus> primaries();
 
     /**
      * Returns why a call was last turned away, within ten seconds, although its server answers: it is full, say, or the
-     * queue for it is. That opens no breaker, so {@link #nodes()} does not show it.
+     * queue for it is. That opens no breaker, so {@link #primaries()} does not show it.
      */
     @Nullable
     String recentRefusal();

@@ -73,7 +73,7 @@ class BreakerTest {
                 until(() -> any.run(List.of("early"), List.of()).isCompletedExceptionally());
             }
             assertThat(shared.run(List.of("k"), List.of())).isCompletedExceptionally();
-            assertThat(gateway.nodes()).singleElement().matches(node -> !node.available());
+            assertThat(gateway.primaries()).singleElement().matches(node -> !node.available());
 
             relay.restore();
             until(() -> recoveries.get() > 0);
@@ -111,7 +111,7 @@ class BreakerTest {
             relay.freeze();
 
             until(() -> !app.gateway().isAvailable("k"));
-            assertThat(app.gateway().nodes().get(0).problem()).contains("did not answer");
+            assertThat(app.gateway().primaries().get(0).problem()).contains("did not answer");
         }
     }
 
@@ -156,7 +156,7 @@ class BreakerTest {
 
             assertThat(failureOfIncrement(app.gateway(), "k")).isInstanceOf(RedisUnavailableException.class);
             until(() -> !app.gateway().isAvailable("k"));
-            assertThat(app.gateway().nodes().get(0).problem()).contains("replica");
+            assertThat(app.gateway().primaries().get(0).problem()).contains("replica");
 
             redis.server().commands().replicaofNoOne();
             until(() -> app.gateway().isAvailable("k"));

@@ -191,7 +191,7 @@ class ConnectionSettingsTest {
         try (App app = application
                 .bean("cluster", RedisClusterConfiguration.class, cluster)
                 .start()) {
-            assertThat(app.gateway().nodes()).hasSize(3);
+            assertThat(app.gateway().primaries()).hasSize(3);
         }
     }
 

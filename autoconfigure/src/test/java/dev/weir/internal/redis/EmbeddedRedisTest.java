@@ -80,7 +80,7 @@ class EmbeddedRedisTest {
             app.get(GeoIndexes.class).get("shops").put("one", Position.ofLonLat(1, 1));
 
             int port = app.get(EmbeddedRedis.class).getStandalone().getPort();
-            assertThat(app.gateway().nodes()).containsExactly(new NodeStatus("127.0.0.1:" + port, null));
+            assertThat(app.gateway().primaries()).containsExactly(new PrimaryStatus("127.0.0.1:" + port, null));
             assertThat(app.get(StringRedisTemplate.class).keys(app.prefix() + "*"))
                     .contains(app.prefix(), app.prefix() + ":g:shops:0");
         }

@@ -62,7 +62,7 @@ class GatewayTest {
             assertThat(redis.commands().get(key("größe" + i))).isEqualTo("1");
         }
         assertThat(gateway.isSharded()).isEqualTo(redis.isCluster());
-        assertThat(gateway.nodes()).hasSameSizeAs(redis.servers()).allMatch(NodeStatus::available);
+        assertThat(gateway.primaries()).hasSameSizeAs(redis.servers()).allMatch(PrimaryStatus::available);
     }
 
     @Test

@@ -1,6 +1,6 @@
 package dev.weir.benchmarks.faults;
 
-import dev.weir.internal.redis.NodeStatus;
+import dev.weir.internal.redis.PrimaryStatus;
 import dev.weir.testing.App;
 import dev.weir.testing.Load;
 import dev.weir.testing.Sentinels;
@@ -24,7 +24,7 @@ final class FailoverDrills {
     }
 
     private static boolean isServedBy(App app, Server server) {
-        return app.gateway().nodes().contains(new NodeStatus(server.address(), null));
+        return app.gateway().primaries().contains(new PrimaryStatus(server.address(), null));
     }
 
     void sentinel(String fault, Consumer<Sentinels> cause) {

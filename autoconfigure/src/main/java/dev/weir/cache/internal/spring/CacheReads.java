@@ -17,7 +17,6 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.cache.support.SimpleValueWrapper;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 import reactor.util.context.Context;
 
 /** The reading half of Spring's {@code Cache}. A call is null where the application reads by hand. */
@@ -57,10 +56,9 @@ record CacheReads(CoreCache entries, RecentMisses recent, Continuations continua
 
     /** A copy of an entity is not managed, so a transaction's edits to it would be lost. A put may be the only copy. */
     private boolean mustBeLoaded(LocalEntry<?> entry) {
-        return TransactionSynchronizationManager.isActualTransactionActive()
-                && !entry.wasPut()
+        return !entry.wasPut()
                 && entry.holdsEntities()
-                && entries.writes().unitOf(Context.empty()).flushesEntities();
+                && entries.writes().unitOf(Context.empty()).needsOwnEntities(entry);
     }
 
     Result<Object> get(Object key, Callable<?> valueLoader, @Nullable CacheCall call) {

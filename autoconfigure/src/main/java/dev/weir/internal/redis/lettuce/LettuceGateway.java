@@ -1,7 +1,7 @@
 package dev.weir.internal.redis.lettuce;
 
 import dev.weir.internal.redis.ChannelListener;
-import dev.weir.internal.redis.NodeStatus;
+import dev.weir.internal.redis.PrimaryStatus;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.internal.redis.RedisRejectedException;
 import dev.weir.internal.redis.RedisUnavailableException;
@@ -183,11 +183,12 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
     }
 
     @Override
-    public List<NodeStatus> nodes() {
+    public List<PrimaryStatus> primaries() {
         return topology.serving().stream()
                 .map(primary -> {
                     RuntimeException problem = primary.problem();
-                    return new NodeStatus(primary.address().toString(), problem == null ? null : problem.getMessage());
+                    return new PrimaryStatus(
+                            primary.address().toString(), problem == null ? null : problem.getMessage());
                 })
                 .toList();
     }

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * @param address host and port
  * @param problem why the breaker is open, or null while it is closed
  */
-public record NodeStatus(String address, @Nullable String problem) {
+public record PrimaryStatus(String address, @Nullable String problem) {
 
     /** Whether the breaker is closed. */
     public boolean available() {
