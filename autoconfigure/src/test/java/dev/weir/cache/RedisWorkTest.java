@@ -67,23 +67,6 @@ class RedisWorkTest {
     }
 
     @Test
-    void aBusyWriterSharesOneGuardAndGivesItUpWhenItCloses() {
-        String guards;
-        try (App app = nodes.start()) {
-            guards = app.prefix() + ":c::guards";
-            TestRedis.until(() -> {
-                redis.commands().configResetstat();
-                IntStream.range(0, 500)
-                        .forEach(id -> app.get(Rows.class).update(id).join());
-                return calls("zadd") < 10;
-            });
-
-            assertThat(redis.commands().zrange(guards, 0, -1)).anyMatch(guard -> guard.endsWith(":c::all\trows"));
-        }
-        assertThat(redis.keys(guards)).isEmpty();
-    }
-
-    @Test
     void aBusyNodeReadsWhatItHasJustLoadedThoughItDoesNotWaitForItsFills() {
         try (App app = nodes.start()) {
             Cache<String> rows = app.get(Caches.class).get("rows", String.class);

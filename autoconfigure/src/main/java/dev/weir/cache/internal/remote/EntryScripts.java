@@ -225,7 +225,7 @@ final class EntryScripts {
             EntryAddress address, String writer, long beganMicros, boolean overtaken, long lifeMillis, byte[] body) {
         Partition partition = partitions.of(address);
         List<InvalidationTarget> entry = List.of(layout.entry(address));
-        invalidator.guardsOf(entry.get(0)).notePut(address.cache());
+
         String message = channel.message(entry);
         List<byte[]> args =
                 Args.list(writer, beganMicros, overtaken, lifeMillis, body, layout.channelsOf(entry), message);

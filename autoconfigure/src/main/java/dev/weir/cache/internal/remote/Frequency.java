@@ -13,7 +13,7 @@ final class Frequency {
     private int count;
     private volatile long busyUntil = secondBegan;
 
-    /** Counts one more, and returns {@link #isBusy}. */
+    /** Counts one more, and returns whether it is that frequent. */
     boolean count() {
         long now = System.nanoTime();
         if (now - secondBegan >= SECOND) {
@@ -24,9 +24,5 @@ final class Frequency {
             busyUntil = secondBegan + 2 * SECOND;
         }
         return now - busyUntil < 0;
-    }
-
-    boolean isBusy() {
-        return System.nanoTime() - busyUntil < 0;
     }
 }

@@ -1,11 +1,9 @@
 package dev.weir.cache.internal.remote;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
-import dev.weir.cache.internal.model.SharedKeys;
 import dev.weir.cache.internal.model.Writers;
 import dev.weir.internal.async.OncePerMinute;
 import dev.weir.internal.redis.Args;
@@ -16,12 +14,10 @@ import dev.weir.internal.redis.SharedScript;
 import dev.weir.internal.redis.Traffic;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -36,7 +32,7 @@ import org.apache.commons.logging.LogFactory;
  *
  * <p>A guard names what a write is going to invalidate, and costs that write one round trip. The writer renews it each
  * second. When it is 5 s overdue, any node invalidates what it names. That happens six times, 5 s apart, as a writer
- * that is only cut off may commit later. Frequent writes share a {@link StandingGuard}.
+ * that is only cut off may commit later.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a renewal or a removal.
 final class RedisGuards {
@@ -49,9 +45,6 @@ final class RedisGuards {
     private static final int MAX_OWED = 10_000;
     private static final int GUARDS_PER_CALL = 120;
     private static final int MOST_SEARCHED = 1_000;
-
-    /** Once this many caches have had puts or writes, no more get a standing guard. */
-    private static final int MAX_CACHES = 10_000;
 
     private final RedisGateway gateway;
     private final KeyLayout layout;
@@ -72,12 +65,6 @@ final class RedisGuards {
      */
     private final BlockingQueue<String> owed = new LinkedBlockingQueue<>(MAX_OWED);
 
-    /** A clear would lose what was put into these caches, so they get no standing guard. */
-    private final Set<String> withPuts = ConcurrentHashMap.newKeySet();
-
-    /** By the cache or table that each covers. */
-    private final Map<InvalidationTarget, StandingGuard> standing = new ConcurrentHashMap<>();
-
     private final OncePerMinute warning = new OncePerMinute();
 
     RedisGuards(RedisGateway gateway, KeyLayout layout, String key, Backlogs backlogs) {
@@ -88,58 +75,12 @@ final class RedisGuards {
         this.backlogs = backlogs;
     }
 
-    Invalidator.Guard open(Collection<InvalidationTarget> targets) {
-        List<Invalidator.Guard> parts = new ArrayList<>(2);
-        List<InvalidationTarget> rest = new ArrayList<>();
-        Map<String, Boolean> shared = new HashMap<>(2);
-        for (InvalidationTarget target : targets) {
-            boolean covered = target.isEntry()
-                    ? shared.computeIfAbsent(requireNonNull(target.cache()), cache -> shareOfCache(cache, parts))
-                    : layout.isTable(target) && share(target, parts);
-            if (!covered) {
-                rest.add(target);
-            }
-        }
-        if (!rest.isEmpty()) {
-            parts.add(record(rest));
-        }
-        // A standing guard is shared only once Redis has it, so only the last part can still be on its way.
-        return new Invalidator.Guard(
-                parts.get(parts.size() - 1).inTime(),
-                () -> parts.forEach(part -> part.release().run()));
-    }
-
-    void notePut(String cache) {
-        if (withPuts.size() < MAX_CACHES) {
-            withPuts.add(cache);
-        }
-    }
-
-    private boolean shareOfCache(String cache, List<Invalidator.Guard> shares) {
-        // Another application may have put into a shared cache.
-        return !withPuts.contains(cache) && !SharedKeys.isShared(cache) && share(layout.cache(cache, null), shares);
-    }
-
-    private boolean share(InvalidationTarget covered, List<Invalidator.Guard> shares) {
-        if (withPuts.size() + standing.size() >= MAX_CACHES) {
-            return false;
-        }
-        Invalidator.Guard share = standing.computeIfAbsent(
-                        covered, first -> new StandingGuard(() -> record(List.of(covered))))
-                .share();
-        return share != null && shares.add(share);
-    }
-
     /** Call it when Redis has missed no invalidation. */
     void releaseOwed() {
         owed.drainTo(ended, ended.remainingCapacity() / 2);
     }
 
-    void releaseStanding(boolean closing) {
-        standing.values().forEach(guard -> guard.releaseIfUnused(closing));
-    }
-
-    private Invalidator.Guard record(Collection<InvalidationTarget> targets) {
+    Invalidator.Guard open(Collection<InvalidationTarget> targets) {
         List<String> guards = new ArrayList<>(1);
         for (Iterator<InvalidationTarget> rest = targets.iterator(); rest.hasNext(); ) {
             StringBuilder guard = new StringBuilder(Writers.newToken());
@@ -179,7 +120,7 @@ final class RedisGuards {
 
     /** Call it every second. A renewal also records a guard that Redis has missed or lost. */
     void renew() {
-        releaseStanding(false);
+
         List<String> due = open.keySet().stream()
                 .filter(guard -> Boolean.TRUE.equals(open.replace(guard, true)))
                 .toList();

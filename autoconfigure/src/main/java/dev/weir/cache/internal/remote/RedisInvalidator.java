@@ -247,10 +247,7 @@ final class RedisInvalidator implements Invalidator {
                 && System.nanoTime() - deadline < 0) {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(20));
         }
-        for (RedisGuards each : allGuards()) {
-            each.releaseStanding(true);
-            each.removeEnded().join();
-        }
+        allGuards().forEach(each -> each.removeEnded().join());
         if (pending() > 0) {
             LOG.warn("This node stops while Redis is unavailable, so " + pending() + " cache invalidations are lost."
                     + " When Redis is back, other nodes may serve those entries' old values until they expire."
