@@ -281,7 +281,7 @@ final class BatchLookup<K, V> {
     }
 
     private int partitionOf(EntryAddress address) {
-        return reader.stores().get().partitionOf(address);
+        return parts.cache().store().partitionOf(address);
     }
 
     private boolean isBypassed(EntryAddress address) {

@@ -2,7 +2,7 @@ package dev.weir.cache.internal.core;
 
 import dev.weir.cache.internal.codec.ValueCodec;
 import dev.weir.cache.internal.local.HeapBudget;
-import dev.weir.cache.internal.local.LocalCache;
+import dev.weir.cache.internal.local.Stamps;
 import dev.weir.cache.internal.model.CacheClock;
 import dev.weir.cache.internal.model.CacheDefinition;
 import dev.weir.cache.internal.model.CachePolicies;
@@ -13,7 +13,6 @@ import dev.weir.cache.internal.model.Secrets;
 import dev.weir.cache.internal.model.SharedKeys;
 import dev.weir.cache.internal.model.TableNames;
 import dev.weir.cache.internal.remote.Backend;
-import dev.weir.cache.internal.remote.LocalBackend;
 import dev.weir.cache.internal.remote.RedisBackend;
 import dev.weir.cache.internal.tx.TransactionTracker;
 import dev.weir.cache.internal.tx.Writes;
@@ -55,8 +54,7 @@ public final class CacheRegistry implements AutoCloseable {
 
     private record Opening(Location location, String shape, boolean copies) {}
 
-    private record Registered(
-            NamedCache cache, LocalCache local, EntryStores stores, Map<Opening, TypedCache<?>> byType) {}
+    private record Registered(NamedCache cache, Map<Opening, TypedCache<?>> byType) {}
 
     /** Runs only Weir's own short steps: renewals, redelivery and sweeps. */
     private final ScheduledThreadPoolExecutor timer = Threads.timer("weir-cache-");
@@ -64,7 +62,7 @@ public final class CacheRegistry implements AutoCloseable {
     private final HeapBudget heap = new HeapBudget();
     private final KeyEncoder keys;
     private final CachePolicies policies;
-    private final CacheClock clock;
+    private final @Nullable RedisBackend redis;
     private final Backend backend;
     private final Refresher refresher;
     private final Verifier verifier;
@@ -97,20 +95,22 @@ public final class CacheRegistry implements AutoCloseable {
         this.database = database;
         this.keys = keys;
         this.policies = policies;
-        this.clock = clock;
+
         this.observations = observations;
         this.servesSpring = servesSpring;
-        backend = gateway == null
-                ? LocalBackend.of(keys.prefix(), clock)
-                : new RedisBackend(gateway, keys.prefix(), clock, timer, scan, this::reclaim, this::followOldNode);
+        KeyLayout layout = new KeyLayout(keys.prefix());
+        Stamps stamps = new Stamps(layout, clock);
+        redis = gateway == null
+                ? null
+                : new RedisBackend(gateway, layout, stamps, clock, timer, scan, this::reclaim, this::followOldNode);
+        backend = new Backend(layout, stamps, clock, redis);
         refresher = new Refresher(
                 "refresh", "is refreshed by its callers, not in the background", REFRESH_THREADS, continuations);
         verifier = new Verifier(continuations, backend, timer);
         invalidations = new InvalidationCounts(backend, changes, this::findStored);
         writes = new Writes(backend.layout(), backend.invalidator(), transactions, timer, invalidations::count);
         policies.names().forEach(this::declare);
-        Runnable sweep =
-                () -> byName.values().forEach(registered -> registered.local().sweep());
+        Runnable sweep = () -> caches().forEach(cache -> cache.local().sweep());
         timer.scheduleWithFixedDelay(sweep, SWEEP_SECONDS, SWEEP_SECONDS, TimeUnit.SECONDS);
     }
 
@@ -135,16 +135,18 @@ public final class CacheRegistry implements AutoCloseable {
                 .map(Opening::shape)
                 .findAny()
                 .orElse(NO_SHAPE);
-        return new Inspection(cache, registered.local(), backend, shape);
+        return new Inspection(cache, layout(), shape);
     }
 
     public InvalidationCounts invalidations() {
         return invalidations;
     }
 
-    /** See {@link Backend#share}. */
+    /** See {@link RedisBackend#share}. */
     public void share() {
-        backend.share();
+        if (redis != null) {
+            redis.share();
+        }
     }
 
     public boolean hasSharedCaches() {
@@ -201,31 +203,15 @@ public final class CacheRegistry implements AutoCloseable {
 
     @SuppressWarnings("unchecked") // A shape stands for one type.
     private <V> TypedCache<V> open(Registered registered, Location location, ValueCodec<V> codec, boolean copies) {
-        return (TypedCache<V>) registered
-                .byType()
-                .computeIfAbsent(new Opening(location, codec.shape(), copies), first -> {
-                    NamedCache cache = registered.cache();
-                    LoadRunner runner = new LoadRunner(cache, observations, database);
-                    var reader = new EntryReader<>(
-                            cache,
-                            location,
-                            codec,
-                            copies,
-                            registered.local(),
-                            backend.stamps(),
-                            registered.stores(),
-                            writes,
-                            runner);
-                    var writer = new EntryWriter<>(
-                            cache,
-                            location,
-                            new ValueEncoder<>(cache, codec, copies, clock),
-                            backend.stamps(),
-                            clock,
-                            registered.stores(),
-                            database);
-                    return new TypedCache<>(new CacheParts<>(cache, reader, writer, runner, refresher, verifier));
-                });
+        Opening opening = new Opening(location, codec.shape(), copies);
+        return (TypedCache<V>) registered.byType().computeIfAbsent(opening, first -> {
+            NamedCache cache = registered.cache();
+            var runner = new LoadRunner(cache, observations, database);
+            var reader = new EntryReader<>(cache, location, codec, copies, writes, runner);
+            var encoder = new ValueEncoder<>(cache, codec, copies, backend.clock());
+            var writer = new EntryWriter<>(cache, location, encoder, backend.stamps(), database);
+            return new TypedCache<>(new CacheParts<>(cache, reader, writer, runner, refresher, verifier));
+        });
     }
 
     /** Tells the listener of every cache, once: those there are, and each later one as it is created. */
@@ -297,7 +283,8 @@ public final class CacheRegistry implements AutoCloseable {
 
     private void reclaim(InvalidationTarget cleared) {
         String place = cleared.cache();
-        if (cleared.isEntry()
+        if (redis == null
+                || cleared.isEntry()
                 || (place == null && !cleared.equals(backend.layout().everything()))) {
             return;
         }
@@ -308,9 +295,9 @@ public final class CacheRegistry implements AutoCloseable {
             }
             if (place == null) {
                 Stream.concat(cache.ids().stream(), cache.homes().ids().stream().filter(KeyLayout::isSprings))
-                        .forEach(backend::reclaim);
+                        .forEach(redis::reclaim);
             } else if (cache.hasPlace(place)) {
-                backend.reclaim(place);
+                redis.reclaim(place);
             }
         }
     }
@@ -338,20 +325,16 @@ public final class CacheRegistry implements AutoCloseable {
         timer.shutdownNow();
         refresher.close();
         verifier.close();
-        backend.close();
+        if (redis != null) {
+            redis.close();
+        }
     }
 
     private synchronized Registered register(String name) {
         Registered registered = byName.get(Names.identity(name));
         if (registered == null) {
-            CacheDefinition definition = policies.define(name);
-            LocalCache local = new LocalCache(definition.policy(), clock, backend.invalidator()::isChannelUp, heap);
-            NamedCache cache = new NamedCache(definition, keys, backend.layout(), local);
-            EntryStores stores = new EntryStores(
-                    cache,
-                    backend.remoteStore(local, cache::policy, cache.stats()),
-                    backend.memoryStore(local, cache::policy));
-            registered = new Registered(cache, local, stores, new ConcurrentHashMap<>());
+            NamedCache cache = new NamedCache(policies.define(name), keys, backend, heap);
+            registered = new Registered(cache, new ConcurrentHashMap<>());
             byName.put(Names.identity(name), registered);
             listeners.forEach(listener -> listener.accept(cache));
         }

@@ -10,47 +10,32 @@ import java.util.function.Supplier;
  */
 public interface Database {
 
-    /** For an application whose {@code DataSource}s are not watched. */
-    Database UNWATCHED = new Database() {
-        @Override
-        public Collection<String> sourcesOf(List<String> named) {
-            return named;
-        }
-
-        @Override
-        public Supplier<Collection<String>> beginLoad(UnitOfWork unit) {
-            return List::of;
-        }
-
-        @Override
-        public void served(List<String> tables) {}
-
-        @Override
-        public Collection<String> readOnThisThreadSince(long nanos) {
-            return List.of();
-        }
-
-        @Override
-        public Collection<String> cachedByMappers() {
-            return List.of();
-        }
-    };
+    /** For an application whose {@code DataSource}s are not watched. The methods here are its answers. */
+    Database UNWATCHED = new Database() {};
 
     /** Returns the tables that a user has named, and those whose writes change them, as through a view or a cascade. */
-    Collection<String> sourcesOf(List<String> named);
+    default Collection<String> sourcesOf(List<String> named) {
+        return named;
+    }
 
     /**
      * Call it on the load's thread, and the result once, when the load has ended. That gives the tables which the load
      * may have read with no SQL of its own.
      */
-    Supplier<Collection<String>> beginLoad(UnitOfWork unit);
+    default Supplier<Collection<String>> beginLoad(UnitOfWork unit) {
+        return List::of;
+    }
 
     /** Takes a {@link System#nanoTime()}. */
-    Collection<String> readOnThisThreadSince(long nanos);
+    default Collection<String> readOnThisThreadSince(long nanos) {
+        return List.of();
+    }
 
     /** Returns the tables that a second-level cache may answer any load for. */
-    Collection<String> cachedByMappers();
+    default Collection<String> cachedByMappers() {
+        return List.of();
+    }
 
     /** Takes the tables of a cached value that this thread has got. */
-    void served(List<String> tables);
+    default void served(List<String> tables) {}
 }

@@ -7,7 +7,6 @@ import dev.weir.cache.internal.codec.Responses;
 import dev.weir.cache.internal.codec.Snapshot;
 import dev.weir.cache.internal.codec.UnfitException;
 import dev.weir.cache.internal.codec.ValueCodec;
-import dev.weir.cache.internal.local.LocalCache;
 import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.cache.internal.local.Stamps;
@@ -37,16 +36,7 @@ import reactor.util.context.ContextView;
  * @param copies false if this reader's callers share instances
  */
 record EntryReader<V>(
-        NamedCache cache,
-        Location location,
-        ValueCodec<V> codec,
-        boolean copies,
-        LocalCache local,
-        Stamps stamps,
-
-        EntryStores stores,
-        Writes writes,
-        LoadRunner runner) {
+        NamedCache cache, Location location, ValueCodec<V> codec, boolean copies, Writes writes, LoadRunner runner) {
 
     /** No key holds more values than this, unless someone else has written it. */
     private static final int MOST_PASSED_OVER = 8;
@@ -61,7 +51,7 @@ record EntryReader<V>(
     }
 
     Stamps.Watch watch(EntryAddress address) {
-        return stamps.watch(address);
+        return cache.backend().stamps().watch(address);
     }
 
     Origin originOf(ContextView context) {
@@ -69,20 +59,20 @@ record EntryReader<V>(
     }
 
     CompletableFuture<Read> read(LocalKey<V> key, EntryAddress address, EntryStore.Mode mode, Origin origin, int skip) {
-        EntryStore store = stores.get();
+        EntryStore store = cache.store();
         if (origin.loads().isEmpty()) {
             return store.read(key, address, mode, skip);
         }
-        LocalEntry<V> held = local.get(key);
+        LocalEntry<V> held = cache.local().get(key);
         if (held == null || !held.isOnlyCopy() || !key.terms().accept(held)) {
             return store.confirm(key, Load.lastStart(origin.loads()))
                     .thenCompose(done -> store.read(key, address, mode, skip));
         }
         // Redis never had this value, so inside a load it is served from memory, once no invalidation is on its way.
-        return stores.memory()
+        return cache.store(true)
                 .confirm(key, Load.lastStart(origin.loads()))
-                .thenCompose(done -> stores.memory().read(key, address, EntryStore.Mode.PEEK, 0))
-                .thenCompose(read -> read instanceof Read.Hit && !store.equals(stores.memory())
+                .thenCompose(done -> cache.store(true).read(key, address, EntryStore.Mode.PEEK, 0))
+                .thenCompose(read -> read instanceof Read.Hit && !store.equals(cache.store(true))
                         ? completedFuture(read)
                         : store.read(key, address, mode, skip));
     }
@@ -90,7 +80,7 @@ record EntryReader<V>(
     /** @param canLoad whether the caller would load the value on a miss */
     @Nullable
     Result<V> localHit(LocalKey<V> key, ContextView context, boolean canLoad) {
-        LocalEntry<V> entry = local.get(key);
+        LocalEntry<V> entry = cache.local().get(key);
         if (entry == null || !key.terms().accept(entry) || !writes.mayServe(entry, context, canLoad)) {
             return null;
         }
@@ -101,7 +91,7 @@ record EntryReader<V>(
         }
         Result<V> hit = copy(entry);
         if (hit == null) {
-            local.remove(key, entry);
+            cache.local().remove(key, entry);
         } else {
             cache.stats().localHits.increment();
             countRead(entry.address());
@@ -148,7 +138,7 @@ record EntryReader<V>(
         }
         Result<V> hit = serve(key, entry, cache.stats().redisHits);
         if (hit != null && entry != null && cache.policy().hasLocalLevel()) {
-            local.put(key, entry);
+            cache.local().put(key, entry);
         }
         return hit;
     }
@@ -217,7 +207,7 @@ record EntryReader<V>(
         if (!mayServeStale(beforeLoad) || !(error instanceof Exception) || Futures.isCancellation(error)) {
             return completedFuture(null);
         }
-        return stores.get()
+        return cache.store()
                 .read(key, beforeLoad.watch().address(), EntryStore.Mode.STALE, 0)
                 .thenApplyAsync(read -> mayServeStale(read) ? decode(key, read) : null, executor);
     }

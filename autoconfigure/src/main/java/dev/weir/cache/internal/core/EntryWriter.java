@@ -9,7 +9,6 @@ import dev.weir.cache.internal.local.Flight.Outcome.Kind;
 import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.cache.internal.local.Stamps;
-import dev.weir.cache.internal.model.CacheClock;
 import dev.weir.cache.internal.model.CacheStats.Uncached;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.Writers;
@@ -25,22 +24,15 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Stores a loaded or put value in both levels. */
-record EntryWriter<V>(
-        NamedCache cache,
-        Location location,
-        ValueEncoder<V> encoder,
-        Stamps stamps,
-        CacheClock clock,
-        EntryStores stores,
-        Database database) {
+record EntryWriter<V>(NamedCache cache, Location location, ValueEncoder<V> encoder, Stamps stamps, Database database) {
 
     EntryStore.Renewal keepLease(Read read) {
-        return stores.get().keepLease(read);
+        return cache.store().keepLease(read);
     }
 
     /** Ends a load that stores nothing, so that other nodes stop waiting for it. */
     CompletableFuture<?> release(LocalKey<V> key, Read read) {
-        return stores.get().release(key, read, false);
+        return cache.store().release(key, read, false);
     }
 
     /**
@@ -49,7 +41,7 @@ record EntryWriter<V>(
      */
     boolean wouldBeOutdated(Read read, Origin origin) {
         return read instanceof Read.Claimed claim
-                ? !origin.isPut() && stores.get().mayHaveChanged(claim, origin.beganNanos(cache.policy()))
+                ? !origin.isPut() && cache.store().mayHaveChanged(claim, origin.beganNanos(cache.policy()))
                 : origin.unit().isOlderThanCall();
     }
 
@@ -81,7 +73,7 @@ record EntryWriter<V>(
         if (prepared == null) {
             // The load has replaced the old entry, so that goes, unless the load was outdated or may be rolled back.
             return new Filling<>(
-                    stores.get()
+                    cache.store()
                             .release(key, read, !outdated && !unit.writes())
                             .thenApply(done -> Outcome.<V>unshared(!(read instanceof Read.Claimed))),
                     true);
@@ -114,7 +106,7 @@ record EntryWriter<V>(
                 origin.isPut()
                         || !tables.tables().isEmpty()
                         || prepared.encoded().staysLocal()
-                        || !stores.get().leaveBehind(claim, prepared.encoded().bytes().length, filling));
+                        || !cache.store().leaveBehind(claim, prepared.encoded().bytes().length, filling));
     }
 
     /**
@@ -154,14 +146,14 @@ record EntryWriter<V>(
             Prepared<V> value,
             boolean reloadable) {
         long ttlMillis = encoder.millisLeft(value);
-        LocalEntry<V> entry =
-                LocalEntry.written(value.encoded(), !reloadable, watch, clock.nanos(), ttlMillis, cache.policyOf(key));
-        EntryStore store = stores.of(value.encoded());
+        LocalEntry<V> entry = LocalEntry.written(
+                value.encoded(), !reloadable, watch, encoder.clock().nanos(), ttlMillis, cache.policyOf(key));
+        EntryStore store = cache.store(value.encoded().staysLocal());
         CompletableFuture<EntryStore.Fill> filled =
                 store.fill(key, claim, entry, value.encoded().bytes(), ttlMillis, reloadable, tables.sinceNanos());
-        if (!store.equals(stores.get())) {
+        if (!store.equals(cache.store())) {
             // Redis gets no value, so other nodes must neither wait for one nor keep the old.
-            filled = filled.thenCombine(stores.get().release(key, claim, true), (fill, released) -> fill);
+            filled = filled.thenCombine(cache.store().release(key, claim, true), (fill, released) -> fill);
         }
         return filled.thenApply(this::counted).thenApply(fill -> switch (fill) {
             case STORED -> new Outcome<>(Kind.CURRENT, entry, false);
@@ -213,7 +205,7 @@ record EntryWriter<V>(
         EntryAddress address = location.address(key, encoder.codec().shape())
                 .withTables(named.isEmpty() ? named : TablesRead.bounded(database.sourcesOf(named), named));
         LocalEntry<V> unkept = prepared.unkept(stamps.watch(address));
-        EntryStore.Put put = stores.of(prepared.encoded())
+        EntryStore.Put put = cache.store(prepared.encoded().staysLocal())
                 .put(
                         key,
                         address,

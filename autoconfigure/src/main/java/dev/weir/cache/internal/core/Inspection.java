@@ -1,11 +1,11 @@
 package dev.weir.cache.internal.core;
 
-import dev.weir.cache.internal.local.LocalCache;
 import dev.weir.cache.internal.model.CacheUses;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.EntryInfo;
 import dev.weir.cache.internal.model.InvalidationTarget;
-import dev.weir.cache.internal.remote.Backend;
+import dev.weir.cache.internal.model.KeyLayout;
+import dev.weir.cache.internal.remote.RedisBackend;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -16,7 +16,7 @@ import java.util.function.Predicate;
  *
  * @param shape that of one of its types, under which an entry of format 1 is found
  */
-public record Inspection(NamedCache cache, LocalCache local, Backend backend, String shape) {
+public record Inspection(NamedCache cache, KeyLayout layout, String shape) {
 
     /**
      * Where an entry is, as it may be shown.
@@ -32,19 +32,19 @@ public record Inspection(NamedCache cache, LocalCache local, Backend backend, St
     }
 
     public Shown shown(String redisKey) {
-        EntryAddress address = backend.layout().addressOf(redisKey);
+        EntryAddress address = layout.addressOf(redisKey);
         return new Shown(
                         cache.ids().contains(address.cache())
                                 ? ""
                                 : address.cache().substring(1),
                         Objects.toString(address.scope(), ""),
-                        backend.layout().keyIn(address))
+                        layout.keyIn(address))
                 .under(cache.uses());
     }
 
     /** Returns an entry's Redis key, with a fingerprint in place of each secret. */
     public String withoutSecrets(String redisKey) {
-        EntryAddress address = backend.layout().addressOf(redisKey);
+        EntryAddress address = layout.addressOf(redisKey);
         String stored = scopedKeyOf(address);
         Shown shown = shown(redisKey);
         return address.key().substring(0, address.key().length() - stored.length())
@@ -55,23 +55,24 @@ public record Inspection(NamedCache cache, LocalCache local, Backend backend, St
 
     public List<EntryAddress> addressesOf(List<InvalidationTarget> entries) {
         return entries.stream()
-                .map(entry -> backend.layout().addressOf(entry.key()))
+                .map(entry -> layout.addressOf(entry.key()))
                 .map(at -> at.withShape(shape))
                 .toList();
     }
 
     /** Returns what an address has in common with those of the same key and scope in other homes. */
     public String scopedKeyOf(EntryAddress address) {
-        return backend.layout().scopedKeyIn(address);
+        return layout.scopedKeyIn(address);
     }
 
     public CompletableFuture<List<EntryInfo>> inRedis(EntryAddress address) {
-        return backend.describe(address, cache.policy());
+        RedisBackend redis = cache.backend().redis();
+        return redis == null ? CompletableFuture.completedFuture(List.of()) : redis.describe(address, cache.policy());
     }
 
     /** Describes the entries in this node's memory, by {@link #scopedKeyOf}. */
     public List<EntryInfo> inMemory(Predicate<String> scopedKey) {
-        return local.describe(address -> scopedKey.test(scopedKeyOf(address)), cache.policy()).stream()
+        return cache.local().describe(address -> scopedKey.test(scopedKeyOf(address)), cache.policy()).stream()
                 .map(this::withoutSecretTags)
                 .toList();
     }

@@ -105,7 +105,7 @@ final class Lookup<V> {
         }
         if (unit.writes()) {
             // A load on another thread would leave the transaction, so an asynchronous call is not cached in one.
-            LocalEntry<V> known = reader.local().get(key);
+            LocalEntry<V> known = parts.cache().local().get(key);
             return unit.hasChanged(address)
                             || (unit.writesOnThisThread() && !(executor instanceof CallerThread))
                             || needsOwnEntities(known)

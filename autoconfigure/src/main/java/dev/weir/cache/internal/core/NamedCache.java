@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.core;
 
+import dev.weir.cache.internal.local.HeapBudget;
 import dev.weir.cache.internal.local.LocalCache;
 import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.cache.internal.local.Terms;
@@ -15,6 +16,10 @@ import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.cache.internal.model.Scope;
 import dev.weir.cache.internal.model.SharedKeys;
 import dev.weir.cache.internal.model.TableNames;
+import dev.weir.cache.internal.remote.Backend;
+import dev.weir.cache.internal.remote.EntryStore;
+import dev.weir.cache.internal.remote.MemoryEntryStore;
+import dev.weir.cache.internal.remote.RedisBackend;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.expression.Expr;
@@ -45,7 +50,10 @@ public final class NamedCache {
     private final String id;
     private final KeyEncoder keys;
     private final KeyLayout layout;
+    private final Backend backend;
     private final LocalCache local;
+    private final EntryStore memory;
+    private final EntryStore remote;
     private final CacheStats stats = new CacheStats();
     private final Homes homes = new Homes();
     private final CacheUses uses;
@@ -67,7 +75,7 @@ public final class NamedCache {
     private volatile boolean hasLastingPuts;
     private volatile boolean hadLoadWithoutSql;
 
-    NamedCache(CacheDefinition definition, KeyEncoder keys, KeyLayout layout, LocalCache local) {
+    NamedCache(CacheDefinition definition, KeyEncoder keys, Backend backend, HeapBudget heap) {
         this.id = Names.whyInvalid(definition.name()) == null
                 ? Names.canonical(definition.name())
                 : KeyLayout.springId(definition.name());
@@ -75,8 +83,29 @@ public final class NamedCache {
         this.definition = definition;
         this.uses = new CacheUses(definition, keys);
         this.keys = keys;
-        this.layout = layout;
-        this.local = local;
+        this.backend = backend;
+        this.layout = backend.layout();
+        this.local = new LocalCache(policy(), backend.clock(), backend.invalidator()::isChannelUp, heap);
+        RedisBackend redis = backend.redis();
+        this.memory = new MemoryEntryStore(local, this::policy, layout, backend.stamps(), backend.clock(), redis);
+        this.remote = redis == null ? memory : redis.newStore(local, this::policy, stats);
+    }
+
+    Backend backend() {
+        return backend;
+    }
+
+    LocalCache local() {
+        return local;
+    }
+
+    /** The choice is made for each call, as a cache can be used before all its settings are read. */
+    EntryStore store() {
+        return store(false);
+    }
+
+    EntryStore store(boolean inMemory) {
+        return inMemory || policy().storesLocally() ? memory : remote;
     }
 
     public CacheDefinition definition() {

@@ -90,7 +90,7 @@ public final class TypedCache<V> {
 
     /** Whether this node's memory has an entry. */
     public boolean isHeld(LocalKey<V> key) {
-        return reader.local().get(key) != null;
+        return cache.local().get(key) != null;
     }
 
     /** Gives the value from either level, or else from one load that all callers on all nodes share. */

@@ -7,6 +7,7 @@ import dev.weir.cache.internal.codec.UnfitException;
 import dev.weir.cache.internal.codec.ValueCodec;
 import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.local.LocalKey;
+import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.remote.EntryStore;
 import dev.weir.cache.internal.remote.Read;
 import dev.weir.internal.async.CallerThread;
@@ -30,25 +31,24 @@ record Verification<V>(CacheParts<V> parts) {
 
     CompletableFuture<Result<V>> run(LocalKey<V> key, Loader<V> loader) {
         Executor executor = loader.executor().get();
-        return find(key, executor)
-                .thenCompose(entry -> entry == null
-                        ? Result.<V>of(null).toFuture()
-                        : load(key, loader.context(), loader.load())
-                                .thenApplyAsync(
-                                        loaded -> {
-                                            if (loaded.error() == null) {
-                                                compare(key, entry, loaded.value(), loader.unless());
-                                            }
-                                            return loaded;
-                                        },
-                                        executor));
+        LocalEntry<V> entry = find(key);
+        if (entry == null) {
+            return Result.<V>of(null).toFuture();
+        }
+        return load(key, loader.context(), loader.load())
+                .thenApplyAsync(
+                        loaded -> {
+                            if (loaded.error() == null) {
+                                compare(key, entry, loaded.value(), loader.unless());
+                            }
+                            return loaded;
+                        },
+                        executor);
     }
 
     <K> CompletableFuture<Result<Map<K, V>>> run(Map<K, LocalKey<V>> keysById, Loader.Batch<K, V> loader) {
         Map<K, LocalEntry<V>> entries = new LinkedHashMap<>();
-        // One after another, as many reads at once would fill the queue.
-        keysById.forEach((id, key) ->
-                entries.compute(id, (same, none) -> CallerThread.run(thread -> find(key, thread))));
+        keysById.forEach((id, key) -> entries.compute(id, (same, none) -> find(key)));
         if (entries.isEmpty()) {
             return Result.of(Map.<K, V>of()).toFuture();
         }
@@ -68,19 +68,15 @@ record Verification<V>(CacheParts<V> parts) {
                         loader.executor());
     }
 
-    /** Gives what a caller would be served, unless it was put, and so is not the method's. */
-    private CompletableFuture<@Nullable LocalEntry<V>> find(LocalKey<V> key, Executor executor) {
-        EntryReader<V> reader = parts.reader();
-        LocalEntry<V> held = reader.local().get(key);
-        CompletableFuture<@Nullable LocalEntry<V>> found = held != null
-                ? CompletableFuture.<@Nullable LocalEntry<V>>completedFuture(held)
-                : reader.stores()
-                        .get()
-                        .read(key, reader.addressToLoad(key), EntryStore.Mode.STALE, 0)
-                        .<@Nullable LocalEntry<V>>thenApplyAsync(
-                                read -> read instanceof Read.Hit ? reader.decode(key, read) : null, executor);
-        return found.<@Nullable LocalEntry<V>>thenApply(
-                entry -> entry != null && !entry.wasPut() && key.terms().accept(entry) ? entry : null);
+    /** Waits for what a caller would be served. A put does not count, as it is not the method's. */
+    private @Nullable LocalEntry<V> find(LocalKey<V> key) {
+        LocalEntry<V> entry = parts.cache().local().get(key);
+        if (entry == null) {
+            EntryAddress address = parts.reader().addressToLoad(key);
+            Read read = CallerThread.run(thread -> parts.cache().store().read(key, address, EntryStore.Mode.STALE, 0));
+            entry = read instanceof Read.Hit ? parts.reader().decode(key, read) : null;
+        }
+        return entry != null && !entry.wasPut() && key.terms().accept(entry) ? entry : null;
     }
 
     private <T> CompletableFuture<Result<T>> load(

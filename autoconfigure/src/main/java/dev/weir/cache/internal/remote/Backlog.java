@@ -2,15 +2,13 @@ package dev.weir.cache.internal.remote;
 
 import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.cache.internal.model.KeyLayout;
-import dev.weir.internal.async.Futures;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.BiFunction;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,8 +25,7 @@ final class Backlog {
     private final KeyLayout layout;
     private final AtomicInteger pendingEverywhere;
 
-    /** Takes targets, and a mode of {@link InvalidationScript}. */
-    private final BiFunction<List<InvalidationTarget>, String, CompletableFuture<?>> sender;
+    private final Function<List<InvalidationTarget>, CompletableFuture<?>> sender;
 
     private final Map<String, Missed> byId = new LinkedHashMap<>();
 
@@ -39,7 +36,7 @@ final class Backlog {
     Backlog(
             KeyLayout layout,
             AtomicInteger pendingEverywhere,
-            BiFunction<List<InvalidationTarget>, String, CompletableFuture<?>> sender) {
+            Function<List<InvalidationTarget>, CompletableFuture<?>> sender) {
         this.layout = layout;
         this.pendingEverywhere = pendingEverywhere;
         this.sender = sender;
@@ -86,28 +83,15 @@ final class Backlog {
             started.complete(null);
             return;
         }
-        // Several scripts are not atomic, so they take two passes, as in RedisInvalidator.announce.
-        CompletableFuture<?> held =
-                all.size() > InvalidationScript.MAX_TARGETS ? send(all, InvalidationScript.HOLD) : Futures.DONE;
-        held.thenCompose(done -> send(all, InvalidationScript.PLAIN)).whenComplete((done, failure) -> {
+        sender.apply(all.stream().map(Missed::target).toList()).whenComplete((done, failure) -> {
             if (failure == null) {
+                remove(all);
                 sendAll(started);
             } else {
                 endDelivery();
                 started.completeExceptionally(failure);
             }
         });
-    }
-
-    private CompletableFuture<Void> send(List<Missed> all, String mode) {
-        List<CompletableFuture<?>> scripts = new ArrayList<>();
-        for (int from = 0; from < all.size(); from += InvalidationScript.MAX_TARGETS) {
-            List<Missed> some = all.subList(from, Math.min(all.size(), from + InvalidationScript.MAX_TARGETS));
-            CompletableFuture<?> sent =
-                    sender.apply(some.stream().map(Missed::target).toList(), mode);
-            scripts.add(mode.equals(InvalidationScript.HOLD) ? sent : sent.thenRun(() -> remove(some)));
-        }
-        return Futures.all(scripts);
     }
 
     private synchronized List<Missed> takeStock() {

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -21,24 +22,22 @@ import org.jspecify.annotations.Nullable;
  */
 final class Backlogs {
 
-    /** Runs one script, in a mode of {@link InvalidationScript}. */
-    interface Sender {
-        CompletableFuture<?> send(Partition partition, List<InvalidationTarget> targets, String mode);
-    }
-
     private final RedisGateway gateway;
     private final KeyLayout layout;
     private final Partitions partitions;
     private final AtomicInteger pending = new AtomicInteger();
     private final List<Backlog> byPartition;
 
-    Backlogs(RedisGateway gateway, KeyLayout layout, Partitions partitions, Sender sender) {
+    Backlogs(
+            RedisGateway gateway,
+            KeyLayout layout,
+            Partitions partitions,
+            BiFunction<Partition, List<InvalidationTarget>, CompletableFuture<?>> sender) {
         this.gateway = gateway;
         this.layout = layout;
         this.partitions = partitions;
         this.byPartition = partitions.all().stream()
-                .map(partition ->
-                        new Backlog(layout, pending, (targets, mode) -> sender.send(partition, targets, mode)))
+                .map(partition -> new Backlog(layout, pending, targets -> sender.apply(partition, targets)))
                 .toList();
     }
 

@@ -37,7 +37,4 @@ public interface Invalidator {
 
     /** Whether this node hears other nodes' invalidations. */
     boolean isChannelUp();
-
-    /** At shutdown, makes a last attempt to deliver what Redis has missed. */
-    void flush();
 }

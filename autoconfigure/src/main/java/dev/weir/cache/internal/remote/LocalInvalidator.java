@@ -56,7 +56,4 @@ record LocalInvalidator(KeyLayout layout, Stamps stamps, Map<Object, List<Invali
     public boolean isChannelUp() {
         return true;
     }
-
-    @Override
-    public void flush() {}
 }

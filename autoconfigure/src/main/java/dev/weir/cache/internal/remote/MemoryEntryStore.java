@@ -26,28 +26,16 @@ import org.jspecify.annotations.Nullable;
  * local ones, and a load's stamps are its fence. Only a refresh needs a lease, as the callers who miss share a flight.
  * Each step holds the lock of the stamps, which makes it atomic, as a script is.
  */
-record MemoryEntryStore(
+public record MemoryEntryStore(
         LocalCache local,
         Supplier<CachePolicy> policies,
         KeyLayout layout,
         Stamps stamps,
         CacheClock clock,
-        OtherNodes others)
+        @Nullable RedisBackend others)
         implements EntryStore {
 
     private static final String LEASE = "refresh";
-
-    /** All that this store needs of Redis. */
-    interface OtherNodes {
-        /** Tells them of a put. */
-        CompletableFuture<?> announce(InvalidationTarget entry);
-
-        /** Whether their messages may have been missed since a {@link System#nanoTime()}. */
-        boolean mayHaveMissed(long sinceNanos);
-
-        /** Asks Redis whether they have changed the entry since a {@link System#nanoTime()}. False in an outage. */
-        CompletableFuture<Boolean> haveChanged(EntryAddress address, long sinceNanos);
-    }
 
     @Override
     public CompletableFuture<Read> read(LocalKey<?> key, EntryAddress address, Mode mode, int skip) {
@@ -83,7 +71,9 @@ record MemoryEntryStore(
             return Futures.DONE;
         }
         long asked = System.nanoTime();
-        return others.haveChanged(entry.address(), entry.confirmedNanos()).thenAccept(changed -> {
+        CompletableFuture<Boolean> answer =
+                others == null ? completedFuture(false) : others.haveChanged(entry.address(), entry.confirmedNanos());
+        return answer.thenAccept(changed -> {
             if (changed) {
                 local.remove(key, entry);
             } else {
@@ -99,7 +89,8 @@ record MemoryEntryStore(
     }
 
     private boolean mayHaveChanged(EntryAddress address, String writer, long sinceNanos) {
-        return stamps.recent().last(address, writer) > sinceNanos || others.mayHaveMissed(sinceNanos);
+        return stamps.recent().last(address, writer) > sinceNanos
+                || (others != null && others.mayHaveMissed(sinceNanos));
     }
 
     @Override
@@ -115,7 +106,7 @@ record MemoryEntryStore(
         synchronized (stamps) {
             if (!claim.watch().isIntact()
                     || stamps.haveChanged(tables, beganNanos)
-                    || (!tables.isEmpty() && others.mayHaveMissed(beganNanos))) {
+                    || (!tables.isEmpty() && others != null && others.mayHaveMissed(beganNanos))) {
                 return completedFuture(Fill.SUPERSEDED);
             }
             local.put(key, entry);
@@ -156,7 +147,8 @@ record MemoryEntryStore(
                                     key.terms().policyOr(policies.get())));
                 }
             }
-            return others.announce(entry).thenApply(done -> stores ? Fill.STORED : Fill.SUPERSEDED);
+            CompletableFuture<?> announced = others == null ? Futures.DONE : others.announce(entry);
+            return announced.thenApply(done -> stores ? Fill.STORED : Fill.SUPERSEDED);
         };
     }
 

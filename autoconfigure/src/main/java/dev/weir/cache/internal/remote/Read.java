@@ -21,27 +21,14 @@ public sealed interface Read {
             @Nullable EntryRecord inRedis,
             @Nullable LocalEntry<?> held) {}
 
-    /** What Redis gave a load, which only the store reads. */
-    final class Fence {
-        final Fetched reply;
-        final String token;
-
-        /**
-         * The records of the caller's shape that are meant for other callers. The fill keeps them ahead of its own,
-         * where those callers look first.
-         */
-        final List<EntryRecord> passedOver;
-
-        /** The other records, which the fill keeps too. */
-        final List<EntryRecord> others;
-
-        Fence(Fetched reply, String token, List<EntryRecord> passedOver, List<EntryRecord> others) {
-            this.passedOver = passedOver;
-            this.token = token;
-            this.reply = reply;
-            this.others = others;
-        }
-    }
+    /**
+     * What Redis gave a load, which only the store reads.
+     *
+     * @param passedOver the records of the caller's shape that are meant for other callers. The fill keeps them ahead
+     *     of its own, where those callers look first
+     * @param others the other records, which the fill keeps too
+     */
+    record Fence(Fetched reply, String token, List<EntryRecord> passedOver, List<EntryRecord> others) {}
 
     /** Began before the store was asked. Its address also has any tags that only the stored entry named. */
     Watch watch();

@@ -28,14 +28,14 @@ import java.util.stream.Stream;
 
 /** Assembles the parts that talk to Redis, and runs their upkeep. */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for upkeep.
-public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes {
+public final class RedisBackend {
 
     private final RedisGateway gateway;
     private final KeyLayout layout;
     private final Stamps stamps;
     private final CacheClock clock;
     private final InvalidationChannel channel;
-    private final RedisInvalidator invalidator;
+    final RedisInvalidator invalidator;
     private final EntryScripts scripts;
     private final LoadLeases leases;
     private final Reclaimer reclaimer;
@@ -56,7 +56,8 @@ public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes 
      */
     public RedisBackend(
             RedisGateway gateway,
-            String prefix,
+            KeyLayout layout,
+            Stamps stamps,
             CacheClock clock,
             ScheduledExecutorService timer,
             Function<String, Stream<String>> scan,
@@ -64,8 +65,8 @@ public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes 
             Consumer<InvalidationTarget> onOldNodes) {
         this.gateway = gateway;
         this.clock = clock;
-        layout = new KeyLayout(prefix);
-        stamps = new Stamps(layout, clock);
+        this.layout = layout;
+        this.stamps = stamps;
         channel = new InvalidationChannel(gateway, layout, stamps);
         Partitions partitions = new Partitions(layout, gateway::isSharded);
         InvalidationScript script = new InvalidationScript(gateway, layout, partitions, channel);
@@ -103,7 +104,7 @@ public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes 
                 .handle((done, failure) -> true);
     }
 
-    @Override
+    /** Call it before a shared cache is used. Until then, Redis need not allow their keys and their channel. */
     public synchronized void share() {
         if (!shares) {
             Throwable refusal = gateway.poll("ZCOUNT", SharedKeys.GUARDS, "-inf", "+inf")
@@ -129,45 +130,24 @@ public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes 
         timer.scheduleWithFixedDelay(() -> Futures.DONE.thenRun(task), millis, millis, TimeUnit.MILLISECONDS);
     }
 
-    @Override
-    public KeyLayout layout() {
-        return layout;
-    }
-
-    @Override
-    public Stamps stamps() {
-        return stamps;
-    }
-
-    @Override
-    public Invalidator invalidator() {
-        return invalidator;
-    }
-
-    @Override
-    public EntryStore remoteStore(LocalCache local, Supplier<CachePolicy> policy, CacheStats stats) {
+    public EntryStore newStore(LocalCache local, Supplier<CachePolicy> policy, CacheStats stats) {
         hasCaches = true;
         return new RedisEntryStore(
                 new RedisRead.Parts(scripts, leases, stamps, clock, stats), layout, invalidator, local, policy);
     }
 
-    @Override
-    public EntryStore memoryStore(LocalCache local, Supplier<CachePolicy> policy) {
-        return new MemoryEntryStore(local, policy, layout, stamps, clock, this);
-    }
-
-    @Override
-    public CompletableFuture<?> announce(InvalidationTarget entry) {
+    /** Tells the other nodes of a put into this one's memory. */
+    CompletableFuture<?> announce(InvalidationTarget entry) {
         return invalidator.announce(List.of(entry), writer);
     }
 
-    @Override
-    public boolean mayHaveMissed(long sinceNanos) {
+    /** Whether their messages may have been missed since a {@link System#nanoTime()}. */
+    boolean mayHaveMissed(long sinceNanos) {
         return channel.cameUpAfter(sinceNanos);
     }
 
-    @Override
-    public CompletableFuture<Boolean> haveChanged(EntryAddress address, long sinceNanos) {
+    /** Asks Redis whether they have changed the entry since a {@link System#nanoTime()}. False in an outage. */
+    CompletableFuture<Boolean> haveChanged(EntryAddress address, long sinceNanos) {
         CompletableFuture<Boolean> entry =
                 isMarked(address, scripts.read(address, EntryScripts.Action.MARKS, "", Args.of(writer)), sinceNanos);
         EntryAddress tables = layout.addressOfTables(address.tables());
@@ -183,17 +163,16 @@ public final class RedisBackend implements Backend, MemoryEntryStore.OtherNodes 
                 && reply.changedMicros() > scripts.micros(address, sinceNanos));
     }
 
-    @Override
+    /** Describes what Redis has under an address. It fails in an outage. */
     public CompletableFuture<List<EntryInfo>> describe(EntryAddress address, CachePolicy policy) {
         return new EntryInspector(scripts, clock).describe(address, policy);
     }
 
-    @Override
+    /** Frees, in the background, the memory of a cleared cache's entries. */
     public void reclaim(String cacheId) {
         reclaimer.reclaim(cacheId);
     }
 
-    @Override
     public void close() {
         reclaimer.close();
         scripts.unawaitedFills().handle((done, failure) -> true).join();

@@ -97,7 +97,7 @@ final class RedisEntryStore implements EntryStore {
 
     @Override
     public boolean mayHaveChanged(Read.Claimed claim, long sinceNanos) {
-        Fetched reply = requireNonNull(claim.fence()).reply;
+        Fetched reply = requireNonNull(claim.fence()).reply();
         return sinceNanos >= claim.watch().realNanos()
                 ? reply.changedMicros() > reply.nowMicros()
                 : scripts.mayHaveChanged(claim.watch().address(), reply, sinceNanos);
@@ -137,7 +137,7 @@ final class RedisEntryStore implements EntryStore {
         EntryAddress address = claim.watch().address();
         Read.Fence fence = requireNonNull(claim.fence());
         long now = parts.nowMillis(address);
-        Versions versions = requireNonNull(fence.reply.versions());
+        Versions versions = requireNonNull(fence.reply().versions());
         byte[] own = EntryRecord.write(
                 address,
                 !reloadable,
@@ -147,25 +147,25 @@ final class RedisEntryStore implements EntryStore {
                 !policy.maxIdle().isZero(),
                 tables,
                 Payload.of(value));
-        if (fence.passedOver.isEmpty() && fence.others.isEmpty()) {
-            return scripts.fill(address, fence.token, policy.keepMillis(ttlMillis), own);
+        if (fence.passedOver().isEmpty() && fence.others().isEmpty()) {
+            return scripts.fill(address, fence.token(), policy.keepMillis(ttlMillis), own);
         }
         List<EntryRecord> kept =
                 keptBeside(own.length, fence, now - policy.staleIfError().toMillis());
         ByteBuffer body = ByteBuffer.allocate(
                 own.length + kept.stream().mapToInt(EntryRecord::length).sum());
-        kept.stream().filter(fence.passedOver::contains).forEach(record -> record.copyTo(body));
+        kept.stream().filter(fence.passedOver()::contains).forEach(record -> record.copyTo(body));
         body.put(own);
-        kept.stream().filter(fence.others::contains).forEach(record -> record.copyTo(body));
+        kept.stream().filter(fence.others()::contains).forEach(record -> record.copyTo(body));
         long longest =
                 kept.stream().mapToLong(record -> record.expiresMillis() - now).reduce(ttlMillis, Math::max);
-        return scripts.fill(address, fence.token, policy.keepMillis(longest), body.array());
+        return scripts.fill(address, fence.token(), policy.keepMillis(longest), body.array());
     }
 
     /** Returns the key's other records that expire after a time, as far as they fit beside a new one. */
     private static List<EntryRecord> keptBeside(int bytes, Read.Fence fence, long afterMillis) {
         List<EntryRecord> candidates = Stream.concat(
-                        fence.passedOver.stream().filter(record -> !record.mustStandLast()), fence.others.stream())
+                        fence.passedOver().stream().filter(record -> !record.mustStandLast()), fence.others().stream())
                 .limit(MOST_OTHER_SHAPES)
                 .toList();
         List<EntryRecord> kept = new ArrayList<>();
@@ -230,6 +230,6 @@ final class RedisEntryStore implements EntryStore {
                 .release(
                         claim.watch().address(),
                         Objects.requireNonNullElse(claim.lease(), ""),
-                        discards ? requireNonNull(claim.fence()).token : "");
+                        discards ? requireNonNull(claim.fence()).token() : "");
     }
 }

@@ -10,6 +10,7 @@ import dev.weir.cache.internal.model.SharedKeys;
 import dev.weir.cache.internal.model.Targets;
 import dev.weir.cache.internal.model.Writers;
 import dev.weir.cache.internal.remote.Partitions.Partition;
+import dev.weir.internal.async.Futures;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.internal.redis.RedisUnavailableException;
 import dev.weir.internal.redis.RedisUnavailableException.Reason;
@@ -77,8 +78,7 @@ final class RedisInvalidator implements Invalidator {
         this.script = script;
         this.failovers = failovers;
         this.onDelivered = onDelivered;
-        this.backlogs = new Backlogs(
-                gateway, layout, partitions, (partition, targets, mode) -> send(partition, targets, Writers.ANY, mode));
+        this.backlogs = new Backlogs(gateway, layout, partitions, this::sendMissed);
         this.guards = new RedisGuards(gateway, layout, layout.guards(), backlogs);
         this.sharedGuards = new RedisGuards(gateway, layout, SharedKeys.GUARDS, backlogs);
         this.torn = new Targets(layout);
@@ -96,11 +96,6 @@ final class RedisInvalidator implements Invalidator {
      */
     CompletableFuture<Boolean> announce(Collection<InvalidationTarget> given, String writer) {
         List<InvalidationTarget> targets = withClearKeys(given);
-        if (partitions.isInUse(partitions.whole())
-                && !targets.isEmpty()
-                && targets.size() <= InvalidationScript.MAX_TARGETS) {
-            return sendInTurn(partitions.whole(), targets, writer, InvalidationScript.PLAIN);
-        }
         Map<Partition, List<InvalidationTarget>> byPartition = byPartition(targets);
         if (byPartition.size() <= 1 && targets.size() <= InvalidationScript.MAX_TARGETS) {
             return sendAll(byPartition, writer, InvalidationScript.PLAIN);
@@ -164,25 +159,33 @@ final class RedisInvalidator implements Invalidator {
     private CompletableFuture<Boolean> sendAll(
             Map<Partition, List<InvalidationTarget>> byPartition, String writer, String mode) {
         return byPartition.entrySet().stream()
-                .map(some -> sendInTurn(some.getKey(), some.getValue(), writer, mode))
+                .map(some -> sendInTurn(some.getKey(), some.getValue(), writer, mode)
+                        .handle((sent, failure) -> {
+                            if (failure != null) {
+                                backlogs.add(some.getKey(), some.getValue());
+                            }
+                            return !RedisUnavailableException.isOutage(failure);
+                        }))
                 .reduce((first, second) -> first.thenCombine(second, Boolean::logicalAnd))
                 .orElseGet(() -> completedFuture(true));
+    }
+
+    /** Sends a backlog, in two passes if that takes several scripts. It fails if a script does. */
+    private CompletableFuture<?> sendMissed(Partition partition, List<InvalidationTarget> all) {
+        CompletableFuture<?> held = all.size() > InvalidationScript.MAX_TARGETS
+                ? sendInTurn(partition, all, Writers.ANY, InvalidationScript.HOLD)
+                : Futures.DONE;
+        return held.thenCompose(done -> sendInTurn(partition, all, Writers.ANY, InvalidationScript.PLAIN));
     }
 
     /** Sends one script after another. Sent all at once, a long list would hold up all other invalidations. */
     private CompletableFuture<Boolean> sendInTurn(
             Partition partition, List<InvalidationTarget> all, String writer, String mode) {
         int count = Math.min(all.size(), InvalidationScript.MAX_TARGETS);
-        return send(partition, all.subList(0, count), writer, mode)
-                .handle((reply, failure) -> {
-                    if (failure != null) {
-                        backlogs.add(partition, all);
-                    }
-                    return !RedisUnavailableException.isOutage(failure);
-                })
-                .thenCompose(sent -> sent && count < all.size()
-                        ? sendInTurn(partition, all.subList(count, all.size()), writer, mode)
-                        : completedFuture(sent));
+        CompletableFuture<Boolean> first = send(partition, all.subList(0, count), writer, mode);
+        return count == all.size()
+                ? first
+                : first.thenCompose(sent -> sendInTurn(partition, all.subList(count, all.size()), writer, mode));
     }
 
     private CompletableFuture<Boolean> send(
@@ -240,8 +243,8 @@ final class RedisInvalidator implements Invalidator {
         return backlogs;
     }
 
-    @Override
-    public void flush() {
+    /** At shutdown, makes a last attempt to deliver what Redis has missed. */
+    void flush() {
         long deadline = System.nanoTime() + LAST_ATTEMPT.toNanos();
         while (deliverBacklogs().handle((delivered, failure) -> pending() > 0).join()
                 && System.nanoTime() - deadline < 0) {

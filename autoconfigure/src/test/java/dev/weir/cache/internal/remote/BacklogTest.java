@@ -13,13 +13,13 @@ import org.junit.jupiter.api.Test;
 
 class BacklogTest {
 
-    private record Script(List<InvalidationTarget> targets, String mode, CompletableFuture<Boolean> reply) {}
+    private record Script(List<InvalidationTarget> targets, CompletableFuture<Boolean> reply) {}
 
     private final KeyLayout layout = new KeyLayout("t");
     private final AtomicInteger pending = new AtomicInteger();
     private final List<Script> sent = new ArrayList<>();
-    private final Backlog backlog = new Backlog(layout, pending, (targets, mode) -> {
-        Script script = new Script(targets, mode, new CompletableFuture<>());
+    private final Backlog backlog = new Backlog(layout, pending, targets -> {
+        Script script = new Script(targets, new CompletableFuture<>());
         sent.add(script);
         return script.reply();
     });
@@ -53,19 +53,6 @@ class BacklogTest {
 
         assertThat(delivery).isCompletedExceptionally();
         assertThat(pending).hasValue(2);
-    }
-
-    @Test
-    void whatTakesSeveralScriptsIsHeldUntilAllHaveRun() {
-        backlog.add(keys(501));
-        assertThat(backlog.deliver()).isNotDone();
-
-        sent.get(0).reply().complete(true);
-        assertThat(sent).extracting(Script::mode).containsExactly("hold", "hold");
-        sent.get(1).reply().complete(true);
-
-        assertThat(sent).extracting(Script::mode).containsExactly("hold", "hold", "", "");
-        assertThat(pending).hasValue(501);
     }
 
     @Test
