@@ -2,6 +2,7 @@ package dev.weir.cache;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weir.cache.internal.codec.MixIns;
 import dev.weir.cache.internal.codec.json.ValueCodecs;
 import dev.weir.cache.internal.codec.node.TrustedClasses;
 import dev.weir.testing.App;
@@ -23,6 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.beans.factory.support.StaticListableBeanFactory;
 import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.core.ResolvableType;
 import org.springframework.http.HttpStatus;
@@ -159,7 +161,10 @@ class StoredFormatTest {
                 ? ResolvableType.forClass(type)
                 : ResolvableType.forClassWithGenerics(type, String.class);
 
-        assertThat(new ValueCodecs(List.of(), new TrustedClasses(getClass().getClassLoader(), List.of()))
+        assertThat(new ValueCodecs(
+                                List.of(),
+                                new TrustedClasses(getClass().getClassLoader(), List.of()),
+                                new MixIns(new StaticListableBeanFactory()))
                         .of(declared)
                         .shape())
                 .isEqualTo(shape);

@@ -62,9 +62,26 @@ class TwoCachesTest {
         App.Builder none = application.properties("spring.cache.type=none");
         none.with(Reads.class).start().close();
 
-        assertThatThrownBy(none.with(Evicts.class)::start).hasMessageContaining(TWO_CACHES);
+        assertThatThrownBy(none.with(Evicts.class)::start)
+                .hasMessageContainingAll("Evicts.save", "stores nothing", "weir.defaults.cache.enabled=false");
         assertThatThrownBy(notEnabled.with(Evicts.class).properties("weir.spring-cache.enabled=true")::start)
                 .hasMessageContainingAll("Evicts.save", "without @EnableCaching");
+    }
+
+    @Test
+    void aCacheThatIsSwitchedOffIsNoSecondOne() {
+        String off = "weir.defaults.cache.enabled=false";
+        notEnabled.with(Evicts.class).properties(off).start().close();
+        application
+                .with(Evicts.class)
+                .properties(off, "spring.cache.type=none")
+                .start()
+                .close();
+        application
+                .with(Reads.class, EvictsByHand.class)
+                .properties(off)
+                .start()
+                .close();
     }
 
     @Test

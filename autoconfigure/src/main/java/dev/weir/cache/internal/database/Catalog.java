@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.database;
 
+import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.weir.cache.internal.model.TableNames;
 import dev.weir.internal.async.OncePerMinute;
 import dev.weir.internal.config.Names;
@@ -8,6 +9,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -26,8 +28,8 @@ final class Catalog {
 
     private static final Log LOG = LogFactory.getLog(Catalog.class);
     private static final OncePerMinute WARNING = new OncePerMinute();
+    /** It holds only names that a database has listed. */
     private static final Set<String> WARNED_ROUTINES = ConcurrentHashMap.newKeySet();
-    private static final int MOST_ROUTINES_WARNED = 100;
 
     /** After this long it is replaced, for DDL from outside. */
     private static final long LIFE_NANOS = TimeUnit.MINUTES.toNanos(5);
@@ -45,6 +47,13 @@ final class Catalog {
 
     /** Names such as {@code dual}, which statements use as tables although a fresh listing does not have them. */
     private final Set<String> absent = ConcurrentHashMap.newKeySet();
+
+    /** By identity, for as long as the statement is known or prepared. */
+    private final Map<SqlText, Access> resolved = Caffeine.newBuilder()
+            .weakKeys()
+            .executor(Runnable::run)
+            .<SqlText, Access>build()
+            .asMap();
 
     private volatile @Nullable Schema schema;
     private volatile long failedNanos = madeNanos - RELIST_NANOS;
@@ -79,18 +88,21 @@ final class Catalog {
     }
 
     /** Call it just before the connection runs the statement. */
-    Access accessOf(KnownStatement statement, Connection connection) {
-        Access known = statement.accessIn(this);
+    Access accessOf(SqlText text, Connection connection) {
+        Access known = resolved.get(text);
         if (known != null && !drift.hasMoreToCompare()) {
             return known;
         }
-        SqlText text = statement.text();
+
+        // SET TRANSACTION and LOCK must be first in their transaction, so the catalog is not read for them.
+        if (!text.isUnclear && !text.mayTouchTables()) {
+            return Access.NONE;
+        }
         if (text.isUnclear || System.nanoTime() - failedNanos < RELIST_NANOS) {
-            return text.isUnclear || mayTouchTables(text) ? Access.UNCLEAR : Access.NONE;
+            return Access.UNCLEAR;
         }
         try {
-            // SET TRANSACTION and LOCK must be first in their transaction, so the catalog is not read for them.
-            return mayTouchTables(text) ? resolve(statement, connection) : statement.remember(this, Access.NONE);
+            return resolve(text, connection);
         } catch (SQLException | RuntimeException failure) {
             failedNanos = System.nanoTime();
             if (WARNING.isDue()) {
@@ -101,12 +113,8 @@ final class Catalog {
         }
     }
 
-    private static boolean mayTouchTables(SqlText text) {
-        return text.isQuery || text.hasHiddenTarget || !text.tables.isEmpty() || !text.calls.isEmpty();
-    }
+    private Access resolve(SqlText text, Connection connection) throws SQLException {
 
-    private Access resolve(KnownStatement statement, Connection connection) throws SQLException {
-        SqlText text = statement.text();
         Schema known = schema;
         if (known == null || (!knowsAll(known, text.tables) && mayRelist())) {
             known = Metadata.ask(connection, Schema::new);
@@ -130,7 +138,9 @@ final class Catalog {
             return new Access(List.of(TableNames.ANY), direct.writes(), direct.writesAll());
         }
         describe(known, known.tablesIn(text), connection);
-        return statement.remember(this, accessOf(text, known));
+        Access access = accessOf(text, known);
+        resolved.put(text, access);
+        return access;
     }
 
     private boolean knowsAll(Schema known, Set<String> tables) {
@@ -180,7 +190,7 @@ final class Catalog {
 
     private static boolean callsWritingRoutine(SqlText text, Schema known) {
         String routine = known.writingRoutineIn(text).orElse(null);
-        if (routine != null && WARNED_ROUTINES.size() < MOST_ROUTINES_WARNED && WARNED_ROUTINES.add(routine)) {
+        if (routine != null && WARNED_ROUTINES.add(routine)) {
             LOG.warn("Each call of the database's function '" + Names.printable(routine)
                     + "' invalidates all caches that have tables, as it may write to any."
                     + " If it writes nothing, declare it STABLE or READS SQL DATA");

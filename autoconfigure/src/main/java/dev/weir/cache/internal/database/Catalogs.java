@@ -25,9 +25,9 @@ final class Catalogs {
     private static final int LONGEST_KNOWN_SQL = 50_000;
     private static final int LEAST_WEIGHT = 100;
 
-    private final Map<String, KnownStatement> statements = Caffeine.newBuilder()
+    private final Map<String, SqlText> statements = Caffeine.newBuilder()
             .maximumWeight(MAX_KNOWN_SQL)
-            .<String, KnownStatement>weigher((sql, known) -> Math.max(LEAST_WEIGHT, sql.length()))
+            .<String, SqlText>weigher((sql, known) -> Math.max(LEAST_WEIGHT, sql.length()))
             .executor(Runnable::run)
             .build()
             .asMap();
@@ -50,10 +50,8 @@ final class Catalogs {
         this.schemaWatch = schemaWatch;
     }
 
-    KnownStatement statement(String sql) {
-        return sql.length() > LONGEST_KNOWN_SQL
-                ? new KnownStatement(sql)
-                : statements.computeIfAbsent(sql, KnownStatement::new);
+    SqlText statement(String sql) {
+        return sql.length() > LONGEST_KNOWN_SQL ? new SqlText(sql) : statements.computeIfAbsent(sql, SqlText::new);
     }
 
     Catalog of(Connection connection) throws SQLException {

@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.database;
 
+import dev.weir.cache.internal.database.PendingWrites.TargetCall;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -22,12 +23,6 @@ import org.springframework.util.ClassUtils;
  * The proxy of a connection or a statement. It has all the public interfaces of its target, so that casts still work.
  */
 abstract class JdbcProxy<T> implements InvocationHandler {
-
-    /** A call on the target. */
-    interface TargetCall {
-        @Nullable
-        Object run() throws Throwable;
-    }
 
     /**
      * The names of JDBC's own methods. Any other, and {@code unwrap}, lets the caller run SQL that is not seen. Spring
@@ -62,9 +57,11 @@ abstract class JdbcProxy<T> implements InvocationHandler {
     };
 
     final T target;
+    final Statements statements;
 
-    JdbcProxy(T target) {
+    JdbcProxy(T target, Statements statements) {
         this.target = target;
+        this.statements = statements;
     }
 
     static Class<?>[] interfacesOf(Class<?> type) {
@@ -91,14 +88,11 @@ abstract class JdbcProxy<T> implements InvocationHandler {
             return proxy == arguments[0];
         }
         if (!STANDARD.contains(method.getName())) {
-            onDriverAccess();
+            statements.assumeAnyAccess();
         }
         return handle(
                 proxy, method, arguments, () -> AopUtils.invokeJoinpointUsingReflection(target, method, arguments));
     }
-
-    /** The caller gets at the driver's own API, whose reads and writes cannot be seen. */
-    abstract void onDriverAccess();
 
     abstract @Nullable Object handle(Object proxy, Method method, @Nullable Object[] arguments, TargetCall call)
             throws Throwable;

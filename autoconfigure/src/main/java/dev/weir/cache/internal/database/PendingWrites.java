@@ -21,6 +21,12 @@ final class PendingWrites {
     private static final Log LOG = LogFactory.getLog(PendingWrites.class);
     private static final OncePerMinute WARNING = new OncePerMinute();
 
+    /** A call on the driver. */
+    interface TargetCall {
+        @Nullable
+        Object run() throws Throwable;
+    }
+
     /** What a call does to the connection's transaction. */
     enum End {
         /** It may commit, as DDL does on MySQL. */
@@ -85,7 +91,7 @@ final class PendingWrites {
      * outcome.
      */
     @Nullable
-    Object around(JdbcProxy.TargetCall call, End end) throws Throwable {
+    Object around(TargetCall call, End end) throws Throwable {
         JdbcTransaction open;
         boolean ends;
         boolean ddl;

@@ -234,4 +234,8 @@ final class SqlText {
     boolean onlyInserts() {
         return !isUnclear && names.contains("insert") && Collections.disjoint(names, BEYOND_INSERT);
     }
+
+    boolean mayTouchTables() {
+        return isQuery || hasHiddenTarget || !tables.isEmpty() || !calls.isEmpty();
+    }
 }

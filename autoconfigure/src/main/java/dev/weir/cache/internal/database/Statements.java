@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.database;
 
+import dev.weir.cache.internal.database.PendingWrites.TargetCall;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -10,13 +11,13 @@ final class Statements {
 
     private final Connection target;
     private final TableWatcher watcher;
-    private final PendingWrites pending;
+    final PendingWrites pending;
     private @Nullable Catalog catalog;
 
-    Statements(Connection target, TableWatcher watcher, PendingWrites pending) {
+    Statements(Connection target, TableWatcher watcher) {
         this.target = target;
         this.watcher = watcher;
-        this.pending = pending;
+        this.pending = new PendingWrites(watcher);
     }
 
     /** From now until the connection is closed, it may read or write any table at any time. */
@@ -26,7 +27,7 @@ final class Statements {
         watcher.noteRead(Access.UNCLEAR, true);
     }
 
-    KnownStatement of(String sql) {
+    SqlText of(String sql) {
         return watcher.catalogs.statement(sql);
     }
 
@@ -34,40 +35,40 @@ final class Statements {
      * A mapper flushes its batch before a query, so its transaction must not be served an entry that the batch
      * outdates.
      */
-    void addToBatch(KnownStatement statement) throws SQLException {
+    void addToBatch(SqlText statement) throws SQLException {
         if (!target.getAutoCommit()) {
             note(statement, false);
         }
     }
 
     @Nullable
-    Object execute(Collection<KnownStatement> statements, JdbcProxy.TargetCall call) throws Throwable {
+    Object execute(Collection<SqlText> statements, TargetCall call) throws Throwable {
         boolean autoCommit = target.getAutoCommit();
         boolean writes = false;
         boolean mayCommit = false;
-        for (KnownStatement statement : statements) {
+        for (SqlText statement : statements) {
             Access access = note(statement, autoCommit);
             writes |= access.isWrite();
-            mayCommit |= statement.text().isUnclear || statement.text().controlsTransaction;
+            mayCommit |= statement.isUnclear || statement.controlsTransaction;
         }
         return autoCommit && (writes || mayCommit)
                 ? pending.around(call, PendingWrites.End.LIKELY)
                 : mayCommit ? pending.around(call, PendingWrites.End.POSSIBLE) : call.run();
     }
 
-    private Access note(KnownStatement statement, boolean autoCommit) {
+    private Access note(SqlText statement, boolean autoCommit) {
         Access access = accessOf(statement);
-        if (statement.text().controlsTransaction) {
+        if (statement.controlsTransaction) {
             pending.keepUntilClose();
         }
         if (!autoCommit || access.isWrite()) {
-            pending.add(access, statement.text().changesSchema);
+            pending.add(access, statement.changesSchema);
         }
-        watcher.noteRead(access, !statement.text().onlyInserts());
+        watcher.noteRead(access, !statement.onlyInserts());
         return access;
     }
 
-    private Access accessOf(KnownStatement statement) {
+    private Access accessOf(SqlText statement) {
         try {
             if (catalog == null || !catalog.isCurrent()) {
                 catalog = watcher.catalogs.of(target);

@@ -1,13 +1,13 @@
 package dev.weir.cache.internal.database;
 
+import dev.weir.cache.internal.database.PendingWrites.TargetCall;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
-import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.Statement;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.support.AopUtils;
 import org.springframework.util.ObjectUtils;
 
 /**
@@ -18,13 +18,8 @@ public final class WatchedConnection extends JdbcProxy<Connection> {
     /** Counts the statements that this thread has wrapped. If it grows during a call, an inner proxy has done so. */
     private static final ThreadLocal<int[]> WRAPPED = ThreadLocal.withInitial(() -> new int[1]);
 
-    private final Statements statements;
-    private final PendingWrites pending;
-
     private WatchedConnection(Connection target, TableWatcher watcher) {
-        super(target);
-        this.pending = new PendingWrites(watcher);
-        this.statements = new Statements(target, watcher, pending);
+        super(target, new Statements(target, watcher));
     }
 
     /** Returns a proxy of the declared type. */
@@ -42,9 +37,10 @@ public final class WatchedConnection extends JdbcProxy<Connection> {
     @Override
     @Nullable
     Object handle(Object proxy, Method method, @Nullable Object[] arguments, TargetCall call) throws Throwable {
+        PendingWrites pending = statements.pending;
         return switch (method.getName()) {
             case "createStatement", "prepareStatement", "prepareCall" -> watch(proxy, method, arguments, call);
-            case "getMetaData" -> leadingBackTo(proxy, call.run());
+            case "getMetaData" -> BackReferences.leadingTo(proxy, Objects.requireNonNull(call.run()));
             case "commit" -> pending.around(call, PendingWrites.End.CERTAIN);
             case "rollback" -> arguments.length == 0 ? pending.around(call, PendingWrites.End.CERTAIN) : call.run();
             case "setAutoCommit" ->
@@ -65,26 +61,10 @@ public final class WatchedConnection extends JdbcProxy<Connection> {
             return made;
         }
         wrapped[0]++;
-        KnownStatement prepared =
-                arguments.length > 0 && arguments[0] instanceof String sql ? statements.of(sql) : null;
-        boolean updatesRows = ObjectUtils.containsElement(arguments, ResultSet.CONCUR_UPDATABLE);
-        if (updatesRows) {
-            onDriverAccess();
+        SqlText prepared = arguments.length > 0 && arguments[0] instanceof String sql ? statements.of(sql) : null;
+        if (ObjectUtils.containsElement(arguments, ResultSet.CONCUR_UPDATABLE)) {
+            statements.assumeAnyAccess();
         }
         return new WatchedStatement(statement, prepared, statements, proxy).newProxy(method.getReturnType());
-    }
-
-    private static Object leadingBackTo(Object connection, @Nullable Object metadata) {
-        return Proxy.newProxyInstance(
-                WatchedConnection.class.getClassLoader(),
-                new Class<?>[] {DatabaseMetaData.class},
-                (proxy, method, arguments) -> method.getName().equals("getConnection")
-                        ? connection
-                        : AopUtils.invokeJoinpointUsingReflection(metadata, method, arguments));
-    }
-
-    @Override
-    void onDriverAccess() {
-        statements.assumeAnyAccess();
     }
 }

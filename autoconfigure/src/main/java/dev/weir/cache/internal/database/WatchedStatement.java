@@ -1,5 +1,6 @@
 package dev.weir.cache.internal.database;
 
+import dev.weir.cache.internal.database.PendingWrites.TargetCall;
 import java.lang.reflect.Method;
 import java.sql.ResultSet;
 import java.sql.Statement;
@@ -15,17 +16,17 @@ final class WatchedStatement extends JdbcProxy<Statement> {
     /** Past this many different statements, a batch counts for all tables. */
     private static final int MAX_BATCHED = 1_000;
 
-    private static final KnownStatement UNCLEAR = new KnownStatement("call");
+    private static final SqlText UNCLEAR = new SqlText("call");
 
-    private final @Nullable KnownStatement prepared;
-    private final Statements statements;
+    private final @Nullable SqlText prepared;
+
     private final Object connection;
-    private final Set<KnownStatement> batch = new HashSet<>();
+    private final Set<SqlText> batch = new HashSet<>();
 
-    WatchedStatement(Statement target, @Nullable KnownStatement prepared, Statements statements, Object connection) {
-        super(target);
+    WatchedStatement(Statement target, @Nullable SqlText prepared, Statements statements, Object connection) {
+        super(target, statements);
         this.prepared = prepared;
-        this.statements = statements;
+
         this.connection = connection;
     }
 
@@ -34,7 +35,7 @@ final class WatchedStatement extends JdbcProxy<Statement> {
     Object handle(Object proxy, Method method, @Nullable Object[] arguments, TargetCall call) throws Throwable {
         Object result = follow(method, arguments, call);
         return result instanceof ResultSet rows && method.getReturnType() == ResultSet.class
-                ? ResultSets.leadingBackTo(proxy, rows)
+                ? BackReferences.leadingTo(proxy, rows)
                 : result;
     }
 
@@ -44,13 +45,13 @@ final class WatchedStatement extends JdbcProxy<Statement> {
                 return statements.execute(List.of(statementOf(arguments)), call);
             }
             case "addBatch" -> {
-                KnownStatement added = batch.size() < MAX_BATCHED ? statementOf(arguments) : UNCLEAR;
+                SqlText added = batch.size() < MAX_BATCHED ? statementOf(arguments) : UNCLEAR;
                 if (batch.add(added)) {
                     statements.addToBatch(added);
                 }
             }
             case "executeBatch", "executeLargeBatch" -> {
-                List<KnownStatement> all = List.copyOf(batch);
+                List<SqlText> all = List.copyOf(batch);
                 batch.clear();
                 return statements.execute(all, call);
             }
@@ -62,14 +63,9 @@ final class WatchedStatement extends JdbcProxy<Statement> {
         return call.run();
     }
 
-    private KnownStatement statementOf(@Nullable Object[] arguments) {
+    private SqlText statementOf(@Nullable Object[] arguments) {
         return arguments.length > 0 && arguments[0] instanceof String sql
                 ? statements.of(sql)
                 : Objects.requireNonNullElse(prepared, UNCLEAR);
-    }
-
-    @Override
-    void onDriverAccess() {
-        statements.assumeAnyAccess();
     }
 }

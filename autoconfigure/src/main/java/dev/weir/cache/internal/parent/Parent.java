@@ -9,6 +9,8 @@ import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.caffeine.CaffeineCacheManager;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
+import org.springframework.cache.interceptor.CacheAspectSupport;
+import org.springframework.cache.interceptor.SimpleCacheResolver;
 import org.springframework.cache.support.CompositeCacheManager;
 import org.springframework.cache.transaction.TransactionAwareCacheManagerProxy;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
@@ -32,6 +34,14 @@ public record Parent(CacheManager manager, Origin origin) {
 
     private static final List<Class<?>> PLAIN =
             List.of(RedisCacheManager.class, CaffeineCacheManager.class, ConcurrentMapCacheManager.class);
+
+    /** Returns Spring's resolver if that only asks one manager by name. A subclass may choose caches by itself. */
+    public static @Nullable SimpleCacheResolver simpleResolverOf(CacheAspectSupport aspect) {
+        return aspect.getCacheResolver() instanceof SimpleCacheResolver resolver
+                        && resolver.getClass() == SimpleCacheResolver.class
+                ? resolver
+                : null;
+    }
 
     /** Whether it has no code of the application's, so that it may be asked outside any request. */
     public boolean isPlain() {

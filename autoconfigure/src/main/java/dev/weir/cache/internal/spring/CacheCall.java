@@ -17,6 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -42,7 +43,9 @@ abstract class CacheCall implements MethodInvocation {
     /** Whether Spring has asked for a cache by a name in the method's annotations. */
     private boolean resolvedByName;
 
-    private List<WrittenKeys.Written> written = List.of();
+    /** What it will evict or put, as far as that is known before the method. */
+    List<CallWrite.Written> written = List.of();
+
     private volatile @Nullable CallWrite write;
 
     /** Its lookups that have missed in memory. This and the next are replaced, never changed, and null until needed. */
@@ -140,17 +143,6 @@ abstract class CacheCall implements MethodInvocation {
         return known;
     }
 
-    /** Call it on the caller's thread, where Spring computes its keys too. */
-    final void predictWrites(WrittenKeys keys) {
-        CacheCall before = swap(this);
-        try {
-            written = keys.of(method.writes(), invocation);
-        } finally {
-            CURRENT.set(before);
-        }
-    }
-
-    /** Guards what {@link #predictWrites} has found. */
     final CompletableFuture<?> guard() {
         return written.isEmpty() ? Futures.DONE : write().guard(written, this::scopeOf, method, context());
     }
@@ -197,22 +189,28 @@ abstract class CacheCall implements MethodInvocation {
         }
     }
 
+    /** Gives the cached value, or else that of Spring's own loader, which it has with {@code sync = true}. */
+    final CompletableFuture<Result<Object>> load(
+            CoreCache cache, Object key, CoreKey entry, Supplier<CompletableFuture<Result<Object>>> code) {
+        return load(entry, code, value -> hasStrayed(cache, key));
+    }
+
     /**
-     * Describes this call's load to the core. Only its first load may wait for other callers: a method may name several
-     * caches, and two callers that each hold one lease and wait for the other would deadlock.
+     * Only this call's first load may wait for other callers: a method may name several caches, and two callers that
+     * each hold one lease and wait for the other would deadlock.
      */
-    final Loader<Object> loader(
-            CoreKey entry, Function<Load, CompletableFuture<Result<Object>>> code, Predicate<@Nullable Object> unless) {
+    private CompletableFuture<Result<Object>> load(
+            CoreKey entry, Supplier<CompletableFuture<Result<Object>>> code, Predicate<@Nullable Object> unless) {
         Function<Load, CompletableFuture<Result<Object>>> entering = load -> {
             loads = with(loads(), load);
-            return code.apply(load);
+            return code.get();
         };
         Role role = isRefresher() ? Role.REFRESHER : loads == null && mayWait() ? Role.CALLER : Role.ALONE;
         // If its transaction advice has run already, a refresher would run the method without a transaction.
         boolean repeatable = method.refreshable()
                 && !(method.transactional() && TransactionSynchronizationManager.isActualTransactionActive());
-        return new Loader<>(
-                this::executor, entering, context(), unless, role, repeatable ? () -> refresh(entry) : null);
+        Runnable refresh = repeatable ? () -> refresh(entry) : null;
+        return entry.cache().get(entry.key(), new Loader<>(this::executor, entering, context(), unless, role, refresh));
     }
 
     private void refresh(CoreKey due) {
@@ -232,8 +230,8 @@ abstract class CacheCall implements MethodInvocation {
     final CompletableFuture<@Nullable Result<Object>> lookUp(CoreCache cache, Object key, CoreKey entry) {
         OpenLoad miss = new OpenLoad(cache, key);
         misses = with(misses(), miss);
-        return miss.lookUp(code ->
-                entry.get(loader(entry, code, value -> miss.isDeclined() || hasStrayed(cache, key))));
+        return miss.follow(Futures.start(
+                () -> load(entry, miss::open, value -> miss.isDeclined() || hasStrayed(cache, key))));
     }
 
     /**
@@ -252,7 +250,7 @@ abstract class CacheCall implements MethodInvocation {
     }
 
     /** Whether the value that this call has loaded may belong to another key. */
-    final boolean hasStrayed(CoreCache cache, Object key) {
+    private boolean hasStrayed(CoreCache cache, Object key) {
         return argumentsChanged() || (isRefresher() && !mayLoad(entryIn(this, cache, key)));
     }
 

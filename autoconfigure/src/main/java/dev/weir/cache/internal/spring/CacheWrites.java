@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessResourceFailureException;
 import reactor.util.context.Context;
 
-/** The writing half of Spring's {@code Cache}. A call is null where the application writes by hand. */
+/** The writes of Spring's {@code Cache}. A call is null where the application writes by hand. */
 record CacheWrites(CoreCache entries, RecentMisses recent) {
 
     /** An eviction may remove the first offer of a {@code putIfAbsent} before it is seen to be stored. */

@@ -19,6 +19,13 @@ import reactor.util.context.ContextView;
  * together.
  */
 final class CallWrite {
+    /**
+     * One cache that the call writes to.
+     *
+     * @param key null for all its entries
+     * @param known false if the key is not known yet, so that all the entries stand in for it
+     */
+    record Written(CoreCache cache, @Nullable Object key, boolean known) {}
 
     /** Those whose methods are running on this thread. */
     private static final ThreadLocal<List<CallWrite>> RUNNING = ThreadLocal.withInitial(ArrayList::new);
@@ -59,24 +66,13 @@ final class CallWrite {
 
     /** See {@link Write#guard}. */
     CompletableFuture<?> guard(
-            List<WrittenKeys.Written> written,
-            Function<CoreCache, Scope> scopes,
-            SpringMethod method,
-            ContextView context) {
+            List<Written> written, Function<CoreCache, Scope> scopes, SpringMethod method, ContextView context) {
         List<InvalidationTarget> known = new ArrayList<>();
         List<InvalidationTarget> possible = new ArrayList<>();
-        Writes writes = null;
-        for (WrittenKeys.Written each : written) {
-            if (each.cache() instanceof ServedCache served) {
-                CoreCache cache = served.entries();
-                (each.known() ? known : possible).addAll(cache.targetsOf(scopes.apply(cache), each.key()));
-                writes = cache.writes();
-            }
+        for (Written each : written) {
+            (each.known() ? known : possible).addAll(each.cache().targetsOf(scopes.apply(each.cache()), each.key()));
         }
-        if (writes == null) {
-            return Futures.DONE;
-        }
-        Write begun = writes.begin(context);
+        Write begun = written.get(0).cache().writes().begin(context);
         synchronized (this) {
             write = begun;
             expected = known;

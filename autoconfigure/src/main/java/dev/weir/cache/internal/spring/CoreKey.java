@@ -1,6 +1,5 @@
 package dev.weir.cache.internal.spring;
 
-import dev.weir.cache.internal.core.Loader;
 import dev.weir.cache.internal.core.Peek;
 import dev.weir.cache.internal.core.TypedCache;
 import dev.weir.cache.internal.local.LocalKey;
@@ -8,7 +7,6 @@ import dev.weir.cache.internal.model.InvalidationTarget;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.async.Result;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import reactor.util.context.ContextView;
 
@@ -29,9 +27,5 @@ record CoreKey(TypedCache<Object> cache, LocalKey<Object> key) {
     /** Returns what an eviction of it invalidates. */
     List<InvalidationTarget> targets() {
         return cache.entries(key);
-    }
-
-    CompletableFuture<Result<Object>> get(Loader<Object> loader) {
-        return cache.get(key, loader);
     }
 }

@@ -1,10 +1,8 @@
 package dev.weir.cache.internal.spring;
 
-import dev.weir.cache.internal.core.Load;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,25 +30,26 @@ final class OpenLoad {
         this.key = key;
     }
 
-    /** Gives the cached value, or null once it is this call's turn to run the method. */
+    /** The core runs this as the load. It lets Spring go on to the method. */
+    CompletableFuture<Result<Object>> open() {
+        found.complete(null);
+        return loaded;
+    }
+
+    /** Takes the core's lookup. Gives the cached value, or null once it is this call's turn to run the method. */
     @SuppressWarnings("FutureReturnValueIgnored")
-    CompletableFuture<@Nullable Result<Object>> lookUp(
-            Function<Function<Load, CompletableFuture<Result<Object>>>, CompletableFuture<Result<Object>>> get) {
-        Futures.start(() -> get.apply(load -> {
-                    found.complete(null);
-                    return loaded;
-                }))
-                .whenComplete((result, failure) -> {
-                    if (failure == null) {
-                        outcome.complete(result);
-                        found.complete(result);
-                    } else if (found.completeExceptionally(Futures.cause(failure))) {
-                        // Spring has got this failure from its read, so it must not fail the end of the call too.
-                        outcome.complete(Result.failed(failure));
-                    } else {
-                        outcome.completeExceptionally(Futures.cause(failure));
-                    }
-                });
+    CompletableFuture<@Nullable Result<Object>> follow(CompletableFuture<Result<Object>> lookup) {
+        lookup.whenComplete((result, failure) -> {
+            if (failure == null) {
+                outcome.complete(result);
+                found.complete(result);
+            } else if (found.completeExceptionally(Futures.cause(failure))) {
+                // Spring has got this failure from its read, so it must not fail the end of the call too.
+                outcome.complete(Result.failed(failure));
+            } else {
+                outcome.completeExceptionally(Futures.cause(failure));
+            }
+        });
         return found;
     }
 

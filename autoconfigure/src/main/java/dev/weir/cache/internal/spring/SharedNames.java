@@ -3,7 +3,7 @@ package dev.weir.cache.internal.spring;
 import dev.weir.cache.WeirCacheManager;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.NamedCache;
-import dev.weir.cache.internal.parent.Resolvers;
+import dev.weir.cache.internal.parent.Parent;
 import dev.weir.cache.internal.parent.SpringAnnotations;
 import dev.weir.internal.aop.StartupChecks;
 import dev.weir.internal.config.MethodCode;
@@ -66,13 +66,8 @@ public record SharedNames(
             if (!isWeirs(use.name()) || (!springStores && (use.reads() || !isFilledByWeir(use.name())))) {
                 continue;
             }
-            if (!enabled) {
-                problems.add(
-                        use.method(),
-                        "does not reach the cache '" + Names.printable(use.name())
-                                + "' without @EnableCaching. Add that, or use @Invalidates");
-            } else if (goesElsewhere(use, others)) {
-                problems.add(use.method(), twoCaches(use.name()));
+            if (!enabled || goesElsewhere(use, others)) {
+                problems.add(use.method(), springStores ? twoCaches(use.name()) : unreached(use.name(), enabled));
             }
         }
     }
@@ -85,7 +80,7 @@ public record SharedNames(
         if (use.usesDefaultManager()) {
             return !weirIsTheManager
                     && beans.getBeanProvider(CacheAspectSupport.class).stream()
-                            .map(Resolvers::simpleOf)
+                            .map(Parent::simpleResolverOf)
                             .anyMatch(resolver ->
                                     resolver != null && isElsewhere(resolver.getCacheManager(), use.name()));
         }
@@ -96,7 +91,9 @@ public record SharedNames(
     private void checkManager(String bean, CacheManager manager, Problems problems) {
         for (String name : List.copyOf(manager.getCacheNames())) {
             if (isWeirs(name) && isElsewhere(manager, name)) {
-                problems.add("The CacheManager bean '" + bean + "'", twoCaches(name));
+                problems.add(
+                        "The CacheManager bean '" + bean + "'",
+                        twoCaches(name) + ". If no code asks for it, take it off that manager's list");
             }
         }
     }
@@ -122,6 +119,13 @@ public record SharedNames(
         }
     }
 
+    private static String unreached(String name, boolean enabled) {
+        String cause = enabled ? "while Spring's CacheManager stores nothing" : "without @EnableCaching";
+        return ("does not reach the cache '%1$s' %2$s. Change that, use @Invalidates or, as in a test, set"
+                        + " weir.defaults.cache.enabled=false")
+                .formatted(Names.printable(name), cause);
+    }
+
     private String twoCaches(String name) {
         return "uses the cache '" + Names.printable(name) + "', and so do Weir's annotations. These are two caches, "
                 + "and an eviction from one leaves stale values in the other. "
@@ -139,7 +143,9 @@ public record SharedNames(
 
     private boolean isFilledByWeir(String name) {
         NamedCache cache = registry.find(name);
-        return cache != null && !cache.definition().cachedMethods().isEmpty();
+        return cache != null
+                && cache.policy().enabled()
+                && !cache.definition().cachedMethods().isEmpty();
     }
 
     private static boolean holdsAManager(Class<?> type) {

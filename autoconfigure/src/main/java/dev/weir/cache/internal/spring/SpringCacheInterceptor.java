@@ -2,7 +2,7 @@ package dev.weir.cache.internal.spring;
 
 import dev.weir.cache.internal.codec.json.ValueCodecs;
 import dev.weir.cache.internal.core.CacheRegistry;
-import dev.weir.cache.internal.parent.Resolvers;
+import dev.weir.cache.internal.parent.Parent;
 import dev.weir.cache.internal.parent.SpringAnnotations;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.ReturnAdapter;
@@ -77,14 +77,11 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
     private final BeanFactory beans;
     private final WrittenKeys writtenKeys;
 
-    /** False during start-up, when Spring leaves its annotations alone. */
+    /** False during start-up, when Spring leaves its annotations alone and its manager may not exist yet. */
     private final AtomicBoolean ready;
 
     /** A method has one plan for each class of bean that inherits it, which is mostly one. */
     private final Map<Method, List<SpringMethod>> plans = new ConcurrentHashMap<>();
-
-    /** Until Spring has used a cache, asking it for its manager could create beans too early. */
-    private volatile boolean started;
 
     private SpringCacheInterceptor(CacheInterceptor spring, BeanFactory beans, AtomicBoolean ready) {
         this.spring = spring;
@@ -112,16 +109,10 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
                             prepared(new AsyncCall(method, invocation, spring, null))
                                     .assemble());
         }
-        Result<Object> hit = started ? localHit(method, invocation) : null;
-        if (hit != null) {
-            return method.asDeclared(hit.value());
-        }
-        PlainCall call = prepared(new PlainCall(method, invocation, spring, null));
-        Object value = call.run();
-        if (call.hasMisses()) {
-            started = true;
-        }
-        return value;
+        Result<Object> hit = ready.get() ? localHit(method, invocation) : null;
+        return hit != null
+                ? method.asDeclared(hit.value())
+                : prepared(new PlainCall(method, invocation, spring, null)).run();
     }
 
     private Publisher<?> startSuspending(SpringMethod method, MethodInvocation invocation, ContextView context) {
@@ -135,21 +126,25 @@ public final class SpringCacheInterceptor implements MethodInterceptor {
 
     private <C extends CacheCall> C prepared(C call) {
         if (!call.method.writes().isEmpty() && ready.get()) {
-            call.predictWrites(writtenKeys);
+            call.written = writtenKeys.of(call);
         }
         return call;
     }
 
     /** Where Spring would do no more than look the arguments up, a local hit skips its interceptor. */
     private @Nullable Result<Object> localHit(SpringMethod method, MethodInvocation invocation) {
-        SimpleCacheResolver resolver = Resolvers.simpleOf(spring);
+        SimpleCacheResolver resolver = Parent.simpleResolverOf(spring);
         if (method.soleCache() != null
                 && spring.getClass() == CacheInterceptor.class
                 && spring.getKeyGenerator().getClass() == SimpleKeyGenerator.class
                 && resolver != null
                 && resolver.getCacheManager() instanceof SpringCacheManager manager
-                && manager.resolve(method.soleCache()) instanceof SpringCache cache) {
-            return cache.reads().localHit(SimpleKeyGenerator.generateKey(invocation.getArguments()), method);
+                && manager.resolve(method.soleCache()) instanceof SpringCache cache
+                && cache.entries().policy().enabled()) {
+            CoreCache entries = cache.entries();
+            CoreKey entry =
+                    entries.of(entries.scope(), SimpleKeyGenerator.generateKey(invocation.getArguments()), method);
+            return entry == null ? null : entry.cache().getLocal(entry.key());
         }
         return null;
     }

@@ -3,7 +3,6 @@ package dev.weir.cache.internal.spring;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.model.CacheUses;
 import dev.weir.cache.internal.parent.Parent;
-import dev.weir.cache.internal.parent.Resolvers;
 import dev.weir.cache.internal.parent.SpringAnnotations;
 import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
@@ -28,36 +27,20 @@ import org.springframework.data.redis.cache.RedisCacheManager;
 /**
  * Once the beans exist, puts Weir's manager in Spring's interceptor, opens the caches that it can, and stops a set-up
  * that would go wrong.
+ *
+ * @param isDefault false if the application hands caches to Weir's manager as it sees fit, or not at all
  */
-public final class SpringCacheSetup implements SmartInitializingSingleton {
+public record SpringCacheSetup(
+        SpringCacheManager manager,
+        SpringCaches caches,
+        SpringAnnotations annotations,
+        KeyEncoder keys,
+        List<String> initialNames,
+        ObjectProvider<CacheAspectSupport> aspects,
+        boolean isDefault)
+        implements SmartInitializingSingleton {
 
     private static final Log LOG = LogFactory.getLog(SpringCacheSetup.class);
-
-    private final SpringCacheManager manager;
-    private final SpringCaches caches;
-    private final SpringAnnotations annotations;
-    private final KeyEncoder keys;
-    private final List<String> initialNames;
-    private final ObjectProvider<CacheAspectSupport> aspects;
-    private final boolean isDefault;
-
-    /** {@code isDefault} is false if the application hands caches to Weir's manager as it sees fit, or not at all. */
-    public SpringCacheSetup(
-            SpringCacheManager manager,
-            SpringCaches caches,
-            SpringAnnotations annotations,
-            KeyEncoder keys,
-            List<String> initialNames,
-            ObjectProvider<CacheAspectSupport> aspects,
-            boolean isDefault) {
-        this.manager = manager;
-        this.caches = caches;
-        this.annotations = annotations;
-        this.keys = keys;
-        this.initialNames = initialNames;
-        this.aspects = aspects;
-        this.isDefault = isDefault;
-    }
 
     @Override
     public void afterSingletonsInstantiated() {
@@ -140,7 +123,7 @@ public final class SpringCacheSetup implements SmartInitializingSingleton {
     }
 
     private void serve(CacheAspectSupport aspect) {
-        SimpleCacheResolver resolver = Resolvers.simpleOf(aspect);
+        SimpleCacheResolver resolver = Parent.simpleResolverOf(aspect);
         if (aspect.getCacheResolver() == null) {
             aspect.setCacheManager(manager);
         } else if (resolver != null) {

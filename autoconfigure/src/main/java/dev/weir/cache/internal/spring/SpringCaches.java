@@ -107,8 +107,7 @@ public final class SpringCaches {
         parts.policies().problems().throwIfAny();
         String countedAs = count(name, parts);
         CoreCache entries = new CoreCache(name, countedAs, inherited, again, parts);
-        return new SpringCache(
-                new CacheReads(entries, recent, parts.continuations()), new CacheWrites(entries, recent));
+        return new SpringCache(entries, recent, parts.continuations(), new CacheWrites(entries, recent));
     }
 
     private synchronized String count(String name, CoreParts parts) {

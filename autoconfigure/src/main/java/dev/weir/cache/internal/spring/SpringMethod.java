@@ -68,10 +68,7 @@ record SpringMethod(
             Collection<CacheOperation> operations,
             KeyEncoder keys,
             boolean sharesNoKey) {
-        List<Integer> keyParameters = IntStream.range(0, advised.parameterCount())
-                .filter(position -> operations.stream().anyMatch(operation -> mayUse(operation, advised, position)))
-                .boxed()
-                .toList();
+        List<Integer> keyParameters = keyParameters(operations, advised);
         ReturnKind kind = advised.returnKind();
 
         return new SpringMethod(
@@ -103,11 +100,15 @@ record SpringMethod(
     }
 
     static boolean mayHaveSecretKey(CacheOperation operation, AdvisedMethod advised) {
-        List<Integer> used = IntStream.range(0, advised.parameterCount())
-                .filter(position -> mayUse(operation, advised, position))
+        return SecretNames.areIn(operation.getKey())
+                || SecretNames.areIn(advised, keyParameters(List.of(operation), advised));
+    }
+
+    private static List<Integer> keyParameters(Collection<CacheOperation> operations, AdvisedMethod advised) {
+        return IntStream.range(0, advised.parameterCount())
+                .filter(position -> operations.stream().anyMatch(operation -> mayUse(operation, advised, position)))
                 .boxed()
                 .toList();
-        return SecretNames.areIn(operation.getKey()) || SecretNames.areIn(advised, used);
     }
 
     private static boolean mayUse(CacheOperation operation, AdvisedMethod advised, int position) {

@@ -1,9 +1,9 @@
 package dev.weir.cache.internal.spring;
 
+import dev.weir.cache.internal.spring.CallWrite.Written;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.BeanFactory;
@@ -18,29 +18,25 @@ import org.springframework.cache.interceptor.CacheOperation;
  */
 final class WrittenKeys extends CacheAspectSupport {
 
-    /**
-     * One cache that the call writes to.
-     *
-     * @param key null for all its entries
-     * @param known false if the key is not known yet, so that all the entries stand in for it
-     */
-    record Written(Cache cache, @Nullable Object key, boolean known) {}
-
     WrittenKeys(CacheInterceptor spring, BeanFactory beans) {
         configure(spring::getErrorHandler, spring::getKeyGenerator, spring::getCacheResolver, null);
         setBeanFactory(beans);
     }
 
-    List<Written> of(List<CacheOperation> operations, MethodInvocation invocation) {
+    /** Call it on the caller's thread, where Spring computes its keys too. */
+    List<Written> of(CacheCall call) {
         List<Written> written = new ArrayList<>();
-        Object target = Objects.requireNonNull(invocation.getThis());
-        for (CacheOperation operation : operations) {
+        Object target = Objects.requireNonNull(call.getThis());
+        for (CacheOperation operation : call.method.writes()) {
+            CacheCall before = CacheCall.swap(call);
             try {
                 CacheOperationMetadata metadata = getCacheOperationMetadata(
-                        operation, invocation.getMethod(), AopProxyUtils.ultimateTargetClass(target));
-                new Evaluation(metadata, invocation.getArguments(), target).addTo(written);
+                        operation, call.getMethod(), AopProxyUtils.ultimateTargetClass(target));
+                new Evaluation(metadata, call.getArguments(), target).addTo(written);
             } catch (RuntimeException unresolvable) {
                 // Spring's interceptor meets the same failure, and reports it.
+            } finally {
+                CacheCall.swap(before);
             }
         }
         return written;
@@ -65,7 +61,9 @@ final class WrittenKeys extends CacheAspectSupport {
                 key = null;
             }
             for (Cache cache : getCaches()) {
-                written.add(new Written(cache, key, all || key != null));
+                if (cache instanceof SpringCache weirs) {
+                    written.add(new Written(weirs.entries(), key, all || key != null));
+                }
             }
         }
 

@@ -55,6 +55,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.springframework.beans.factory.support.StaticListableBeanFactory;
 import org.springframework.core.ResolvableType;
 import org.springframework.data.domain.Page;
 import org.springframework.data.domain.PageImpl;
@@ -117,8 +118,8 @@ public final class DecoderFuzzer {
     private static ValueCodecs node() {
         ValueCodecs node = new ValueCodecs(
                 List.of(),
-                new TrustedClasses(
-                        DecoderFuzzer.class.getClassLoader(), List.of(DecoderFuzzer.class.getPackageName())));
+                new TrustedClasses(DecoderFuzzer.class.getClassLoader(), List.of(DecoderFuzzer.class.getPackageName())),
+                new MixIns(new StaticListableBeanFactory()));
         Stream.of(UserDetails.class, Named.class, Canaries.Heir.class)
                 .forEach(declared -> node.of(ResolvableType.forClass(declared)));
         return node;

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
+import org.springframework.beans.factory.support.StaticListableBeanFactory;
 import tools.jackson.databind.json.JsonMapper;
 
 class HiddenFieldsTest {
@@ -42,7 +43,7 @@ class HiddenFieldsTest {
     @JsonIgnoreProperties("password")
     interface ByClass {}
 
-    private static final JsonVisibility PLAIN = new JsonVisibility(MixIns.NONE);
+    private static final JsonVisibility PLAIN = new JsonVisibility(new MixIns(new StaticListableBeanFactory()));
 
     @ParameterizedTest
     @ValueSource(classes = {ByField.class, ByAccessor.class, ByClass.class})
@@ -53,7 +54,7 @@ class HiddenFieldsTest {
             beans.registerSingleton(
                     "mapper", JsonMapper.builder().addMixIn(target, mixIn).build());
 
-            assertThat(HiddenFields.withTextIn(login, new JsonVisibility(MixIns.of(beans))))
+            assertThat(HiddenFields.withTextIn(login, new JsonVisibility(new MixIns(beans))))
                     .extracting(Field::getName)
                     .isEqualTo("password");
         }

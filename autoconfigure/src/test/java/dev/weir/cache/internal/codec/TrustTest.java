@@ -19,7 +19,7 @@ class TrustTest {
 
         assertThat(codecs.get(TrustedClasses.class).getFieldsWithTypeOfSelf())
                 .extracting(field -> field.getOwner().getSimpleName())
-                .containsOnly("ValueCodecs", "GraphCodec", "GraphWriter", "View");
+                .containsOnly("ValueCodecs", "GraphCodec", "GraphWriter", "Writing", "View");
         assertThat(codecs.get(NodeCodec.Writing.class).getFieldsWithTypeOfSelf())
                 .isEmpty();
     }

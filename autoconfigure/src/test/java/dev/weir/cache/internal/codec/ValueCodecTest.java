@@ -54,6 +54,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.support.StaticListableBeanFactory;
 import org.springframework.core.ResolvableType;
 import org.springframework.data.domain.Page;
 import org.springframework.data.domain.PageImpl;
@@ -156,7 +157,8 @@ class ValueCodecTest {
         return new ValueCodecs(
                 List.of(plugged),
                 new TrustedClasses(
-                        ValueCodecTest.class.getClassLoader(), List.of(ValueCodecTest.class.getPackageName())));
+                        ValueCodecTest.class.getClassLoader(), List.of(ValueCodecTest.class.getPackageName())),
+                new MixIns(new StaticListableBeanFactory()));
     }
 
     private Snapshot<Object> stored(Object value) {

@@ -22,7 +22,7 @@ class CatalogTest {
     void aViewThatIsRedefinedFromOutsideInvalidatesAllThoughNoStatementNamesItAgain() throws SQLException {
         try (Connection connection = DriverManager.getConnection(database.url())) {
             Catalog catalog = new Catalog(() -> true, List.of(), new Drift(invalidations::incrementAndGet));
-            catalog.accessOf(new KnownStatement("select id from shown"), connection);
+            catalog.accessOf(new SqlText("select id from shown"), connection);
             catalog = renewAndUse(catalog, connection);
             assertThat(invalidations).hasValue(0);
 
@@ -35,7 +35,7 @@ class CatalogTest {
 
     private static Catalog renewAndUse(Catalog old, Connection connection) {
         Catalog renewed = old.renewed();
-        KnownStatement other = new KnownStatement("delete from note");
+        SqlText other = new SqlText("delete from note");
         for (int i = 0; i < 2; i++) {
             renewed.accessOf(other, connection);
         }

@@ -4,7 +4,6 @@ import dev.weir.autoconfigure.internal.boot.BeanDeclarations;
 import dev.weir.autoconfigure.internal.boot.BeanProxies;
 import dev.weir.cache.WeirCacheManager;
 import dev.weir.cache.internal.parent.Parent;
-import dev.weir.cache.internal.parent.Resolvers;
 import dev.weir.cache.internal.spring.SpringCacheManager;
 import dev.weir.cache.internal.spring.SpringCaches;
 import java.util.Objects;
@@ -115,7 +114,7 @@ public final class CacheManagerProxies implements BeanPostProcessor, PriorityOrd
         CacheAspectSupport aspect =
                 beans.getBeanProvider(CacheAspectSupport.class).getIfUnique();
         SimpleCacheResolver resolver =
-                choice().servesAnnotations() && aspect != null ? Resolvers.simpleOf(aspect) : null;
+                choice().servesAnnotations() && aspect != null ? Parent.simpleResolverOf(aspect) : null;
         return resolver != null && !(resolver.getCacheManager() instanceof WeirCacheManager)
                 ? Optional.of(new Parent(resolver.getCacheManager(), Parent.Origin.APPLICATION))
                 : Optional.empty();

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 
 /** Writes one value, trusts its classes, and keeps what is needed to check it once it has been read back. */
-final class GraphWriter implements NodeCodec.Writing {
+final class GraphWriter {
     private static final int MAX_STEPS_SHOWN = 12;
 
     /** An object, and where it was first met. */
@@ -35,21 +35,6 @@ final class GraphWriter implements NodeCodec.Writing {
         this.leaves = leaves;
         this.trusted = trusted;
         this.maxBytes = maxBytes;
-    }
-
-    @Override
-    public long maxBytes() {
-        return maxBytes;
-    }
-
-    @Override
-    public void stores(Class<?> type) {
-        trusted.stored(type);
-    }
-
-    @Override
-    public void storesAsValue(Class<?> type) {
-        trusted.storedAsValue(type);
     }
 
     void write(@Nullable Object root, TypeCodec.Output out) {
@@ -128,7 +113,7 @@ final class GraphWriter implements NodeCodec.Writing {
         if (number == null) {
             json.writeString(id);
             if (named != null) {
-                stores(named);
+                trusted.stored(named);
             }
         } else {
             json.writeNumber(number);
@@ -137,7 +122,7 @@ final class GraphWriter implements NodeCodec.Writing {
 
     private @Nullable Object[] partsOf(Found object) {
         try {
-            return object.codec().parts(object.value(), this);
+            return object.codec().parts(object.value(), new NodeCodec.Writing(trusted, maxBytes));
         } catch (UnfitException unfit) {
             throw withPath(unfit, object.owner(), object.part());
         }

@@ -11,6 +11,8 @@ import dev.weir.cache.internal.codec.node.NodeCodecs;
 import dev.weir.cache.internal.codec.node.TrustedClasses;
 import dev.weir.cache.internal.codec.type.Constants;
 import dev.weir.cache.internal.codec.type.TypeCodec;
+import dev.weir.cache.internal.codec.type.TypeCodecBuilder;
+import dev.weir.cache.internal.codec.type.Types;
 import java.nio.charset.StandardCharsets;
 import java.util.Collection;
 import java.util.HashMap;
@@ -30,10 +32,6 @@ public final class ValueCodecs {
     private final Leaves leaves;
     private final JsonVisibility visibility;
 
-    public ValueCodecs(Collection<? extends CacheCodec<?>> codecs, TrustedClasses trusted) {
-        this(codecs, trusted, MixIns.NONE);
-    }
-
     public ValueCodecs(Collection<? extends CacheCodec<?>> codecs, TrustedClasses trusted, MixIns mixIns) {
         for (CacheCodec<?> codec : codecs) {
             CacheCodec<?> other = plugged.put(codec.type(), codec);
@@ -47,7 +45,7 @@ public final class ValueCodecs {
         this.visibility = new JsonVisibility(mixIns);
         plugged.keySet().forEach(trusted::stored);
         this.nodes = new NodeCodecs(trusted.view());
-        this.leaves = new JsonLeaves(plugged, trusted.view());
+        this.leaves = new Leaves(plugged, trusted.view());
     }
 
     /** Returns the codec for a declared type, whose classes this node now trusts. */

@@ -19,13 +19,7 @@ public abstract class NodeCodec {
     public record Shell(Object instance, Consumer<@Nullable Object[]> fill) {}
 
     /** The writing of one value, which alone can add to what this node trusts. */
-    public interface Writing {
-        long maxBytes();
-
-        void stores(Class<?> type);
-
-        void storesAsValue(Class<?> type);
-    }
+    public record Writing(TrustedClasses trusted, long maxBytes) {}
 
     private final String id;
     private final @Nullable Class<?> type;

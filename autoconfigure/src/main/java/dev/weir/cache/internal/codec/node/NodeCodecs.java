@@ -59,7 +59,7 @@ public final class NodeCodecs {
 
     public NodeCodecs(Trust trusted) {
         this.trusted = trusted;
-        this.classes = new TypeNode(trusted);
+        this.classes = StandInNode.ofClasses(trusted);
         Stream.of(ContainerNode.ALL, StandInNode.ALL, List.of(classes))
                 .flatMap(List::stream)
                 .forEach(codec -> byId.put(codec.id(), codec));

@@ -61,7 +61,7 @@ final class SerializedNode extends NodeCodec {
 
     @Override
     public @Nullable Object[] parts(Object value, Writing writing) {
-        return serialize(value, writing.maxBytes(), writing::stores);
+        return serialize(value, writing.maxBytes(), writing.trusted()::stored);
     }
 
     private @Nullable Object[] serialize(Object value, long maxBytes, Consumer<Class<?>> written) {

@@ -10,8 +10,9 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
 
-/** An object of the JDK that is closed to Weir and has no serial form, as the few values that make it up. */
+/** An object of the JDK that is closed to Weir, as the few values that make it up. */
 final class StandInNode<T> extends NodeCodec {
     static final List<StandInNode<?>> ALL = List.of(
             new StandInNode<>(
@@ -45,6 +46,15 @@ final class StandInNode<T> extends NodeCodec {
         this.join = join;
     }
 
+    /** A {@code Class}, as its name. */
+    static NodeCodec ofClasses(Trust trusted) {
+        return new StandInNode<>("type", Class.class, type -> new Object[] {type.getName()}, parts -> {
+            String name = (String) Objects.requireNonNull(parts[0]);
+            Class<?> primitive = ClassUtils.resolvePrimitiveClassName(name);
+            return primitive != null ? primitive : trusted.toName(name);
+        });
+    }
+
     static @Nullable NodeCodec of(Class<?> type) {
         return ALL.stream()
                 .filter(codec -> codec.type.isAssignableFrom(type))
@@ -54,6 +64,9 @@ final class StandInNode<T> extends NodeCodec {
 
     @Override
     public @Nullable Object[] parts(Object value, Writing writing) {
+        if (value instanceof Class<?> named) {
+            writing.trusted().storedAsValue(named);
+        }
         return split.apply(type.cast(value));
     }
 

@@ -1,7 +1,7 @@
 package dev.weir.cache.internal.codec.node;
 
 import dev.weir.cache.internal.codec.UnfitException;
-import dev.weir.cache.internal.codec.type.Subclasses;
+import dev.weir.cache.internal.codec.type.Types;
 import dev.weir.internal.config.Names;
 import java.lang.reflect.Field;
 import java.lang.reflect.GenericArrayType;
@@ -151,7 +151,7 @@ public final class TrustedClasses {
             return Stream.ofNullable(type.getComponentType());
         }
         try {
-            List<Type> types = new ArrayList<>(Subclasses.listedBy(type));
+            List<Type> types = new ArrayList<>(Types.subclassesListedBy(type));
             // A superclass gives its fields and type arguments. Its other subclasses could not stand here.
             for (Class<?> own = type; own != null && !isJdk(own); own = own.getSuperclass()) {
                 if (own.getGenericSuperclass() instanceof ParameterizedType generic) {

@@ -5,7 +5,7 @@ import java.util.function.Function;
 import tools.jackson.core.JsonParser;
 
 /** Stores a type as a simpler stand-in: an {@code Optional} as a list, a {@code Date} as a number. */
-public class AdaptedCodec<T, S> extends TypeCodec {
+class AdaptedCodec<T, S> extends TypeCodec {
 
     private final Class<T> type;
     private final boolean unchangeable;
@@ -14,8 +14,7 @@ public class AdaptedCodec<T, S> extends TypeCodec {
     private final Function<S, T> from;
 
     /** @param unchangeable whether the type is immutable as long as what it holds is */
-    public AdaptedCodec(
-            Class<T> type, boolean unchangeable, TypeCodec standIn, Function<T, S> to, Function<S, T> from) {
+    AdaptedCodec(Class<T> type, boolean unchangeable, TypeCodec standIn, Function<T, S> to, Function<S, T> from) {
         super(unchangeable && standIn.isImmutable());
         this.type = type;
         this.unchangeable = unchangeable;
@@ -33,7 +32,7 @@ public class AdaptedCodec<T, S> extends TypeCodec {
     }
 
     /** Whether a subclass can be stored as the same stand-in, and lose nothing. */
-    protected boolean coversSubclasses() {
+    boolean coversSubclasses() {
         return false;
     }
 

@@ -10,14 +10,14 @@ import tools.jackson.core.JsonToken;
  * A declared type with a closed list of possible classes, as {@code [position in the list, value]}. The list is part
  * of the shape, so stored text never names a class to instantiate.
  */
-public final class ChoiceCodec extends TypeCodec {
+final class ChoiceCodec extends TypeCodec {
 
-    public record Option(Class<?> type, TypeCodec codec) {}
+    record Option(Class<?> type, TypeCodec codec) {}
 
     private final Class<?> declared;
     private final Option[] options;
 
-    public ChoiceCodec(Class<?> declared, List<Option> options) {
+    ChoiceCodec(Class<?> declared, List<Option> options) {
         super(options.stream().allMatch(option -> option.codec().isImmutable()));
         this.declared = declared;
         this.options = options.toArray(Option[]::new);

@@ -14,13 +14,13 @@ import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 
 /** A list, set or queue, as a JSON array in iteration order. */
-public final class CollectionCodec extends TypeCodec {
+final class CollectionCodec extends TypeCodec {
 
     private final Class<?> declared;
     private final IntFunction<Collection<@Nullable Object>> factory;
     private final TypeCodec element;
 
-    public CollectionCodec(Class<?> declared, IntFunction<Collection<@Nullable Object>> factory, TypeCodec element) {
+    CollectionCodec(Class<?> declared, IntFunction<Collection<@Nullable Object>> factory, TypeCodec element) {
         super(false);
         this.declared = declared;
         this.factory = factory;

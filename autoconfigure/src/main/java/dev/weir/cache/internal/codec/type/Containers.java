@@ -57,7 +57,7 @@ public final class Containers {
     private Containers() {}
 
     /** Makes collections of the declared type that keep their order, or null if the type is not a known one. */
-    public static @Nullable IntFunction<Collection<@Nullable Object>> collections(Class<?> declared, Class<?> element) {
+    static @Nullable IntFunction<Collection<@Nullable Object>> collections(Class<?> declared, Class<?> element) {
         if (isOneOf(declared, List.class, ArrayList.class, Collection.class)) {
             return ArrayList::new;
         } else if (isOneOf(declared, Set.class, HashSet.class, LinkedHashSet.class)
@@ -73,7 +73,7 @@ public final class Containers {
     }
 
     /** Makes maps of the declared type that keep their order, or null if the type is not a known one. */
-    public static @Nullable IntFunction<Map<@Nullable Object, @Nullable Object>> maps(Class<?> declared, Class<?> key) {
+    static @Nullable IntFunction<Map<@Nullable Object, @Nullable Object>> maps(Class<?> declared, Class<?> key) {
         if (isOneOf(declared, Map.class, HashMap.class, LinkedHashMap.class)
                 || declared.getName().equals("java.util.SequencedMap")) {
             return CollectionUtils::newLinkedHashMap;

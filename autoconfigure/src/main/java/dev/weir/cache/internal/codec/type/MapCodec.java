@@ -10,14 +10,14 @@ import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 
 /** A map, as a JSON array of {@code [key, value]} pairs in iteration order, so that a key can be of any type. */
-public final class MapCodec extends TypeCodec {
+final class MapCodec extends TypeCodec {
 
     private final Class<?> declared;
     private final IntFunction<Map<@Nullable Object, @Nullable Object>> factory;
     private final TypeCodec keys;
     private final TypeCodec values;
 
-    public MapCodec(
+    MapCodec(
             Class<?> declared,
             IntFunction<Map<@Nullable Object, @Nullable Object>> factory,
             TypeCodec keys,

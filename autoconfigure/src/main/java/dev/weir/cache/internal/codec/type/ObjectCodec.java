@@ -14,10 +14,10 @@ import tools.jackson.core.JsonToken;
 import tools.jackson.core.io.SerializedString;
 
 /** A record or class, as a JSON object of its fields. A record is rebuilt by its constructor, a class without one. */
-public final class ObjectCodec extends TypeCodec {
+final class ObjectCodec extends TypeCodec {
 
     /** A stored field. */
-    public record Member(Field field, SerializedString name, TypeCodec codec) {}
+    record Member(Field field, SerializedString name, TypeCodec codec) {}
 
     private final Class<?> type;
     private final Member[] members;
@@ -26,7 +26,7 @@ public final class ObjectCodec extends TypeCodec {
     private final @Nullable Function<@Nullable Object[], Object> recordMaker;
     private final Supplier<Object> blank;
 
-    public ObjectCodec(Class<?> type, List<Member> members, List<Field> transients) {
+    ObjectCodec(Class<?> type, List<Member> members, List<Field> transients) {
         super(Fields.areUnchangeable(fieldsOf(members), transients)
                 && members.stream().allMatch(member -> member.codec().isImmutable()));
         this.type = type;

@@ -8,11 +8,11 @@ import java.util.Objects;
 import tools.jackson.core.JsonParser;
 
 /** A type with a user's {@link CacheCodec}, as a Base64 string. */
-public final class PluggedCodec<T> extends TypeCodec {
+final class PluggedCodec<T> extends TypeCodec {
 
     private final CacheCodec<T> codec;
 
-    public PluggedCodec(CacheCodec<T> codec) {
+    PluggedCodec(CacheCodec<T> codec) {
         super(false);
         this.codec = codec;
     }

@@ -5,15 +5,15 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
 
 /** Stands for a codec that is still being built, inside a type that contains itself. */
-public final class RecursiveCodec extends TypeCodec {
+final class RecursiveCodec extends TypeCodec {
 
     private @Nullable TypeCodec target;
 
-    public RecursiveCodec() {
+    RecursiveCodec() {
         super(false);
     }
 
-    public void resolve(TypeCodec built) {
+    void resolve(TypeCodec built) {
         target = built;
     }
 

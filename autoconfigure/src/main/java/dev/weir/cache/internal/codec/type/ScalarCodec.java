@@ -115,7 +115,7 @@ public final class ScalarCodec<T> extends TypeCodec {
         }
     }
 
-    public static <T> TypeCodec ofEnum(Class<T> type) {
+    static <T> TypeCodec ofEnum(Class<T> type) {
         Function<T, String> name = constant -> ((Enum<?>) constant).name();
         Map<String, T> constants =
                 Arrays.stream(type.getEnumConstants()).collect(Collectors.toMap(name, Function.identity()));

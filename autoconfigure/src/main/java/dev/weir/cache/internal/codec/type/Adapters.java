@@ -1,7 +1,5 @@
-package dev.weir.cache.internal.codec.json;
+package dev.weir.cache.internal.codec.type;
 
-import dev.weir.cache.internal.codec.type.AdaptedCodec;
-import dev.weir.cache.internal.codec.type.TypeCodec;
 import java.sql.Time;
 import java.sql.Timestamp;
 import java.time.Instant;
@@ -24,7 +22,7 @@ import org.springframework.data.domain.Sort;
 
 /** Stores types of the JDK and Spring Data as simpler stand-ins, because their private fields may change. */
 @SuppressWarnings("JavaUtilDate") // Users' entities hold them.
-record Adapters(Function<ResolvableType, TypeCodec> codecs) {
+public record Adapters(Function<ResolvableType, TypeCodec> codecs) {
 
     private record PageParts<T>(List<T> content, Pageable pageable, long total) {}
 
@@ -34,7 +32,7 @@ record Adapters(Function<ResolvableType, TypeCodec> codecs) {
 
     private record OrderParts(Sort.Direction direction, String property, boolean ignoreCase, Sort.NullHandling nulls) {}
 
-    static final List<Class<?>> DATES = List.of(Date.class, Timestamp.class, java.sql.Date.class, Time.class);
+    public static final List<Class<?>> DATES = List.of(Date.class, Timestamp.class, java.sql.Date.class, Time.class);
 
     /** Stored shapes were computed from the names that the stand-ins above had in format version 1. */
     private static final String STORED_NAME = "dev.weir.cache.internal.codec.Adapters";

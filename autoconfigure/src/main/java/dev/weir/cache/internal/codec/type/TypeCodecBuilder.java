@@ -1,19 +1,7 @@
-package dev.weir.cache.internal.codec.json;
+package dev.weir.cache.internal.codec.type;
 
 import dev.weir.cache.CacheCodec;
 import dev.weir.cache.internal.codec.UnfitException;
-import dev.weir.cache.internal.codec.type.ArrayCodec;
-import dev.weir.cache.internal.codec.type.ChoiceCodec;
-import dev.weir.cache.internal.codec.type.CollectionCodec;
-import dev.weir.cache.internal.codec.type.Containers;
-import dev.weir.cache.internal.codec.type.Fields;
-import dev.weir.cache.internal.codec.type.MapCodec;
-import dev.weir.cache.internal.codec.type.ObjectCodec;
-import dev.weir.cache.internal.codec.type.PluggedCodec;
-import dev.weir.cache.internal.codec.type.RecursiveCodec;
-import dev.weir.cache.internal.codec.type.ScalarCodec;
-import dev.weir.cache.internal.codec.type.Subclasses;
-import dev.weir.cache.internal.codec.type.TypeCodec;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -28,25 +16,24 @@ import org.springframework.core.ResolvableType;
 import tools.jackson.core.io.SerializedString;
 
 /** Builds the codecs for one declared type, and the description of it from which its shape is computed. */
-final class TypeCodecBuilder {
+public final class TypeCodecBuilder {
 
     private final Map<Class<?>, CacheCodec<?>> plugged;
     private final Adapters adapters = new Adapters(this::codec);
     private final Map<String, TypeCodec> built = new HashMap<>();
     private final StringBuilder description = new StringBuilder();
 
-    TypeCodecBuilder(Map<Class<?>, CacheCodec<?>> plugged) {
+    public TypeCodecBuilder(Map<Class<?>, CacheCodec<?>> plugged) {
         this.plugged = plugged;
     }
 
     /** Equal on two nodes only if they read the same JSON as the same value. */
-    String description() {
+    public String description() {
         return Adapters.withStoredNames(description.toString());
     }
 
     /** Returns null if the type does not say enough to read a value back. */
-    @Nullable
-    TypeCodec codecOrNull(ResolvableType declared) {
+    public @Nullable TypeCodec codecOrNull(ResolvableType declared) {
         try {
             return codec(declared);
         } catch (UnfitException open) {
@@ -93,7 +80,7 @@ final class TypeCodecBuilder {
         } else if (!Adapters.implementationsOf(raw).isEmpty()) {
             return Adapters.implementationsOf(raw);
         } else if (!isJavaClass(raw)) {
-            return Subclasses.listedBy(raw);
+            return Types.subclassesListedBy(raw);
         } else if (raw == Object.class || Modifier.isAbstract(raw.getModifiers())) {
             // Object, Number, Serializable and the like hold any built-in type that fits them.
             List<Class<?>> containers = raw == Object.class ? List.of(List.class, Set.class, Map.class) : List.of();
@@ -106,7 +93,7 @@ final class TypeCodecBuilder {
     }
 
     /** A type whose values are of exactly its class. */
-    TypeCodec exact(ResolvableType type) {
+    public TypeCodec exact(ResolvableType type) {
         Class<?> raw = type.toClass();
         CacheCodec<?> own = plugged.get(raw);
         if (own != null) {
@@ -122,7 +109,7 @@ final class TypeCodecBuilder {
             return known;
         }
         if (raw.isArray()) {
-            return new ArrayCodec(raw, codec(type.getComponentType()));
+            return new ArrayCodec<>(raw, codec(type.getComponentType()));
         }
         ResolvableType element = type.asCollection().getGeneric(0);
         var collections = Containers.collections(raw, element.toClass());

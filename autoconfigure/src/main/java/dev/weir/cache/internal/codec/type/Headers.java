@@ -1,7 +1,5 @@
-package dev.weir.cache.internal.codec.json;
+package dev.weir.cache.internal.codec.type;
 
-import dev.weir.cache.internal.codec.type.AdaptedCodec;
-import dev.weir.cache.internal.codec.type.TypeCodec;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,7 +24,7 @@ final class Headers {
         return new AdaptedCodec<>(HttpHeaders.class, false, codecs.apply(map), Headers::toMap, Headers::fromMap) {
             /** An HTTP client's response has a read-only subclass. */
             @Override
-            protected boolean coversSubclasses() {
+            boolean coversSubclasses() {
                 return true;
             }
         };

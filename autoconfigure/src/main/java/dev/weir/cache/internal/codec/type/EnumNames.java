@@ -1,4 +1,4 @@
-package dev.weir.cache.internal.codec.json;
+package dev.weir.cache.internal.codec.type;
 
 import java.util.Arrays;
 import java.util.List;
