@@ -33,7 +33,7 @@ import org.springframework.core.type.AnnotationMetadata;
 
 /** Sets up what all of Weir's features share: settings, keys, expressions and the start-up checks. */
 @AutoConfiguration
-@Import(WeirAutoConfiguration.ProxyCreatorRegistrar.class)
+@Import({WeirAutoConfiguration.ProxyCreatorRegistrar.class, Expressions.class, ReturnAdapter.class, ChangeLog.class})
 public final class WeirAutoConfiguration {
 
     WeirAutoConfiguration() {}
@@ -52,11 +52,6 @@ public final class WeirAutoConfiguration {
     }
 
     @Bean
-    Expressions weirExpressions(ConfigurableListableBeanFactory beans, Environment environment, Callers callers) {
-        return new Expressions(beans, environment, callers);
-    }
-
-    @Bean
     Callers weirCallers(ObjectProvider<CallerResolver> resolvers, BeanFactory beans) {
         boolean secured = Classpath.has("org.springframework.security.core.Authentication");
         return new Callers(
@@ -67,16 +62,6 @@ public final class WeirAutoConfiguration {
     @Bean
     Continuations weirContinuations(ObjectProvider<TaskDecorator> decorators, Callers callers) {
         return new Continuations(decorators.orderedStream().toList(), callers::carry);
-    }
-
-    @Bean
-    ReturnAdapter weirReturnAdapter(Callers callers, Continuations continuations) {
-        return new ReturnAdapter(callers, continuations);
-    }
-
-    @Bean
-    ChangeLog weirChangeLog() {
-        return new ChangeLog();
     }
 
     @Bean

@@ -25,7 +25,6 @@ import dev.weir.cache.internal.parent.SpringAnnotations;
 import dev.weir.cache.internal.tx.TransactionTracker;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Plans;
-import dev.weir.internal.aop.ReturnAdapter;
 import dev.weir.internal.aop.StartupChecks;
 import dev.weir.internal.aop.WeirAdvisor;
 import dev.weir.internal.async.Continuations;
@@ -55,6 +54,7 @@ import org.springframework.cache.annotation.Caching;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
 import org.springframework.util.function.SingletonSupplier;
@@ -79,6 +79,7 @@ public final class WeirCacheAutoConfiguration {
 
     @Configuration(proxyBeanMethods = false)
     @Conditional(WeirEnabled.class)
+    @Import({SpringAnnotations.class, InjectedCaches.class, CacheAspect.class})
     static class Enabled {
 
         @Bean
@@ -134,7 +135,7 @@ public final class WeirCacheAutoConfiguration {
                     SingletonSupplier.of(() -> observations.getIfUnique(() -> ObservationRegistry.NOOP)),
                     changes,
                     beans.containsBean(CacheManagerChoice.WEIRS));
-            dataSources.start(registry);
+            dataSources.watcher().start(registry);
             return registry;
         }
 
@@ -172,16 +173,6 @@ public final class WeirCacheAutoConfiguration {
         }
 
         @Bean
-        SpringAnnotations weirSpringAnnotations(ConfigurableListableBeanFactory beans) {
-            return new SpringAnnotations(beans);
-        }
-
-        @Bean
-        Caches weirCaches(CacheRegistry registry, CachePolicies policies, ValueCodecs codecs, KeyEncoder keys) {
-            return new InjectedCaches(registry, policies, codecs, keys);
-        }
-
-        @Bean
         Plans<CachePlan> weirCachePlans(
                 CacheRegistry registry,
                 CachePolicies policies,
@@ -191,11 +182,6 @@ public final class WeirCacheAutoConfiguration {
                 SpringAnnotations springs) {
             return new Plans<>(
                     ANNOTATIONS, new CachePlanner(registry, policies, codecs, keys, expressions, springs::names));
-        }
-
-        @Bean
-        CacheAspect weirCacheAspect(Plans<CachePlan> plans, ReturnAdapter adapter) {
-            return new CacheAspect(plans, adapter);
         }
 
         @Bean

@@ -2,14 +2,10 @@ package dev.weir.autoconfigure;
 
 import dev.weir.autoconfigure.internal.boot.HttpServiceGroups;
 import dev.weir.autoconfigure.internal.settings.WeirEnabled;
-import dev.weir.internal.async.Continuations;
-import dev.weir.internal.caller.Callers;
-import dev.weir.limit.internal.admission.CallerLimits;
 import dev.weir.protocols.internal.client.ClientBeans;
 import dev.weir.protocols.internal.client.LimitExchangeFilter;
 import dev.weir.protocols.internal.client.LimitInterceptor;
 import dev.weir.protocols.internal.client.OutgoingLimits;
-import dev.weir.web.internal.PathRules;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -30,16 +26,10 @@ import org.springframework.web.reactive.function.client.WebClient;
 @AutoConfiguration(after = WeirLimitAutoConfiguration.class)
 @Conditional(WeirEnabled.class)
 @ConditionalOnClass(name = "org.springframework.web.client.RestClient")
-@Import({PathRulesConfiguration.class, HttpServiceGroups.class})
+@Import({PathRulesConfiguration.class, OutgoingLimits.class, HttpServiceGroups.class})
 public final class WeirClientAutoConfiguration {
 
     WeirClientAutoConfiguration() {}
-
-    @Bean
-    OutgoingLimits weirOutgoingLimits(
-            PathRules rules, CallerLimits limits, Callers callers, Continuations continuations) {
-        return new OutgoingLimits(rules, limits, callers, continuations);
-    }
 
     @Bean
     static ClientBeans<RestClient, RestClient.Builder> weirRestClients(BeanFactory beans) {

@@ -62,7 +62,7 @@ public final class WeirEndpointAutoConfiguration {
         NodeViews views = new NodeViews(nodes.getObject(), gateway.getIfAvailable(), limits, caches);
         var features = new WeirEndpoint.Features(
                 new LimitOperations(limits, limiters, engine.getObject(), keys, views, changes),
-                new CacheOperations(caches, dataSources.getObject()::lacks, keys, views, changes),
+                new CacheOperations(caches, dataSources.getObject().watcher()::lacks, keys, views, changes),
                 memory,
                 views);
         return new WeirEndpoint(keys.prefix(), features);

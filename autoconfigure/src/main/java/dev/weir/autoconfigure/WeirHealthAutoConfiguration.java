@@ -4,7 +4,6 @@ import dev.weir.actuate.internal.WeirHealthIndicator;
 import dev.weir.autoconfigure.internal.boot.redis.BootsRedisHealth;
 import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.internal.redis.RedisGateway;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -12,21 +11,17 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean
 import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.context.annotation.Bean;
-import org.springframework.core.env.Environment;
+import org.springframework.context.annotation.Import;
 
 /**
  * Provides the {@code weir} health contributor, and takes away Boot's {@code redis} one where only Weir needs Redis.
  */
 @AutoConfiguration(after = {WeirRedisAutoConfiguration.class, WeirCacheAutoConfiguration.class})
 @ConditionalOnClass({HealthIndicator.class, ConditionalOnEnabledHealthIndicator.class})
+@Import(BootsRedisHealth.class)
 public final class WeirHealthAutoConfiguration {
 
     WeirHealthAutoConfiguration() {}
-
-    @Bean
-    BootsRedisHealth weirBootsRedisHealth(ConfigurableListableBeanFactory beans, Environment environment) {
-        return new BootsRedisHealth(beans, environment);
-    }
 
     @Bean
     @ConditionalOnBean({RedisGateway.class, CacheRegistry.class})

@@ -1,6 +1,5 @@
 package dev.weir.autoconfigure;
 
-import dev.weir.actuate.internal.BlockCounts;
 import dev.weir.actuate.internal.CacheMeters;
 import dev.weir.actuate.internal.LimitMeters;
 import dev.weir.actuate.internal.RedisMeters;
@@ -37,7 +36,7 @@ public final class WeirMetricsAutoConfiguration {
     @Bean
     @ConditionalOnBean(LimitRegistry.class)
     LimitMeters weirLimitMeters(LimitRegistry limits, DecisionEvents events, LimitEngine engine) {
-        return new LimitMeters(limits, events, new BlockCounts(limits, engine));
+        return new LimitMeters(limits, events, engine);
     }
 
     @Bean

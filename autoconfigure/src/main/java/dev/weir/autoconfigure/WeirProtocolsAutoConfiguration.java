@@ -18,7 +18,6 @@ import dev.weir.protocols.internal.grpc.GrpcInterceptor;
 import dev.weir.protocols.internal.grpc.GrpcPaths;
 import dev.weir.protocols.internal.stomp.StompCallers;
 import dev.weir.protocols.internal.stomp.StompRefusals;
-import dev.weir.web.internal.HttpSupport;
 import dev.weir.web.internal.caller.TrustedProxies;
 import java.util.List;
 import java.util.function.Consumer;
@@ -34,6 +33,7 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.core.annotation.Order;
 import org.springframework.grpc.server.GlobalServerInterceptor;
@@ -96,29 +96,15 @@ public final class WeirProtocolsAutoConfiguration {
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication
     @ConditionalOnClass(name = "org.springframework.graphql.server.WebGraphQlInterceptor")
-    static class GraphQl {
-
-        @Bean
-        GraphQlCallers weirGraphQlCallers(Callers callers) {
-            return new GraphQlCallers(callers);
-        }
-
-        @Bean
-        GraphQlRefusals weirGraphQlRefusals(ListableBeanFactory beans) {
-            return new GraphQlRefusals(beans);
-        }
-    }
+    @Import({GraphQlCallers.class, GraphQlRefusals.class})
+    static class GraphQl {}
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
     @ConditionalOnClass(
             name = {"org.springframework.web.socket.WebSocketHandler", "org.springframework.messaging.Message"})
+    @Import(StompCallers.class)
     static class Stomp {
-
-        @Bean
-        StompCallers weirStompCallers() {
-            return new StompCallers();
-        }
 
         @Bean
         @ConditionalOnBean(name = "clientOutboundChannel")
@@ -130,22 +116,12 @@ public final class WeirProtocolsAutoConfiguration {
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
     @ConditionalOnClass(name = REACTIVE_GATEWAY)
-    static class ReactiveGateway {
-
-        @Bean
-        ReactiveRouteFilter weirRouteFilter(HttpSupport http) {
-            return new ReactiveRouteFilter(http);
-        }
-    }
+    @Import(ReactiveRouteFilter.class)
+    static class ReactiveGateway {}
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
     @ConditionalOnClass(name = SERVLET_GATEWAY)
-    static class ServletGateway {
-
-        @Bean
-        ServletRouteFilter weirRouteFilter(HttpSupport http) {
-            return new ServletRouteFilter(http);
-        }
-    }
+    @Import(ServletRouteFilter.class)
+    static class ServletGateway {}
 }

@@ -1,11 +1,10 @@
 package dev.weir.autoconfigure;
 
 import dev.weir.autoconfigure.internal.boot.redis.EmbeddedChoice;
-import dev.weir.autoconfigure.internal.boot.redis.RedisRepositoryScan;
 import dev.weir.autoconfigure.internal.settings.PropertyBinder;
 import dev.weir.autoconfigure.internal.settings.RedisEnabled;
 import dev.weir.autoconfigure.internal.settings.WeirSettings;
-import dev.weir.internal.config.Problems;
+import dev.weir.internal.config.MisconfigurationException;
 import dev.weir.internal.embedded.EmbeddedRedis;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.ApplicationRedis;
@@ -14,7 +13,6 @@ import dev.weir.internal.redis.connection.RedisSetup;
 import dev.weir.internal.redis.lettuce.BlockingConnections;
 import dev.weir.internal.redis.lettuce.BootRedisSettings;
 import dev.weir.internal.redis.lettuce.LettuceGateway;
-import java.util.Objects;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -26,7 +24,6 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
-import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.Environment;
@@ -35,7 +32,6 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 
 /** Connects Weir to the application's Redis, and starts the embedded one if it is asked for. */
 @AutoConfiguration(after = WeirAutoConfiguration.class, before = DataRedisAutoConfiguration.class)
-@Import(RedisRepositoryScan.class)
 public final class WeirRedisAutoConfiguration {
 
     WeirRedisAutoConfiguration() {}
@@ -47,10 +43,11 @@ public final class WeirRedisAutoConfiguration {
     static EmbeddedRedis weirEmbeddedRedis(Environment environment) {
         // WeirSettings is bound later, as the embedded Redis may change weir.geo.url.
         String executable = PropertyBinder.text(environment, "weir.embedded.executable");
-        Problems problems = new Problems();
-        EmbeddedRedis redis = problems.attempt("weir.embedded.enabled", () -> new EmbeddedRedis(executable));
-        problems.throwIfAny();
-        return Objects.requireNonNull(redis);
+        try {
+            return new EmbeddedRedis(executable);
+        } catch (IllegalArgumentException cannotStart) {
+            throw new MisconfigurationException("weir.embedded.enabled", String.valueOf(cannotStart.getMessage()));
+        }
     }
 
     @Bean

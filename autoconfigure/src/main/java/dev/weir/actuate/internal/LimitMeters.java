@@ -1,7 +1,9 @@
 package dev.weir.actuate.internal;
 
+import dev.weir.internal.async.Futures;
 import dev.weir.internal.config.Names;
 import dev.weir.limit.internal.engine.DecisionEvents;
+import dev.weir.limit.internal.engine.LimitEngine;
 import dev.weir.limit.internal.model.LimitStats;
 import dev.weir.limit.internal.model.LimitStats.Outcome;
 import dev.weir.limit.internal.model.NamedLimit;
@@ -12,7 +14,7 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.concurrent.atomic.LongAdder;
 
 /** Publishes the counts that each limit keeps anyway, so a call does no work for its meters. */
-public record LimitMeters(LimitRegistry limits, DecisionEvents events, BlockCounts blocks) implements MeterBinder {
+public record LimitMeters(LimitRegistry limits, DecisionEvents events, LimitEngine engine) implements MeterBinder {
 
     private static final String PERMITS = "Permits that calls were charged, or got back";
 
@@ -60,6 +62,14 @@ public record LimitMeters(LimitRegistry limits, DecisionEvents events, BlockCoun
                 limit,
                 named -> LimitViews.overrides(named).size(),
                 "Overrides in force, on all nodes");
-        meters.gauge("weir.limit.blocks", blocks, all -> all.of(limit), "Keys that are blocked, on all nodes");
+        meters.gauge("weir.limit.blocks", limit, this::blocks, "Keys that are blocked, on all nodes");
+    }
+
+    /** Asks Redis, but only about a limit that may have blocks. It gives NaN in an outage. */
+    private double blocks(NamedLimit limit) {
+        return limit.looksForBlocks()
+                ? Futures.join(
+                        engine.blocks(limit).handle((blocks, failure) -> failure == null ? blocks.size() : Double.NaN))
+                : 0;
     }
 }

@@ -109,10 +109,10 @@ public record LimitOperations(
                 typedKey,
                 each -> stated.reset(each)
                         && (inCode.isEmpty() || limiter(limit, inCode).reset(each)));
-        if (!logged(limit.change(Action.RESET, textOf(key), ""), reached)) {
-            throw EndpointException.unavailable(
-                    "Redis is unavailable, so the outcome is unknown: this node's own count was reset, and the one in Redis may be. Look again when it is back");
-        }
+        log(
+                limit.change(Action.RESET, textOf(key), ""),
+                reached,
+                "this node's own count was reset, and the one in Redis may be");
         return new Json().put("key", shown(limit, key));
     }
 
@@ -127,10 +127,8 @@ public record LimitOperations(
         Duration length = required("duration", duration);
         RateLimiter limiter = limiter(limit, typed.parse());
         Change.What block = limit.change(Action.BLOCK, textOf(key), "for " + Durations.format(length));
-        if (!logged(block, forEachReading(typedKey, each -> limiter.block(each, length)))) {
-            throw EndpointException.unavailable(
-                    "Redis is unavailable, so the outcome is unknown: this node blocks the key, and the others may. Look again when it is back");
-        }
+        boolean reached = forEachReading(typedKey, each -> limiter.block(each, length));
+        log(block, reached, "this node blocks the key, and the others may");
         return new Json().put("key", shown(limit, key)).put("duration", length);
     }
 
@@ -145,7 +143,7 @@ public record LimitOperations(
                     ? limiter.override(given, life)
                     : forEachReading(typedKey, key -> limiter.override(key, given, life));
             String terms = LimitTerms.from(given).asGiven() + " for " + Durations.format(life);
-            return overridden(limit, logged(limit.change(Action.OVERRIDE, keyOrAll(typedKey), terms), reached));
+            return overridden(limit, limit.change(Action.OVERRIDE, keyOrAll(typedKey), terms), reached);
         } catch (IllegalStateException tooMany) {
             // The first readings may have taken the last places.
             readings(typedKey).stream()
@@ -161,12 +159,16 @@ public record LimitOperations(
         requireKeyOr(typedKey, all, WHOLE_LIMIT);
         RateLimiter limiter = forOverrides(limit, Limit.of("unlimited"));
         boolean reached = all ? limiter.removeOverride() : forEachReading(typedKey, limiter::removeOverride);
-        return overridden(limit, logged(limit.change(Action.REMOVE_OVERRIDE, keyOrAll(typedKey), ""), reached));
+        return overridden(limit, limit.change(Action.REMOVE_OVERRIDE, keyOrAll(typedKey), ""), reached);
     }
 
-    private boolean logged(Change.What what, boolean reachedRedis) {
+    /** Logs a change, and ends the operation if Redis has not confirmed it. */
+    private void log(Change.What what, boolean reachedRedis, String otherwise) {
         changes.addByOperator(what, Change.Outcome.of(reachedRedis));
-        return reachedRedis;
+        if (!reachedRedis) {
+            throw EndpointException.unavailable(
+                    "Redis is unavailable, so the outcome is unknown: " + otherwise + ". Look again when it is back");
+        }
     }
 
     private String keyOrAll(@Nullable String typedKey) {
@@ -182,11 +184,8 @@ public record LimitOperations(
         return registry.isDefined(limit) ? limiters.get(limit.name()) : limiters.of(limit.name(), given);
     }
 
-    private static Json overridden(NamedLimit limit, boolean reached) {
-        if (!reached) {
-            throw EndpointException.unavailable(
-                    "Redis is unavailable, so the outcome is unknown: the change may still take effect. Look again when it is back");
-        }
+    private Json overridden(NamedLimit limit, Change.What what, boolean reached) {
+        log(what, reached, "the change may still take effect");
         return new Json().put("overrides", LimitViews.overrides(limit));
     }
 

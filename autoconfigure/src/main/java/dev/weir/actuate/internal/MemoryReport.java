@@ -15,8 +15,9 @@ import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.registry.LimitRegistry;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -91,15 +92,22 @@ public final class MemoryReport {
         if (!turn.tryAcquire()) {
             throw EndpointException.conflict("This node is making a memory report already. Try again when it ends");
         }
-        FutureTask<Json> report = new FutureTask<>(() -> {
-            try {
-                return survey(n, budget);
-            } finally {
-                turn.release();
-            }
-        });
-        Threads.daemons("weir-memory-report-").newThread(report).start();
-        return await(report, budget);
+        Executor thread =
+                task -> Threads.daemons("weir-memory-report-").newThread(task).start();
+        try {
+            return CompletableFuture.supplyAsync(() -> survey(n, budget), thread)
+                    .whenComplete((report, failure) -> turn.release())
+                    .copy() // A timeout must leave the turn to be released.
+                    .orTimeout(budget.toSeconds() + GRACE_SECONDS, TimeUnit.SECONDS)
+                    .join();
+        } catch (CompletionException ex) {
+            throw EndpointException.unavailable(
+                    ex.getCause() instanceof TimeoutException
+                            ? "Redis did not accept a connection in time"
+                            : "The scan failed: "
+                                    + NestedExceptionUtils.getMostSpecificCause(ex)
+                                            .getMessage());
+        }
     }
 
     private Json survey(int n, Duration budget) {
@@ -161,20 +169,6 @@ public final class MemoryReport {
                 .put("type", key.type())
                 .put("length", key.length())
                 .put("bytes", key.bytes());
-    }
-
-    private static Json await(FutureTask<Json> report, Duration budget) {
-        try {
-            return report.get(budget.toSeconds() + GRACE_SECONDS, TimeUnit.SECONDS);
-        } catch (TimeoutException ex) {
-            throw EndpointException.unavailable("Redis did not accept a connection in time");
-        } catch (ExecutionException ex) {
-            throw EndpointException.unavailable("The scan failed: "
-                    + NestedExceptionUtils.getMostSpecificCause(ex).getMessage());
-        } catch (InterruptedException ex) {
-            Thread.currentThread().interrupt();
-            throw EndpointException.unavailable("The report was interrupted");
-        }
     }
 
     private static int within(String name, @Nullable Integer given, int fallback, int most) {

@@ -11,6 +11,7 @@ import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.core.Inspection;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.internal.config.Names;
+import dev.weir.internal.redis.PrimaryStatus;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.internal.stats.Change;
 import dev.weir.limit.internal.model.NamedLimit;
@@ -152,7 +153,7 @@ public record NodeViews(Nodes nodes, @Nullable RedisGateway gateway, LimitRegist
         return new Json()
                 .put("complete", answers.isComplete())
                 .put("problem", answers.reports.problem())
-                .put("primaries", gateway == null ? null : Primaries.describe(gateway.primaries()))
+                .put("primaries", gateway == null ? null : primaries(gateway.primaries()))
                 .put("redisProblem", gateway == null ? null : gateway.recentRefusal())
                 .put(
                         "nodes",
@@ -160,6 +161,16 @@ public record NodeViews(Nodes nodes, @Nullable RedisGateway gateway, LimitRegist
                                 .map(node -> describe(node, kinds))
                                 .toList())
                 .put("history", history);
+    }
+
+    /** Redis's primaries, as this node's breakers see them. */
+    static List<Json> primaries(List<PrimaryStatus> primaries) {
+        return primaries.stream()
+                .map(primary -> new Json()
+                        .put("address", primary.address())
+                        .put("breaker", primary.available() ? "closed" : "open")
+                        .put("problem", primary.problem()))
+                .toList();
     }
 
     private static Json describe(NodeReport node, List<CountTable<?>> kinds) {

@@ -37,7 +37,7 @@ public record WeirHealthIndicator(RedisGateway gateway, CacheRegistry caches) im
         boolean reachable = !primaries.isEmpty() && primaries.stream().allMatch(PrimaryStatus::available);
         boolean inStep = pending == 0 && (channel || caches.caches().isEmpty());
         Json details = new Json()
-                .put("primaries", Primaries.describe(primaries))
+                .put("primaries", NodeViews.primaries(primaries))
                 .put("problem", refusal)
                 .put("channelConnected", channel)
                 .put("pendingInvalidations", pending);

@@ -82,9 +82,13 @@ public record AdvisedMethod(Class<?> type, Method method) {
         return Hierarchy.first(Hierarchy.covering(type, method), annotation);
     }
 
-    boolean hasAny(List<Class<? extends Annotation>> annotations) {
-        return annotations.stream()
-                .anyMatch(a -> !onMethod(a).isEmpty() || !onClass(a).isEmpty());
+    public <A extends Annotation> List<A> onMethodOrClass(Class<A> annotation) {
+        return Stream.concat(onMethod(annotation).stream(), onClass(annotation).stream())
+                .toList();
+    }
+
+    public boolean hasAny(List<Class<? extends Annotation>> annotations) {
+        return annotations.stream().anyMatch(a -> !onMethodOrClass(a).isEmpty());
     }
 
     public String defaultName() {

@@ -1,5 +1,6 @@
 package dev.weir.internal.redis.connection;
 
+import dev.weir.internal.async.Futures;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisClient;
@@ -19,16 +20,14 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
 import org.springframework.util.ClassUtils;
 
 /**
- * Opens the gateway's connections. Lettuce's own reconnecting is off, so a connection that breaks
- * fails what it holds and is never used again: no command is buffered or replayed.
+ * Opens the gateway's connections, and holds what they share. Lettuce's own reconnecting is off, so a connection that
+ * breaks fails what it holds and is never used again: no command is buffered or replayed.
  */
 public final class Connector implements AutoCloseable {
 
@@ -36,21 +35,24 @@ public final class Connector implements AutoCloseable {
     private static final Duration LEAST_CONNECT_TIMEOUT = Duration.ofMillis(1200);
 
     private final RedisSetup setup;
-    private final Monitor monitor;
+    private final Monitor monitor = new Monitor();
+    private final Deadlines deadlines;
+    private final Sharding sharding;
 
     private final Duration connectTimeout;
     private final ClientResources resources;
     private final RedisClient client;
     private final Set<Executor> ioThreads = new CopyOnWriteArraySet<>();
 
-    public Connector(RedisSetup setup, Duration timeout, Monitor monitor) {
+    public Connector(RedisSetup setup, Duration timeout, String keyPrefix) {
         this.setup = setup;
-        this.monitor = monitor;
+        sharding = new Sharding(setup, keyPrefix);
         Duration handshake = timeout.multipliedBy(4);
         connectTimeout = handshake.compareTo(LEAST_CONNECT_TIMEOUT) > 0 ? handshake : LEAST_CONNECT_TIMEOUT;
         resources = resources(setup, ioThreads);
         client = RedisClient.create(resources);
         client.setOptions(options(setup.client().getClientOptions().orElseGet(ClientOptions::create), connectTimeout));
+        deadlines = new Deadlines(timeout, ioThreads);
     }
 
     private static ClientOptions options(ClientOptions theirs, Duration connectTimeout) {
@@ -98,29 +100,30 @@ public final class Connector implements AutoCloseable {
                 .build();
     }
 
-    /** Returns a live view of the threads that read replies. */
-    public Set<Executor> ioThreads() {
-        return ioThreads;
+    public Monitor monitor() {
+        return monitor;
+    }
+
+    public Deadlines deadlines() {
+        return deadlines;
+    }
+
+    public Sharding sharding() {
+        return sharding;
     }
 
     CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connect(ServerAddress address, boolean toSentinel) {
-        return attempt(() -> client.connectAsync(ByteArrayCodec.INSTANCE, uri(address, toSentinel)));
+        return Futures.start(() -> client.connectAsync(ByteArrayCodec.INSTANCE, uri(address, toSentinel))
+                .toCompletableFuture());
     }
 
     public CompletableFuture<StatefulRedisPubSubConnection<byte[], byte[]>> connectPubSub(ServerAddress address) {
-        return attempt(() -> client.connectPubSubAsync(ByteArrayCodec.INSTANCE, uri(address, false)));
+        return Futures.start(() -> client.connectPubSubAsync(ByteArrayCodec.INSTANCE, uri(address, false))
+                .toCompletableFuture());
     }
 
     private RedisURI uri(ServerAddress address, boolean toSentinel) {
         return setup.uri(address, toSentinel).withTimeout(connectTimeout).build();
-    }
-
-    private static <T> CompletableFuture<T> attempt(Supplier<CompletionStage<T>> connect) {
-        try {
-            return connect.get().toCompletableFuture();
-        } catch (RuntimeException e) {
-            return CompletableFuture.failedFuture(e);
-        }
     }
 
     /** Runs the action on the monitor, perhaps twice, when the connection is lost. */
@@ -147,6 +150,8 @@ public final class Connector implements AutoCloseable {
 
     @Override
     public void close() {
+        monitor.close();
+        deadlines.close();
         try {
             client.shutdown(0, 2, TimeUnit.SECONDS);
         } finally {

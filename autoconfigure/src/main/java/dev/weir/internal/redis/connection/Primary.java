@@ -22,12 +22,12 @@ public final class Primary implements ServerLink.Listener {
 
     private @Nullable Reason logged;
 
-    public Primary(ServerAddress address, ServerLink.Factory links, Runnable onRecovery, Consumer<String> onOutage) {
+    public Primary(ServerAddress address, Connector connector, Runnable onRecovery, Consumer<String> onOutage) {
         this.address = address;
         this.onRecovery = onRecovery;
         this.onOutage = onOutage;
-        this.limits = links.create(address, ServerLink.Role.PRIMARY, this);
-        this.caches = links.create(address, ServerLink.Role.PRIMARY, this);
+        this.limits = new ServerLink(address, ServerLink.Role.PRIMARY, connector, this);
+        this.caches = new ServerLink(address, ServerLink.Role.PRIMARY, connector, this);
     }
 
     /** Call it once, to begin connecting. */

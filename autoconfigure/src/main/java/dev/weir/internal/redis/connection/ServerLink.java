@@ -44,10 +44,6 @@ public final class ServerLink {
         default void onProblem() {}
     }
 
-    public interface Factory {
-        ServerLink create(ServerAddress address, Role role, Listener listener);
-    }
-
     private static final int HEARTBEATS_PER_PROBE = 4;
     private static final Duration RETRY = Duration.ofMillis(200);
     private static final Duration RECONNECT = Duration.ofMillis(5);
@@ -77,19 +73,13 @@ public final class ServerLink {
     private boolean pinging;
     private boolean retired;
 
-    public ServerLink(
-            ServerAddress address,
-            Role role,
-            Connector connector,
-            Monitor monitor,
-            ServerCheck checks,
-            Listener listener) {
+    public ServerLink(ServerAddress address, Role role, Connector connector, Listener listener) {
         this.address = address;
         this.role = role;
         this.connector = connector;
-        this.monitor = monitor;
-        this.deadlines = checks.deadlines();
-        this.checks = checks;
+        this.monitor = connector.monitor();
+        this.deadlines = connector.deadlines();
+        this.checks = new ServerCheck(deadlines, connector.sharding());
         this.listener = listener;
         this.pace = new Pace(deadlines);
     }

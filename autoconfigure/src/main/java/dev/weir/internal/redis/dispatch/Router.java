@@ -3,6 +3,7 @@ package dev.weir.internal.redis.dispatch;
 import dev.weir.internal.redis.RedisUnavailableException;
 import dev.weir.internal.redis.RedisUnavailableException.Reason;
 import dev.weir.internal.redis.Traffic;
+import dev.weir.internal.redis.connection.Connector;
 import dev.weir.internal.redis.connection.Deadlines;
 import dev.weir.internal.redis.connection.Monitor;
 import dev.weir.internal.redis.connection.Primary;
@@ -38,11 +39,11 @@ public final class Router {
     /** Set once Redis has refused a script's {@code TIME}. From then on, all scripts use {@code time-by-expiry.lua}. */
     private final AtomicBoolean withoutTime = new AtomicBoolean();
 
-    public Router(Topology topology, Sharding sharding, Monitor monitor, Deadlines deadlines, CallReporter reporter) {
+    public Router(Topology topology, Connector connector, CallReporter reporter) {
         this.topology = topology;
-        this.sharding = sharding;
-        this.monitor = monitor;
-        this.deadlines = deadlines;
+        this.sharding = connector.sharding();
+        this.monitor = connector.monitor();
+        this.deadlines = connector.deadlines();
         this.reporter = reporter;
     }
 

@@ -11,12 +11,9 @@ import dev.weir.internal.redis.ScriptReply;
 import dev.weir.internal.redis.SharedScript;
 import dev.weir.internal.redis.Traffic;
 import dev.weir.internal.redis.connection.Connector;
-import dev.weir.internal.redis.connection.Deadlines;
-import dev.weir.internal.redis.connection.Monitor;
 import dev.weir.internal.redis.connection.Primary;
 import dev.weir.internal.redis.connection.RedisErrors;
 import dev.weir.internal.redis.connection.RedisSetup;
-import dev.weir.internal.redis.connection.ServerCheck;
 import dev.weir.internal.redis.connection.ServerLink;
 import dev.weir.internal.redis.connection.Sharding;
 import dev.weir.internal.redis.dispatch.CallReporter;
@@ -40,9 +37,9 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
     private static final Duration LONGEST_WAIT_AT_START = Duration.ofSeconds(10);
 
     private final List<Runnable> recoveryActions = new CopyOnWriteArrayList<>();
-    private final Monitor monitor = new Monitor();
+
     private final Connector connector;
-    private final Deadlines deadlines;
+
     private final Sharding sharding;
     private final Topology topology;
     private final CallReporter reporter;
@@ -50,16 +47,12 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
     private final PlainReads plainReads;
 
     private LettuceGateway(RedisSetup setup, Duration timeout, String keyPrefix) {
-        connector = new Connector(setup, timeout, monitor);
-        deadlines = new Deadlines(timeout, connector.ioThreads());
-        sharding = new Sharding(setup, keyPrefix);
-        ServerCheck checks = new ServerCheck(deadlines, sharding);
-        ServerLink.Factory links =
-                (address, role, listener) -> new ServerLink(address, role, connector, monitor, checks, listener);
-        topology = new Topology(setup, links, monitor, () -> recoveryActions.forEach(monitor::execute));
-        reporter = new CallReporter(deadlines);
-        router = new Router(topology, sharding, monitor, deadlines, reporter);
-        plainReads = new PlainReads(topology, sharding, deadlines, reporter);
+        connector = new Connector(setup, timeout, keyPrefix);
+        sharding = connector.sharding();
+        topology = new Topology(setup, connector, () -> recoveryActions.forEach(connector.monitor()::execute));
+        reporter = new CallReporter(connector.deadlines());
+        router = new Router(topology, connector, reporter);
+        plainReads = new PlainReads(topology, sharding, connector.deadlines(), reporter);
     }
 
     /**
@@ -117,12 +110,12 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
 
     @Override
     public Duration timeout() {
-        return deadlines.timeout();
+        return connector.deadlines().timeout();
     }
 
     @Override
     public void subscribe(String channel, ChannelListener listener) {
-        awaitAtStart(new Subscription(channel, listener, connector, monitor, deadlines, topology)::hasBeenTried);
+        awaitAtStart(new Subscription(channel, listener, connector, topology)::hasBeenTried);
     }
 
     @Override
@@ -200,8 +193,7 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
 
     @Override
     public void close() {
-        monitor.close();
-        deadlines.close();
+
         connector.close();
     }
 }

@@ -78,18 +78,12 @@ public final class Subscription {
         }
     }
 
-    public Subscription(
-            String channel,
-            ChannelListener listener,
-            Connector connector,
-            Monitor monitor,
-            Deadlines deadlines,
-            Topology topology) {
+    public Subscription(String channel, ChannelListener listener, Connector connector, Topology topology) {
         this.channel = channel;
         this.listener = listener;
         this.connector = connector;
-        this.monitor = monitor;
-        this.deadlines = deadlines;
+        this.monitor = connector.monitor();
+        this.deadlines = connector.deadlines();
         this.topology = topology;
         monitor.every(TICK, this::tick);
     }

@@ -3,6 +3,7 @@ package dev.weir.internal.redis.topology;
 import static dev.weir.internal.redis.connection.Monitor.LOG;
 
 import dev.weir.internal.redis.RedisUnavailableException;
+import dev.weir.internal.redis.connection.Connector;
 import dev.weir.internal.redis.connection.Monitor;
 import dev.weir.internal.redis.connection.Primary;
 import dev.weir.internal.redis.connection.RedisErrors;
@@ -38,7 +39,7 @@ public final class Topology {
     private static final int TICKS_PER_CALM_POLL = 4;
     private static final int POLLS_BEFORE_GIVING_UP = 2;
 
-    private final ServerLink.Factory factory;
+    private final Connector connector;
     private final Monitor monitor;
     private final RedisSetup setup;
     private final Runnable onRecovery;
@@ -57,10 +58,10 @@ public final class Topology {
     private boolean everReached;
     private long ticks;
 
-    public Topology(RedisSetup setup, ServerLink.Factory factory, Monitor monitor, Runnable onRecovery) {
+    public Topology(RedisSetup setup, Connector connector, Runnable onRecovery) {
         this.setup = setup;
-        this.factory = factory;
-        this.monitor = monitor;
+        this.connector = connector;
+        this.monitor = connector.monitor();
         this.onRecovery = onRecovery;
         this.owners = new AtomicReferenceArray<>(setup.mode() == Mode.CLUSTER ? SlotHash.SLOT_COUNT : 1);
         monitor.every(TICK, this::tick);
@@ -105,7 +106,8 @@ public final class Topology {
     }
 
     public Primary primary(ServerAddress address) {
-        return primaries.computeIfAbsent(address, at -> new Primary(at, factory, this::recovered, this::warn).start());
+        return primaries.computeIfAbsent(
+                address, at -> new Primary(at, connector, this::recovered, this::warn).start());
     }
 
     /** Follows a {@code MOVED} reply ahead of the next poll. */
@@ -178,8 +180,8 @@ public final class Topology {
         }
         retireAllBut(wanted, discoveryLinks, ServerLink::retire);
         ServerLink.Role role = setup.mode() == Mode.SENTINEL ? ServerLink.Role.SENTINEL : ServerLink.Role.DISCOVERY;
-        wanted.forEach(address -> discoveryLinks.computeIfAbsent(
-                address, at -> factory.create(at, role, this::poll).start()));
+        wanted.forEach(address ->
+                discoveryLinks.computeIfAbsent(address, at -> new ServerLink(at, role, connector, this::poll).start()));
         return connected.isEmpty() ? connected(discoveryLinks.values()) : connected;
     }
 

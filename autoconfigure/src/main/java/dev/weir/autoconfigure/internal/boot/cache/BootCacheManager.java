@@ -6,7 +6,7 @@ import com.github.benmanes.caffeine.cache.CaffeineSpec;
 import dev.weir.autoconfigure.internal.boot.BeanDeclarations;
 import dev.weir.autoconfigure.internal.boot.redis.RedisUsers;
 import dev.weir.cache.internal.parent.Parent;
-import dev.weir.internal.config.Problems;
+import dev.weir.internal.config.MisconfigurationException;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;
@@ -59,13 +59,11 @@ record BootCacheManager(ConfigurableListableBeanFactory beans, Environment envir
         }
         boolean wantsCaffeine = wantsCaffeine();
         if (serves && wantsCaffeine == new RedisUsers(beans).exist(NAME)) {
-            Problems problems = new Problems();
-            problems.add(
+            throw new MisconfigurationException(
                     "spring.cache.type",
                     "is not set, and Spring Boot would choose Redis for @Cacheable, perhaps only because Weir brings"
                             + " it onto the classpath. Set it to what the application has used: simple, caffeine or"
                             + " redis. Or set weir.spring-cache.enabled=true, for Weir's caches");
-            problems.throwIfAny();
         }
         if (wantsCaffeine) {
             useCaffeine();

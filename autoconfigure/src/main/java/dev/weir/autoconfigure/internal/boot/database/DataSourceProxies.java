@@ -14,7 +14,7 @@ import dev.weir.cache.internal.model.CachePolicies;
 import dev.weir.cache.internal.model.Tables;
 import dev.weir.internal.Classpath;
 import dev.weir.internal.aop.AdvisedMethod;
-import dev.weir.internal.config.Problems;
+import dev.weir.internal.config.MisconfigurationException;
 import java.sql.Connection;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -62,8 +62,8 @@ public final class DataSourceProxies implements BeanPostProcessor, PriorityOrder
         return LOWEST_PRECEDENCE;
     }
 
-    public void start(CacheRegistry registry) {
-        watcher.start(registry);
+    public TableWatcher watcher() {
+        return watcher;
     }
 
     public Database database() {
@@ -71,11 +71,6 @@ public final class DataSourceProxies implements BeanPostProcessor, PriorityOrder
             watcher.noteDataSource();
         }
         return wanted.get() ? watcher : Database.UNWATCHED;
-    }
-
-    /** Whether the watched databases are known not to have a table. */
-    public boolean lacks(String table) {
-        return watcher.lacks(table);
     }
 
     @Override
@@ -92,12 +87,10 @@ public final class DataSourceProxies implements BeanPostProcessor, PriorityOrder
         }
         if (!Classpath.has("org.springframework.jdbc.datasource.DelegatingDataSource")
                 || !WithSpringJdbc.watchTargets(source, this::watch)) {
-            Problems problems = new Problems();
-            problems.add(
+            throw new MisconfigurationException(
                     "DataSource '" + name + "'",
                     "a cache has tables, but no proxy can have the final class or methods of " + type.getSimpleName()
                             + ". Inject it as a DataSource");
-            problems.throwIfAny();
         }
         return bean;
     }
@@ -146,8 +139,7 @@ public final class DataSourceProxies implements BeanPostProcessor, PriorityOrder
                         .map(name -> beans.getType(name, false))
                         .filter(Objects::nonNull)
                         .flatMap(type -> AdvisedMethod.annotatedIn(type, List.of(Cached.class)).stream())
-                        .flatMap(method -> Stream.concat(
-                                method.onMethod(Cached.class).stream(), method.onClass(Cached.class).stream()))
+                        .flatMap(method -> method.onMethodOrClass(Cached.class).stream())
                         .flatMap(cached -> Stream.of(cached.tables()))
                         .anyMatch(table ->
                                 !environment.resolvePlaceholders(table).strip().matches("(?i)|none"));

@@ -2,7 +2,7 @@ package dev.weir.autoconfigure.internal.boot.redis;
 
 import dev.weir.autoconfigure.internal.settings.PropertyBinder;
 import dev.weir.autoconfigure.internal.settings.RedisEnabled;
-import dev.weir.internal.config.Problems;
+import dev.weir.internal.config.MisconfigurationException;
 import dev.weir.internal.embedded.EmbeddedRedis;
 import dev.weir.internal.embedded.RedisProcess;
 import dev.weir.internal.redis.connection.RedisSetup;
@@ -48,9 +48,11 @@ public record EmbeddedChoice(ConfigurableEnvironment environment) {
         List<String> beside =
                 named().stream().filter(name -> rank(name) == rank(ENABLED)).toList();
         if (!beside.isEmpty()) {
-            stop("is true, but the same property source sets " + String.join(" and ", beside)
-                    + ". Remove one, or move the one that should win to a source with a higher priority, such as a"
-                    + " profile or an environment variable");
+            throw new MisconfigurationException(
+                    ENABLED,
+                    "is true, but the same property source sets " + String.join(" and ", beside)
+                            + ". Remove one, or move the one that should win to a source with a higher priority, such as a"
+                            + " profile or an environment variable");
         }
     }
 
@@ -60,8 +62,11 @@ public record EmbeddedChoice(ConfigurableEnvironment environment) {
      */
     public static void requireUsed(@Nullable EmbeddedRedis embedded, RedisSetup setup) {
         if (embedded == null || !setup.seeds().equals(List.of(new ServerAddress(RedisProcess.HOST, embedded.port())))) {
-            stop("is true, but a bean, such as a connection factory or a @ServiceConnection, names the Redis at "
-                    + setup.seeds() + ". Set weir.embedded.enabled=false to use that one, or leave the bean out");
+            throw new MisconfigurationException(
+                    ENABLED,
+                    "is true, but a bean, such as a connection factory or a @ServiceConnection, names the Redis at "
+                            + setup.seeds()
+                            + ". Set weir.embedded.enabled=false to use that one, or leave the bean out");
         }
     }
 
@@ -104,11 +109,5 @@ public record EmbeddedChoice(ConfigurableEnvironment environment) {
             rank++;
         }
         return Integer.MAX_VALUE;
-    }
-
-    private static void stop(String why) {
-        Problems problems = new Problems();
-        problems.add(ENABLED, why);
-        problems.throwIfAny();
     }
 }

@@ -18,7 +18,7 @@ import org.springframework.data.redis.repository.support.RedisRepositoryFactoryB
 import org.springframework.util.ReflectionUtils;
 
 /** Finds beans that use Redis other than through Weir. It creates none, so it reads lazy ones by their declarations. */
-public final class RedisUsers {
+public record RedisUsers(ConfigurableListableBeanFactory beans) {
 
     private static final List<Class<?>> WAYS_TO_REDIS = List.of(
             RedisConnectionFactory.class,
@@ -39,14 +39,6 @@ public final class RedisUsers {
 
     private static final String LISTENER = "org.springframework.data.redis.annotation.RedisListener";
 
-    private final ConfigurableListableBeanFactory beans;
-    private final BeanDeclarations declarations;
-
-    public RedisUsers(ConfigurableListableBeanFactory beans) {
-        this.beans = beans;
-        this.declarations = new BeanDeclarations(beans);
-    }
-
     /** Whether there are any, apart from the beans that are named. */
     public boolean exist(String... apartFrom) {
         return Stream.of(beans.getBeanNamesForType(Object.class, true, false))
@@ -55,7 +47,7 @@ public final class RedisUsers {
     }
 
     boolean isPlumbing(String name) {
-        String definer = declarations.definerOf(name);
+        String definer = new BeanDeclarations(beans).definerOf(name);
         // Boot's cache manager sends nothing while Weir serves its caches.
         return PLUMBING.matcher(definer).matches()
                 || (definer.startsWith("org.springframework.boot.")
@@ -70,6 +62,7 @@ public final class RedisUsers {
     /** Whether the bean is a way to Redis, takes or keeps one, or has a method that listens to Redis. */
     private boolean declaresUse(String name) {
         try {
+            BeanDeclarations declarations = new BeanDeclarations(beans);
             Class<?> type = declarations.classOf(name);
             return leadsToRedis(ResolvableType.forClass(type))
                     || declarations.dependenciesOf(name).stream().anyMatch(RedisUsers::leadsToRedis)

@@ -32,8 +32,7 @@ final class GuardedMethods {
 
     /** Any limit counts, as a setting may give it a fallback. */
     boolean isCachedOrLimited(Method method, Class<?> type) {
-        return isCached(method, type)
-                || !limitsOf(AdvisedMethod.of(method, type)).isEmpty();
+        return isCached(method, type) || AdvisedMethod.of(method, type).hasAny(List.of(RateLimited.class));
     }
 
     /** Returns the methods that are cached, or have a fallback. */
@@ -41,7 +40,7 @@ final class GuardedMethods {
         return AdvisedMethod.annotatedIn(type, List.of(Cached.class, Cacheable.class, Caching.class, RateLimited.class))
                 .stream()
                 .filter(advised -> isCached(advised.method(), advised.type())
-                        || limitsOf(advised).stream()
+                        || advised.onMethodOrClass(RateLimited.class).stream()
                                 .anyMatch(limit -> !limit.fallbackMethod().isBlank()));
     }
 
@@ -49,14 +48,9 @@ final class GuardedMethods {
         return isCached(advised.method(), advised.type()) ? "a hit" : "its fallback";
     }
 
-    private static List<RateLimited> limitsOf(AdvisedMethod advised) {
-        return Stream.concat(advised.onMethod(RateLimited.class).stream(), advised.onClass(RateLimited.class).stream())
-                .toList();
-    }
-
     private boolean isCached(Method method, Class<?> type) {
         AdvisedMethod advised = AdvisedMethod.of(method, type);
-        boolean byWeir = hasCached(advised);
+        boolean byWeir = advised.hasAny(List.of(Cached.class));
         if (byWeir || springs == null) {
             return byWeir;
         }
@@ -64,11 +58,6 @@ final class GuardedMethods {
                 || Objects.requireNonNullElse(springs.getCacheOperations(method, type), List.<CacheOperation>of())
                         .stream()
                         .anyMatch(CacheableOperation.class::isInstance);
-    }
-
-    static boolean hasCached(AdvisedMethod advised) {
-        return !advised.onMethod(Cached.class).isEmpty()
-                || !advised.onClass(Cached.class).isEmpty();
     }
 
     static boolean isSecured(AnnotatedElement element) {

@@ -1,10 +1,12 @@
 package dev.weir.autoconfigure.internal.check.security;
 
+import dev.weir.cache.Cached;
 import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.config.Problems;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.Collection;
+import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.springframework.aop.Advisor;
@@ -83,7 +85,7 @@ record UnreachableSecurity(GuardedMethods methods) {
         return Repository.class.isAssignableFrom(cached.type())
                 && !Repository.class.isAssignableFrom(inner)
                 && !Repository.class.isAssignableFrom(fragment)
-                && GuardedMethods.hasCached(new AdvisedMethod(fragment, cached.method()));
+                && new AdvisedMethod(fragment, cached.method()).hasAny(List.of(Cached.class));
     }
 
     /** On Boot 3.5, only a field of the advice that calls a repository's fragments says which they are. */
