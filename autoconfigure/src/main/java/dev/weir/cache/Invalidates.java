@@ -75,8 +75,9 @@ public @interface Invalidates {
     /**
      * The cache's name. Required, unless only {@link #tags} are invalidated.
      *
-     * <p>Start-up stops if the application has {@link Cached} methods, but nothing that it can see fills this cache. If
-     * code or another application does, set {@code weir.caches.<name>.enabled=true}.
+     * <p>Start-up stops if nothing that Weir can see fills this cache, and another may be meant: one with nearly this
+     * name, or one that this bean fills and no method invalidates by name. If code or another application fills it, set
+     * {@code weir.caches.<name>.enabled=true}.
      */
     @AliasFor("value")
     String name() default "";

@@ -2,6 +2,7 @@ package dev.weir.cache;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weir.cache.Stock.Table;
 import dev.weir.testing.App;
@@ -35,6 +36,27 @@ class InvalidatingMethodsTest {
         public long byTag(Supplier<Long> work) {
             return work.get();
         }
+    }
+
+    static class Orders {
+        @Cached("orders")
+        public String find(long id) {
+            return "order";
+        }
+
+        @Invalidates("orders")
+        @Invalidates("products")
+        public void ship(long id) {}
+    }
+
+    static class Invoices {
+        @Cached
+        public String find(long id) {
+            return "invoice";
+        }
+
+        @Invalidates("invoices")
+        public void pay(long id) {}
     }
 
     private static App app;
@@ -151,5 +173,18 @@ class InvalidatingMethodsTest {
         assertThat(rows.getIfPresent(id)).isEmpty();
         rows.put(id, table.name(id));
         assertThat(rows.getIfPresent(id)).contains("new");
+    }
+
+    @Test
+    void aCacheWhoseBeanIsLeftOutMayBeInvalidated() {
+        try (App slice = App.on(TestRedis.single()).with(Orders.class).start()) {
+            slice.get(Orders.class).ship(1);
+        }
+    }
+
+    @Test
+    void aNameThatMissesTheBeansOwnCacheStopsStartUp() {
+        assertThatThrownBy(App.on(TestRedis.single()).with(Invoices.class)::start)
+                .hasMessageContaining("'invoices', which nothing fills. Did you mean");
     }
 }

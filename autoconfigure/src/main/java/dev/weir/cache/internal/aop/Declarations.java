@@ -16,6 +16,7 @@ import dev.weir.internal.config.Settings;
 import dev.weir.internal.expression.AttributeReader;
 import dev.weir.internal.expression.Expr;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -47,6 +48,8 @@ final class Declarations {
     private final Supplier<List<String>> springNames;
     private final Map<String, Declared> byName = new HashMap<>();
     private final Map<String, AdvisedMethod> defaultNames = new HashMap<>();
+    private final Map<NamedCache, AdvisedMethod> firstInvalidating = new HashMap<>();
+    private final Map<Class<?>, List<NamedCache>> filledBy = new HashMap<>();
 
     Declarations(CacheRegistry registry, CachePolicies policies, Supplier<List<String>> springNames) {
         this.springNames = springNames;
@@ -85,6 +88,7 @@ final class Declarations {
         declared.settings = Settings.merge(declared.settings, settings);
         declared.ttlFrom = declared.ttlFrom != null ? declared.ttlFrom : ttlFrom;
         NamedCache cache = registry.declare(name);
+        filledBy.computeIfAbsent(advised.type(), first -> new ArrayList<>()).add(cache);
         cache.redefine(known -> known.cachedBy(
                 advised, policies.resolve(name, declared.settings, declared.ttlFrom), annotation.tags().length > 0));
         return cache;
@@ -103,6 +107,7 @@ final class Declarations {
 
     NamedCache invalidated(AdvisedMethod advised, String name) {
         NamedCache cache = registry.declare(name);
+        firstInvalidating.putIfAbsent(cache, advised);
         cache.redefine(known -> known.invalidatedBy(advised));
         return cache;
     }
@@ -114,36 +119,53 @@ final class Declarations {
             Declared declared = byName.get(Names.identity(cache.name()));
             CacheSettings properties = policies.settingsOf(cache.name());
             checkRefresh(cache, declared, properties, problems);
-            List<String> invalidating = cache.definition().invalidatingMethods();
-            // An application with no @Cached at all may well invalidate for another.
-            if (!byName.isEmpty()
-                    && declared == null
-                    && !invalidating.isEmpty()
-                    && properties.equals(CacheSettings.UNSET)
-                    && !isSpringName(cache.name())
-                    && !Misspellings.isConstantIn(beanClasses, cache.name())) {
-                problems.add(
-                        invalidating.get(0),
-                        "@Invalidates names the cache '%1$s', which nothing fills. Check the name. If code or another application fills it, set weir.caches.%1$s.enabled=true"
-                                .formatted(cache.name()));
+            if (declared == null && properties.equals(CacheSettings.UNSET)) {
+                checkInvalidated(cache, beanClasses, problems);
             }
         }
+    }
+
+    /**
+     * Takes a cache that no method here fills. Another application may, or a bean that a test or a profile has left out.
+     * So an invalidation of it is a mistake only if another cache may be meant.
+     */
+    private void checkInvalidated(NamedCache cache, Collection<Class<?>> beanClasses, Problems problems) {
+        AdvisedMethod invalidating = firstInvalidating.get(cache);
+        if (invalidating == null
+                || isSpringName(cache.name())
+                || Misspellings.isConstantIn(beanClasses, cache.name())) {
+            return;
+        }
+        String meant = Misspellings.meantBy(cache.name(), knownNames());
+        for (NamedCache own : filledBy.getOrDefault(invalidating.type(), List.of())) {
+            if (meant == null && !firstInvalidating.containsKey(own)) {
+                meant = own.name();
+            }
+        }
+        if (meant != null) {
+            problems.add(
+                    invalidating,
+                    "@Invalidates names the cache '%1$s', which nothing fills. Did you mean '%2$s'? If code or another application fills it, set weir.caches.%1$s.enabled=true"
+                            .formatted(cache.name(), meant));
+        }
+    }
+
+    private List<String> knownNames() {
+        return Stream.concat(registry.caches().stream().map(NamedCache::name), springNames.get().stream())
+                .toList();
     }
 
     private void checkSpelling(Collection<Class<?>> beanClasses, Problems problems) {
         Map<String, CacheSettings> unused = new TreeMap<>();
         for (String name : policies.names()) {
             if (!byName.containsKey(Names.identity(name))
-                    && registry.declare(name).definition().invalidatingMethods().isEmpty()
+                    && !firstInvalidating.containsKey(registry.declare(name))
                     && !isSpringName(name)) {
                 unused.put(name, policies.settingsOf(name));
             }
         }
         if (!unused.isEmpty()) {
-            List<String> names = Stream.concat(
-                            registry.caches().stream().map(NamedCache::name), springNames.get().stream())
-                    .toList();
-            Misspellings.check("weir.caches", unused, names, beanClasses, problems);
+            Misspellings.check("weir.caches", unused, knownNames(), beanClasses, problems);
         }
     }
 
