@@ -4,7 +4,6 @@ import dev.weir.cache.Cache;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.core.Peek;
 import dev.weir.cache.internal.core.TypedCache;
-import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.cache.internal.local.RecentMisses;
 import dev.weir.cache.internal.local.Terms;
@@ -20,7 +19,6 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
-import reactor.util.context.Context;
 
 /** The {@link Cache} that users inject. It waits for the core, whose steps run on the caller's thread. */
 record InjectedCache<V>(NamedCache named, TypedCache<V> cache, RecentMisses misses) implements Cache<V> {
@@ -51,7 +49,8 @@ record InjectedCache<V>(NamedCache named, TypedCache<V> cache, RecentMisses miss
         if (!named.policy().enabled()) {
             return Optional.empty();
         }
-        LocalKey<V> localKey = key(key, new Terms("", true, null, null, entry -> !mustBeLoaded(entry), false));
+        LocalKey<V> localKey = key(
+                key, new Terms("", true, null, null, entry -> !cache.writes().mustBeLoaded(entry), false));
         Peek<V> peek = CallerThread.run(thread -> cache.peek(localKey, thread));
         if (peek.missedNanos() != null) {
             misses.remember(localKey, peek.missedNanos());
@@ -59,15 +58,6 @@ record InjectedCache<V>(NamedCache named, TypedCache<V> cache, RecentMisses miss
             misses.take(localKey);
         }
         return Optional.ofNullable(peek.hit()).map(Result::value);
-    }
-
-    /**
-     * Edits to a copy of an entity would be lost. One that was put is served all the same, as it may be the only copy.
-     */
-    private boolean mustBeLoaded(LocalEntry<?> entry) {
-        return !entry.wasPut()
-                && entry.holdsEntities()
-                && cache.writes().unitOf(Context.empty()).needsOwnEntities(entry);
     }
 
     @Override

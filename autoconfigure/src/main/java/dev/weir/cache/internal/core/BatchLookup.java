@@ -126,7 +126,7 @@ final class BatchLookup<K, V> {
             return Futures.DONE;
         }
         item.read = read;
-        item.renewal = writer.keepLease(read);
+        item.renewal = parts.cache().store().keepLease(read);
         if (read instanceof Read.Busy) {
             item.answer = Result.of(null);
         }

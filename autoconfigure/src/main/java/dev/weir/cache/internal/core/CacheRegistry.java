@@ -29,7 +29,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -50,11 +49,7 @@ public final class CacheRegistry implements AutoCloseable {
     /** After a clear, the entries of a cache that lives this long are removed and not left to expire. */
     private static final Duration LONG_LIVED = Duration.ofDays(1);
 
-    private static final String NO_SHAPE = "0".repeat(16);
-
     private record Opening(Location location, String shape, boolean copies) {}
-
-    private record Registered(NamedCache cache, Map<Opening, TypedCache<?>> byType) {}
 
     /** Runs only Weir's own short steps: renewals, redelivery and sweeps. */
     private final ScheduledThreadPoolExecutor timer = Threads.timer("weir-cache-");
@@ -71,7 +66,8 @@ public final class CacheRegistry implements AutoCloseable {
     private final boolean servesSpring;
     private final Writes writes;
     private final InvalidationCounts invalidations;
-    private final Map<String, Registered> byName = new ConcurrentSkipListMap<>();
+    private final Map<String, NamedCache> byName = new ConcurrentSkipListMap<>();
+    private final Map<Opening, TypedCache<?>> opened = new ConcurrentHashMap<>();
     private final List<Consumer<NamedCache>> listeners = new ArrayList<>();
 
     /**
@@ -116,12 +112,11 @@ public final class CacheRegistry implements AutoCloseable {
 
     /** The caches that this node knows, by name. */
     public List<NamedCache> caches() {
-        return byName.values().stream().map(Registered::cache).toList();
+        return List.copyOf(byName.values());
     }
 
     public @Nullable NamedCache find(String name) {
-        Registered registered = byName.get(Names.identity(name));
-        return registered == null ? null : registered.cache();
+        return byName.get(Names.identity(name));
     }
 
     /** Returns the cache that has entries under this name in Redis, or null. */
@@ -130,12 +125,7 @@ public final class CacheRegistry implements AutoCloseable {
     }
 
     public Inspection inspect(NamedCache cache) {
-        Registered registered = Objects.requireNonNull(byName.get(Names.identity(cache.name())));
-        String shape = registered.byType().keySet().stream()
-                .map(Opening::shape)
-                .findAny()
-                .orElse(NO_SHAPE);
-        return new Inspection(cache, layout(), shape);
+        return new Inspection(cache, layout());
     }
 
     public InvalidationCounts invalidations() {
@@ -171,17 +161,25 @@ public final class CacheRegistry implements AutoCloseable {
     }
 
     /** Returns the cache of this name, which is created if it is new. */
-    public NamedCache declare(String name) {
-        return register(name).cache();
+    public synchronized NamedCache declare(String name) {
+        NamedCache known = find(name);
+        NamedCache cache = known != null ? known : new NamedCache(policies.define(name), keys, backend, heap);
+        if (known == null) {
+            byName.put(Names.identity(name), cache);
+            listeners.forEach(listener -> listener.accept(cache));
+        }
+        if (servesSpring) {
+            cache.ids().add(KeyLayout.springId(name));
+        }
+        return cache;
     }
 
     /**
      * Returns a cache as one type. Callers who share instances get entries of their own, so they cannot harm the rest.
      */
     public <V> TypedCache<V> open(String name, ValueCodec<V> codec, boolean copies) {
-        Registered registered = register(name);
-        return open(
-                registered, new Location(registered.cache(), registered.cache().id(), null), codec, copies);
+        NamedCache cache = declare(name);
+        return open(new Location(cache, cache.id(), null), codec, copies);
     }
 
     /**
@@ -189,23 +187,20 @@ public final class CacheRegistry implements AutoCloseable {
      * Otherwise each spelling of the name has its own.
      */
     public <V> TypedCache<V> openForSpring(String name, ValueCodec<V> codec, boolean shares) {
-        Registered registered = register(name);
+        NamedCache cache = declare(name);
         String springId = KeyLayout.springId(name);
         if (shares) {
-            registered.cache().shareWithSpring();
+            cache.shareWithSpring();
         }
-        return open(
-                registered,
-                new Location(registered.cache(), shares ? registered.cache().id() : springId, springId),
-                codec,
-                true);
+        return open(new Location(cache, shares ? cache.id() : springId, springId), codec, true);
     }
 
     @SuppressWarnings("unchecked") // A shape stands for one type.
-    private <V> TypedCache<V> open(Registered registered, Location location, ValueCodec<V> codec, boolean copies) {
+    private <V> TypedCache<V> open(Location location, ValueCodec<V> codec, boolean copies) {
         Opening opening = new Opening(location, codec.shape(), copies);
-        return (TypedCache<V>) registered.byType().computeIfAbsent(opening, first -> {
-            NamedCache cache = registered.cache();
+        return (TypedCache<V>) opened.computeIfAbsent(opening, first -> {
+            NamedCache cache = location.cache();
+            cache.anyShape = codec.shape();
             var runner = new LoadRunner(cache, observations, database);
             var reader = new EntryReader<>(cache, location, codec, copies, writes, runner);
             var encoder = new ValueEncoder<>(cache, codec, copies, backend.clock());
@@ -328,19 +323,5 @@ public final class CacheRegistry implements AutoCloseable {
         if (redis != null) {
             redis.close();
         }
-    }
-
-    private synchronized Registered register(String name) {
-        Registered registered = byName.get(Names.identity(name));
-        if (registered == null) {
-            NamedCache cache = new NamedCache(policies.define(name), keys, backend, heap);
-            registered = new Registered(cache, new ConcurrentHashMap<>());
-            byName.put(Names.identity(name), registered);
-            listeners.forEach(listener -> listener.accept(cache));
-        }
-        if (servesSpring) {
-            registered.cache().ids().add(KeyLayout.springId(name));
-        }
-        return registered;
     }
 }

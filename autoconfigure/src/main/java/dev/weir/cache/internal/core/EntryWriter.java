@@ -26,10 +26,6 @@ import org.jspecify.annotations.Nullable;
 /** Stores a loaded or put value in both levels. */
 record EntryWriter<V>(NamedCache cache, Location location, ValueEncoder<V> encoder, Stamps stamps, Database database) {
 
-    EntryStore.Renewal keepLease(Read read) {
-        return cache.store().keepLease(read);
-    }
-
     /** Ends a load that stores nothing, so that other nodes stop waiting for it. */
     CompletableFuture<?> release(LocalKey<V> key, Read read) {
         return cache.store().release(key, read, false);

@@ -11,12 +11,8 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 
-/**
- * Looks into one cache for an operator, and never at a value.
- *
- * @param shape that of one of its types, under which an entry of format 1 is found
- */
-public record Inspection(NamedCache cache, KeyLayout layout, String shape) {
+/** Looks into one cache for an operator, and never at a value. */
+public record Inspection(NamedCache cache, KeyLayout layout) {
 
     /**
      * Where an entry is, as it may be shown.
@@ -56,7 +52,7 @@ public record Inspection(NamedCache cache, KeyLayout layout, String shape) {
     public List<EntryAddress> addressesOf(List<InvalidationTarget> entries) {
         return entries.stream()
                 .map(entry -> layout.addressOf(entry.key()))
-                .map(at -> at.withShape(shape))
+                .map(at -> at.withShape(cache.anyShape))
                 .toList();
     }
 

@@ -258,7 +258,7 @@ final class Lookup<V> {
         if (leading != null) {
             leading.beginLoad(read.watch());
         }
-        Renewal renewal = writer.keepLease(read);
+        Renewal renewal = parts.cache().store().keepLease(read);
         return then(callLoader(), result -> result.error() == null ? fill(read, result) : recover(read, result.error()))
                 .whenComplete((result, failure) -> {
                     renewal.stop();

@@ -72,6 +72,9 @@ public final class NamedCache {
     /** Whether Spring's annotations use the entries of its {@code @Cached} methods. */
     private volatile boolean sharesWithSpring;
 
+    /** That of one of its types, under which an operator finds an entry of format 1. */
+    volatile String anyShape = "0".repeat(16);
+
     private volatile boolean hasLastingPuts;
     private volatile boolean hadLoadWithoutSql;
 

@@ -123,25 +123,18 @@ final class Failovers {
         }
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored")
     private Check check(Partition partition) {
         Object connection = gateway.connectionTo(partition.key);
         Check last = checks.get(partition.number);
         if (last != null && last.connection.equals(connection) && !last.done.isCompletedExceptionally()) {
             return last;
         }
-        CompletableFuture<Boolean> done = new CompletableFuture<>();
-        Check check = new Check(connection, done);
+        CompletableFuture<Boolean> chosen = new CompletableFuture<>();
+        Check check = new Check(connection, chosen.thenCompose(done -> lookAtServer(partition)));
         if (!checks.compareAndSet(partition.number, last, check)) {
             return check(partition);
         }
-        Futures.start(() -> lookAtServer(partition)).whenComplete((nothing, failure) -> {
-            if (failure == null) {
-                done.complete(true);
-            } else {
-                done.completeExceptionally(Futures.cause(failure));
-            }
-        });
+        chosen.complete(true);
         return check;
     }
 

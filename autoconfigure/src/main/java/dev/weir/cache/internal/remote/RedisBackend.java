@@ -133,7 +133,7 @@ public final class RedisBackend {
     public EntryStore newStore(LocalCache local, Supplier<CachePolicy> policy, CacheStats stats) {
         hasCaches = true;
         return new RedisEntryStore(
-                new RedisRead.Parts(scripts, leases, stamps, clock, stats), layout, invalidator, local, policy);
+                new RedisRead.Parts(layout, invalidator, scripts, leases, stamps, clock, stats), local, policy);
     }
 
     /** Tells the other nodes of a put into this one's memory. */

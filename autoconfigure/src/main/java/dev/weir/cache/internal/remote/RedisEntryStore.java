@@ -9,7 +9,6 @@ import dev.weir.cache.internal.local.LocalEntry;
 import dev.weir.cache.internal.local.LocalKey;
 import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.EntryAddress;
-import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.internal.async.Futures;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -34,24 +33,18 @@ final class RedisEntryStore implements EntryStore {
     private final long startedNanos = System.nanoTime();
     private final RedisRead.Parts parts;
     private final EntryScripts scripts;
-    private final KeyLayout layout;
-    private final Invalidator invalidator;
+
     private final LocalCache local;
     private final Supplier<CachePolicy> policies;
 
     /** Only speed depends on it, so races do no harm. */
     private boolean lastReadWasHit;
 
-    RedisEntryStore(
-            RedisRead.Parts parts,
-            KeyLayout layout,
-            Invalidator invalidator,
-            LocalCache local,
-            Supplier<CachePolicy> policies) {
+    RedisEntryStore(RedisRead.Parts parts, LocalCache local, Supplier<CachePolicy> policies) {
+
         this.parts = parts;
         this.scripts = parts.scripts();
-        this.layout = layout;
-        this.invalidator = invalidator;
+
         this.local = local;
         this.policies = policies;
     }
@@ -65,7 +58,8 @@ final class RedisEntryStore implements EntryStore {
                     lastReadWasHit = read instanceof Read.Hit;
                     boolean missed =
                             (read instanceof Read.Miss || read instanceof Read.Claimed) && read.stored() == null;
-                    EntryAddress clear = missed && mode != Mode.REPLACE ? layout.inClear(address) : null;
+                    EntryAddress clear =
+                            missed && mode != Mode.REPLACE ? parts.layout().inClear(address) : null;
                     return clear != null && mayHaveOldEntries(policy)
                             ? readInClear(key, clear, read, mode, skip)
                             : completedFuture(read);
@@ -193,15 +187,7 @@ final class RedisEntryStore implements EntryStore {
             boolean reloadable,
             @Nullable Long sinceNanos) {
         return new RedisPut(
-                parts,
-                layout,
-                invalidator,
-                policyOf(key),
-                address,
-                Payload.of(value.bytes()),
-                ttlMillis,
-                reloadable,
-                sinceNanos);
+                parts, policyOf(key), address, Payload.of(value.bytes()), ttlMillis, reloadable, sinceNanos);
     }
 
     private CachePolicy policyOf(LocalKey<?> key) {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.EntryAddress;
 import dev.weir.cache.internal.model.InvalidationTarget;
-import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.cache.internal.model.Writers;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.redis.Args;
@@ -18,8 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** One put to Redis. It takes the versions that its record needs, and then stores that. See {@link EntryStore#put}. */
 record RedisPut(
         RedisRead.Parts parts,
-        KeyLayout layout,
-        Invalidator invalidator,
+
         CachePolicy policy,
         EntryAddress address,
         Payload payload,
@@ -30,7 +28,7 @@ record RedisPut(
 
     @Override
     public CompletableFuture<EntryStore.Fill> send(String writer) {
-        List<InvalidationTarget> entry = List.of(layout.entry(address));
+        List<InvalidationTarget> entry = List.of(parts.layout().entry(address));
         long since = sinceNanos == null ? System.nanoTime() : sinceNanos;
         return TableVersions.take(parts.scripts(), address.tables(), since, policy.keepMillis(ttlMillis.getAsLong()))
                 .thenCompose(tables -> parts.scripts()
@@ -41,7 +39,7 @@ record RedisPut(
                     if (failure == null) {
                         parts.stamps().invalidate(entry, writer);
                     } else {
-                        invalidator.invalidateLater(entry);
+                        parts.invalidator().invalidateLater(entry);
                     }
                 })
                 .handle(EntryStore.Fill::of);
@@ -68,7 +66,7 @@ record RedisPut(
 
     /** Removes what an older release has under a secret key. It comes last, so that the key is never empty. */
     private CompletableFuture<?> invalidateInClear(String writer) {
-        InvalidationTarget clear = layout.entry(address).inClear();
-        return clear == null ? Futures.DONE : invalidator.invalidate(List.of(clear), writer);
+        InvalidationTarget clear = parts.layout().entry(address).inClear();
+        return clear == null ? Futures.DONE : parts.invalidator().invalidate(List.of(clear), writer);
     }
 }

@@ -9,6 +9,7 @@ import dev.weir.cache.internal.model.CacheClock;
 import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.cache.internal.model.CacheStats;
 import dev.weir.cache.internal.model.EntryAddress;
+import dev.weir.cache.internal.model.KeyLayout;
 import dev.weir.cache.internal.model.Writers;
 import dev.weir.cache.internal.remote.EntryStore.Mode;
 import dev.weir.internal.redis.RedisUnavailableException;
@@ -33,8 +34,15 @@ final class RedisRead {
     /** After this many, the entry is claimed whatever it holds. */
     private static final int MOST_BODIES_REJECTED = 3;
 
-    /** What the reads of one cache work with. */
-    record Parts(EntryScripts scripts, LoadLeases leases, Stamps stamps, CacheClock clock, CacheStats stats) {
+    /** What the reads and puts of one cache work with. */
+    record Parts(
+            KeyLayout layout,
+            Invalidator invalidator,
+            EntryScripts scripts,
+            LoadLeases leases,
+            Stamps stamps,
+            CacheClock clock,
+            CacheStats stats) {
 
         /** Returns the time for a new record, on the server of an entry that has been read. */
         long nowMillis(EntryAddress address) {

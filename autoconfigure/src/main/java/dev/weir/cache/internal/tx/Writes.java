@@ -102,6 +102,13 @@ public final class Writes {
         return !canLoad || !UnitOfWork.needsOwnEntities(entry, transaction);
     }
 
+    /** Whether a read by hand must miss, as its edits to copies of entities would be lost. A put may be the only copy. */
+    public boolean mustBeLoaded(LocalEntry<?> entry) {
+        return !entry.wasPut()
+                && entry.holdsEntities()
+                && UnitOfWork.needsOwnEntities(entry, tracker.current(Context.empty()));
+    }
+
     /** Call it on the caller's thread, with the value that a caller who could have loaded it has got from an entry. */
     public void served(LocalEntry<?> entry, @Nullable Object value) {
         OpenInView.served(parts, entry, value);
