@@ -5,16 +5,10 @@ import dev.weir.autoconfigure.internal.settings.WeirEnabled;
 import dev.weir.autoconfigure.internal.settings.WeirProperties;
 import dev.weir.autoconfigure.internal.settings.WeirSettings;
 import dev.weir.internal.aop.Plans;
-import dev.weir.internal.aop.ReturnAdapter;
 import dev.weir.internal.aop.WeirAdvisor;
-import dev.weir.internal.async.Continuations;
 import dev.weir.internal.async.Futures;
-import dev.weir.internal.caller.Callers;
-import dev.weir.internal.expression.Expressions;
-import dev.weir.internal.key.KeyEncoder;
 import dev.weir.internal.redis.ApplicationRedis;
 import dev.weir.internal.redis.RedisGateway;
-import dev.weir.internal.stats.ChangeLog;
 import dev.weir.keyspace.Keyspace;
 import dev.weir.keyspace.internal.RedisKeyspace;
 import dev.weir.limit.RateLimitListener;
@@ -41,7 +35,6 @@ import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.limit.internal.registry.LimitUpkeep;
 import dev.weir.limit.internal.store.memory.MemoryBudgets;
 import dev.weir.limit.internal.store.prefetch.PrefetchingBudgets;
-import dev.weir.limit.internal.store.redis.RedisBudgets;
 import java.lang.annotation.Annotation;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -58,17 +51,23 @@ import org.springframework.boot.web.context.reactive.ReactiveWebApplicationConte
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Role;
-import org.springframework.core.env.Environment;
-import org.springframework.util.function.SingletonSupplier;
 
 /** Sets up {@link RateLimited} and {@link RateLimiters}. */
 @AutoConfiguration(after = WeirRedisAutoConfiguration.class)
+@Import({LimitControls.class, UnreleasedDecisions.class, CallServices.class, CallerLimits.class, LimitRefresh.class})
 public final class WeirLimitAutoConfiguration {
 
     private static final List<Class<? extends Annotation>> ANNOTATIONS = List.of(RateLimited.class);
 
     WeirLimitAutoConfiguration() {}
+
+    @Configuration(proxyBeanMethods = false)
+    @Conditional(WeirEnabled.class)
+    @Import({LimitUpkeep.class, RefreshListener.class, RateLimitAspect.class})
+    static class Enabled {}
 
     @Bean
     LimitRegistry weirLimitRegistry(WeirSettings settings) {
@@ -83,15 +82,13 @@ public final class WeirLimitAutoConfiguration {
     }
 
     @Bean
-    @Conditional(WeirEnabled.class)
     LimitEngine weirLimitEngine(LimitClock clock, ObjectProvider<RedisGateway> gateways) {
         MemoryBudgets memory = new MemoryBudgets(clock);
         RedisGateway gateway = gateways.getIfAvailable();
         if (gateway == null) {
             return new LimitEngine(memory, memory, clock);
         }
-        LimitEngine engine =
-                new LimitEngine(new PrefetchingBudgets(new RedisBudgets(gateway, clock, memory), clock), memory, clock);
+        LimitEngine engine = new LimitEngine(new PrefetchingBudgets(gateway, clock, memory), memory, clock);
         // Redis must learn what happened in an outage before it admits many more calls.
         gateway.onRecovery(engine::updateStore);
         return engine;
@@ -99,7 +96,6 @@ public final class WeirLimitAutoConfiguration {
 
     /** It reads the overrides at once, so that they hold for this node's first call. */
     @Bean
-    @Conditional(WeirEnabled.class)
     LiveOverrides weirLiveOverrides(LimitRegistry registry, ObjectProvider<RedisGateway> gateways, LimitClock clock) {
         RedisGateway gateway = gateways.getIfAvailable();
         OverrideStore store =
@@ -107,12 +103,6 @@ public final class WeirLimitAutoConfiguration {
         LiveOverrides overrides = new LiveOverrides(store, registry.overrides(), clock);
         Futures.join(overrides.poll());
         return overrides;
-    }
-
-    @Bean
-    @Conditional(WeirEnabled.class)
-    LimitUpkeep weirLimitUpkeep(LimitRegistry registry, LimitEngine engine, LiveOverrides overrides) {
-        return new LimitUpkeep(registry, engine, overrides);
     }
 
     @Bean
@@ -125,30 +115,9 @@ public final class WeirLimitAutoConfiguration {
     }
 
     @Bean
-    Admissions weirAdmissions(
-            ObjectProvider<LimitEngine> engine, DecisionEvents events, ObjectProvider<LimitUpkeep> upkeep) {
+    Admissions weirAdmissions(LimitEngine engine, DecisionEvents events, ObjectProvider<LimitUpkeep> upkeep) {
         upkeep.getIfAvailable(); // It must run before the first call, even where beans are lazy.
-        return new Admissions(SingletonSupplier.of(engine::getObject), events);
-    }
-
-    @Bean
-    CallServices weirCallServices(
-            Admissions admissions,
-            ObjectProvider<LimitEngine> engine,
-            ObjectProvider<LiveOverrides> overrides,
-            ChangeLog changes,
-            Continuations continuations) {
-        LimitControls controls = new LimitControls(
-                SingletonSupplier.of(engine::getObject), SingletonSupplier.of(overrides::getObject), changes);
-        return new CallServices(admissions, controls, continuations, new UnreleasedDecisions());
-    }
-
-    @Bean
-    CallerLimits weirCallerLimits(
-            CallServices services, Expressions expressions, KeyEncoder keys, Callers callers, LimitRefresh refresh) {
-        CallerLimits limits = new CallerLimits(services, expressions, keys, callers);
-        refresh.afterEach(limits::refresh);
-        return limits;
+        return new Admissions(engine, events);
     }
 
     @Bean
@@ -157,7 +126,6 @@ public final class WeirLimitAutoConfiguration {
             LimitRegistry registry,
             CallServices services,
             CallerLimits callerLimits,
-            KeyEncoder keys,
             WeirSettings settings,
             ApplicationRedis redis) {
         Keyspace keyspace = new RedisKeyspace(redis).withRepeats();
@@ -165,37 +133,14 @@ public final class WeirLimitAutoConfiguration {
                 registry,
                 services,
                 callerLimits,
-                keys,
                 pattern -> settings.properties().redis().enabled() ? keyspace.scan(pattern) : Stream.empty());
     }
 
     @Bean
-    LimitRefresh weirLimitRefresh(LimitRegistry registry) {
-        return new LimitRefresh(registry);
-    }
-
-    @Bean
     @Conditional(WeirEnabled.class)
-    RefreshListener weirRefreshListener(LimitRefresh refresh, Environment environment) {
-        return new RefreshListener(refresh, environment);
-    }
-
-    @Bean
-    @Conditional(WeirEnabled.class)
-    Plans<LimitPlan> weirLimitPlans(
-            LimitRegistry registry,
-            CallServices services,
-            Expressions expressions,
-            KeyEncoder keys,
-            ApplicationContext context) {
+    Plans<LimitPlan> weirLimitPlans(LimitRegistry registry, CallServices services, ApplicationContext context) {
         boolean webFlux = context instanceof ReactiveWebApplicationContext;
-        return new Plans<>(ANNOTATIONS, new LimitPlanner(registry, services, expressions, keys, webFlux));
-    }
-
-    @Bean
-    @Conditional(WeirEnabled.class)
-    RateLimitAspect weirRateLimitAspect(Plans<LimitPlan> plans, ReturnAdapter adapter, Callers callers) {
-        return new RateLimitAspect(plans, adapter, callers);
+        return new Plans<>(ANNOTATIONS, new LimitPlanner(registry, services, webFlux));
     }
 
     @Bean

@@ -3,7 +3,6 @@ package dev.weir.autoconfigure;
 import dev.weir.autoconfigure.internal.settings.WeirEnabled;
 import dev.weir.autoconfigure.internal.settings.WeirSettings;
 import dev.weir.internal.caller.Callers;
-import dev.weir.internal.expression.Expressions;
 import dev.weir.limit.internal.admission.CallServices;
 import dev.weir.limit.internal.admission.CallerLimits;
 import dev.weir.limit.internal.model.LimitClock;
@@ -17,16 +16,16 @@ import dev.weir.web.internal.reactive.ReactiveCors;
 import dev.weir.web.internal.reactive.ReactiveLimitFilter;
 import dev.weir.web.internal.reactive.ReactiveRefusalAdapter;
 import dev.weir.web.internal.reactive.ReactiveRefusalAdvice;
+import dev.weir.web.internal.servlet.EmitterHandlers;
 import dev.weir.web.internal.servlet.EmitterItems;
 import dev.weir.web.internal.servlet.ErrorPageFilter;
 import dev.weir.web.internal.servlet.ServletCallers;
 import dev.weir.web.internal.servlet.ServletCors;
-import dev.weir.web.internal.servlet.ServletHandshakes;
 import dev.weir.web.internal.servlet.ServletLimitFilter;
 import dev.weir.web.internal.servlet.ServletLimitFilter.ServletRefusals;
 import dev.weir.web.internal.servlet.ServletRefusalResolver;
+import dev.weir.web.internal.servlet.ServletWebSockets;
 import dev.weir.web.internal.servlet.SuspendingHandlers;
-import dev.weir.web.internal.servlet.WebSocketPermits;
 import jakarta.servlet.DispatcherType;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -50,7 +49,7 @@ import org.springframework.web.servlet.handler.HandlerExceptionResolverComposite
 @AutoConfiguration(after = WeirLimitAutoConfiguration.class)
 @Conditional(WeirEnabled.class)
 @ConditionalOnWebApplication
-@Import(PathRulesConfiguration.class)
+@Import({PathRulesConfiguration.class, ForwardedHeaders.class})
 public final class WeirWebAutoConfiguration {
 
     WeirWebAutoConfiguration() {}
@@ -77,21 +76,12 @@ public final class WeirWebAutoConfiguration {
                 rules);
     }
 
-    @Bean
-    ForwardedHeaders weirForwardedHeaders(ApplicationContext context) {
-        return new ForwardedHeaders(context);
-    }
-
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+    @Import(ServletCallers.class)
     static class Servlet {
 
         private static final int SECURITY_ORDER = -100;
-
-        @Bean
-        ServletCallers weirServletCallers(HttpSupport http) {
-            return new ServletCallers(http);
-        }
 
         @Bean
         ServletLimitFilter weirFilterBeforeSecurity(HttpSupport http, ApplicationContext context) {
@@ -137,13 +127,14 @@ public final class WeirWebAutoConfiguration {
 
             @Bean
             @ConditionalOnClass(name = "kotlinx.coroutines.reactor.MonoKt")
-            static SuspendingHandlers weirSuspendingHandlers(ObjectProvider<Callers> callers) {
-                return new SuspendingHandlers(() -> callers.getObject().current());
+            static EmitterHandlers weirSuspendingHandlers(ObjectProvider<Callers> callers) {
+                return new EmitterHandlers((usual, adapter) ->
+                        new SuspendingHandlers(usual, () -> callers.getObject().current()));
             }
 
             @Bean
-            static EmitterItems weirEmitterItems(ListableBeanFactory beans) {
-                return new EmitterItems(beans);
+            static EmitterHandlers weirEmitterItems(ListableBeanFactory beans) {
+                return new EmitterHandlers((usual, adapter) -> new EmitterItems(usual, adapter, beans));
             }
 
             @Configuration(proxyBeanMethods = false)
@@ -151,13 +142,8 @@ public final class WeirWebAutoConfiguration {
             static class WebSockets {
 
                 @Bean
-                static ServletHandshakes weirHandshakes(ObjectProvider<HttpSupport> http) {
-                    return new ServletHandshakes(SingletonSupplier.of(http::getObject));
-                }
-
-                @Bean
-                static WebSocketPermits weirWebSocketPermits() {
-                    return new WebSocketPermits();
+                static ServletWebSockets weirWebSockets(ObjectProvider<HttpSupport> http) {
+                    return new ServletWebSockets(SingletonSupplier.of(http::getObject));
                 }
             }
         }
@@ -166,6 +152,7 @@ public final class WeirWebAutoConfiguration {
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
     @ConditionalOnClass(DispatcherHandler.class)
+    @Import({ReactiveRefusalAdapter.class, ReactiveRefusalAdvice.class})
     static class Reactive {
 
         @Bean
@@ -180,21 +167,7 @@ public final class WeirWebAutoConfiguration {
 
         private static ReactiveLimitFilter filter(Checkpoint stage, HttpSupport http, ApplicationContext context) {
             return new ReactiveLimitFilter(
-                    stage,
-                    http,
-                    new ReactiveCors(context),
-                    context.getBean(ReactiveRefusalAdapter.class),
-                    context.getBean(Expressions.class));
-        }
-
-        @Bean
-        ReactiveRefusalAdapter weirRefusalAdapter(ApplicationContext context) {
-            return new ReactiveRefusalAdapter(context);
-        }
-
-        @Bean
-        ReactiveRefusalAdvice weirRefusalAdvice(ApplicationContext context) {
-            return new ReactiveRefusalAdvice(context);
+                    stage, http, new ReactiveCors(context), context.getBean(ReactiveRefusalAdapter.class));
         }
     }
 }

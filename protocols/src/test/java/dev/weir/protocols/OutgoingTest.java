@@ -23,7 +23,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.context.annotation.Bean;
 import org.springframework.http.HttpHeaders;
@@ -72,28 +71,6 @@ class OutgoingTest {
     }
 
     static class Calls {
-
-        @Autowired
-        WebClient.Builder web;
-
-        @Autowired
-        RestClient.Builder rest;
-
-        @RateLimited(name = "vendor")
-        Mono<String> withRetries(URI url) {
-            return web.build()
-                    .get()
-                    .uri(url)
-                    .retrieve()
-                    .bodyToMono(String.class)
-                    .retry(3);
-        }
-
-        @RateLimited(name = "vendor")
-        String twice(URI url) {
-            return rest.build().get().uri(url).retrieve().body(String.class)
-                    + rest.build().get().uri(url).retrieve().body(String.class);
-        }
 
         @RateLimited(name = "sdk", rate = "1000/s", outbound = true)
         String blocking(URI url) {
@@ -237,13 +214,16 @@ class OutgoingTest {
     }
 
     @Test
-    void eachRetryTakesAPermitAndTheMethodsOwnPaysForTheFirstRequest() {
-        assertThatThrownBy(service.bean(0, Calls.class).withRetries(url("/api/1?status=500"))::block)
-                .isInstanceOf(WebClientResponseException.class);
-        service.awaitUsed("vendor", null, 4);
+    void eachRetryTakesAPermit() {
+        Mono<String> withRetries = service.bean(0, WebClient.class)
+                .get()
+                .uri(url("/api/1?status=500"))
+                .retrieve()
+                .bodyToMono(String.class)
+                .retry(3);
 
-        assertThat(service.bean(1, Calls.class).twice(url("/api/1"))).isEqualTo("okok");
-        service.awaitUsed("vendor", null, 6);
+        assertThatThrownBy(withRetries::block).isInstanceOf(WebClientResponseException.class);
+        service.awaitUsed("vendor", null, 4);
     }
 
     @Test

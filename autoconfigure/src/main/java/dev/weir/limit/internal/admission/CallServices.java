@@ -4,11 +4,16 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.weir.internal.async.Continuations;
 import dev.weir.internal.async.Futures;
+import dev.weir.internal.async.Threads;
+import dev.weir.internal.expression.Expressions;
+import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.internal.decision.CallDecision;
+import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.engine.Admissions;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.registry.LimitControls;
 import dev.weir.limit.internal.registry.LimitRules;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +21,20 @@ import reactor.util.context.ContextView;
 
 /** What a limited call needs from its start to its end, whether it has an annotation or only a caller. */
 public record CallServices(
-        Admissions admissions, LimitControls controls, Continuations continuations, UnreleasedDecisions unreleased) {
+        Admissions admissions,
+        LimitControls controls,
+        Continuations continuations,
+        UnreleasedDecisions unreleased,
+        Expressions expressions,
+        KeyEncoder keys) {
+
+    /** Blocks until one or more requests are decided. On an event loop it throws, unless they need no round trip. */
+    public CallDecision admitBlocking(List<PermitRequest> requests) {
+        if (PermitRequest.anyNeedsStore(requests)) {
+            Threads.requireBlockingAllowed(requests.get(0).limit());
+        }
+        return admissions.admitBlocking(requests);
+    }
 
     /** Runs a step that evaluates the rules' expressions. If they may block, it does not run on an event loop. */
     public <T> CompletableFuture<T> evaluate(LimitRules rules, ContextView context, Supplier<T> step) {

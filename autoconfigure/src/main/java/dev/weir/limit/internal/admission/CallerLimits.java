@@ -5,17 +5,15 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.weir.Caller;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.async.Futures;
-import dev.weir.internal.async.Threads;
 import dev.weir.internal.caller.Callers;
 import dev.weir.internal.config.Problems;
-import dev.weir.internal.expression.Expressions;
-import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.engine.Admissions;
 import dev.weir.limit.internal.engine.Reply;
 import dev.weir.limit.internal.model.LimitDefinition;
 import dev.weir.limit.internal.model.NamedLimit;
+import dev.weir.limit.internal.registry.LimitRefresh;
 import dev.weir.limit.internal.registry.LimitRule;
 import dev.weir.limit.internal.registry.LimitRules;
 import java.util.ArrayList;
@@ -26,6 +24,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import reactor.util.context.Context;
 
@@ -37,21 +36,19 @@ import reactor.util.context.Context;
 public final class CallerLimits {
 
     private final CallServices services;
-    private final Expressions expressions;
-    private final KeyEncoder keys;
     private final Callers callers;
     private final Map<NamedLimit, LimitRule> rules = new ConcurrentHashMap<>();
 
-    public CallerLimits(CallServices services, Expressions expressions, KeyEncoder keys, Callers callers) {
+    public CallerLimits(CallServices services, Callers callers, LimitRefresh refresh) {
         this.services = services;
-        this.expressions = expressions;
-        this.keys = keys;
         this.callers = callers;
+        refresh.afterEach(this::refresh);
     }
 
     /** Reads a limit's properties, and notes their mistakes. */
     public LimitRule rule(NamedLimit limit, Problems problems) {
-        return LimitRule.ofProperties(limit, limit.definition().settings(), expressions, keys, problems);
+        return LimitRule.ofProperties(
+                limit, limit.definition().settings(), services.expressions(), services.keys(), problems);
     }
 
     /** Returns what each limit's expressions see of a caller. Call it on the caller's thread. */
@@ -66,7 +63,7 @@ public final class CallerLimits {
     }
 
     /** Reads the limits again that callers have named. One with a mistake stays as it was. */
-    public void refresh(Problems problems) {
+    private void refresh(Problems problems) {
         rules.replaceAll((limit, old) -> {
             Problems mistakes = new Problems();
             LimitRule rule = rule(limit, mistakes);
@@ -88,85 +85,75 @@ public final class CallerLimits {
         return rule;
     }
 
-    /** Blocks until the call is allowed or refused. It takes one rule or more. */
+    /** Blocks until the call is allowed, or throws the refusal. It takes one rule or more. */
     public DefaultAdmission admitBlocking(Map<LimitRule, Call> calls) {
         Attempt attempt = new Attempt(calls);
         while (true) {
-            List<PermitRequest> asked = attempt.requests();
-            List<PermitRequest> owed = attempt.owed(asked);
-            CallDecision decision = owed.isEmpty() ? attempt.unlimited() : decideBlocking(owed);
-            CompletableFuture<Boolean> pause = attempt.pauseAfter(decision);
+            List<PermitRequest> requests = attempt.requests();
+            CallDecision decision = requests.isEmpty() ? attempt.unlimited() : services.admitBlocking(requests);
+            CompletableFuture<Boolean> pause = services.pauseAfter(decision, attempt.rules, attempt.inDelivery);
             if (pause == null) {
-                return Futures.join(attempt.open(asked, decision));
+                return Futures.join(attempt.open(decision)).orThrow();
             }
             Admissions.await(pause);
         }
     }
 
-    private CallDecision decideBlocking(List<PermitRequest> requests) {
-        if (PermitRequest.anyNeedsStore(requests)) {
-            Threads.requireBlockingAllowed("Limit '" + requests.get(0).limit().name() + "'");
-        }
-        return services.admissions().admitBlocking(requests);
-    }
-
-    /** Completes when the call is allowed or refused: at once, or else on the executor. Cancelling it ends a wait. */
-    public CompletableFuture<DefaultAdmission> admit(Map<LimitRule, Call> calls, Executor executor) {
-        CompletableFuture<?> abandoned = new CompletableFuture<>();
-        CompletableFuture<DefaultAdmission> answer =
-                Futures.handOver(ask(new Attempt(calls), executor, abandoned), () -> executor);
-        answer.whenComplete((admission, failure) -> {
+    /**
+     * Completes when the call is allowed or refused: at once, or else on the executor. Cancelling it ends a wait, and if
+     * it fails the call holds no permit.
+     */
+    public <T> CompletableFuture<T> admit(
+            Map<LimitRule, Call> calls, Executor executor, Function<DefaultAdmission, T> answer) {
+        CompletableFuture<Boolean> abandoned = new CompletableFuture<>();
+        CompletableFuture<T> answered =
+                Futures.handOver(ask(new Attempt(calls), executor, abandoned).thenApply(answer), () -> executor);
+        answered.whenComplete((admission, failure) -> {
             if (failure != null) {
-                abandoned.cancel(false);
+                abandoned.complete(true);
             }
         });
-        return answer;
+        return answered;
     }
 
-    /** {@code abandoned} is cancelled if the caller gets no answer, and so cannot end the call. */
+    /** {@code abandoned} completes if the caller gets no answer, and so cannot end the call. */
     private CompletableFuture<DefaultAdmission> ask(
             Attempt attempt, Executor executor, CompletableFuture<?> abandoned) {
         return Futures.start(() -> services.evaluate(attempt.rules, attempt.first.context(), attempt::requests))
-                .thenCompose(asked -> decide(attempt, attempt.owed(asked), abandoned)
-                        .thenCompose(decision -> {
-                            CompletableFuture<Boolean> pause = attempt.pauseAfter(decision);
-                            if (pause == null) {
-                                return attempt.open(asked, decision);
-                            }
-                            Futures.cancelling(abandoned, pause);
-                            return pause.thenComposeAsync(over -> ask(attempt, executor, abandoned), executor);
-                        }));
+                .thenCompose(requests ->
+                        requests.isEmpty() ? completedFuture(attempt.unlimited()) : decide(requests, abandoned))
+                .thenCompose(decision -> {
+                    CompletableFuture<Boolean> pause = services.pauseAfter(decision, attempt.rules, attempt.inDelivery);
+                    if (pause == null) {
+                        return attempt.open(decision);
+                    }
+                    abandoned.thenRun(() -> pause.cancel(false));
+                    return pause.thenComposeAsync(over -> ask(attempt, executor, abandoned), executor);
+                });
     }
 
-    private CompletableFuture<CallDecision> decide(
-            Attempt attempt, List<PermitRequest> owed, CompletableFuture<?> abandoned) {
-        if (owed.isEmpty()) {
-            return completedFuture(attempt.unlimited());
-        }
-        CompletableFuture<CallDecision> decided = services.admissions().admit(owed);
-        abandoned.whenComplete((never, cancelled) -> {
+    private CompletableFuture<CallDecision> decide(List<PermitRequest> requests, CompletableFuture<?> abandoned) {
+        CompletableFuture<CallDecision> decided = services.admissions().admit(requests);
+        abandoned.thenRun(() -> {
             decided.cancel(false);
-            services.admissions().release(owed);
+            services.admissions().release(requests);
         });
         return decided;
     }
 
     /** One call on its way in. It is made on the caller's thread. */
     private final class Attempt {
-
         final LimitRules rules;
         final Call first;
         private final Map<LimitRule, Call> calls;
         private final @Nullable Reply reply;
-        private final @Nullable Prepaid prepaid;
-        private final boolean inDelivery;
+        final boolean inDelivery;
 
         Attempt(Map<LimitRule, Call> calls) {
             this.calls = calls;
             this.rules = new LimitRules(List.copyOf(calls.keySet()));
             this.first = calls.values().iterator().next();
             this.reply = Reply.of(first.caller());
-            this.prepaid = reply == null ? Prepaid.current(first.context()) : null;
             this.inDelivery = reply == null && rules.isInDelivery();
         }
 
@@ -177,25 +164,16 @@ public final class CallerLimits {
             return requests;
         }
 
-        List<PermitRequest> owed(List<PermitRequest> asked) {
-            return prepaid == null ? asked : prepaid.deductFrom(asked);
-        }
-
         CallDecision unlimited() {
             return new CallDecision(rules.first().limit().name());
-        }
-
-        @Nullable
-        CompletableFuture<Boolean> pauseAfter(CallDecision decision) {
-            return services.pauseAfter(decision, rules, inDelivery);
         }
 
         /**
          * Tells the reply of the decision. If that is a refusal, what earlier rules charged the request is refunded.
          */
-        CompletableFuture<DefaultAdmission> open(List<PermitRequest> asked, CallDecision decision) {
+        CompletableFuture<DefaultAdmission> open(CallDecision decision) {
             Settlement settlement =
-                    new Settlement(services, rules, rule -> Objects.requireNonNull(calls.get(rule)), asked);
+                    new Settlement(services, rules, rule -> Objects.requireNonNull(calls.get(rule)), decision);
             DefaultAdmission admission = new DefaultAdmission(services, decision, settlement, reply);
             if (reply != null) {
                 reply.receive(decision);
@@ -204,7 +182,7 @@ public final class CallerLimits {
                 }
                 reply.charges().add(decision);
             }
-            if (decision.allowed() && PermitRequest.anyHasPermit(asked)) {
+            if (decision.holdsPermit()) {
                 if (reply == null) {
                     services.unreleased().watch(null, decision);
                 } else if (!reply.releaseAtEnd(decision.requests())) {

@@ -4,41 +4,21 @@ import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Threads;
 import dev.weir.limit.Admission;
 import dev.weir.limit.internal.decision.CallDecision;
-import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.engine.Reply;
-import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** The answer of {@link CallerLimits}. It may hold a refusal, as returning one is cheaper than throwing it. */
-public final class DefaultAdmission implements Admission {
-
-    private final CallServices services;
-    private final CallDecision decision;
-    private final Settlement settlement;
-    private final @Nullable Reply reply;
-
-    DefaultAdmission(CallServices services, CallDecision decision, Settlement settlement, @Nullable Reply reply) {
-        this.services = services;
-        this.decision = decision;
-        this.settlement = settlement;
-        this.reply = reply;
-    }
+public record DefaultAdmission(
+        CallServices services,
+        CallDecision decision,
+        Settlement settlement,
+        @Nullable Reply reply) implements Admission {
 
     /** Returns this, or throws the refusal. */
     public DefaultAdmission orThrow() {
         decision.orThrow();
         return this;
-    }
-
-    @Override
-    public CallDecision decision() {
-        return decision;
-    }
-
-    /** Blocks the call's outbound limits for as long as a vendor has asked. It never fails. */
-    public CompletableFuture<?> pause(Duration pause) {
-        return settlement.pause(pause);
     }
 
     @Override
@@ -60,13 +40,9 @@ public final class DefaultAdmission implements Admission {
                     decision.results().stream().filter(reply.charges()::stands).toList(), result, error);
         }
         CompletableFuture<?> settled = settlement.settle(decision.results(), result, error);
-        return holdsPermit()
+        return decision.holdsPermit()
                 ? CompletableFuture.allOf(settled, services.admissions().release(decision.requests()))
                 : settled;
-    }
-
-    public boolean holdsPermit() {
-        return PermitRequest.anyHasPermit(decision.requests());
     }
 
     @Override

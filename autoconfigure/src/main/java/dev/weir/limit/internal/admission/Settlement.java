@@ -2,6 +2,7 @@ package dev.weir.limit.internal.admission;
 
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.async.Futures;
+import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.registry.LimitRule;
@@ -31,7 +32,7 @@ public final class Settlement {
     private final CallServices services;
     private final LimitRules rules;
     private final Function<LimitRule, Call> calls;
-    private final List<PermitRequest> requests;
+    private final CallDecision decision;
 
     private final Map<LimitRule, Long> itemSums = new ConcurrentHashMap<>();
 
@@ -42,12 +43,11 @@ public final class Settlement {
     private volatile CompletableFuture<?> counted = Futures.DONE;
 
     /** {@code calls} gives what each rule's expressions see. */
-    public Settlement(
-            CallServices services, LimitRules rules, Function<LimitRule, Call> calls, List<PermitRequest> requests) {
+    public Settlement(CallServices services, LimitRules rules, Function<LimitRule, Call> calls, CallDecision decision) {
         this.services = services;
         this.rules = rules;
         this.calls = calls;
-        this.requests = requests;
+        this.decision = decision;
     }
 
     /** Begins to sum the stream's elements. Without this, the first cost stands. */
@@ -84,7 +84,7 @@ public final class Settlement {
         if (pause.isZero()) {
             return Futures.DONE;
         }
-        return logged(Futures.all(requests.stream()
+        return logged(Futures.all(decision.requests().stream()
                 .map(PermitRequest::of)
                 .filter(keyed -> keyed.limit().policy().outbound() && !keyed.inClear())
                 .distinct()

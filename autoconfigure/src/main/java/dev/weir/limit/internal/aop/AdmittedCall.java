@@ -4,7 +4,6 @@ import dev.weir.internal.aop.Execution;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Result;
 import dev.weir.limit.internal.admission.CallServices;
-import dev.weir.limit.internal.admission.Prepaid;
 import dev.weir.limit.internal.admission.Settlement;
 import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.engine.Reply;
@@ -30,7 +29,7 @@ final class AdmittedCall {
         this.method = method;
         this.decision = decision;
         this.execution = execution;
-        this.settlement = new Settlement(services, method.rules(), rule -> execution.call(), decision.requests());
+        this.settlement = new Settlement(services, method.rules(), rule -> execution.call(), decision);
         this.reply = Reply.of(execution.call().caller());
     }
 
@@ -50,7 +49,7 @@ final class AdmittedCall {
         } else if (method.answersThroughObserver() && reply != null) {
             reply.whenItemIsSent(message -> lastElement = message);
         }
-        return method.hasUrls() ? new Prepaid(decision.requests()).during(execution) : execution.proceed();
+        return execution.proceed();
     }
 
     /** Settles the call now, or leaves that to the end of the response that it goes on to write. It never fails. */

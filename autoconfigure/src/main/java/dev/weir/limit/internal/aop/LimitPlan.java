@@ -91,14 +91,9 @@ public record LimitPlan(
                     ? Result.of(fallback.invoke(invocation, decision))
                     : Result.failed(decision.toException());
         }
-        if (!method.needsOutcome()) {
-            return Result.of(invocation.proceed());
-        }
-        AdmittedCall admitted =
-                new AdmittedCall(method, services, decision, Execution.plain(invocation, returnKind(), call));
-        Result<Object> result = Futures.join(admitted.run());
-        Futures.join(end(admitted.settle(unwrap(result)), requests, call));
-        return result;
+        return method.needsOutcome()
+                ? Futures.join(run(decision, requests, Execution.plain(invocation, returnKind(), call)))
+                : Result.of(invocation.proceed());
     }
 
     @Override

@@ -6,8 +6,6 @@ import dev.weir.internal.config.Names;
 import dev.weir.internal.config.Problems;
 import dev.weir.internal.expression.AttributeReader;
 import dev.weir.internal.expression.Expr;
-import dev.weir.internal.expression.Expressions;
-import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.RateLimited;
 import dev.weir.limit.internal.admission.CallServices;
 import dev.weir.limit.internal.model.LimitSettings;
@@ -31,23 +29,18 @@ public final class LimitPlanner implements Planner<LimitPlan> {
 
     private final LimitRegistry registry;
     private final CallServices services;
-    private final Expressions expressions;
-    private final KeyEncoder keys;
     private final boolean webFlux;
     private final Map<String, Object> defaultNames = new HashMap<>();
 
-    public LimitPlanner(
-            LimitRegistry registry, CallServices services, Expressions expressions, KeyEncoder keys, boolean webFlux) {
+    public LimitPlanner(LimitRegistry registry, CallServices services, boolean webFlux) {
         this.registry = registry;
         this.services = services;
-        this.expressions = expressions;
-        this.keys = keys;
         this.webFlux = webFlux;
     }
 
     @Override
     public @Nullable LimitPlan plan(AdvisedMethod advised, Problems problems) {
-        AttributeReader reader = new AttributeReader(expressions, advised, advised, problems);
+        AttributeReader reader = new AttributeReader(services.expressions(), advised, advised, problems);
         List<RateLimited> onMethod = advised.onMethod(RateLimited.class);
         List<RateLimited> all = new ArrayList<>(onMethod);
         all.addAll(advised.onClass(RateLimited.class));
@@ -73,7 +66,11 @@ public final class LimitPlanner implements Planner<LimitPlan> {
             limit.redefine(definition -> definition.with(advised, annotation));
             LimitSettings settings = limit.definition().settings(annotation);
             String where = advised + ", limit '" + limit.name() + "'";
-            rules.add(new LimitRule(limit, settings, new AttributeReader(expressions, where, advised, problems), keys));
+            rules.add(new LimitRule(
+                    limit,
+                    settings,
+                    new AttributeReader(services.expressions(), where, advised, problems),
+                    services.keys()));
             needsEnd |= settings.concurrent() != null || settings.finalCost() != null;
             String fallbackName = settings.fallbackMethod();
             Fallback fallback =
@@ -114,13 +111,13 @@ public final class LimitPlanner implements Planner<LimitPlan> {
                                 text != null && PARAMETER_OR_BEAN.matcher(text).find())
                 || own.itemCost() != null;
         if (limit.definition().annotations().isEmpty() && !own.selectsRequests() && !mayNeedABean) {
-            LimitRule.ofProperties(limit, own, expressions, keys, problems);
+            LimitRule.ofProperties(limit, own, services.expressions(), services.keys(), problems);
         }
     }
 
     /** A class's limit does not cover its own fallback. */
     private @Nullable String fallbackName(AdvisedMethod advised, RateLimited annotation) {
-        AttributeReader reportedLater = new AttributeReader(expressions, advised, advised, new Problems());
+        AttributeReader reportedLater = new AttributeReader(services.expressions(), advised, advised, new Problems());
         String name = String.valueOf(reportedLater.text("name", annotation.name()));
         return registry.settings(name, reportedLater.settings(annotation, LimitSettings.class))
                 .fallbackMethod();

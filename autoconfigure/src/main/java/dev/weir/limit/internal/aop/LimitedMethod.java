@@ -46,9 +46,4 @@ record LimitedMethod(
     boolean countsItems() {
         return rules.any(LimitRule::countsItems);
     }
-
-    /** Returns whether one of its limits also applies to the requests that it sends. */
-    boolean hasUrls() {
-        return rules.any(rule -> rule.limit().definition().properties().urls() != null);
-    }
 }

@@ -3,7 +3,6 @@ package dev.weir.limit.internal.api;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Threads;
 import dev.weir.internal.config.Durations;
-import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.Decision;
 import dev.weir.limit.Limit;
 import dev.weir.limit.RateLimiter;
@@ -34,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 record DefaultRateLimiter(
         CallServices services,
-        KeyEncoder keys,
+
         NamedLimit limit,
         List<LimitSpec> own,
         @Nullable Object tier) implements RateLimiter {
@@ -43,12 +42,12 @@ record DefaultRateLimiter(
 
     @Override
     public Decision tryAcquire(@Nullable Object key, long cost) {
-        return admitBlocking(requests(key, cost, Duration.ZERO));
+        return calls().admitBlocking(requests(key, cost, Duration.ZERO));
     }
 
     @Override
     public Decision acquire(@Nullable Object key, long cost, Duration maxWait) {
-        return admitBlocking(requests(key, cost, maxWait)).orThrow();
+        return calls().admitBlocking(requests(key, cost, maxWait)).orThrow();
     }
 
     @Override
@@ -73,28 +72,27 @@ record DefaultRateLimiter(
 
     @Override
     public boolean block(@Nullable Object key, Duration duration) {
-        return blocking(() -> services.controls().block(limit, encode(key), tiers(), duration));
+        return blocking(() -> blockAsync(key, duration));
     }
 
     @Override
     public boolean override(Limit given, Duration ttl) {
-        return blocking(() -> services.controls().override(limit, Overrides.EVERY_KEY, tiers(), given, ttl));
+        return blocking(() -> overrideAsync(given, ttl));
     }
 
     @Override
     public boolean override(@Nullable Object key, Limit given, Duration ttl) {
-        return blocking(
-                () -> services.controls().override(limit, EncodedKey.orNoKey(encode(key)), tiers(), given, ttl));
+        return blocking(() -> overrideAsync(key, given, ttl));
     }
 
     @Override
     public boolean removeOverride() {
-        return blocking(() -> services.controls().removeOverride(limit, Overrides.EVERY_KEY));
+        return blocking(this::removeOverrideAsync);
     }
 
     @Override
     public boolean removeOverride(@Nullable Object key) {
-        return blocking(() -> services.controls().removeOverride(limit, EncodedKey.orNoKey(encode(key))));
+        return blocking(() -> removeOverrideAsync(key));
     }
 
     @Override
@@ -111,7 +109,7 @@ record DefaultRateLimiter(
         if (!own.isEmpty()) {
             throw new IllegalStateException(this + " was made by RateLimiters.of, so it has no tiers");
         }
-        return new DefaultRateLimiter(services, keys, limit, own, nameOrLimit);
+        return new DefaultRateLimiter(services, limit, own, nameOrLimit);
     }
 
     @Override
@@ -170,13 +168,6 @@ record DefaultRateLimiter(
         return services.handOver(services.controls().removeOverride(limit, EncodedKey.orNoKey(encode(key))));
     }
 
-    private CallDecision admitBlocking(List<PermitRequest> requests) {
-        if (PermitRequest.anyNeedsStore(requests)) {
-            Threads.requireBlockingAllowed(this);
-        }
-        return calls().admitBlocking(requests);
-    }
-
     private DirectCalls calls() {
         return new DirectCalls(services, limit);
     }
@@ -217,7 +208,7 @@ record DefaultRateLimiter(
     }
 
     private @Nullable String encode(@Nullable Object key) {
-        return EncodedKey.textOf(key, keys);
+        return EncodedKey.textOf(key, services.keys());
     }
 
     private <T extends @Nullable Object> T blocking(Supplier<CompletableFuture<T>> step) {
@@ -227,6 +218,6 @@ record DefaultRateLimiter(
 
     @Override
     public String toString() {
-        return "RateLimiter '" + limit.name() + "'";
+        return limit.toString();
     }
 }

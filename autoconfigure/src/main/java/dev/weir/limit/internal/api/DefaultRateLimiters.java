@@ -2,7 +2,6 @@ package dev.weir.limit.internal.api;
 
 import dev.weir.Caller;
 import dev.weir.internal.aop.Call;
-import dev.weir.internal.async.Futures;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.Admission;
 import dev.weir.limit.Limit;
@@ -18,7 +17,6 @@ import dev.weir.limit.internal.registry.LimitRegistry;
 import dev.weir.limit.internal.registry.LimitRule;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -26,18 +24,14 @@ import org.springframework.util.Assert;
 
 /** The {@link RateLimiters} bean. {@code scan} gives the Redis keys that match a pattern. */
 public record DefaultRateLimiters(
-        LimitRegistry registry,
-        CallServices services,
-        CallerLimits callerLimits,
-        KeyEncoder keys,
-        Function<String, Stream<String>> scan)
+        LimitRegistry registry, CallServices services, CallerLimits callerLimits, Function<String, Stream<String>> scan)
         implements RateLimiters {
 
     private static final int MAX_LIMITS = 16;
 
     @Override
     public RateLimiter get(String name) {
-        return new DefaultRateLimiter(services, keys, registry.defined(name), List.of(), null);
+        return new DefaultRateLimiter(services, registry.defined(name), List.of(), null);
     }
 
     @Override
@@ -51,29 +45,17 @@ public record DefaultRateLimiters(
                         name, Stream.concat(Stream.of(limit), Stream.of(more)).toList());
         NamedLimit named = registry.forCode(name);
         named.noteGivenByCode(specs);
-        return new DefaultRateLimiter(services, keys, named, specs, null);
+        return new DefaultRateLimiter(services, named, specs, null);
     }
 
     @Override
     public Admission admit(Caller caller, String... names) {
-        return callerLimits.admitBlocking(calls(caller, names)).orThrow();
+        return callerLimits.admitBlocking(calls(caller, names));
     }
 
     @Override
-    @SuppressWarnings("FutureReturnValueIgnored") // The callback completes the answer.
     public CompletableFuture<Admission> admitAsync(Caller caller, String... names) {
-        CompletableFuture<DefaultAdmission> decided = callerLimits.admit(
-                calls(caller, names), services.continuations().capture());
-        CompletableFuture<Admission> answer = Futures.cancelling(new CompletableFuture<>(), decided);
-        decided.whenComplete((admission, failure) -> {
-            if (failure != null || !admission.decision().allowed()) {
-                answer.completeExceptionally(
-                        failure != null ? failure : admission.decision().toException());
-            } else if (!answer.complete(admission)) {
-                admission.finish(null, new CancellationException());
-            }
-        });
-        return answer;
+        return callerLimits.admit(calls(caller, names), services.continuations().capture(), DefaultAdmission::orThrow);
     }
 
     private Map<LimitRule, Call> calls(Caller caller, String... names) {

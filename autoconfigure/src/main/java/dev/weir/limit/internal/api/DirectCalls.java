@@ -21,7 +21,7 @@ record DirectCalls(CallServices services, NamedLimit limit) {
         if (requests.isEmpty()) {
             return new CallDecision(limit.name());
         }
-        CallDecision decision = services.admissions().admitBlocking(requests);
+        CallDecision decision = services.admitBlocking(requests);
         return PermitRequest.anyHasPermit(requests) ? Futures.join(watch(decision)) : decision;
     }
 
@@ -70,11 +70,9 @@ record DirectCalls(CallServices services, NamedLimit limit) {
     }
 
     CompletableFuture<Void> release(Decision decision) {
-        List<PermitRequest> requests = own(decision, "released").requests();
+        CallDecision made = own(decision, "released");
         services.unreleased().noteRelease(limit);
-        return PermitRequest.anyHasPermit(requests)
-                ? CompletableFuture.allOf(services.admissions().release(requests))
-                : CompletableFuture.allOf();
+        return CompletableFuture.allOf(services.admissions().release(made.requests()));
     }
 
     private CallDecision own(Decision decision, String use) {

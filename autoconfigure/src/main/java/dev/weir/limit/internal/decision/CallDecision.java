@@ -135,6 +135,16 @@ public final class CallDecision implements Decision {
         return results.stream().map(LimitResult::request).toList();
     }
 
+    /** Returns whether the call must be released when it ends. */
+    public boolean holdsPermit() {
+        for (int i = 0; allowed && i < results.size(); i++) {
+            if (results.get(i).request().permit() != null) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** Returns true only the first time, and only for an allowed call, so that a cost is replaced once. */
     public synchronized boolean claimSettlement() {
         boolean first = !settled;

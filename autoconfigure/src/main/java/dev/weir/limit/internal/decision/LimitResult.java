@@ -42,35 +42,23 @@ public record LimitResult(
         OVERLOAD
     }
 
-    public LimitResult(
-            PermitRequest request,
-            Source source,
-            long retry,
-            long delay,
-            long remaining,
-            long untilFull,
-            long untilMore,
-            @Nullable ByteBuffer receipt) {
-        this(request, source, retry, delay, remaining, untilFull, untilMore, 0, receipt);
-    }
-
     /** Answers without looking at a budget: a limit that is shut refuses, and any other has room. */
     public static LimitResult ofSettings(PermitRequest request) {
         LimitSpec spec = request.spec();
-        return new LimitResult(request, Source.SETTINGS, spec.isShut() ? NEVER : 0, 0, spec.size(), 0, 0, null);
+        return new LimitResult(request, Source.SETTINGS, spec.isShut() ? NEVER : 0, 0, spec.size(), 0, 0, 0, null);
     }
 
     /** Answers for a concurrency bound. */
     public static LimitResult ofPermits(PermitRequest request, Source source, boolean fits, long remaining) {
-        return new LimitResult(request, source, fits ? 0 : UNKNOWN, 0, Math.max(remaining, 0), 0, 0, null);
+        return new LimitResult(request, source, fits ? 0 : UNKNOWN, 0, Math.max(remaining, 0), 0, 0, 0, null);
     }
 
     public static LimitResult allowing(PermitRequest request) {
-        return new LimitResult(request, Source.ALLOW, 0, 0, request.spec().size(), 0, 0, null);
+        return new LimitResult(request, Source.ALLOW, 0, 0, request.spec().size(), 0, 0, 0, null);
     }
 
     public static LimitResult denying(PermitRequest request) {
-        return new LimitResult(request, Source.DENY, NEVER, 0, 0, 0, 0, null);
+        return new LimitResult(request, Source.DENY, NEVER, 0, 0, 0, 0, 0, null);
     }
 
     public boolean fits() {
@@ -121,7 +109,7 @@ public record LimitResult(
     /** Returns this as it stands once its charge has been given back. */
     public LimitResult handedBack() {
         long left = Math.min(remaining + request.cost(), request.spec().size());
-        return new LimitResult(request, source, retry, 0, left, untilFull, untilMore, null);
+        return new LimitResult(request, source, retry, 0, left, untilFull, untilMore, 0, null);
     }
 
     /** Takes a bucket's refusal of a call that could not wait, and returns its answer if the call may wait so long. */
@@ -143,7 +131,7 @@ public record LimitResult(
     }
 
     public LimitResult withRetry(long micros) {
-        return new LimitResult(request, source, micros, 0, remaining, untilFull, untilMore, null);
+        return new LimitResult(request, source, micros, 0, remaining, untilFull, untilMore, 0, null);
     }
 
     public LimitResult with(PermitRequest otherRequest, Source otherSource) {

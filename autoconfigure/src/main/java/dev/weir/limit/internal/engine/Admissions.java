@@ -17,7 +17,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,15 +30,14 @@ public final class Admissions implements AutoCloseable {
     private static final int MAX_WAITING_PER_LIMIT = 10_000;
     private static final long PAUSE_MILLIS = 500;
 
-    private final Supplier<LimitEngine> engine;
+    private final LimitEngine engine;
     private final Outcomes outcomes;
     private final ScheduledThreadPoolExecutor timer = Threads.timer("weir-wait-");
     private final Map<NamedLimit, Semaphore> waitingRooms = new ConcurrentHashMap<>();
     private final Set<Future<?>> waiting = ConcurrentHashMap.newKeySet();
     private final PendingCosts pendingCosts = new PendingCosts();
 
-    /** With Weir turned off there is no engine, and no request that would need one. */
-    public Admissions(Supplier<LimitEngine> engine, DecisionEvents events) {
+    public Admissions(LimitEngine engine, DecisionEvents events) {
         this.engine = engine;
         this.outcomes = new Outcomes(events);
     }
@@ -51,18 +49,18 @@ public final class Admissions implements AutoCloseable {
 
     /** Gives what the call would be told now, and charges and reports nothing. */
     public CompletableFuture<CallDecision> peek(List<PermitRequest> requests) {
-        return engine.get().peek(requests);
+        return engine.peek(requests);
     }
 
     /** Replaces the cost of a charge that was made. */
     public CompletableFuture<?> settle(LimitResult charged, long finalCost) {
         outcomes.reportFinalCost(charged, finalCost);
-        return engine.get().settle(charged, finalCost);
+        return engine.settle(charged, finalCost);
     }
 
     /** Releases a call's permits, even if the call is still waiting or was refused. It never fails. */
     public CompletableFuture<?> release(List<PermitRequest> requests) {
-        return engine.get().release(requests);
+        return engine.release(requests);
     }
 
     /**
@@ -83,7 +81,7 @@ public final class Admissions implements AutoCloseable {
      * that reads it, so that the woken callers do not contend for the counters.
      */
     private CallDecision takeBlocking(List<PermitRequest> requests) {
-        CompletableFuture<CallDecision> taken = engine.get().take(requests);
+        CompletableFuture<CallDecision> taken = engine.take(requests);
         return taken.isDone() ? outcomes.report(Futures.join(taken)) : Futures.join(taken.thenApply(outcomes::report));
     }
 
@@ -105,25 +103,14 @@ public final class Admissions implements AutoCloseable {
     public CompletableFuture<CallDecision> admit(List<PermitRequest> requests) {
         PermitRequest waits = firstThatWaits(requests);
         if (waits == null) {
-            return engine.get().take(requests).thenApply(outcomes::report);
+            return engine.take(requests).thenApply(outcomes::report);
         }
         Semaphore room = waitingRoom(waits.limit());
         if (!room.tryAcquire()) {
-            return engine.get().take(Wait.withNoTimeLeft(requests)).thenApply(outcomes::report);
+            return engine.take(Wait.withNoTimeLeft(requests)).thenApply(outcomes::report);
         }
-        CompletableFuture<CallDecision> decided = new Wait(engine.get(), pendingCosts, timer, requests).run();
-        waiting.add(decided);
-        CompletableFuture<CallDecision> answer = Futures.cancelling(new CompletableFuture<>(), decided);
-        decided.whenComplete((decision, failure) -> {
-            waiting.remove(decided);
-            room.release();
-            if (failure != null) {
-                answer.completeExceptionally(failure);
-            } else {
-                answer.complete(outcomes.report(decision));
-            }
-        });
-        return answer;
+        CompletableFuture<CallDecision> decided = new Wait(engine, pendingCosts, timer, requests).run();
+        return Futures.cancelling(leaveAfter(decided, room).thenApply(outcomes::report), decided);
     }
 
     /** Completes when a refused call that must not be dropped may ask again. Returns null if too many wait already. */
@@ -133,14 +120,19 @@ public final class Admissions implements AutoCloseable {
             return null;
         }
         CompletableFuture<Boolean> pause = new CompletableFuture<>();
-        waiting.add(pause);
         limit.stats().waitFor(pause);
-        pause.whenComplete((over, failure) -> {
-            waiting.remove(pause);
-            room.release();
-        });
+        leaveAfter(pause, room);
         timer.schedule(() -> pause.complete(true), PAUSE_MILLIS, TimeUnit.MILLISECONDS);
         return pause;
+    }
+
+    /** Gives a place in the room back when the wait ends. Until then, {@link #close} cancels the wait. */
+    private <T> CompletableFuture<T> leaveAfter(CompletableFuture<T> wait, Semaphore room) {
+        waiting.add(wait);
+        return wait.whenComplete((over, failure) -> {
+            waiting.remove(wait);
+            room.release();
+        });
     }
 
     private Semaphore waitingRoom(NamedLimit limit) {

@@ -4,7 +4,6 @@ import static dev.weir.internal.redis.RedisUnavailableException.isOutage;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.weir.limit.internal.decision.CallDecision;
-import dev.weir.limit.internal.decision.KeyedLimit;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.model.ClearBudgets;
@@ -175,20 +174,15 @@ public final class LimitEngine {
         memory.removeIdle();
     }
 
-    /** Blocks a key on each of these budgets, and gives whether Redis was reached. */
-    public CompletableFuture<Boolean> block(KeyedLimit key, List<String> budgetKeys, long micros) {
-        return change(each -> each.block(key, budgetKeys, micros), budgetKeys);
-    }
-
-    /** The opposite of {@link #block}. */
-    public CompletableFuture<Boolean> unblock(KeyedLimit key, List<String> budgetKeys) {
-        return change(each -> each.unblock(key, budgetKeys), budgetKeys);
-    }
-
-    /** Makes a change in the store and in memory, where it holds for this node even if the store is not reached. */
-    private CompletableFuture<Boolean> change(
+    /**
+     * Makes a change to budgets in the store and in memory, where it holds for this node even if the store is not
+     * reached. It gives whether Redis was reached.
+     */
+    public CompletableFuture<Boolean> change(
             Function<BudgetStore, CompletableFuture<?>> change, List<String> budgetKeys) {
+        store.dropStock(budgetKeys); // Now, in case Redis is slow, and again for any order that is sent meanwhile.
         return change.apply(memory).thenCompose(done -> change.apply(store)).handle((reply, failure) -> {
+            store.dropStock(budgetKeys);
             budgetKeys.forEach(refusals::forget);
             return !isOutage(failure);
         });

@@ -60,13 +60,10 @@ public record LimitDefinition(
             problems.add(
                     this, "has no rate. Set rate or concurrent on the annotation, or weir.limits." + name + ".rate");
         }
-        boolean concurrent = all.concurrent() != null
-                || policy.tiers().values().stream()
-                        .anyMatch(tier -> tier.terms().concurrent() != null);
-        if (concurrent && properties.urls() != null && !annotations.isEmpty()) {
+        if (properties.urls() != null && !annotations.isEmpty()) {
             problems.add(
                     this,
-                    "concurrent could count the method's calls or the requests to its urls. Remove the annotation, or use two names");
+                    "could count the method's calls or the requests to its urls. Remove the annotation, or use two names");
         }
         return policy;
     }

@@ -201,6 +201,11 @@ public final class NamedLimit {
         return encodedKey == null ? keyStart + segment : keyStart + segment + ":{" + encodedKey + "}";
     }
 
+    @Override
+    public String toString() {
+        return "RateLimiter '" + name() + "'";
+    }
+
     private synchronized LimitPolicy resolve() {
         Problems problems = new Problems();
         LimitPolicy resolved = definition.resolve(problems);

@@ -8,6 +8,7 @@ import dev.weir.limit.internal.model.LimitClock;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.model.OverrideTable;
 import dev.weir.limit.internal.model.Overrides;
+import dev.weir.limit.internal.override.OverrideStore.Operation;
 import dev.weir.limit.internal.override.OverrideStore.Snapshot;
 import dev.weir.limit.internal.rate.LimitTerms;
 import java.time.Duration;
@@ -18,7 +19,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
@@ -90,15 +90,15 @@ public final class LiveOverrides {
 
     /** Takes a key as {@link Overrides#byKey} has it, and gives whether Redis was reached. */
     public CompletableFuture<Boolean> put(NamedLimit limit, String key, LimitTerms terms, long micros) {
-        return change(() -> store.put(OverrideFormat.field(limit, key), OverrideFormat.write(terms), micros));
+        return change(Operation.PUT, OverrideFormat.field(limit, key), OverrideFormat.write(terms), micros);
     }
 
     public CompletableFuture<Boolean> remove(NamedLimit limit, String key) {
-        return change(() -> store.remove(OverrideFormat.field(limit, key)));
+        return change(Operation.REMOVE, OverrideFormat.field(limit, key), "", 0);
     }
 
     public CompletableFuture<Boolean> clear() {
-        return change(store::clear);
+        return change(Operation.CLEAR, "", "", 0);
     }
 
     /**
@@ -109,7 +109,7 @@ public final class LiveOverrides {
     public CompletableFuture<Boolean> announceBlock(NamedLimit limit, long micros, boolean untilHeard) {
         CompletableFuture<Boolean> announced = limit.expectsBlocksFor(micros)
                 ? completedFuture(true)
-                : change(() -> store.extend(OverrideFormat.blocksField(limit), micros + SPARE_BLOCK_MICROS));
+                : change(Operation.EXTEND, OverrideFormat.blocksField(limit), "", micros + SPARE_BLOCK_MICROS);
         return announced.thenCompose(reached -> {
             long now = System.nanoTime();
             long left = heardOfBlocks.getOrDefault(limit.canonicalName(), now) + SPREAD.toNanos() - now;
@@ -127,7 +127,7 @@ public final class LiveOverrides {
         if (clock.local() + NODE_LIFE_MICROS / 2 < countedUntil || !store.isShared()) {
             return completedFuture(true);
         }
-        return change(() -> store.extend(nodeField, NODE_LIFE_MICROS))
+        return change(Operation.EXTEND, nodeField, "", NODE_LIFE_MICROS)
                 .thenCompose(reached -> reached && table.nodes() > 1
                         ? new CompletableFuture<Boolean>()
                                 .completeOnTimeout(true, SPREAD.toNanos(), TimeUnit.NANOSECONDS)
@@ -138,12 +138,12 @@ public final class LiveOverrides {
     public CompletableFuture<Boolean> stopCountingThisNode() {
         return countedUntil == Long.MIN_VALUE
                 ? completedFuture(true)
-                : change(() -> store.remove(nodeField)).exceptionally(this::warnOnce);
+                : change(Operation.REMOVE, nodeField, "", 0).exceptionally(this::warnOnce);
     }
 
-    private CompletableFuture<Boolean> change(Supplier<CompletableFuture<Snapshot>> change) {
+    private CompletableFuture<Boolean> change(Operation operation, String field, String text, long micros) {
         long order = sent.incrementAndGet();
-        return change.get()
+        return store.run(operation, field, text, micros)
                 .thenAccept(snapshot -> apply(order, snapshot))
                 .handle((done, failure) -> !isOutage(failure));
     }

@@ -3,7 +3,6 @@ package dev.weir.limit.internal.override;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.weir.limit.internal.model.LimitClock;
-import java.lang.reflect.Field;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -28,48 +27,32 @@ public final class MemoryOverrides implements OverrideStore {
     }
 
     @Override
-    public synchronized CompletableFuture<Snapshot> put(String field, String text, long micros) {
-        long others = snapshot().fields().keySet().stream()
+    public synchronized CompletableFuture<Snapshot> run(Operation operation, String field, String text, long micros) {
+        long now = clock.local();
+        fields.values().removeIf(stored -> stored.expires <= now);
+        long others = fields.keySet().stream()
                 .filter(name -> !name.startsWith(":") && !name.equals(field))
                 .count();
-        if (others >= MAX_OVERRIDES) {
+        if (operation == Operation.PUT && others >= MAX_OVERRIDES) {
             return CompletableFuture.failedFuture(OverrideStore.tooMany());
         }
-        fields.put(field, new Stored(text, clock.local() + micros));
-        return completedFuture(snapshot());
-    }
 
-    @Override
-    public synchronized CompletableFuture<Snapshot> extend(String field, long micros) {
-        fields.merge(
-                field,
-                new Stored("", clock.local() + micros),
-                (old, given) -> old.expires > given.expires ? old : given);
-        return completedFuture(snapshot());
-    }
+        Stored given = new Stored(text, now + micros);
+        switch (operation) {
+            case READ -> {}
+            case PUT -> fields.put(field, given);
+            case EXTEND -> fields.merge(field, given, (old, same) -> old.expires > given.expires ? old : given);
+            case REMOVE -> fields.remove(field);
+            case CLEAR -> fields.clear();
+        }
 
-    @Override
-    public synchronized CompletableFuture<Snapshot> remove(String field) {
-        fields.remove(field);
-        return completedFuture(snapshot());
-    }
-
-    @Override
-    public synchronized CompletableFuture<Snapshot> clear() {
-        fields.clear();
-        return completedFuture(snapshot());
+        Map<String, Field> live = new HashMap<>();
+        fields.forEach((name, stored) -> live.put(name, new Field(stored.text, stored.expires - now)));
+        return completedFuture(new Snapshot("", live));
     }
 
     @Override
     public boolean isShared() {
         return false;
-    }
-
-    private Snapshot snapshot() {
-        long now = clock.local();
-        fields.values().removeIf(stored -> stored.expires <= now);
-        Map<String, Field> live = new HashMap<>();
-        fields.forEach((name, stored) -> live.put(name, new Field(stored.text, stored.expires - now)));
-        return new Snapshot("", live);
     }
 }

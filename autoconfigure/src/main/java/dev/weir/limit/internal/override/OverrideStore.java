@@ -12,6 +12,16 @@ public interface OverrideStore {
 
     int MAX_OVERRIDES = 1000;
 
+    enum Operation {
+        READ,
+        /** Fails with {@link #tooMany} if the field is new and the store is full. */
+        PUT,
+        /** Makes a field that is no override live for at least this long. Its name starts with a colon. */
+        EXTEND,
+        REMOVE,
+        CLEAR
+    }
+
     /** A field's text, and the microseconds until it expires. */
     record Field(String text, long timeLeft) {}
 
@@ -21,15 +31,8 @@ public interface OverrideStore {
     /** Gives the snapshot, unless the version is still the one given. */
     CompletableFuture<Optional<Snapshot>> readIfChanged(String version);
 
-    /** Fails with {@link #tooMany} if the field is new and the store is full. */
-    CompletableFuture<Snapshot> put(String field, String text, long micros);
-
-    /** Makes a field that is no override live for at least this long. Its name starts with a colon. */
-    CompletableFuture<Snapshot> extend(String field, long micros);
-
-    CompletableFuture<Snapshot> remove(String field);
-
-    CompletableFuture<Snapshot> clear();
+    /** Takes the text and the life of the field, where the operation has them. */
+    CompletableFuture<Snapshot> run(Operation operation, String field, String text, long micros);
 
     /** Returns whether other nodes read it too. */
     boolean isShared();

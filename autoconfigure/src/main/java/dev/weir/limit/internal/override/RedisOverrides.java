@@ -2,7 +2,7 @@ package dev.weir.limit.internal.override;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.weir.cache.internal.codec.Snapshot;
+import dev.weir.internal.config.Names;
 import dev.weir.internal.redis.Args;
 import dev.weir.internal.redis.RedisGateway;
 import dev.weir.internal.redis.RedisUnavailableException;
@@ -12,7 +12,6 @@ import dev.weir.internal.redis.ScriptReply;
 import dev.weir.internal.redis.SharedScript;
 import dev.weir.internal.redis.Traffic;
 import dev.weir.limit.internal.model.LimitClock;
-import java.lang.reflect.Field;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -51,28 +50,9 @@ public final class RedisOverrides implements OverrideStore {
                 .exceptionallyCompose(failure -> RedisUnavailableException.hasReason(failure, Reason.ERROR_REPLY)
                         ? completedFuture(true)
                         : CompletableFuture.failedFuture(failure))
-                .thenCompose(changed ->
-                        changed ? run("read", "", "", 0).thenApply(Optional::of) : completedFuture(Optional.empty()));
-    }
-
-    @Override
-    public CompletableFuture<Snapshot> put(String field, String text, long micros) {
-        return run("put", field, text, micros);
-    }
-
-    @Override
-    public CompletableFuture<Snapshot> extend(String field, long micros) {
-        return run("extend", field, "", micros);
-    }
-
-    @Override
-    public CompletableFuture<Snapshot> remove(String field) {
-        return run("remove", field, "", 0);
-    }
-
-    @Override
-    public CompletableFuture<Snapshot> clear() {
-        return run("clear", "", "", 0);
+                .thenCompose(changed -> changed
+                        ? run(Operation.READ, "", "", 0).thenApply(Optional::of)
+                        : completedFuture(Optional.empty()));
     }
 
     @Override
@@ -80,9 +60,10 @@ public final class RedisOverrides implements OverrideStore {
         return true;
     }
 
-    private CompletableFuture<Snapshot> run(String operation, String field, String text, long micros) {
-        List<byte[]> args =
-                Args.list(operation, clock.forScript(), MAX_OVERRIDES, UUID.randomUUID(), field, text, micros);
+    @Override
+    public CompletableFuture<Snapshot> run(Operation operation, String field, String text, long micros) {
+        List<byte[]> args = Args.list(
+                Names.kebab(operation), clock.forScript(), MAX_OVERRIDES, UUID.randomUUID(), field, text, micros);
         return script.run(List.of(key), args, WORK_MICROS).thenApply(RedisOverrides::decode);
     }
 

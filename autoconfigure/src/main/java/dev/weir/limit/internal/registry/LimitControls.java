@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * What code and operators change about a limit at run time: resets, blocks and overrides. Each gives whether Redis
  * confirmed it.
  */
-public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides> overrides, ChangeLog changes) {
+public record LimitControls(LimitEngine engine, LiveOverrides overrides, ChangeLog changes) {
 
     private static final Duration LONGEST_OVERRIDE = Duration.ofDays(366);
     private static final int RESETS_AT_ONCE = 256;
@@ -56,9 +56,10 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
     }
 
     private CompletableFuture<Boolean> reset(List<KeyedLimit> keys) {
+        List<String> all = budgetKeys(keys, spec -> true);
         return budgetKeys(keys, spec -> !spec.isConcurrent()).stream()
-                .map(engine.get()::reset)
-                .reduce(engine.get().unblock(keys.get(0), budgetKeys(keys, spec -> true)), LimitControls::both);
+                .map(engine::reset)
+                .reduce(engine.change(store -> store.unblock(keys.get(0), all), all), LimitControls::both);
     }
 
     /** Deletes the Redis keys that a scan gives, and all overrides. It blocks, and throws if Redis is not reached. */
@@ -67,15 +68,15 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
             for (Iterator<String> each = found.iterator(); each.hasNext(); ) {
                 List<CompletableFuture<Boolean>> resets = new ArrayList<>();
                 while (each.hasNext() && resets.size() < RESETS_AT_ONCE) {
-                    resets.add(engine.get().reset(each.next()));
+                    resets.add(engine.reset(each.next()));
                 }
                 resets.forEach(LimitControls::requireReached);
             }
             Change.What what =
                     new Change.What(Change.Action.RESET, Change.Target.LIMIT, Change.What.ALL, Change.What.ALL, "");
-            requireReached(changes.addByCode(what, overrides.get().clear(), Change.Outcome::of));
+            requireReached(changes.addByCode(what, overrides.clear(), Change.Outcome::of));
         } finally {
-            engine.get().forgetLocalState();
+            engine.forgetLocalState();
         }
     }
 
@@ -98,9 +99,10 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
             return completedFuture(true);
         }
         List<KeyedLimit> keys = onEachTier(limit, encodedKey, tiers);
+        List<String> all = budgetKeys(keys, spec -> true);
         return both(
-                engine.get().block(keys.get(0), budgetKeys(keys, spec -> true), micros),
-                overrides.get().announceBlock(limit, micros, !limit.alwaysLooksForBlocks()));
+                engine.change(store -> store.block(keys.get(0), all, micros), all),
+                overrides.announceBlock(limit, micros, !limit.alwaysLooksForBlocks()));
     }
 
     /** Takes a key as {@link Overrides#byKey} has it. */
@@ -120,9 +122,7 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
         }
         tiers.forEach(terms::inPlaceOf); // Throws if a tier's algorithm cannot count the rate.
         CompletableFuture<Boolean> stored = changeOverride(
-                limit,
-                key,
-                storedKey -> overrides.get().put(limit, storedKey, terms, TimeUnit.MICROSECONDS.convert(ttl)));
+                limit, key, storedKey -> overrides.put(limit, storedKey, terms, TimeUnit.MICROSECONDS.convert(ttl)));
         return logged(Change.Action.OVERRIDE, limit, key, terms.asGiven() + " for " + Durations.format(ttl), stored);
     }
 
@@ -131,7 +131,7 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
             return completedFuture(true);
         }
         CompletableFuture<Boolean> removed =
-                changeOverride(limit, key, storedKey -> overrides.get().remove(limit, storedKey));
+                changeOverride(limit, key, storedKey -> overrides.remove(limit, storedKey));
         return logged(Change.Action.REMOVE_OVERRIDE, limit, key, "", removed);
     }
 
@@ -154,7 +154,7 @@ public record LimitControls(Supplier<LimitEngine> engine, Supplier<LiveOverrides
         return (known == null ? Stream.<String>empty() : known.byKey().keySet().stream())
                 .filter(other -> !other.equals(stored) && limit.storedKey(other).equals(stored))
                 .findFirst()
-                .map(clear -> overrides.get().remove(limit, clear))
+                .map(clear -> overrides.remove(limit, clear))
                 .orElse(completedFuture(true))
                 .thenCompose(reached -> reached ? change.apply(stored) : completedFuture(false));
     }

@@ -43,6 +43,9 @@ public interface BudgetStore {
     /** Returns the microseconds until each of a limit's blocks ends, by {@link EncodedKey#orNoKey}. */
     CompletableFuture<Map<String, Long>> blocks(NamedLimit limit);
 
+    /** Gives up the permits of these budgets that this node has taken in advance, and any order for more. */
+    default void dropStock(List<String> budgetKeys) {}
+
     /** Forgets all that this node keeps in its own memory. */
     void forgetLocalState();
 

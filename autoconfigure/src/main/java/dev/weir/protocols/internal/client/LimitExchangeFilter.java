@@ -66,9 +66,10 @@ public record LimitExchangeFilter(Supplier<OutgoingLimits> limits) implements Ex
                             .flatMap(caller -> Mono.fromFuture(outgoing.limits()
                                     .admit(
                                             matches.calls(caller, context),
-                                            outgoing.continuations().capture())));
+                                            outgoing.continuations().capture(),
+                                            DefaultAdmission::orThrow)));
                 })
-                .flatMap(admission -> send(admission.orThrow(), request, next));
+                .flatMap(admission -> send(admission, request, next));
     }
 
     private static Mono<ClientResponse> send(DefaultAdmission admission, ClientRequest request, ExchangeFunction next) {
@@ -89,10 +90,10 @@ public record LimitExchangeFilter(Supplier<OutgoingLimits> limits) implements Ex
     private static Mono<ClientResponse> received(DefaultAdmission admission, ClientResponse response) {
         HttpHeaders headers = response.headers().asHttpHeaders();
         Call.Response result = HttpReply.response(response.statusCode(), headers);
-        Mono<Void> paused =
-                ReactiveReply.after(admission.pause(VendorResponses.pauseAskedBy(result.status(), headers)));
+        Mono<Void> paused = ReactiveReply.after(
+                admission.settlement().pause(VendorResponses.pauseAskedBy(result.status(), headers)));
         Mono<Void> end = Mono.defer(() -> ReactiveReply.after(admission.finish(result, null)));
-        if (!admission.holdsPermit()) {
+        if (!admission.decision().holdsPermit()) {
             return paused.then(end).thenReturn(response);
         }
         return paused.thenReturn(response.mutate()

@@ -50,16 +50,16 @@ public record LimitInterceptor(Supplier<OutgoingLimits> limits) implements Clien
         Callers callers = outgoing.callers();
         Caller caller =
                 new OutgoingRequest(request.getMethod(), request.getURI(), request.getHeaders(), callers.current());
-        DefaultAdmission admission = outgoing.limits()
-                .admitBlocking(matches.calls(callers.view(caller), Context.empty()))
-                .orThrow();
+        DefaultAdmission admission =
+                outgoing.limits().admitBlocking(matches.calls(callers.view(caller), Context.empty()));
         try {
             ClientHttpResponse response = execution.execute(request, body);
-            Futures.join(admission.pause(
-                    VendorResponses.pauseAskedBy(response.getStatusCode().value(), response.getHeaders())));
+            Futures.join(admission
+                    .settlement()
+                    .pause(VendorResponses.pauseAskedBy(response.getStatusCode().value(), response.getHeaders())));
             Call.Response result = HttpReply.response(response.getStatusCode(), response.getHeaders());
             Runnable end = () -> Futures.join(admission.finish(result, null));
-            if (admission.holdsPermit()) {
+            if (admission.decision().holdsPermit()) {
                 return new EndingOnClose(response, end);
             }
             end.run();

@@ -10,11 +10,8 @@
  *   <li>{@code methods}, {@code exclude-paths} and {@code final-cost} work as for a path rule. {@link OutgoingRequest}
  *       is the {@code caller}.
  *   <li>A {@code concurrent} permit lasts until the response has been read.
- *   <li>If a method has the same limit, its charge pays for the first request that it sends on its own thread or in its
- *       {@code Mono}. Such a limit cannot be {@code concurrent}.
- *   <li>A 429 or 503 with {@code Retry-After}, or any response whose {@code RateLimit} header has no permits left,
- *       blocks the call's key on all nodes for that long, and for 10 minutes at most. A header that makes no sense is
- *       ignored.
+ *   <li>No annotation may have the same limit, as a call would be charged twice. Start-up stops for that.
+ *   <li>Weir reads each response for the pause that a vendor asks for. See {@code RateLimited.outbound}.
  *   <li>Weir cannot see what the HTTP library sends by itself, such as a redirect. Nor can it see the retries of an
  *       interceptor that is added with {@code mutate()}, as that comes after Weir's.
  *   <li>Like any interceptor, Weir's makes a {@code RestClient} hold each request body in memory.

@@ -19,18 +19,15 @@ import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
 /**
- * Gives each data fetcher its {@code caller}, on whichever thread it runs. It is the last interceptor, so that it sees
+ * Gives each data fetcher its caller, on whichever thread it runs. It is the last interceptor, so that it sees
  * a user whom another has signed in, as from a WebSocket's {@code connection_init}.
  */
-public final class GraphQlCallers implements WebGraphQlInterceptor, Ordered {
+public record GraphQlCallers(Callers callers) implements WebGraphQlInterceptor, Ordered {
 
     /** Spring for GraphQL puts what the context has under this key in the data fetcher's thread. */
     private static final String ON_THREAD = GraphQlCallers.class.getName();
 
-    private final Callers callers;
-
-    public GraphQlCallers(Callers callers) {
-        this.callers = callers;
+    public GraphQlCallers {
         ContextRegistry.getInstance()
                 .registerThreadLocalAccessor(
                         ON_THREAD, ThreadCaller::get, ThreadCaller::set, () -> ThreadCaller.set(null));

@@ -17,17 +17,11 @@ import org.springframework.web.bind.annotation.ControllerAdvice;
 
 /** Makes a refused field an error of its own, ahead of the application's catch-all advice. */
 @ControllerAdvice
-public final class GraphQlRefusals implements Ordered {
+public record GraphQlRefusals(ListableBeanFactory beans) implements Ordered {
 
     private enum Code implements ErrorClassification {
         RATE_LIMITED,
         SERVICE_UNAVAILABLE
-    }
-
-    private final int order;
-
-    public GraphQlRefusals(ListableBeanFactory beans) {
-        this.order = ApplicationHandlers.orderOfAdvice(beans, GraphQlExceptionHandler.class);
     }
 
     /** Returns null, which declines, for a refusal that the application has wrapped. */
@@ -48,6 +42,6 @@ public final class GraphQlRefusals implements Ordered {
 
     @Override
     public int getOrder() {
-        return order;
+        return ApplicationHandlers.orderOfAdvice(beans, GraphQlExceptionHandler.class);
     }
 }

@@ -24,20 +24,12 @@ import org.springframework.web.bind.annotation.ControllerAdvice;
  * close the session. The message goes straight to the session, so it needs nothing of the broker.
  */
 @ControllerAdvice
-public final class StompRefusals implements Ordered {
+public record StompRefusals(ListableBeanFactory beans) implements Ordered {
 
     private static final String DESTINATION = "/user/queue/errors";
 
     /** The session attribute with the id of its subscription to that destination. */
     private static final String SUBSCRIPTION = StompRefusals.class.getName();
-
-    private final ListableBeanFactory beans;
-    private final int order;
-
-    public StompRefusals(ListableBeanFactory beans) {
-        this.beans = beans;
-        this.order = ApplicationHandlers.orderOfAdvice(beans, MessageExceptionHandler.class);
-    }
 
     static void noteSubscription(MessageHeaders frame) {
         Map<String, Object> session = SimpMessageHeaderAccessor.getSessionAttributes(frame);
@@ -71,6 +63,6 @@ public final class StompRefusals implements Ordered {
 
     @Override
     public int getOrder() {
-        return order;
+        return ApplicationHandlers.orderOfAdvice(beans, MessageExceptionHandler.class);
     }
 }

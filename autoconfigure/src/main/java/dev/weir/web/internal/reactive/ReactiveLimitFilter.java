@@ -2,7 +2,6 @@ package dev.weir.web.internal.reactive;
 
 import dev.weir.Caller;
 import dev.weir.internal.expression.Expr;
-import dev.weir.internal.expression.Expressions;
 import dev.weir.limit.internal.decision.Refusal;
 import dev.weir.web.internal.Checkpoint;
 import dev.weir.web.internal.HttpSupport;
@@ -22,31 +21,12 @@ import reactor.util.context.Context;
  * Puts the caller in the subscriber's context, applies path rules and answers refusals. One runs ahead of Spring
  * Security and sees the response end, and one behind it.
  */
-public final class ReactiveLimitFilter implements WebFilter, Ordered {
+public record ReactiveLimitFilter(
+        Checkpoint stage, HttpSupport http, ReactiveCors cors, ReactiveRefusalAdapter refusals)
+        implements WebFilter, Ordered {
 
     /** Spring Security's place among web filters. */
     private static final int SECURITY_ORDER = -100;
-
-    private final Checkpoint stage;
-    private final boolean outermost;
-    private final HttpSupport http;
-    private final ReactiveCors cors;
-    private final ReactiveRefusalAdapter refusals;
-    private final Expressions expressions;
-
-    public ReactiveLimitFilter(
-            Checkpoint stage,
-            HttpSupport http,
-            ReactiveCors cors,
-            ReactiveRefusalAdapter refusals,
-            Expressions expressions) {
-        this.stage = stage;
-        this.outermost = stage == Checkpoint.BEFORE_SECURITY;
-        this.http = http;
-        this.cors = cors;
-        this.refusals = refusals;
-        this.expressions = expressions;
-    }
 
     @Override
     public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
@@ -61,7 +41,7 @@ public final class ReactiveLimitFilter implements WebFilter, Ordered {
                                     .then(Mono.defer(() ->
                                             refusals.answer(exchange, refusal, () -> reply.refuse(refusal, exchange))));
                 });
-        return outermost
+        return isOutermost()
                 ? Mono.usingWhen(
                         Mono.just(reply),
                         same -> handled,
@@ -74,7 +54,7 @@ public final class ReactiveLimitFilter implements WebFilter, Ordered {
     /** The principal is fetched only if an expression needs it, as that can load a session. */
     private Mono<HttpCaller> identify(ServerWebExchange exchange, ReactiveReply reply) {
         HttpCaller anonymous = reply.caller(exchange, null);
-        return outermost || !expressions.isUsed(Expr.Input.CALLER_IDENTITY)
+        return isOutermost() || !http.services().expressions().isUsed(Expr.Input.CALLER_IDENTITY)
                 ? Mono.just(anonymous)
                 : exchange.<Principal>getPrincipal()
                         .map(principal -> reply.caller(exchange, principal))
@@ -87,7 +67,7 @@ public final class ReactiveLimitFilter implements WebFilter, Ordered {
                         () -> reply.admit(stage, "", exchange, http.callers().withoutIdentity(caller)))
                 .then(Mono.defer(() -> chain.filter(exchange)))
                 .contextWrite(context -> context.put(Caller.class, caller));
-        if (outermost || !ReactiveReply.isUpgrade(exchange)) {
+        if (isOutermost() || !ReactiveReply.isUpgrade(exchange)) {
             return passedOn;
         }
         ServerHttpRequest request = exchange.getRequest();
@@ -97,8 +77,12 @@ public final class ReactiveLimitFilter implements WebFilter, Ordered {
                         caller, request.getHeaders(), request.getQueryParams().toSingleValueMap())));
     }
 
+    private boolean isOutermost() {
+        return stage == Checkpoint.BEFORE_SECURITY;
+    }
+
     @Override
     public int getOrder() {
-        return outermost ? SECURITY_ORDER - 1 : SECURITY_ORDER + 1;
+        return isOutermost() ? SECURITY_ORDER - 1 : SECURITY_ORDER + 1;
     }
 }

@@ -14,13 +14,7 @@ import reactor.core.publisher.Mono;
  * ahead of the application's advice, unless that has a handler for refusals.
  */
 @ControllerAdvice
-public final class ReactiveRefusalAdvice implements Ordered {
-
-    private final int order;
-
-    public ReactiveRefusalAdvice(ListableBeanFactory beans) {
-        this.order = ApplicationHandlers.orderOfAdvice(beans, ExceptionHandler.class);
-    }
+public record ReactiveRefusalAdvice(ListableBeanFactory beans) implements Ordered {
 
     /** Passes the refusal on to {@link ReactiveLimitFilter}. */
     @ExceptionHandler({RateLimitExceededException.class, RateLimiterUnavailableException.class})
@@ -31,6 +25,6 @@ public final class ReactiveRefusalAdvice implements Ordered {
 
     @Override
     public int getOrder() {
-        return order;
+        return ApplicationHandlers.orderOfAdvice(beans, ExceptionHandler.class);
     }
 }

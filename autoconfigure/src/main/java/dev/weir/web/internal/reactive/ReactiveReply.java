@@ -77,8 +77,9 @@ public final class ReactiveReply extends HttpReply {
         return Mono.deferContextual(context -> (matches.useIdentity()
                                 ? identify(context, anonymous)
                                 : Mono.just(anonymous))
-                        .flatMap(caller ->
-                                Mono.fromFuture(http.limits().admit(matches.calls(caller, context), eventLoop))))
+                        // A refusal comes as a value, as to fail a future would cost a stack trace.
+                        .flatMap(caller -> Mono.fromFuture(
+                                http.limits().admit(matches.calls(caller, context), eventLoop, answer -> answer))))
                 .flatMap(admission -> {
                     if (!admission.decision().allowed()) {
                         return Mono.error(admission.decision().toException());

@@ -8,7 +8,6 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
-import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.MethodParameter;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.task.SyncTaskExecutor;
@@ -30,9 +29,12 @@ import org.springframework.web.servlet.mvc.method.annotation.SseEmitter;
 
 /**
  * Shows {@code itemCost} what an {@code SseEmitter} sends. An emitter has no hook for that, but each object passes a
- * message converter, so the converters are wrapped.
+ * message converter, so for a request whose items are counted this wraps the converters, and takes the place of
+ * Spring's handler.
  */
-public record EmitterItems(ListableBeanFactory beans) implements BeanPostProcessor {
+public record EmitterItems(
+        HandlerMethodReturnValueHandler usual, RequestMappingHandlerAdapter adapter, ListableBeanFactory beans)
+        implements HandlerMethodReturnValueHandler {
 
     /**
      * The media type of the text that frames an event, such as {@code data:}. An application's data never has this
@@ -44,60 +46,41 @@ public record EmitterItems(ListableBeanFactory beans) implements BeanPostProcess
     private static final Pattern NEXT_LINE = Pattern.compile("\ndata: ?");
 
     @Override
-    public Object postProcessAfterInitialization(Object bean, String name) {
-        if (bean instanceof RequestMappingHandlerAdapter adapter) {
-            EmitterHandlers.addBefore(adapter, usual -> new Counting(usual, adapter, beans));
-        }
-        return bean;
+    public boolean supportsReturnType(MethodParameter returnType) {
+        ResolvableType type = ResolvableType.forMethodParameter(returnType);
+        Class<?> body = (ResponseEntity.class.isAssignableFrom(returnType.getParameterType())
+                ? type.getGeneric().toClass()
+                : returnType.getParameterType());
+        return ResponseBodyEmitter.class.isAssignableFrom(body);
     }
 
-    /** Stands before Spring's handler of emitters, and takes its place for a request whose items are counted. */
-    private record Counting(
-            HandlerMethodReturnValueHandler usual, RequestMappingHandlerAdapter adapter, ListableBeanFactory beans)
-            implements HandlerMethodReturnValueHandler {
+    @Override
+    public void handleReturnValue(
+            @Nullable Object value, MethodParameter returnType, ModelAndViewContainer view, NativeWebRequest request)
+            throws Exception {
+        Object reply = request.getAttribute(HttpReply.ATTRIBUTE, RequestAttributes.SCOPE_REQUEST);
+        Consumer<Object> listener = reply instanceof Reply known ? known.itemListener() : null;
+        boolean isSse = (value instanceof ResponseEntity<?> entity ? entity.getBody() : value) instanceof SseEmitter;
+        HandlerMethodReturnValueHandler handler =
+                listener == null ? usual : telling(isSse ? item -> listener.accept(withoutFraming(item)) : listener);
+        handler.handleReturnValue(value, returnType, view, request);
+    }
 
-        @Override
-        public boolean supportsReturnType(MethodParameter returnType) {
-            ResolvableType type = ResolvableType.forMethodParameter(returnType);
-            Class<?> body = (ResponseEntity.class.isAssignableFrom(returnType.getParameterType())
-                    ? type.getGeneric().toClass()
-                    : returnType.getParameterType());
-            return ResponseBodyEmitter.class.isAssignableFrom(body);
-        }
+    /** Spring has put {@code data:} after each line break of a text. */
+    private static Object withoutFraming(Object item) {
+        return item instanceof String text ? NEXT_LINE.matcher(text).replaceAll("\n") : item;
+    }
 
-        @Override
-        public void handleReturnValue(
-                @Nullable Object value,
-                MethodParameter returnType,
-                ModelAndViewContainer view,
-                NativeWebRequest request)
-                throws Exception {
-            Object reply = request.getAttribute(HttpReply.ATTRIBUTE, RequestAttributes.SCOPE_REQUEST);
-            Consumer<Object> listener = reply instanceof Reply known ? known.itemListener() : null;
-            boolean isSse =
-                    (value instanceof ResponseEntity<?> entity ? entity.getBody() : value) instanceof SseEmitter;
-            HandlerMethodReturnValueHandler handler = listener == null
-                    ? usual
-                    : telling(isSse ? item -> listener.accept(withoutFraming(item)) : listener);
-            handler.handleReturnValue(value, returnType, view, request);
-        }
-
-        /** Spring has put {@code data:} after each line break of a text. */
-        private static Object withoutFraming(Object item) {
-            return item instanceof String text ? NEXT_LINE.matcher(text).replaceAll("\n") : item;
-        }
-
-        private HandlerMethodReturnValueHandler telling(Consumer<Object> listener) {
-            return new ResponseBodyEmitterReturnValueHandler(
-                    adapter.getMessageConverters().stream()
-                            .<HttpMessageConverter<?>>map(converter -> new Telling<>(converter, listener))
-                            .toList(),
-                    adapter.getReactiveAdapterRegistry(),
-                    new SyncTaskExecutor(),
-                    new ContentNegotiationManager(),
-                    beans.getBeanProvider(ViewResolver.class).orderedStream().toList(),
-                    null);
-        }
+    private HandlerMethodReturnValueHandler telling(Consumer<Object> listener) {
+        return new ResponseBodyEmitterReturnValueHandler(
+                adapter.getMessageConverters().stream()
+                        .<HttpMessageConverter<?>>map(converter -> new Telling<>(converter, listener))
+                        .toList(),
+                adapter.getReactiveAdapterRegistry(),
+                new SyncTaskExecutor(),
+                new ContentNegotiationManager(),
+                beans.getBeanProvider(ViewResolver.class).orderedStream().toList(),
+                null);
     }
 
     private record Telling<T>(HttpMessageConverter<T> converter, Consumer<Object> listener)

@@ -16,7 +16,9 @@ import org.springframework.http.server.RequestPath;
 import org.springframework.web.filter.ForwardedHeaderFilter;
 
 /** The caller of a servlet request. */
-public final class ServletCaller implements HttpCaller {
+public record ServletCaller(
+        HttpServletRequest request, TrustedProxies proxies, Supplier<@Nullable Principal> principals, Reply reply)
+        implements HttpCaller {
 
     /** The attributes of controllers and of router functions. Spring MVC need not be on the classpath. */
     private static final List<String> PATH_VARIABLES = List.of(
@@ -26,19 +28,6 @@ public final class ServletCaller implements HttpCaller {
     /** What {@code ForwardedHeaderFilter} makes of a request whose headers it honours, and does not just remove. */
     private static final String FORWARDED_REQUEST =
             ForwardedHeaderFilter.class.getName() + "$ForwardedHeaderExtractingRequest";
-
-    private final HttpServletRequest request;
-    private final TrustedProxies proxies;
-    private final Supplier<@Nullable Principal> principals;
-    private final Reply reply;
-
-    ServletCaller(
-            HttpServletRequest request, TrustedProxies proxies, Supplier<@Nullable Principal> principals, Reply reply) {
-        this.reply = reply;
-        this.request = request;
-        this.proxies = proxies;
-        this.principals = principals;
-    }
 
     /**
      * Reads the container's own request, because {@code ForwardedHeaderFilter} believes the client and hides the
@@ -98,11 +87,6 @@ public final class ServletCaller implements HttpCaller {
     @Override
     public @Nullable Principal principal() {
         return principals.get();
-    }
-
-    @Override
-    public Reply reply() {
-        return reply;
     }
 
     @Override

@@ -2,20 +2,15 @@ package dev.weir.web.internal.servlet;
 
 import dev.weir.internal.Classpath;
 import jakarta.servlet.Filter;
-import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.http.HttpHeaders;
 import org.springframework.security.web.SecurityFilterChain;
-import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.cors.CorsConfigurationSource;
 import org.springframework.web.filter.CorsFilter;
 import org.springframework.web.servlet.HandlerExecutionChain;
@@ -32,26 +27,10 @@ import org.springframework.web.util.ServletRequestPathUtils;
  * bean, and Spring MVC's {@code addCorsMappings} and {@code @CrossOrigin}. It cannot find a CORS filter of the
  * application's own, which must therefore have an order below Weir's -101.
  */
-public final class ServletCors {
+public record ServletCors(BeanFactory beans) {
 
     private static final boolean HAS_SECURITY = Classpath.has("org.springframework.security.web.SecurityFilterChain");
     private static final boolean HAS_MVC = Classpath.has("org.springframework.web.servlet.HandlerMapping");
-
-    /** One place where an application can keep CORS rules. */
-    private interface Rules {
-        void apply(HttpServletRequest request, HttpServletResponse response) throws Exception;
-    }
-
-    private final SingletonSupplier<List<Rules>> places;
-
-    public ServletCors(BeanFactory beans) {
-        this.places = SingletonSupplier.of(() -> Stream.of(
-                        HAS_SECURITY ? Security.rules(beans) : null,
-                        filterBeans(beans),
-                        HAS_MVC ? Mvc.rules(beans) : null)
-                .filter(Objects::nonNull)
-                .toList());
-    }
 
     void apply(HttpServletRequest request, HttpServletResponse response) {
         if (request.getHeader(HttpHeaders.ORIGIN) == null) {
@@ -61,11 +40,13 @@ public final class ServletCors {
         // It swallows the body of the 403 with which CORS rejects an origin.
         HttpServletResponse headersOnly = new ContentCachingResponseWrapper(response);
         try {
-            for (Rules rules : places.obtain()) {
-                if (response.getStatus() == status
-                        && !response.containsHeader(HttpHeaders.ACCESS_CONTROL_ALLOW_ORIGIN)) {
-                    rules.apply(request, headersOnly);
+            for (Filter filter : filtersFor(request)) {
+                if (filter instanceof CorsFilter && isUndecided(response, status)) {
+                    filter.doFilter(request, headersOnly, (passed, on) -> {});
                 }
+            }
+            if (HAS_MVC && isUndecided(response, status)) {
+                Mvc.apply(beans, request, headersOnly);
             }
         } catch (Exception noHandler) {
             LogFactory.getLog(ServletCors.class).debug("No CORS rules were found for a refused request", noHandler);
@@ -73,60 +54,47 @@ public final class ServletCors {
         response.setStatus(status);
     }
 
-    private static Rules filterBeans(BeanFactory beans) {
-        List<Filter> filters =
-                new ArrayList<>(beans.getBeanProvider(CorsFilter.class).stream().toList());
+    private static boolean isUndecided(HttpServletResponse response, int status) {
+        return response.getStatus() == status && !response.containsHeader(HttpHeaders.ACCESS_CONTROL_ALLOW_ORIGIN);
+    }
+
+    private List<Filter> filtersFor(HttpServletRequest request) {
+        List<Filter> filters = new ArrayList<>(HAS_SECURITY ? Security.filtersFor(beans, request) : List.of());
+        beans.getBeanProvider(CorsFilter.class).forEach(filters::add);
         for (FilterRegistrationBean<?> registration : beans.getBeanProvider(FilterRegistrationBean.class)) {
             if (registration.isEnabled() && registration.getFilter() instanceof CorsFilter filter) {
                 filters.add(filter);
             }
         }
-        return (request, response) -> runCorsFilters(filters, request, response);
-    }
-
-    private static void runCorsFilters(List<Filter> filters, HttpServletRequest request, HttpServletResponse response)
-            throws IOException, ServletException {
-        for (Filter filter : filters) {
-            if (filter instanceof CorsFilter) {
-                filter.doFilter(request, response, (passed, on) -> {});
-            }
-        }
+        return filters;
     }
 
     private static final class Security {
-        static Rules rules(BeanFactory beans) {
-            List<SecurityFilterChain> chains = beans.getBeanProvider(SecurityFilterChain.class)
+        static List<Filter> filtersFor(BeanFactory beans, HttpServletRequest request) {
+            return beans.getBeanProvider(SecurityFilterChain.class)
                     .orderedStream()
-                    .toList();
-            return (request, response) -> runCorsFilters(
-                    chains.stream()
-                            .filter(chain -> chain.matches(request))
-                            .findFirst()
-                            .map(SecurityFilterChain::getFilters)
-                            .orElse(List.of()),
-                    request,
-                    response);
+                    .filter(chain -> chain.matches(request))
+                    .findFirst()
+                    .map(SecurityFilterChain::getFilters)
+                    .orElse(List.of());
         }
     }
 
     private static final class Mvc {
-        static Rules rules(BeanFactory beans) {
-            List<HandlerMapping> mappings =
-                    beans.getBeanProvider(HandlerMapping.class).orderedStream().toList();
-            return (request, response) -> {
-                ServletRequestPathUtils.parseAndCache(request);
-                try {
-                    applyFirst(mappings, request, response);
-                } finally {
-                    ServletRequestPathUtils.clearParsedRequestPath(request);
-                }
-            };
+        static void apply(BeanFactory beans, HttpServletRequest request, HttpServletResponse response)
+                throws Exception {
+            ServletRequestPathUtils.parseAndCache(request);
+            try {
+                applyFirst(beans, request, response);
+            } finally {
+                ServletRequestPathUtils.clearParsedRequestPath(request);
+            }
         }
 
-        private static void applyFirst(
-                List<HandlerMapping> mappings, HttpServletRequest request, HttpServletResponse response)
+        private static void applyFirst(BeanFactory beans, HttpServletRequest request, HttpServletResponse response)
                 throws Exception {
-            for (HandlerMapping mapping : mappings) {
+            for (HandlerMapping mapping :
+                    beans.getBeanProvider(HandlerMapping.class).orderedStream().toList()) {
                 HandlerExecutionChain handler = mapping.getHandler(request);
                 if (handler != null) {
                     for (HandlerInterceptor interceptor : handler.getInterceptorList()) {

@@ -22,8 +22,7 @@ public final class ServletLimitFilter extends OncePerRequestFilter implements Or
     public interface ServletRefusals {
 
         /** Returns whether it did. */
-        boolean answeredByApplication(
-                HttpServletRequest request, HttpServletResponse response, RuntimeException refusal);
+        boolean answeredByApplication(HttpServletRequest request, HttpServletResponse response, Refusal refusal);
     }
 
     private final Checkpoint stage;
@@ -75,7 +74,7 @@ public final class ServletLimitFilter extends OncePerRequestFilter implements Or
             }
 
             cors.apply(request, response);
-            if (!refusals.answeredByApplication(request, passedOn, refusal.exception())) {
+            if (!refusals.answeredByApplication(request, passedOn, refusal)) {
                 RefusalWriter.write(refusal, reply, request, response);
             }
         }

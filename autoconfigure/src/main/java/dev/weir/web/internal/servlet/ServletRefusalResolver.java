@@ -37,14 +37,11 @@ public record ServletRefusalResolver(
     }
 
     @Override
-    public boolean answeredByApplication(
-            HttpServletRequest request, HttpServletResponse response, RuntimeException ex) {
-        Refusal refusal = Refusal.of(ex);
+    public boolean answeredByApplication(HttpServletRequest request, HttpServletResponse response, Refusal refusal) {
         // A view cannot be rendered from a filter.
-        return refusal != null
-                && handlers.claim(refusal, null)
+        return handlers.claim(refusal, null)
                 && mvcResolvers.stream()
-                        .map(resolver -> resolver.resolveException(request, response, null, ex))
+                        .map(resolver -> resolver.resolveException(request, response, null, refusal.exception()))
                         .anyMatch(answer -> answer != null && answer.isEmpty());
     }
 

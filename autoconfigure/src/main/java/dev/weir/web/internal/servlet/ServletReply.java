@@ -99,9 +99,7 @@ public final class ServletReply extends HttpReply implements CallerResolver {
         CallerView view = matches.useIdentity()
                 ? http.callers().view(caller)
                 : http.callers().withoutIdentity(caller);
-        DefaultAdmission admission = http.limits()
-                .admitBlocking(matches.calls(view, Context.empty()))
-                .orThrow();
+        DefaultAdmission admission = http.limits().admitBlocking(matches.calls(view, Context.empty()));
         if (matches.haveFinalCost()) {
             finalCosts.add(
                     () -> admission.finish(response(status(target), target.getHeaderNames(), target::getHeader), null));

@@ -33,8 +33,8 @@ class RefusalMemoryTest {
     private void refuse(long retryMillis, long stamp) {
         List<PermitRequest> requests = call(ONE_A_SECOND, 2);
         long retry = retryMillis * 1000;
-        LimitResult result =
-                new LimitResult(requests.get(0), LimitResult.Source.STORE, retry, 0, 1, retry + 8_000_000, retry, null);
+        LimitResult result = new LimitResult(
+                requests.get(0), LimitResult.Source.STORE, retry, 0, 1, retry + 8_000_000, retry, 0, null);
         memory.remember(requests, new CallDecision(List.of(result)), stamp, 0, 10 * MILLI);
     }
 

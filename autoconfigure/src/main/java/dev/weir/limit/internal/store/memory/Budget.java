@@ -190,6 +190,6 @@ final class Budget {
         long remaining = untilFits(1) > 0 ? 0 : spec.size() - all.used();
         long full = Math.min(untilFits(spec.size()), LONGEST);
         long more = Math.min(untilFits(Math.min(remaining + 1, spec.size())), LONGEST);
-        return new LimitResult(request, source, retry, wait, remaining, full, more, receipt);
+        return new LimitResult(request, source, retry, wait, remaining, full, more, 0, receipt);
     }
 }

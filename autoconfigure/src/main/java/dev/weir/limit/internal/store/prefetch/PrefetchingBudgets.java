@@ -4,18 +4,16 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import dev.weir.limit.internal.decision.KeyedLimit;
+import dev.weir.internal.redis.RedisGateway;
 import dev.weir.limit.internal.decision.LimitResult;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.model.LimitClock;
-import dev.weir.limit.internal.model.NamedLimit;
-import dev.weir.limit.internal.store.BudgetStore;
+import dev.weir.limit.internal.store.memory.MemoryBudgets;
+import dev.weir.limit.internal.store.redis.RedisBudgets;
 import java.nio.ByteBuffer;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  *   <li>If another limit refuses the call, its permits go back to the stock.
  * </ul>
  */
-public final class PrefetchingBudgets implements BudgetStore {
+public final class PrefetchingBudgets extends RedisBudgets {
 
     private static final int MAX_KEYS = 10_000;
 
@@ -49,16 +47,15 @@ public final class PrefetchingBudgets implements BudgetStore {
     private final Cache<String, Demand> demands =
             Caffeine.newBuilder().maximumSize(MAX_KEYS).executor(Runnable::run).build();
     private final LimitClock clock;
-    private final BudgetStore redis;
 
-    public PrefetchingBudgets(BudgetStore redis, LimitClock clock) {
+    public PrefetchingBudgets(RedisGateway gateway, LimitClock clock, MemoryBudgets memory) {
+        super(gateway, clock, memory);
         this.clock = clock;
-        this.redis = redis;
     }
 
     @Override
     public CompletableFuture<List<LimitResult>> decide(List<PermitRequest> requests, boolean take) {
-        return take && appliesToAny(requests) ? take(requests) : redis.decide(requests, take);
+        return take && appliesToAny(requests) ? take(requests) : super.decide(requests, take);
     }
 
     private static boolean appliesToAny(List<PermitRequest> requests) {
@@ -86,7 +83,7 @@ public final class PrefetchingBudgets implements BudgetStore {
             return completedFuture(merge(draws, List.of(), true));
         }
         forEachDraw(draws, Stock::reserve);
-        return redis.decide(rest, true)
+        return super.decide(rest, true)
                 .whenComplete((answers, failure) -> {
                     boolean admitted = failure == null && admits(answers);
                     forEachDraw(draws, (stock, cost) -> stock.endReservation(cost, admitted));
@@ -107,7 +104,7 @@ public final class PrefetchingBudgets implements BudgetStore {
         }
         long permits = demand.toOrder(request, now);
         if (permits > 0) {
-            redis.decide(List.of(Stock.order(request, permits)), true)
+            super.decide(List.of(Stock.order(request, permits)), true)
                     .whenComplete((answers, failure) ->
                             demand.delivered(request, failure == null ? answers.get(0) : null, clock.local()));
         }
@@ -147,7 +144,7 @@ public final class PrefetchingBudgets implements BudgetStore {
 
     @Override
     public CompletableFuture<LimitResult> settle(PermitRequest request, long change, @Nullable ByteBuffer receipt) {
-        return redis.settle(request, change, receipt).thenApply(settled -> {
+        return super.settle(request, change, receipt).thenApply(settled -> {
             if (settled.remaining() == 0) {
                 demands.invalidate(request.key()); // A debt refuses further calls.
             }
@@ -156,44 +153,13 @@ public final class PrefetchingBudgets implements BudgetStore {
     }
 
     @Override
-    public CompletableFuture<?> reset(String key) {
-        return dropStockAfter(redis.reset(key), List.of(key));
-    }
-
-    @Override
-    public CompletableFuture<?> block(KeyedLimit key, List<String> budgetKeys, long micros) {
+    public void dropStock(List<String> budgetKeys) {
         demands.invalidateAll(budgetKeys);
-        return dropStockAfter(redis.block(key, budgetKeys, micros), budgetKeys);
-    }
-
-    @Override
-    public CompletableFuture<?> unblock(KeyedLimit key, List<String> budgetKeys) {
-        return dropStockAfter(redis.unblock(key, budgetKeys), budgetKeys);
-    }
-
-    /** Any order that is under way goes with the stock. */
-    private CompletableFuture<?> dropStockAfter(CompletableFuture<?> change, List<String> budgetKeys) {
-        return change.whenComplete((reply, failure) -> demands.invalidateAll(budgetKeys));
-    }
-
-    @Override
-    public CompletableFuture<Map<String, Long>> blocks(NamedLimit limit) {
-        return redis.blocks(limit);
     }
 
     @Override
     public void forgetLocalState() {
         demands.invalidateAll();
-        redis.forgetLocalState();
-    }
-
-    @Override
-    public int slot(String key) {
-        return redis.slot(key);
-    }
-
-    @Override
-    public Duration timeout() {
-        return redis.timeout();
+        super.forgetLocalState();
     }
 }

@@ -59,6 +59,7 @@ final class Stock {
                 inRedis + before - cost,
                 Math.max(charge.untilFull() - age, 0),
                 Math.max(charge.untilMore() - age, 0),
+                0,
                 request.refundable() ? LimitCodec.partOf(Objects.requireNonNull(charge.receipt()), cost) : null);
     }
 

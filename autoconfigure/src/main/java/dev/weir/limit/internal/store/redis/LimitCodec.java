@@ -121,7 +121,7 @@ public record LimitCodec(LimitClock clock) {
         LimitResult result = request.spec().isConcurrent()
                 ? LimitResult.ofPermits(request, LimitResult.Source.STORE, retry == 0, remaining)
                 : new LimitResult(
-                        request, LimitResult.Source.STORE, retry, delay, remaining, untilFull, untilMore, receipt);
+                        request, LimitResult.Source.STORE, retry, delay, remaining, untilFull, untilMore, 0, receipt);
         return result.withBlock(blockedFor);
     }
 

@@ -25,7 +25,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** The budgets in Redis, which {@code limit.lua} decides. */
-public final class RedisBudgets implements BudgetStore {
+public class RedisBudgets implements BudgetStore {
 
     private static final Script SCRIPT = Script.of(
             RedisBudgets.class,
