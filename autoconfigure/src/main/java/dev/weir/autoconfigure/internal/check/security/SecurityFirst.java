@@ -4,11 +4,13 @@ import dev.weir.internal.aop.StartupChecks;
 import dev.weir.internal.config.Problems;
 import java.lang.reflect.Method;
 import java.util.List;
+import java.util.stream.Stream;
 import org.aopalliance.aop.Advice;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.Pointcut;
 import org.springframework.aop.PointcutAdvisor;
 import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.ComposablePointcut;
 import org.springframework.aop.support.StaticMethodMatcher;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -67,7 +69,19 @@ public final class SecurityFirst
         problems.throwIfAny();
     }
 
+    /**
+     * A second proxy creator, as Shiro's usual set-up has, wraps a bean in the same advisors once more. Only the inner
+     * limits and caches stay, or each call would be charged twice, and a hit would skip the inner security.
+     */
+    private static void dropRepeats(Advised proxy) {
+        Advisors.proxiesOf(AopProxyUtils.getSingletonTarget(proxy))
+                .flatMap(inner -> Stream.of(inner.getAdvisors()))
+                .filter(advisor -> Advisors.mayCache(advisor) && !proxy.isFrozen())
+                .forEach(proxy::removeAdvisor);
+    }
+
     private void arrange(Advised proxy, Problems problems) {
+        dropRepeats(proxy);
         List<Advisor> advisors = List.of(proxy.getAdvisors());
         int cache = (int) advisors.stream()
                 .takeWhile(advisor -> !Advisors.mayCache(advisor))
