@@ -157,9 +157,7 @@ public final class WeirCacheAutoConfiguration {
             return new TransactionTracker();
         }
 
-        /**
-         * A bean may invalidate as it is destroyed, so every bean that uses the caches is destroyed before they close.
-         */
+        /** A bean may invalidate as it is destroyed, so those that can are destroyed before the caches close. */
         @Bean
         SmartInitializingSingleton weirCacheShutdownOrder(ConfigurableListableBeanFactory beans) {
             List<Class<? extends Annotation>> writing =

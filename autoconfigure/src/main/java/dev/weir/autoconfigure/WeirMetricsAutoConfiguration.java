@@ -6,18 +6,15 @@ import dev.weir.actuate.internal.RedisMeters;
 import dev.weir.actuate.internal.SpringCacheMeters;
 import dev.weir.autoconfigure.internal.boot.cache.CacheManagerChoice;
 import dev.weir.autoconfigure.internal.settings.WeirEnabled;
-import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.spring.SpringCaches;
 import dev.weir.internal.redis.RedisGateway;
-import dev.weir.limit.internal.engine.DecisionEvents;
-import dev.weir.limit.internal.engine.LimitEngine;
-import dev.weir.limit.internal.registry.LimitRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Import;
 
 /** Provides the {@code weir.*} meters, which Boot binds to the application's registries. */
 @AutoConfiguration(
@@ -29,21 +26,10 @@ import org.springframework.context.annotation.Conditional;
         })
 @ConditionalOnClass(MeterBinder.class)
 @Conditional(WeirEnabled.class)
+@Import({LimitMeters.class, CacheMeters.class})
 public final class WeirMetricsAutoConfiguration {
 
     WeirMetricsAutoConfiguration() {}
-
-    @Bean
-    @ConditionalOnBean(LimitRegistry.class)
-    LimitMeters weirLimitMeters(LimitRegistry limits, DecisionEvents events, LimitEngine engine) {
-        return new LimitMeters(limits, events, engine);
-    }
-
-    @Bean
-    @ConditionalOnBean(CacheRegistry.class)
-    CacheMeters weirCacheMeters(CacheRegistry caches) {
-        return new CacheMeters(caches);
-    }
 
     @Bean
     @ConditionalOnBean(SpringCaches.class)

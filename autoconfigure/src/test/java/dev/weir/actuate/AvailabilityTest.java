@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.springframework.boot.WebApplicationType.NONE;
 import static org.springframework.boot.WebApplicationType.SERVLET;
 
+import dev.weir.actuate.internal.LimitMeters;
 import dev.weir.actuate.internal.WeirEndpoint;
 import dev.weir.testing.App;
 import dev.weir.testing.TestRedis;
@@ -120,7 +121,7 @@ class AvailabilityTest {
                 .properties(EXPOSED, property)
                 .customize(context -> context.setClassLoader(new FilteredClassLoader(hidden)))
                 .start()) {
-            assertThat(app.context().containsBean("weirLimitMeters")).isEqualTo(meters);
+            assertThat(app.context().containsBean(LimitMeters.class.getName())).isEqualTo(meters);
             // On Boot 3.5, health is a part of the actuator.
             assertThat(app.context().containsBean("weirHealthIndicator"))
                     .isEqualTo(health && !HealthIndicator.class.getName().startsWith(hidden));

@@ -75,10 +75,7 @@ public final class MemoryReport {
         this.caches = caches;
     }
 
-    /**
-     * The survey has a thread of its own because it may first have to open the application's connection, which a frozen
-     * Redis can hold for a minute.
-     */
+    /** The survey has a thread of its own, as a frozen Redis can hold up connecting past the budget. */
     Json take(@Nullable Integer top, @Nullable Integer seconds) {
         int n = within("top", top, DEFAULT_TOP, MAX_TOP);
         Duration budget = Duration.ofSeconds(within("seconds", seconds, DEFAULT_SECONDS, MAX_SECONDS));

@@ -41,9 +41,11 @@ import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
  *       limit's peek lists their budgets under {@code otherKeys}.
  *   <li>For a cache, any unquoted key or scope also stands for the text as a whole.
  * </ul>
+ *
+ * @param features null if Weir is off, which is then all that the endpoint says
  */
 @Endpoint(id = "weir", defaultAccess = Access.READ_ONLY)
-public final class WeirEndpoint {
+public record WeirEndpoint(String keyPrefix, @Nullable Features features) {
 
     public static final EndpointId ID = EndpointId.of("weir");
 
@@ -52,15 +54,6 @@ public final class WeirEndpoint {
     private static final Pattern ESCAPE = Pattern.compile("~(25|2f|3b|5c|7e)");
 
     public record Features(LimitOperations limits, CacheOperations caches, MemoryReport memory, NodeViews nodes) {}
-
-    private final String keyPrefix;
-    private final @Nullable Features features;
-
-    /** With no features, the endpoint only says that Weir is off. */
-    public WeirEndpoint(String keyPrefix, @Nullable Features features) {
-        this.keyPrefix = keyPrefix;
-        this.features = features;
-    }
 
     /** {@code GET /} */
     @ReadOperation
@@ -80,8 +73,8 @@ public final class WeirEndpoint {
     public WebEndpointResponse<Map<String, Object>> report(
             @Selector String kind, @Nullable Integer top, @Nullable Integer seconds) {
         return attempt(() -> switch (kind) {
-            case "memory" -> features().memory.take(top, seconds);
-            case "changes" -> features().nodes.changes();
+            case "memory" -> enabled().memory.take(top, seconds);
+            case "changes" -> enabled().nodes.changes();
             default -> throw noRoute();
         });
     }
@@ -99,8 +92,8 @@ public final class WeirEndpoint {
             @Nullable String scope) {
         StatedLimits typed = new StatedLimits(rate, capacity, algorithm, zone);
         return attempt(() -> switch (kind) {
-            case LIMITS -> features().limits.peek(name, key, typed);
-            case CACHES -> features().caches.describe(unescape(name), key, scope);
+            case LIMITS -> enabled().limits.peek(name, key, typed);
+            case CACHES -> enabled().caches.describe(unescape(name), key, scope);
             default -> throw noRoute();
         });
     }
@@ -122,14 +115,14 @@ public final class WeirEndpoint {
                 if (all != null || scope != null) {
                     throw new IllegalArgumentException("A limit is reset one key at a time, with no all or scope");
                 }
-                yield features().limits.reset(name, key, new StatedLimits(rate, capacity, algorithm, zone));
+                yield enabled().limits.reset(name, key, new StatedLimits(rate, capacity, algorithm, zone));
             }
-            case CACHES -> features().caches.invalidate(unescape(name), key, Boolean.TRUE.equals(all), scope);
+            case CACHES -> enabled().caches.invalidate(unescape(name), key, Boolean.TRUE.equals(all), scope);
             case "tables" -> {
                 if (key != null || scope != null) {
                     throw new IllegalArgumentException("A table is invalidated in every scope, with no key or scope");
                 }
-                yield features().caches.invalidateTable(unescape(name));
+                yield enabled().caches.invalidateTable(unescape(name));
             }
             default -> throw noRoute();
         });
@@ -154,13 +147,13 @@ public final class WeirEndpoint {
         StatedLimits typed = new StatedLimits(rate, capacity, algorithm, zone);
         return attempt(() -> switch (kind + "/" + what) {
             case LIMITS + "/override" ->
-                features().limits.override(name, key, Boolean.TRUE.equals(all), typed.parseWith(concurrent), ttl);
+                enabled().limits.override(name, key, Boolean.TRUE.equals(all), typed.parseWith(concurrent), ttl);
             case LIMITS + "/block" -> {
                 if (all != null) {
                     throw new IllegalArgumentException(
                             "A block is for one key. To refuse all calls, override the rate with 0/s");
                 }
-                yield features().limits.block(name, key, Boolean.TRUE.equals(shared), typed, duration);
+                yield enabled().limits.block(name, key, Boolean.TRUE.equals(shared), typed, duration);
             }
             default -> throw noRoute();
         });
@@ -175,7 +168,7 @@ public final class WeirEndpoint {
             @Nullable String key,
             @Nullable Boolean all) {
         return attempt(() -> switch (kind + "/" + what) {
-            case LIMITS + "/override" -> features().limits.removeOverride(name, key, Boolean.TRUE.equals(all));
+            case LIMITS + "/override" -> enabled().limits.removeOverride(name, key, Boolean.TRUE.equals(all));
             default -> throw noRoute();
         });
     }
@@ -185,7 +178,7 @@ public final class WeirEndpoint {
     public WebEndpointResponse<Map<String, Object>> removeTagged(
             @Selector String kind, @Nullable String tag, @Nullable String scope) {
         return attempt(() -> switch (kind) {
-            case CACHES -> features().caches.invalidateTag(tag, scope);
+            case CACHES -> enabled().caches.invalidateTag(tag, scope);
             default -> throw noRoute();
         });
     }
@@ -199,7 +192,7 @@ public final class WeirEndpoint {
                 .replaceAll(code -> Matcher.quoteReplacement(Character.toString(Integer.parseInt(code.group(1), 16))));
     }
 
-    private Features features() {
+    private Features enabled() {
         if (features == null) {
             throw EndpointException.notFound("weir.enabled is false, so there are no limits or caches");
         }

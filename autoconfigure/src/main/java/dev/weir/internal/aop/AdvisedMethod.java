@@ -213,10 +213,7 @@ public record AdvisedMethod(Class<?> type, Method method) {
                         || Hierarchy.has(method, "org.springframework.web.service.annotation.HttpExchange"));
     }
 
-    /**
-     * Returns whether the method makes a response that is written later, such as an {@code SseEmitter}, for a handler
-     * to return.
-     */
+    /** Such a response, as an {@code SseEmitter} is, is written after its handler has returned it. */
     public boolean returnsStreamedResponse() {
         return whyEndIsUnseen() != null
                 && Hierarchy.names(valueType().toClass())
@@ -224,10 +221,7 @@ public record AdvisedMethod(Class<?> type, Method method) {
                                 || name.startsWith("org.springframework.http."));
     }
 
-    /**
-     * Returns whether it is a gRPC service's, and answers through a {@code StreamObserver}. It may do so long after it
-     * has returned.
-     */
+    /** A gRPC service may answer through its {@code StreamObserver} long after it has returned. */
     public boolean answersThroughObserver() {
         return observer() != null;
     }

@@ -23,10 +23,7 @@ public final class MessageListeners {
                         && Hierarchy.names(advised.type()).anyMatch(name -> name.endsWith("MessageListener")));
     }
 
-    /**
-     * Returns whether a container is delivering a message on this thread. It walks the stack, so keep it off fast
-     * paths.
-     */
+    /** Asks about this thread. It walks the stack, so keep it off fast paths. */
     public static boolean isDelivering() {
         return StackWalker.getInstance()
                 .walk(frames -> frames.map(StackWalker.StackFrame::getClassName)

@@ -12,9 +12,7 @@ public final class Threads {
 
     private Threads() {}
 
-    /**
-     * Whether this thread serves other work between calls: one of Reactor's non-blocking ones, or a Netty event loop.
-     */
+    /** One of Reactor's non-blocking threads counts, and so does any Netty event loop. */
     public static boolean isEventLoop() {
         return Schedulers.isInNonBlockingThread() || ThreadExecutorMap.currentExecutor() != null;
     }

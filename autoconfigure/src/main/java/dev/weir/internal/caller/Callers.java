@@ -95,9 +95,7 @@ public final class Callers implements SmartInitializingSingleton {
         return caller != null ? view(caller) : resolved ? null : ofThread;
     }
 
-    /**
-     * Gives the caller with the user of a subscriber's security context, if it has one. That user wins over any other.
-     */
+    /** Adds the user of a subscriber's security context, if it has one. That user wins over any other. */
     public Mono<CallerView> identify(ContextView context, @Nullable CallerView caller) {
         CallerView known = withoutIdentity(caller);
         return readsIdentity ? identities.signedIn(context).map(known::with).defaultIfEmpty(known) : Mono.just(known);

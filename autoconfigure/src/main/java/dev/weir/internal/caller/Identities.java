@@ -6,9 +6,7 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
 
-/**
- * Knows who has signed in, and their claims and roles. These defaults are for an application without Spring Security.
- */
+/** Knows who has signed in, and their claims and roles. These defaults hold without Spring Security. */
 public interface Identities {
 
     /** Returns the user in this thread's security context. */

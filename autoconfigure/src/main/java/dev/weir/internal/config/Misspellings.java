@@ -1,10 +1,14 @@
 package dev.weir.internal.config;
 
+import java.io.IOException;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.asm.ClassReader;
+import org.springframework.core.io.ClassPathResource;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -14,6 +18,7 @@ import org.springframework.util.ClassUtils;
  */
 public final class Misspellings {
 
+    private static final int STRING_CONSTANT = 8;
     private static final int SHORTEST = 4;
     private static final int LONG_ENOUGH_FOR_TWO_SLIPS = 10;
 
@@ -90,9 +95,21 @@ public final class Misspellings {
                 || (swapped && isWithin(slips - 1, a.substring(at + 2), b.substring(at + 2)));
     }
 
+    /** Returns a class's string constants, or none if it is Spring's or has no class file. */
     private static Stream<String> textsIn(Class<?> beanClass) {
-        return beanClass.getName().startsWith("org.springframework.")
-                ? Stream.empty()
-                : ClassTexts.in(ClassUtils.getUserClass(beanClass)).stream();
+        if (beanClass.getName().startsWith("org.springframework.")) {
+            return Stream.empty();
+        }
+        Class<?> type = ClassUtils.getUserClass(beanClass);
+        try {
+            ClassReader file = new ClassReader(
+                    new ClassPathResource(ClassUtils.getClassFileName(type), type).getContentAsByteArray());
+            char[] buffer = new char[file.getMaxStringLength()];
+            return IntStream.range(1, file.getItemCount())
+                    .filter(i -> file.getItem(i) > 0 && file.readByte(file.getItem(i) - 1) == STRING_CONSTANT)
+                    .mapToObj(i -> String.valueOf(file.readConst(i, buffer)));
+        } catch (IOException noClassFile) {
+            return Stream.empty();
+        }
     }
 }

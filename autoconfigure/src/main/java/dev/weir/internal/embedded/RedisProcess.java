@@ -22,11 +22,12 @@ import redis.embedded.core.ExecutableProvider;
  */
 public final class RedisProcess implements AutoCloseable {
 
-    /** The address that the server binds. */
     public static final String HOST = "127.0.0.1";
 
     private static final Duration LONGEST_START = Duration.ofSeconds(30);
     private static final Pattern READY = Pattern.compile("(?i)ready to accept connections|Sentinel ID is");
+
+    private static String bundled = "";
 
     private final Path directory;
     private final Process process;
@@ -80,12 +81,20 @@ public final class RedisProcess implements AutoCloseable {
     }
 
     /** Returns the path of the Redis that embedded-redis ships, unpacked once per JVM. */
-    public static String bundledExecutable() {
+    public static synchronized String bundledExecutable() {
         if (!Classpath.has("redis.embedded.core.ExecutableProvider")) {
             throw new IllegalStateException(
                     "com.github.codemonstur:embedded-redis is not on the classpath (add that dependency)");
         }
-        return Bundled.executable();
+        try {
+            if (bundled.isEmpty()) {
+                bundled = ExecutableProvider.newJarResourceProvider().get().getAbsolutePath();
+            }
+            return bundled;
+        } catch (IOException | RuntimeException e) {
+            // For a platform that it has no binary for, embedded-redis throws one of several unchecked exceptions.
+            throw new IllegalStateException("Cannot unpack a binary of embedded-redis for this platform: " + e, e);
+        }
     }
 
     /** Returns a loopback port that was free a moment ago. */
@@ -129,7 +138,6 @@ public final class RedisProcess implements AutoCloseable {
         }
     }
 
-    /** Returns what the server has logged. */
     String output() {
         try {
             return Files.readString(directory.resolve("redis.log"), StandardCharsets.ISO_8859_1);
@@ -138,12 +146,10 @@ public final class RedisProcess implements AutoCloseable {
         }
     }
 
-    /** Returns the port that the server listens on. */
     public int port() {
         return port;
     }
 
-    /** Returns the server's process id. */
     public long pid() {
         return process.pid();
     }
@@ -153,23 +159,5 @@ public final class RedisProcess implements AutoCloseable {
     public void close() {
         process.destroyForcibly().onExit().join();
         FileSystemUtils.deleteRecursively(directory.toFile());
-    }
-
-    /** A class of its own, so that embedded-redis is loaded only when it is needed. */
-    private static final class Bundled {
-
-        private static String path = "";
-
-        static synchronized String executable() {
-            try {
-                if (path.isEmpty()) {
-                    path = ExecutableProvider.newJarResourceProvider().get().getAbsolutePath();
-                }
-                return path;
-            } catch (IOException | RuntimeException e) {
-                // For a platform that it has no binary for, embedded-redis throws one of several unchecked exceptions.
-                throw new IllegalStateException("Cannot unpack a binary of embedded-redis for this platform: " + e, e);
-            }
-        }
     }
 }

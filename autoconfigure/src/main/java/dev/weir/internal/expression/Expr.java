@@ -72,9 +72,7 @@ public record Expr(
         return parameterIndex >= 0 ? call.arguments()[parameterIndex] : evaluator.apply(call);
     }
 
-    /**
-     * Returns this as an expression that gives the value of its {@code Mono} or future, and blocks until that has come.
-     */
+    /** Returns an expression that blocks for the value of this one's {@code Mono} or future. */
     public Expr awaited() {
         if (!uses(Input.WAITING)) {
             return this;

@@ -9,7 +9,6 @@ public final class Args {
 
     private Args() {}
 
-    /** Returns the number in decimal. */
     public static byte[] of(long value) {
         return Long.toString(value).getBytes(StandardCharsets.ISO_8859_1);
     }

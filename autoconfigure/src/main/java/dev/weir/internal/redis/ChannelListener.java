@@ -3,7 +3,6 @@ package dev.weir.internal.redis;
 /** Hears a Redis channel, on threads that must not be blocked. Up and down alternate, starting with up. */
 public interface ChannelListener {
 
-    /** A message was published. */
     void onMessage(byte[] message);
 
     /** Messages arrive from now on. Earlier ones may have been missed. */

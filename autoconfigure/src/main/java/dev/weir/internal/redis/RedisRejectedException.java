@@ -5,7 +5,6 @@ public final class RedisRejectedException extends RuntimeException {
 
     private static final long serialVersionUID = 1L;
 
-    /** Creates an exception that says what Redis refused. */
     public RedisRejectedException(String message) {
         super(message);
     }

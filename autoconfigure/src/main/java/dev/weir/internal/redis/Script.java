@@ -7,18 +7,11 @@ import java.nio.charset.StandardCharsets;
 import org.springframework.core.io.ClassPathResource;
 
 /** The text of a Lua script and its digest. Keep one in a constant. */
-public final class Script {
-
-    private final String name;
-    private final String text;
-    private final byte[] body;
-    private final byte[] digest;
+@SuppressWarnings("ArrayRecordComponent") // They are sent with each call, so they are encoded once.
+public record Script(String name, String text, byte[] body, byte[] digest) {
 
     Script(String name, String text) {
-        this.name = name;
-        this.text = text;
-        this.body = Args.of(text);
-        this.digest = Args.of(Base16.digest(body));
+        this(name, text, Args.of(text), Args.of(Base16.digest(Args.of(text))));
     }
 
     /** Reads the resources that lie beside {@code owner} and joins them in order. The last one names the script. */
@@ -37,14 +30,6 @@ public final class Script {
 
     public Script between(Script beginning, Script ending) {
         return new Script(name, beginning.text + text + ending.text);
-    }
-
-    public byte[] body() {
-        return body;
-    }
-
-    public byte[] digest() {
-        return digest;
     }
 
     @Override

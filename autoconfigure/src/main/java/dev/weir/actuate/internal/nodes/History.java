@@ -39,10 +39,7 @@ public final class History {
                 : Arrays.stream(steps[count]).asLongStream().toArray();
     }
 
-    /**
-     * Returns the growth of the last minute, with the current step. The totals are read under the lock, so that no step
-     * ends in between.
-     */
+    /** It includes the current step. The totals are read under the lock, so that no step ends in between. */
     synchronized long[] lastMinute(Supplier<long[]> totals) {
         long[] grown = totals.get();
         for (int i = 0; i < grown.length; i++) {

@@ -60,9 +60,7 @@ public final class Primary implements ServerLink.Listener {
         return first == null || (second != null && second.reason() == Reason.SETTINGS) ? second : first;
     }
 
-    /**
-     * Takes note of a call that was not served. Both links check their connection, as the fault is likely the server's.
-     */
+    /** Both links check their connection, as the fault is likely the server's. */
     public void failed(RedisUnavailableException failure) {
         limits.failed(failure);
         caches.failed(failure);

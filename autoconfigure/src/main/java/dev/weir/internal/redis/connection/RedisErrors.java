@@ -85,9 +85,7 @@ public final class RedisErrors {
         return reply.contains("CROSSSLOT");
     }
 
-    /**
-     * Whether only a new connection can help: it logs in again, and looks up a host name that may have a new primary.
-     */
+    /** A new connection logs in again, and looks up a host name that may have a new primary. */
     static boolean needsNewConnection(RedisUnavailableException outage) {
         String reply = String.valueOf(outage.getMessage());
         return outage.reason() == Reason.ERROR_REPLY

@@ -112,9 +112,7 @@ public final class ServerLink {
         return connectionId;
     }
 
-    /**
-     * Whether it is connected or has failed twice. Start-up waits for two attempts, as a cold JVM can fail the first.
-     */
+    /** Start-up waits for two attempts, as a cold JVM can fail the first. */
     public boolean hasBeenTried() {
         return isConnected() || failedAttempts >= 2;
     }

@@ -118,9 +118,7 @@ public final class Sharding {
         return behindProxy && !probed;
     }
 
-    /**
-     * Whether to probe now and then: no probe has had an answer, or a proxy can gain shards under an open connection.
-     */
+    /** No probe has had an answer, or a proxy can gain shards under an open connection. */
     boolean isInDoubt() {
         return !cluster && (behindProxy || !probed);
     }

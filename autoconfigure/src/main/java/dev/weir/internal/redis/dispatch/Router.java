@@ -114,9 +114,7 @@ public final class Router {
                 : Request.script(call.script.byTime(), inFull, call.keys, call.args);
     }
 
-    /**
-     * Handles an error reply. Where it proves that the script did not run, and another try can work, it sends again.
-     */
+    /** Sends again where the error proves that the script did not run, and another try can work. */
     private void refused(ScriptCall call, String error, Throwable failure) {
         boolean spansSlots = sharding.noticeIn(error, call.keys);
         if (error.startsWith("NOSCRIPT")) {

@@ -50,10 +50,7 @@ public final class ScriptBatcher implements SharedScript {
         depart(queue.add(call, link.pace().isNear()), queue, link);
     }
 
-    /**
-     * Starts round trips while there is room. It loops, as a long queue of trips that fail at once would overflow the
-     * stack.
-     */
+    /** It loops, as a long queue of round trips that fail at once would overflow the stack. */
     @SuppressWarnings("FutureReturnValueIgnored")
     private void depart(@Nullable Trip first, SendQueue queue, ServerLink link) {
         for (Trip next = first; next != null; next = queue.next(link.pace().isNear())) {

@@ -69,9 +69,7 @@ public final class BootRedisSettings {
         return new RedisSetup(bean != null ? bean : servers(details), client(BootDetails.sslBundle(details), tlsUrl));
     }
 
-    /**
-     * Returns the bean that Boot would prefer to the details. It tries each kind of setup in turn, and the bean first.
-     */
+    /** Boot tries each kind of setup in turn, and for each it prefers a bean to the details. */
     private static @Nullable RedisConfiguration configurationBean(
             ConfigurableListableBeanFactory beans, DataRedisConnectionDetails details) {
         Class<?> detailed = addresses(details).getClass();

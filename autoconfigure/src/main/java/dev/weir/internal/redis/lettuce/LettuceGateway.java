@@ -14,7 +14,6 @@ import dev.weir.internal.redis.connection.Connector;
 import dev.weir.internal.redis.connection.Primary;
 import dev.weir.internal.redis.connection.RedisErrors;
 import dev.weir.internal.redis.connection.RedisSetup;
-import dev.weir.internal.redis.connection.ServerLink;
 import dev.weir.internal.redis.connection.Sharding;
 import dev.weir.internal.redis.dispatch.CallReporter;
 import dev.weir.internal.redis.dispatch.PlainReads;
@@ -140,12 +139,7 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
         if (owner == null) {
             return CompletableFuture.failedFuture(topology.whyNoOwner());
         }
-        ServerLink link = owner.link(Traffic.LIMITS);
-        RuntimeException problem = link.problem();
-        if (problem != null) {
-            return CompletableFuture.failedFuture(problem);
-        }
-        return link.ask(CommandType.valueOf(command), words).handle((reply, failure) -> {
+        return owner.control().ask(CommandType.valueOf(command), words).handle((reply, failure) -> {
             if (failure != null) {
                 throw RedisErrors.translate(failure, command);
             }

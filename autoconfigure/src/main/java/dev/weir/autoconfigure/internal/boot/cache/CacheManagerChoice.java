@@ -49,9 +49,7 @@ public final class CacheManagerChoice implements BeanFactoryPostProcessor {
                 .anyMatch(name -> takesWeirs(name, beans));
     }
 
-    /**
-     * Whether Spring's annotations and an injected {@code CacheManager} lead to Weir's caches, as far as one can tell.
-     */
+    /** Whether Spring's annotations and an injected {@code CacheManager} seem to lead to Weir's caches. */
     public boolean reachesWeir() {
         return reachesWeir;
     }

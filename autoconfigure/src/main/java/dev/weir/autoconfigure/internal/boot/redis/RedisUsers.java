@@ -29,10 +29,7 @@ public record RedisUsers(ConfigurableListableBeanFactory beans) {
             RedisKeyValueTemplate.class,
             RedisRepositoryFactoryBean.class);
 
-    /**
-     * The classes that define the Redis beans which Weir's jars bring. Such a bean is no sign that the application uses
-     * Redis.
-     */
+    /** The classes that define the Redis beans which Weir's jars bring, used or not. */
     private static final Pattern PLUMBING = Pattern.compile("dev\\.weir\\.autoconfigure\\.Weir\\w*AutoConfiguration.*"
             + "|org\\.springframework\\.boot\\.(actuate\\.)?(autoconfigure\\.)?data\\.redis\\..*"
             + "|org\\.springframework\\.data\\.redis\\.(annotation\\.|config\\.|core\\.(convert\\.|RedisKeyValue)).*");
