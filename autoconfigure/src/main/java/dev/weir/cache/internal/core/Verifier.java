@@ -40,10 +40,7 @@ final class Verifier implements AutoCloseable {
     /** How long an invalidation's message may take to arrive. */
     private static final long MESSAGE_MILLIS = 1_000;
 
-    /**
-     * A write in progress is awaited for at most this many times {@link #MESSAGE_MILLIS}, as a busy writer's guard
-     * never ends.
-     */
+    /** Writes in progress are awaited for at most this many times {@link #MESSAGE_MILLIS}. */
     private static final int MOST_WAITS = 10;
 
     private static final ThreadLocal<Boolean> RUNNING = ThreadLocal.withInitial(() -> false);
