@@ -4,7 +4,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** A null that says which method returned it. It is stored as {@code null <author>}, whatever the declared type. */
+/** A null that a method has returned. It is stored as {@code null <hash of that method>}, for any declared type. */
 public final class AuthoredNull {
 
     private static final byte[] START = "null ".getBytes(StandardCharsets.US_ASCII);

@@ -1,7 +1,6 @@
 package dev.weir.cache.internal.codec;
 
 import dev.weir.internal.Classpath;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.annotation.MergedAnnotations;
@@ -24,11 +23,6 @@ public final class Entities {
 
     /** Returns the outermost ones. It does not look inside them, so it loads nothing that is lazy. */
     public static List<Object> in(@Nullable Object value) {
-        List<Object> found = new ArrayList<>();
-        if (JPA) {
-            HeapSize.walk(
-                    value, HeapSize.MOST_BYTES_SEARCHED, part -> !(IS_ENTITY.get(part.getClass()) && found.add(part)));
-        }
-        return found;
+        return JPA ? HeapSize.find(value, part -> IS_ENTITY.get(part.getClass())) : List.of();
     }
 }

@@ -29,7 +29,7 @@ import org.springframework.util.ReflectionUtils;
  */
 public final class HeapSize {
     /** A search ends here, as a value may refer to a constant that reaches much of the application. */
-    static final long MOST_BYTES_SEARCHED = 64 << 20;
+    private static final long MOST_BYTES_SEARCHED = 64 << 20;
 
     private static final int HEADER = 12;
     private static final int ARRAY_HEADER = 16;
@@ -78,16 +78,18 @@ public final class HeapSize {
 
     /** Whether the test is true of the value or of any object in it. */
     public static boolean holds(@Nullable Object value, Predicate<Object> test) {
-        boolean[] found = {false};
-        walk(value, MOST_BYTES_SEARCHED, part -> {
-            found[0] = found[0] || test.test(part);
-            return !found[0];
-        });
-        return found[0];
+        return !find(value, test).isEmpty();
+    }
+
+    /** Returns the outermost objects of which the test is true. It does not look inside them. */
+    static List<Object> find(@Nullable Object value, Predicate<Object> test) {
+        List<Object> found = new ArrayList<>();
+        walk(value, MOST_BYTES_SEARCHED, part -> !(test.test(part) && found.add(part)));
+        return found;
     }
 
     /** Offers each object in the value to {@code enters}, and looks inside those that it accepts. */
-    static long walk(@Nullable Object value, long most, Predicate<Object> enters) {
+    private static long walk(@Nullable Object value, long most, Predicate<Object> enters) {
         HeapSize size = new HeapSize(most, enters);
         size.add(value);
         try {

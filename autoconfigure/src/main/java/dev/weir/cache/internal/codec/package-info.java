@@ -28,13 +28,8 @@
  * With {@code store: local} they are cached as one shared instance, unless they hold a JPA entity.
  *
  * <ul>
- *   <li>A stream, connection, thread, future, lambda, anonymous class or Spring bean, also as a field. An instance of a
- *       bean's inner class holds the bean.
- *   <li>A JPA {@code Tuple}, or a projection with a method that takes arguments.
- *   <li>A lazy collection or proxy that is not loaded. The check never loads it.
- *   <li>A class that extends a JDK class with closed fields, and is not {@code Serializable}. A {@code CacheCodec} can
- *       store it.
- *   <li>A {@code transient} field that differs from a new instance's, in a class with no serial form of its own.
+ *   <li>Those that {@code docs/values.md} lists. An instance of a bean's inner class holds the bean.
+ *   <li>A projection with a method that takes arguments.
  *   <li>A record whose constructor changes a value each time it runs.
  *   <li>A cycle of objects that each need the other to be built, such as only records and a library's immutable
  *       collections. An ordinary class, list or map in it is enough to mend that.
@@ -44,8 +39,6 @@
  *       hash.
  *   <li>A value with more than 5 million parts to search for hidden text, unless its cache has {@code store: redis}.
  * </ul>
- *
- * A {@code ResponseEntity} that sets a cookie, or has the status 408, 429 or 5xx, is never cached ({@code Responses}).
  *
  * <h2>Limits on reading</h2>
  *
@@ -59,18 +52,13 @@
  *
  * <h2>When a class changes</h2>
  *
- * A node never reads a value that was stored with other fields than its own class has, so no cache need be cleared.
- *
- * <p>A value is stored under a <b>shape</b>: a fingerprint of 16 hex digits of its declared type, with its class names,
+ * A value is stored under a <b>shape</b>: a fingerprint of 16 hex digits of its declared type, with its class names,
  * fields, enum constants and codec versions. The shape of an open type, which says too little for JSON, is computed
  * from its name alone.
  *
  * <p>If a {@code @Cached} method's return type names the changed class, old and new nodes have different shapes. They
  * keep separate values under one key, and an invalidation from either removes both. Spring's annotations keep separate
  * values too. Otherwise each node takes the other's entry for a miss and replaces it, so a deploy has fewer hits.
- *
- * <p>A null that a method has returned is stored as {@code null}, a space and a hash of that method, whatever the
- * declared type ({@code AuthoredNull}).
  */
 @NullMarked
 package dev.weir.cache.internal.codec;

@@ -13,9 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
-import java.util.function.Predicate;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -34,19 +32,13 @@ final class Catalog {
     /** After this long it is replaced, for DDL from outside. */
     private static final long LIFE_NANOS = TimeUnit.MINUTES.toNanos(5);
 
-    /** A name that is not listed has the tables listed again, but not more often than this. */
-    private static final long RELIST_NANOS = TimeUnit.SECONDS.toNanos(1);
-
-    private static final int MAX_ABSENT = 10_000;
+    /** After a failure to read the schema, it is left alone for this long. */
+    private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final BooleanSupplier unchanged;
     private final Collection<String> named;
     private final Drift drift;
     private final long madeNanos = System.nanoTime();
-    private final AtomicLong relistedNanos = new AtomicLong(madeNanos - RELIST_NANOS);
-
-    /** Names such as {@code dual}, which statements use as tables although a fresh listing does not have them. */
-    private final Set<String> absent = ConcurrentHashMap.newKeySet();
 
     /** By identity, for as long as the statement is known or prepared. */
     private final Map<SqlText, Access> resolved = Caffeine.newBuilder()
@@ -56,7 +48,7 @@ final class Catalog {
             .asMap();
 
     private volatile @Nullable Schema schema;
-    private volatile long failedNanos = madeNanos - RELIST_NANOS;
+    private volatile long failedNanos = madeNanos - RETRY_NANOS;
 
     /**
      * @param unchanged holds until the application runs DDL
@@ -98,7 +90,7 @@ final class Catalog {
         if (!text.isUnclear && !text.mayTouchTables()) {
             return Access.NONE;
         }
-        if (text.isUnclear || System.nanoTime() - failedNanos < RELIST_NANOS) {
+        if (text.isUnclear || System.nanoTime() - failedNanos < RETRY_NANOS) {
             return Access.UNCLEAR;
         }
         try {
@@ -116,40 +108,18 @@ final class Catalog {
     private Access resolve(SqlText text, Connection connection) throws SQLException {
 
         Schema known = schema;
-        if (known == null || (!knowsAll(known, text.tables) && mayRelist())) {
+        if (known == null) {
             known = Metadata.ask(connection, Schema::new);
             schema = known;
-            if (absent.size() < MAX_ABSENT) {
-                text.tables.stream()
-                        .filter(Predicate.not(known::has))
-                        .limit(TableNames.MAX_TABLES)
-                        .forEach(absent::add);
-            }
         }
         if (!known.undescribed(named).isEmpty()) {
             describe(known, named, connection);
         }
         describe(known, drift.nextToCompare(), connection);
-        if (!knowsAll(known, text.tables)) {
-            // A name that is not listed may be a new view, so a read of it depends on all tables.
-            boolean writes = !knowsAll(known, text.targets) || text.hasHiddenTarget;
-            describe(known, text.targets, connection);
-            Access direct = writes ? Access.UNCLEAR : accessOf(text, known);
-            return new Access(List.of(TableNames.ANY), direct.writes(), direct.writesAll());
-        }
         describe(known, known.tablesIn(text), connection);
         Access access = accessOf(text, known);
         resolved.put(text, access);
         return access;
-    }
-
-    private boolean knowsAll(Schema known, Set<String> tables) {
-        return tables.stream().allMatch(name -> known.has(name) || absent.contains(name));
-    }
-
-    private boolean mayRelist() {
-        long last = relistedNanos.get();
-        return System.nanoTime() - last >= RELIST_NANOS && relistedNanos.compareAndSet(last, System.nanoTime());
     }
 
     private void describe(Schema known, Collection<String> tables, Connection connection) throws SQLException {
@@ -167,9 +137,7 @@ final class Catalog {
 
     private static Access accessOf(SqlText text, Schema known) {
         Set<String> tables = known.tablesIn(text);
-        // A target that is not listed may be an alias, as on SQL Server.
-        List<String> targets = known.targetsOf(
-                text.hasHiddenTarget || !text.targets.stream().allMatch(known::has) ? tables : text.targets);
+        List<String> targets = known.targetsOf(text.hasHiddenTarget ? tables : text.targets);
         if (targets == null
                 || targets.size() > TableNames.MAX_TABLES
                 || (text.hasHiddenTarget && targets.isEmpty())

@@ -32,7 +32,7 @@ final class Schema {
      */
     private record Table(Set<String> sameRows, List<Metadata.Cascade> cascades, boolean isOpaque) {
 
-        static final Table UNLISTED = new Table(Set.of(), List.of(), false);
+        static final Table UNKNOWN = new Table(Set.of(), List.of(), true);
     }
 
     private final Map<String, List<Metadata.Relation>> relations;
@@ -168,8 +168,8 @@ final class Schema {
         return reached;
     }
 
+    /** A name that is not listed may be a view that was made since, so its data may come from any table. */
     private Table tableOf(String name) {
-        Table table = described.get(name);
-        return table != null ? table : has(name) ? new Table(Set.of(), List.of(), true) : Table.UNLISTED;
+        return described.getOrDefault(name, Table.UNKNOWN);
     }
 }

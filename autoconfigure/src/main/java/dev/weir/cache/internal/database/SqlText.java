@@ -130,7 +130,10 @@ final class SqlText {
                 }
             }
         }
+        // These stand where a table does, and are none: a WITH query, with or without a list of columns, and DUAL.
         tables.removeAll(withQueries);
+        tables.removeAll(calls);
+        tables.remove("dual");
         tables.addAll(targets);
     }
 

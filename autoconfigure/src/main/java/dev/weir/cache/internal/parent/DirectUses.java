@@ -19,7 +19,7 @@ import org.springframework.util.ClassUtils;
 
 /**
  * Finds the code that reaches a cache's entries past Spring's {@code Cache}: through a {@code RedisTemplate}, or the
- * native cache. It reads the beans' methods, and the static helpers that they call.
+ * native cache. It reads the beans' methods, and the static helpers that they call. It finds only constant names.
  */
 final class DirectUses {
 

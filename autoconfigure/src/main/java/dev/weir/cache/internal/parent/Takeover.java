@@ -23,28 +23,7 @@ import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Decides whether Weir can serve one of the application's caches with the same results. If not, the cache stays with
- * its manager, and one line in the log says why and how to move it. A cache stays if it:
- *
- * <ul>
- *   <li>is of another kind, such as Redisson's, JCache's or a subclass;
- *   <li>has a Caffeine {@code CacheLoader} or {@code Expiry}, a time to idle for each entry, or a {@code
- *       RedisCacheWriter} that calls the application's code;
- *   <li>is in memory, and no {@code @Cacheable}, none of Weir's annotations and no {@code weir.caches.<name>} has its
- *       name. It may hold the only copy of its data, which Weir would lose while Redis is down;
- *   <li>is in memory, and its manager may give each caller another under one name, or picks it by the thread for an
- *       asynchronous method;
- *   <li>has a serializer that makes text unreadable, as by encryption or compression;
- *   <li>is not on the application's main {@code RedisConnectionFactory}, or that is a class of the application's;
- *   <li>is a {@code RedisCache} of the application's own manager, and {@code weir.redis.enabled} is false;
- *   <li>has keys that a bean, or a static helper that it calls, names to a Redis client. Only constant names are found;
- *   <li>is cast to its class, or has its native cache cast;
- *   <li>can be reached past the proxy: by {@code cacheManager = "..."}, as a {@code Cache} bean, through a second
- *       {@code RedisCacheManager} or a wrapped manager, through a final class, or by the manager's own code.
- * </ul>
- *
- * Each application decides this for itself. If a cache that services share stays in one of them, it is two caches.
- *
- * <p>Other manager beans are not touched. Nor is one that injects {@code WeirCacheManager} to build on it.
+ * its manager, and one line in the log says why and how to move it. Each {@link Obstacle} states one such reason.
  */
 public final class Takeover {
 

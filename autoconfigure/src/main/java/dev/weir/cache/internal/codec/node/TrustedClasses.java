@@ -44,8 +44,7 @@ import org.jspecify.annotations.Nullable;
  * {@code Class} that the node stored as a value may come back as one, and is not built. To find a trusted class's
  * constants, a node may initialise its supertypes and the classes around it.
  *
- * <p>An entry that names any other class is a miss, with one warning, and the class is not initialised. The node then
- * runs the method. If that returns the same class, the node trusts it from then on.
+ * <p>An entry that names any other class is a miss, and the class is not initialised.
  *
  * <p>Nothing that is read from Redis adds to these, as code that reads gets only a {@link Trust}. The sets are bounded
  * by the classes that the application has.

@@ -3,6 +3,7 @@ package dev.weir.cache.internal.codec.type;
 import java.sql.Time;
 import java.sql.Timestamp;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.Date;
 import java.util.List;
 import java.util.Optional;
@@ -73,26 +74,23 @@ public record Adapters(Function<ResolvableType, TypeCodec> codecs) {
                     value -> ((Optional<?>) value).map(List::of).orElse(List.of()),
                     (List<?> items) -> items.stream().findFirst());
         } else if (raw == OptionalInt.class) {
-            return new AdaptedCodec<>(
+            return fixed(
                     OptionalInt.class,
-                    true,
-                    of(int[].class),
+                    int[].class,
                     v -> v.stream().toArray(),
-                    a -> a.length == 0 ? OptionalInt.empty() : OptionalInt.of(a[0]));
+                    a -> Arrays.stream(a).findFirst());
         } else if (raw == OptionalLong.class) {
-            return new AdaptedCodec<>(
+            return fixed(
                     OptionalLong.class,
-                    true,
-                    of(long[].class),
+                    long[].class,
                     v -> v.stream().toArray(),
-                    a -> a.length == 0 ? OptionalLong.empty() : OptionalLong.of(a[0]));
+                    a -> Arrays.stream(a).findFirst());
         } else if (raw == OptionalDouble.class) {
-            return new AdaptedCodec<>(
+            return fixed(
                     OptionalDouble.class,
-                    true,
-                    of(double[].class),
+                    double[].class,
                     v -> v.stream().toArray(),
-                    a -> a.length == 0 ? OptionalDouble.empty() : OptionalDouble.of(a[0]));
+                    a -> Arrays.stream(a).findFirst());
         }
         return date(raw);
     }
@@ -126,10 +124,9 @@ public record Adapters(Function<ResolvableType, TypeCodec> codecs) {
                     slice -> partsOf((Slice<?>) slice),
                     (SliceParts<?> parts) -> new SliceImpl<>(parts.content(), parts.pageable(), parts.hasNext()));
         } else if (raw == PageRequest.class) {
-            return new AdaptedCodec<>(
+            return fixed(
                     PageRequest.class,
-                    true,
-                    of(RequestParts.class),
+                    RequestParts.class,
                     request -> new RequestParts(request.getPageNumber(), request.getPageSize(), request.getSort()),
                     parts -> PageRequest.of(parts.page(), parts.size(), parts.sort()));
         } else if (raw == UNPAGED) {
@@ -142,10 +139,9 @@ public record Adapters(Function<ResolvableType, TypeCodec> codecs) {
                     sort -> List.copyOf(sort.toList()),
                     (List<Sort.Order> orders) -> Sort.by(orders));
         } else if (raw == Sort.Order.class) {
-            return new AdaptedCodec<>(
+            return fixed(
                     Sort.Order.class,
-                    true,
-                    of(OrderParts.class),
+                    OrderParts.class,
                     o -> new OrderParts(o.getDirection(), o.getProperty(), o.isIgnoreCase(), o.getNullHandling()),
                     p -> new Sort.Order(p.direction(), p.property(), p.ignoreCase(), p.nulls()));
         }
@@ -161,8 +157,12 @@ public record Adapters(Function<ResolvableType, TypeCodec> codecs) {
     }
 
     private <T extends Pageable> TypeCodec unpaged(Class<T> type) {
-        return new AdaptedCodec<>(
-                type, true, of(Sort.class), Pageable::getSort, sort -> type.cast(Pageable.unpaged(sort)));
+        return fixed(type, Sort.class, Pageable::getSort, sort -> type.cast(Pageable.unpaged(sort)));
+    }
+
+    /** Adapts a type that cannot be changed. */
+    private <T, S> TypeCodec fixed(Class<T> type, Class<S> standIn, Function<T, S> to, Function<S, T> from) {
+        return new AdaptedCodec<>(type, true, of(standIn), to, from);
     }
 
     private TypeCodec listOf(ResolvableType element) {

@@ -1,7 +1,6 @@
 package dev.weir.cache.internal.codec.type;
 
 import dev.weir.cache.internal.codec.UnfitException;
-import java.lang.reflect.Modifier;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -90,9 +89,9 @@ public final class Containers {
     static void requirePlain(Class<?> declared, Object container) {
         // Any other class may have more than its members, as a page of results has its total.
         Pattern plain = declared.isInterface() ? PLAIN_BEHIND_INTERFACE : PLAIN_BEHIND_CLASS;
-        Class<?> type = container.getClass();
+
         if (!declared.isInstance(container)
-                || !(plain.matcher(type.getName()).lookingAt() || (declared.isInterface() && isDoubleBraced(type)))) {
+                || !plain.matcher(container.getClass().getName()).lookingAt()) {
             TypeCodec.requireExactly(declared, container);
         }
         if ((container instanceof SortedSet<?> set && set.comparator() != null)
@@ -103,13 +102,6 @@ public final class Containers {
                 || container instanceof LinkedCaseInsensitiveMap) {
             throw ownRules(container);
         }
-    }
-
-    private static boolean isDoubleBraced(Class<?> type) {
-        return type.isAnonymousClass()
-                && type.getSuperclass().getName().startsWith("java.")
-                && Stream.of(type.getDeclaredFields())
-                        .allMatch(field -> field.isSynthetic() || Modifier.isStatic(field.getModifiers()));
     }
 
     /** Refuses a container that ignores letter case behind a wrapper, where {@link #requirePlain} cannot see it. */
