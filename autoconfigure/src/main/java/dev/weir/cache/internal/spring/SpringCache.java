@@ -79,7 +79,8 @@ record SpringCache(CoreCache entries, RecentMisses recent, Continuations continu
     }
 
     private @Nullable ValueWrapper getByHand(Object key, Predicate<LocalEntry<?>> types) {
-        Predicate<LocalEntry<?>> suits = found -> types.test(found) && !mustBeLoaded(found);
+        Predicate<LocalEntry<?>> suits =
+                found -> types.test(found) && !entries.writes().mustBeLoaded(found);
         CoreKey entry = entries.policy().enabled() ? entries.byHand(entries.scope(), key, suits) : null;
         if (entry == null) {
             return null;
@@ -94,13 +95,6 @@ record SpringCache(CoreCache entries, RecentMisses recent, Continuations continu
             recent.remember(entry.key(), peek.missedNanos());
         }
         return wrap(peek.hit());
-    }
-
-    /** A copy of an entity is not managed, so a transaction's edits to it would be lost. A put may be the only copy. */
-    private boolean mustBeLoaded(LocalEntry<?> entry) {
-        return !entry.wasPut()
-                && entry.holdsEntities()
-                && entries.writes().unitOf(Context.empty()).needsOwnEntities(entry);
     }
 
     @Override

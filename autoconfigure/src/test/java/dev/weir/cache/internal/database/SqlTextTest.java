@@ -64,6 +64,13 @@ class SqlTextTest {
     }
 
     @Test
+    void aWithQueryAndDualAreNoTables() {
+        String sql = "with a as (select 1 from dual), b (x) as (select id from orders) select x from a, b";
+
+        assertThat(new SqlText(sql).tables).containsExactly("orders");
+    }
+
+    @Test
     void noTextMakesItThrowOrHidesAWriteThatComesFirst() {
         List<String> pieces = List.of(
                 "'", "\"", "`", "[", "]", "\\", "--", "#", "/*", "*/", "/*/", "$$", "$a", "q'", "(", ")", ";", ".", ",",
