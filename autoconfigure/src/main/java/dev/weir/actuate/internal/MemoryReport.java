@@ -108,7 +108,7 @@ public final class MemoryReport {
     }
 
     private Json survey(int n, Duration budget) {
-        MemoryUse use = new MemoryUse(prefix);
+        MemoryUse use = new MemoryUse(prefix, this::limitName, this::cacheName);
         List<String> prefixes = caches.hasSharedCaches() ? List.of(prefix, SharedKeys.PREFIX) : List.of(prefix);
         Survey survey = keyspace.survey(
                 prefixes.stream()
@@ -121,7 +121,7 @@ public final class MemoryReport {
                 .put("complete", survey.complete())
                 .put("keys", survey.keys())
                 .put("bytes", survey.bytes());
-        return use.addTo(report, this::limitName, this::cacheName)
+        return use.addTo(report)
                 .put("largest", survey.largest().stream().map(this::describe).toList());
     }
 

@@ -25,13 +25,18 @@ final class MemoryUse {
     }
 
     private final int prefixLength;
+    private final UnaryOperator<String> limitNames;
+    private final UnaryOperator<String> cacheNames;
     private final Map<String, Sum> limits = new HashMap<>();
     private final Map<String, Sum> caches = new HashMap<>();
     private final Map<String, Sum> geoIndexes = new HashMap<>();
     private final Sum cacheVersions = new Sum();
     private final Sum other = new Sum();
 
-    MemoryUse(String prefix) {
+    /** The functions turn a name as stored into the name as written, which several stored ones may share. */
+    MemoryUse(String prefix, UnaryOperator<String> limitNames, UnaryOperator<String> cacheNames) {
+        this.limitNames = limitNames;
+        this.cacheNames = cacheNames;
         this.prefixLength = prefix.length() + 1;
     }
 
@@ -43,11 +48,10 @@ final class MemoryUse {
         sum.bytes += key.bytes();
     }
 
-    /** Adds the sums to a report, largest first. The functions turn a name as stored into the name as written. */
-    Json addTo(Json report, UnaryOperator<String> limitNames, UnaryOperator<String> cacheNames) {
-        return report.put("limits", largestFirst(limits, limitNames))
-                .put("caches", largestFirst(caches, cacheNames))
-                .put("geoIndexes", largestFirst(geoIndexes, UnaryOperator.identity()))
+    Json addTo(Json report) {
+        return report.put("limits", largestFirst(limits))
+                .put("caches", largestFirst(caches))
+                .put("geoIndexes", largestFirst(geoIndexes))
                 .put("cacheVersions", cacheVersions.toJson())
                 .put("other", other.toJson());
     }
@@ -58,8 +62,8 @@ final class MemoryUse {
         }
         String name = parts[1];
         return switch (parts[0]) {
-            case "l" -> named(limits, name);
-            case "c" -> name.isEmpty() ? cacheVersions : named(caches, name);
+            case "l" -> named(limits, limitNames.apply(name));
+            case "c" -> name.isEmpty() ? cacheVersions : named(caches, cacheNames.apply(name));
             case "g" -> named(geoIndexes, name);
             default -> other;
         };
@@ -71,16 +75,9 @@ final class MemoryUse {
                 : family.getOrDefault(name, other);
     }
 
-    private static Json largestFirst(Map<String, Sum> family, UnaryOperator<String> names) {
-        // A cache that Spring's annotations use too is stored under more than one name.
-        Map<String, Sum> byName = new HashMap<>();
-        family.forEach((stored, part) -> {
-            Sum sum = byName.computeIfAbsent(names.apply(stored), first -> new Sum());
-            sum.keys += part.keys;
-            sum.bytes += part.bytes;
-        });
+    private static Json largestFirst(Map<String, Sum> family) {
         Json sums = new Json();
-        byName.entrySet().stream()
+        family.entrySet().stream()
                 .sorted(Map.Entry.comparingByValue(Comparator.comparingLong(sum -> -sum.bytes)))
                 .forEachOrdered(
                         named -> sums.put(named.getKey(), named.getValue().toJson()));

@@ -31,24 +31,14 @@ import org.springframework.util.function.SingletonSupplier;
  * <p>It waits for each reply as long as the factory's command timeout says. Where that is still Lettuce's default of a
  * minute, which in an outage would use up a server's threads, it waits 5 s.
  */
-public final class ApplicationRedis {
+public record ApplicationRedis(
+        Supplier<LettuceConnectionFactory> factories, FirstConnection firstConnection, LongSupplier nanosLeft) {
 
     private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(5);
-
-    private final Supplier<LettuceConnectionFactory> factories;
-    private final FirstConnection firstConnection;
-    private final LongSupplier nanosLeft;
 
     /** The factory is looked up on first use, so an application that never calls needs none. */
     public ApplicationRedis(Supplier<LettuceConnectionFactory> factories) {
         this(SingletonSupplier.of(factories), new FirstConnection(), () -> Long.MAX_VALUE);
-    }
-
-    private ApplicationRedis(
-            Supplier<LettuceConnectionFactory> factories, FirstConnection firstConnection, LongSupplier nanosLeft) {
-        this.factories = factories;
-        this.firstConnection = firstConnection;
-        this.nanosLeft = nanosLeft;
     }
 
     /** Fails each call, for an application that runs without Redis. */
@@ -70,8 +60,10 @@ public final class ApplicationRedis {
     public <T extends @Nullable Object> List<T> atOnce(
             Function<RedisClusterAsyncCommands<byte[], byte[]>, List<? extends Future<T>>> commands) {
         // A cold JVM needs longer to connect than a short command timeout allows.
-        await(List.of(firstConnection.attempt(factory())), () -> Math.max(timeoutNanos(), DEFAULT_TIMEOUT.toNanos()));
-        try (RedisConnection connection = factory().getConnection()) {
+        await(
+                List.of(firstConnection.attempt(factories.get())),
+                () -> Math.max(timeoutNanos(), DEFAULT_TIMEOUT.toNanos()));
+        try (RedisConnection connection = factories.get().getConnection()) {
             return await(commands.apply(lettuce(connection)), this::replyNanos);
         }
     }
@@ -86,7 +78,7 @@ public final class ApplicationRedis {
      * none.
      */
     public List<String> clusterPrimaries() {
-        if (!(factory().getNativeClient() instanceof RedisClusterClient cluster)) {
+        if (!(factories.get().getNativeClient() instanceof RedisClusterClient cluster)) {
             return List.of();
         }
         await(List.of(cluster.refreshPartitionsAsync().toCompletableFuture()), this::replyNanos);
@@ -101,7 +93,7 @@ public final class ApplicationRedis {
     }
 
     private long timeoutNanos() {
-        Duration set = factory().getClientConfiguration().getCommandTimeout();
+        Duration set = factories.get().getClientConfiguration().getCommandTimeout();
         long nanos = (set.equals(RedisURI.DEFAULT_TIMEOUT_DURATION) ? DEFAULT_TIMEOUT : set).toNanos();
         return nanos > 0 ? nanos : Long.MAX_VALUE;
     }
@@ -130,12 +122,8 @@ public final class ApplicationRedis {
 
     private DataAccessException translate(Throwable failure) {
         DataAccessException translated =
-                failure instanceof RuntimeException e ? factory().translateExceptionIfPossible(e) : null;
+                failure instanceof RuntimeException e ? factories.get().translateExceptionIfPossible(e) : null;
         return translated != null ? translated : new RedisSystemException("Redis failed: " + failure, failure);
-    }
-
-    private LettuceConnectionFactory factory() {
-        return factories.get();
     }
 
     @SuppressWarnings("unchecked") // Spring Data's Lettuce connections all use the byte-array codec.
@@ -147,7 +135,7 @@ public final class ApplicationRedis {
      * Spring Data connects under a lock, and waits for a frozen server for the whole command timeout. So one other
      * thread does that for all callers. Once it has succeeded, Lettuce reconnects in the background.
      */
-    private static final class FirstConnection {
+    static final class FirstConnection {
         private @Nullable CompletableFuture<Void> latest;
 
         /** Returns a copy, which a caller who gives up may cancel. */

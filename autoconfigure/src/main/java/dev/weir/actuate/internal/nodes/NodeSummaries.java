@@ -82,32 +82,26 @@ public final class NodeSummaries {
 
     public NodeSummaries(LimitRegistry limits, CacheRegistry caches) {
         this.caches = caches;
-        limits.onEach(limit -> track(
+        limits.onEach(limit -> track(new Tracked<>(
                 CountTable.LIMITS,
                 limit,
                 limit::name,
                 List.of(limit.stats().mostUsed, limit.stats().mostRefused),
                 () -> limit.stats().mostUsed.endStep(limit.stats().allowedAtCostOne()),
-                summary -> addDetails(limit, summary)));
-        caches.onCache(cache -> track(
+                summary -> addDetails(limit, summary),
+                new History(CountTable.LIMITS.chartedNames().size()))));
+        caches.onCache(cache -> track(new Tracked<>(
                 CountTable.CACHES,
                 cache,
                 cache::name,
                 List.of(cache.stats().hotKeys),
                 () -> cache.stats().hotKeys.endStep(cache.stats().reads()),
-                summary -> addDetails(cache, summary)));
+                summary -> addDetails(cache, summary),
+                new History(CountTable.CACHES.chartedNames().size()))));
     }
 
-    private <T> void track(
-            CountTable<T> kind,
-            T source,
-            Supplier<String> name,
-            List<TopKeys> topKeys,
-            Runnable sampling,
-            Consumer<Summary> details) {
-        History history = new History(kind.chartedNames().size());
-        bySubject.put(
-                kind.subjectOf(name.get()), new Tracked<>(kind, source, name, topKeys, sampling, details, history));
+    private void track(Tracked<?> tracked) {
+        bySubject.put(tracked.kind.subjectOf(tracked.name.get()), tracked);
     }
 
     /** Call it after each {@link History#STEP}. Top keys then cover the last five to ten minutes. */

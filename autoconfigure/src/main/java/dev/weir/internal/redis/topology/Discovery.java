@@ -17,7 +17,6 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
-import java.util.stream.Stream;
 
 /** Asks servers which primary owns which slots. Any Redis but a Cluster has the one slot 0. */
 final class Discovery {
@@ -89,8 +88,11 @@ final class Discovery {
             List<Shard> shards = new ArrayList<>();
             for (Object range : ranges) {
                 List<Object> fields = Request.list(range);
-                List<ServerAddress> servers =
-                        servers(source.address(), fields.stream().skip(2));
+                List<ServerAddress> servers = fields.stream()
+                        .skip(2)
+                        .map(Request::list)
+                        .map(source.address()::announced)
+                        .toList();
                 shards.add(new Shard(
                         number(fields.get(0)),
                         number(fields.get(1)),
@@ -102,10 +104,6 @@ final class Discovery {
             }
             return shards;
         });
-    }
-
-    private static List<ServerAddress> servers(ServerAddress source, Stream<Object> entries) {
-        return entries.map(Request::list).map(source::announced).toList();
     }
 
     private static int number(Object element) {
