@@ -13,12 +13,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record Snapshot<V>(@Nullable V value, Supplier<@Nullable V> copier, LongSupplier copierBytes, String author) {
 
-    public Snapshot(@Nullable V value, Supplier<@Nullable V> copier, LongSupplier copierBytes) {
-        this(value, copier, copierBytes, "");
-    }
-
     public Snapshot(@Nullable V value, Supplier<@Nullable V> copier) {
-        this(value, copier, () -> 0);
+        this(value, copier, () -> 0, "");
     }
 
     /** All callers get the same instance. */

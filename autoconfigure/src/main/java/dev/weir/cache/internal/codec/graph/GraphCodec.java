@@ -72,6 +72,9 @@ public record GraphCodec(
             throw new UnfitException("is not of the declared type");
         }
         return new Snapshot<>(
-                value, () -> UnfitException.<@Nullable Object>guard("cannot be copied", graph::copy), graph::heapBytes);
+                value,
+                () -> UnfitException.<@Nullable Object>guard("cannot be copied", graph::copy),
+                graph::heapBytes,
+                "");
     }
 }

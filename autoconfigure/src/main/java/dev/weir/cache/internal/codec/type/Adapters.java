@@ -3,9 +3,12 @@ package dev.weir.cache.internal.codec.type;
 import java.sql.Time;
 import java.sql.Timestamp;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Date;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalInt;
@@ -20,6 +23,7 @@ import org.springframework.data.domain.Pageable;
 import org.springframework.data.domain.Slice;
 import org.springframework.data.domain.SliceImpl;
 import org.springframework.data.domain.Sort;
+import org.springframework.http.HttpHeaders;
 
 /** Stores types of the JDK and Spring Data as simpler stand-ins, because their private fields may change. */
 @SuppressWarnings("JavaUtilDate") // Users' entities hold them.
@@ -171,5 +175,37 @@ public record Adapters(Function<ResolvableType, TypeCodec> codecs) {
 
     private TypeCodec of(Class<?> type) {
         return codecs.apply(ResolvableType.forClass(type));
+    }
+
+    /**
+     * Stores {@code HttpHeaders} as a map, as field by field they would stop ignoring the case of names. It is loaded
+     * only where there is spring-web.
+     */
+    private static final class Headers {
+        static TypeCodec codec(Function<ResolvableType, TypeCodec> codecs) {
+            ResolvableType map = ResolvableType.forClassWithGenerics(
+                    Map.class,
+                    ResolvableType.forClass(String.class),
+                    ResolvableType.forClassWithGenerics(List.class, String.class));
+            return new AdaptedCodec<>(HttpHeaders.class, false, codecs.apply(map), Headers::toMap, Headers::fromMap) {
+                /** An HTTP client's response has a read-only subclass. */
+                @Override
+                boolean coversSubclasses() {
+                    return true;
+                }
+            };
+        }
+
+        private static Map<String, List<String>> toMap(HttpHeaders headers) {
+            Map<String, List<String>> map = new LinkedHashMap<>();
+            headers.forEach(map::put);
+            return map;
+        }
+
+        private static HttpHeaders fromMap(Map<String, List<String>> map) {
+            HttpHeaders headers = new HttpHeaders();
+            map.forEach((name, values) -> headers.put(name, new ArrayList<>(values)));
+            return headers;
+        }
     }
 }
