@@ -23,7 +23,7 @@ import org.springframework.web.util.pattern.PathPatternParser;
 import org.springframework.web.util.pattern.PatternParseException;
 
 /** Reads a limit that has paths, routes or urls, and notes its mistakes. */
-final class PathRuleReader {
+record PathRuleReader(LimitRule rule, LimitSettings settings, String where, Problems problems) {
 
     private static final Pattern URL =
             Pattern.compile("(?i)(https?)://((?:[\\w.*-]+|\\[[\\da-f:]+])(?::(?:\\d{1,5}|\\*))?)(/[^?#]*)?");
@@ -38,15 +38,19 @@ final class PathRuleReader {
         ANY_CASE.setCaseSensitive(false);
     }
 
-    private PathRuleReader() {}
+    PathRuleReader(LimitRule rule, Problems problems) {
+        this(
+                rule,
+                rule.limit().definition().settings(),
+                "weir.limits." + rule.limit().name(),
+                problems);
+    }
 
-    static PathRule read(LimitRule rule, Problems problems) {
-        LimitSettings settings = rule.limit().definition().settings();
-        String where = "weir.limits." + rule.limit().name();
+    PathRule read() {
         if (settings.fallbackMethod() != null) {
             problems.add(where, "fallback-method needs a method, and does not go with paths, routes or urls");
         }
-        List<Target> targets = targets(settings, where, problems);
+        List<Target> targets = targets();
         for (String variable : settings.routes() == null ? rule.pathVariables() : List.<String>of()) {
             Pattern declared = Pattern.compile("\\{\\*?" + Pattern.quote(variable) + "[:}]");
             if (targets.stream()
@@ -63,13 +67,13 @@ final class PathRuleReader {
                 .toList();
         return new PathRule(
                 targets,
-                patterns(excluded, PathPatternParser.defaultInstance, where + ".exclude-paths", problems),
-                methods(settings.methods(), where + ".methods", problems),
-                checkpoint(settings, rule, where, problems),
+                patterns(excluded, PathPatternParser.defaultInstance, ".exclude-paths"),
+                methods(),
+                checkpoint(),
                 rule);
     }
 
-    private static List<Target> targets(LimitSettings settings, String where, Problems problems) {
+    private List<Target> targets() {
         if (settings.urls() != null) {
             if (settings.paths() != null || settings.routes() != null) {
                 problems.add(
@@ -81,8 +85,8 @@ final class PathRuleReader {
                     .filter(Objects::nonNull)
                     .toList();
         }
-        List<PathPattern> paths = patterns(
-                Objects.requireNonNullElse(settings.paths(), List.of("/**")), ANY_CASE, where + ".paths", problems);
+        List<PathPattern> paths =
+                patterns(Objects.requireNonNullElse(settings.paths(), List.of("/**")), ANY_CASE, ".paths");
         return Objects.requireNonNullElse(settings.routes(), List.of("")).stream()
                 .flatMap(route ->
                         paths.stream().map(path -> new Target(route.strip().toLowerCase(Locale.ROOT), path)))
@@ -107,9 +111,9 @@ final class PathRuleReader {
         return (scheme + "://" + hostAndPort + port).toLowerCase(Locale.ROOT);
     }
 
-    private static Checkpoint checkpoint(LimitSettings settings, LimitRule rule, String where, Problems problems) {
+    private Checkpoint checkpoint() {
         if (settings.urls() == null && settings.routes() == null) {
-            return stage(settings.stage(), rule, where, problems);
+            return stage(settings.stage());
         }
         if (settings.stage() == SecurityStage.BEFORE_SECURITY) {
             problems.add(where, "routes and urls are always checked after Spring Security. Remove the stage");
@@ -122,7 +126,7 @@ final class PathRuleReader {
      * the caller's identity, or if its {@code stage} says so. It then never sees a login that Spring Security answers
      * itself.
      */
-    private static Checkpoint stage(@Nullable SecurityStage given, LimitRule rule, String where, Problems problems) {
+    private Checkpoint stage(@Nullable SecurityStage given) {
         if (rule.uses(Expr.Input.CALLER_IDENTITY)) {
             if (given == SecurityStage.BEFORE_SECURITY) {
                 problems.add(
@@ -140,10 +144,9 @@ final class PathRuleReader {
         return given == SecurityStage.AFTER_SECURITY ? Checkpoint.AFTER_SECURITY : Checkpoint.BEFORE_SECURITY;
     }
 
-    private static List<PathPattern> patterns(
-            @Nullable List<String> paths, PathPatternParser parser, String where, Problems problems) {
-        return Objects.requireNonNullElse(paths, List.<String>of()).stream()
-                .map(path -> problems.<PathPattern>attempt(where, () -> pattern(path.strip(), parser)))
+    private List<PathPattern> patterns(List<String> paths, PathPatternParser parser, String property) {
+        return paths.stream()
+                .map(path -> problems.<PathPattern>attempt(where + property, () -> pattern(path.strip(), parser)))
                 .filter(Objects::nonNull)
                 .toList();
     }
@@ -159,12 +162,13 @@ final class PathRuleReader {
         }
     }
 
-    private static Set<String> methods(@Nullable List<String> typed, String where, Problems problems) {
+    private Set<String> methods() {
         Set<String> methods = new HashSet<>();
-        for (String method : Objects.requireNonNullElse(typed, List.<String>of())) {
+        for (String method : Objects.requireNonNullElse(settings.methods(), List.<String>of())) {
             String name = method.strip().toUpperCase(Locale.ROOT);
             if (!Arrays.asList(HttpMethod.values()).contains(HttpMethod.valueOf(name))) {
-                problems.add(where, "'" + method + "' is not one of " + Arrays.toString(HttpMethod.values()));
+                problems.add(
+                        where + ".methods", "'" + method + "' is not one of " + Arrays.toString(HttpMethod.values()));
             }
             methods.add(name);
         }

@@ -62,8 +62,9 @@ public final class PathRules {
         for (NamedLimit limit : registry.all()) {
             LimitSettings settings = limit.definition().settings();
             Problems mistakes = new Problems();
-            PathRule rule =
-                    settings.selectsRequests() ? PathRuleReader.read(limits.rule(limit, mistakes), mistakes) : null;
+            PathRule rule = settings.selectsRequests()
+                    ? new PathRuleReader(limits.rule(limit, mistakes), mistakes).read()
+                    : null;
             if (rule == null && settings.refinesPaths()) {
                 mistakes.add(
                         "weir.limits." + limit.name(),

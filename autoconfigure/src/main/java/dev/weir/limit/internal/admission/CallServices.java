@@ -5,13 +5,17 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.weir.internal.async.Continuations;
 import dev.weir.internal.async.Futures;
 import dev.weir.internal.async.Threads;
+import dev.weir.internal.config.Problems;
+import dev.weir.internal.expression.AttributeReader;
 import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.internal.decision.CallDecision;
 import dev.weir.limit.internal.decision.PermitRequest;
 import dev.weir.limit.internal.engine.Admissions;
+import dev.weir.limit.internal.model.LimitSettings;
 import dev.weir.limit.internal.model.NamedLimit;
 import dev.weir.limit.internal.registry.LimitControls;
+import dev.weir.limit.internal.registry.LimitRule;
 import dev.weir.limit.internal.registry.LimitRules;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -27,6 +31,12 @@ public record CallServices(
         UnreleasedDecisions unreleased,
         Expressions expressions,
         KeyEncoder keys) {
+
+    /** Reads a limit that stands on no method, and notes its mistakes. */
+    public LimitRule rule(NamedLimit limit, LimitSettings settings, Problems problems) {
+        return new LimitRule(
+                limit, settings, new AttributeReader(expressions, "weir.limits." + limit.name(), null, problems), keys);
+    }
 
     /** Blocks until one or more requests are decided. On an event loop it throws, unless they need no round trip. */
     public CallDecision admitBlocking(List<PermitRequest> requests) {

@@ -47,8 +47,7 @@ public final class CallerLimits {
 
     /** Reads a limit's properties, and notes their mistakes. */
     public LimitRule rule(NamedLimit limit, Problems problems) {
-        return LimitRule.ofProperties(
-                limit, limit.definition().settings(), services.expressions(), services.keys(), problems);
+        return services.rule(limit, limit.definition().settings(), problems);
     }
 
     /** Returns what each limit's expressions see of a caller. Call it on the caller's thread. */

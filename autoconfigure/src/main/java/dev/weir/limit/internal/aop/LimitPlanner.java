@@ -111,7 +111,7 @@ public final class LimitPlanner implements Planner<LimitPlan> {
                                 text != null && PARAMETER_OR_BEAN.matcher(text).find())
                 || own.itemCost() != null;
         if (limit.definition().annotations().isEmpty() && !own.selectsRequests() && !mayNeedABean) {
-            LimitRule.ofProperties(limit, own, services.expressions(), services.keys(), problems);
+            services.rule(limit, own, problems);
         }
     }
 

@@ -6,11 +6,13 @@ import dev.weir.limit.Decision;
 import dev.weir.limit.RateLimitListener;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.function.SingletonSupplier;
 
 /** One listener's decisions, and the thread that gives them to it in order. */
 final class ListenerQueue {
@@ -22,25 +24,22 @@ final class ListenerQueue {
     /** Allowed calls leave half of the queue free, so that they do not crowd refusals out of an audit log. */
     private static final int MAX_WHEN_ALLOWED = MAX_DECISIONS / 2;
 
-    private static final long MILLIS_BETWEEN_STOP_CHECKS = 50;
-
     private final String name;
-    private final Supplier<RateLimitListener> bean;
-    private final BlockingQueue<Decision> queue = new LinkedBlockingQueue<>(MAX_DECISIONS);
+    private final SingletonSupplier<RateLimitListener> listener;
+    private final BlockingQueue<Runnable> queue = new LinkedBlockingQueue<>(MAX_DECISIONS);
     private final OncePerMinute dropWarning = new OncePerMinute();
     private final OncePerMinute failureWarning = new OncePerMinute();
 
-    private @Nullable Thread thread;
-    private volatile boolean stopping;
+    private @Nullable ThreadPoolExecutor thread;
 
     ListenerQueue(String name, Supplier<RateLimitListener> bean) {
         this.name = name;
-        this.bean = bean;
+        this.listener = SingletonSupplier.of(bean);
     }
 
     /** Returns false if the listener is too far behind to take it. */
     boolean offer(Decision decision) {
-        if ((!decision.allowed() || queue.size() < MAX_WHEN_ALLOWED) && queue.offer(decision)) {
+        if ((!decision.allowed() || queue.size() < MAX_WHEN_ALLOWED) && queue.offer(() -> deliver(decision))) {
             return true;
         }
         if (dropWarning.isDue()) {
@@ -50,43 +49,35 @@ final class ListenerQueue {
     }
 
     synchronized void start() {
-        RateLimitListener listener = bean.get();
-        stopping = false;
-        thread = Threads.daemons("weir-listener-" + name + "-").newThread(() -> deliver(listener));
-        thread.start();
+        listener.obtain();
+        thread = new ThreadPoolExecutor(
+                1, 1, 0, TimeUnit.SECONDS, queue, Threads.daemons("weir-listener-" + name + "-"));
+        thread.prestartCoreThread();
     }
 
     /** Lets the listener catch up until a {@link System#nanoTime}, and then interrupts it. */
     synchronized void stop(long deadline) {
-        stopping = true;
         if (thread != null) {
+            thread.shutdown();
             try {
-                TimeUnit.NANOSECONDS.timedJoin(thread, deadline - System.nanoTime());
+                thread.awaitTermination(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
             } catch (InterruptedException ex) {
                 Thread.currentThread().interrupt();
             }
-            if (!queue.isEmpty()) {
-                LOG.warn("RateLimitListener '" + name + "' misses its last " + queue.size()
+            int missed = thread.shutdownNow().size();
+            if (missed > 0) {
+                LOG.warn("RateLimitListener '" + name + "' misses its last " + missed
                         + " decisions, as the application stops");
             }
-            queue.clear();
-            thread.interrupt();
         }
     }
 
-    private void deliver(RateLimitListener listener) {
-        while (!stopping || !queue.isEmpty()) {
-            try {
-                Decision decision = queue.poll(MILLIS_BETWEEN_STOP_CHECKS, TimeUnit.MILLISECONDS);
-                if (decision != null) {
-                    listener.onDecision(decision);
-                }
-            } catch (InterruptedException ex) {
-                LOG.debug("Interrupted", ex); // By stop, or by a listener that left its thread so.
-            } catch (Throwable failure) {
-                if (failureWarning.isDue()) {
-                    warn("failed", failure);
-                }
+    private void deliver(Decision decision) {
+        try {
+            listener.obtain().onDecision(decision);
+        } catch (Throwable failure) {
+            if (failureWarning.isDue()) {
+                warn("failed", failure);
             }
         }
     }

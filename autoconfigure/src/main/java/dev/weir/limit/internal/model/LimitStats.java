@@ -28,37 +28,32 @@ public final class LimitStats {
 
     /** The decisions on one tier, by outcome. */
     public static final class Decisions {
-        private final LongAdder[] counts =
-                Stream.of(Outcome.values()).map(outcome -> new LongAdder()).toArray(LongAdder[]::new);
+        private static final int DEGRADED_AND_REFUSED = 4;
 
-        private final LongAdder degradedRefusals = new LongAdder();
+        /** In the order of {@link #toArray}. */
+        private final List<LongAdder> counts =
+                Stream.generate(LongAdder::new).limit(5).toList();
 
         /** An allowed call of cost 1 raises only this counter. It counts as both a decision and a permit. */
         private final LongAdder allowedAtCostOne = new LongAdder();
 
         @SuppressWarnings("EnumOrdinal") // It never leaves this JVM.
         public void add(Outcome outcome, boolean allowed) {
-            (outcome == Outcome.DEGRADED && !allowed ? degradedRefusals : counts[outcome.ordinal()]).increment();
+            counts.get(outcome == Outcome.DEGRADED && !allowed ? DEGRADED_AND_REFUSED : outcome.ordinal())
+                    .increment();
         }
 
         @SuppressWarnings("EnumOrdinal")
         public long count(Outcome outcome) {
-            return counts[outcome.ordinal()].sum()
-                    + (outcome == Outcome.DEGRADED
-                            ? degradedRefusals.sum()
-                            : outcome == Outcome.ALLOWED ? allowedAtCostOne.sum() : 0);
+            long[] all = toArray();
+            return all[outcome.ordinal()] + (outcome == Outcome.DEGRADED ? all[DEGRADED_AND_REFUSED] : 0);
         }
 
         /** Returns the counts: allowed, refused, shadow, degraded and allowed, degraded and refused. */
         public long[] toArray() {
-            long refused = degradedRefusals.sum();
-            return new long[] {
-                count(Outcome.ALLOWED),
-                count(Outcome.REFUSED),
-                count(Outcome.SHADOW),
-                count(Outcome.DEGRADED) - refused,
-                refused
-            };
+            long[] all = counts.stream().mapToLong(LongAdder::sum).toArray();
+            all[0] += allowedAtCostOne.sum();
+            return all;
         }
     }
 

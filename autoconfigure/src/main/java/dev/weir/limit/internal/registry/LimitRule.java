@@ -4,11 +4,9 @@ import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.Call;
 import dev.weir.internal.aop.MessageListeners;
 import dev.weir.internal.config.Durations;
-import dev.weir.internal.config.Problems;
 import dev.weir.internal.expression.AttributeReader;
 import dev.weir.internal.expression.Expr;
 import dev.weir.internal.expression.Expr.Stage;
-import dev.weir.internal.expression.Expressions;
 import dev.weir.internal.key.KeyEncoder;
 import dev.weir.limit.internal.decision.KeyedLimit;
 import dev.weir.limit.internal.decision.PermitRequest;
@@ -92,13 +90,6 @@ public final class LimitRule {
                 reader.mistake("the cost \"" + expr.text() + "\" must give a number that is not negative");
             }
         });
-    }
-
-    /** Reads a limit that stands on no method, and notes its mistakes. */
-    public static LimitRule ofProperties(
-            NamedLimit limit, LimitSettings settings, Expressions expressions, KeyEncoder keys, Problems problems) {
-        AttributeReader reader = new AttributeReader(expressions, "weir.limits." + limit.name(), null, problems);
-        return new LimitRule(limit, settings, reader, keys);
     }
 
     public boolean uses(Expr.Input input) {

@@ -2,17 +2,17 @@ package dev.weir.web.internal.servlet;
 
 import dev.weir.limit.internal.engine.Reply;
 import dev.weir.web.internal.HttpReply;
-import java.io.IOException;
-import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.MethodBeforeAdvice;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.aop.target.SingletonTargetSource;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.core.MethodParameter;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.task.SyncTaskExecutor;
-import org.springframework.http.HttpInputMessage;
-import org.springframework.http.HttpOutputMessage;
 import org.springframework.http.MediaType;
 import org.springframework.http.ResponseEntity;
 import org.springframework.http.converter.HttpMessageConverter;
@@ -74,7 +74,7 @@ public record EmitterItems(
     private HandlerMethodReturnValueHandler telling(Consumer<Object> listener) {
         return new ResponseBodyEmitterReturnValueHandler(
                 adapter.getMessageConverters().stream()
-                        .<HttpMessageConverter<?>>map(converter -> new Telling<>(converter, listener))
+                        .<HttpMessageConverter<?>>map(converter -> telling(converter, listener))
                         .toList(),
                 adapter.getReactiveAdapterRegistry(),
                 new SyncTaskExecutor(),
@@ -83,37 +83,15 @@ public record EmitterItems(
                 null);
     }
 
-    private record Telling<T>(HttpMessageConverter<T> converter, Consumer<Object> listener)
-            implements HttpMessageConverter<T> {
-
-        /** An item counts even if the client has left, as it has been made. */
-        @Override
-        @SuppressWarnings("ReferenceEquality") // See FRAMING.
-        public void write(T item, @Nullable MediaType type, HttpOutputMessage output) throws IOException {
-            if (type != FRAMING) {
-                listener.accept(item);
+    /** An item counts even if the client has left, as it has been made. */
+    @SuppressWarnings("ReferenceEquality") // See FRAMING.
+    private static HttpMessageConverter<?> telling(HttpMessageConverter<?> converter, Consumer<Object> listener) {
+        ProxyFactory proxy = new ProxyFactory(HttpMessageConverter.class, new SingletonTargetSource(converter));
+        proxy.addAdvice((MethodBeforeAdvice) (method, arguments, target) -> {
+            if (method.getName().equals("write") && arguments[1] != FRAMING) {
+                listener.accept(Objects.requireNonNull(arguments[0]));
             }
-            converter.write(item, type, output);
-        }
-
-        @Override
-        public boolean canWrite(Class<?> itemClass, @Nullable MediaType type) {
-            return converter.canWrite(itemClass, type);
-        }
-
-        @Override
-        public List<MediaType> getSupportedMediaTypes() {
-            return converter.getSupportedMediaTypes();
-        }
-
-        @Override
-        public boolean canRead(Class<?> itemClass, @Nullable MediaType type) {
-            return converter.canRead(itemClass, type);
-        }
-
-        @Override
-        public T read(Class<? extends T> itemClass, HttpInputMessage input) throws IOException {
-            return converter.read(itemClass, input);
-        }
+        });
+        return (HttpMessageConverter<?>) proxy.getProxy(HttpMessageConverter.class.getClassLoader());
     }
 }

@@ -17,18 +17,14 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /** Blocks a key by hand in Redis, and keeps the list of each limit's blocked keys. See {@code block.lua}. */
-final class RedisBlocks {
+record RedisBlocks(SharedScript script, LimitClock clock) {
 
     static final String CLOCK = "/dev/weir/limit/internal/store/clock.lua";
 
     private static final Script SCRIPT = Script.of(RedisBlocks.class, CLOCK, "common.lua", "ban.lua", "block.lua");
 
-    private final SharedScript script;
-    private final LimitClock clock;
-
     RedisBlocks(RedisGateway gateway, LimitClock clock) {
-        this.script = gateway.share(SCRIPT, Traffic.LIMITS);
-        this.clock = clock;
+        this(gateway.share(SCRIPT, Traffic.LIMITS), clock);
     }
 
     CompletableFuture<?> block(KeyedLimit key, List<String> budgetKeys, long micros) {

@@ -87,7 +87,7 @@ public class RedisBudgets implements BudgetStore {
                 keys.add(requests.get(i).blockKey());
             }
         }
-        return run(keys, args, members).thenApply(reply -> {
+        return queueFor(members).run(keys, args, members).thenApply(reply -> {
             boolean repeated = reply.get(0) == lastAnswer;
             lastAnswer = reply.get(0);
             List<LimitResult> results = new ArrayList<>(requests.size());
@@ -121,10 +121,8 @@ public class RedisBudgets implements BudgetStore {
     @Override
     public CompletableFuture<List<Object>> reset(String key) {
         // Deleting a full log takes about a tenth of the time to write it.
-        return run(
-                List.of(key),
-                List.of(new byte[] {LimitCodec.RESET}),
-                key.contains(":sl:") ? LimitSpec.MAX_LOG_COUNT / 10 : 0);
+        long members = key.contains(":sl:") ? LimitSpec.MAX_LOG_COUNT / 10 : 0;
+        return queueFor(members).run(List.of(key), List.of(new byte[] {LimitCodec.RESET}), members);
     }
 
     @Override
@@ -150,10 +148,6 @@ public class RedisBudgets implements BudgetStore {
     @Override
     public void forgetLocalState() {
         memory.forgetLocalState();
-    }
-
-    private CompletableFuture<List<Object>> run(List<String> keys, List<byte[]> args, long members) {
-        return queueFor(members).run(keys, args, members);
     }
 
     private SharedScript queueFor(long members) {
