@@ -44,6 +44,9 @@ public interface Caches {
      */
     void invalidateTable(String table);
 
-    /** Clears every cache of the application, in every scope and on every node: between tests, for instance. */
+    /**
+     * Clears every cache of the application, in every scope and on every node: between tests, for instance. Where your
+     * own {@code CacheManager} gives each tenant a {@code RedisCache}, it reaches only those that this node has met.
+     */
     void invalidateAll();
 }

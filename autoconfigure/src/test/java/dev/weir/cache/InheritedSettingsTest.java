@@ -10,7 +10,6 @@ import dev.weir.cache.internal.core.CacheRegistry;
 import dev.weir.cache.internal.model.CachePolicy;
 import dev.weir.internal.config.Durations;
 import dev.weir.testing.App;
-import dev.weir.testing.Relay;
 import dev.weir.testing.TestRedis;
 import java.nio.file.Path;
 import java.time.Clock;
@@ -230,19 +229,14 @@ class InheritedSettingsTest {
     }
 
     @Test
-    void aCacheInMemoryThatNothingLoadsKeepsItsPutsWhileRedisIsDown() {
-        try (Relay relay = Relay.to(TestRedis.single());
-                App app = application
-                        .properties(relay.properties())
-                        .properties("spring.cache.type=caffeine", "weir.caches.moved.ttl=1h")
-                        .start()) {
-            CacheManager manager = app.get(CacheManager.class);
-            assertThat(isWeirs(manager.getCache("moved"))).isTrue();
-            relay.cut();
+    void aCacheInMemoryThatIsUsedOnlyByHandIsOneCacheForAllNodes() {
+        App.Builder node =
+                application.properties(TestRedis.single().properties()).properties("spring.cache.type=caffeine");
+        try (App one = node.start();
+                App other = node.start()) {
+            one.get(CacheManager.class).getCache("codes").put(id, "first");
 
-            assertThat(manager.getCache("codes").putIfAbsent(id, "first")).isNull();
-
-            assertThat(manager.getCache("codes").putIfAbsent(id, "second").get())
+            assertThat(other.get(CacheManager.class).getCache("codes").get(id, String.class))
                     .isEqualTo("first");
         }
     }

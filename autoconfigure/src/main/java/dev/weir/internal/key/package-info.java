@@ -21,7 +21,7 @@
  * of its own. Braces are escaped, so a user's text cannot name a hash tag.
  *
  * <p>The hash replaces an encoding of more than 128 characters, any with {@code weir.hash-keys}, and a secret (a
- * limit's {@code SecretKeys}, a cache's {@code Secrets}).
+ * limit's {@code SecretSearch}, a cache's {@code Secrets}).
  *
  * <p>The encoding leaves out a Kotlin value class, a type's package, a remembered hash code and whatever a record's
  * accessor masks, so that equal keys are the same on every node. Those are the key's <b>details</b>. A cache keeps keys

@@ -14,19 +14,11 @@ import org.springframework.cache.caffeine.CaffeineCache;
 record MemoryObstacles(SpringAnnotations annotations) {
 
     @Nullable
-    Obstacle find(Parent parent, String name, Cache cache, boolean namedForWeir) {
+    Obstacle find(Parent parent, String name, Cache cache) {
         if (cache instanceof CaffeineCache caffeine
                 && (caffeine.getNativeCache() instanceof LoadingCache<?, ?>
                         || caffeine.getNativeCache().policy().expireVariably().isPresent())) {
             return Obstacle.inManager("it has a CacheLoader or an Expiry");
-        }
-        // Its manager keeps a put through an outage of Redis, and Weir would not.
-        if (!namedForWeir
-                && annotations.uses().stream()
-                        .noneMatch(use -> use.reads() && use.name().equals(name))) {
-            return new Obstacle(
-                    "no @Cacheable loads it, so it may hold the only copy of its data",
-                    "give it a ttl in weir.caches, if its entries may be lost while Redis is down");
         }
         List<CacheManager> choosers = parent.choosers();
         if (choosers.isEmpty()) {

@@ -58,15 +58,13 @@ public final class Takeover {
     /**
      * Returns why the cache stays and how to move it, or null if Weir can serve it. Takes it without Spring's
      * decorators.
-     *
-     * @param namedForWeir whether one of Weir's annotations or properties has the name
      */
-    public @Nullable String whyNot(Parent parent, String name, Cache cache, boolean namedForWeir) {
+    public @Nullable String whyNot(Parent parent, String name, Cache cache) {
         Obstacle obstacle;
         if (cache.getClass() == RedisCache.class) {
             obstacle = new RedisObstacles(beans).find(parent, (RedisCache) cache);
         } else if (cache.getClass() == CaffeineCache.class || cache.getClass() == ConcurrentMapCache.class) {
-            obstacle = new MemoryObstacles(annotations).find(parent, name, cache, namedForWeir);
+            obstacle = new MemoryObstacles(annotations).find(parent, name, cache);
         } else {
             obstacle = Obstacle.inManager(
                     "it is a " + cache.getClass().getName() + ", whose keys and expiry Weir cannot know");

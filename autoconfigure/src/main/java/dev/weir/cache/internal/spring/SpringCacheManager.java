@@ -187,8 +187,7 @@ public final class SpringCacheManager implements WeirCacheManager {
         Cache cache = given.cache();
         Inherited inherited = Inherited.NOTHING;
         if (known != null && cache != null) {
-            String whyNot =
-                    caches.core().takeover().whyNot(known, given.name(), cache, caches.isNamedForWeir(given.name()));
+            String whyNot = caches.core().takeover().whyNot(known, given.name(), cache);
             if (whyNot != null) {
                 caches.noteStays(given.name(), whyNot);
                 return new Served(given, null, whyNot);

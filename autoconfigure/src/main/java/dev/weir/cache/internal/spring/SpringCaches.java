@@ -1,6 +1,5 @@
 package dev.weir.cache.internal.spring;
 
-import dev.weir.cache.Cached;
 import dev.weir.cache.Invalidates;
 import dev.weir.cache.internal.core.NamedCache;
 import dev.weir.cache.internal.local.RecentMisses;
@@ -11,7 +10,6 @@ import dev.weir.internal.aop.AdvisedMethod;
 import dev.weir.internal.aop.StartupChecks;
 import dev.weir.internal.async.CallerThread;
 import dev.weir.internal.config.Names;
-import java.lang.annotation.Annotation;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +17,6 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.BiConsumer;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -45,7 +42,6 @@ public final class SpringCaches {
     private final Supplier<CoreParts> core;
     private final boolean enabled;
     private final Supplier<Set<String>> invalidatedByWeir;
-    private final Supplier<Set<String>> cachedByWeir;
     private final RecentMisses recent = new RecentMisses();
     private final Map<String, NamedCache> counted = new ConcurrentSkipListMap<>();
     private final Set<String> staying = ConcurrentHashMap.newKeySet();
@@ -55,8 +51,7 @@ public final class SpringCaches {
      * The core is fetched on first use, as JPA waits for the manager and a user's key converter may need a repository.
      */
     public SpringCaches(Supplier<CoreParts> core, boolean enabled, ConfigurableListableBeanFactory beans) {
-        this.invalidatedByWeir = SingletonSupplier.of(() -> namesIn(beans, Invalidates.class, Invalidates::name));
-        this.cachedByWeir = SingletonSupplier.of(() -> namesIn(beans, Cached.class, Cached::name));
+        this.invalidatedByWeir = SingletonSupplier.of(() -> namesInvalidatedIn(beans));
         this.core = SingletonSupplier.of(core);
         this.enabled = enabled;
     }
@@ -69,21 +64,14 @@ public final class SpringCaches {
         return invalidatedByWeir.get().contains(Names.identity(name));
     }
 
-    /** Whether one of Weir's annotations or properties has the name. */
-    boolean isNamedForWeir(String name) {
-        return isInvalidatedByWeir(name)
-                || cachedByWeir.get().contains(Names.identity(name))
-                || !core().policies().settingsOf(name).equals(CacheSettings.UNSET);
-    }
-
     /** Reads the beans' classes, as the core may be absent, or may not have met those beans yet. */
-    private static <A extends Annotation> Set<String> namesIn(
-            ConfigurableListableBeanFactory beans, Class<A> annotation, Function<A, String> name) {
+    private static Set<String> namesInvalidatedIn(ConfigurableListableBeanFactory beans) {
         return StartupChecks.beanClasses(beans).values().stream()
-                .flatMap(type -> AdvisedMethod.annotatedIn(type, List.of(annotation, Invalidates.List.class)).stream())
-                .flatMap(method ->
-                        Stream.concat(method.onMethod(annotation).stream(), method.onClass(annotation).stream()))
-                .map(found -> Names.identity(String.valueOf(beans.resolveEmbeddedValue(name.apply(found)))))
+                .flatMap(type ->
+                        AdvisedMethod.annotatedIn(type, List.of(Invalidates.class, Invalidates.List.class)).stream())
+                .flatMap(method -> Stream.concat(
+                        method.onMethod(Invalidates.class).stream(), method.onClass(Invalidates.class).stream()))
+                .map(found -> Names.identity(String.valueOf(beans.resolveEmbeddedValue(found.name()))))
                 .collect(Collectors.toSet());
     }
 
