@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * <p>It logs an outage once for both, to {@code dev.weir.redis}: a warning when a breaker opens, or an error if a
  * setting such as the password was refused, and a line when both are closed again.
  */
-public final class Primary implements ServerLink.Listener {
+public final class Primary {
     private final ServerAddress address;
     private final Runnable onRecovery;
     private final Consumer<String> onOutage;
@@ -26,8 +26,8 @@ public final class Primary implements ServerLink.Listener {
         this.address = address;
         this.onRecovery = onRecovery;
         this.onOutage = onOutage;
-        this.limits = new ServerLink(address, ServerLink.Role.PRIMARY, connector, this);
-        this.caches = new ServerLink(address, ServerLink.Role.PRIMARY, connector, this);
+        this.limits = new ServerLink(address, ServerLink.Role.PRIMARY, connector, this::onRecovery, this::onProblem);
+        this.caches = new ServerLink(address, ServerLink.Role.PRIMARY, connector, this::onRecovery, this::onProblem);
     }
 
     /** Call it once, to begin connecting. */
@@ -66,8 +66,7 @@ public final class Primary implements ServerLink.Listener {
         caches.failed(failure);
     }
 
-    @Override
-    public void onProblem() {
+    private void onProblem() {
         RedisUnavailableException problem = problem();
         if (problem == null || logged == problem.reason() || logged == Reason.SETTINGS) {
             return;
@@ -80,8 +79,7 @@ public final class Primary implements ServerLink.Listener {
         }
     }
 
-    @Override
-    public void onRecovery() {
+    private void onRecovery() {
         if (problem() != null) {
             return;
         }

@@ -35,15 +35,6 @@ public final class ServerLink {
         SENTINEL
     }
 
-    /** Hears of a link's state, on the monitor. */
-    public interface Listener {
-        /** Calls that failed may work again. */
-        void onRecovery();
-
-        /** The breaker has opened, or stays open. */
-        default void onProblem() {}
-    }
-
     private static final int HEARTBEATS_PER_PROBE = 4;
     private static final Duration RETRY = Duration.ofMillis(200);
     private static final Duration RECONNECT = Duration.ofMillis(5);
@@ -54,7 +45,8 @@ public final class ServerLink {
     private final Monitor monitor;
     private final Deadlines deadlines;
     private final ServerCheck checks;
-    private final Listener listener;
+    private final Runnable onRecovery;
+    private final Runnable onProblem;
     private final Pace pace;
 
     /** Set while a PING checks on a timeout, so that many timeouts send only one. */
@@ -73,14 +65,16 @@ public final class ServerLink {
     private boolean pinging;
     private boolean retired;
 
-    public ServerLink(ServerAddress address, Role role, Connector connector, Listener listener) {
+    /** The callbacks run on the monitor: when calls that failed may work again, and when the breaker is open. */
+    public ServerLink(ServerAddress address, Role role, Connector connector, Runnable onRecovery, Runnable onProblem) {
         this.address = address;
         this.role = role;
         this.connector = connector;
         this.monitor = connector.monitor();
         this.deadlines = connector.deadlines();
         this.checks = new ServerCheck(deadlines, connector.sharding());
-        this.listener = listener;
+        this.onRecovery = onRecovery;
+        this.onProblem = onProblem;
         this.pace = new Pace(deadlines);
     }
 
@@ -201,7 +195,7 @@ public final class ServerLink {
     private void reportRecovery() {
         if (failedACall) {
             failedACall = false;
-            listener.onRecovery();
+            onRecovery.run();
         }
     }
 
@@ -254,7 +248,7 @@ public final class ServerLink {
         problem = null;
         connector.onLoss(fresh, () -> lost(fresh));
         connecting.complete(null);
-        listener.onRecovery();
+        onRecovery.run();
     }
 
     private void retry(RedisUnavailableException reason) {
@@ -283,7 +277,7 @@ public final class ServerLink {
         connection = null;
         connectionId = new Object();
         if (!retired) {
-            listener.onProblem();
+            onProblem.run();
         }
         connecting.complete(null);
         if (current != null) {

@@ -4,13 +4,11 @@ import dev.weir.internal.redis.RedisUnavailableException;
 import dev.weir.internal.redis.RedisUnavailableException.Reason;
 import dev.weir.internal.redis.Traffic;
 import dev.weir.internal.redis.connection.Connector;
-import dev.weir.internal.redis.connection.Deadlines;
 import dev.weir.internal.redis.connection.Monitor;
 import dev.weir.internal.redis.connection.Primary;
 import dev.weir.internal.redis.connection.RedisErrors;
 import dev.weir.internal.redis.connection.Request;
 import dev.weir.internal.redis.connection.ServerLink;
-import dev.weir.internal.redis.connection.Sharding;
 import dev.weir.internal.redis.topology.Topology;
 import java.time.Duration;
 import java.util.List;
@@ -22,35 +20,24 @@ import java.util.function.Consumer;
 /**
  * Sends scripts to the primary that owns their slot, and follows a Cluster's redirects. A script is sent again only
  * after a reply which proves that it did not run, and never after its deadline.
+ *
+ * @param withoutTime set once Redis has refused a script's {@code TIME}. All then use {@code time-by-expiry.lua}
  */
-public final class Router {
+public record Router(Topology topology, Connector connector, CallReporter reporter, AtomicBoolean withoutTime) {
     private static final Duration PAUSE = Duration.ofMillis(10);
     private static final int REDIRECTS_WITHOUT_PAUSE = 3;
 
     /** A reply of about 64 KB or more is large. This is that size as {@link SendQueue#workOf} counts it. */
     private static final long LARGE_REPLY_WORK = 256;
 
-    private final Topology topology;
-    private final Sharding sharding;
-    private final Monitor monitor;
-    private final Deadlines deadlines;
-    private final CallReporter reporter;
-
-    /** Set once Redis has refused a script's {@code TIME}. From then on, all scripts use {@code time-by-expiry.lua}. */
-    private final AtomicBoolean withoutTime = new AtomicBoolean();
-
     public Router(Topology topology, Connector connector, CallReporter reporter) {
-        this.topology = topology;
-        this.sharding = connector.sharding();
-        this.monitor = connector.monitor();
-        this.deadlines = connector.deadlines();
-        this.reporter = reporter;
+        this(topology, connector, reporter, new AtomicBoolean());
     }
 
     /** Starts a call's deadline and hands it to the sender, unless its breaker is open. */
     CompletableFuture<List<Object>> start(
             TimedScript script, Traffic traffic, List<String> keys, List<byte[]> args, Consumer<ScriptCall> sender) {
-        int slot = keys.isEmpty() ? 0 : sharding.slot(keys.get(0));
+        int slot = keys.isEmpty() ? 0 : connector.sharding().slot(keys.get(0));
         Primary owner = topology.owner(slot);
         if (owner == null) {
             return CompletableFuture.failedFuture(topology.whyNoOwner());
@@ -60,14 +47,14 @@ public final class Router {
             return CompletableFuture.failedFuture(problem);
         }
         ScriptCall call = new ScriptCall(script, traffic, slot, owner, keys, args, reporter);
-        deadlines.watch(call, call::lastAnswer);
+        connector.deadlines().watch(call, call::lastAnswer);
         sender.accept(call);
         return call;
     }
 
     Batch startBatch(TimedScript script, List<ScriptCall> calls) {
         Batch batch = Batch.of(script, calls, reporter);
-        deadlines.watch(batch, batch::lastAnswer);
+        connector.deadlines().watch(batch, batch::lastAnswer);
         return batch;
     }
 
@@ -90,7 +77,7 @@ public final class Router {
         call.sent = true;
         ServerLink link = to.link(call.traffic);
         long start = System.nanoTime();
-        long sentAt = deadlines.now();
+        long sentAt = connector.deadlines().now();
         link.send(request(call, inFull), asking).whenComplete((reply, failure) -> {
             String error = failure == null ? null : RedisErrors.reply(failure);
             if (failure != null && error == null) {
@@ -110,13 +97,14 @@ public final class Router {
 
     private Request request(ScriptCall call, boolean inFull) {
         return withoutTime.get()
-                ? call.script.withoutTime(inFull, call.keys, call.args, sharding.keyPrefix())
+                ? call.script.withoutTime(
+                        inFull, call.keys, call.args, connector.sharding().keyPrefix())
                 : Request.script(call.script.byTime(), inFull, call.keys, call.args);
     }
 
     /** Sends again where the error proves that the script did not run, and another try can work. */
     private void refused(ScriptCall call, String error, Throwable failure) {
-        boolean spansSlots = sharding.noticeIn(error, call.keys);
+        boolean spansSlots = connector.sharding().noticeIn(error, call.keys);
         if (error.startsWith("NOSCRIPT")) {
             send(call, call.primary, true, false);
         } else if (TimedScript.lacksTime(error)) {
@@ -130,7 +118,7 @@ public final class Router {
             call.completeExceptionally(new RedisUnavailableException(Reason.CROSS_SLOT, error));
         } else if (error.startsWith("TRYAGAIN")) {
             pause(call, () -> send(call));
-        } else if (sharding.isCluster() && (error.startsWith("ASK ") || error.startsWith("MOVED "))) {
+        } else if (connector.sharding().isCluster() && (error.startsWith("ASK ") || error.startsWith("MOVED "))) {
             redirect(call, error);
         } else {
             call.completeExceptionally(RedisErrors.translate(failure, call.script));
@@ -159,6 +147,6 @@ public final class Router {
     /** Waits before the next attempt, while a slot is between two servers. */
     private void pause(ScriptCall call, Runnable again) {
         call.markRetrying();
-        monitor.after(PAUSE, again);
+        connector.monitor().after(PAUSE, again);
     }
 }

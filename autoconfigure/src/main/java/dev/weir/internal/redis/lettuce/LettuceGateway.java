@@ -14,7 +14,6 @@ import dev.weir.internal.redis.connection.Connector;
 import dev.weir.internal.redis.connection.Primary;
 import dev.weir.internal.redis.connection.RedisErrors;
 import dev.weir.internal.redis.connection.RedisSetup;
-import dev.weir.internal.redis.connection.Sharding;
 import dev.weir.internal.redis.dispatch.CallReporter;
 import dev.weir.internal.redis.dispatch.PlainReads;
 import dev.weir.internal.redis.dispatch.Router;
@@ -39,7 +38,6 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
 
     private final Connector connector;
 
-    private final Sharding sharding;
     private final Topology topology;
     private final CallReporter reporter;
     private final Router router;
@@ -47,11 +45,11 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
 
     private LettuceGateway(RedisSetup setup, Duration timeout, String keyPrefix) {
         connector = new Connector(setup, timeout, keyPrefix);
-        sharding = connector.sharding();
+
         topology = new Topology(setup, connector, () -> recoveryActions.forEach(connector.monitor()::execute));
         reporter = new CallReporter(connector.deadlines());
         router = new Router(topology, connector, reporter);
-        plainReads = new PlainReads(topology, sharding, connector.deadlines(), reporter);
+        plainReads = new PlainReads(topology, connector, reporter);
     }
 
     /**
@@ -89,17 +87,17 @@ public final class LettuceGateway implements RedisGateway, AutoCloseable {
 
     @Override
     public boolean isSharded() {
-        return sharding.isSharded();
+        return connector.sharding().isSharded();
     }
 
     @Override
     public boolean scriptsReachSubscribers() {
-        return !sharding.isByProxy();
+        return !connector.sharding().isByProxy();
     }
 
     @Override
     public int slot(String key) {
-        return sharding.slot(key);
+        return connector.sharding().slot(key);
     }
 
     @Override

@@ -180,8 +180,8 @@ public final class Topology {
         }
         retireAllBut(wanted, discoveryLinks, ServerLink::retire);
         ServerLink.Role role = setup.mode() == Mode.SENTINEL ? ServerLink.Role.SENTINEL : ServerLink.Role.DISCOVERY;
-        wanted.forEach(address ->
-                discoveryLinks.computeIfAbsent(address, at -> new ServerLink(at, role, connector, this::poll).start()));
+        wanted.forEach(address -> discoveryLinks.computeIfAbsent(
+                address, at -> new ServerLink(at, role, connector, this::poll, () -> {}).start()));
         return connected.isEmpty() ? connected(discoveryLinks.values()) : connected;
     }
 
