@@ -142,8 +142,11 @@ public @interface RateLimited {
      *
      * <p>A key that may be a credential is stored and shown only as a hash. It counts as one if "key", "token",
      * "secret", "password", "authorization" or "cookie" is in the expression, in the name of a parameter that it reads,
-     * or in the name of a field at any depth of its declared type. Give the secret itself to {@link RateLimiter} or the
-     * endpoint to find its budget. For any other name, set {@code weir.hash-keys}.
+     * or in the name of a field at any depth of its declared type. "keyword" does not count, nor does a field or
+     * parameter that is simply called {@code key}, except on a request handler.
+     *
+     * <p>Give the secret itself to {@link RateLimiter} or the endpoint to find its budget. For any other name, set
+     * {@code weir.hash-keys}.
      */
     String key() default "";
 
