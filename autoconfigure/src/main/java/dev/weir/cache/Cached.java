@@ -204,6 +204,7 @@ public @interface Cached {
      * So give a cache of remote calls {@code none}. Name a table where:
      *
      * <ul>
+     *   <li>the load runs no SQL, as its caller has loaded the entities already;
      *   <li>the SQL runs on another thread, or on a connection that no {@code DataSource} bean gave;
      *   <li>it has a trigger that Weir cannot see. Weir sees PostgreSQL's, and those that
      *       {@code information_schema.triggers} shows to the application's user. On MySQL and MariaDB, that needs the

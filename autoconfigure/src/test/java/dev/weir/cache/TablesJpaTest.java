@@ -2,6 +2,7 @@ package dev.weir.cache;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weir.cache.internal.model.CacheStats.Uncached;
 import dev.weir.testing.App;
 import dev.weir.testing.TestDatabase;
 import dev.weir.testing.TestRedis;
@@ -148,6 +149,14 @@ class TablesJpaTest {
     static class Window {
         @Cached(name = "window", key = "#key", tables = "auto")
         public String show(String key, Supplier<String> load) {
+            return load.get();
+        }
+
+        @Cached(
+                name = "named",
+                key = "'all'",
+                tables = {"auto", "Article"})
+        public String named(Supplier<String> load) {
             return load.get();
         }
 
@@ -302,6 +311,23 @@ class TablesJpaTest {
         write("a change to the parent");
 
         assertThat(List.of(shop.label(1), shop.mixed(1))).containsExactly("old by new", "old by new of 1");
+    }
+
+    @Test
+    void suchALoadIsCountedAsHavingNoTablesAndIsStoredOnceTheyAreNamed() {
+        Window window = nodes.get(0, Window.class);
+        long before = nodes.stats(0, "labels").uncached(Uncached.NO_TABLES).sum();
+
+        transaction.executeWithoutResult(status -> {
+            articles.findById(1L);
+            shop.label(1);
+            window.named(() -> shop.uncached(1));
+        });
+
+        assertThat(nodes.stats(0, "labels").uncached(Uncached.NO_TABLES).sum()).isEqualTo(before + 1);
+        assertThat(window.named(() -> "loaded again")).startsWith("old by").isEqualTo(shop.uncached(1));
+        write("a change to the parent");
+        assertThat(window.named(() -> shop.uncached(1))).isEqualTo("old by new");
     }
 
     @Test

@@ -117,14 +117,11 @@ record EntryWriter<V>(NamedCache cache, Location location, ValueEncoder<V> encod
 
     private @Nullable Uncached whyNotStorable(
             @Nullable V value, EntryAddress address, TablesRead tables, UnitOfWork unit) {
-        if (!tables.isComplete() && unit.remembersReads()) {
-            return Uncached.TRANSACTION;
-        }
         if (!tables.isComplete()) {
             cache.warnOnce(
                     "tables",
                     "returns a value uncached, as tables is auto and the load read no table on its own thread"
-                            + " through a DataSource bean."
+                            + " through a DataSource bean. That is also so if its caller had loaded the entities already."
                             + " Name its tables beside auto, or set tables to none and invalidate by key",
                     null);
             return Uncached.NO_TABLES;

@@ -30,7 +30,7 @@ const REASONS = {
   expired: 'ttlFrom gave zero or less.',
   superseded: 'An invalidation or another load came first.',
   transaction: 'Its transaction rolled back, or had written it.',
-  'no-tables': 'The load read no table that Weir could see.',
+  'no-tables': 'The load ran no SQL that Weir could see, as when its caller had loaded the entities already.',
   'redis-unavailable': 'Redis was down, slow or full.',
 };
 const FORMATS = { localMemory: size, maxValueSize: size, localSize: count, jitter: percent, verify: percent };
